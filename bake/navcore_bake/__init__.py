@@ -1,0 +1,1 @@
+"""The offline half of navcore. Its interface is the `navcore bake` command."""

@@ -1,0 +1,1 @@
+"""Training the Q-table that steers agents round what blocks them."""

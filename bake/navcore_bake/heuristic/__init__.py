@@ -1,0 +1,1 @@
+"""Training a heuristic model on exact cost fields."""

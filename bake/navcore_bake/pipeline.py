@@ -1,0 +1,143 @@
+"""A whole bake, from a source file to a map file."""
+
+import zipfile
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+import navcore
+from navcore import checks
+from navcore.cli.progress import Report
+from navcore.mobility import PROFILES, Profile
+from navcore.planning.layer import Layer
+from navcore.storage import manifest
+from navcore.storage.archive import replacing
+from navcore.storage.manifest import GraphInfo, LayerInfo, Manifest, ModelInfo, TerrainInfo
+from navcore.terrain.surface import Surface
+from navcore_bake.avoidance.training import bake_q_table
+from navcore_bake.graph import bake_graph
+from navcore_bake.heuristic.model import MODEL, bake_model
+from navcore_bake.stages import Stages
+from navcore_bake.terrain.grid import bake_terrain
+from navcore_bake.terrain.mesh import bake_mesh
+from navcore_bake.terrain.raster import RasterOptions, open_dem
+from navcore_bake.trials import bake_trials
+
+_NEEDS_EXTRA = 'needs torch, from the `train` extra: pip install ".[train]" in navcore\'s folder'
+
+
+class Baked(NamedTuple):
+    manifest: Manifest
+    notes: list[str]
+
+
+def bake_map(
+    source: Path,
+    output: Path,
+    profile_names: Sequence[str] = ("adult",),
+    learn: str = "auto",
+    options: RasterOptions = RasterOptions(),  # noqa: B008
+    report: Report = lambda label, share: None,
+) -> Baked:
+    names = dict.fromkeys(checks.choice(name, PROFILES, "profile") for name in profile_names)
+    trains, notes = _will_train(learn)
+    _check_output(output)
+    with open_dem(source, options) as dem, replacing(output) as writer:
+        stages = Stages(writer, output)
+        report("reading the terrain", 0.0)
+        inputs = list(dem.hashes.values()), options
+        terrain = stages.run("terrain", inputs, TerrainInfo, lambda: bake_terrain(dem, options))
+        heights = stages.array(manifest.HEIGHTS, np.float32, terrain.shape)
+        surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
+        report("building the mesh", 0.02)
+        stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
+        layers = [
+            _bake_layer(stages, surface, PROFILES[name], trains, _part(report, name, n, len(names)))
+            for n, name in enumerate(names)
+        ]
+        report("training avoidance", 0.7)
+        stages.run("avoidance", None, int, bake_q_table)
+        result = Manifest(
+            manifest.FORMAT,
+            manifest.VERSION,
+            f"navcore {navcore.__version__}",
+            dem.hashes,
+            {**options._asdict(), "learn": learn},
+            terrain,
+            layers,
+            stages.done,
+        )
+        writer.add(manifest.FILE, msgspec.json.format(msgspec.json.encode(result)))
+        del heights, surface
+        stages.close()
+    if stages.reused:
+        notes.append(f"kept from the previous map: {', '.join(stages.reused)}")
+    return Baked(result, notes)
+
+
+def _bake_layer(
+    stages: Stages, surface: Surface, profile: Profile, trains: bool, report: Report
+) -> LayerInfo:
+    report("cost grids and landmarks", 0.0)
+    steps = [f"graph/{profile.name}"]
+    inputs = stages.key("terrain"), profile
+    graph = stages.run(steps[-1], inputs, GraphInfo, lambda: bake_graph(surface, profile))
+    info = LayerInfo(profile, graph, {}, {}, "exact")
+    if trains:
+        layer, graph_key = Layer(stages, surface, info), stages.key(steps[-1])
+        steps.append(f"model/{profile.name}")
+        model = stages.run(
+            steps[-1], graph_key, ModelInfo, lambda: bake_model(layer, graph_key, report)
+        )
+        info = msgspec.structs.replace(info, models={MODEL: model})
+    report("trying the planners", 0.85)
+    trial_inputs = stages.key(steps[-1])
+    steps.append(f"trials/{profile.name}")
+    tried = stages.run(
+        steps[-1], trial_inputs, LayerInfo, lambda: (bake_trials(Layer(stages, surface, info)), {})
+    )
+    for step in steps:
+        stages.release(step)
+    return tried
+
+
+def _part(report: Report, name: str, place: int, count: int) -> Report:
+    return lambda label, share: report(f"{name}: {label}", 0.05 + 0.65 * (place + share) / count)
+
+
+def _will_train(learn: str) -> tuple[bool, list[str]]:
+    if checks.choice(learn, ("auto", "none", MODEL), "model for --learn") == "none":
+        return False, []
+    if all(_is_installed(module) for module in ("torch", "onnx", "onnxscript")):
+        return True, []
+    if learn == "auto":
+        return False, [f"no heuristic model was trained: that {_NEEDS_EXTRA}"]
+    raise navcore.InputError(f"--learn {learn} {_NEEDS_EXTRA}")
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+def _check_output(output: Path) -> None:
+    """A slip in the arguments must not cost the user a DEM, or any other file."""
+    try:
+        if not output.exists():
+            return
+        if output.is_file() and (output.suffix == ".nav" or not output.stat().st_size):
+            return
+        if output.is_file() and zipfile.is_zipfile(output):
+            navcore.load(output)
+            return
+    except OSError as error:
+        raise navcore.InputError(f"cannot write {output}: {error.strerror}") from None
+    except navcore.MapError:
+        pass
+    raise navcore.InputError(f"{output} exists and is not a map, so it is not replaced; change -o")

@@ -1,0 +1,85 @@
+"""Runs the steps of a bake, and copies from the previous map those whose inputs are the same."""
+
+import contextlib
+import hashlib
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+import navcore
+from navcore.storage.archive import Archive, Content, Scalar, Writer
+from navcore.storage.manifest import Stage
+
+Info = TypeVar("Info")
+Parts = dict[str, Content]
+
+
+class Stages:
+    """Also the `Members` of the map under way, so that a stage can use the runtime on them."""
+
+    def __init__(self, writer: Writer, previous: Path) -> None:
+        self.done: dict[str, Stage] = {}
+        self.reused: list[str] = []
+        self._writer = writer
+        self._parts: Parts = {}
+        self._previous: Archive | None = None
+        with contextlib.suppress(navcore.MapError):
+            self._previous = Archive(previous)
+
+    def run(
+        self, name: str, inputs: object, info: type[Info], make: Callable[[], tuple[Info, Parts]]
+    ) -> Info:
+        """`inputs` is all that the stage depends on, with earlier stages named by their keys."""
+        key = hashlib.sha256(msgspec.json.encode([navcore.__version__, name, inputs])).hexdigest()
+        summary, parts = f"stages/{name}.json", self._earlier_parts(name, key)
+        if parts is None:
+            result, parts = make()
+            parts[summary] = msgspec.json.encode(result)
+        else:
+            self.reused.append(name)
+        for member, content in parts.items():
+            self._writer.add(member, content)
+        self._parts |= parts
+        self.done[name] = Stage(key, list(parts))
+        return msgspec.json.decode(self.read(summary), type=info)
+
+    def key(self, name: str) -> str:
+        return self.done[name].key
+
+    def release(self, name: str) -> None:
+        """Free the memory of a stage that no later one needs."""
+        for member in self.done[name].members:
+            del self._parts[member]
+
+    def close(self) -> None:
+        """Let go of the previous map, which Windows cannot replace while it is mapped."""
+        self._parts, self._previous = {}, None
+
+    def read(self, name: str) -> memoryview:
+        content = self._parts[name]
+        assert not isinstance(content, np.ndarray)
+        return memoryview(content)
+
+    def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
+        content = self._parts[name]
+        if not isinstance(content, np.ndarray):
+            content = self._parts[name] = np.load(io.BytesIO(content))
+        array = np.asarray(content, dtype).reshape(shape)
+        array.flags.writeable = False  # As in a loaded map, so both use the same compiled kernels.
+        return array
+
+    def _earlier_parts(self, name: str, key: str) -> Parts | None:
+        if self._previous is None:
+            return None
+        stage = self._previous.manifest.stages.get(name)
+        if stage is None or stage.key != key:
+            return None
+        try:
+            return {member: self._previous.read(member) for member in stage.members}
+        except navcore.MapError:
+            return None

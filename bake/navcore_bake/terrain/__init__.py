@@ -1,0 +1,1 @@
+"""From a raster on disk to a grid of square cells in metres, and a mesh of it."""

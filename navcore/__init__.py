@@ -1,0 +1,56 @@
+"""Navigation on real terrain: load a baked map, plan routes and move crowds."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from navcore.errors import InputError, LimitError, MapError, NavError
+
+if TYPE_CHECKING:
+    from navcore.crowd.agents import AgentState
+    from navcore.crowd.shapes import Box, Circle, Polygon
+    from navcore.map import Map, load
+    from navcore.planning.route import Route, RouteStatus
+    from navcore.world import Frame, World
+
+__version__ = "0.1.0"
+__all__ = [
+    "AgentState",
+    "Box",
+    "Circle",
+    "Frame",
+    "InputError",
+    "LimitError",
+    "Map",
+    "MapError",
+    "NavError",
+    "Polygon",
+    "Route",
+    "RouteStatus",
+    "World",
+    "load",
+]
+
+# Imported on first use, so that `navcore --help` does not wait for numba.
+_HOMES = {
+    "AgentState": "crowd.agents",
+    "Box": "crowd.shapes",
+    "Circle": "crowd.shapes",
+    "Frame": "world",
+    "Map": "map",
+    "Polygon": "crowd.shapes",
+    "Route": "planning.route",
+    "RouteStatus": "planning.route",
+    "World": "world",
+    "load": "map",
+}
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'navcore' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"navcore.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from navcore.cli.main import main
+
+main()

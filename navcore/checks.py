@@ -1,0 +1,94 @@
+"""Turns callers' arguments into the values and arrays that kernels can trust."""
+
+import numbers
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navcore.arrays import Floats, Ints
+from navcore.errors import InputError
+
+# Beyond any place on earth in any unit, yet small enough that its square is finite.
+LARGEST = 1e12
+
+
+def finite(values: ArrayLike, name: str) -> Floats:
+    """A new array of finite numbers, of any shape."""
+    try:
+        given = np.asarray(values)
+        if given.dtype.kind not in "iufO":
+            raise TypeError
+        array = np.array(given, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be numbers") from None
+    good = np.abs(array) <= LARGEST
+    if not good.all():
+        bad = array[~good][0]
+        rule = f"under {LARGEST:g} in size" if np.isfinite(bad) else "finite"
+        raise InputError(f"{name} must be {rule}, not {'NaN' if np.isnan(bad) else bad}")
+    return array
+
+
+def points(values: ArrayLike, name: str) -> Floats:
+    """One point or many, as an (N, 2) or (N, 3) array."""
+    array = finite(values, name)
+    if array.shape == (0,):
+        return array.reshape(0, 2)
+    if array.ndim not in (1, 2) or array.shape[-1] not in (2, 3):
+        raise InputError(f"{name} must be (x, y) or (x, y, z), but the shape is {array.shape}")
+    return array.reshape(-1, array.shape[-1])
+
+
+def point(value: ArrayLike, name: str) -> Floats:
+    array = points(value, name)
+    if len(array) != 1:
+        raise InputError(f"{name} must be one point, not {len(array)}")
+    return array.ravel()
+
+
+def within(values: ArrayLike, name: str, low: float, high: float = LARGEST) -> Floats:
+    array = finite(values, name)
+    bad = array[(array < low) | (array > high)]
+    if bad.size:
+        rule = f"at least {low:g}" if high == LARGEST else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be {rule}, not {bad[0]:g}")
+    return array
+
+
+def number(value: ArrayLike, name: str, low: float, high: float = LARGEST) -> float:
+    array = within(value, name, low, high)
+    if array.ndim:
+        raise InputError(f"{name} must be one number")
+    return float(array)
+
+
+def whole(value: object, name: str, low: int) -> int:
+    if not isinstance(value, numbers.Integral) or not low <= int(value) < 2**63:
+        raise InputError(f"{name} must be a whole number, at least {low} and under 2**63")
+    return int(value)
+
+
+def ids(values: ArrayLike) -> Ints:
+    """One id or many, as a flat array."""
+    try:
+        array = np.asarray(values)
+        if array.ndim > 1 or (array.size and array.dtype.kind not in "iu"):
+            raise TypeError
+    except (TypeError, ValueError):
+        raise InputError("ids must be the whole numbers that spawn returned") from None
+    return array.astype(np.int64).ravel()
+
+
+def one_or_each(array: Floats, count: int, name: str) -> Floats:
+    """Repeat a single row `count` times, or check that there are `count` rows."""
+    if len(array) not in (1, count):
+        raise InputError(f"expected 1 or {count} {name}, not {len(array)}")
+    return array if len(array) == count else array.repeat(count, axis=0)
+
+
+def choice(value: object, choices: Collection[str], name: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        shown = repr(value[:40]) if isinstance(value, str) else f"of type {type(value).__name__}"
+        raise InputError(f"unknown {name} {shown}; choose from {', '.join(choices)}")
+    return value

@@ -1,0 +1,1 @@
+"""The `navcore` command. Its modules import nothing heavy until a command runs."""

@@ -1,0 +1,43 @@
+"""`navcore info`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from navcore.storage.manifest import Manifest
+
+
+@click.command()
+@click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
+def info(map_path: Path) -> None:
+    """Describe a baked map."""
+    from navcore.storage.archive import Archive
+
+    click.echo(describe(Archive(map_path).manifest))
+
+
+def describe(manifest: "Manifest") -> str:
+    terrain = manifest.terrain
+    (rows, columns), size = terrain.shape, terrain.cell_size
+    low, high = terrain.height_range
+    lines = [
+        f"terrain   {rows:,} rows by {columns:,} columns of {size:g} m, "
+        f"{terrain.ground_cells / (rows * columns):.1%} ground, heights {low:.1f} to {high:.1f} m",
+        *(f"          {note}" for note in terrain.notes),
+    ]
+    for layer in manifest.layers:
+        lines.append(
+            f"{layer.profile.name:<9} cost in {layer.profile.unit}, regions: "
+            f"{layer.graph.regions:,}, auto planner: {layer.auto}"
+        )
+        lines += [
+            f"          {planner:<8}{trial.expanded:>10,.0f} nodes a route, {trial.excess:.2%} excess"
+            for planner, trial in layer.trials.items()
+        ]
+        lines += [
+            f"          model {name}: {model.anchors} anchors, {model.error:.1%} mean error"
+            for name, model in layer.models.items()
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""Finds subcommands through entry points, and turns every expected failure into a plain line."""
+
+import signal
+import sys
+from importlib.metadata import entry_points
+from typing import NoReturn
+
+import click
+
+from navcore import NavError, __version__
+
+_GROUP = "navcore.commands"
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(entry_points(group=_GROUP).names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for entry in entry_points(group=_GROUP, name=cmd_name):
+            command: click.Command = entry.load()
+            return command
+        return None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="navcore")
+def _navcore() -> None:
+    """Navigation on real terrain: bake a DEM, plan routes, and move crowds."""
+
+
+def main() -> NoReturn:
+    # Being told to end unwinds like Ctrl-C, which removes drafts and stops child processes.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(_navcore.main(prog_name="navcore", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(0)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except NavError as error:
+        _fail(str(error), 1)
+    except MemoryError:
+        _fail("there is not enough memory for this", 1)
+    except click.Abort:
+        _fail("interrupted", 130)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    # A message may quote a file's name or text, which must not steer the terminal.
+    line = "".join(letter if letter.isprintable() else " " for letter in message)
+    click.echo(f"navcore: error: {line}", err=True)
+    sys.exit(status)

@@ -1,0 +1,146 @@
+"""The crowd as a whole, and its tick. It trusts its caller: `World` checks and plans for it."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Ints, Points
+from navcore.crowd.agents import NO_ROUTE, Agents, AgentState, Plans, new_agents, new_plans
+from navcore.crowd.following import Routes, follow_routes
+from navcore.crowd.movement import move
+from navcore.crowd.neighbours import MOST_NEIGHBOURS, Snapshot, find_neighbours, take_snapshot
+from navcore.crowd.obstacles import build_obstacles
+from navcore.crowd.policy import ACTIONS
+from navcore.crowd.safety import keep_apart, new_planes
+from navcore.crowd.states import update_states
+from navcore.crowd.steering import Tick, steer
+from navcore.mobility import Gait
+from navcore.terrain.surface import Surface, heights_at
+from navcore.threads import spread
+
+AVOIDANCES = ("hybrid", "q", "orca", "none")
+
+# A longer step is cut into ticks no longer than this, so that agents have time to react.
+LONGEST_TICK = 0.125
+# With fewer agents than this in a task, handing it to a thread costs more than it saves.
+_AGENTS_PER_TASK = 512
+
+
+class Crowd:
+    def __init__(
+        self,
+        surface: Surface,
+        table: Floats,
+        *,
+        avoidance: str,
+        arrival_distance: float,
+        seed: int,
+        threads: int,
+    ) -> None:
+        self.agents = new_agents(0)
+        self.obstacles = build_obstacles([])
+        self.table = table.reshape(-1, ACTIONS).copy()
+        self.exploration = 0.0
+        self._surface, self._avoidance, self._threads = surface, avoidance, threads
+        self._arrival_distance = arrival_distance
+        self._random = np.random.default_rng(seed)
+        self._routes = Routes(np.zeros(0, np.complex128), np.zeros(0))
+        self._corners_used = self._next_id = 0
+
+    def add(
+        self, positions: Points, radii: Floats, speeds: Floats, gait: Gait, profile: int
+    ) -> Ints:
+        new = new_agents(len(positions))
+        new.ids[:] = np.arange(len(positions)) + self._next_id
+        new.positions[:] = new.goals[:] = positions
+        new.heights[:] = heights_at(self._surface, positions)
+        new.radii[:], new.speeds[:], new.profiles[:] = radii, speeds, profile
+        new.speed_models[:], new.max_slopes[:] = gait.model, gait.max_slope
+        self.agents = Agents(*map(np.concatenate, zip(self.agents, new, strict=True)))
+        self._next_id += len(positions)
+        return new.ids
+
+    def keep(self, kept: Bools) -> None:
+        self.agents = Agents._make(column[kept] for column in self.agents)
+
+    def halt(self, rows: Ints, state: AgentState) -> None:
+        """Stop these agents and drop their routes."""
+        agents = self.agents
+        agents.states[rows], agents.legs[rows] = state, NO_ROUTE
+        agents.velocities[rows] = agents.climbs[rows] = 0
+
+    def set_routes(self, rows: Ints, corners: Points, firsts: Ints, stops: Ints) -> None:
+        """Send each agent along `corners[first:stop]`, which holds one corner or more."""
+        self._make_room(int((stops - firsts + 1).sum()))
+        self._store(rows, corners, firsts, stops)
+        self.agents.alongs[rows] = 0
+        self._set_off(rows)
+
+    def retry_blocked(self) -> None:
+        """Let all who are blocked on a route try again, since something has gone from the scene."""
+        agents = self.agents
+        self._set_off(np.flatnonzero((agents.states == AgentState.BLOCKED) & (agents.legs >= 0)))
+
+    def step(self, seconds: float) -> None:
+        ticks = math.ceil(seconds / LONGEST_TICK)
+        for _ in range(ticks):
+            if (self.agents.legs != NO_ROUTE).any():
+                self.tick(seconds / ticks)
+
+    def tick(self, seconds: float) -> tuple[Plans, Snapshot]:
+        agents, surface, obstacles = self.agents, self._surface, self.obstacles
+        plans, snapshot = new_plans(len(agents.ids)), take_snapshot(agents)
+        tick = Tick(
+            seconds,
+            int(self._random.integers(2**32)),
+            self._arrival_distance,
+            uses_policy=self._avoidance in ("hybrid", "q"),
+            sees_others=self._avoidance != "none",
+            exploration=self.exploration,
+        )
+        reciprocal = self._avoidance in ("hybrid", "orca")
+        tasks = max(1, min(len(agents.ids) // _AGENTS_PER_TASK, self._threads))
+        bounds = [len(agents.ids) * task // tasks for task in range(tasks + 1)]
+
+        def run(task: int) -> None:
+            rows = bounds[task], bounds[task + 1]
+            if tick.sees_others:
+                find_neighbours(agents, snapshot, np.empty(MOST_NEIGHBOURS), *rows)
+            follow_routes(agents, plans, self._routes, surface, obstacles, *rows)
+            steer(agents, plans, snapshot, surface, obstacles, self.table, tick, *rows)
+            if tick.sees_others:
+                keep_apart(
+                    agents, plans, snapshot, obstacles, new_planes(), reciprocal, tick, *rows
+                )
+            move(agents, plans, surface, obstacles, seconds, *rows)
+            update_states(agents, plans, snapshot, tick, *rows)
+
+        spread(run, tasks, self._threads)
+        return plans, snapshot
+
+    def _set_off(self, rows: Ints) -> None:
+        agents = self.agents
+        agents.states[rows], agents.least_remaining[rows] = AgentState.MOVING, np.inf
+        agents.sides[rows] = agents.holds[rows] = agents.detours[rows] = 0
+
+    def _make_room(self, count: int) -> None:
+        """If the store is full, move what is left of the live routes to a new one."""
+        if self._corners_used + count <= len(self._routes.corners):
+            return
+        rows = np.flatnonzero(self.agents.legs != NO_ROUTE)
+        firsts, stops = self.agents.legs[rows], self.agents.last_corners[rows] + 1
+        old, size = self._routes, 2 * (int((stops - firsts).sum()) + count)
+        self._routes, self._corners_used = Routes(np.zeros(size, np.complex128), np.zeros(size)), 0
+        self._store(rows, old.corners, firsts, stops)
+
+    def _store(self, rows: Ints, corners: Points, firsts: Ints, stops: Ints) -> None:
+        counts = np.maximum(stops - firsts, 2)  # A lone corner is stored twice, to make a leg.
+        starts = np.cumsum(counts) - counts
+        places = np.arange(counts.sum()) + (firsts - starts).repeat(counts)
+        chosen = corners[np.minimum(places, (stops - 1).repeat(counts))]
+        room = slice(self._corners_used, self._corners_used + len(chosen))
+        self._routes.corners[room] = chosen
+        self._routes.distances[room] = np.abs(np.diff(chosen, prepend=chosen[:1])).cumsum()
+        self.agents.legs[rows] = self._corners_used + starts
+        self.agents.last_corners[rows] = self._corners_used + starts + counts - 1
+        self._corners_used += len(chosen)

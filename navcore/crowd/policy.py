@@ -1,0 +1,81 @@
+"""The Q-table's states and actions.
+
+A state holds no metres or seconds, only a body's own radii and beats, so one table serves every
+agent on every map.
+"""
+
+import math
+from enum import IntEnum
+
+from navcore.arrays import Floats
+from navcore.crowd.sensing import Blocker
+from navcore.jit import helper, inline
+
+
+class Action(IntEnum):
+    LEFT = 0
+    RIGHT = 1
+    AHEAD = 2
+    SLOW = 3
+    WAIT = 4
+
+
+class Opening(IntEnum):
+    NEITHER = 0
+    LEFT_ONLY = 1
+    LEFT_BETTER = 2
+    EVEN = 3
+    RIGHT_BETTER = 4
+    RIGHT_ONLY = 5
+
+
+ACTIONS, OPENINGS, BLOCKERS = len(Action), len(Opening), len(Blocker) - 1
+URGENCIES = 3  # contact within one beat, within three, or later
+LAST_TURNS = 3  # left, right or neither
+TABLE_SHAPE = (BLOCKERS, URGENCIES, OPENINGS, LAST_TURNS, ACTIONS)
+
+
+@inline
+def opening_of(left_cost: float, right_cost: float) -> int:
+    if right_cost == math.inf:
+        return Opening.NEITHER.value if left_cost == math.inf else Opening.LEFT_ONLY.value
+    if left_cost == math.inf:
+        return Opening.RIGHT_ONLY.value
+    if abs(left_cost - right_cost) <= 0.01 * left_cost:
+        return Opening.EVEN.value
+    return Opening.LEFT_BETTER.value if left_cost < right_cost else Opening.RIGHT_BETTER.value
+
+
+@inline
+def situation_of(blocker: int, beats_to_contact: float, opening: int, last_action: int) -> int:
+    """A row of the table, once its first four axes are flattened."""
+    urgency = int(beats_to_contact >= 1) + int(beats_to_contact >= 3)
+    last_turn = min(last_action, LAST_TURNS - 1)
+    return ((blocker * URGENCIES + urgency) * OPENINGS + opening) * LAST_TURNS + last_turn
+
+
+@inline
+def blocker_in(situation: int) -> int:
+    return situation // (URGENCIES * OPENINGS * LAST_TURNS)
+
+
+@helper
+def is_feasible(situation: int, action: int) -> bool:
+    opening = situation // LAST_TURNS % OPENINGS
+    if action == Action.LEFT:
+        return opening != Opening.NEITHER and opening != Opening.RIGHT_ONLY
+    if action == Action.RIGHT:
+        return opening != Opening.NEITHER and opening != Opening.LEFT_ONLY
+    # Two agents that each waited for the other to move would wait for ever.
+    blocker = blocker_in(situation)
+    return action != Action.WAIT or (blocker != Blocker.HALTED and blocker != Blocker.RESTING)
+
+
+@helper
+def best_action(table: Floats, situation: int) -> int:
+    """The feasible action of most value. `table` has a row per situation."""
+    best, most = Action.AHEAD.value, -math.inf
+    for action in range(ACTIONS):
+        if table[situation, action] > most and is_feasible(situation, action):
+            best, most = action, table[situation, action]
+    return best

@@ -1,0 +1,172 @@
+"""The switch between route and policy: head for the target, or if that way is blocked, ask Q."""
+
+import math
+from typing import NamedTuple
+
+from navcore.arrays import Floats
+from navcore.crowd.agents import (
+    Agents,
+    Body,
+    Plans,
+    body_of,
+    chance,
+    is_on_its_way,
+    pace_along,
+)
+from navcore.crowd.neighbours import HORIZON_BEATS, NOBODY, Snapshot
+from navcore.crowd.obstacles import NO_EDGE, Obstacles, clearance, first_hit
+from navcore.crowd.policy import (
+    ACTIONS,
+    Action,
+    best_action,
+    blocker_in,
+    is_feasible,
+    opening_of,
+    situation_of,
+)
+from navcore.crowd.sensing import (
+    LEFT,
+    RIGHT,
+    Blocker,
+    Way,
+    first_contact,
+    kind_of,
+    way_past,
+    way_round,
+)
+from navcore.jit import helper, inline, kernel
+from navcore.plane import norm, scaled, unit
+from navcore.terrain.surface import Surface
+
+_SLOW = 0.5
+
+
+class Tick(NamedTuple):
+    seconds: float
+    salt: int  # this tick's seed
+    arrival_distance: float
+    uses_policy: bool
+    sees_others: bool
+    exploration: float  # the chance that a decision is random; zero outside training
+
+
+class View(NamedTuple):
+    """What one agent has before it."""
+
+    blocker: int
+    beats_to_contact: float
+    ahead: complex
+    left: Way
+    right: Way
+
+
+@kernel
+def steer(
+    agents: Agents,
+    plans: Plans,
+    snapshot: Snapshot,
+    surface: Surface,
+    obstacles: Obstacles,
+    table: Floats,
+    tick: Tick,
+    first: int,
+    stop: int,
+) -> None:
+    """Set each agent's wished velocity, and note what blocks it."""
+    for i in range(first, stop):
+        if not is_on_its_way(agents, i):
+            continue
+        body, distance = body_of(agents, i), norm(plans.targets[i] - agents.positions[i])
+        view = _view_of_obstacles(agents, plans, surface, obstacles, tick, body, i)
+        pace = pace_along(surface, body, view.ahead)
+        # An agent looks to other agents only once it knows its way round the obstacles.
+        if view.blocker == Blocker.NOTHING or agents.sides[i]:
+            near, velocity = snapshot.near[i], scaled(view.ahead, pace)
+            horizon = min(HORIZON_BEATS * body.beat, (distance + plans.remaining[i]) / pace)
+            other, time = first_contact(snapshot, near, body, velocity, horizon)
+            if other != NOBODY:
+                left = way_past(surface, obstacles, snapshot, near, body, velocity, LEFT)
+                right = way_past(surface, obstacles, snapshot, near, body, velocity, RIGHT)
+                view = View(
+                    kind_of(snapshot, other, velocity), time / body.beat, view.ahead, left, right
+                )
+        plans.blockers[i], plans.decided[i] = view.blocker, False
+        plans.remaining[i] += distance
+        heading, throttle = view.ahead, 1.0
+        if view.blocker == Blocker.NOTHING or not tick.uses_policy:
+            agents.actions[i], agents.holds[i] = Action.AHEAD.value, 0.0
+        else:
+            action = _decide(agents, plans, table, tick, view, body.beat, i)
+            if action in (Action.LEFT.value, Action.RIGHT.value):
+                heading = view.left.heading if action == Action.LEFT else view.right.heading
+                pace = pace_along(surface, body, heading)
+                if view.blocker == Blocker.OBSTACLE:
+                    agents.sides[i] = LEFT if action == Action.LEFT else RIGHT
+            elif action != Action.AHEAD:
+                throttle = _SLOW if action == Action.SLOW else 0.0
+        plans.paces[i] = pace
+        plans.wishes[i] = scaled(heading, min(throttle * pace, distance / tick.seconds))
+
+
+@inline
+def _view_of_obstacles(
+    agents: Agents,
+    plans: Plans,
+    surface: Surface,
+    obstacles: Obstacles,
+    tick: Tick,
+    body: Body,
+    i: int,
+) -> View:
+    """An agent that has taken a side keeps to it, unless it closes, until its target is in sight."""
+    target = plans.targets[i]
+    direct, distance = unit(target - body.position), norm(target - body.position)
+    left = right = Way(direct, math.inf)
+    is_goal = target == agents.goals[i]
+    aim = target - scaled(direct, min(0.9 * tick.arrival_distance, distance)) if is_goal else target
+    edge, gap = first_hit(obstacles, body.position, aim, body.radius)
+    side, agents.sides[i] = agents.sides[i], 0
+    if edge == NO_EDGE or plans.escaping[i]:
+        return View(Blocker.NOTHING.value, math.inf, direct, left, right)
+    covered = clearance(obstacles, target, body.radius) < body.radius - tick.arrival_distance
+    if tick.uses_policy and not covered:
+        if side != RIGHT:
+            left = way_round(surface, obstacles, body, aim, LEFT)
+        if side != LEFT:
+            right = way_round(surface, obstacles, body, aim, RIGHT)
+    ahead, shortest = direct, min(left.cost, right.cost)
+    if shortest < math.inf:
+        plans.remaining[i] += shortest - distance
+        agents.detours[i] = max(agents.detours[i], shortest)
+        if side:
+            agents.sides[i], ahead = side, left.heading if side == LEFT else right.heading
+    return View(Blocker.OBSTACLE.value, gap / (body.gait.speed * body.beat), ahead, left, right)
+
+
+@helper
+def _choose(table: Floats, situation: int, tick: Tick, agent_id: int) -> int:
+    if chance(tick.salt, agent_id, 0) < tick.exploration:
+        for draw in range(1, 20):
+            action = int(chance(tick.salt, agent_id, draw) * ACTIONS)
+            if is_feasible(situation, action):
+                return action
+    return best_action(table, situation)
+
+
+@inline
+def _decide(
+    agents: Agents, plans: Plans, table: Floats, tick: Tick, view: View, beat: float, i: int
+) -> int:
+    """Keep an action for a beat, so that nobody dithers, unless the scene has changed under it."""
+    opening = opening_of(view.left.cost, view.right.cost)
+    situation = situation_of(view.blocker, view.beats_to_contact, opening, agents.actions[i])
+    was_obstacle = blocker_in(agents.situations[i]) == Blocker.OBSTACLE
+    if (
+        agents.holds[i] <= 0
+        or was_obstacle != (view.blocker == Blocker.OBSTACLE)
+        or not is_feasible(situation, agents.actions[i])
+    ):
+        agents.situations[i], agents.holds[i], plans.decided[i] = situation, beat, True
+        agents.actions[i] = _choose(table, situation, tick, agents.ids[i])
+    agents.holds[i] -= tick.seconds
+    return int(agents.actions[i])

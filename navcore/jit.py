@@ -1,0 +1,83 @@
+"""navcore.jit is the one module that talks to numba.
+
+Kernels run without reference counting, which makes calls that pass tuples of arrays about three
+times faster. The price is that they cannot allocate, so their scratch comes in as arguments.
+"""
+
+import functools
+import hashlib
+import inspect
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.extending import overload_method, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    folder = _cache_folder()
+    # numba reads this setting as it decorates; restoring it leaves other libraries' caches alone.
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A `helper` that is small or hot enough to be copied into its callers."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def interface(protocol: Class) -> Class:
+    """Let kernels call a Protocol's methods on any NamedTuple that defines them."""
+    for name, declaration in vars(protocol).items():
+        if inspect.isfunction(declaration) and not name.startswith("_"):
+            _connect(name, declaration)
+    return protocol
+
+
+def _connect(name: str, declaration: Callable[..., Any]) -> None:
+    @functools.wraps(declaration)
+    def resolve(self: Any, *_: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+    options = {"forceinline": True, **_OPTIONS}
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(resolve)
+
+
+@functools.cache
+def _cache_folder() -> str:
+    """A writable folder named after the kernels' sources, or "" if there is none.
+
+    numba notices edits only in a kernel's own file, so an edited helper would leave it stale.
+    """
+    package = Path(__file__).parent
+    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(text for text in sources if b"navcore.jit" in text))
+    homes = [package / "__pycache__", platformdirs.user_cache_path("navcore")]
+    if numba.config.CACHE_DIR:
+        homes.insert(0, Path(numba.config.CACHE_DIR))
+    for home in homes:
+        folder = home / f"kernels-{digest.hexdigest()[:16]}"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return str(folder)
+    return ""

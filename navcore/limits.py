@@ -1,0 +1,41 @@
+"""Named limits, each of which an environment variable of its name overrides."""
+
+import os
+from dataclasses import dataclass
+
+from navcore.errors import InputError, LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    default: int
+    unit: str
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.name, "").strip()
+        if not text:
+            return self.default
+        if not (text.isdecimal() and len(text) < 19 and int(text) > 0):
+            raise InputError(f"{self.name} must be a positive whole number, not {text[:40]!r}")
+        return int(text)
+
+    def check(self, count: int) -> None:
+        if count > self.value:
+            raise LimitError(
+                f"{count:,} {self.unit} are over the limit of {self.value:,}; {self.name} sets it"
+            )
+
+
+CELLS = Limit("NAVCORE_MAX_CELLS", 40_000_000, "cells")
+SOURCE_CELLS = Limit("NAVCORE_MAX_SOURCE_CELLS", 400_000_000, "cells in the source raster")
+AGENTS = Limit("NAVCORE_MAX_AGENTS", 1_000_000, "agents")
+OBSTACLES = Limit("NAVCORE_MAX_OBSTACLES", 100_000, "obstacles")
+CORNERS = Limit("NAVCORE_MAX_CORNERS", 10_000, "corners in one polygon")
+ROUTES = Limit("NAVCORE_MAX_ROUTES", 1_000_000, "routes in one call")
+STEP_SECONDS = Limit("NAVCORE_MAX_STEP_SECONDS", 600, "seconds in one step")
+RESULT_BYTES = Limit("NAVCORE_MAX_RESULT_BYTES", 8 << 30, "bytes of heuristic maps in one call")
+BATCH_BYTES = Limit("NAVCORE_MAX_BATCH_BYTES", 1 << 30, "bytes of heuristic maps in one inference")
+MESSAGE_BYTES = Limit("NAVCORE_MAX_MESSAGE_BYTES", 64 << 20, "bytes in one request")
+WORLDS = Limit("NAVCORE_MAX_WORLDS", 256, "worlds on one server")

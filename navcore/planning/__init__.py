@@ -1,0 +1,1 @@
+"""From pairs of points to finished routes."""

@@ -1,0 +1,28 @@
+"""The result of a search."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from navcore.arrays import Floats
+
+
+class RouteStatus(StrEnum):
+    FOUND = "found"
+    PARTIAL = "partial"
+    UNREACHABLE = "unreachable"
+    BUDGET_SPENT = "budget_spent"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Route:
+    """A way over the ground. Without one, `points` is empty and `cost` and `length` are infinite."""
+
+    status: RouteStatus
+    points: Floats  # (N, 3), local metres; straight lines between them follow the ground
+    cost: float  # in the profile's unit
+    length: float  # metres, in three dimensions
+    expanded: int  # nodes that the search took from its open list
+
+
+# Kernels and the wire know a status by its place here.
+STATUSES = tuple(RouteStatus)

@@ -1,0 +1,1 @@
+"""One resumable A*, and the graphs and heuristics that it accepts."""

@@ -1,0 +1,1 @@
+"""The map file: its container and what it says about itself."""

@@ -1,0 +1,96 @@
+"""What a map says about itself. docs/map-format.md describes each field."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from navcore.mobility import Profile
+
+FORMAT = "navcore-map"
+VERSION = 1
+FILE = "manifest.json"
+
+HEIGHTS = "terrain/heights.npy"
+MESH = "mesh/terrain.glb"
+Q_TABLE = "avoidance/q_table.npy"
+
+Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+def graph_member(profile: str, part: Literal["costs", "regions", "landmarks"]) -> str:
+    return f"graph/{profile}/{part}.npy"
+
+
+def model_member(profile: str, model: str, part: str) -> str:
+    return f"model/{profile}/{model}/{part}"
+
+
+class Georeference(msgspec.Struct, frozen=True):
+    source_crs: str | None  # WKT
+    grid_crs: str | None  # WKT of the projection in which the cells are square
+    origin: tuple[float, float]  # the south-west cell's centre, in the grid's CRS
+    metres_per_unit: Positive  # of the grid's CRS
+    z_scale: float  # metres per unit of the source's heights
+
+
+class TerrainInfo(msgspec.Struct, frozen=True):
+    shape: tuple[Count, Count]
+    cell_size: Positive
+    ground_cells: Count
+    height_range: tuple[float, float]
+    georeference: Georeference
+    notes: list[str]  # what the bake assumed
+
+
+class GraphInfo(msgspec.Struct, frozen=True):
+    regions: Count
+    least_rate: Positive  # the lowest cost per horizontal metre of any arc
+    potentials: Count
+    quantum: Positive
+
+
+class ModelInfo(msgspec.Struct, frozen=True):
+    identity: dict[str, str]  # also in the ONNX file, which is refused if the two differ
+    anchors: Count
+    weight: Annotated[float, msgspec.Meta(ge=1)]
+    error: float  # mean relative error on held-out goals
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """A planner's means over the bake's sample of queries."""
+
+    expanded: float
+    work: float  # expansions, plus the number that inference is worth
+    excess: float  # cost over the optimum, as a fraction
+
+
+class LayerInfo(msgspec.Struct, frozen=True):
+    profile: Profile
+    graph: GraphInfo
+    models: dict[str, ModelInfo]
+    trials: dict[str, Trial]
+    auto: Literal["astar", "exact", "learned"]
+
+
+class Stage(msgspec.Struct, frozen=True):
+    """A step of the bake, which a later bake copies if its key is the same."""
+
+    key: str
+    members: list[str]
+
+
+class Header(msgspec.Struct, frozen=True):
+    """The fields that every version of the format has."""
+
+    format: str
+    version: int
+
+
+class Manifest(Header, frozen=True):
+    baked_by: str
+    sources: dict[str, str]  # file name to SHA-256
+    settings: dict[str, str | float | None]
+    terrain: TerrainInfo
+    layers: Annotated[list[LayerInfo], msgspec.Meta(min_length=1)]
+    stages: dict[str, Stage]

@@ -1,0 +1,100 @@
+"""Straight lines over the surface: whether they stay on the ground, and what they cost."""
+
+import math
+from typing import NamedTuple
+
+from navcore.jit import helper, inline
+from navcore.mobility import Gait, step_cost
+from navcore.plane import norm, scaled
+from navcore.terrain.surface import Surface, corner_height, height_at, node_at
+
+# Margins are in cells from the centre of a hole, along either axis.
+TOUCHING = 0.5 + 1e-6  # just outside its square
+ROOMY = 1.0 - 1e-6  # as far off as a path between cell centres keeps
+
+
+@helper
+def avoids_holes(surface: Surface, start: complex, end: complex, margin: float) -> bool:
+    """Whether a line keeps `margin` from every cell without ground."""
+    if not surface.has_holes:
+        return True
+    rows, columns = surface.heights.shape
+    a, b = scaled(start, 1 / surface.cell_size), scaled(end, 1 / surface.cell_size)
+    if a.real > b.real:
+        a, b = b, a
+    width = b.real - a.real
+    first, last = max(a.real - margin, 0.0), min(b.real + margin, columns - 1.0)
+    for x in range(math.ceil(first), math.floor(last) + 1):
+        enter = max((x - margin - a.real) / width, 0.0) if width > 0 else 0.0
+        leave = min((x + margin - a.real) / width, 1.0) if width > 0 else 1.0
+        y0, y1 = a.imag + enter * (b.imag - a.imag), a.imag + leave * (b.imag - a.imag)
+        low, high = max(min(y0, y1) - margin, 0.0), min(max(y0, y1) + margin, rows - 1.0)
+        for y in range(math.ceil(low), math.floor(high) + 1):
+            if math.isnan(corner_height(surface, x, y)):
+                return False
+    return True
+
+
+@inline
+def is_ground_between(surface: Surface, here: complex, there: complex) -> bool:
+    """Whether a straight way from a point on the ground stays on it."""
+    return node_at(surface, there) >= 0 and avoids_holes(surface, here, there, TOUCHING)
+
+
+class Cuts(NamedTuple):
+    """A walk along a line that stops at each row or column of cell centres, and at its end.
+
+    All fields are fractions of the line.
+    """
+
+    reached: float
+    column: float
+    per_column: float
+    row: float
+    per_row: float
+    sliver: float  # a shorter piece would have only rounding error for a slope
+
+
+@inline
+def _crossings(start: float, end: float) -> tuple[float, float]:
+    """Where a line first crosses a whole number, and how often after that."""
+    span = abs(end - start)
+    if span < 1e-9:
+        return math.inf, math.inf
+    gap = math.floor(start) + 1 - start if end > start else start + 1 - math.ceil(start)
+    return gap / span, 1 / span
+
+
+@inline
+def cuts_of(surface: Surface, start: complex, end: complex) -> Cuts:
+    size, length = surface.cell_size, norm(end - start)
+    column, per_column = _crossings(start.real / size, end.real / size)
+    row, per_row = _crossings(start.imag / size, end.imag / size)
+    sliver = 1e-6 * size / max(length, 1e-9)
+    return Cuts(0.0 if length > 1e-9 else 1.0, column, per_column, row, per_row, sliver)
+
+
+@inline
+def next_cut(cuts: Cuts) -> Cuts:
+    passed = cuts.reached + cuts.sliver
+    column = cuts.column + cuts.per_column if cuts.column <= passed else cuts.column
+    row = cuts.row + cuts.per_row if cuts.row <= passed else cuts.row
+    reached = min(column, row) if min(column, row) < 1.0 - cuts.sliver else 1.0
+    return Cuts(reached, column, cuts.per_column, row, cuts.per_row, cuts.sliver)
+
+
+@helper
+def line_cost(surface: Surface, gait: Gait, start: complex, end: complex) -> float:
+    """The cost of walking a line that is on the ground; infinity if any of it is too steep.
+
+    Each piece between `Cuts` costs what a step of that run and rise does, so a line between
+    neighbouring centres costs the same as their arc.
+    """
+    cuts, length = cuts_of(surface, start, end), norm(end - start)
+    total, height = 0.0, height_at(surface, start)
+    while cuts.reached < 1.0 and total < math.inf:
+        done, cuts = cuts.reached, next_cut(cuts)
+        next_height = height_at(surface, start + scaled(end - start, cuts.reached))
+        total += step_cost(gait, (cuts.reached - done) * length, next_height - height)
+        height = next_height
+    return total

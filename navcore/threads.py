@@ -1,0 +1,59 @@
+"""A persistent pool for kernels that release the GIL.
+
+numba's `prange` is avoided: it kills forked children under OpenMP, and aborts when two Python
+threads use it at once without.
+"""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from navcore import checks
+
+Result = TypeVar("Result")
+
+
+def available() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_count(threads: object) -> int:
+    """A caller's `threads` argument as a number: at most the cores that this process may use."""
+    return available() if threads is None else min(checks.whole(threads, "threads", 1), available())
+
+
+def spread(task: Callable[[int], Result], count: int, threads: int) -> list[Result]:
+    """`[task(i) for i in range(count)]` on at most `threads` threads, the caller's included."""
+    results: dict[int, Result] = {}
+    waiting = iter(range(count))
+
+    def work() -> None:
+        for index in waiting:
+            results[index] = task(index)
+
+    helpers = [_pool().submit(work) for _ in range(min(threads, count) - 1)]
+    try:
+        work()
+    finally:
+        # After an error or Ctrl-C, start nothing more and leave nothing writing to shared state.
+        for _ in waiting:
+            pass
+        started = [future for future in helpers if not future.cancel()]
+        if started:
+            wait(started)
+    for future in started:
+        future.result()
+    return [results[index] for index in range(count)]
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(available(), thread_name_prefix="navcore")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
