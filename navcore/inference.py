@@ -1,12 +1,12 @@
 """Heuristic maps from an ONNX model, for a batch of goals at a time."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
 from navcore import limits
 from navcore.arrays import Floats32, Ints
 from navcore.errors import MapError
+from navcore.storage.manifest import ModelInfo
 
 # Raise this when the inputs or outputs of the ONNX graph change their meaning.
 FEATURE_VERSION = "1"
@@ -15,11 +15,10 @@ FEATURE_VERSION = "1"
 class Model:
     """A graph with inputs `goals` (G) and `anchors` (A, nodes), and the output `maps` (G, nodes)."""
 
-    def __init__(
-        self, onnx: bytes, anchors: Floats32, identity: Mapping[str, str], weight: float
-    ) -> None:
-        self.weight = weight
-        self._onnx, self._anchors, self._identity = onnx, anchors, identity
+    def __init__(self, onnx: bytes, anchors: Floats32, info: ModelInfo, profile: str) -> None:
+        self.info = info
+        self._onnx, self._anchors = onnx, anchors
+        self._identity = {**info.identity, "profile": profile, "features": FEATURE_VERSION}
         self._sessions: dict[tuple[int, int], Any] = {}
 
     @property
@@ -59,7 +58,7 @@ class Model:
         except Exception as error:
             raise MapError(f"the heuristic model cannot be loaded: {str(error)[:200]}") from None
         stated = session.get_modelmeta().custom_metadata_map
-        for field, expected in {**self._identity, "features": FEATURE_VERSION}.items():
+        for field, expected in self._identity.items():
             if stated.get(field) != expected:
                 raise MapError(
                     f"the heuristic model does not belong here: it names the {field} "

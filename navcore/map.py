@@ -14,7 +14,7 @@ from navcore.planning.layer import Layer
 from navcore.planning.route import Route
 from navcore.planning.routes import plan_routes
 from navcore.search.astar import UNLIMITED
-from navcore.search.heuristics import Learned, settle_map
+from navcore.search.heuristics import settle_map
 from navcore.storage.archive import Archive
 from navcore.storage.manifest import HEIGHTS, Q_TABLE
 from navcore.terrain import georeference
@@ -160,7 +160,7 @@ class Map:
         layer, threads = self._layer(profile), thread_count(threads)
         nodes = snap_to_ground(self._surface, checks.points(goals, "goals"), snap, "goal").nodes
         limits.RESULT_BYTES.check(len(nodes) * self.heights.nbytes)
-        learned = Learned(layer.model(model).infer(nodes, threads), nodes, layer.landmarks, 1.0)
+        learned = layer.learned(layer.model(model), nodes, threads)
         spread(lambda row: settle_map(learned, layer.regions, row), len(nodes), threads)
         return learned.maps.reshape(-1, *self.shape)
 

@@ -11,9 +11,9 @@ from navcore.terrain.surface import Places
 from navcore.threads import available
 
 MOST_EXCESS = 0.01
-_WEIGHTS = (1.0, 1.02, 1.05)
-# The sample is small, so a weight must stay well under the limit to be trusted.
-_MOST_EXCESS_FOR_A_WEIGHT = 0.007
+_TUNINGS = ((1.02, 1.0), (1.02, 1.02), (1.02, 1.05), (1.1, 1.02), (1.1, 1.05))  # ceiling, weight
+# The sample is small, so a tuning must stay well under the limit to be trusted.
+_TUNED_EXCESS = 0.007
 # One goal's inference is bound by memory, and reads about this many values in one expansion's time.
 _VALUES_PER_EXPANSION = 500
 
@@ -33,13 +33,15 @@ def bake_trials(layer: Layer) -> LayerInfo:
     models = dict(layer.info.models)
     for name, model in models.items():
         inference = model.anchors * len(layer.regions) / _VALUES_PER_EXPANSION
-        for weight in _WEIGHTS:
-            layer.model(name).weight = weight
+        results = []
+        for ceiling, weight in _TUNINGS:
+            layer.model(name).info = msgspec.structs.replace(model, ceiling=ceiling, weight=weight)
             costs, expanded = run("learned")
-            excess = float(np.mean((costs - optimal) / np.maximum(optimal, 1e-12)))
-            if weight == _WEIGHTS[0] or excess <= _MOST_EXCESS_FOR_A_WEIGHT:
-                trials["learned"] = Trial(expanded, expanded + inference, max(excess, 0.0))
-                models[name] = msgspec.structs.replace(model, weight=weight)
+            excess = max(float(np.mean((costs - optimal) / np.maximum(optimal, 1e-12))), 0.0)
+            results.append((Trial(expanded, expanded + inference, excess), layer.model(name).info))
+        trials["learned"], models[name] = min(
+            results, key=lambda result: (max(result[0].excess, _TUNED_EXCESS), result[0].work)
+        )
     accurate = [planner for planner, trial in trials.items() if trial.excess <= MOST_EXCESS]
     auto = min(accurate, key=lambda planner: trials[planner].work)
     return msgspec.structs.replace(layer.info, models=models, trials=trials, auto=auto)

@@ -48,6 +48,8 @@ class Agents(NamedTuple):
     actions: Ints
     holds: Floats  # seconds until the next decision
     sides: Ints  # 1 or -1 while it rounds an obstacle on the left or the right
+    urges: Points  # the direction in which it presses while it is held up, or 0
+    ranks: Floats  # the lower has the right of way
     # Whether it is getting anywhere.
     least_remaining: Floats
     detours: Floats  # the longest that the way round the present obstacle has looked

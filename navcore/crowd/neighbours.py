@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bytes, Floats, Ints, Ints32, Points
-from navcore.crowd.agents import Agents, beat_of, is_on_its_way
+from navcore.crowd.agents import Agents, beat_of, is_on_its_way, is_walking
 from navcore.jit import inline, kernel
 from navcore.plane import dot
 
@@ -30,6 +30,8 @@ class Snapshot(NamedTuple):
     positions: Points
     velocities: Points
     goals: Points
+    urges: Points
+    ranks: Floats
     radii: Floats
     states: Bytes
     cell_starts: Ints
@@ -48,6 +50,8 @@ def take_snapshot(agents: Agents) -> Snapshot:
         np.empty(count, np.complex128),
         np.empty(count, np.complex128),
         np.empty(count, np.complex128),
+        np.empty(count, np.complex128),
+        np.empty(count),
         np.empty(count),
         np.empty(count, np.uint8),
         np.zeros(side * side + 2, np.int64),
@@ -98,6 +102,8 @@ def _sort(agents: Agents, snapshot: Snapshot) -> None:
         snapshot.positions[place] = agents.positions[i]
         snapshot.velocities[place] = agents.velocities[i]
         snapshot.goals[place] = agents.goals[i]
+        snapshot.urges[place] = agents.urges[i] if is_walking(agents.states[i]) else 0.0j
+        snapshot.ranks[place] = agents.ranks[i]
         snapshot.radii[place] = agents.radii[i]
         snapshot.states[place] = agents.states[i]
 

@@ -63,8 +63,7 @@ class Layer:
             anchors = self._members.array(
                 member, np.float32, (info.anchors, self.surface.heights.size)
             )
-            identity = {**info.identity, "profile": self.profile.name}
-            self._models[name] = Model(bytes(onnx), anchors, identity, info.weight)
+            self._models[name] = Model(bytes(onnx), anchors, info, self.profile.name)
         return self._models[name]
 
     def resolve(self, planner: str) -> str:
@@ -84,8 +83,11 @@ class Layer:
             return StraightLine(self.surface.heights, per_cell, 0.0)
         if planner == "exact":
             return self.landmarks
-        model, distinct = self.model(), np.unique(goals)
-        return Learned(model.infer(distinct, threads), distinct, self.landmarks, model.weight)
+        return self.learned(self.model(), np.unique(goals), threads)
+
+    def learned(self, model: Model, goals: Ints, threads: int) -> Learned:
+        maps = model.infer(goals, threads)
+        return Learned(maps, goals, self.landmarks, model.info.ceiling, model.info.weight)
 
     def field(self, nodes: Ints, backwards: bool) -> Floats:
         """By node, the least cost from any of `nodes`, or backwards, to any of them."""

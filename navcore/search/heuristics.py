@@ -8,9 +8,6 @@ import numpy as np
 from navcore.arrays import Floats32, Ints, Ints32
 from navcore.jit import kernel
 
-# A model's estimate is held between the landmarks' bound and this multiple of it.
-MODEL_CEILING = 1.1
-
 
 class Blind(NamedTuple):
     """Turns A* into Dijkstra's algorithm."""
@@ -67,11 +64,12 @@ class Landmarks(NamedTuple):
 
 
 class Learned(NamedTuple):
-    """A model's heuristic maps, held close to the landmarks' bound and then weighted."""
+    """A model's heuristic maps, held between the landmarks' bound and `ceiling` times it."""
 
     maps: Floats32  # (goals, nodes)
     goals: Ints  # ascending
     bound: Landmarks
+    ceiling: float
     weight: float
     row: int = 0
 
@@ -80,19 +78,21 @@ class Learned(NamedTuple):
         while row < end:
             middle = (row + end) // 2
             row, end = (middle + 1, end) if self.goals[middle] < goal else (row, middle)
-        return Learned(self.maps, self.goals, self.bound.aimed_at(goal), self.weight, row)
+        bound = self.bound.aimed_at(goal)
+        return Learned(self.maps, self.goals, bound, self.ceiling, self.weight, row)
 
     def estimate_from(self, node: int) -> float:
         least = self.bound.estimate_from(node)
         guess = float(np.float64(self.maps[self.row, node]))
-        return self.weight * (min(guess, MODEL_CEILING * least) if guess > least else least)
+        return self.weight * (min(guess, self.ceiling * least) if guess > least else least)
 
 
 @kernel
 def settle_map(learned: Learned, regions: Ints32, row: int) -> None:
-    """Overwrite one raw map with the estimates that a search would draw from it."""
+    """Overwrite one raw map with the estimates that a search draws from it, before weighting."""
     goal = learned.goals[row]
-    aimed = Learned(learned.maps, learned.goals, learned.bound.aimed_at(goal), learned.weight, row)
+    bound = learned.bound.aimed_at(goal)
+    aimed = Learned(learned.maps, learned.goals, bound, learned.ceiling, 1.0, row)
     for node in range(len(regions)):
         joined = regions[node] == regions[goal]
         learned.maps[row, node] = aimed.estimate_from(node) if joined else math.inf

@@ -16,6 +16,7 @@ Q_TABLE = "avoidance/q_table.npy"
 
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Factor = Annotated[float, msgspec.Meta(ge=1)]
 
 
 def graph_member(profile: str, part: Literal["costs", "regions", "landmarks"]) -> str:
@@ -53,8 +54,9 @@ class GraphInfo(msgspec.Struct, frozen=True):
 class ModelInfo(msgspec.Struct, frozen=True):
     identity: dict[str, str]  # also in the ONNX file, which is refused if the two differ
     anchors: Count
-    weight: Annotated[float, msgspec.Meta(ge=1)]
     error: float  # mean relative error on held-out goals
+    ceiling: Factor = 1.1  # the most that an estimate may be, over the landmarks' bound
+    weight: Factor = 1.0
 
 
 class Trial(msgspec.Struct, frozen=True):

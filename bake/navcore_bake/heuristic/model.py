@@ -27,4 +27,4 @@ def bake_model(layer: Layer, graph_key: str, report: Report) -> tuple[ModelInfo,
         **{f"training/{name}.npy": array for name, array in data._asdict().items()},
     }
     members = {model_member(layer.profile.name, MODEL, part): parts[part] for part in parts}
-    return ModelInfo(identity, len(anchors), 1.0, error), members
+    return ModelInfo(identity, len(anchors), error), members
