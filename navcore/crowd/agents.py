@@ -48,8 +48,8 @@ class Agents(NamedTuple):
     actions: Ints
     holds: Floats  # seconds until the next decision
     sides: Ints  # 1 or -1 while it rounds an obstacle on the left or the right
-    urges: Points  # the direction in which it presses while it is held up, or 0
-    ranks: Floats  # the lower has the right of way
+    courses: Points  # the heading that it would take if it were alone
+    swerves: Floats  # how hard it bears aside for oncoming walkers, from 0 to 1
     # Whether it is getting anywhere.
     least_remaining: Floats
     detours: Floats  # the longest that the way round the present obstacle has looked

@@ -14,7 +14,7 @@ from navcore.crowd.policy import ACTIONS
 from navcore.crowd.safety import keep_apart, new_planes
 from navcore.crowd.states import update_states
 from navcore.crowd.steering import Tick, steer
-from navcore.crowd.yielding import give_way
+from navcore.crowd.manners import mind_manners
 from navcore.mobility import Gait
 from navcore.terrain.surface import Surface, heights_at
 from navcore.threads import spread
@@ -109,8 +109,8 @@ class Crowd:
                 find_neighbours(agents, snapshot, np.empty(MOST_NEIGHBOURS), *rows)
             follow_routes(agents, plans, self._routes, surface, obstacles, *rows)
             steer(agents, plans, snapshot, surface, obstacles, self.table, tick, *rows)
-            if reciprocal:
-                give_way(agents, plans, snapshot, *rows)
+            if self._avoidance == "hybrid":
+                mind_manners(agents, plans, snapshot, *rows)
             if tick.sees_others:
                 keep_apart(
                     agents, plans, snapshot, obstacles, new_planes(), reciprocal, tick, *rows

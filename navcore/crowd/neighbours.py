@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bytes, Floats, Ints, Ints32, Points
-from navcore.crowd.agents import Agents, beat_of, is_on_its_way, is_walking
+from navcore.crowd.agents import Agents, beat_of, is_on_its_way
 from navcore.jit import inline, kernel
 from navcore.plane import dot
 
@@ -30,8 +30,8 @@ class Snapshot(NamedTuple):
     positions: Points
     velocities: Points
     goals: Points
-    urges: Points
-    ranks: Floats
+    courses: Points
+    swerves: Floats
     radii: Floats
     states: Bytes
     cell_starts: Ints
@@ -39,6 +39,14 @@ class Snapshot(NamedTuple):
     cell_size: float
     largest_radius: float
     near: Ints32  # by agent: its neighbours' places in the above, nearest first, then NOBODY
+
+
+@inline
+def count_near(near: Ints32) -> int:
+    count = 0
+    while count < len(near) and near[count] != NOBODY:
+        count += 1
+    return count
 
 
 def take_snapshot(agents: Agents) -> Snapshot:
@@ -102,8 +110,8 @@ def _sort(agents: Agents, snapshot: Snapshot) -> None:
         snapshot.positions[place] = agents.positions[i]
         snapshot.velocities[place] = agents.velocities[i]
         snapshot.goals[place] = agents.goals[i]
-        snapshot.urges[place] = agents.urges[i] if is_walking(agents.states[i]) else 0.0j
-        snapshot.ranks[place] = agents.ranks[i]
+        snapshot.courses[place] = agents.courses[i]
+        snapshot.swerves[place] = agents.swerves[i]
         snapshot.radii[place] = agents.radii[i]
         snapshot.states[place] = agents.states[i]
 

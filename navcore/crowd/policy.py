@@ -66,9 +66,11 @@ def is_feasible(situation: int, action: int) -> bool:
         return opening != Opening.NEITHER and opening != Opening.RIGHT_ONLY
     if action == Action.RIGHT:
         return opening != Opening.NEITHER and opening != Opening.LEFT_ONLY
-    # Two agents that each waited for the other to move would wait for ever.
-    blocker = blocker_in(situation)
-    return action != Action.WAIT or (blocker != Blocker.HALTED and blocker != Blocker.RESTING)
+    blocker, urgency = divmod(situation // (OPENINGS * LAST_TURNS), URGENCIES)
+    if blocker == Blocker.OBSTACLE and urgency == 0 and opening != Opening.NEITHER:
+        return False
+    # To wait for what stands still, or waits in its turn, would be to wait for ever.
+    return action != Action.WAIT or blocker > Blocker.HALTED
 
 
 @helper

@@ -12,14 +12,14 @@ import numpy as np
 
 from navcore.crowd.agents import Agents, Body, Plans, body_of, chance, is_walking
 from navcore.crowd.halfplanes import HalfPlanes, nearest_admitted
-from navcore.crowd.neighbours import MOST_NEIGHBOURS, NOBODY, Snapshot
+from navcore.crowd.neighbours import MOST_NEIGHBOURS, Snapshot, count_near
 from navcore.crowd.obstacles import Obstacles, edges_of, next_near
 from navcore.crowd.steering import Tick
 from navcore.jit import helper, inline, kernel
 from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
 
 _MOST_EDGES = 32  # The move phase stops a body at any edge past this many.
-_HORIZON_BEATS = 3.0
+_HORIZON_BEATS = 1.5
 _WOBBLE = 0.1  # radians; breaks exact symmetry
 
 
@@ -46,11 +46,7 @@ def keep_apart(
         body, wish = body_of(agents, i), plans.wishes[i]
         top_speed = max(body.gait.speed, norm(wish))
         firm = 0 if plans.escaping[i] else _edge_planes(planes, obstacles, body, top_speed, tick)
-        neighbours = 0
-        while minds_neighbours and neighbours < MOST_NEIGHBOURS:
-            if snapshot.near[i, neighbours] == NOBODY:
-                break
-            neighbours += 1
+        neighbours = count_near(snapshot.near[i]) if minds_neighbours else 0
         in_the_way = False
         for k in range(neighbours):
             other, soft = snapshot.near[i, k], firm + neighbours + k

@@ -10,7 +10,7 @@ from navcore.crowd.agents import Body, is_walking
 from navcore.crowd.neighbours import HORIZON_BEATS, NOBODY, Snapshot
 from navcore.crowd.obstacles import NO_EDGE, Obstacles, first_hit
 from navcore.jit import helper, inline
-from navcore.plane import cross, dot, norm, scaled, unit
+from navcore.plane import cross, dot, left_of, norm, scaled, unit
 from navcore.terrain.lines import is_ground_between
 from navcore.terrain.surface import Surface, slope_at
 
@@ -40,12 +40,13 @@ class Way(NamedTuple):
 
 @helper
 def way_round(
-    surface: Surface, obstacles: Obstacles, body: Body, target: complex, side: int
+    surface: Surface, obstacles: Obstacles, body: Body, target: complex, side: int, lane: float
 ) -> Way:
     """Swing a line from the target towards one side, past each edge that it meets, until it is free.
 
     The cost is the length to the target by way of the last corner. Edges are passed one by one, so
-    concave shapes and walls made of several obstacles need nothing special.
+    concave shapes and walls made of several obstacles need nothing special. Where there is room,
+    the heading passes the corner `lane` metres further out.
     """
     here, berth = body.position, _BERTH * body.radius
     heading, reach, turned = unit(target - here), norm(target - here), 0.0
@@ -55,6 +56,9 @@ def way_round(
         if edge == NO_EDGE:
             if not is_ground_between(surface, here, spot):
                 break
+            wide = spot + scaled(left_of(heading), side * min(lane, reach))
+            if lane > 0 and _is_free(surface, obstacles, body, wide):
+                heading = unit(wide - here)
             return Way(heading, reach + norm(target - spot))
         turn, margin = 1e-3, obstacles.reaches[edge] + berth
         for corner in (obstacles.starts[edge], obstacles.ends[edge]):
@@ -67,6 +71,12 @@ def way_round(
         if turned > 2 * math.pi:
             break
     return Way(heading, math.inf)
+
+
+@helper
+def _is_free(surface: Surface, obstacles: Obstacles, body: Body, spot: complex) -> bool:
+    edge, _ = first_hit(obstacles, body.position, spot, body.radius)
+    return edge == NO_EDGE and is_ground_between(surface, body.position, spot)
 
 
 @helper
@@ -109,11 +119,8 @@ def way_past(
         turned *= step
         if first_contact(snapshot, near, body, turned, HORIZON_BEATS * body.beat)[0] == NOBODY:
             heading, spot = unit(turned), body.position + scaled(turned, body.beat)
-            if (
-                first_hit(obstacles, body.position, spot, body.radius)[0] == NO_EDGE
-                and is_ground_between(surface, body.position, spot)
-                and abs(slope_at(surface, body.position, heading)) <= body.gait.max_slope
-            ):
+            gentle = abs(slope_at(surface, body.position, heading)) <= body.gait.max_slope
+            if gentle and _is_free(surface, obstacles, body, spot):
                 return Way(heading, float(turns))
     return Way(unit(velocity), math.inf)
 

@@ -13,7 +13,7 @@ from navcore.crowd.agents import (
     is_on_its_way,
     pace_along,
 )
-from navcore.crowd.neighbours import HORIZON_BEATS, NOBODY, Snapshot
+from navcore.crowd.neighbours import HORIZON_BEATS, MOST_NEIGHBOURS, NOBODY, Snapshot, count_near
 from navcore.crowd.obstacles import NO_EDGE, Obstacles, clearance, first_hit
 from navcore.crowd.policy import (
     ACTIONS,
@@ -39,6 +39,8 @@ from navcore.plane import norm, scaled, unit
 from navcore.terrain.surface import Surface
 
 _SLOW = 0.5
+# In a crowd each agent rounds corners in a lane of its own, up to this many radii further out.
+_WIDEST_LANE = 25.0
 
 
 class Tick(NamedTuple):
@@ -77,7 +79,9 @@ def steer(
         if not is_on_its_way(agents, i):
             continue
         body, distance = body_of(agents, i), norm(plans.targets[i] - agents.positions[i])
-        view = _view_of_obstacles(agents, plans, surface, obstacles, tick, body, i)
+        crowding = count_near(snapshot.near[i]) / MOST_NEIGHBOURS
+        lane = _WIDEST_LANE * body.radius * crowding * chance(0, agents.ids[i], 0)
+        view = _view_of_obstacles(agents, plans, surface, obstacles, tick, body, lane, i)
         pace = pace_along(surface, body, view.ahead)
         # An agent looks to other agents only once it knows its way round the obstacles.
         if view.blocker == Blocker.NOTHING or agents.sides[i]:
@@ -90,7 +94,7 @@ def steer(
                 view = View(
                     kind_of(snapshot, other, velocity), time / body.beat, view.ahead, left, right
                 )
-        plans.blockers[i], plans.decided[i] = view.blocker, False
+        plans.blockers[i], agents.courses[i] = view.blocker, view.ahead
         plans.remaining[i] += distance
         heading, throttle = view.ahead, 1.0
         if view.blocker == Blocker.NOTHING or not tick.uses_policy:
@@ -116,6 +120,7 @@ def _view_of_obstacles(
     obstacles: Obstacles,
     tick: Tick,
     body: Body,
+    lane: float,
     i: int,
 ) -> View:
     """An agent that has taken a side keeps to it, unless it closes, until its target is in sight."""
@@ -131,9 +136,9 @@ def _view_of_obstacles(
     covered = clearance(obstacles, target, body.radius) < body.radius - tick.arrival_distance
     if tick.uses_policy and not covered:
         if side != RIGHT:
-            left = way_round(surface, obstacles, body, aim, LEFT)
+            left = way_round(surface, obstacles, body, aim, LEFT, lane)
         if side != LEFT:
-            right = way_round(surface, obstacles, body, aim, RIGHT)
+            right = way_round(surface, obstacles, body, aim, RIGHT, lane)
     ahead, shortest = direct, min(left.cost, right.cost)
     if shortest < math.inf:
         plans.remaining[i] += shortest - distance

@@ -9,7 +9,7 @@ from navcore.mobility import PROFILES
 from navcore.terrain.surface import Surface
 
 _PITCH = 100.0  # metres between arenas, which keeps them out of each other's sight
-_HALF_WALK = 10.0
+_HALF_WALK = 6.5
 _RADIUS = 0.3
 
 Outline = tuple[Points, float]
@@ -26,7 +26,7 @@ def make_arenas(side: int, table: Floats, avoidance: str, random: np.random.Gene
         avoidance=avoidance,
         arrival_distance=0.5,
         seed=int(random.integers(2**32)),
-        threads=1,
+        threads=2,
     )
     walks, outlines = [], []
     for arena in range(side * side):
@@ -65,7 +65,7 @@ def _obstacle(random: np.random.Generator) -> Scene:
     # Some obstacles appear from close by, as one that is dropped on a route does.
     back = random.uniform(0.5, 4) + max(-ring.real.min(), reach) + walkers.real.max()
     shift = 1j * width * random.uniform(-0.8, 0.8)
-    return walkers - back, walkers + _HALF_WALK, [(ring + shift, reach)]
+    return walkers - back, walkers + 2 * _HALF_WALK, [(ring + shift, reach)]
 
 
 def _bystanders(random: np.random.Generator) -> Scene:

@@ -26,9 +26,10 @@ class Rewards(NamedTuple):
     clear: float = 0.2  # also on rejoining, if nothing was touched on the way
 
 
-_ROUNDS, _TICKS, _SIDE = 8, 160, 14
+_ROUNDS, _TICKS, _SIDE = 10, 90, 24
 _DISCOUNT = 0.8  # for each decision
 _SLOWEST_LEARNING = 0.002
+_DOUBT = 2.0
 _UNDECIDED = -1
 
 
@@ -48,8 +49,8 @@ def train(seed: int, rewards: Rewards = Rewards()) -> tuple[Floats, int]:  # noq
         crowd.exploration = float(exploration)
         _play(crowd, visits, rewards)
         table = crowd.table
-    # An untried action must not look better than the tried ones, whose values are mostly negative.
-    table[visits == 0] = table.min() - 1
+    # An action that was seldom tried must not win by luck.
+    table -= _DOUBT / np.sqrt(visits + 0.01)
     return table.reshape(TABLE_SHAPE), int(visits.sum())
 
 
