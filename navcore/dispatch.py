@@ -5,10 +5,10 @@ import numpy as np
 from navcore.arrays import Ints
 from navcore.crowd.agents import AgentState
 from navcore.crowd.crowd import Crowd
+from navcore.plane import as_rows
 from navcore.planning.batch import Batch, Finished, batch_length
 from navcore.planning.layer import Layer
 from navcore.terrain.surface import snap
-from navcore.plane import as_rows
 
 # Fixed, since results would otherwise depend on the number of threads.
 LANES = 4

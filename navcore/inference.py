@@ -13,7 +13,7 @@ FEATURE_VERSION = "1"
 
 
 class Model:
-    """A graph with inputs `goals` (G) and `anchors` (A, nodes), and the output `maps` (G, nodes)."""
+    """A graph from `goals` (G) and `anchors` (A, nodes) to `maps` (G, nodes)."""
 
     def __init__(self, onnx: bytes, anchors: Floats32, info: ModelInfo, profile: str) -> None:
         self.info = info

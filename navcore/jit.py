@@ -24,7 +24,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder()
+    folder = cache_folder()
     # numba reads this setting as it decorates; restoring it leaves other libraries' caches alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
@@ -61,7 +61,7 @@ def _connect(name: str, declaration: Callable[..., Any]) -> None:
 
 
 @functools.cache
-def _cache_folder() -> str:
+def cache_folder() -> str:
     """A writable folder named after the kernels' sources, or "" if there is none.
 
     numba notices edits only in a kernel's own file, so an edited helper would leave it stale.

@@ -21,6 +21,7 @@ from navcore.planning.layer import PLANNERS
 from navcore.terrain.surface import snap as snap_to_ground
 from navcore.threads import thread_count
 
+_SEARCH_BUDGET = 400_000
 _RADIUS_RANGE = 1e-3, 1e3  # m
 _SPEED_RANGE = 1e-3, 1e3  # m/s
 
@@ -52,7 +53,7 @@ class World:
         *,
         planner: str = "auto",
         arrival_distance: float = 0.5,
-        search_budget: int = 400_000,
+        search_budget: int | None = None,
     ) -> None:
         if not isinstance(map, Map):
             raise InputError(f"a world needs a map from navcore.load, not a {type(map).__name__}")
@@ -68,7 +69,11 @@ class World:
             threads=threads,
         )
         layers = [map._layer(name) for name in map.profiles]
-        budget = checks.whole(search_budget, "search_budget", 1)
+        budget = (
+            _SEARCH_BUDGET
+            if search_budget is None
+            else checks.whole(search_budget, "search_budget", 1)
+        )
         self._dispatcher = Dispatcher(self._crowd, layers, planner, budget, threads)
         self._outlines: dict[int, tuple[Points, float]] = {}
         self._obstacle_ids = itertools.count()

@@ -18,15 +18,16 @@ from navcore.storage import manifest
 from navcore.storage.archive import replacing
 from navcore.storage.manifest import GraphInfo, LayerInfo, Manifest, ModelInfo, TerrainInfo
 from navcore.terrain.surface import Surface
-from navcore_bake.avoidance.training import bake_q_table
+from navcore_bake.avoidance.stage import bake_q_table
 from navcore_bake.graph import bake_graph
 from navcore_bake.heuristic.model import MODEL, bake_model
 from navcore_bake.stages import Stages
 from navcore_bake.terrain.grid import bake_terrain
 from navcore_bake.terrain.mesh import bake_mesh
-from navcore_bake.terrain.raster import RasterOptions, open_dem
+from navcore_bake.terrain.raster import Dem, RasterOptions, open_dem
 from navcore_bake.trials import bake_trials
 
+_AS_STATED = RasterOptions()
 _NEEDS_EXTRA = 'needs torch, from the `train` extra: pip install ".[train]" in navcore\'s folder'
 
 
@@ -40,27 +41,17 @@ def bake_map(
     output: Path,
     profile_names: Sequence[str] = ("adult",),
     learn: str = "auto",
-    options: RasterOptions = RasterOptions(),  # noqa: B008
+    options: RasterOptions = _AS_STATED,
     report: Report = lambda label, share: None,
 ) -> Baked:
-    names = dict.fromkeys(checks.choice(name, PROFILES, "profile") for name in profile_names)
+    profiles = [
+        PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
+    ]
     trains, notes = _will_train(learn)
     _check_output(output)
     with open_dem(source, options) as dem, replacing(output) as writer:
         stages = Stages(writer, output)
-        report("reading the terrain", 0.0)
-        inputs = list(dem.hashes.values()), options
-        terrain = stages.run("terrain", inputs, TerrainInfo, lambda: bake_terrain(dem, options))
-        heights = stages.array(manifest.HEIGHTS, np.float32, terrain.shape)
-        surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
-        report("building the mesh", 0.02)
-        stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
-        layers = [
-            _bake_layer(stages, surface, PROFILES[name], trains, _part(report, name, n, len(names)))
-            for n, name in enumerate(names)
-        ]
-        report("training avoidance", 0.7)
-        stages.run("avoidance", None, int, bake_q_table)
+        terrain, layers = _run_stages(stages, dem, options, profiles, trains, report)
         result = Manifest(
             manifest.FORMAT,
             manifest.VERSION,
@@ -72,11 +63,34 @@ def bake_map(
             stages.done,
         )
         writer.add(manifest.FILE, msgspec.json.format(msgspec.json.encode(result)))
-        del heights, surface
         stages.close()
     if stages.reused:
         notes.append(f"kept from the previous map: {', '.join(stages.reused)}")
     return Baked(result, notes)
+
+
+def _run_stages(
+    stages: Stages,
+    dem: Dem,
+    options: RasterOptions,
+    profiles: list[Profile],
+    trains: bool,
+    report: Report,
+) -> tuple[TerrainInfo, list[LayerInfo]]:
+    report("reading the terrain", 0.0)
+    inputs = list(dem.hashes.values()), options
+    terrain = stages.run("terrain", inputs, TerrainInfo, lambda: bake_terrain(dem, options))
+    heights = stages.array(manifest.HEIGHTS, np.float32, terrain.shape)
+    surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
+    report("building the mesh", 0.02)
+    stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
+    layers = [
+        _bake_layer(stages, surface, profile, trains, _part(report, profile.name, n, len(profiles)))
+        for n, profile in enumerate(profiles)
+    ]
+    report("training avoidance", 0.7)
+    stages.run("avoidance", None, int, bake_q_table)
+    return terrain, layers
 
 
 def _bake_layer(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 import navcore
 from navcore.storage.archive import Archive, Content, Scalar, Writer
 from navcore.storage.manifest import Stage
+from navcore_bake.fingerprint import code_fingerprint
 
 Info = TypeVar("Info")
 Parts = dict[str, Content]
@@ -35,7 +36,7 @@ class Stages:
         self, name: str, inputs: object, info: type[Info], make: Callable[[], tuple[Info, Parts]]
     ) -> Info:
         """`inputs` is all that the stage depends on, with earlier stages named by their keys."""
-        key = hashlib.sha256(msgspec.json.encode([navcore.__version__, name, inputs])).hexdigest()
+        key = hashlib.sha256(msgspec.json.encode([code_fingerprint(), name, inputs])).hexdigest()
         summary, parts = f"stages/{name}.json", self._earlier_parts(name, key)
         if parts is None:
             result, parts = make()

@@ -33,7 +33,8 @@ def describe(manifest: "Manifest") -> str:
             f"{layer.graph.regions:,}, auto planner: {layer.auto}"
         )
         lines += [
-            f"          {planner:<8}{trial.expanded:>10,.0f} nodes a route, {trial.excess:.2%} excess"
+            f"          {planner:<8}{trial.expanded:>10,.0f} nodes a route, "
+            f"{trial.excess:.2%} excess"
             for planner, trial in layer.trials.items()
         ]
         lines += [

@@ -7,6 +7,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Points
 from navcore.crowd.agents import NO_ROUTE, Agents, AgentState, Plans, new_agents, new_plans
 from navcore.crowd.following import Routes, follow_routes
+from navcore.crowd.manners import mind_manners
 from navcore.crowd.movement import move
 from navcore.crowd.neighbours import MOST_NEIGHBOURS, Snapshot, find_neighbours, take_snapshot
 from navcore.crowd.obstacles import build_obstacles
@@ -14,7 +15,6 @@ from navcore.crowd.policy import ACTIONS
 from navcore.crowd.safety import keep_apart, new_planes
 from navcore.crowd.states import update_states
 from navcore.crowd.steering import Tick, steer
-from navcore.crowd.manners import mind_manners
 from navcore.mobility import Gait
 from navcore.terrain.surface import Surface, heights_at
 from navcore.threads import spread
@@ -57,7 +57,7 @@ class Crowd:
         new.heights[:] = heights_at(self._surface, positions)
         new.radii[:], new.speeds[:], new.profiles[:] = radii, speeds, profile
         new.speed_models[:], new.max_slopes[:] = gait.model, gait.max_slope
-        self.agents = Agents(*map(np.concatenate, zip(self.agents, new, strict=True)))
+        self.agents = Agents._make(np.append(*pair) for pair in zip(self.agents, new, strict=True))
         self._next_id += len(positions)
         return new.ids
 

@@ -12,7 +12,7 @@ from navcore.plane import cross, dot, nearest_on, norm, scaled, unit
 from navcore.terrain.lines import TOUCHING, avoids_holes, is_ground_between, line_cost
 from navcore.terrain.surface import Surface
 
-LOOKAHEAD_BEATS = 10.0
+_LOOKAHEAD_BEATS = 10.0
 
 
 class Routes(NamedTuple):
@@ -36,7 +36,12 @@ def follow_routes(
         if not is_on_its_way(agents, i):
             continue
         body, last = body_of(agents, i), agents.last_corners[i]
-        leg, along = _advance(routes, surface, body, agents.legs[i], agents.alongs[i], last)
+        # One that gets nowhere looks further, and so sees past what it is stuck on.
+        lookahead = (
+            _LOOKAHEAD_BEATS * body.beat * body.gait.speed * min(max(agents.stalls[i], 1.0), 4.0)
+        )
+        leg, along = agents.legs[i], agents.alongs[i]
+        leg, along = _advance(routes, surface, body, lookahead, leg, along, last)
         leg, along = _skip_obstacles(routes, obstacles, body.radius, leg, along, last)
         agents.legs[i], agents.alongs[i] = leg, along
         on_route = nearest_on(routes.corners[leg], routes.corners[leg + 1], body.position)
@@ -64,16 +69,21 @@ def _point_on(routes: Routes, leg: int, along: float) -> complex:
 
 @helper
 def _advance(
-    routes: Routes, surface: Surface, body: Body, leg: int, along: float, last: int
+    routes: Routes,
+    surface: Surface,
+    body: Body,
+    lookahead: float,
+    leg: int,
+    along: float,
+    last: int,
 ) -> tuple[int, float]:
     """Keep the target ahead of the body. It never goes back, and it waits at each corner."""
-    lookahead = LOOKAHEAD_BEATS * body.beat * body.gait.speed
     while True:
         start, end, length = routes.corners[leg], routes.corners[leg + 1], _leg_length(routes, leg)
         heading = unit(end - start)
         passed, aside = dot(body.position - start, heading), cross(heading, body.position - start)
         along = min(max(along, passed + lookahead), length)
-        # The further a body is pushed aside, the earlier it turns, or crowds would queue at corners.
+        # A body that was pushed aside turns that much earlier, or crowds would queue at corners.
         if leg + 1 == last or along < length or length - passed > max(body.radius, abs(aside)):
             return leg, along
         to_corner, beyond = norm(end - body.position), _point_on(routes, leg + 1, lookahead)

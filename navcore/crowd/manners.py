@@ -1,10 +1,11 @@
-"""Two habits that keep a dense crowd fluid. Without them solid bodies lock into arches.
+"""Three habits that keep a dense crowd fluid. Without them solid bodies lock into arches.
 
-Walkers press back on those who come too close, which keeps a little slack in any crush. And they
-bear right for oncoming walkers, as do those behind them, which sorts opposed streams into lanes.
+Walkers press back on those who come too close, which keeps a little slack in any crush. They bear
+right for oncoming walkers, as do those behind them, which sorts opposed streams into lanes. And in
+a crush that has stopped they ease off by turns, which lets an arch fall apart.
 """
 
-from navcore.crowd.agents import Agents, Plans, is_walking
+from navcore.crowd.agents import Agents, Plans, chance, is_walking
 from navcore.crowd.neighbours import NOBODY, Snapshot
 from navcore.crowd.sensing import LEFT
 from navcore.jit import kernel
@@ -12,8 +13,9 @@ from navcore.plane import dot, left_of, norm, scaled, unit
 
 # Distances are shares of two bodies' radii, and strengths are shares of the walker's pace.
 _PERSONAL_SPACE, _PRESSURE = 1.4, 1.35
-_SWERVE_DISTANCE, _SWERVE = 4.5, 1.0
-_IMITATION = 0.8  # how much of the swerve of the walker in front is copied
+_SWERVE_DISTANCE, _SWERVE = 4.5, 1.3
+_IMITATION = 0.85  # how much of the swerve of the walker in front is copied
+_SPELL = 0.6  # in the seconds of `Agents.stalls`, for which a walker pushes or eases off
 
 
 @kernel
@@ -43,5 +45,7 @@ def mind_manners(agents: Agents, plans: Plans, snapshot: Snapshot, first: int, s
             # One that has an obstacle on its right bears left, into the open.
             aside = scaled(left_of(course), _SWERVE if agents.sides[i] == LEFT else -_SWERVE)
             nudge = scaled(aside, swerve) + scaled(pressure, _PRESSURE)
-            wish = plans.wishes[i] + scaled(nudge, plans.paces[i])
+            spell = int(agents.stalls[i] / _SPELL)
+            eases_off = spell > 0 and pressure != 0 and chance(spell, agents.ids[i], 1) < 0.5
+            wish = (0.0j if eases_off else plans.wishes[i]) + scaled(nudge, plans.paces[i])
             plans.wishes[i] = scaled(unit(wish), min(norm(wish), plans.paces[i]))

@@ -102,7 +102,7 @@ def clearance(obstacles: Obstacles, point: complex, limit: float) -> float:
 
 @helper
 def first_hit(obstacles: Obstacles, a: complex, b: complex, radius: float) -> tuple[int, float]:
-    """The first edge that a body meets on a straight way from `a` to `b`, and roughly how far on."""
+    """The first edge that a body meets going straight from `a` to `b`, and roughly how far on."""
     first, nearest = NO_EDGE, math.inf
     node = next_near(obstacles, 0, a, b, radius)
     while node:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from navcore.arrays import Ints32
 from navcore.crowd.agents import Body, is_walking
-from navcore.crowd.neighbours import HORIZON_BEATS, NOBODY, Snapshot
+from navcore.crowd.neighbours import NOBODY, Snapshot
 from navcore.crowd.obstacles import NO_EDGE, Obstacles, first_hit
 from navcore.jit import helper, inline
 from navcore.plane import cross, dot, left_of, norm, scaled, unit
@@ -16,7 +16,8 @@ from navcore.terrain.surface import Surface, slope_at
 
 LEFT, RIGHT = 1, -1
 
-_BERTH = 1.5  # a body rounds a corner this many radii from it
+_BERTH = 1.05  # a body can round a corner this many radii from it
+_OVERRUN = 1.5  # and needs this many of free way beyond it
 _COMFORT = 1.1  # passing closer than this share of two bodies' radii counts as contact
 _TURN = math.radians(15)
 _MOST_TURNS = 6
@@ -42,13 +43,13 @@ class Way(NamedTuple):
 def way_round(
     surface: Surface, obstacles: Obstacles, body: Body, target: complex, side: int, lane: float
 ) -> Way:
-    """Swing a line from the target towards one side, past each edge that it meets, until it is free.
+    """Swing a line from the target to one side, past each edge that it meets, until it is free.
 
     The cost is the length to the target by way of the last corner. Edges are passed one by one, so
     concave shapes and walls made of several obstacles need nothing special. Where there is room,
     the heading passes the corner `lane` metres further out.
     """
-    here, berth = body.position, _BERTH * body.radius
+    here, berth, overrun = body.position, _BERTH * body.radius, _OVERRUN * body.radius
     heading, reach, turned = unit(target - here), norm(target - here), 0.0
     for _ in range(len(obstacles.starts) + 8):
         spot = here + scaled(heading, reach)
@@ -57,7 +58,7 @@ def way_round(
             if not is_ground_between(surface, here, spot):
                 break
             wide = spot + scaled(left_of(heading), side * min(lane, reach))
-            if lane > 0 and _is_free(surface, obstacles, body, wide):
+            if _is_free(surface, obstacles, body, wide):
                 heading = unit(wide - here)
             return Way(heading, reach + norm(target - spot))
         turn, margin = 1e-3, obstacles.reaches[edge] + berth
@@ -66,7 +67,7 @@ def way_round(
             bearing = math.atan2(cross(heading, corner - here), dot(heading, corner - here))
             angle = side * bearing + math.asin(min(margin / distance, 1.0))
             if angle > turn:
-                turn, reach = angle, math.sqrt(max(distance**2 - margin**2, 0.0)) + berth
+                turn, reach = angle, math.sqrt(max(distance**2 - margin**2, 0.0)) + overrun
         heading, turned = heading * cmath.rect(1.0, side * turn), turned + turn
         if turned > 2 * math.pi:
             break
@@ -79,7 +80,7 @@ def _is_free(surface: Surface, obstacles: Obstacles, body: Body, spot: complex) 
     return edge == NO_EDGE and is_ground_between(surface, body.position, spot)
 
 
-@helper
+@inline
 def first_contact(
     snapshot: Snapshot, near: Ints32, body: Body, velocity: complex, horizon: float
 ) -> tuple[int, float]:
@@ -103,7 +104,7 @@ def first_contact(
     return first, soonest
 
 
-@helper
+@inline
 def way_past(
     surface: Surface,
     obstacles: Obstacles,
@@ -111,13 +112,14 @@ def way_past(
     near: Ints32,
     body: Body,
     velocity: complex,
+    horizon: float,
     side: int,
 ) -> Way:
     """The least turn to one side that meets no neighbour. The cost is the number of steps."""
     step, turned = cmath.rect(1.0, side * _TURN), velocity
     for turns in range(1, _MOST_TURNS + 1):
         turned *= step
-        if first_contact(snapshot, near, body, turned, HORIZON_BEATS * body.beat)[0] == NOBODY:
+        if first_contact(snapshot, near, body, turned, horizon)[0] == NOBODY:
             heading, spot = unit(turned), body.position + scaled(turned, body.beat)
             gentle = abs(slope_at(surface, body.position, heading)) <= body.gait.max_slope
             if gentle and _is_free(surface, obstacles, body, spot):

@@ -17,8 +17,8 @@ from navcore.plane import norm
 
 # Seconds without progress before an agent gives up, before it plans again if the terrain has
 # caught it off its route, and before it settles for a place beside a goal that is taken.
-PATIENCE, PATIENCE_WITH_TERRAIN, PATIENCE_AT_GOAL = 20.0, 3.0, 2.0
-_PATIENCE_IN_TRAFFIC = 4.0  # times as much, since a queue of walkers may yet move
+PATIENCE, PATIENCE_WITH_TERRAIN, PATIENCE_AT_GOAL = 20.0, 3.0, 1.0
+_IN_TRAFFIC = 0.25  # seconds among other walkers count for less, since a queue may yet move
 _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as it looks
 
 
@@ -45,14 +45,12 @@ def _next_state(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, i:
         return AgentState.ARRIVED.value
     if agents.states[i] == AgentState.BLOCKED and obstructed:
         return AgentState.BLOCKED.value
-    stalled = _seconds_stalled(agents, plans, tick, i)
+    stalled = _seconds_stalled(agents, plans, snapshot, tick, i)
     if stalled > PATIENCE_AT_GOAL and _is_beside_taken_goal(agents, snapshot, tick, i):
         return AgentState.ARRIVED.value
-    if obstructed:
-        in_traffic = plans.blockers[i] > Blocker.RESTING
-        if stalled > PATIENCE * (_PATIENCE_IN_TRAFFIC if in_traffic else 1.0):
-            return AgentState.BLOCKED.value
-    elif stalled > (PATIENCE_WITH_TERRAIN if plans.snagged[i] else PATIENCE * _PATIENCE_IN_TRAFFIC):
+    if obstructed and stalled > PATIENCE:
+        return AgentState.BLOCKED.value
+    if not obstructed and stalled > (PATIENCE_WITH_TERRAIN if plans.snagged[i] else 2 * PATIENCE):
         return AgentState.PLANNING.value
     astray = agents.states[i] == AgentState.AVOIDING and plans.offsets[i] > agents.radii[i]
     avoiding = tick.sees_others and (obstructed or astray or plans.escaping[i])
@@ -60,7 +58,7 @@ def _next_state(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, i:
 
 
 @inline
-def _seconds_stalled(agents: Agents, plans: Plans, tick: Tick, i: int) -> float:
+def _seconds_stalled(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, i: int) -> float:
     """Time since the goal last came nearer, less what a way round an obstacle may take."""
     pace = plans.paces[i]
     if plans.remaining[i] < agents.least_remaining[i] - min(agents.radii[i], pace):
@@ -71,7 +69,10 @@ def _seconds_stalled(agents: Agents, plans: Plans, tick: Tick, i: int) -> float:
     if agents.efforts[i] < _DETOUR_ALLOWANCE * agents.detours[i]:
         agents.efforts[i] += pace * tick.seconds
     else:
-        agents.stalls[i] += tick.seconds
+        in_traffic = False
+        for other in snapshot.near[i]:
+            in_traffic |= other != NOBODY and is_walking(snapshot.states[other])
+        agents.stalls[i] += tick.seconds * (_IN_TRAFFIC if in_traffic else 1.0)
     return float(agents.stalls[i])
 
 

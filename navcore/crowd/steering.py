@@ -40,7 +40,7 @@ from navcore.terrain.surface import Surface
 
 _SLOW = 0.5
 # In a crowd each agent rounds corners in a lane of its own, up to this many radii further out.
-_WIDEST_LANE = 25.0
+_LEAST_LANE, _WIDEST_LANE = 0.5, 25.0
 
 
 class Tick(NamedTuple):
@@ -80,20 +80,13 @@ def steer(
             continue
         body, distance = body_of(agents, i), norm(plans.targets[i] - agents.positions[i])
         crowding = count_near(snapshot.near[i]) / MOST_NEIGHBOURS
-        lane = _WIDEST_LANE * body.radius * crowding * chance(0, agents.ids[i], 0)
+        lane = body.radius * (_LEAST_LANE + _WIDEST_LANE * crowding * chance(0, agents.ids[i], 0))
         view = _view_of_obstacles(agents, plans, surface, obstacles, tick, body, lane, i)
         pace = pace_along(surface, body, view.ahead)
         # An agent looks to other agents only once it knows its way round the obstacles.
         if view.blocker == Blocker.NOTHING or agents.sides[i]:
-            near, velocity = snapshot.near[i], scaled(view.ahead, pace)
             horizon = min(HORIZON_BEATS * body.beat, (distance + plans.remaining[i]) / pace)
-            other, time = first_contact(snapshot, near, body, velocity, horizon)
-            if other != NOBODY:
-                left = way_past(surface, obstacles, snapshot, near, body, velocity, LEFT)
-                right = way_past(surface, obstacles, snapshot, near, body, velocity, RIGHT)
-                view = View(
-                    kind_of(snapshot, other, velocity), time / body.beat, view.ahead, left, right
-                )
+            view = _view_of_agents(view, agents, snapshot, surface, obstacles, pace, horizon, i)
         plans.blockers[i], agents.courses[i] = view.blocker, view.ahead
         plans.remaining[i] += distance
         heading, throttle = view.ahead, 1.0
@@ -123,7 +116,7 @@ def _view_of_obstacles(
     lane: float,
     i: int,
 ) -> View:
-    """An agent that has taken a side keeps to it, unless it closes, until its target is in sight."""
+    """An agent keeps to the side that it took, unless that closes, until it sees its target."""
     target = plans.targets[i]
     direct, distance = unit(target - body.position), norm(target - body.position)
     left = right = Way(direct, math.inf)
@@ -148,6 +141,36 @@ def _view_of_obstacles(
     return View(Blocker.OBSTACLE.value, gap / (body.gait.speed * body.beat), ahead, left, right)
 
 
+@inline
+def _view_of_agents(
+    view: View,
+    agents: Agents,
+    snapshot: Snapshot,
+    surface: Surface,
+    obstacles: Obstacles,
+    pace: float,
+    horizon: float,
+    i: int,
+) -> View:
+    """The first neighbour in the way, if there is one; otherwise `view` as it was."""
+    body, near, velocity = body_of(agents, i), snapshot.near[i], scaled(view.ahead, pace)
+    other, time = first_contact(snapshot, near, body, velocity, horizon)
+    if other == NOBODY:
+        return view
+    blocker = kind_of(snapshot, other, velocity)
+    if blocker == Blocker.RESTING:
+        # Look no further than just past it, or those behind it would hide every gap.
+        horizon = min(horizon, max(time, 0.0) + body.beat)
+    # These scans are most of a crowded tick, and between decisions only the side taken matters.
+    left = right = Way(view.ahead, math.inf)
+    due = _is_due(agents, blocker, i)
+    if due or agents.actions[i] == Action.LEFT:
+        left = way_past(surface, obstacles, snapshot, near, body, velocity, horizon, LEFT)
+    if due or agents.actions[i] == Action.RIGHT:
+        right = way_past(surface, obstacles, snapshot, near, body, velocity, horizon, RIGHT)
+    return View(blocker, time / body.beat, view.ahead, left, right)
+
+
 @helper
 def _choose(table: Floats, situation: int, tick: Tick, agent_id: int) -> int:
     if chance(tick.salt, agent_id, 0) < tick.exploration:
@@ -165,13 +188,17 @@ def _decide(
     """Keep an action for a beat, so that nobody dithers, unless the scene has changed under it."""
     opening = opening_of(view.left.cost, view.right.cost)
     situation = situation_of(view.blocker, view.beats_to_contact, opening, agents.actions[i])
-    was_obstacle = blocker_in(agents.situations[i]) == Blocker.OBSTACLE
-    if (
-        agents.holds[i] <= 0
-        or was_obstacle != (view.blocker == Blocker.OBSTACLE)
-        or not is_feasible(situation, agents.actions[i])
-    ):
+    if _is_due(agents, view.blocker, i):
         agents.situations[i], agents.holds[i], plans.decided[i] = situation, beat, True
         agents.actions[i] = _choose(table, situation, tick, agents.ids[i])
+    elif not is_feasible(situation, agents.actions[i]):  # Slow down, and decide in the next tick.
+        agents.holds[i] = 0.0
+        return Action.SLOW.value
     agents.holds[i] -= tick.seconds
     return int(agents.actions[i])
+
+
+@inline
+def _is_due(agents: Agents, blocker: int, i: int) -> bool:
+    was_obstacle = blocker_in(agents.situations[i]) == Blocker.OBSTACLE
+    return bool(agents.holds[i] <= 0) or was_obstacle != (blocker == Blocker.OBSTACLE)

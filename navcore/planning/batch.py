@@ -13,8 +13,16 @@ from navcore.jit import kernel
 from navcore.planning.layer import Layer
 from navcore.planning.route import STATUSES, RouteStatus
 from navcore.planning.shaping import Lines, shape_paths
-from navcore.search.astar import EXPANDED, UNLIMITED, Outcome, Search, add_source, restart
-from navcore.search.astar import resume, trace
+from navcore.search.astar import (
+    EXPANDED,
+    UNLIMITED,
+    Outcome,
+    Search,
+    add_source,
+    restart,
+    resume,
+    trace,
+)
 from navcore.search.protocols import Graph, Heuristic
 from navcore.terrain.surface import Places
 from navcore.threads import spread

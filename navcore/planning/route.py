@@ -15,7 +15,7 @@ class RouteStatus(StrEnum):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Route:
-    """A way over the ground. Without one, `points` is empty and `cost` and `length` are infinite."""
+    """A way over the ground. Without one, there are no points, and cost and length are inf."""
 
     status: RouteStatus
     points: Floats  # (N, 3), local metres; straight lines between them follow the ground

@@ -129,7 +129,7 @@ def _nearest_ground(surface: Surface, point: complex, reach: float) -> complex:
 @inline
 def _is_inland(surface: Surface, point: complex) -> bool:
     inset = _INSET * surface.cell_size / 2
-    for corner in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j):  # noqa: SIM110
+    for corner in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j):
         if node_at(surface, point + scaled(corner, inset)) < 0:
             return False
     return True

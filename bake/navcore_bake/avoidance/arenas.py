@@ -7,6 +7,7 @@ from navcore.crowd.crowd import Crowd
 from navcore.crowd.obstacles import build_obstacles
 from navcore.mobility import PROFILES
 from navcore.terrain.surface import Surface
+from navcore.threads import available
 
 _PITCH = 100.0  # metres between arenas, which keeps them out of each other's sight
 _HALF_WALK = 6.5
@@ -26,7 +27,7 @@ def make_arenas(side: int, table: Floats, avoidance: str, random: np.random.Gene
         avoidance=avoidance,
         arrival_distance=0.5,
         seed=int(random.integers(2**32)),
-        threads=2,
+        threads=available(),
     )
     walks, outlines = [], []
     for arena in range(side * side):

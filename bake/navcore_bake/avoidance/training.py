@@ -11,9 +11,7 @@ from navcore.crowd.neighbours import NOBODY, Snapshot
 from navcore.crowd.policy import ACTIONS, TABLE_SHAPE, best_action
 from navcore.crowd.sensing import Blocker
 from navcore.jit import kernel
-from navcore.storage.manifest import Q_TABLE
 from navcore_bake.avoidance.arenas import make_arenas
-from navcore_bake.stages import Parts
 
 
 class Rewards(NamedTuple):
@@ -26,6 +24,7 @@ class Rewards(NamedTuple):
     clear: float = 0.2  # also on rejoining, if nothing was touched on the way
 
 
+_REWARDS = Rewards()
 _ROUNDS, _TICKS, _SIDE = 10, 90, 24
 _DISCOUNT = 0.8  # for each decision
 _SLOWEST_LEARNING = 0.002
@@ -33,13 +32,8 @@ _DOUBT = 2.0
 _UNDECIDED = -1
 
 
-def bake_q_table() -> tuple[int, Parts]:
-    """The number of updates, and the table."""
-    table, updates = train(seed=0)
-    return updates, {Q_TABLE: table}
-
-
-def train(seed: int, rewards: Rewards = Rewards()) -> tuple[Floats, int]:  # noqa: B008
+def train(seed: int, rewards: Rewards = _REWARDS) -> tuple[Floats, int]:
+    """A table of TABLE_SHAPE, and the number of updates that made it."""
     random = np.random.default_rng(seed)
     table = np.zeros(TABLE_SHAPE).reshape(-1, ACTIONS)
     visits = np.zeros(table.shape, np.int64)

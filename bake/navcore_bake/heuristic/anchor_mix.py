@@ -96,8 +96,9 @@ def export(network: AnchorMix, anchors: int, identity: Mapping[str, str]) -> byt
     assert program is not None
     model = program.model_proto
     # The exporter's notes include stack traces, which would put the user's paths in the map.
-    for part in (model, model.graph, *model.graph.node):
+    for part in model.graph.node:
         del part.metadata_props[:]
+    del model.graph.metadata_props[:]
     for key, value in identity.items():
         model.metadata_props.add(key=key, value=value)
     return bytes(model.SerializeToString())

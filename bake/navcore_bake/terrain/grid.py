@@ -67,7 +67,7 @@ def _resample(heights: Floats32, source: Layout, target: Layout) -> Floats32:
             height=target.shape[0],
             width=target.shape[1],
             resampling=Resampling.bilinear,
-            # By default GDAL approximates the projection to an eighth of a cell, which leaves stripes.
+            # The default approximates the projection to an eighth of a cell, which leaves stripes.
             tolerance=1e-6,
         ) as warped:
             resampled: Floats32 = warped.read(1)

@@ -31,7 +31,7 @@ def bake_mesh(surface: Surface) -> tuple[int, Parts]:
     used = np.zeros(heights.size, np.bool_)
     used[faces] = True
     mesh = trimesh.Trimesh(vertices[used], (used.cumsum() - 1)[faces], process=False)
-    return len(faces), {MESH: trimesh.exchange.gltf.export_glb(trimesh.Scene({"terrain": mesh}))}
+    return len(faces), {MESH: trimesh.exchange.gltf.export_glb(trimesh.Scene(mesh))}
 
 
 def _thinned(count: int, stride: int) -> Ints:

@@ -110,8 +110,8 @@ def _local_crs(source: Layout) -> pyproj.CRS:
     """Transverse Mercator about the raster's centre, which keeps angles and so slopes."""
     assert source.crs is not None
     geographic = _geographic(source.crs)
-    centre = source.at(np.array(0.5), np.array(0.5))
-    longitude, latitude = _transformer(source.crs, geographic).transform(*map(float, centre))
+    x, y = source.at(np.array(0.5), np.array(0.5))
+    longitude, latitude = _transformer(source.crs, geographic).transform(float(x), float(y))
     if not math.isfinite(longitude + latitude):
         raise InputError(f"the raster lies outside {source.crs.name}; name its true CRS with --crs")
     conversion = TransverseMercatorConversion(latitude, (longitude + 180) % 360 - 180)

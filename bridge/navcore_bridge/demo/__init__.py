@@ -1,0 +1,1 @@
+"""`navcore demo`: the whole product, on the DEM that matplotlib ships."""

@@ -1,0 +1,39 @@
+"""Runs `navcore` commands as child processes, the way a user would run them."""
+
+import contextlib
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from navcore_bridge.errors import BridgeError
+
+# -P keeps a folder named navcore in the working directory from being imported in its place.
+NAVCORE = (sys.executable, "-P", "-m", "navcore")
+
+
+@contextlib.contextmanager
+def server_process(map_path: Path) -> Iterator[str]:
+    """Serve a map on a free loopback port, and give its address.
+
+    The server stops when its standard input closes, so it cannot outlive even a killed parent.
+    """
+    command = [*NAVCORE, "serve", "--bind", "tcp://127.0.0.1:*", "--attached", "--", str(map_path)]
+    with (
+        tempfile.TemporaryFile("w+") as errors,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, text=True
+        ) as process,
+    ):
+        assert process.stdout is not None
+        try:
+            ready = process.stdout.readline()
+            if not ready:
+                process.wait()
+                errors.seek(0)
+                reason = errors.read().strip().rpartition("\n")[2] or "the server did not start"
+                raise BridgeError(reason.removeprefix("navcore: error: "))
+            yield ready.split()[-1]
+        finally:
+            process.kill()  # It holds nothing that could be lost.
