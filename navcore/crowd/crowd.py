@@ -57,7 +57,7 @@ class Crowd:
         new.heights[:] = heights_at(self._surface, positions)
         new.radii[:], new.speeds[:], new.profiles[:] = radii, speeds, profile
         new.speed_models[:], new.max_slopes[:] = gait.model, gait.max_slope
-        self.agents = Agents._make(np.append(*pair) for pair in zip(self.agents, new, strict=True))
+        self.agents = Agents._make(np.append(self.agents[k], new[k]) for k in range(len(new)))
         self._next_id += len(positions)
         return new.ids
 

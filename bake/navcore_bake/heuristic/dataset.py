@@ -39,8 +39,8 @@ def sample_costs(layer: Layer, anchors: int, seed: int) -> Dataset:
     random = np.random.default_rng(seed)
     ground = np.flatnonzero(layer.regions >= 0)
     starts, goals = (
-        random.choice(ground, _STARTS_PER_ANCHOR * anchors),
-        random.choice(ground, _GOALS),
+        random.choice(ground, min(count, len(ground)), replace=False)
+        for count in (_STARTS_PER_ANCHOR * anchors, _GOALS)
     )
 
     def price(start: int) -> Floats32:

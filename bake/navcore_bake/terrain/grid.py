@@ -56,19 +56,24 @@ def _resample(heights: Floats32, source: Layout, target: Layout) -> Floats32:
         layout.crs.to_wkt() if layout.crs else _PLAIN_METRES for layout in (source, target)
     )
     rows, columns = source.shape
-    with rasterio.open(
-        "", "w+", "MEM", columns, rows, 1, source_crs, source.transform, "float32", np.nan
-    ) as dataset:
-        dataset.write(heights, 1)
-        with WarpedVRT(
-            dataset,
-            crs=target_crs,
-            transform=target.transform,
-            height=target.shape[0],
-            width=target.shape[1],
-            resampling=Resampling.bilinear,
-            # The default approximates the projection to an eighth of a cell, which leaves stripes.
-            tolerance=1e-6,
-        ) as warped:
+    with rasterio.MemoryFile() as file:
+        with file.open(
+            "GTiff", columns, rows, 1, dtype="float32", nodata=np.nan, transform=source.transform
+        ) as dataset:
+            dataset.write(heights, 1)
+        with (
+            file.open() as dataset,
+            WarpedVRT(
+                dataset,
+                src_crs=source_crs,
+                crs=target_crs,
+                transform=target.transform,
+                height=target.shape[0],
+                width=target.shape[1],
+                resampling=Resampling.bilinear,
+                # The default approximates the projection to an eighth of a cell, which leaves stripes.
+                tolerance=1e-6,
+            ) as warped,
+        ):
             resampled: Floats32 = warped.read(1)
     return resampled

@@ -12,9 +12,9 @@ from navcore.cli.progress import Report
 from navcore_bridge.client import Client
 
 STEP_SECONDS = 0.5
-_START, _WALK = (-84.2655, 36.5850), (480.0, 0.0)  # longitude and latitude; metres east and north
+_START, _WALK = (-84.2862, 36.6116), (480.0, 0.0)  # longitude and latitude; metres east and north
 _RANKS, _FILES, _SPACING = 25, 40, 3.0
-_WALL_LENGTH, _WALL_THICKNESS = 130.0, 5.0
+_WALL_LENGTH, _WALL_THICKNESS = 90.0, 5.0
 _WALL_STEP, _MOST_STEPS = 40, 6000
 
 
@@ -63,7 +63,7 @@ def march(client: Client, planner: str, report: Report) -> March:
 
 def _wall_across(routes: Sequence[Route], x: float) -> Floats:
     """A wall from south to north, in the middle of the routes where they pass `x`."""
-    crossings = [route.points[np.abs(route.points[:, 0] - x).argmin(), 1] for route in routes]
+    crossings = [np.interp(x, route.points[:, 0], route.points[:, 1]) for route in routes]
     signs = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     centre = x, np.median(crossings)
     return np.asarray(signs * (_WALL_THICKNESS / 2, _WALL_LENGTH / 2) + centre)

@@ -18,7 +18,7 @@ from navcore_bridge.demo.march import STEP_SECONDS, March
 
 _ROUTE, _DETOUR, _INK = "#1446a0", "#e4572e", "#141414"
 _LAND = ListedColormap(colormaps["gist_earth"](np.linspace(0.42, 0.95, 256)))
-_CLOSE_UP = 105.0  # metres from the wall's centre to the frame
+_CLOSE_UP = 75.0  # metres from the wall's centre to the frame
 
 
 def draw(
@@ -56,7 +56,7 @@ def _draw_map(axes: Axes, routes: Sequence[Route], low: Floats, high: Floats) ->
     _draw_routes(axes, routes, 1.1, 0.9)
     width, height = high - low
     axes.add_patch(Rectangle(tuple(low), width, height, fill=False, color=_DETOUR, lw=2, zorder=3))
-    axes.set_title(f"The quickest {len(routes)} ways out on foot; the box is the crowd's walk")
+    axes.set_title(f"{len(routes)} routes on foot from the box, which is shown on the right")
 
 
 def _draw_walk(

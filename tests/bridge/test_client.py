@@ -1,0 +1,126 @@
+"""Through a real server, every call gives what it gives in process."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import navcore
+from navcore import Box, Circle, InputError, LimitError, Polygon
+from navcore_bridge import BridgeError, Client
+from navcore_bridge.processes import server_process
+from tests.terrain import formation
+
+
+def assert_same(remote, local):
+    np.testing.assert_equal(dataclasses.astuple(remote), dataclasses.astuple(local))
+
+
+def test_map_calls(client, hilly):
+    assert (client.shape, client.cell_size, client.profiles) == ((80, 100), 10, hilly.profiles)
+    np.testing.assert_array_equal(client.heights, hilly.heights)
+    for call in (
+        lambda m: m.cost_field([(0, 0), (900, 20)], "adult", "to"),
+        lambda m: m.heuristic_maps([(0, 0), (900, 20)]),
+        lambda m: m.to_source((10, 20)),
+        lambda m: m.to_local([(-118.08, 34.33, 5)], 4326),
+    ):
+        np.testing.assert_array_equal(call(client), call(hilly), strict=True)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"smooth": False, "profile": "adult"}, {"planner": "learned"}, {"budget": np.int64(9)}],
+)
+def test_routes(client, hilly, options):
+    goals = [(900, 700), (500, 420), (3, 3), (20, 700)]
+    for pair in zip(*(m.routes((3, 3), goals, **options) for m in (client, hilly)), strict=True):
+        assert_same(*pair)
+    assert_same(*(m.route((3, 3), goals[0], **options) for m in (client, hilly)))
+    assert client.routes([], []) == []
+
+
+def test_a_world_gives_the_same_bits(client, hilly):
+    def play(world):
+        starts = formation(8, 8, 1.5, (100, 100))
+        ids = world.spawn(starts, "adult", np.linspace(0.2, 0.4, 64), 2)
+        world.set_goals(ids, 215 - starts)
+        shapes = (
+            Box((108, 108, 0), (1, 6, 2)),
+            Circle((112, 107), 1),
+            Polygon([(104, 109), (106, 109), (104, 112)]),
+        )
+        obstacles = [world.add_obstacle(shape) for shape in shapes]
+        for step in range(60):
+            yield (frame := world.step(0.5))
+            world.remove(frame.arrived)
+            if step == 20:
+                world.remove_obstacle(obstacles[0])
+        assert len(frame.ids) < world.searches == 64
+
+    for pair in zip(play(client.world(seed=3)), play(navcore.World(hilly, seed=3)), strict=True):
+        assert_same(*pair)
+
+
+def test_goals_ride_with_a_step_whole_or_not_at_all(client):
+    world = client.world()
+    ids = world.spawn([(50, 50), (60, 50)])
+    with pytest.raises(InputError, match="goal 1 at"):
+        world.step(0.1, set_goals=(ids, [(70, 70), (-900, 0)]))
+    with pytest.raises(LimitError):
+        world.step(1e9, set_goals=(ids, (70, 70)))
+    assert (world.step(0.1).states == navcore.AgentState.IDLE).all()
+    assert (world.step(0.1, set_goals=(ids, (70, 70))).states == navcore.AgentState.MOVING).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda c: c.route((0, 0), (9e5, 0)), InputError, "off the map"),
+        (lambda c: c.route((0, np.nan), (9, 0)), InputError, "NaN"),
+        (lambda c: c.route((0, 0), (9, 0), "yak"), InputError, "unknown profile"),
+        (lambda c: c.route((0, 0), (9, 0), object()), InputError, "cannot be sent"),
+        (lambda c: c.route((0, 0), (9, 0), 5), BridgeError, "profile"),
+        (lambda c: c.world().remove([4]), InputError, "no agent 4"),
+        (lambda c: c.world(seed=2**70), InputError, "cannot be sent"),
+        (lambda c: c.routes(np.zeros((3_000_000, 2)), (0, 0)), LimitError, "MESSAGE_BYTES"),
+        (lambda c: c.heuristic_maps(np.zeros((40_000, 2))), LimitError, "REPLY_BYTES"),
+    ],
+)
+def test_errors_cross_the_socket_and_the_server_goes_on(client, call, error, message):
+    with pytest.raises(error, match=message):
+        call(client)
+    assert client.route((0, 0), (90, 90)).status == "found"
+
+
+def test_clients_have_worlds_of_their_own_which_close_with_them(client, address):
+    with Client(address) as other:
+        ours, theirs = client.world(), other.world()
+        theirs.spawn((5, 5))
+        assert (len(ours.step(0.1).ids), len(theirs.step(0.1).ids)) == (0, 1)
+    with pytest.raises(BridgeError, match="closed"):
+        theirs.step(0.1)
+    ours._token = theirs._token
+    with pytest.raises(InputError, match="no such world"):
+        ours.step(0.1)
+
+
+def test_a_late_reply_is_not_taken_for_the_next(client):
+    client._connection.timeout = 0.001
+    with pytest.raises(BridgeError, match="did not answer"):
+        client.routes([(0, 0)] * 300, (990, 790), planner="astar")
+    client._connection.timeout = 60
+    assert client.route((0, 0), (20, 0)).points[-1, 0] == 20
+
+
+def test_a_server_that_is_gone_is_an_error_and_no_hang(hilly_path):
+    with server_process(hilly_path) as address:
+        client = Client(address, timeout=1)
+        world = client.world()
+    with pytest.raises(BridgeError, match="answer"):
+        world.step(0.1)
+    client.close()
+    with pytest.raises(BridgeError, match="no server answers"):
+        Client(address, timeout=0.2)
+    with pytest.raises(BridgeError, match="not an address"):
+        Client("5555")

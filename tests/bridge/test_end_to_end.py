@@ -1,0 +1,46 @@
+"""`navcore loadtest` and `navcore demo`, as whole processes."""
+
+import json
+
+import matplotlib.image
+import numpy as np
+
+import navcore
+from tests.commands import navcore_command, without_torch
+
+
+def test_loadtest_moves_ten_thousand_agents_over_tujunga(tujunga_path):
+    result = navcore_command("loadtest", tujunga_path, "--agents=10000", "--ticks=100", "--json")
+    figures = json.loads(result.stdout)
+    assert (figures["agents"], figures["ticks"]) == (10_000, 100)
+    assert figures["searches"] > 10_000
+    assert figures["arrivals"] > 1000
+    assert figures["metres_walked"] > 30_000
+    assert 0 < figures["tick_ms"]["p50"] <= figures["tick_ms"]["p99"] <= figures["tick_ms"]["max"]
+    assert figures["routes_per_second"] > 0
+
+
+def test_loadtest_copes_with_a_map_that_is_mostly_holes(bake):
+    heights = np.where(np.random.default_rng(0).random((30, 30)) < 0.6, np.nan, 0)
+    result = navcore_command("loadtest", bake(heights), "--agents=250", "--ticks=20")
+    assert result.returncode == 0
+    assert all(word in result.stdout for word in ("250 agents", "p99", "a second", "arrivals"))
+
+
+def test_the_demo_runs_from_start_to_picture(tmp_path):
+    result = navcore_command("demo", cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "U.S. Geological Survey" in result.stdout
+    assert "1,000 of 1,000 arrived" in result.stdout
+    assert "`learned` planner, and 0 more after the wall" in result.stdout
+    assert navcore.load(tmp_path / "navcore-demo/jacksboro.nav").cell_size == 83
+    red, green, blue, _ = matplotlib.image.imread(tmp_path / "navcore-demo/demo.png").T
+    assert (red - green > 0.3).sum() > 5000  # the detours
+    assert (blue - red > 0.3).sum() > 5000  # the routes
+
+
+def test_without_torch_the_demo_runs_the_rest_and_names_the_extra(tmp_path):
+    result = navcore_command("demo", "--out", tmp_path / "out", **without_torch(tmp_path))
+    assert "`train` extra" in result.stdout
+    assert "1,000 of 1,000 arrived" in result.stdout
+    assert (tmp_path / "out/demo.png").exists()

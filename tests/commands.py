@@ -1,0 +1,33 @@
+"""Runs `navcore` as a user does."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+NAVCORE = Path(sys.executable).with_name("navcore")
+
+
+def navcore_command(*arguments, cwd=None, **environment):
+    return subprocess.run(
+        [NAVCORE, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        cwd=cwd,
+        env=os.environ | environment,
+    )
+
+
+def assert_fails_plainly(result, expected):
+    assert result.returncode != 0
+    assert result.stdout == ""
+    assert result.stderr.startswith("navcore: error: ")
+    assert len(result.stderr.splitlines()) == 1
+    assert expected in result.stderr
+
+
+def without_torch(folder):
+    """The environment of a process in which torch cannot be imported."""
+    (folder / "sitecustomize.py").write_text("import sys\nsys.modules['torch'] = None\n")
+    return {"PYTHONPATH": str(folder)}

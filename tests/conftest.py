@@ -1,0 +1,86 @@
+import itertools
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import navcore
+from navcore_bake.pipeline import bake_map
+from navcore_bake.terrain.raster import RasterOptions
+from tests.terrain import ALL_PROFILES, hills, write_dem
+
+# Tests open ONNX Runtime themselves, and it reports usage over the network unless this is set.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("NAVCORE_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"the real test data is not at {folder}; set NAVCORE_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bake(tmp_path_factory):
+    """Bakes a raster file, or an array of heights, and returns the map's path."""
+    folder, numbers = tmp_path_factory.mktemp("maps"), itertools.count()
+
+    def run(source, profiles=("adult",), learn="none", size=10.0, **options):
+        path = folder / f"{next(numbers)}.nav"
+        if isinstance(source, np.ndarray):
+            source = write_dem(path.with_suffix(".tif"), source, size)
+        bake_map(source, path, profiles, learn, RasterOptions(**options))
+        return path
+
+    yield run
+    for file in folder.iterdir():
+        file.unlink()
+
+
+@pytest.fixture(scope="session")
+def make_map(bake):
+    return lambda *args, **options: navcore.load(bake(*args, **options))
+
+
+@pytest.fixture(scope="session")
+def flat(make_map):
+    """A square kilometre at 100 m."""
+    return make_map(np.full((101, 101), 100.0))
+
+
+@pytest.fixture(scope="session")
+def hilly_path(bake):
+    """Hills with a lake and an island in it, with models."""
+    heights = hills(80, 100, seed=1)
+    heights[30:45, 40:60] = np.nan
+    heights[36:39, 48:52] = 50.0
+    return bake(heights, ("tobler", "adult"), "auto")
+
+
+@pytest.fixture(scope="session")
+def hilly(hilly_path):
+    return navcore.load(hilly_path)
+
+
+@pytest.fixture(scope="session")
+def tujunga_path(bake, data):
+    return bake(data / "dem/bigtujunga_srtm30_utm.tif", ALL_PROFILES[::-1])
+
+
+@pytest.fixture(scope="session")
+def tujunga300(make_map, data):
+    return make_map(data / "oracle/tujunga300_dem.tif", ("tobler", "langmuir"), "auto")

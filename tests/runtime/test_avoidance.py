@@ -1,0 +1,172 @@
+"""Getting round obstacles and each other."""
+
+import numpy as np
+import pytest
+from scipy.spatial import cKDTree
+
+from navcore import AgentState, Box, Circle, Polygon, World
+from navcore.crowd.policy import Action
+from tests.oracles.shapes import signed_distance
+from tests.runtime.walks import start, walk
+from tests.terrain import formation, is_on_ground
+
+MIDDLE = np.array([500.0, 500.0])
+WEST, EAST = MIDDLE - (60, 0), MIDDLE + (60, 0)
+CUP = [(-15, -15), (15, -15), (15, 15), (-15, 15), (-15, 13), (13, 13), (13, -13), (-15, -13)]
+OBSTACLES = {
+    "post": [Circle(MIDDLE, 0.05)],
+    "tower": [Circle(MIDDLE, 30)],
+    "thin wall": [Box((*MIDDLE, 0), (0.01, 120, 3))],
+    "block": [Box(MIDDLE, (50, 70))],
+    "cup": [Polygon(MIDDLE + CUP)],
+    "cup from behind": [Polygon(MIDDLE - CUP)],
+    "cup of boxes": [
+        Box(MIDDLE + (14, 0), (2, 30)),
+        *(Box(MIDDLE + (0, y), (30, 2)) for y in (-14, 14)),
+    ],
+    "closed room": [
+        *(Box(MIDDLE + (x, 0), (1, 21)) for x in (-10, 10)),
+        *(Box(MIDDLE + (0, y), (21, 1)) for y in (-10, 10)),
+    ],
+}
+
+
+def closest_approach(positions):
+    return min(cKDTree(frame).query(frame, 2)[0][:, 1].min() for frame in positions[..., :2])
+
+
+@pytest.mark.parametrize("avoidance", ["hybrid", "q"])
+@pytest.mark.parametrize("name", OBSTACLES)
+def test_an_agent_rounds_a_dropped_obstacle_and_rejoins_with_no_new_search(flat, name, avoidance):
+    world = start(flat, WEST, EAST + (30, 0), avoidance=avoidance)
+    world.step(5)
+    for shape in OBSTACLES[name]:
+        world.add_obstacle(shape)
+    frames = walk(world, 250)
+    assert frames.arrived == [0]
+    assert world.searches == 1
+    assert min(signed_distance(shape, frames.positions).min() for shape in OBSTACLES[name]) > 0.299
+    states = frames.states[:, 0]
+    assert AgentState.AVOIDING in states
+    assert states[-2] == AgentState.MOVING
+    assert np.abs(frames.positions[states == AgentState.MOVING, 0, 1] - MIDDLE[1]).max() <= 0.31
+
+
+@pytest.mark.parametrize("dt", [1 / 120, 1, 7])
+@pytest.mark.parametrize(("radius", "speed"), [(0.05, 20), (2, 3)])
+def test_bodies_of_any_size_and_speed_get_round_at_any_step(flat, dt, radius, speed):
+    world = start(flat, WEST, EAST, OBSTACLES["thin wall"], radius=radius, speed=speed)
+    frames = walk(world, 400 / speed, dt)
+    assert frames.arrived == [0]
+    assert frames.seconds > 165 / speed  # The way round; the way through is 120 m.
+
+
+@pytest.mark.parametrize("end", [-1, 1])
+def test_the_table_takes_the_shorter_way_round(flat, end):
+    frames = walk(start(flat, WEST, EAST, [Box(MIDDLE - (0, 45 * end), (2, 100))]), 120)
+    assert frames.arrived == [0]
+    assert 5 < (end * (frames.positions[..., 1] - MIDDLE[1])).max() < 7
+
+
+@pytest.mark.parametrize(("action", "side"), [(Action.LEFT, 1), (Action.RIGHT, -1)])
+def test_it_is_the_table_that_chooses(flat, action, side):
+    world = start(flat, WEST, EAST, OBSTACLES["tower"])
+    world._crowd.table[:] = np.arange(len(Action)) == action
+    assert (side * (walk(world, 200).positions[..., 1] - MIDDLE[1])).max() > 30
+
+
+def test_the_side_that_leaves_the_map_is_not_taken(flat):
+    frames = walk(start(flat, (440, 5), (560, 5), [Box((500, 20), (2, 60))]), 200)
+    assert frames.arrived == [0]
+    assert is_on_ground(flat, frames.positions).all()
+
+
+def test_a_crowd_rounds_a_wall_on_real_terrain(tujunga300):
+    starts = formation(10, 20, 2.5, (4400, 4500))
+    goals = starts + (220, 0)
+    points = tujunga300.route(starts.mean(0), goals.mean(0)).points
+    wall = Box(points[len(points) // 2], (6, 50))
+    world = start(tujunga300, starts, goals, [wall])
+    frames = walk(world, 3000, dt=1)
+    assert len(frames.arrived) == world.searches == 200
+    assert 0.299 < signed_distance(wall, frames.positions).min() < 1
+    assert closest_approach(frames.positions) > 0.59
+
+
+@pytest.mark.parametrize("avoidance", ["hybrid", "q", "orca", "none"])
+def test_a_closed_gate_blocks_until_it_is_removed(flat, avoidance):
+    world, gate = start(flat, MIDDLE - (10, 0), EAST, avoidance=avoidance), Box(MIDDLE, (1, 2000))
+    obstacle = world.add_obstacle(gate)
+    frames = walk(world, 60)
+    assert frames.states[-1] == AgentState.BLOCKED
+    assert signed_distance(gate, frames.positions).min() > 0.299
+    assert world.step(30).states == AgentState.BLOCKED
+    world.remove_obstacle(obstacle)
+    assert walk(world, 60).arrived == [0]
+
+
+@pytest.mark.parametrize("name", ["tower", "closed room"])
+def test_a_goal_that_is_shut_away_is_reported_as_blocked(flat, name):
+    assert walk(start(flat, WEST, MIDDLE, OBSTACLES[name]), 400).states[-1] == AgentState.BLOCKED
+
+
+def test_a_goal_against_a_wall_is_reached(flat):
+    assert walk(start(flat, WEST, MIDDLE + (25.05, 3), OBSTACLES["block"]), 200).arrived == [0]
+
+
+def test_an_agent_walks_out_from_under_an_obstacle(flat):
+    frames = walk(start(flat, MIDDLE - (20, 0), EAST, OBSTACLES["block"]), 200)
+    assert frames.arrived == [0]
+    assert signed_distance(OBSTACLES["block"][0], frames.positions[45:]).min() > 0.29
+    assert np.linalg.norm(np.diff(frames.positions, axis=0), axis=2).max() < 0.143
+
+
+@pytest.mark.parametrize("avoidance", ["hybrid", "orca"])
+@pytest.mark.parametrize("count", [2, 4, 24])
+def test_exactly_symmetric_meetings_resolve_without_contact(flat, avoidance, count):
+    angles = np.arange(count) * 2 * np.pi / count
+    ring = 15 * np.column_stack([np.cos(angles), np.sin(angles)])
+    frames = walk(start(flat, MIDDLE + ring, MIDDLE - ring, avoidance=avoidance), 120)
+    assert len(frames.arrived) == count
+    assert closest_approach(frames.positions) > 0.6 - 1e-6
+
+
+def test_without_avoidance_agents_walk_through_each_other(flat):
+    frames = walk(start(flat, [WEST, EAST], [EAST, WEST], avoidance="none"), 100)
+    assert closest_approach(frames.positions) < 0.15
+    assert AgentState.AVOIDING not in frames.states
+
+
+def test_a_crush_at_a_door_drains(flat):
+    walls = [Box(MIDDLE + (0, y), (0.5, 200)) for y in (-101, 101)]
+    world = start(
+        flat, formation(10, 20, 1.2, MIDDLE - (9.5, 0)), MIDDLE + (10, 0), walls, radius=0.4
+    )
+    for _ in range(2500):
+        frame = world.step(0.1)
+        world.remove(frame.arrived)
+        assert len(frame.ids) < 2 or closest_approach(frame.positions[None]) > 0.799
+    assert len(frame.ids) == 0
+
+
+def test_a_crowd_gathers_round_a_shared_goal(flat):
+    frames = walk(start(flat, formation(10, 10, 2, WEST), MIDDLE), 200)
+    assert sorted(frames.arrived) == list(range(100))
+    assert np.linalg.norm(frames.positions[-1, :, :2] - MIDDLE, axis=1).max() < 10
+    assert closest_approach(frames.positions) > 0.599
+
+
+def test_agents_spawned_on_one_spot_part(flat):
+    frames = walk(start(flat, [WEST] * 20, formation(4, 5, 3, MIDDLE)), 120)
+    assert len(frames.arrived) == 20
+    assert closest_approach(frames.positions[100:]) > 0.599
+
+
+def test_idle_agents_are_walked_round_and_never_moved(flat):
+    world, standing = World(flat), formation(3, 3, 1, MIDDLE)
+    world.spawn(standing)
+    world.set_goals(world.spawn(WEST), EAST)
+    frames = walk(world, 120)
+    assert frames.arrived == [9]
+    assert (frames.positions[:, :9, :2] == standing).all()
+    assert closest_approach(frames.positions) > 0.599

@@ -1,0 +1,65 @@
+"""How the kernels are built, checked in fresh processes."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+STORED = Path(__file__).parents[1] / "formats/map-v1.nav"
+
+SCENE = f"""
+import navcore
+terrain = navcore.load({str(STORED)!r})
+for planner in "astar", "exact", "learned":
+    print(round(terrain.route((3, 2), (68, 71), planner=planner).cost, 6))
+print(terrain.cost_field((0, 0), direction="to").round(6).tolist())
+world = navcore.World(terrain)
+world.set_goals(world.spawn([(0, 0), (9, 0.1)]), [(20, 0), (0, 0)])
+world.add_obstacle(navcore.Box((12, 0), (1, 2)))
+print(world.step(12).positions.round(4).tolist())
+"""
+
+
+def run(script, **environment):
+    command = [sys.executable, "-c", script]
+    return subprocess.check_output(command, text=True, env=os.environ | environment, timeout=600)
+
+
+def test_kernels_agree_with_plain_python_which_checks_every_index():
+    assert run(SCENE, NUMBA_DISABLE_JIT="1") == run(SCENE)
+
+
+def test_a_second_process_compiles_nothing():
+    run(SCENE)
+    log = run(SCENE, NUMBA_DEBUG_CACHE="1")
+    assert "data loaded" in log
+    assert "data saved" not in log
+
+
+def test_the_search_counts_no_references(tmp_path):
+    script = f"""
+import navcore
+from navcore.planning.batch import _find_paths
+navcore.load({str(STORED)!r}).route((0, 0), (50, 50), planner="exact")
+print(*_find_paths.inspect_llvm().values())
+"""
+    functions = run(script, NUMBA_CACHE_DIR=str(tmp_path)).split("\ndefine ")
+    kernels = [text for text in functions[1:] if "@_ZN7navcore" in text.partition("\n")[0]]
+    assert kernels
+    assert not any("@NRT_" in text.partition("\n}")[0] for text in kernels)
+
+
+def test_importing_and_asking_for_help_load_nothing_heavy():
+    script = """
+import contextlib, sys, navcore
+from navcore.cli.main import main
+sys.argv[1:] = ["--help"]
+with contextlib.suppress(SystemExit):
+    main()
+assert "numpy" not in sys.modules
+navcore.World
+print("loaded:", {"torch", "rasterio", "matplotlib", "onnxruntime", "pyproj"} & set(sys.modules))
+"""
+    output = run(script)
+    assert "loaded: set()" in output
+    assert all(name in output for name in ("bake", "demo", "loadtest", "route", "serve"))

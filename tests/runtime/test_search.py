@@ -1,0 +1,130 @@
+"""Planners and fields against a plain Dijkstra, GRASS, and published values."""
+
+import numpy as np
+import pytest
+import rasterio
+from hypothesis import given
+
+import navcore
+from navcore.mobility import PROFILES, step_cost
+from navcore.planning.batch import Batch
+from navcore.search.astar import STAMP
+from navcore.terrain.surface import snap
+from tests.oracles import routes as oracle
+from tests.terrain import ALL_PROFILES, centres, ground_nodes, ground_points, random_terrain
+
+
+def assert_optimal(terrain, profile, start, goals, expected):
+    for planner in ("astar", "exact"):
+        ends = centres(terrain, start), centres(terrain, goals)
+        routes = terrain.routes(*ends, profile, planner, smooth=False)
+        np.testing.assert_allclose([route.cost for route in routes], expected, rtol=1e-9)
+        for route, goal, cost in zip(routes, ends[1], expected, strict=True):
+            if np.isinf(cost):
+                assert (route.status, route.expanded) == ("unreachable", 0)
+                assert route.points.shape == (0, 3)
+                continue
+            assert route.status == "found"
+            np.testing.assert_allclose(route.points[[0, -1], :2], [ends[0], goal])
+            steps = np.abs(np.diff(route.points[:, :2], axis=0)).max(axis=1)
+            np.testing.assert_allclose(steps, terrain.cell_size)
+            assert oracle.polyline_cost(route.points, profile) == pytest.approx(cost, rel=1e-9)
+
+
+@given(random_terrain())
+def test_planners_equal_dijkstra_on_random_terrain(make_map, case):
+    heights, random = case
+    terrain = make_map(heights, ALL_PROFILES)
+    start, *goals = ground_nodes(terrain, random, 9)
+    for profile in ALL_PROFILES:
+        expected = oracle.dijkstra(heights, 10, profile, [start])[goals]
+        assert_optimal(terrain, profile, start, goals, expected)
+
+
+@given(random_terrain())
+def test_fields_equal_dijkstra_on_random_terrain(make_map, case):
+    heights, random = case
+    terrain = make_map(heights, ("adult", "langmuir"))
+    sources = ground_nodes(terrain, random, random.integers(1, 4))
+    for profile in terrain.profiles:
+        for direction in ("from", "to"):
+            field = terrain.cost_field(centres(terrain, sources), profile, direction)
+            expected = oracle.dijkstra(heights, 10, profile, sources, direction == "to")
+            np.testing.assert_allclose(field, expected.reshape(heights.shape), rtol=1e-9)
+
+
+@pytest.mark.parametrize("profile", ALL_PROFILES)
+def test_planners_equal_dijkstra_on_tujunga(tujunga_path, data, profile):
+    terrain = navcore.load(tujunga_path)
+    with rasterio.open(data / "dem/bigtujunga_srtm30_utm.tif") as source:
+        heights = source.read(1).astype(float)
+    start, *goals = ground_nodes(terrain, np.random.default_rng(ALL_PROFILES.index(profile)), 25)
+    assert_optimal(
+        terrain, profile, start, goals, oracle.dijkstra(heights, 30, profile, [start])[goals]
+    )
+
+
+def test_langmuir_field_matches_grass(tujunga300, data):
+    with rasterio.open(data / "oracle/tujunga300_rwalk8.tif") as grass:
+        expected, source = grass.read(1), tujunga300.to_local(grass.xy(150, 150))
+    assert np.abs(tujunga300.cost_field(source, "langmuir") - expected).max() < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("slope", "tobler_km_h", "langmuir_s"),
+    [(-0.1, 5.0367, 52.002), (0, 5.0367, 72), (0.1, 3.5493, 132)],
+)
+def test_cost_functions_give_their_published_values(slope, tobler_km_h, langmuir_s):
+    seconds = step_cost(PROFILES["tobler"].gait, 100, 100 * slope)
+    assert 360 / seconds == pytest.approx(tobler_km_h, abs=1e-4)
+    assert step_cost(PROFILES["langmuir"].gait, 100, 100 * slope) == pytest.approx(langmuir_s)
+
+
+def test_uphill_differs_from_downhill(make_map):
+    ramp = make_map(np.tile(np.arange(101.0), (5, 1)), ("langmuir",))
+    foot, top = (0, 20), (1000, 20)
+    assert ramp.route(foot, top).cost == pytest.approx(1320)
+    assert ramp.route(top, foot).cost == pytest.approx(520.02)
+    assert ramp.cost_field(top, direction="to")[2, 0] == pytest.approx(1320)
+    assert ramp.cost_field(top, direction="from")[2, 0] == pytest.approx(520.02)
+
+
+def test_a_spent_budget_is_not_an_unreachable_goal(hilly):
+    spent, island = hilly.route((0, 0), (990, 790), budget=5), hilly.route((0, 0), (500, 420))
+    assert (spent.status, spent.expanded) == ("budget_spent", 5)
+    assert (island.status, island.expanded) == ("unreachable", 0)
+    needed = hilly.route((0, 0), (990, 790)).expanded
+    assert hilly.route((0, 0), (990, 790), budget=needed).status == "found"
+
+
+@pytest.mark.parametrize("planner", ["astar", "exact", "learned"])
+@pytest.mark.parametrize("budget", [1, 37])
+def test_a_search_in_slices_equals_one_in_a_piece(hilly, planner, budget):
+    starts, goals = ground_points(hilly, np.random.default_rng(0), 6).reshape(2, 3, 2)
+    layer, costs, slices = hilly._layer(None), np.zeros(3), 0
+    ends = [snap(layer.surface, points, None, "point") for points in (starts, goals)]
+    batch = Batch(layer, planner, *ends, smooth=True, lanes=1, threads=1)
+    while not batch.done:
+        slices += 1
+        for finished in batch.advance(budget)[0]:
+            costs[finished.queries] = finished.costs
+    whole = hilly.routes(starts, goals, planner=planner)
+    assert costs.tolist() == [route.cost for route in whole]
+    assert batch.queries.expanded.tolist() == [route.expanded for route in whole]
+    assert slices >= batch.queries.expanded.sum() / budget > 1
+
+
+def test_scratch_survives_its_stamp_wrapping_round(hilly_path):
+    terrain = navcore.load(hilly_path)
+    first = terrain.route((0, 0), (990, 790))
+    terrain._layer(None)._spare_searches[0].counters[STAMP] = 2**31 - 1
+    assert terrain.route((0, 0), (990, 790)).cost == first.cost
+
+
+def test_landmarks_cut_the_work_tenfold(tujunga300):
+    starts, goals = ground_points(tujunga300, np.random.default_rng(0), 200).reshape(2, -1, 2)
+    plain, exact = (
+        sum(route.expanded for route in tujunga300.routes(starts, goals, planner=planner))
+        for planner in ("astar", "exact")
+    )
+    assert exact < plain / 10

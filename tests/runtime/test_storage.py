@@ -1,0 +1,127 @@
+"""The map file: old versions open, and damage is caught."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import navcore
+from navcore import MapError
+from navcore.storage import archive
+from tests.oracles import routes as oracle
+from tests.runtime.walks import start, walk
+
+STORED = Path(__file__).parents[1] / "formats/map-v1.nav"
+
+
+def stored_heights():
+    """What tests/formats/map-v1.nav was baked from, with 10 m cells."""
+    heights = np.add.outer(np.arange(8.0), np.arange(8.0) ** 2 / 8)
+    heights[3, 2:6] = np.nan
+    return heights
+
+
+def repack(source, target, changes):
+    """A copy with valid checksums, in which `changes` maps members' names to their new bytes."""
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, changes.get(name, old.read(name)))
+    return target
+
+
+def as_npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+def test_version_1_opens_whole():
+    terrain = navcore.load(STORED)
+    np.testing.assert_array_equal(terrain.heights, stored_heights())
+    assert terrain.to_source((0, 0)).tolist() == [400_005, 3_799_925]
+    best = oracle.dijkstra(stored_heights(), 10, "adult", [59])[3]
+    for planner in ("auto", "astar", "exact", "learned"):
+        route = terrain.route((30, 0), (30, 70), planner=planner, smooth=False)
+        assert route.cost == pytest.approx(best, rel=0.05 if planner == "learned" else 1e-9)
+    assert walk(start(terrain, (0, 0), (70, 0), [navcore.Circle((30, 0), 2)]), 200).arrived == [0]
+
+
+def test_arrays_are_mapped_and_numpy_can_read_them(hilly, hilly_path):
+    assert not hilly.heights.flags.owndata
+    assert hilly.heights.ctypes.data % 64 == 0
+    with np.load(hilly_path) as members:
+        np.testing.assert_array_equal(members["terrain/heights"], hilly.heights)
+
+
+def test_what_is_not_a_map_is_named(tmp_path):
+    (tmp_path / "text.nav").write_text("hello")
+    np.savez(tmp_path / "other.npz", a=1)
+    for name, message in [
+        ("absent.nav", "No such file"),
+        ("", "cannot open the map"),
+        ("text.nav", "not a navcore map"),
+        ("other.npz", "not a navcore map"),
+    ]:
+        with pytest.raises(MapError, match=message):
+            navcore.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("length", [0, 1, 100, 50_000, -23, -1])
+def test_a_truncated_map_is_refused(tmp_path, length):
+    (tmp_path / "cut.nav").write_bytes(STORED.read_bytes()[:length])
+    with pytest.raises(MapError, match="truncated"):
+        navcore.load(tmp_path / "cut.nav")
+
+
+@settings(max_examples=400)
+@given(st.integers(0, STORED.stat().st_size - 1) | st.integers(-1800, -1), st.integers(0, 7))
+def test_a_flipped_bit_is_refused_or_harmless(tmp_path_factory, place, bit):
+    content = bytearray(STORED.read_bytes())
+    content[place] ^= 1 << bit
+    path = tmp_path_factory.getbasetemp() / "flipped.nav"
+    path.unlink(missing_ok=True)
+    path.write_bytes(content)
+    try:
+        opened = archive.Archive(path)
+    except MapError:
+        return
+    with zipfile.ZipFile(STORED) as original:
+        assert all(opened.read(name) == original.read(name) for name in original.namelist())
+
+
+def test_a_large_map_is_checked_part_by_part(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "CHECKED_AT_ONCE", 0)
+    content = bytearray(STORED.read_bytes())
+    content[content.index(b"graph/adult/landmarks.npy") + 1000] ^= 1
+    (tmp_path / "large.nav").write_bytes(content)
+    terrain = navcore.load(tmp_path / "large.nav")
+    assert terrain.route((0, 0), (70, 70), planner="astar").status == "found"
+    with pytest.raises(MapError, match=r"landmarks\.npy fails its checksum"):
+        terrain.route((0, 0), (70, 70), planner="exact")
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    manifest = json.dumps({"format": "navcore-map", "version": 2})
+    with pytest.raises(MapError, match=r"version 2.*upgrade"):
+        navcore.load(repack(STORED, tmp_path / "new.nav", {"manifest.json": manifest}))
+
+
+@pytest.mark.parametrize(
+    "costs", [np.ones((8, 7, 8)), np.ones((8, 8, 8), "f4"), -np.ones((8, 8, 8)), np.array([{}])]
+)
+def test_arrays_that_kernels_could_not_trust_are_refused(tmp_path, costs):
+    path = repack(STORED, tmp_path / "odd.nav", {"graph/adult/costs.npy": as_npy(costs)})
+    with pytest.raises(MapError, match="damaged"):
+        navcore.load(path).route((0, 0), (70, 70))
+
+
+def test_a_model_from_another_map_is_refused(tmp_path, hilly_path):
+    name = "model/adult/anchor-mix/model.onnx"
+    with zipfile.ZipFile(hilly_path) as other:
+        terrain = navcore.load(repack(STORED, tmp_path / "mixed.nav", {name: other.read(name)}))
+    with pytest.raises(MapError, match="does not belong here"):
+        terrain.heuristic_maps((0, 0))
