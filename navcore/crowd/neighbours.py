@@ -137,6 +137,8 @@ def find_neighbours(
                     if dot(apart, apart) >= (sight + radius) ** 2 or snapshot.rows[other] == i:
                         continue
                     gap = math.sqrt(dot(apart, apart)) - radius
+                    if count == MOST_NEIGHBOURS and gap >= gaps[count - 1]:
+                        continue
                     slot, count = min(count, MOST_NEIGHBOURS - 1), min(count + 1, MOST_NEIGHBOURS)
                     while slot > 0 and gaps[slot - 1] > gap:
                         gaps[slot] = gaps[slot - 1]

@@ -60,7 +60,9 @@ def keep_apart(
             planes.normals[soft], planes.levels[soft] = normal, level
             in_the_way |= dot(normal, wish) < level
         if in_the_way:
-            wish *= cmath.rect(1.0, -_WOBBLE * chance(tick.salt, agents.ids[i], -1))
+            # With no policy to choose a side, one that is stuck bears ever further right.
+            stuck = 0.0 if tick.uses_policy else min(agents.stalls[i], 1.0) * math.pi / 2
+            wish *= cmath.rect(1.0, -stuck - _WOBBLE * chance(tick.salt, agents.ids[i], -1))
         plans.wishes[i] = nearest_admitted(
             planes, firm + neighbours, firm + 2 * neighbours, wish, top_speed
         )

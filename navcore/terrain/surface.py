@@ -56,15 +56,16 @@ def height_at(surface: Surface, point: complex) -> float:
     x = min(max(0.0, point.real / surface.cell_size), columns - 1.0)
     y = min(max(0.0, point.imag / surface.cell_size), rows - 1.0)
     west, south = int(x), int(y)
-    total = weights = 0.0
+    total, weights, level = 0.0, 0.0, math.nan
     for corner in range(4):
         east, north = corner & 1, corner >> 1
         weight = (x - west if east else west + 1 - x) * (y - south if north else south + 1 - y)
         height = corner_height(surface, min(west + east, columns - 1), min(south + north, rows - 1))
         if not math.isnan(height):
-            total += weight * height
+            level = height if math.isnan(level) else level  # so that flat ground stays exact
+            total += weight * (height - level)
             weights += weight
-    return total / weights if weights > 0 else math.nan
+    return level + total / weights if weights > 0 else math.nan
 
 
 def heights_at(surface: Surface, points: Points) -> Floats:

@@ -90,7 +90,6 @@ def test_ground_at_and_below_zero_is_ground(make_map):
     [
         ("EPSG:32611", None, None, 1),
         ("EPSG:32611", "ft", None, 0.3048),
-        ("EPSG:32611+6360", None, None, 1200 / 3937),
         ("EPSG:32611", "ft", 2.0, 2),
         (None, None, None, 1),
     ],
@@ -102,6 +101,14 @@ def test_heights_take_their_unit_scale_and_offset(make_map, tmp_path, crs, unit,
         if unit:
             dataset.units = [unit]
     np.testing.assert_allclose(make_map(path, z_scale=z_scale).heights, 600 * metres, rtol=1e-6)
+
+
+def test_heights_take_the_unit_of_a_vertical_crs(make_map, tmp_path):
+    terrain = make_map(
+        write_dem(tmp_path / "a.tif", np.full((3, 3), 3937.0), crs="EPSG:32611+6360")
+    )
+    np.testing.assert_allclose(terrain.heights, 1200)
+    assert terrain.cell_size == 10
 
 
 def test_a_dem_in_feet_agrees_with_the_same_in_metres(make_map, data, tujunga_path):
@@ -147,7 +154,7 @@ def test_cell_size_resamples(make_map, tmp_path, crs):
     ramp = write_dem(tmp_path / "a.tif", np.tile(np.arange(40.0), (20, 1)), crs=crs)
     terrain = make_map(ramp, cell_size=20)
     assert (terrain.shape, terrain.cell_size) == ((10, 20), 20)
-    np.testing.assert_allclose(np.diff(terrain.heights[:, 1:-1]), 2, atol=0.01)
+    np.testing.assert_allclose(np.diff(terrain.heights), 2)
 
 
 def test_a_grid_too_fine_is_refused_with_a_size_that_fits(make_map):

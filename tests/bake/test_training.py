@@ -92,8 +92,7 @@ def test_the_trained_table_beats_random_ones_in_unseen_scenes(flat):
 
     contacts, arrivals = trial(flat._q_table())
     chance = [trial(np.random.default_rng(seed).random(TABLE_SHAPE)) for seed in range(5)]
-    print(contacts, arrivals, chance)
-    assert contacts < 0.5 * min(result[0] for result in chance)
+    assert contacts < 0.25 * min(result[0] for result in chance)
     assert arrivals >= 0.99 * max(result[1] for result in chance)
 
 

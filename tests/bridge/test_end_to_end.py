@@ -1,9 +1,13 @@
 """`navcore loadtest` and `navcore demo`, as whole processes."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import matplotlib.image
 import numpy as np
+import pytest
 
 import navcore
 from tests.commands import navcore_command, without_torch
@@ -44,3 +48,12 @@ def test_without_torch_the_demo_runs_the_rest_and_names_the_extra(tmp_path):
     assert "`train` extra" in result.stdout
     assert "1,000 of 1,000 arrived" in result.stdout
     assert (tmp_path / "out/demo.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("01_route", "an hour's walk"), ("02_crowd", "50 of 50 arrived")]
+)
+def test_the_examples_run(hilly_path, address, name, expected):
+    script = Path(__file__).parents[2] / f"examples/{name}.py"
+    argument = hilly_path if name == "01_route" else address
+    assert expected in subprocess.check_output([sys.executable, script, argument], text=True)

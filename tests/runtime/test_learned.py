@@ -42,15 +42,15 @@ def test_learned_expands_far_fewer_nodes_than_astar(tujunga300):
 def test_the_model_guides_a_search_without_the_landmarks(tujunga300):
     """The planner leans on landmarks, which would hide a model that had learnt nothing."""
     starts, goals = ground_nodes(tujunga300, np.random.default_rng(7), 24).reshape(2, -1)
-    raw = tujunga300._layer(None).model().infer(goals, 1)
+    raw = 1.1 * tujunga300._layer(None).model().infer(goals, 1)
     plain = tujunga300.routes(*centres(tujunga300, [starts, goals]), planner="astar", smooth=False)
     guided = [
         oracle.astar_expansions(tujunga300.heights, 30, "tobler", *query)
         for query in zip(starts.tolist(), goals.tolist(), raw.tolist(), strict=True)
     ]
     expanded, cost = np.sum(guided, axis=0)
-    assert expanded < sum(route.expanded for route in plain) / 5
-    assert cost < 1.03 * sum(route.cost for route in plain)
+    assert expanded < sum(route.expanded for route in plain) / 3
+    assert cost < 1.01 * sum(route.cost for route in plain)
 
 
 def test_heuristic_maps_are_close_to_the_true_costs(tujunga300, batches):

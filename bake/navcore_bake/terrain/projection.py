@@ -1,6 +1,7 @@
 """Chooses the grid of square, metric cells on which a raster is baked."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -72,9 +73,9 @@ def target_layout(source: Layout, cell_size: float | None) -> Layout:
     if true_to_scale and north_up and same_size:
         target = source
     else:
-        target = _cover(source, _local_crs(source) if on_earth else source.crs, cell_size)
+        target = _cover(source, source.crs if true_to_scale else _local_crs(source), cell_size)
     _check_size(target)
-    if target is not source and on_earth and not _scale_error(target) < MOST_SCALE_ERROR:
+    if not true_to_scale and not _scale_error(target) < MOST_SCALE_ERROR:
         raise InputError("the raster covers too much of the globe for one flat map; crop it")
     return target
 
@@ -86,7 +87,7 @@ def _scale_error(layout: Layout) -> float:
         return math.inf
     ellipsoid = layout.crs.get_geod()
     assert ellipsoid is not None
-    to_degrees = _transformer(layout.crs, _geographic(layout.crs)).transform
+    to_degrees = transformer(layout.crs, _geographic(layout.crs))
     x, y = layout.at(*np.mgrid[0:1:3j, 0:1:3j].reshape(2, -1))
     errors = []
     for angle in np.radians([0, 45, 90, 135]):
@@ -102,8 +103,12 @@ def _geographic(crs: pyproj.CRS) -> pyproj.CRS:
     return pyproj.crs.GeographicCRS(datum=crs.geodetic_crs.datum)
 
 
-def _transformer(source: pyproj.CRS, target: pyproj.CRS) -> pyproj.Transformer:
-    return pyproj.Transformer.from_crs(source, target, always_xy=True)
+def transformer(
+    source: pyproj.CRS | None, target: pyproj.CRS | None
+) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
+    if source is target:
+        return lambda x, y: (x, y)
+    return pyproj.Transformer.from_crs(source, target, always_xy=True).transform
 
 
 def _local_crs(source: Layout) -> pyproj.CRS:
@@ -111,7 +116,7 @@ def _local_crs(source: Layout) -> pyproj.CRS:
     assert source.crs is not None
     geographic = _geographic(source.crs)
     x, y = source.at(np.array(0.5), np.array(0.5))
-    longitude, latitude = _transformer(source.crs, geographic).transform(float(x), float(y))
+    longitude, latitude = map(float, transformer(source.crs, geographic)(x, y))
     if not math.isfinite(longitude + latitude):
         raise InputError(f"the raster lies outside {source.crs.name}; name its true CRS with --crs")
     conversion = TransverseMercatorConversion(latitude, (longitude + 180) % 360 - 180)
@@ -120,11 +125,7 @@ def _local_crs(source: Layout) -> pyproj.CRS:
 
 def _cover(source: Layout, crs: pyproj.CRS | None, cell_size: float | None) -> Layout:
     """A north-up grid over the whole source, by default with cells of the same area."""
-    x, y = source.at(*np.mgrid[0:1:33j, 0:1:33j])
-    if crs is not source.crs:
-        assert source.crs is not None
-        assert crs is not None
-        x, y = _transformer(source.crs, crs).transform(x, y)
+    x, y = transformer(source.crs, crs)(*source.at(*np.mgrid[0:1:33j, 0:1:33j]))
     if not np.isfinite(x + y).all():
         raise InputError("the raster covers too much of the globe for one flat map; crop it")
     unit = Layout(crs, Affine.identity(), (1, 1)).metres_per_unit

@@ -33,7 +33,7 @@ def draw(
     _draw_walk(panels["walk"], heights, cell_size, march, low, high)
     _draw_wall(panels["wall"], march)
     figure.supxlabel(f"{CREDIT} Axes in local metres.", fontsize=9)
-    figure.savefig(path, dpi=110)
+    figure.savefig(path, dpi=110, bbox_inches="tight")
 
 
 def _hillshade(axes: Axes, heights: Floats32, size: float) -> None:
