@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,9 +47,9 @@ def bake_map(
     profiles = [
         PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
     ]
-    trains, notes = _will_train(learn)
     _check_output(output)
     with open_dem(source, options) as dem, replacing(output) as writer:
+        trains, notes = _will_train(learn)
         stages = Stages(writer, output)
         terrain, layers = _run_stages(stages, dem, options, profiles, trains, report)
         result = Manifest(
@@ -135,9 +135,10 @@ def _will_train(learn: str) -> tuple[bool, list[str]]:
 
 def _is_installed(module: str) -> bool:
     try:
-        return find_spec(module) is not None
+        import_module(module)
     except ImportError:
         return False
+    return True
 
 
 def _check_output(output: Path) -> None:

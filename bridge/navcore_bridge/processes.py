@@ -10,7 +10,20 @@ from pathlib import Path
 from navcore_bridge.errors import BridgeError
 
 # -P keeps a folder named navcore in the working directory from being imported in its place.
-NAVCORE = (sys.executable, "-P", "-m", "navcore")
+_NAVCORE = (sys.executable, "-P", "-m", "navcore")
+
+
+def run_navcore(*arguments: str) -> int:
+    """Run a command on this terminal, and return its exit status."""
+    with subprocess.Popen([*_NAVCORE, *arguments]) as process:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:
+            # After Ctrl-C it is already clearing up, which a second signal would cut short.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return process.wait(5)
+            process.terminate()
+            return process.wait()
 
 
 @contextlib.contextmanager
@@ -19,7 +32,7 @@ def server_process(map_path: Path) -> Iterator[str]:
 
     The server stops when its standard input closes, so it cannot outlive even a killed parent.
     """
-    command = [*NAVCORE, "serve", "--bind", "tcp://127.0.0.1:*", "--attached", "--", str(map_path)]
+    command = [*_NAVCORE, "serve", "--bind", "tcp://127.0.0.1:*", "--attached", "--", str(map_path)]
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(

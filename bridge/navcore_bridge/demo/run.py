@@ -1,6 +1,5 @@
 """The demo, step by step."""
 
-import subprocess
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from navcore_bridge.client import Client
 from navcore_bridge.demo.jacksboro import CREDIT, write_dem
 from navcore_bridge.demo.march import STEP_SECONDS, March, long_routes, march
 from navcore_bridge.demo.picture import draw
-from navcore_bridge.processes import NAVCORE, server_process
+from navcore_bridge.processes import run_navcore, server_process
 
 
 def run_demo(out: Path) -> None:
@@ -28,7 +27,7 @@ def run_demo(out: Path) -> None:
             f"cannot write to {out}: {error.strerror or error}; change --out"
         ) from None
     click.echo(f"{CREDIT}\n\n[1/3] Baking and training. A first run also compiles the kernels.")
-    if status := subprocess.call([*NAVCORE, "bake", "-o", str(map_path), "--", str(dem)]):
+    if status := run_navcore("bake", "-o", str(map_path), "--", str(dem)):
         raise click.exceptions.Exit(status)
     planner = "learned" if Archive(map_path).manifest.layers[0].models else "exact"
     click.echo("\n[2/3] Serving the map, and walking a crowd through the socket.")
