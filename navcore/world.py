@@ -109,13 +109,15 @@ class World:
         return self._crowd.add(places.points, radii, speeds, layer.gait, place_in_map)
 
     def set_goals(self, ids: ArrayLike, goals: ArrayLike, *, snap: float | None = None) -> None:
-        """Send agents to one goal, or to one each. The next step plans their routes."""
+        """Send agents to one goal, or to one each. The next step plans their routes.
+
+        An agent that is already on its way to the same goal carries on undisturbed.
+        """
         rows = self._rows_of(ids)
         goal_rows = checks.one_or_each(checks.points(goals, "goals"), len(rows), "goals")
         places = snap_to_ground(self._map._surface, goal_rows, snap, "goal")
-        self._dispatcher.forget(self._crowd.agents.ids[rows])
-        self._crowd.agents.goals[rows] = places.points
-        self._crowd.halt(rows, AgentState.PLANNING)
+        changed = self._crowd.set_goals(rows, places.points)
+        self._dispatcher.forget(self._crowd.agents.ids[changed])
 
     def remove(self, ids: ArrayLike) -> None:
         rows = self._rows_of(ids)
@@ -125,7 +127,6 @@ class World:
         kept = np.ones(len(self._crowd.agents.ids), np.bool_)
         kept[rows] = False
         self._crowd.keep(kept)
-        self._crowd.retry_blocked()
 
     def add_obstacle(self, shape: Shape) -> int:
         """Add a `Box`, `Circle` or `Polygon` for agents to steer round, and return its id."""

@@ -33,6 +33,7 @@ class Agents(NamedTuple):
     velocities: Points
     climbs: Floats  # the velocity's z
     goals: Points
+    waits: Ints  # steps for which it has waited for a route
     # The body.
     radii: Floats
     speeds: Floats  # on flat ground

@@ -25,6 +25,7 @@ AVOIDANCES = ("hybrid", "q", "orca", "none")
 LONGEST_TICK = 0.125
 # With fewer agents than this in a task, handing it to a thread costs more than it saves.
 _AGENTS_PER_TASK = 512
+_SLIGHT_SHIFT = 20  # radii
 
 
 class Crowd:
@@ -64,6 +65,19 @@ class Crowd:
     def keep(self, kept: Bools) -> None:
         self.agents = Agents._make(column[kept] for column in self.agents)
 
+    def set_goals(self, rows: Ints, goals: Points) -> Ints:
+        """Make agents wait for routes, unless they have that goal in hand. Returns who must wait."""
+        agents = self.agents
+        before = agents.goals[rows]
+        agents.goals[rows] = goals
+        shift = np.abs(agents.goals[rows] - before)
+        # After a slight shift, as in a chase, choosing a side afresh could turn an agent back.
+        agents.sides[rows[shift > _SLIGHT_SHIFT * agents.radii[rows]]] = 0
+        busy = (agents.states[rows] == AgentState.PLANNING) | (agents.legs[rows] != NO_ROUTE)
+        changed = rows[(shift > 0) | ~busy]
+        self.halt(changed, AgentState.PLANNING)
+        return changed
+
     def halt(self, rows: Ints, state: AgentState) -> None:
         """Stop these agents and drop their routes."""
         agents = self.agents
@@ -78,9 +92,11 @@ class Crowd:
         self._set_off(rows)
 
     def retry_blocked(self) -> None:
-        """Let all who are blocked on a route try again, since something has gone from the scene."""
+        """Let all who are blocked on a route try again, since an obstacle has gone."""
         agents = self.agents
-        self._set_off(np.flatnonzero((agents.states == AgentState.BLOCKED) & (agents.legs >= 0)))
+        rows = np.flatnonzero((agents.states == AgentState.BLOCKED) & (agents.legs != NO_ROUTE))
+        agents.sides[rows] = 0
+        self._set_off(rows)
 
     def step(self, seconds: float) -> None:
         ticks = math.ceil(seconds / LONGEST_TICK)
@@ -97,9 +113,9 @@ class Crowd:
             self._arrival_distance,
             uses_policy=self._avoidance in ("hybrid", "q"),
             sees_others=self._avoidance != "none",
+            keeps_apart=self._avoidance in ("hybrid", "orca"),
             exploration=self.exploration,
         )
-        reciprocal = self._avoidance in ("hybrid", "orca")
         tasks = max(1, min(len(agents.ids) // _AGENTS_PER_TASK, self._threads))
         bounds = [len(agents.ids) * task // tasks for task in range(tasks + 1)]
 
@@ -112,11 +128,9 @@ class Crowd:
             if self._avoidance == "hybrid":
                 mind_manners(agents, plans, snapshot, *rows)
             if tick.sees_others:
-                keep_apart(
-                    agents, plans, snapshot, obstacles, new_planes(), reciprocal, tick, *rows
-                )
-            move(agents, plans, surface, obstacles, seconds, *rows)
-            update_states(agents, plans, snapshot, tick, *rows)
+                keep_apart(agents, plans, snapshot, obstacles, new_planes(), tick, *rows)
+            move(agents, plans, snapshot, surface, obstacles, tick, *rows)
+            update_states(agents, plans, snapshot, surface, obstacles, tick, *rows)
 
         spread(run, tasks, self._threads)
         return plans, snapshot
@@ -124,7 +138,7 @@ class Crowd:
     def _set_off(self, rows: Ints) -> None:
         agents = self.agents
         agents.states[rows], agents.least_remaining[rows] = AgentState.MOVING, np.inf
-        agents.sides[rows] = agents.holds[rows] = agents.detours[rows] = 0
+        agents.holds[rows] = agents.detours[rows] = 0
 
     def _make_room(self, count: int) -> None:
         """If the store is full, move what is left of the live routes to a new one."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from navcore.arrays import Floats, Points
 from navcore.crowd.agents import Agents, Body, Plans, body_of, is_on_its_way
-from navcore.crowd.obstacles import SLIM, Obstacles, clearance
+from navcore.crowd.obstacles import SLIM, Obstacles, clearance, enters_another
 from navcore.jit import helper, inline, kernel
 from navcore.plane import cross, dot, nearest_on, norm, scaled, unit
 from navcore.terrain.lines import TOUCHING, avoids_holes, is_ground_between, line_cost
@@ -114,14 +114,18 @@ def _skip_obstacles(
 
 @helper
 def _way_out(surface: Surface, obstacles: Obstacles, body: Body, depth: float) -> complex:
-    """The roomiest spot on the smallest circle round the body that has a free one."""
+    """The roomiest spot on the smallest circle round the body that has a free one in reach."""
     distance = depth + 0.25 * body.radius
-    for _ in range(40):
+    for _ in range(24):
         best, most = body.position, body.radius
         for bearing in range(16):
             spot = body.position + cmath.rect(distance, bearing * math.pi / 8)
             room = clearance(obstacles, spot, 2 * body.radius + distance - depth)
-            if room > most and is_ground_between(surface, body.position, spot):
+            if (
+                room > most
+                and is_ground_between(surface, body.position, spot)
+                and not enters_another(obstacles, body.position, spot)
+            ):
                 best, most = spot, room
         if most > body.radius:
             return best

@@ -82,20 +82,25 @@ def edges_of(obstacles: Obstacles, node: int) -> range:
     return range(obstacles.first_edges[leaf], obstacles.first_edges[leaf + 1])
 
 
+@inline
+def _signed_distance(obstacles: Obstacles, node: int, point: complex) -> float:
+    distance, inside = math.inf, False
+    for edge in edges_of(obstacles, node):
+        start, end = obstacles.starts[edge], obstacles.ends[edge]
+        gap = norm(point - nearest_on(start, end, point)) - obstacles.reaches[edge]
+        distance = min(distance, gap)
+        rising = end.imag > point.imag
+        if rising != (start.imag > point.imag):
+            inside ^= rising == (cross(end - start, point - start) > 0)
+    return -distance if inside else distance
+
+
 @helper
 def clearance(obstacles: Obstacles, point: complex, limit: float) -> float:
     """The distance to the nearest obstacle, up to `limit`. Inside one, minus the depth."""
     least, node = limit, next_near(obstacles, 0, point, point, limit)
     while node:
-        distance, inside = math.inf, False
-        for edge in edges_of(obstacles, node):
-            start, end = obstacles.starts[edge], obstacles.ends[edge]
-            gap = norm(point - nearest_on(start, end, point)) - obstacles.reaches[edge]
-            distance = min(distance, gap)
-            rising = end.imag > point.imag
-            if rising != (start.imag > point.imag):
-                inside ^= rising == (cross(end - start, point - start) > 0)
-        least = min(least, -distance if inside else distance)
+        least = min(least, _signed_distance(obstacles, node, point))
         node = next_near(obstacles, node, point, point, limit)
     return least
 
@@ -115,6 +120,20 @@ def first_hit(obstacles: Obstacles, a: complex, b: complex, radius: float) -> tu
                     first, nearest = edge, along
         node = next_near(obstacles, node, a, b, radius)
     return first, nearest
+
+
+@helper
+def enters_another(obstacles: Obstacles, a: complex, b: complex) -> bool:
+    """Whether the line from `a` to `b` enters an obstacle that `a` is not in."""
+    node = next_near(obstacles, 0, a, b, 0.0)
+    while node:
+        if _signed_distance(obstacles, node, a) > 0:
+            for edge in edges_of(obstacles, node):
+                gap, _ = _closest_pass(a, b, obstacles.starts[edge], obstacles.ends[edge])
+                if gap <= obstacles.reaches[edge] + 1e-9:
+                    return True
+        node = next_near(obstacles, node, a, b, 0.0)
+    return False
 
 
 @helper

@@ -35,7 +35,6 @@ def keep_apart(
     snapshot: Snapshot,
     obstacles: Obstacles,
     planes: HalfPlanes,
-    minds_neighbours: bool,
     tick: Tick,
     first: int,
     stop: int,
@@ -46,7 +45,7 @@ def keep_apart(
         body, wish = body_of(agents, i), plans.wishes[i]
         top_speed = max(body.gait.speed, norm(wish))
         firm = 0 if plans.escaping[i] else _edge_planes(planes, obstacles, body, top_speed, tick)
-        neighbours = count_near(snapshot.near[i]) if minds_neighbours else 0
+        neighbours = count_near(snapshot.near[i]) if tick.keeps_apart else 0
         in_the_way = False
         for k in range(neighbours):
             other, soft = snapshot.near[i, k], firm + neighbours + k

@@ -9,11 +9,14 @@ from navcore.crowd.agents import (
     is_on_its_way,
     is_walking,
 )
-from navcore.crowd.neighbours import NOBODY, Snapshot
+from navcore.crowd.neighbours import NOBODY, Snapshot, count_near
+from navcore.crowd.obstacles import Obstacles, enters_another
 from navcore.crowd.sensing import Blocker
 from navcore.crowd.steering import Tick
 from navcore.jit import inline, kernel
 from navcore.plane import norm
+from navcore.terrain.lines import is_ground_between
+from navcore.terrain.surface import Surface
 
 # Seconds without progress before an agent gives up, before it plans again if the terrain has
 # caught it off its route, and before it settles for a place beside a goal that is taken.
@@ -24,12 +27,23 @@ _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as
 
 @kernel
 def update_states(
-    agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, first: int, stop: int
+    agents: Agents,
+    plans: Plans,
+    snapshot: Snapshot,
+    surface: Surface,
+    obstacles: Obstacles,
+    tick: Tick,
+    first: int,
+    stop: int,
 ) -> None:
     for i in range(first, stop):
         if not is_on_its_way(agents, i):
             continue
         state = _next_state(agents, plans, snapshot, tick, i)
+        if agents.stalls[i] > PATIENCE_AT_GOAL and _is_beside_taken_goal(
+            agents, snapshot, surface, obstacles, tick, i
+        ):
+            state = AgentState.ARRIVED.value
         agents.states[i] = state
         if not is_walking(state):
             agents.velocities[i], agents.climbs[i] = 0.0j, 0.0
@@ -46,8 +60,6 @@ def _next_state(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, i:
     if agents.states[i] == AgentState.BLOCKED and obstructed:
         return AgentState.BLOCKED.value
     stalled = _seconds_stalled(agents, plans, snapshot, tick, i)
-    if stalled > PATIENCE_AT_GOAL and _is_beside_taken_goal(agents, snapshot, tick, i):
-        return AgentState.ARRIVED.value
     if obstructed and stalled > PATIENCE:
         return AgentState.BLOCKED.value
     if not obstructed and stalled > (PATIENCE_WITH_TERRAIN if plans.snagged[i] else 2 * PATIENCE):
@@ -77,18 +89,22 @@ def _seconds_stalled(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tic
 
 
 @inline
-def _is_beside_taken_goal(agents: Agents, snapshot: Snapshot, tick: Tick, i: int) -> bool:
+def _is_beside_taken_goal(
+    agents: Agents, snapshot: Snapshot, surface: Surface, obstacles: Obstacles, tick: Tick, i: int
+) -> bool:
     """Whether it touches one who stands on its goal, or who has arrived for the same goal."""
-    for other in snapshot.near[i]:
-        if other == NOBODY:
-            break
+    here, goal = agents.positions[i], agents.goals[i]
+    for other in snapshot.near[i, : count_near(snapshot.near[i])]:
         reach = agents.radii[i] + snapshot.radii[other]
-        state, position = snapshot.states[other], snapshot.positions[other]
-        if is_walking(state) or norm(position - agents.positions[i]) > 1.5 * reach:
+        state, there = snapshot.states[other], snapshot.positions[other]
+        if is_walking(state) or state == AgentState.PLANNING or norm(there - here) > 1.5 * reach:
             continue
-        if state == AgentState.ARRIVED and norm(snapshot.goals[other] - agents.goals[i]) < 0.01:
-            return True
-        covers = norm(position - agents.goals[i]) + tick.arrival_distance < 1.2 * reach
-        if covers and state != AgentState.PLANNING:
+        shares = state == AgentState.ARRIVED and norm(snapshot.goals[other] - goal) < 0.01
+        covers = norm(there - goal) + tick.arrival_distance < 1.2 * reach
+        if (
+            (shares or covers)
+            and is_ground_between(surface, here, there)
+            and not enters_another(obstacles, here, there)
+        ):
             return True
     return False

@@ -49,6 +49,7 @@ class Tick(NamedTuple):
     arrival_distance: float
     uses_policy: bool
     sees_others: bool
+    keeps_apart: bool
     exploration: float  # the chance that a decision is random; zero outside training
 
 
@@ -125,7 +126,9 @@ def _view_of_obstacles(
     edge, gap = first_hit(obstacles, body.position, aim, body.radius)
     side, agents.sides[i] = agents.sides[i], 0
     if edge == NO_EDGE or plans.escaping[i]:
-        return View(Blocker.NOTHING.value, math.inf, direct, left, right)
+        walled_in = plans.escaping[i] and distance == 0
+        blocker = Blocker.OBSTACLE.value if walled_in else Blocker.NOTHING.value
+        return View(blocker, math.inf, direct, left, right)
     covered = clearance(obstacles, target, body.radius) < body.radius - tick.arrival_distance
     if tick.uses_policy and not covered:
         if side != RIGHT:

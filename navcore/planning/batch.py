@@ -190,7 +190,8 @@ def _find_paths(
         count += 1
         progress[_NEXT] += 1
         progress[_UNDER_WAY] = 0
-        progress[_SPENT] += _WORK_PER_QUERY + _WORK_PER_PATH_NODE * nodes
+        if not queries.cancelled[query]:
+            progress[_SPENT] += _WORK_PER_QUERY + _WORK_PER_PATH_NODE * nodes
         if progress[_SPENT] >= budget:
             break
     return count

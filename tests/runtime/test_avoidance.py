@@ -170,3 +170,44 @@ def test_idle_agents_are_walked_round_and_never_moved(flat):
     assert frames.arrived == [9]
     assert (frames.positions[:, :9, :2] == standing).all()
     assert closest_approach(frames.positions) > 0.599
+
+
+@pytest.mark.parametrize("drift", [0, 0.01])
+def test_a_goal_that_is_sent_again_and_again_is_reached(flat, drift):
+    world = start(flat, MIDDLE - (20, -1), MIDDLE + (20, 0), [Box(MIDDLE, (20, 20))])
+    for second in range(60):
+        world.set_goals(0, MIDDLE + (20, drift * second))
+        if len(world.step(1).arrived):
+            break
+    assert second < 45
+    assert world.searches == (second + 1 if drift else 1)
+
+
+def test_the_way_out_from_under_an_obstacle_leads_through_no_other(flat):
+    obstacles = [Box(MIDDLE + (0, 1), (3000, 1)), Circle(MIDDLE - (0, 0.3), 2.5)]
+    frames = walk(start(flat, MIDDLE, MIDDLE + (20, 0), obstacles), 60)
+    assert frames.arrived == [0]
+    assert frames.positions[..., 1].max() < MIDDLE[1] + 0.5
+
+
+def test_an_agent_with_no_way_out_is_blocked(flat):
+    frames = walk(start(flat, MIDDLE, EAST, [*OBSTACLES["closed room"], Circle(MIDDLE, 20)]), 60)
+    assert frames.states[-1] == AgentState.BLOCKED
+
+
+def test_nobody_arrives_by_touching_others_through_a_wall(flat):
+    pen = [
+        *(Box(MIDDLE + (x, 0), (0.1, 4.1)) for x in (-2, 2)),
+        *(Box(MIDDLE + (0, y), (4.1, 0.1)) for y in (-2, 2)),
+    ]
+    starts = np.vstack([formation(4, 4, 1, MIDDLE), formation(3, 3, 1, MIDDLE - (8, 0))])
+    assert sorted(walk(start(flat, starts, MIDDLE, pen), 400).arrived) == list(range(16))
+
+
+def test_bodies_stay_apart_while_they_slide_along_holes(make_map):
+    heights = np.zeros((41, 41))
+    heights[:20, 20] = heights[21:, 20] = np.nan
+    starts, goals = formation(6, 6, 1, (12, 20)), formation(6, 6, 2, (32, 20))
+    frames = walk(start(make_map(heights, size=1.0), starts, goals), 300)
+    assert len(frames.arrived) == 36
+    assert closest_approach(frames.positions) > 0.599

@@ -195,3 +195,14 @@ def test_one_more_than_a_limit_is_refused(flat, monkeypatch):
     with pytest.raises(LimitError, match="NAVCORE_MAX_STEP_SECONDS"):
         world.step(1e9)
     assert walk(world, 20).arrived == [0]
+
+
+def test_agents_whose_goals_keep_changing_are_served_in_turn(flat):
+    starts, moved = formation(20, 20, 3, (500, 500)), np.zeros(400, bool)
+    world = start(flat, starts, starts + 50, search_budget=4000)
+    for step in range(40):
+        world.set_goals(np.arange(400), starts + 50 + 0.01 * step)
+        walking = world.step(0.1).velocities.any(axis=1)
+        moved |= walking
+        assert walking.sum() < 100
+    assert moved.all()
