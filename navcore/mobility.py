@@ -74,8 +74,3 @@ def step_cost(gait: Gait, run: float, rise: float) -> float:
     if gait.by_length:
         return math.sqrt(run * run + rise * rise)
     return run * slowdown(gait.model, rise / run) / gait.speed
-
-
-@inline
-def without_limit(gait: Gait) -> Gait:
-    return Gait(gait.model, gait.speed, math.inf, gait.by_length)

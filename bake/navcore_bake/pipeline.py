@@ -1,5 +1,6 @@
 """A whole bake, from a source file to a map file."""
 
+import hashlib
 import zipfile
 from collections.abc import Sequence
 from importlib import import_module
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 import navcore
 from navcore import checks
@@ -47,7 +47,7 @@ def bake_map(
     profiles = [
         PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
     ]
-    _check_output(output)
+    _check_output(source, output)
     with open_dem(source, options) as dem, replacing(output) as writer:
         trains, notes = _will_train(learn)
         stages = Stages(writer, output)
@@ -78,9 +78,11 @@ def _run_stages(
     report: Report,
 ) -> tuple[TerrainInfo, list[LayerInfo]]:
     report("reading the terrain", 0.0)
-    inputs = list(dem.hashes.values()), options
-    terrain = stages.run("terrain", inputs, TerrainInfo, lambda: bake_terrain(dem, options))
-    heights = stages.array(manifest.HEIGHTS, np.float32, terrain.shape)
+    # Always read, since a raster such as a VRT can change while none of its listed files do.
+    terrain, heights = bake_terrain(dem, options)
+    inputs = terrain, hashlib.sha256(heights.data).hexdigest()
+    stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, {manifest.HEIGHTS: heights}))
+    heights.flags.writeable = False
     surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
     report("building the mesh", 0.02)
     stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
@@ -141,12 +143,13 @@ def _is_installed(module: str) -> bool:
     return True
 
 
-def _check_output(output: Path) -> None:
+def _check_output(source: Path, output: Path) -> None:
     """A slip in the arguments must not cost the user a DEM, or any other file."""
     try:
         if not output.exists():
             return
-        if output.is_file() and (output.suffix == ".nav" or not output.stat().st_size):
+        named_as_map = output.suffix == ".nav" and not (source.exists() and source.samefile(output))
+        if output.is_file() and (named_as_map or not output.stat().st_size):
             return
         if output.is_file() and zipfile.is_zipfile(output):
             navcore.load(output)

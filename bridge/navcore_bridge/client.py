@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Box, Circle, Frame, NavError, Polygon, Route, checks
+from navcore import Box, Circle, Frame, InputError, NavError, Polygon, Route, checks
 from navcore.arrays import Floats, Floats32, Ints
 from navcore.crowd.shapes import Shape, outline
 from navcore.planning.route import STATUSES
+from navcore.terrain.georeference import parse_crs
 from navcore_bridge import protocol
 from navcore_bridge.connection import Connection
 from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, INTS, POINTS, pack, unpack
@@ -58,7 +59,7 @@ class Client:
         return heights.reshape(self.shape)
 
     def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
-        name = None if crs is None else str(crs)
+        name = None if crs is None else parse_crs(crs).to_wkt()
         reply = self._call(protocol.ToLocal(points=_points(points, "points"), crs=name))
         return _shaped_like(points, reply["points"])
 
@@ -219,6 +220,8 @@ class RemoteWorld:
         """Advance by `dt` seconds. `set_goals` is (ids, goals) to set first, in one request."""
         request = protocol.Step(world=self._token, dt=checks.number(dt, "dt", 0))
         if set_goals is not None:
+            if not isinstance(set_goals, tuple | list) or len(set_goals) != 2:
+                raise InputError("set_goals must be a pair of ids and goals")
             request.ids, request.goals = _ids(set_goals[0]), _points(set_goals[1], "goals")
         reply = self._call(request)
         self.searches = reply["searches"]

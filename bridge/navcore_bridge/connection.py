@@ -51,6 +51,10 @@ class Connection:
                 raise BridgeError(f"what answers at {self.address} is not navcore") from None
             if reply.get("id") != request.id:
                 continue  # the late answer to a request that timed out
+            if reply["status"] == "bad_message" and not isinstance(request, protocol.Hello):
+                raise InputError(
+                    reply["message"]
+                )  # Only a caller's argument can have misshapen it.
             if reply["status"] != "ok":
                 raise ERROR_CODES.get(reply["status"], BridgeError)(reply["message"])
             return reply

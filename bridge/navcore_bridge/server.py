@@ -31,9 +31,7 @@ def serve(
             ready(socket.getsockopt_string(zmq.LAST_ENDPOINT))
             while not should_stop():
                 if socket.poll(_POLL_MS):
-                    sender, *parts, message = socket.recv_multipart()
-                    # A REQ client expects back the empty frame that it puts before the message.
-                    envelope = [sender, b""] if parts == [b""] else [sender]
+                    *envelope, message = socket.recv_multipart()
                     # A ROUTER drops a reply that it cannot queue, so no client can block it.
                     socket.send_multipart([*envelope, service.answer(message)], copy=False)
 

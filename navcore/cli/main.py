@@ -39,7 +39,7 @@ def main() -> NoReturn:
         sys.exit(0)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
-    except NavError as error:
+    except (NavError, OSError) as error:
         _fail(str(error), 1)
     except MemoryError:
         _fail("there is not enough memory for this", 1)

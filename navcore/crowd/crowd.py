@@ -66,7 +66,7 @@ class Crowd:
         self.agents = Agents._make(column[kept] for column in self.agents)
 
     def set_goals(self, rows: Ints, goals: Points) -> Ints:
-        """Make agents wait for routes, unless they have that goal in hand. Returns who must wait."""
+        """Make agents wait for routes, unless they are bound there already. Returns who waits."""
         agents = self.agents
         before = agents.goals[rows]
         agents.goals[rows] = goals
@@ -74,7 +74,7 @@ class Crowd:
         # After a slight shift, as in a chase, choosing a side afresh could turn an agent back.
         agents.sides[rows[shift > _SLIGHT_SHIFT * agents.radii[rows]]] = 0
         busy = (agents.states[rows] == AgentState.PLANNING) | (agents.legs[rows] != NO_ROUTE)
-        changed = rows[(shift > 0) | ~busy]
+        changed: Ints = rows[(shift > 0) | ~busy]
         self.halt(changed, AgentState.PLANNING)
         return changed
 

@@ -91,7 +91,7 @@ def _advance(
             if not avoids_holes(surface, body.position, beyond, TOUCHING):
                 return leg, along
             if to_corner > 2 * body.radius and (
-                line_cost(surface, body.gait, body.position, beyond) == math.inf
+                line_cost(surface, body.gait, body.position, beyond, False) == math.inf
             ):
                 return leg, along
         leg, along = leg + 1, 0.0

@@ -4,6 +4,7 @@ A lane runs its queries in order and has scratch of its own. What it finishes in
 depends on the budget alone, whichever thread runs it.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ BUDGET_SPENT = STATUSES.index(RouteStatus.BUDGET_SPENT)
 _PATH_NODES = 1 << 14
 # Starting a search and smoothing each node of its path are worth about this many expansions.
 _WORK_PER_QUERY, _WORK_PER_PATH_NODE = 20, 4
+_WORK_BETWEEN_SIGNALS = 2_000_000
 
 _NEXT, _UNDER_WAY, _SPENT = range(3)
 
@@ -108,7 +110,12 @@ class Batch:
     def done(self) -> bool:
         return not self._lanes
 
-    def advance(self, budget: int = UNLIMITED) -> tuple[list[Finished], int]:
+    def finish(self) -> Iterator[Finished]:
+        """Run to the end, in slices short enough for Ctrl-C to be heard between them."""
+        while not self.done:
+            yield from self.advance(_WORK_BETWEEN_SIGNALS)[0]
+
+    def advance(self, budget: int) -> tuple[list[Finished], int]:
         """Give each lane `budget` work. Returns what ended, and the most that any lane spent."""
         lanes = self._lanes
         by_lane = spread(lambda i: self._run(lanes[i], budget), len(lanes), self._threads)

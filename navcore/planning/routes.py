@@ -36,7 +36,7 @@ def plan_routes(
             threads=threads,
             most_expanded=most_expanded,
         )
-        for finished in batch.advance()[0]:
+        for finished in batch.finish():
             points, bounds, lengths = drape(layer.surface, finished.lines)
             for i, query in enumerate(finished.queries.tolist()):
                 routes[int(taken[query])] = Route(

@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32, Points
 from navcore.jit import helper, inline, kernel
-from navcore.mobility import Gait, without_limit
+from navcore.mobility import Gait
 from navcore.plane import norm, scaled
 from navcore.terrain.lines import ROOMY, TOUCHING, avoids_holes, cuts_of, line_cost, next_cut
 from navcore.terrain.surface import Surface, centre_of, height_at
@@ -56,7 +56,7 @@ def _shape(
                 corners[k] = centre_of(surface, path[k])
         legs[0] = 0.0
         for k in range(1, count):
-            legs[k] = line_cost(surface, without_limit(gait), corners[k - 1], corners[k])
+            legs[k] = line_cost(surface, gait, corners[k - 1], corners[k], True)
         if smooth:
             count = _smooth(surface, gait, corners, legs, count)
         costs[i] = 0.0 if count else math.inf
@@ -93,7 +93,7 @@ def _smooth(surface: Surface, gait: Gait, corners: Points, legs: Floats, count: 
             cost = legs[k]
             if k + 1 < count:
                 start, end = corners[kept - 1], corners[k + 1]
-                direct = line_cost(surface, gait, start, end)
+                direct = line_cost(surface, gait, start, end, False)
                 if direct <= (cost + legs[k + 1]) * _ROUNDING and _is_open(surface, start, end):
                     cost, k = direct, k + 1
             corners[kept], legs[kept] = corners[k], cost

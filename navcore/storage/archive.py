@@ -6,6 +6,7 @@ import math
 import mmap
 import os
 import secrets
+import shutil
 import struct
 import zipfile
 import zlib
@@ -51,8 +52,9 @@ class Archive:
             with self.path.open("rb") as file:
                 self._entries = self._list(file)
                 self._data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        except OSError as error:
-            raise MapError(f"cannot open the map {self.path}: {error.strerror}") from None
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise MapError(f"cannot open the map {self.path}: {reason}") from None
         self.manifest = self._read_manifest()
         if len(self._data) <= CHECKED_AT_ONCE:
             for stage in self.manifest.stages.values():
@@ -141,7 +143,7 @@ class Writer:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Writer]:
     """Write a map beside `path`, and put it in place only if the block succeeds."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -150,6 +152,8 @@ def replacing(path: Path) -> Iterator[Writer]:
                 yield Writer(archive)
             file.flush()
             os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None

@@ -25,7 +25,7 @@ def parse_crs(crs: object) -> "pyproj.CRS":
 def to_local(place: Georeference, points: Floats, crs: object) -> Floats:
     """Convert (N, 2) or (N, 3) points from `crs`, or else from the source's CRS."""
     if crs is not None and place.grid_crs is None:
-        raise InputError("this map has no CRS, so only local points work; bake it with --crs")
+        raise InputError("this map's source had no CRS, so points in one cannot be placed on it")
     origin_crs = place.source_crs if crs is None else parse_crs(crs).to_wkt()
     local = points.copy()
     on_grid = _transform(points[:, :2], origin_crs, place.grid_crs)

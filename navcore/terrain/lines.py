@@ -84,17 +84,21 @@ def next_cut(cuts: Cuts) -> Cuts:
 
 
 @helper
-def line_cost(surface: Surface, gait: Gait, start: complex, end: complex) -> float:
+def line_cost(surface: Surface, gait: Gait, start: complex, end: complex, forced: bool) -> float:
     """The cost of walking a line that is on the ground; infinity if any of it is too steep.
 
     Each piece between `Cuts` costs what a step of that run and rise does, so a line between
-    neighbouring centres costs the same as their arc.
+    neighbouring centres costs the same as their arc. On a `forced` line, a piece that is too steep
+    takes as long as one at the limit, as it does for an agent.
     """
     cuts, length = cuts_of(surface, start, end), norm(end - start)
     total, height = 0.0, height_at(surface, start)
     while cuts.reached < 1.0 and total < math.inf:
         done, cuts = cuts.reached, next_cut(cuts)
         next_height = height_at(surface, start + scaled(end - start, cuts.reached))
-        total += step_cost(gait, (cuts.reached - done) * length, next_height - height)
+        run, rise = (cuts.reached - done) * length, next_height - height
+        if forced:
+            rise = min(max(rise, -gait.max_slope * run), gait.max_slope * run)
+        total += step_cost(gait, run, rise)
         height = next_height
     return total

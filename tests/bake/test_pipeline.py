@@ -119,3 +119,23 @@ def test_an_interrupted_bake_leaves_the_old_map_whole(dem, old_map, tmp_path, st
     if stop != signal.SIGKILL:
         assert errors.strip() == "navcore: error: interrupted"
         assert sorted(tmp_path.iterdir()) == [dem, old_map]
+
+
+def test_a_change_deep_inside_a_virtual_raster_is_noticed(dem, tmp_path):
+    for name, source in ("inner.vrt", "dem.tif"), ("outer.vrt", "inner.vrt"):
+        (tmp_path / name).write_text(
+            '<VRTDataset rasterXSize="40" rasterYSize="30"><GeoTransform>0,10,0,300,0,-10'
+            '</GeoTransform><VRTRasterBand dataType="Float32" band="1"><SimpleSource>'
+            f'<SourceFilename relativeToVRT="1">{source}</SourceFilename>'
+            "</SimpleSource></VRTRasterBand></VRTDataset>"
+        )
+    for height in 5.0, 1005.0:
+        write_dem(dem, np.full((30, 40), height))
+        bake_map(tmp_path / "outer.vrt", tmp_path / "a.nav", learn="none")
+        assert (navcore.load(tmp_path / "a.nav").heights == height).all()
+
+
+def test_a_replaced_map_keeps_its_permissions(dem, old_map):
+    old_map.chmod(0o600)
+    bake_map(dem, old_map, ["length"], "none")
+    assert old_map.stat().st_mode & 0o777 == 0o600

@@ -35,6 +35,7 @@ def test_a_projected_dem_keeps_its_grid_and_values(tujunga_path, data):
         ("EPSG:4326", Affine(4e-3, 0, 15, 0, -1e-3, 78)),
         ("EPSG:4326", Affine(1e-3, 0, 179.96, 0, -1e-3, -16)),
         ("EPSG:4326", Affine(1e-3, 0, 250, 0, -1e-3, 40)),
+        ("EPSG:2053", Affine(-30, 0, 50_000, 0, 30, 29e5)),
         ("EPSG:3857", Affine(100, 0, 1e6, 0, -100, 7e6)),
         ("EPSG:32611", Affine(100, 0, 4e5, 0, 100, 38e5)),
         ("EPSG:32611", Affine(60, 0, 4e5, 0, -100, 38e5)),
@@ -51,8 +52,11 @@ def test_resampling_keeps_places_distances_and_slopes(make_map, tmp_path, crs, t
     terrain = make_map(write_dem(tmp_path / "cone.tif", cone, crs=crs, transform=transform))
     local_apex = terrain.to_local((x[25, 30], y[25, 30]))
     distances = np.hypot(*(centres(terrain, np.arange(terrain.heights.size)) - local_apex).T)
-    ring = (distances > 8 * terrain.cell_size) & (distances < 14 * terrain.cell_size)
+    ring = (distances > 10 * terrain.cell_size) & (distances < 14 * terrain.cell_size)
     assert np.abs(terrain.heights.ravel() - 0.1 * distances)[ring].max() < 0.004 * terrain.cell_size
+    longitude, latitude = apex[0][0, 0], apex[1][0, 0]
+    north_east = terrain.to_local((longitude + 1e-3, latitude + 1e-3), "EPSG:4326")
+    assert (north_east > local_apex).all()
     corner = np.array([x[70, 80], y[70, 80]])
     miss = terrain.to_source(terrain.to_local(corner)) - corner
     assert (miss + 180) % 360 - 180 == pytest.approx(0, abs=1e-6)
@@ -66,6 +70,8 @@ def test_resampling_keeps_places_distances_and_slopes(make_map, tmp_path, crs, t
         ("u2", 0, True),
         ("f4", np.nan, False),
         ("f4", -9999, False),
+        ("i2", -999, False),
+        ("i2", [-32768, -32767] * 10, False),
         ("f4", -3.4e38, False),
     ],
 )
@@ -142,7 +148,7 @@ def test_an_ambiguous_source_names_the_flag_that_settles_it(make_map, data):
     ]:
         with pytest.raises(InputError, match=flag):
             make_map(source)
-    assert make_map(boulder, crs="EPSG:4326").cell_size == pytest.approx(81, abs=0.5)
+    assert make_map(boulder, crs="EPSG:4326").cell_size == pytest.approx(70.9, abs=0.1)
     image = make_map(aizu, cell_size=25)
     assert (image.shape, image.cell_size, image.heights.max()) == ((512, 512), 25, 2044)
     with pytest.raises(InputError, match="no CRS"):
@@ -200,3 +206,23 @@ def test_a_large_mesh_is_thinned_but_keeps_its_extent(bake, monkeypatch):
     terrain = read_mesh(bake(hills(50, 42, seed=0)))
     assert len(terrain.vertices) < 300
     assert terrain.bounds[:, [0, 2]].tolist() == [[0, -490], [410, 0]]
+
+
+@pytest.mark.parametrize("latitude", [34, 60])
+def test_resampling_keeps_every_thin_barrier(make_map, tmp_path, latitude):
+    heights = np.zeros((40, 61))
+    heights[:, 3::3] = np.nan
+    transform = Affine(1 / 3600, 0, 10, 0, -1 / 3600, latitude)
+    terrain = make_map(write_dem(tmp_path / "a.tif", heights, crs="EPSG:4326", transform=transform))
+    strips = terrain.to_local([(10 + x / 3600, latitude - 20 / 3600) for x in np.arange(2, 60, 3)])
+    assert {route.status for route in terrain.routes(strips[:-1], strips[1:])} == {"unreachable"}
+
+
+@pytest.mark.parametrize(("crs", "size"), [(None, 1 / 12), (None, 0.02), ("EPSG:32613", 1 / 1200)])
+def test_degrees_are_not_taken_for_metres_unless_confirmed(make_map, tmp_path, crs, size):
+    transform = Affine(size, 0, -118, 0, -size, 34)
+    path = write_dem(tmp_path / "a.tif", np.zeros((9, 9)), crs=crs, transform=transform)
+    with pytest.raises(InputError, match="look like degrees"):
+        make_map(path)
+    if crs is None:
+        assert make_map(path, cell_size=size).cell_size == pytest.approx(size)

@@ -23,7 +23,7 @@ def test_map_calls(client, hilly):
         lambda m: m.cost_field([(0, 0), (900, 20)], "adult", "to"),
         lambda m: m.heuristic_maps([(0, 0), (900, 20)]),
         lambda m: m.to_source((10, 20)),
-        lambda m: m.to_local([(-118.08, 34.33, 5)], 4326),
+        lambda m: m.to_local([(-118.08, 34.33, 5)], ("EPSG", 4326)),
     ):
         np.testing.assert_array_equal(call(client), call(hilly), strict=True)
 
@@ -80,7 +80,7 @@ def test_goals_ride_with_a_step_whole_or_not_at_all(client):
         (lambda c: c.route((0, np.nan), (9, 0)), InputError, "NaN"),
         (lambda c: c.route((0, 0), (9, 0), "yak"), InputError, "unknown profile"),
         (lambda c: c.route((0, 0), (9, 0), object()), InputError, "cannot be sent"),
-        (lambda c: c.route((0, 0), (9, 0), 5), BridgeError, "profile"),
+        (lambda c: c.route((0, 0), (9, 0), 5), InputError, "profile"),
         (lambda c: c.world().remove([4]), InputError, "no agent 4"),
         (lambda c: c.world(seed=2**70), InputError, "cannot be sent"),
         (lambda c: c.routes(np.zeros((3_000_000, 2)), (0, 0)), LimitError, "MESSAGE_BYTES"),

@@ -37,7 +37,9 @@ def test_the_demo_runs_from_start_to_picture(tmp_path):
     assert "U.S. Geological Survey" in result.stdout
     assert "1,000 of 1,000 arrived" in result.stdout
     assert "`learned` planner, and 0 more after the wall" in result.stdout
-    assert navcore.load(tmp_path / "navcore-demo/jacksboro.nav").cell_size == 83
+    assert navcore.load(tmp_path / "navcore-demo/jacksboro.nav").cell_size == pytest.approx(
+        74.4, abs=0.1
+    )
     red, green, blue, _ = matplotlib.image.imread(tmp_path / "navcore-demo/demo.png").T
     assert (red - green > 0.3).sum() > 5000  # the detours
     assert (blue - red > 0.3).sum() > 5000  # the routes

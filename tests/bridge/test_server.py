@@ -21,6 +21,8 @@ from tests.commands import NAVCORE, assert_fails_plainly, navcore_command
 def ask(request, address):
     with zmq.Context() as context, context.socket(request.param) as socket:
         socket.linger, socket.rcvtimeo = 0, 30_000
+        if request.param == zmq.REQ:
+            socket.req_correlate = True
         socket.connect(address)
 
         def send(message):

@@ -21,6 +21,7 @@ def step_cost(profile, run, rise, limited=True):
         return 0.72 * run + rise * (6 if slope >= 0 else 1.9998 if slope >= -0.2125 else -1.9998)
     if limited and abs(slope) > 1:
         return math.inf
+    slope = min(max(slope, -1), 1)
     return run / (1.42 * tobler_speed(slope) / tobler_speed(0))
 
 

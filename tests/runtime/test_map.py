@@ -8,6 +8,7 @@ import pytest
 
 import navcore
 from navcore import InputError, LimitError, MapError
+from navcore.planning.batch import Batch
 from tests.terrain import ground_points
 
 NAN = float("nan")
@@ -116,3 +117,18 @@ def test_a_limit_is_named_and_can_be_set(flat, monkeypatch):
     monkeypatch.setenv("NAVCORE_MAX_ROUTES", "many")
     with pytest.raises(InputError, match="NAVCORE_MAX_ROUTES must be"):
         flat.route((0, 0), (9, 9))
+
+
+def test_ctrl_c_stops_a_long_batch_on_several_threads(hilly, monkeypatch):
+    slices, advance = [], Batch.advance
+
+    def interrupted(batch, budget):
+        slices.append((advance(batch, budget), batch.done))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Batch, "advance", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            hilly.routes([(0, 0)] * 3000, (990, 790), planner="astar", threads=2)
+    assert [done for _, done in slices] == [False]
+    assert hilly.route((0, 0), (990, 790)).status == "found"

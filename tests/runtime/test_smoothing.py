@@ -88,3 +88,9 @@ def test_a_route_to_its_own_start_is_one_point(flat):
     route = flat.route((12, 13), (12, 13))
     assert (route.status, route.cost, route.length) == ("found", 0, 0)
     assert route.points.tolist() == [[12, 13, 100]]
+
+
+def test_an_end_partway_up_a_cliff_costs_what_the_steepest_allowed_step_does(make_map):
+    cliff = make_map(np.tile([0.0, 0, 0, 100], (3, 1)), size=30)
+    climb = oracle.step_cost("adult", 14, 14)
+    assert cliff.route((0, 30), (74, 30)).cost == pytest.approx(60 / 1.42 + climb)

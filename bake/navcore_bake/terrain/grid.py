@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from navcore import InputError, limits
-from navcore.storage.manifest import HEIGHTS, Georeference, TerrainInfo
-from navcore_bake.stages import Parts
+from navcore.arrays import Floats32
+from navcore.storage.manifest import Georeference, TerrainInfo
 from navcore_bake.terrain.projection import source_layout, target_layout
 from navcore_bake.terrain.raster import Dem, RasterOptions, height_unit, read_heights
 from navcore_bake.terrain.resample import resample
 
 
-def bake_terrain(dem: Dem, options: RasterOptions) -> tuple[TerrainInfo, Parts]:
+def bake_terrain(dem: Dem, options: RasterOptions) -> tuple[TerrainInfo, Floats32]:
     source = source_layout(dem, options.cell_size)
     target = target_layout(source, options.cell_size)
     limits.SOURCE_CELLS.check(math.prod(source.shape))
@@ -43,4 +43,4 @@ def bake_terrain(dem: Dem, options: RasterOptions) -> tuple[TerrainInfo, Parts]:
         place,
         [unit_note, *notes],
     )
-    return info, {HEIGHTS: heights}
+    return info, heights

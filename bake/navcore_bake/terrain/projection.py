@@ -12,7 +12,7 @@ from pyproj.crs.coordinate_operation import TransverseMercatorConversion
 
 from navcore import InputError, LimitError, limits
 from navcore.arrays import Floats
-from navcore_bake.terrain.raster import Dem
+from navcore_bake.terrain.raster import Dem, is_placed
 
 MOST_SCALE_ERROR = 0.02
 _BAKE_BYTES_PER_CELL = 250
@@ -41,17 +41,21 @@ class Layout(NamedTuple):
 def source_layout(dem: Dem, cell_size: float | None) -> Layout:
     transform, shape = dem.dataset.transform, dem.dataset.shape
     crs = dem.crs.sub_crs_list[0] if dem.crs and dem.crs.is_compound else dem.crs
-    if transform.is_identity or not 0 < abs(transform.determinant) < math.inf:
+    if not is_placed(dem.dataset):
         if cell_size is None:
             raise InputError(f"{dem.path} does not say how large its cells are; give --cell-size")
         return Layout(None, Affine(cell_size, 0, 0, 0, -cell_size, cell_size * shape[0]), shape)
     layout = Layout(crs, transform, shape)
     x, y = layout.at(np.array([0.0, 1.0]), np.array([0.0, 1.0]))
     like_degrees = np.abs(x).max() <= 361 and np.abs(y).max() <= 91
-    if crs is None and like_degrees and layout.cell_size < 0.05:
+    # A small plot in metres has such coordinates too, but it usually begins at zero.
+    like_a_plot = layout.cell_size >= (0.05 if 0 in x or 0 in y else 1.0)
+    confirmed = cell_size is not None and math.isclose(cell_size, layout.cell_size, rel_tol=1e-3)
+    if like_degrees and not (like_a_plot or confirmed or (crs and crs.is_geographic)):
         raise InputError(
-            f"{dem.path} has no CRS, and its cell size of {layout.cell_size:.6g} looks like "
-            "degrees; name the CRS with --crs, such as --crs EPSG:4326"
+            f"{dem.path} has cells of {layout.cell_size:.6g}, which look like degrees; name its "
+            "CRS, as in --crs EPSG:4326, or confirm metres with "
+            f"--cell-size {layout.cell_size:.6g}"
         )
     if crs is not None and crs.is_geographic and not like_degrees:
         raise InputError(
@@ -67,15 +71,19 @@ def target_layout(source: Layout, cell_size: float | None) -> Layout:
     """The source's own grid if it will do; otherwise the nearest one that will."""
     a, b, _, d, e, _ = source.transform[:6]
     on_earth = source.crs is not None and not source.crs.is_engineering
-    true_to_scale = not on_earth or _scale_error(source) < MOST_SCALE_ERROR
+    # South Africa's and Czechia's grids, for instance, count westwards and southwards.
+    mirrored = source.crs is not None and "west" in [
+        axis.direction for axis in source.crs.axis_info
+    ]
+    crs_will_do = not on_earth or (not mirrored and _scale_error(source) < MOST_SCALE_ERROR)
     north_up = b == 0 and d == 0 and a > 0 and math.isclose(a, -e, rel_tol=1e-6)
     same_size = cell_size is None or math.isclose(cell_size, source.cell_size, rel_tol=1e-6)
-    if true_to_scale and north_up and same_size:
+    if crs_will_do and north_up and same_size:
         target = source
     else:
-        target = _cover(source, source.crs if true_to_scale else _local_crs(source), cell_size)
+        target = _cover(source, source.crs if crs_will_do else _local_crs(source), cell_size)
     _check_size(target)
-    if not true_to_scale and not _scale_error(target) < MOST_SCALE_ERROR:
+    if not crs_will_do and not _scale_error(target) < MOST_SCALE_ERROR:
         raise InputError("the raster covers too much of the globe for one flat map; crop it")
     return target
 
@@ -124,15 +132,25 @@ def _local_crs(source: Layout) -> pyproj.CRS:
 
 
 def _cover(source: Layout, crs: pyproj.CRS | None, cell_size: float | None) -> Layout:
-    """A north-up grid over the whole source, by default with cells of the same area."""
+    """A north-up grid over the whole source.
+
+    By default its cells match the narrow side of the source's, so that no row or column is skipped:
+    one may hold a river or a wall.
+    """
     x, y = transformer(source.crs, crs)(*source.at(*np.mgrid[0:1:33j, 0:1:33j]))
     if not np.isfinite(x + y).all():
         raise InputError("the raster covers too much of the globe for one flat map; crop it")
     unit = Layout(crs, Affine.identity(), (1, 1)).metres_per_unit
     if cell_size is None:
-        (x_across, x_down), (y_across, y_down) = np.gradient(x), np.gradient(y)
-        area = np.abs(x_across * y_down - x_down * y_across).mean() * 32**2
-        cell_size = float(f"{math.sqrt(area / math.prod(source.shape)) * unit:.3g}")
+        corners = x + 1j * y
+        width, height = (
+            np.abs(np.diff(corners, axis=axis)) * 32 * unit / source.shape[1 - axis]
+            for axis in (0, 1)
+        )
+        # Near a pole the narrow side tends to nothing, and holds no more detail for that.
+        finest = max(min(width.min(), height.min()), max(width.mean(), height.mean()) / 4)
+        step = 10.0 ** (math.floor(math.log10(finest)) - 2)
+        cell_size = math.floor(finest / step + 1e-6) * step
     size = cell_size / unit
     rows, columns = (max(round(float(np.ptp(axis)) / size), 1) for axis in (y, x))
     west, north = (x.min() + x.max() - columns * size) / 2, (y.min() + y.max() + rows * size) / 2

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import math
+import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +30,7 @@ _METRES_PER_UNIT = {
     **dict.fromkeys(["ftus", "usft", "footus", "ussurveyfoot", "ussurveyfeet"], _SURVEY_FOOT),
 }
 # Values that tools write for "no data", and often forget to declare.
-_USUAL_NODATA = (-9999, -32767, -32768, -99999, -999999, 32767, 65535)
+_USUAL_NODATA = (-999, -9999, -32767, -32768, -99999, -999999, 9999, 32767, 65535)
 _HIGHEST = 1e5  # m
 
 
@@ -43,7 +44,7 @@ class Dem(NamedTuple):
     path: Path
     dataset: Any
     crs: pyproj.CRS | None
-    hashes: dict[str, str]  # of the raster and its side files, by name
+    hashes: dict[str, str]  # of the raster and its side files, by path from its folder
 
 
 @contextlib.contextmanager
@@ -60,14 +61,29 @@ def open_dem(path: Path, options: RasterOptions) -> Iterator[Dem]:
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         try:
             dataset = rasterio.open(path.resolve())
+        except UnicodeError:
+            raise InputError(f"GDAL cannot open {path}, whose name is not UTF-8") from None
         except RasterioError:
             raise InputError(f"{path} is not a raster that GDAL can read, or is damaged") from None
         with dataset:
             _check_is_dem(path, dataset, options)
-            stated = options.crs or (dataset.crs.to_wkt() if dataset.crs else None)
-            files = [path, *(Path(name) for name in dataset.files[1:])]
-            hashes = {file.name: _sha256(file) for file in files if file.is_file()}
-            yield Dem(path, dataset, parse_crs(stated) if stated else None, hashes)
+            files = [Path(name) for name in dataset.files if Path(name).is_file()]
+            hashes = {os.path.relpath(file, path.resolve().parent): _sha256(file) for file in files}
+            yield Dem(path, dataset, _crs_of(path, dataset, options), hashes)
+
+
+def is_placed(dataset: Any) -> bool:
+    """Whether a raster says where its cells are, which a plain image does not."""
+    return not dataset.transform.is_identity and 0 < abs(dataset.transform.determinant) < math.inf
+
+
+def _crs_of(path: Path, dataset: Any, options: RasterOptions) -> pyproj.CRS | None:
+    if is_placed(dataset):
+        stated = options.crs or (dataset.crs and dataset.crs.to_wkt())
+        return parse_crs(stated) if stated else None
+    if options.crs:
+        raise InputError(f"{path} does not say where it lies, so --crs cannot place it")
+    return None
 
 
 def _sha256(path: Path) -> str:
@@ -130,12 +146,12 @@ def read_heights(dem: Dem, z_scale: float) -> tuple[Floats32, list[str]]:
         raise InputError(
             f"{dem.path} cannot be read to its end: it is truncated or damaged"
         ) from None
-    for marker in _USUAL_NODATA:
-        marked = values == marker
+    suspects = np.isin(values, _USUAL_NODATA)
+    for marker in np.unique(values[suspects]):
         # A value that real heights come close to is a real height too.
-        if marked.any() and not (np.abs(values[~marked] - marker) < 5000).any():
-            values[marked] = np.nan
-            notes.append(f"{marked.sum():,} cells of {marker} were taken as nodata")
+        if not (np.abs(values[~suspects] - marker) < abs(marker) / 4).any():
+            notes.append(f"{(values == marker).sum():,} cells of {marker:g} were taken as nodata")
+            values[values == marker] = np.nan
     if np.isnan(values).all():
         raise InputError(f"{dem.path} has no ground: every cell is nodata")
     values *= dataset.scales[0] * z_scale
