@@ -67,7 +67,7 @@ def is_feasible(situation: int, action: int) -> bool:
     if action == Action.RIGHT:
         return opening != Opening.NEITHER and opening != Opening.LEFT_ONLY
     blocker, urgency = divmod(situation // (OPENINGS * LAST_TURNS), URGENCIES)
-    if blocker == Blocker.OBSTACLE and urgency == 0 and opening != Opening.NEITHER:
+    if blocker <= Blocker.RESTING and urgency == 0 and opening != Opening.NEITHER:
         return False
     # To wait for what stands still, or waits in its turn, would be to wait for ever.
     return action != Action.WAIT or blocker > Blocker.HALTED

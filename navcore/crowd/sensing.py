@@ -20,7 +20,6 @@ _BERTH = 1.05  # a body can round a corner this many radii from it
 _OVERRUN = 1.5  # and needs this many of free way beyond it
 _COMFORT = 1.1  # passing closer than this share of two bodies' radii counts as contact
 _TURN = math.radians(15)
-_MOST_TURNS = 6
 
 
 class Blocker(IntEnum):
@@ -114,10 +113,11 @@ def way_past(
     velocity: complex,
     horizon: float,
     side: int,
+    most_turns: int,
 ) -> Way:
-    """The least turn to one side that meets no neighbour. The cost is the number of steps."""
+    """The least turn to one side that meets no neighbour. The cost is its number of steps of 15°."""
     step, turned = cmath.rect(1.0, side * _TURN), velocity
-    for turns in range(1, _MOST_TURNS + 1):
+    for turns in range(1, most_turns + 1):
         turned *= step
         if first_contact(snapshot, near, body, turned, horizon)[0] == NOBODY:
             heading, spot = unit(turned), body.position + scaled(turned, body.beat)

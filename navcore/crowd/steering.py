@@ -39,6 +39,8 @@ from navcore.plane import norm, scaled, unit
 from navcore.terrain.surface import Surface
 
 _SLOW = 0.5
+_QUARTER_TURN = 6  # in the steps of `way_past`
+_WEDGED, _SKIRTING = 0.5, 7.0  # in the seconds of `Agents.stalls`
 # In a crowd each agent rounds corners in a lane of its own, up to this many radii further out.
 _LEAST_LANE, _WIDEST_LANE = 0.5, 25.0
 
@@ -86,7 +88,8 @@ def steer(
         pace = pace_along(surface, body, view.ahead)
         # An agent looks to other agents only once it knows its way round the obstacles.
         if view.blocker == Blocker.NOTHING or agents.sides[i]:
-            horizon = min(HORIZON_BEATS * body.beat, (distance + plans.remaining[i]) / pace)
+            to_arrival = distance + plans.remaining[i] - 0.9 * tick.arrival_distance
+            horizon = min(HORIZON_BEATS * body.beat, to_arrival / pace)
             view = _view_of_agents(view, agents, snapshot, surface, obstacles, pace, horizon, i)
         plans.blockers[i], agents.courses[i] = view.blocker, view.ahead
         plans.remaining[i] += distance
@@ -161,16 +164,23 @@ def _view_of_agents(
     if other == NOBODY:
         return view
     blocker = kind_of(snapshot, other, velocity)
+    left_turns = right_turns = _QUARTER_TURN
     if blocker == Blocker.RESTING:
         # Look no further than just past it, or those behind it would hide every gap.
         horizon = min(horizon, max(time, 0.0) + body.beat)
+        if agents.stalls[i] > _WEDGED:
+            # Back out and skirt the group, on one side for a while and then on the other.
+            skirts_left = (agents.ids[i] + int(agents.stalls[i] / _SKIRTING)) % 2
+            left_turns = 3 * _QUARTER_TURN * skirts_left
+            right_turns = 3 * _QUARTER_TURN - left_turns
     # These scans are most of a crowded tick, and between decisions only the side taken matters.
-    left = right = Way(view.ahead, math.inf)
-    due = _is_due(agents, blocker, i)
-    if due or agents.actions[i] == Action.LEFT:
-        left = way_past(surface, obstacles, snapshot, near, body, velocity, horizon, LEFT)
-    if due or agents.actions[i] == Action.RIGHT:
-        right = way_past(surface, obstacles, snapshot, near, body, velocity, horizon, RIGHT)
+    if not _is_due(agents, blocker, i):
+        left_turns *= agents.actions[i] == Action.LEFT
+        right_turns *= agents.actions[i] == Action.RIGHT
+    left = way_past(surface, obstacles, snapshot, near, body, velocity, horizon, LEFT, left_turns)
+    right = way_past(
+        surface, obstacles, snapshot, near, body, velocity, horizon, RIGHT, right_turns
+    )
     return View(blocker, time / body.beat, view.ahead, left, right)
 
 

@@ -211,3 +211,16 @@ def test_bodies_stay_apart_while_they_slide_along_holes(make_map):
     frames = walk(start(make_map(heights, size=1.0), starts, goals), 300)
     assert len(frames.arrived) == 36
     assert closest_approach(frames.positions) > 0.599
+
+
+def test_late_comers_thread_their_way_between_those_who_have_arrived(flat):
+    goals = MIDDLE + np.random.default_rng(1).uniform(-15, 15, (225, 2))
+    frames = walk(start(flat, formation(15, 15, 2, WEST), goals), 300)
+    assert len(frames.arrived) >= 223  # A goal can be walled in by those round it.
+
+
+def test_an_agent_backs_out_of_a_gap_that_is_too_narrow(flat):
+    world = World(flat)
+    world.spawn([MIDDLE + (0, 0.55), MIDDLE - (0, 0.55)])
+    world.set_goals(world.spawn(MIDDLE - (0.3, 0)), MIDDLE + (10, 0))
+    assert walk(world, 30).arrived == [2]
