@@ -48,6 +48,7 @@ class Crowd:
         self._random = np.random.default_rng(seed)
         self._routes = Routes(np.zeros(0, np.complex128), np.zeros(0))
         self._corners_used = self._next_id = 0
+        self._clock = 0.0
 
     def add(
         self, positions: Points, radii: Floats, speeds: Floats, gait: Gait, profile: int
@@ -107,8 +108,10 @@ class Crowd:
     def tick(self, seconds: float) -> tuple[Plans, Snapshot]:
         agents, surface, obstacles = self.agents, self._surface, self.obstacles
         plans, snapshot = new_plans(len(agents.ids)), take_snapshot(agents)
+        self._clock += seconds
         tick = Tick(
             seconds,
+            self._clock,
             int(self._random.integers(2**32)),
             self._arrival_distance,
             uses_policy=self._avoidance in ("hybrid", "q"),
@@ -126,7 +129,7 @@ class Crowd:
             follow_routes(agents, plans, self._routes, surface, obstacles, *rows)
             steer(agents, plans, snapshot, surface, obstacles, self.table, tick, *rows)
             if self._avoidance == "hybrid":
-                mind_manners(agents, plans, snapshot, *rows)
+                mind_manners(agents, plans, snapshot, tick, *rows)
             if tick.sees_others:
                 keep_apart(agents, plans, snapshot, obstacles, new_planes(), tick, *rows)
             move(agents, plans, snapshot, surface, obstacles, tick, *rows)

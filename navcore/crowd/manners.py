@@ -8,6 +8,7 @@ a crush that has stopped they ease off by turns, which lets an arch fall apart.
 from navcore.crowd.agents import Agents, Plans, chance, is_walking
 from navcore.crowd.neighbours import NOBODY, Snapshot
 from navcore.crowd.sensing import LEFT
+from navcore.crowd.steering import Tick
 from navcore.jit import kernel
 from navcore.plane import dot, left_of, norm, scaled, unit
 
@@ -15,11 +16,14 @@ from navcore.plane import dot, left_of, norm, scaled, unit
 _PERSONAL_SPACE, _PRESSURE = 1.4, 1.35
 _SWERVE_DISTANCE, _SWERVE = 4.5, 1.3
 _IMITATION = 0.85  # how much of the swerve of the walker in front is copied
-_SPELL = 0.6  # in the seconds of `Agents.stalls`, for which a walker pushes or eases off
+_STOPPED = 0.6  # in the seconds of `Agents.stalls`
+_SPELL = 2.4  # seconds for which a stopped walker pushes, or eases off
 
 
 @kernel
-def mind_manners(agents: Agents, plans: Plans, snapshot: Snapshot, first: int, stop: int) -> None:
+def mind_manners(
+    agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, first: int, stop: int
+) -> None:
     for i in range(first, stop):
         if not is_walking(agents.states[i]):
             continue
@@ -45,7 +49,7 @@ def mind_manners(agents: Agents, plans: Plans, snapshot: Snapshot, first: int, s
             # One that has an obstacle on its right bears left, into the open.
             aside = scaled(left_of(course), _SWERVE if agents.sides[i] == LEFT else -_SWERVE)
             nudge = scaled(aside, swerve) + scaled(pressure, _PRESSURE)
-            spell = int(agents.stalls[i] / _SPELL)
-            eases_off = spell > 0 and pressure != 0 and chance(spell, agents.ids[i], 1) < 0.5
+            stopped = agents.stalls[i] > _STOPPED and pressure != 0
+            eases_off = stopped and chance(int(tick.clock / _SPELL), agents.ids[i], 1) < 0.5
             wish = (0.0j if eases_off else plans.wishes[i]) + scaled(nudge, plans.paces[i])
             plans.wishes[i] = scaled(unit(wish), min(norm(wish), plans.paces[i]))

@@ -20,6 +20,7 @@ _BERTH = 1.05  # a body can round a corner this many radii from it
 _OVERRUN = 1.5  # and needs this many of free way beyond it
 _COMFORT = 1.1  # passing closer than this share of two bodies' radii counts as contact
 _TURN = math.radians(15)
+_GRAZE = 0.25
 
 
 class Blocker(IntEnum):
@@ -81,9 +82,12 @@ def _is_free(surface: Surface, obstacles: Obstacles, body: Body, spot: complex) 
 
 @inline
 def first_contact(
-    snapshot: Snapshot, near: Ints32, body: Body, velocity: complex, horizon: float
+    snapshot: Snapshot, near: Ints32, body: Body, velocity: complex, horizon: float, graze: float
 ) -> tuple[int, float]:
-    """The neighbour that the body would meet first at this velocity, and in how many seconds."""
+    """The neighbour that the body would meet first at this velocity, and in how many seconds.
+
+    A neighbour does not count if the cosine of its bearing from the velocity is at most `graze`.
+    """
     first, soonest = NOBODY, horizon
     for other in near:
         if other == NOBODY:
@@ -93,6 +97,8 @@ def first_contact(
         approach = dot(apart, closing)
         # One that catches up from behind is that one's business.
         if approach <= 0 or dot(apart, velocity) <= 0:
+            continue
+        if graze and dot(unit(apart), unit(velocity)) <= graze:
             continue
         spare = dot(apart, apart) - (_COMFORT * (body.radius + snapshot.radii[other])) ** 2
         discriminant = approach * approach - dot(closing, closing) * spare
@@ -115,11 +121,13 @@ def way_past(
     side: int,
     most_turns: int,
 ) -> Way:
-    """The least turn to one side that meets no neighbour. The cost is its number of steps of 15°."""
+    """The least turn to one side that meets no neighbour. Its cost counts steps of 15°."""
     step, turned = cmath.rect(1.0, side * _TURN), velocity
     for turns in range(1, most_turns + 1):
         turned *= step
-        if first_contact(snapshot, near, body, turned, horizon)[0] == NOBODY:
+        # Backing out from between two bodies means brushing past at least one.
+        graze = _GRAZE if dot(unit(turned), unit(velocity)) < -0.1 else 0.0
+        if first_contact(snapshot, near, body, turned, horizon, graze)[0] == NOBODY:
             heading, spot = unit(turned), body.position + scaled(turned, body.beat)
             gentle = abs(slope_at(surface, body.position, heading)) <= body.gait.max_slope
             if gentle and _is_free(surface, obstacles, body, spot):

@@ -47,6 +47,7 @@ _LEAST_LANE, _WIDEST_LANE = 0.5, 25.0
 
 class Tick(NamedTuple):
     seconds: float
+    clock: float  # simulated seconds
     salt: int  # this tick's seed
     arrival_distance: float
     uses_policy: bool
@@ -160,7 +161,7 @@ def _view_of_agents(
 ) -> View:
     """The first neighbour in the way, if there is one; otherwise `view` as it was."""
     body, near, velocity = body_of(agents, i), snapshot.near[i], scaled(view.ahead, pace)
-    other, time = first_contact(snapshot, near, body, velocity, horizon)
+    other, time = first_contact(snapshot, near, body, velocity, horizon, 0.0)
     if other == NOBODY:
         return view
     blocker = kind_of(snapshot, other, velocity)

@@ -214,9 +214,10 @@ def test_bodies_stay_apart_while_they_slide_along_holes(make_map):
 
 
 def test_late_comers_thread_their_way_between_those_who_have_arrived(flat):
-    goals = MIDDLE + np.random.default_rng(1).uniform(-15, 15, (225, 2))
-    frames = walk(start(flat, formation(15, 15, 2, WEST), goals), 300)
-    assert len(frames.arrived) >= 223  # A goal can be walled in by those round it.
+    scenes = MIDDLE + np.random.default_rng(1).uniform(-15, 15, (5, 225, 2))
+    walks = [walk(start(flat, formation(15, 15, 2, WEST), goals), 300) for goals in scenes]
+    # Those who rest can wall in a goal or a walker, so not quite all arrive.
+    assert np.mean([len(frames.arrived) for frames in walks]) > 0.98 * 225
 
 
 def test_an_agent_backs_out_of_a_gap_that_is_too_narrow(flat):
@@ -224,3 +225,13 @@ def test_an_agent_backs_out_of_a_gap_that_is_too_narrow(flat):
     world.spawn([MIDDLE + (0, 0.55), MIDDLE - (0, 0.55)])
     world.set_goals(world.spawn(MIDDLE - (0.3, 0)), MIDDLE + (10, 0))
     assert walk(world, 30).arrived == [2]
+
+
+def test_walkers_who_ease_off_in_a_crush_do_not_stand_for_the_rest_of_a_detour(flat):
+    starts = [MIDDLE + (-3, y) for y in np.arange(0, 6, 0.7)]
+    world = start(flat, starts, np.add(starts, (40, 0)), [Box(MIDDLE, (2, 400))])
+    world.step(1)
+    agents = world._crowd.agents
+    agents.stalls[:], agents.least_remaining[:] = 1.0, 0.0  # as after being pushed far back
+    before = world.step(0.1).positions
+    assert np.linalg.norm(world.step(30).positions - before, axis=1).min() > 10
