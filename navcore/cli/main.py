@@ -31,7 +31,9 @@ def _navcore() -> None:
 
 def main() -> NoReturn:
     # Being told to end unwinds like Ctrl-C, which removes drafts and stops child processes.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT is set too, since a script's background job starts with it ignored.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         sys.exit(_navcore.main(prog_name="navcore", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
