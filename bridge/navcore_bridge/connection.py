@@ -52,9 +52,8 @@ class Connection:
             if reply.get("id") != request.id:
                 continue  # the late answer to a request that timed out
             if reply["status"] == "bad_message" and not isinstance(request, protocol.Hello):
-                raise InputError(
-                    reply["message"]
-                )  # Only a caller's argument can have misshapen it.
+                # Only a caller's argument can have misshapen it.
+                raise InputError(reply["message"])
             if reply["status"] != "ok":
                 raise ERROR_CODES.get(reply["status"], BridgeError)(reply["message"])
             return reply

@@ -85,7 +85,7 @@ def test_the_update_is_the_q_learning_rule():
 
 def test_the_trained_table_beats_random_ones_in_unseen_scenes(flat):
     def trial(table):
-        crowd, contacts = make_arenas(12, table, "q", np.random.default_rng(99)), 0
+        crowd, contacts = make_arenas(12, table, np.random.default_rng(99)), 0
         for _ in range(300):
             contacts += training._in_contact(crowd.agents, *crowd.tick(0.1)).sum()
         return contacts, (crowd.agents.states == AgentState.ARRIVED).sum()

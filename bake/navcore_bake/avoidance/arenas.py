@@ -17,14 +17,14 @@ Outline = tuple[Points, float]
 Scene = tuple[Points, Points, list[Outline]]  # starts, goals (their own for bystanders), obstacles
 
 
-def make_arenas(side: int, table: Floats, avoidance: str, random: np.random.Generator) -> Crowd:
+def make_arenas(side: int, table: Floats, random: np.random.Generator) -> Crowd:
     """A crowd that has just set off in `side` by `side` random arenas."""
     heights = np.zeros((side + 2, side + 2), np.float32)
     heights.flags.writeable = False
     crowd = Crowd(
         Surface(heights, _PITCH, False),
         table,
-        avoidance=avoidance,
+        avoidance="q",  # With no safety layer, the table itself has to keep agents apart.
         arrival_distance=0.5,
         seed=int(random.integers(2**32)),
         threads=available(),

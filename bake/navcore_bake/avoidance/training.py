@@ -32,16 +32,15 @@ _DOUBT = 2.0
 _UNDECIDED = -1
 
 
-def train(seed: int, rewards: Rewards = _REWARDS) -> tuple[Floats, int]:
+def train(seed: int) -> tuple[Floats, int]:
     """A table of TABLE_SHAPE, and the number of updates that made it."""
     random = np.random.default_rng(seed)
     table = np.zeros(TABLE_SHAPE).reshape(-1, ACTIONS)
     visits = np.zeros(table.shape, np.int64)
     for exploration in np.geomspace(0.8, 0.15, _ROUNDS):
-        # Without the safety layer, so that the table itself has to keep agents apart.
-        crowd = make_arenas(_SIDE, table, "q", random)
+        crowd = make_arenas(_SIDE, table, random)
         crowd.exploration = float(exploration)
-        _play(crowd, visits, rewards)
+        _play(crowd, visits, _REWARDS)
         table = crowd.table
     # An action that was seldom tried must not win by luck.
     table -= _DOUBT / np.sqrt(visits + 0.01)
