@@ -7,9 +7,9 @@ from navcore.errors import InputError, LimitError, MapError, NavError
 
 if TYPE_CHECKING:
     from navcore.crowd.agents import AgentState
-    from navcore.crowd.shapes import Box, Circle, Polygon
     from navcore.map import Map, load
     from navcore.planning.route import Route, RouteStatus
+    from navcore.shapes import Box, Circle, Polygon
     from navcore.world import Frame, World
 
 __version__ = "0.1.0"
@@ -33,11 +33,11 @@ __all__ = [
 # Imported on first use, so that `navcore --help` does not wait for numba.
 _HOMES = {
     "AgentState": "crowd.agents",
-    "Box": "crowd.shapes",
-    "Circle": "crowd.shapes",
+    "Box": "shapes",
+    "Circle": "shapes",
     "Frame": "world",
     "Map": "map",
-    "Polygon": "crowd.shapes",
+    "Polygon": "shapes",
     "Route": "planning.route",
     "RouteStatus": "planning.route",
     "World": "world",

@@ -1,13 +1,17 @@
 """Turns callers' arguments into the values and arrays that kernels can trust."""
 
+import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
+
+Answers = TypeVar("Answers", bound=NDArray[Any])
 
 # Beyond any place on earth in any unit, yet small enough that its square is finite.
 LARGEST = 1e12
@@ -22,6 +26,9 @@ def finite(values: ArrayLike, name: str) -> Floats:
         array = np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be numbers") from None
+    # A lone point is the usual argument, and numpy takes longer to start than Python to finish.
+    if array.size <= 3 and sum(map(abs, array.ravel().tolist())) <= LARGEST:
+        return array
     good = np.abs(array) <= LARGEST
     if not good.all():
         bad = array[~good][0]
@@ -63,6 +70,11 @@ def number(value: ArrayLike, name: str, low: float, high: float = LARGEST) -> fl
     return float(array)
 
 
+def distance(value: ArrayLike, name: str) -> float:
+    """Metres, which may be infinite."""
+    return math.inf if isinstance(value, float) and value == math.inf else number(value, name, 0)
+
+
 def whole(value: object, name: str, low: int) -> int:
     if not isinstance(value, numbers.Integral) or not low <= int(value) < 2**63:
         raise InputError(f"{name} must be a whole number, at least {low} and under 2**63")
@@ -85,6 +97,26 @@ def one_or_each(array: Floats, count: int, name: str) -> Floats:
     if len(array) not in (1, count):
         raise InputError(f"expected 1 or {count} {name}, not {len(array)}")
     return array if len(array) == count else array.repeat(count, axis=0)
+
+
+def pairs(starts: ArrayLike, ends: ArrayLike, name: str) -> tuple[Floats, Floats]:
+    """As many starts as ends. A single one of either serves all of the other."""
+    start_rows, end_rows = points(starts, "starts"), points(ends, name)
+    count = len(end_rows) if len(start_rows) == 1 else len(start_rows)
+    return one_or_each(start_rows, count, "starts"), one_or_each(end_rows, count, name)
+
+
+def one_or_many(answers: Answers, *asked: ArrayLike) -> Answers:
+    """The only answer if the caller gave lone points, and otherwise all of them."""
+    is_lone = len(answers) and all(np.ndim(given) == 1 for given in asked)
+    return cast(Answers, answers[0]) if is_lone else answers
+
+
+def names(given: str | Iterable[str] | None) -> list[str] | None:
+    """One name or several, as a list. Whether they are names is for `choice` to say."""
+    if given is None:
+        return None
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def choice(value: object, choices: Collection[str], name: str) -> str:

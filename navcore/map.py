@@ -1,26 +1,37 @@
-"""A baked map, and the questions that it answers."""
+"""A baked map: the questions that it answers, and the edits that it takes."""
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore import checks, limits
-from navcore.arrays import Floats, Floats32
+from navcore.arrays import Bools, Floats, Floats32
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.errors import InputError
+from navcore.plane import as_points, as_rows
 from navcore.planning.layer import Layer
+from navcore.planning.links import Link
+from navcore.planning.network import Network
+from navcore.planning.planners import heuristic_maps, method_for
 from navcore.planning.route import Route
-from navcore.planning.routes import plan_routes
-from navcore.search.astar import UNLIMITED
-from navcore.search.heuristics import settle_map
+from navcore.planning.routes import Order, end_to_end, plan_partly, plan_routes, plan_to_nearest
+from navcore.planning.sampling import reachable_points
+from navcore.search.protocols import UNLIMITED
+from navcore.shapes import Shape
 from navcore.storage.archive import Archive
-from navcore.storage.manifest import HEIGHTS, Q_TABLE
-from navcore.terrain import georeference
-from navcore.terrain.surface import Surface
-from navcore.terrain.surface import snap as snap_to_ground
-from navcore.threads import spread, thread_count
+from navcore.storage.manifest import Q_TABLE
+from navcore.terrain import georeference, places
+from navcore.terrain.areas import patch_of
+from navcore.terrain.clearance import clearance_for
+from navcore.terrain.places import Places
+from navcore.terrain.rays import cast_rays
+from navcore.terrain.surface import Surface, heights_at
+from navcore.threads import thread_count
+
+_FACTOR_RANGE = 1e-3, 1e6
 
 
 def load(path: str | os.PathLike[str]) -> "Map":
@@ -31,21 +42,16 @@ def load(path: str | os.PathLike[str]) -> "Map":
 
 
 class Map:
-    """A baked map, from `navcore.load`. It never changes, and threads and worlds may share it.
+    """A baked map, from `navcore.load`. Threads and worlds may share it, and all see its edits.
 
     Points are local metres (x east, y north, z up), and may omit z. They move to the nearest
-    ground within `snap` metres, by default one cell; further off is an error.
+    ground within `snap` metres, by default one cell; further off is an error. With a `radius`, a
+    body keeps that many metres from holes, blocked cells and the map's edge.
     """
 
     def __init__(self, archive: Archive) -> None:
-        terrain = archive.manifest.terrain
-        heights = archive.array(HEIGHTS, np.float32, terrain.shape)
-        self._archive, self._place = archive, terrain.georeference
-        self._surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
-        self._layers = {
-            info.profile.name: Layer(archive, self._surface, info)
-            for info in archive.manifest.layers
-        }
+        self._archive, self._place = archive, archive.manifest.terrain.georeference
+        self._network = Network(archive)
 
     def __repr__(self) -> str:
         cells = "{} x {}".format(*self.shape)
@@ -59,17 +65,22 @@ class Map:
     @property
     def cell_size(self) -> float:
         """A cell's width in metres."""
-        return self._surface.cell_size
+        return self._ground.cell_size
 
     @property
     def heights(self) -> Floats32:
         """Elevation in metres: north-up, read-only, and NaN where there is no ground."""
-        return self._surface.heights
+        return self._ground.heights
 
     @property
     def profiles(self) -> tuple[str, ...]:
         """The names of the baked profiles. The first is the default."""
-        return tuple(self._layers)
+        return self._network.profiles
+
+    @property
+    def revision(self) -> int:
+        """0 as loaded. It rises with every edit that changes something."""
+        return self._network.revision
 
     def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
         """Convert (x, y) or (x, y, z) points from the source's CRS, or the one named."""
@@ -89,17 +100,32 @@ class Map:
         planner: str = "auto",
         smooth: bool = True,
         *,
+        via: ArrayLike | None = None,
+        radius: float | None = None,
+        max_excess: float | None = None,
+        partial: bool = False,
         threads: int | None = None,
         budget: int | None = None,
         snap: float | None = None,
     ) -> Route:
-        """Plan one route, expanding at most `budget` nodes.
+        """Plan one route, through the points `via` in their order.
 
         A smooth route runs from the very start to the very goal, at any angle. Otherwise its
         points are the centres of the cells on the way, and its cost is the sum of their arcs.
+        It costs at most 1 + `max_excess` times the optimum, and no search expands more than
+        `budget` nodes. With `partial`, it gets as near as it can to a goal that is out of reach.
         """
-        ends = checks.point(start, "the start"), checks.point(goal, "the goal")
-        return self.routes(*ends, profile, planner, smooth, threads, budget=budget, snap=snap)[0]
+        starts, goals = checks.point(start, "the start")[None], checks.point(goal, "the goal")[None]
+        if via is not None:
+            stops = checks.points(via, "via")[:, :2]
+            limits.ROUTES.check(len(stops) + 1)
+            if not partial:  # So that an error names the waypoint, and not a leg's start.
+                places.snap(self._ground, stops, snap, "waypoint")
+            starts, goals = np.vstack([starts[:, :2], stops]), np.vstack([stops, goals[:, :2]])
+        with self._network.lock:
+            order = self._order(profile, radius, planner, max_excess, smooth, threads, budget)
+            legs = self._plan(order, starts, goals, bool(partial), snap)
+        return legs[0] if len(legs) == 1 else end_to_end(legs)
 
     def routes(
         self,
@@ -110,26 +136,38 @@ class Map:
         smooth: bool = True,
         threads: int | None = None,
         *,
+        radius: float | None = None,
+        max_excess: float | None = None,
+        partial: bool = False,
         budget: int | None = None,
         snap: float | None = None,
     ) -> Sequence[Route]:
         """Plan a route for each pair, in one batch. A single start or goal serves every pair."""
-        layer = self._layer(profile)
-        planner = layer.resolve(planner)
-        start_rows, goal_rows = checks.points(starts, "starts"), checks.points(goals, "goals")
-        count = len(goal_rows) if len(start_rows) == 1 else len(start_rows)
-        limits.ROUTES.check(count)
-        start_rows = checks.one_or_each(start_rows, count, "starts")
-        goal_rows = checks.one_or_each(goal_rows, count, "goals")
-        return plan_routes(
-            layer,
-            planner,
-            snap_to_ground(self._surface, start_rows, snap, "start"),
-            snap_to_ground(self._surface, goal_rows, snap, "goal"),
-            smooth=bool(smooth),
-            threads=thread_count(threads),
-            most_expanded=UNLIMITED if budget is None else checks.whole(budget, "budget", 0),
-        )
+        start_rows, goal_rows = checks.pairs(starts, goals, "goals")
+        limits.ROUTES.check(len(start_rows))
+        with self._network.lock:
+            order = self._order(profile, radius, planner, max_excess, smooth, threads, budget)
+            return self._plan(order, start_rows, goal_rows, bool(partial), snap)
+
+    def route_to_nearest(
+        self,
+        start: ArrayLike,
+        goals: ArrayLike,
+        profile: str | None = None,
+        planner: str = "auto",
+        smooth: bool = True,
+        *,
+        radius: float | None = None,
+        max_excess: float | None = None,
+        snap: float | None = None,
+    ) -> tuple[int | None, Route]:
+        """The index of the goal that costs least to reach, or None, and the route to it."""
+        start_row, goal_rows = checks.point(start, "the start")[None], checks.points(goals, "goals")
+        limits.ROUTES.check(len(goal_rows))
+        with self._network.lock:
+            order = self._order(profile, radius, planner, max_excess, smooth, 1, None)
+            here = self._places(order.layer, start_row, snap, "start")
+            return plan_to_nearest(order, here, self._places(order.layer, goal_rows, snap, "goal"))
 
     def cost_field(
         self,
@@ -137,12 +175,15 @@ class Map:
         profile: str | None = None,
         direction: str = "from",
         *,
+        radius: float | None = None,
         snap: float | None = None,
     ) -> Floats:
         """Each cell's least cost "from" or "to" any of the points: north-up, inf if unreachable."""
         backwards = checks.choice(direction, ("from", "to"), "direction") == "to"
-        places = snap_to_ground(self._surface, checks.points(points, "points"), snap, "point")
-        return self._layer(profile).field(places.nodes, backwards).reshape(self.shape)
+        with self._network.lock:
+            layer = self._layer(profile, radius)
+            nodes = self._places(layer, checks.points(points, "points"), snap, "point").nodes
+            return layer.field(nodes, backwards).reshape(self.shape)
 
     def heuristic_maps(
         self,
@@ -157,17 +198,191 @@ class Map:
 
         It is 0 at the goal, and inf where the goal is out of reach.
         """
-        layer, threads = self._layer(profile), thread_count(threads)
-        nodes = snap_to_ground(self._surface, checks.points(goals, "goals"), snap, "goal").nodes
-        limits.RESULT_BYTES.check(len(nodes) * self.heights.nbytes)
-        learned = layer.learned(layer.model(model), nodes, threads)
-        spread(lambda row: settle_map(learned, layer.regions, row), len(nodes), threads)
-        return learned.maps.reshape(-1, *self.shape)
+        with self._network.lock:
+            layer, threads = self._layer(profile), thread_count(threads)
+            nodes = self._places(layer, checks.points(goals, "goals"), snap, "goal").nodes
+            limits.RESULT_BYTES.check(len(nodes) * self.heights.nbytes)
+            return heuristic_maps(layer, layer.model(model), nodes, threads).reshape(
+                -1, *self.shape
+            )
 
-    def _layer(self, profile: str | None) -> Layer:
-        if profile is None:
-            return next(iter(self._layers.values()))
-        return self._layers[checks.choice(profile, self._layers, "profile")]
+    def height_at(self, points: ArrayLike) -> Floats:
+        """The ground's elevation under a point or under each, and NaN where there is none."""
+        bare = Surface(*self._ground[:3])
+        spots = places.nearest(bare, as_points(checks.points(points, "points")), 0.0)
+        return checks.one_or_many(self._lifted(spots)[:, 2], points)
+
+    def nearest_walkable(
+        self, points: ArrayLike, distance: float, *, radius: float | None = None
+    ) -> Floats:
+        """The nearest (x, y, z) on open ground within `distance` metres, or else NaNs."""
+        given, reach = (
+            as_points(checks.points(points, "points")),
+            checks.distance(distance, "distance"),
+        )
+        with self._network.lock:
+            layer = self._layer(None, radius)
+            spots = places.nearest(layer.surface, given, reach, at_centres=layer.clearance > 0)
+            return checks.one_or_many(self._lifted(spots), points)
+
+    def raycast(
+        self,
+        starts: ArrayLike,
+        ends: ArrayLike,
+        profile: str | None = None,
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> tuple[Bools, Floats]:
+        """Whether each straight way can be walked, and the last (x, y, z) on it that can."""
+        start_rows, end_rows = checks.pairs(starts, ends, "ends")
+        with self._network.lock:
+            layer, begun = (
+                self._layer(profile, radius),
+                places.snap(self._ground, start_rows, snap, "start"),
+            )
+            clear, reached = cast_rays(layer.surface, layer.gait, begun.points, as_points(end_rows))
+        rows = as_rows(reached, heights_at(self._ground, reached))
+        return checks.one_or_many(clear, starts, ends), checks.one_or_many(rows, starts, ends)
+
+    def reachable(
+        self,
+        starts: ArrayLike,
+        goals: ArrayLike,
+        profile: str | None = None,
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Bools:
+        """Whether any route leads from each start to its goal. It needs no search."""
+        start_rows, goal_rows = checks.pairs(starts, goals, "goals")
+        with self._network.lock:
+            layer = self._layer(profile, radius)
+            here, there = map(
+                layer.enter, places.snap_pairs(self._ground, start_rows, goal_rows, snap)
+            )
+            return checks.one_or_many(layer.joined(here.nodes, there.nodes), starts, goals)
+
+    def random_points(
+        self,
+        start: ArrayLike,
+        count: int,
+        seed: int = 0,
+        profile: str | None = None,
+        *,
+        within: float | None = None,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats:
+        """(count, 3) points that can be reached from `start`, at most `within` metres from it."""
+        count, seed = checks.whole(count, "count", 0), checks.whole(seed, "seed", 0)
+        limits.POINTS.check(count)
+        reach = math.inf if within is None else checks.distance(within, "within")
+        with self._network.lock:
+            layer = self._layer(profile, radius)
+            here = self._places(layer, checks.point(start, "the start")[None], snap, "start")
+            if here.nodes[0] < 0:
+                raise InputError(
+                    "nothing can be reached from the start: it is blocked, or has too little room"
+                )
+            points = reachable_points(layer, here, count, seed, reach)
+        return as_rows(points, heights_at(self._ground, points))
+
+    def block(self, area: Shape) -> None:
+        """Close every cell that a `Box`, `Circle` or `Polygon` overlaps, to all profiles."""
+        with self._network.lock.writing():
+            self._network.set_blocked(patch_of(self._ground, area), True)
+
+    def unblock(self, area: Shape) -> None:
+        """Open those cells again. Where the bake found no ground, there is still none."""
+        with self._network.lock.writing():
+            self._network.set_blocked(patch_of(self._ground, area), False)
+
+    def scale_cost(
+        self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
+    ) -> None:
+        """Make those cells cost `factor` times what they were baked to, so that 1 restores them."""
+        factor, names = (
+            checks.number(factor, "factor", *_FACTOR_RANGE),
+            self._network.chosen(profiles),
+        )
+        with self._network.lock.writing():
+            self._network.set_factor(patch_of(self._ground, area), factor, names)
+
+    def add_link(
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        cost: float,
+        *,
+        two_way: bool = True,
+        profiles: str | Iterable[str] | None = None,
+        snap: float | None = None,
+    ) -> int:
+        """Join two points at a `cost` in the profile's unit, and return the link's id."""
+        cost, names = checks.number(cost, "cost", 0), self._network.chosen(profiles)
+        bare = Surface(*self._ground[:3])
+        first, last = (
+            places.snap(
+                bare, checks.point(point, f"the link's {name}")[None], snap, f"link's {name}"
+            )
+            for point, name in ((start, "start"), (end, "end"))
+        )
+        if first.nodes[0] == last.nodes[0]:
+            raise InputError(
+                f"a link's ends must be in different cells, which are {self.cell_size:g} m wide"
+            )
+        with self._network.lock.writing():
+            return self._network.add_link(
+                Link(first.points[0], last.points[0], cost, bool(two_way), names)
+            )
+
+    def remove_link(self, link: int) -> None:
+        with self._network.lock.writing():
+            self._network.remove_link(checks.whole(link, "a link's id", 0))
+
+    @property
+    def _ground(self) -> Surface:
+        return self._network.shared.ground
+
+    def _layer(self, profile: str | None, radius: float | None = None) -> Layer:
+        return self._network.layer(profile, clearance_for(radius, self.cell_size))
+
+    def _order(
+        self,
+        profile: str | None,
+        radius: float | None,
+        planner: str,
+        max_excess: float | None,
+        smooth: bool,
+        threads: int | None,
+        budget: int | None,
+    ) -> Order:
+        layer = self._layer(profile, radius)
+        most = UNLIMITED if budget is None else checks.whole(budget, "budget", 0)
+        return Order(
+            layer, method_for(layer, planner, max_excess), bool(smooth), thread_count(threads), most
+        )
+
+    def _plan(
+        self, order: Order, starts: Floats, goals: Floats, partial: bool, snap: float | None
+    ) -> list[Route]:
+        if not partial:
+            here, there = places.snap_pairs(self._ground, starts, goals, snap)
+            return plan_routes(order, order.layer.enter(here), order.layer.enter(there))
+        here = self._places(order.layer, starts, snap, "start")
+        there = places.nearest(
+            self._ground, as_points(goals), places.snap_distance(self._ground, snap)
+        )
+        return plan_partly(order, here, order.layer.enter(there))
+
+    def _places(self, layer: Layer, rows: Floats, snap: float | None, name: str) -> Places:
+        return layer.enter(places.snap(self._ground, rows, snap, name))
+
+    def _lifted(self, spots: Places) -> Floats:
+        rows = as_rows(spots.points, heights_at(self._ground, spots.points))
+        rows[spots.nodes < 0] = np.nan
+        return rows
 
     def _q_table(self) -> Floats:
         return self._archive.array(Q_TABLE, np.float64, TABLE_SHAPE)

@@ -4,9 +4,11 @@ numba's `prange` is avoided: it kills forked children under OpenMP, and aborts w
 threads use it at once without.
 """
 
+import contextlib
 import functools
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -28,6 +30,8 @@ def thread_count(threads: object) -> int:
 
 def spread(task: Callable[[int], Result], count: int, threads: int) -> list[Result]:
     """`[task(i) for i in range(count)]` on at most `threads` threads, the caller's included."""
+    if min(threads, count) <= 1:
+        return [task(index) for index in range(count)]
     results: dict[int, Result] = {}
     waiting = iter(range(count))
 
@@ -48,6 +52,35 @@ def spread(task: Callable[[int], Result], count: int, threads: int) -> list[Resu
     for future in started:
         future.result()
     return [results[index] for index in range(count)]
+
+
+class SharedLock:
+    """Any number of readers, who use it as a context, or one writer, who goes ahead of new ones."""
+
+    def __init__(self) -> None:
+        self._turn, self._counting, self._in_use = (
+            threading.Lock(),
+            threading.Lock(),
+            threading.Lock(),
+        )
+        self._readers = 0
+
+    def __enter__(self) -> None:
+        with self._turn, self._counting:
+            if not self._readers:
+                self._in_use.acquire()
+            self._readers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._counting:
+            self._readers -= 1
+            if not self._readers:
+                self._in_use.release()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._turn, self._in_use:
+            yield
 
 
 @functools.cache

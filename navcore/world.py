@@ -12,17 +12,17 @@ from navcore.arrays import Bytes, Floats, Ints, Points
 from navcore.crowd.agents import AgentState
 from navcore.crowd.crowd import AVOIDANCES, Crowd
 from navcore.crowd.obstacles import build_obstacles
-from navcore.crowd.shapes import Shape, outline
-from navcore.dispatch import Dispatcher
+from navcore.dispatch.dispatcher import Dispatcher
 from navcore.errors import InputError
 from navcore.map import Map
 from navcore.plane import as_rows
-from navcore.planning.layer import PLANNERS
-from navcore.terrain.surface import snap as snap_to_ground
+from navcore.planning.planners import method_for
+from navcore.shapes import Shape, outline
+from navcore.terrain.clearance import RADIUS_RANGE, clearances_for
+from navcore.terrain.places import snap as snap_to_ground
 from navcore.threads import thread_count
 
-_SEARCH_BUDGET = 400_000
-_RADIUS_RANGE = 1e-3, 1e3  # m
+_SEARCH_BUDGET = 200_000
 _SPEED_RANGE = 1e-3, 1e3  # m/s
 
 
@@ -40,8 +40,8 @@ class Frame:
 class World:
     """A crowd on a map. A call that raises changes nothing. Use it from one thread at a time.
 
-    `search_budget` bounds the planning in one step, in node expansions; agents whose routes do
-    not fit wait for a later step. The same seed and calls give the same bits on any `threads`.
+    `search_budget` bounds the planning in one step, in expansions of `exact`; agents whose routes
+    do not fit wait for a later step. The same seed and calls give the same bits on any `threads`.
     """
 
     def __init__(
@@ -52,29 +52,32 @@ class World:
         avoidance: str = "hybrid",
         *,
         planner: str = "auto",
+        max_excess: float | None = None,
         arrival_distance: float = 0.5,
         search_budget: int | None = None,
     ) -> None:
         if not isinstance(map, Map):
             raise InputError(f"a world needs a map from navcore.load, not a {type(map).__name__}")
         threads = thread_count(threads)
-        self._map, self._planner = map, checks.choice(planner, PLANNERS, "planner")
-        map._layer(None).resolve(planner)
+        self._map, self._network, self._planner = map, map._network, planner
+        method_for(map._layer(None), planner, max_excess)
         self._crowd = Crowd(
-            map._surface,
+            map._ground,
             map._q_table(),
             avoidance=checks.choice(avoidance, AVOIDANCES, "avoidance"),
             arrival_distance=checks.number(arrival_distance, "arrival_distance", 1e-3),
             seed=checks.whole(seed, "seed", 0),
             threads=threads,
         )
-        layers = [map._layer(name) for name in map.profiles]
         budget = (
             _SEARCH_BUDGET
             if search_budget is None
             else checks.whole(search_budget, "search_budget", 1)
         )
-        self._dispatcher = Dispatcher(self._crowd, layers, planner, budget, threads)
+        with self._network.lock:
+            self._dispatcher = Dispatcher(
+                self._crowd, self._network, planner, max_excess, budget, threads
+            )
         self._outlines: dict[int, tuple[Points, float]] = {}
         self._obstacle_ids = itertools.count()
         self._obstacles_changed = False
@@ -99,25 +102,49 @@ class World:
         profile's.
         """
         layer = self._map._layer(profile)
-        layer.resolve(self._planner)
+        method_for(layer, self._planner)
         rows = checks.points(positions, "positions")
         limits.AGENTS.check(len(self._crowd.agents.ids) + len(rows))
-        radii = _each(radius, layer.profile.radius, len(rows), "radius", _RADIUS_RANGE)
+        radii = _each(radius, layer.profile.radius, len(rows), "radius", RADIUS_RANGE)
         speeds = _each(speed, layer.profile.speed, len(rows), "speed", _SPEED_RANGE)
-        places = snap_to_ground(layer.surface, rows, snap, "position")
-        place_in_map = self._map.profiles.index(layer.profile.name)
-        return self._crowd.add(places.points, radii, speeds, layer.gait, place_in_map)
+        clearances, which = np.unique(
+            clearances_for(radii, self._map.cell_size), return_inverse=True
+        )
+        with self._network.lock:
+            places = snap_to_ground(self._map._ground, rows, snap, "position")
+            for x, y in rows[places.nodes < 0, :2][:1]:
+                raise InputError(
+                    f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked"
+                )
+            layers = [self._network.layer(profile, clearance) for clearance in clearances.tolist()]
+        numbers = np.array([self._dispatcher.number_of(layer) for layer in layers], np.int64)
+        return self._crowd.add(places.points, radii, speeds, layer.gait, numbers[which])
 
-    def set_goals(self, ids: ArrayLike, goals: ArrayLike, *, snap: float | None = None) -> None:
+    def set_goals(
+        self,
+        ids: ArrayLike,
+        goals: ArrayLike,
+        *,
+        priority: ArrayLike = 0,
+        snap: float | None = None,
+    ) -> None:
         """Send agents to one goal, or to one each. The next step plans their routes.
 
+        If they do not all fit its budget, those of higher `priority` (one, or one each) go first.
         An agent that is already on its way to the same goal carries on undisturbed.
         """
         rows = self._rows_of(ids)
         goal_rows = checks.one_or_each(checks.points(goals, "goals"), len(rows), "goals")
-        places = snap_to_ground(self._map._surface, goal_rows, snap, "goal")
+        priorities = checks.one_or_each(
+            checks.finite(priority, "priority").ravel(), len(rows), "priorities"
+        )
+        with self._network.lock:
+            places = snap_to_ground(self._map._ground, goal_rows, snap, "goal")
+        agents = self._crowd.agents
+        reranked = rows[agents.priorities[rows] != priorities]
+        agents.priorities[rows], agents.destination_cells[rows] = priorities, places.nodes
         changed = self._crowd.set_goals(rows, places.points)
-        self._dispatcher.forget(self._crowd.agents.ids[changed])
+        self._dispatcher.forget(agents.ids[np.concatenate([changed, reranked])])
 
     def remove(self, ids: ArrayLike) -> None:
         rows = self._rows_of(ids)
@@ -149,8 +176,10 @@ class World:
         agents = self._crowd.agents
         under_way = agents.states != AgentState.ARRIVED
         self._index_obstacles()
-        self._dispatcher.plan()
-        self._crowd.step(seconds)
+        with self._network.lock:
+            self._crowd.surface = self._map._ground
+            self._dispatcher.plan()
+            self._crowd.step(seconds)
         return Frame(
             agents.ids.copy(),
             as_rows(agents.positions, agents.heights),

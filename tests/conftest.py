@@ -57,9 +57,20 @@ def make_map(bake):
 
 
 @pytest.fixture(scope="session")
-def flat(make_map):
+def flat_path(bake):
     """A square kilometre at 100 m."""
-    return make_map(np.full((101, 101), 100.0))
+    return bake(np.full((101, 101), 100.0))
+
+
+@pytest.fixture(scope="session")
+def flat(flat_path):
+    return navcore.load(flat_path)
+
+
+@pytest.fixture
+def field(flat_path):
+    """The same, for one test to edit."""
+    return navcore.load(flat_path)
 
 
 @pytest.fixture(scope="session")
@@ -82,5 +93,10 @@ def tujunga_path(bake, data):
 
 
 @pytest.fixture(scope="session")
-def tujunga300(make_map, data):
-    return make_map(data / "oracle/tujunga300_dem.tif", ("tobler", "langmuir"), "auto")
+def tujunga300_path(bake, data):
+    return bake(data / "oracle/tujunga300_dem.tif", ("tobler", "langmuir"), "auto")
+
+
+@pytest.fixture(scope="session")
+def tujunga300(tujunga300_path):
+    return navcore.load(tujunga300_path)

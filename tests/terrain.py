@@ -62,3 +62,20 @@ def is_on_ground(terrain, points):
 def formation(columns, rows, spacing, centre):
     places = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1).reshape(-1, 2)
     return (places - places.mean(axis=0)) * spacing + centre
+
+
+def densely(points, count=400):
+    """Many points along a polyline."""
+    shares = np.linspace(0, 1, count)[:, None, None]
+    return (points[:-1] * (1 - shares) + points[1:] * shares).reshape(-1, points.shape[1])
+
+
+def nodes_at(terrain, points):
+    east, north = np.round(np.asarray(points)[..., :2] / terrain.cell_size).astype(int).T
+    return (terrain.shape[0] - 1 - north) * terrain.shape[1] + east
+
+
+def mirrored(heights, side):
+    """A square of any size, from a DEM and its reflections."""
+    short = [(0, max(side - count, 0)) for count in heights.shape]
+    return np.ascontiguousarray(np.pad(heights, short, "reflect")[:side, :side])

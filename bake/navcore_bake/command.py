@@ -48,7 +48,7 @@ def bake(
     cell_size: float | None,
     z_scale: float | None,
 ) -> None:
-    """Turn a DEM into a map."""
+    """Turn a DEM, or a Moving AI .map file, into a map."""
     from navcore_bake.pipeline import bake_map
     from navcore_bake.terrain.raster import RasterOptions
 

@@ -1,51 +1,95 @@
-"""The graph stage: one profile's arc costs, connected regions and landmarks."""
+"""The graph stage: one profile's arc costs, connected regions, landmarks and tiles."""
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Ints32
+from navcore.arrays import Floats, Halves, Ints, Ints32
+from navcore.hierarchy.guide import BEARINGS
+from navcore.hierarchy.portals import NO_PORTAL
+from navcore.hierarchy.tiles import Tiles, build_tiles
 from navcore.mobility import Profile
-from navcore.search.astar import new_search
-from navcore.search.fields import cost_field, label_regions
-from navcore.storage.manifest import GraphInfo, graph_member
-from navcore.terrain.grid import arc_costs, grid_of
+from navcore.search.flood import fill_field, new_flood
+from navcore.storage.manifest import GraphInfo, GraphPart, graph_member
+from navcore.terrain.grid import Costs, fill_costs, grid_of, reversed_grid
+from navcore.terrain.regions import label_regions
 from navcore.terrain.surface import Surface
+from navcore.terrain.window import Window
 from navcore.threads import available, spread
-from navcore_bake.placement import nodes_near, on_rim
+from navcore_bake.landmarks import MOST_QUANTA, portal_field, potentials
+from navcore_bake.placement import for_landmarks, nodes_near
+from navcore_bake.sizes import is_large, landmark_count
 from navcore_bake.stages import Parts
 
-_LANDMARK_BYTES = 1 << 30  # A map too large for 16 landmarks within this has 8, or 4.
-_QUANTA_PER_ARC = 1024
-# Costs past this many quanta are clipped. A clipped potential is still a valid one.
-_MOST_QUANTA = 2**30 - 1
+_ROWS_PER_TASK = 256
+_SAMPLE = 1 << 20
 
 
 def bake_graph(surface: Surface, profile: Profile) -> tuple[GraphInfo, Parts]:
-    costs = arc_costs(surface.heights, surface.cell_size, profile.gait)
-    is_ground = np.isfinite(surface.heights)
-    regions = label_regions(grid_of(costs), is_ground.ravel()).reshape(is_ground.shape)
-    least_arc = min(costs[..., 0::2].min(), costs[..., 1::2].min() / np.sqrt(2))
+    costs = _arc_costs(surface, profile)
+    regions = np.empty(surface.heights.shape, np.int32)
+    region_count = label_regions(surface, costs, regions)
+    cheapest = costs.min(axis=0).min(axis=0).astype(float)
+    least_arc = min(cheapest[0::2].min(), cheapest[1::2].min() / np.sqrt(2))
     least_arc = float(least_arc) if np.isfinite(least_arc) else surface.cell_size
-    count = next((n for n in (16, 8) if 8 * n * regions.size <= _LANDMARK_BYTES), 4)
-    quantum = least_arc / _QUANTA_PER_ARC
-    table = _potentials(costs, nodes_near(regions, on_rim(count)), quantum)
-    info = GraphInfo(int(regions.max()) + 1, least_arc / surface.cell_size, 2 * count, quantum)
-    return info, {
-        graph_member(profile.name, "costs"): costs,
-        graph_member(profile.name, "regions"): regions,
-        graph_member(profile.name, "landmarks"): table,
+    typical_arc = _percentile(costs.ravel(), 50, least_arc)
+    count = landmark_count(surface)
+    table, quantum = _cell_potentials(costs, regions.ravel(), count, least_arc, typical_arc)
+    tiles = build_tiles(costs, available())
+    rate = least_arc / surface.cell_size
+    info = GraphInfo(region_count, rate, typical_arc, is_large(surface), count, quantum)
+    parts: dict[GraphPart, np.ndarray] = {
+        "costs": costs,
+        "regions": regions,
+        "landmarks": table.reshape(*regions.shape, count),
+        "portals": tiles.portals,
+        "arcs": tiles.arcs,
+        "trees": tiles.trees,
+        "bearings": _bearings(tiles, regions.ravel(), costs.shape[1], least_arc, quantum),
     }
+    return info, {graph_member(profile.name, part): array for part, array in parts.items()}
 
 
-def _potentials(costs: Floats, landmarks: list[Ints], quantum: float) -> Ints32:
-    """For each cell, the cost to each landmark and minus the cost from it, in quanta."""
-    table = np.empty((*costs.shape[:2], 2 * len(landmarks)), np.int32)
+def _arc_costs(surface: Surface, profile: Profile) -> Costs:
+    rows, columns = surface.heights.shape
+    costs = np.empty((rows, columns, 8), np.float32 if is_large(surface) else np.float64)
+    bands = [
+        Window(top, min(top + _ROWS_PER_TASK, rows), 0, columns)
+        for top in range(0, rows, _ROWS_PER_TASK)
+    ]
+    spread(lambda i: fill_costs(surface, profile.gait, bands[i], costs), len(bands), available())
+    return costs
 
-    def fill(column: int) -> None:
-        towards = column % 2 == 0
-        graph = grid_of(costs, backwards=towards)
-        field = cost_field(new_search(len(graph.costs)), graph, landmarks[column // 2])
-        quanta = np.minimum(field / quantum, _MOST_QUANTA).astype(np.int32)
-        table[..., column] = (quanta if towards else -quanta).reshape(costs.shape[:2])
 
-    spread(fill, table.shape[2], available())
-    return table
+def _percentile(values: Costs, percent: float, least: float) -> float:
+    """Of a sample of the finite values."""
+    sample = values[:: len(values) // _SAMPLE | 1]
+    sample = sample[np.isfinite(sample)]
+    return max(float(np.percentile(sample, percent)), least) if len(sample) else least
+
+
+def _cell_potentials(
+    costs: Costs, regions: Ints32, count: int, least_arc: float, typical_arc: float
+) -> tuple[Halves, float]:
+    """The table and its quantum."""
+    forward, ground = grid_of(costs), np.flatnonzero(regions >= 0)
+    places = for_landmarks(count)
+    landmarks = [ground[chosen] for chosen in nodes_near(ground, regions, costs.shape[1], places)]
+
+    def field(sources: Ints, backwards: bool) -> Floats:
+        flood = new_flood(len(regions), 1.5 * least_arc, 0, len(sources), paths=False)
+        fill_field(flood, reversed_grid(forward) if backwards else forward, sources)
+        return flood.costs
+
+    # Cliffs can make some costs astronomical, and must not coarsen all the rest.
+    widest = 1.5 * _percentile(field(landmarks[0], True), 99, least_arc)
+    quantum = min(widest, 32 * sum(costs.shape[:2]) * typical_arc) / MOST_QUANTA
+    return potentials(field, landmarks, len(regions), quantum), quantum
+
+
+def _bearings(
+    tiles: Tiles, regions: Ints32, columns: int, least_arc: float, quantum: float
+) -> Halves:
+    cells = tiles.portals.ravel()
+    used = np.flatnonzero((cells != NO_PORTAL) & (regions[cells] >= 0))
+    chosen = nodes_near(cells[used].astype(np.int64), regions, columns, for_landmarks(BEARINGS))
+    field = portal_field(tiles, 8 * least_arc)
+    return potentials(field, [used[indices] for indices in chosen], len(cells), quantum)

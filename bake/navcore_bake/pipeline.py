@@ -13,7 +13,7 @@ import navcore
 from navcore import checks
 from navcore.cli.progress import Report
 from navcore.mobility import PROFILES, Profile
-from navcore.planning.layer import Layer
+from navcore.planning.layer import Layer, Shared
 from navcore.storage import manifest
 from navcore.storage.archive import replacing
 from navcore.storage.manifest import GraphInfo, LayerInfo, Manifest, ModelInfo, TerrainInfo
@@ -22,9 +22,9 @@ from navcore_bake.avoidance.stage import bake_q_table
 from navcore_bake.graph import bake_graph
 from navcore_bake.heuristic.model import MODEL, bake_model
 from navcore_bake.stages import Stages
-from navcore_bake.terrain.grid import bake_terrain
 from navcore_bake.terrain.mesh import bake_mesh
-from navcore_bake.terrain.raster import Dem, RasterOptions, open_dem
+from navcore_bake.terrain.raster import RasterOptions
+from navcore_bake.terrain.sources import Source, open_source
 from navcore_bake.trials import bake_trials
 
 _AS_STATED = RasterOptions()
@@ -48,15 +48,15 @@ def bake_map(
         PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
     ]
     _check_output(source, output)
-    with open_dem(source, options) as dem, replacing(output) as writer:
+    with open_source(source, options) as opened, replacing(output) as writer:
         trains, notes = _will_train(learn)
         stages = Stages(writer, output)
-        terrain, layers = _run_stages(stages, dem, options, profiles, trains, report)
+        terrain, layers = _run_stages(stages, opened, profiles, trains, report)
         result = Manifest(
             manifest.FORMAT,
             manifest.VERSION,
             f"navcore {navcore.__version__}",
-            dem.hashes,
+            opened.hashes,
             {**options._asdict(), "learn": learn},
             terrain,
             layers,
@@ -71,15 +71,14 @@ def bake_map(
 
 def _run_stages(
     stages: Stages,
-    dem: Dem,
-    options: RasterOptions,
+    source: Source,
     profiles: list[Profile],
     trains: bool,
     report: Report,
 ) -> tuple[TerrainInfo, list[LayerInfo]]:
     report("reading the terrain", 0.0)
     # Always read, since a raster such as a VRT can change while none of its listed files do.
-    terrain, heights = bake_terrain(dem, options)
+    terrain, heights = source.read()
     inputs = terrain, hashlib.sha256(heights.data).hexdigest()
     stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, {manifest.HEIGHTS: heights}))
     heights.flags.writeable = False
@@ -98,13 +97,13 @@ def _run_stages(
 def _bake_layer(
     stages: Stages, surface: Surface, profile: Profile, trains: bool, report: Report
 ) -> LayerInfo:
-    report("cost grids and landmarks", 0.0)
+    report("cost grids, landmarks and tiles", 0.0)
     steps = [f"graph/{profile.name}"]
     inputs = stages.key("terrain"), profile
     graph = stages.run(steps[-1], inputs, GraphInfo, lambda: bake_graph(surface, profile))
     info = LayerInfo(profile, graph, {}, {}, "exact")
     if trains:
-        layer, graph_key = Layer(stages, surface, info), stages.key(steps[-1])
+        layer, graph_key = Layer(Shared(stages, surface), info), stages.key(steps[-1])
         steps.append(f"model/{profile.name}")
         model = stages.run(
             steps[-1], graph_key, ModelInfo, lambda: bake_model(layer, graph_key, report)
@@ -114,7 +113,10 @@ def _bake_layer(
     trial_inputs = stages.key(steps[-1])
     steps.append(f"trials/{profile.name}")
     tried = stages.run(
-        steps[-1], trial_inputs, LayerInfo, lambda: (bake_trials(Layer(stages, surface, info)), {})
+        steps[-1],
+        trial_inputs,
+        LayerInfo,
+        lambda: (bake_trials(Layer(Shared(stages, surface), info)), {}),
     )
     for step in steps:
         stages.release(step)

@@ -10,12 +10,19 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32, Points
 from navcore.jit import kernel
+from navcore.threads import available, spread
 
 
 def on_rim(count: int) -> Points:
     """Even places round the unit square, starting at a corner."""
-    along, corners = np.arange(count) * 4 / count, np.array([0, 1, 1 + 1j, 1j, 0])
+    along, corners = np.linspace(0, 4, count, endpoint=False), np.array([0, 1, 1 + 1j, 1j, 0])
     return np.asarray(np.interp(along, np.arange(5), corners), np.complex128)
+
+
+def for_landmarks(count: int) -> Points:
+    """On the rim, where they do most good; past 48, scattered evenly inside."""
+    steps = np.arange(max(count - 48, 0))[:, None] * (0.7548776662, 0.5698402910)  # Roberts's R2
+    return np.concatenate([on_rim(min(count, 48)), (steps + 0.5) % 1 @ (1, 1j)])
 
 
 def on_lattice(count: int, aspect: float) -> Points:
@@ -25,37 +32,40 @@ def on_lattice(count: int, aspect: float) -> Points:
     return np.asarray(across + 1j * down, np.complex128).ravel()
 
 
-def nodes_near(regions: Ints32, places: Points) -> list[Ints]:
-    """For each place in the unit square, the node of each region nearest to that place in its box.
+def nodes_near(cells: Ints, regions: Ints32, columns: int, places: Points) -> list[Ints]:
+    """For each place in the unit square, the cell of each region nearest to it in the region's box.
 
-    `regions` has the map's shape.
+    `regions` is by cell, for the whole map. The result holds indices into `cells`.
     """
     count = int(regions.max()) + 1
     boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (count, 1))
-    _bound(regions, boxes)
-    chosen = [np.zeros(count, np.int64) for _ in places]
-    for place, nodes in zip(places, chosen, strict=True):
-        spots = boxes[:, :2] + (boxes[:, 2:] - boxes[:, :2]) * (place.real, place.imag)
-        _nearest(regions, spots, np.full(count, np.inf), nodes)
-    return chosen
+    _bound(cells, regions, columns, boxes)
+    has_cells = np.isfinite(boxes[:, 0])
+    boxes[~has_cells] = 0
+
+    def choose(index: int) -> Ints:
+        share, chosen = (places[index].real, places[index].imag), np.zeros(count, np.int64)
+        spots = boxes[:, :2] + (boxes[:, 2:] - boxes[:, :2]) * share
+        _nearest(cells, regions, columns, spots, np.full(count, np.inf), chosen)
+        return chosen.compress(has_cells)
+
+    return spread(choose, len(places), available())
 
 
 @kernel
-def _bound(regions: Ints32, boxes: Floats) -> None:
-    for row in range(regions.shape[0]):
-        for column in range(regions.shape[1]):
-            if regions[row, column] >= 0:
-                box = boxes[regions[row, column]]
-                box[0], box[1] = min(box[0], column), min(box[1], row)
-                box[2], box[3] = max(box[2], column), max(box[3], row)
+def _bound(cells: Ints, regions: Ints32, columns: int, boxes: Floats) -> None:
+    for cell in cells:
+        box, (row, column) = boxes[regions[cell]], divmod(cell, columns)
+        box[0], box[1] = min(box[0], column), min(box[1], row)
+        box[2], box[3] = max(box[2], column), max(box[3], row)
 
 
 @kernel
-def _nearest(regions: Ints32, spots: Floats, least: Floats, nodes: Ints) -> None:
-    for row in range(regions.shape[0]):
-        for column in range(regions.shape[1]):
-            region = regions[row, column]
-            if region >= 0:
-                distance = (column - spots[region, 0]) ** 2 + (row - spots[region, 1]) ** 2
-                if distance < least[region]:
-                    least[region], nodes[region] = distance, row * regions.shape[1] + column
+def _nearest(
+    cells: Ints, regions: Ints32, columns: int, spots: Floats, least: Floats, chosen: Ints
+) -> None:
+    for index in range(len(cells)):
+        region, (row, column) = regions[cells[index]], divmod(cells[index], columns)
+        distance = (column - spots[region, 0]) ** 2 + (row - spots[region, 1]) ** 2
+        if distance < least[region]:
+            least[region], chosen[region] = distance, index

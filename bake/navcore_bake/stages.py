@@ -67,12 +67,16 @@ class Stages:
         return memoryview(content)
 
     def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
+        array = self.editable(name, dtype, shape)
+        array.flags.writeable = False  # As in a loaded map, so both use the same compiled kernels.
+        return array
+
+    def editable(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
+        """Not a copy, since a bake makes no edits."""
         content = self._parts[name]
         if not isinstance(content, np.ndarray):
             content = self._parts[name] = np.load(io.BytesIO(content))
-        array = np.asarray(content, dtype).reshape(shape)
-        array.flags.writeable = False  # As in a loaded map, so both use the same compiled kernels.
-        return array
+        return np.asarray(content, dtype).reshape(shape)
 
     def _earlier_parts(self, name: str, key: str) -> Parts | None:
         if self._previous is None:

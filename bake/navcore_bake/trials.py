@@ -1,44 +1,57 @@
 """The trials stage: try each planner on sample queries, and settle what `auto` means."""
 
+import math
+
 import msgspec
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.planning.layer import Layer
-from navcore.planning.routes import plan_routes
+from navcore.planning.planners import EFFORTS, Method
+from navcore.planning.routes import Order, plan_routes
 from navcore.storage.manifest import LayerInfo, Trial
-from navcore.terrain.surface import Places
+from navcore.terrain.places import Places
 from navcore.threads import available
+from navcore_bake.sizes import is_large
 
 MOST_EXCESS = 0.01
 _TUNINGS = ((1.02, 1.0), (1.02, 1.02), (1.02, 1.05), (1.1, 1.02), (1.1, 1.05))  # ceiling, weight
 # The sample is small, so a tuning must stay well under the limit to be trusted.
 _TUNED_EXCESS = 0.007
 # One goal's inference is bound by memory, and reads about this many values in one expansion's time.
-_VALUES_PER_EXPANSION = 500
+_VALUES_PER_EXPANSION = 250
 
 
 def bake_trials(layer: Layer) -> LayerInfo:
-    count = 64 if len(layer.regions) < 2_000_000 else 16
+    count = 24 if is_large(layer.surface) else 64
     starts, goals = (_places(nodes) for nodes in sample_pairs(layer.regions, count))
 
     def run(planner: str) -> tuple[Floats, float]:
-        routes = plan_routes(layer, planner, starts, goals, smooth=False, threads=available())
+        order = Order(layer, Method(planner, math.inf), smooth=False, threads=available())
+        routes = plan_routes(order, starts, goals)
         costs = np.array([route.cost for route in routes])
         return costs, float(np.mean([route.expanded for route in routes]))
 
+    def trial(planner: str, inference: float = 0.0) -> Trial:
+        costs, expanded = run(planner)
+        excess = float(np.mean((costs - optimal) / np.maximum(optimal, 1e-12)))
+        return Trial(
+            expanded, expanded * EFFORTS[planner] + inference, excess if excess > 1e-6 else 0.0
+        )
+
     optimal, exact = run("exact")
-    plain = run("astar")[1]
-    trials = {"exact": Trial(exact, exact, 0.0), "astar": Trial(plain, plain, 0.0)}
+    trials = {"exact": Trial(exact, exact, 0.0), "fast": trial("fast")}
+    if not is_large(
+        layer.surface
+    ):  # There it would take longer than the rest of the bake, and lose.
+        trials["astar"] = trial("astar")
     models = dict(layer.info.models)
     for name, model in models.items():
         inference = model.anchors * len(layer.regions) / _VALUES_PER_EXPANSION
         results = []
         for ceiling, weight in _TUNINGS:
             layer.model(name).info = msgspec.structs.replace(model, ceiling=ceiling, weight=weight)
-            costs, expanded = run("learned")
-            excess = max(float(np.mean((costs - optimal) / np.maximum(optimal, 1e-12))), 0.0)
-            results.append((Trial(expanded, expanded + inference, excess), layer.model(name).info))
+            results.append((trial("learned", inference), layer.model(name).info))
         trials["learned"], models[name] = min(
             results, key=lambda result: (max(result[0].excess, _TUNED_EXCESS), result[0].work)
         )

@@ -16,6 +16,8 @@ VERSION = 1
 DEFAULT_ADDRESS = "tcp://127.0.0.1:5555"
 
 Name = Annotated[str, msgspec.Meta(max_length=256)]
+Names = Annotated[list[Name], msgspec.Meta(max_length=256)]
+ShapeName = Literal["box", "circle", "polygon"]
 CrsText = Annotated[str, msgspec.Meta(max_length=65536)]
 
 # Packed arrays: the type of their values, and the shape of one row.
@@ -66,22 +68,99 @@ class ToSource(Request, tag="to_source", kw_only=True):
     points: bytes
 
 
-class Routes(Request, tag="routes", kw_only=True):
-    starts: bytes
-    goals: bytes
+class Walking(Request, kw_only=True):
+    """The fields that say who walks."""
+
     profile: Name | None = None
+    radius: float | None = None
+    snap: float | None = None
+
+
+class Planning(Walking, kw_only=True):
+    goals: bytes
     planner: Name = "auto"
     smooth: bool = True
+    max_excess: float | None = None
+
+
+class Routes(Planning, tag="routes", kw_only=True):
+    starts: bytes
+    via: bytes | None = None
+    partial: bool = False
     threads: int | None = None
     budget: int | None = None
-    snap: float | None = None
 
 
-class CostField(Request, tag="cost_field", kw_only=True):
+class RouteToNearest(Planning, tag="route_to_nearest", kw_only=True):
+    start: bytes
+
+
+class CostField(Walking, tag="cost_field", kw_only=True):
     points: bytes
-    profile: Name | None = None
     direction: Name = "from"
+
+
+class HeightAt(Request, tag="height_at", kw_only=True):
+    points: bytes
+
+
+class NearestWalkable(Request, tag="nearest_walkable", kw_only=True):
+    points: bytes
+    distance: float
+    radius: float | None = None
+
+
+class Raycast(Walking, tag="raycast", kw_only=True):
+    starts: bytes
+    ends: bytes
+
+
+class Reachable(Walking, tag="reachable", kw_only=True):
+    starts: bytes
+    goals: bytes
+
+
+class RandomPoints(Walking, tag="random_points", kw_only=True):
+    start: bytes
+    count: int
+    seed: int = 0
+    within: float | None = None
+
+
+class Shaped(Request, kw_only=True):
+    shape: ShapeName
+    points: bytes
+    radius: float = 0.0
+
+
+class Block(Shaped, tag="block"):
+    pass
+
+
+class Unblock(Shaped, tag="unblock"):
+    pass
+
+
+class ScaleCost(Shaped, tag="scale_cost", kw_only=True):
+    factor: float
+    profiles: Names | None = None
+
+
+class AddLink(Request, tag="add_link", kw_only=True):
+    start: bytes
+    end: bytes
+    cost: float
+    two_way: bool = True
+    profiles: Names | None = None
     snap: float | None = None
+
+
+class RemoveLink(Request, tag="remove_link", kw_only=True):
+    link: int
+
+
+class GetRevision(Request, tag="revision"):
+    pass
 
 
 class HeuristicMaps(Request, tag="heuristic_maps", kw_only=True):
@@ -99,6 +178,7 @@ class OpenWorld(Request, tag="open_world"):
     planner: Name = "auto"
     arrival_distance: float = 0.5
     search_budget: int | None = None
+    max_excess: float | None = None
 
 
 class WorldRequest(Request, kw_only=True):
@@ -120,6 +200,7 @@ class Spawn(WorldRequest, tag="spawn", kw_only=True):
 class SetGoals(WorldRequest, tag="set_goals", kw_only=True):
     ids: bytes
     goals: bytes
+    priority: bytes | None = None
     snap: float | None = None
 
 
@@ -128,7 +209,7 @@ class Remove(WorldRequest, tag="remove", kw_only=True):
 
 
 class AddObstacle(WorldRequest, tag="add_obstacle", kw_only=True):
-    shape: Literal["box", "circle", "polygon"]
+    shape: ShapeName
     points: bytes
     radius: float = 0.0
 
@@ -149,7 +230,19 @@ AnyRequest = (
     | ToLocal
     | ToSource
     | Routes
+    | RouteToNearest
     | CostField
+    | HeightAt
+    | NearestWalkable
+    | Raycast
+    | Reachable
+    | RandomPoints
+    | Block
+    | Unblock
+    | ScaleCost
+    | AddLink
+    | RemoveLink
+    | GetRevision
     | HeuristicMaps
     | OpenWorld
     | CloseWorld

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from navcore import Box, Circle, InputError, Map, NavError, Polygon, World, limits
-from navcore.crowd.shapes import Shape
-from navcore.planning.route import STATUSES
+from navcore import InputError, Map, NavError, World, limits
 from navcore.world import checked_step
 from navcore_bridge import protocol
 from navcore_bridge.errors import ERROR_CODES, BridgeError
-from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, INTS, POINTS, Reply, pack, unpack
+from navcore_bridge.map_service import serve_map
+from navcore_bridge.packing import unpack_shape
+from navcore_bridge.protocol import BYTES, FLOATS, INTS, POINTS, Reply, pack, unpack
 
 # A client that dies says no goodbye. A full server drops worlds that were unused for this long.
 ABANDONED_SECONDS = 600
@@ -70,7 +70,7 @@ class Service:
                 hosted = self._worlds[request.world]
                 hosted.last_used = time.monotonic()
                 return _serve_world(hosted.world, request)
-        return _serve_map(self._map, request)
+        return serve_map(self._map, request)
 
     def _greet(self, request: protocol.Hello) -> Reply:
         if request.version != protocol.VERSION:
@@ -98,6 +98,7 @@ class Service:
             request.threads,
             request.avoidance,
             planner=request.planner,
+            max_excess=request.max_excess,
             arrival_distance=request.arrival_distance,
             search_budget=request.search_budget,
         )
@@ -113,51 +114,6 @@ def _id_in(message: bytes) -> int | None:
         return None
 
 
-def _serve_map(map: Map, request: protocol.Request) -> Reply:
-    match request:
-        case protocol.ToLocal():
-            points = map.to_local(unpack(request.points, POINTS, "points"), request.crs)
-            return {"points": pack(points, POINTS)}
-        case protocol.ToSource():
-            return {"points": pack(map.to_source(unpack(request.points, POINTS, "points")), POINTS)}
-        case protocol.Routes():
-            return _routes(map, request)
-        case protocol.CostField():
-            points = unpack(request.points, POINTS, "points")
-            field = map.cost_field(points, request.profile, request.direction, snap=request.snap)
-            return {"costs": pack(field, FLOATS)}
-        case protocol.HeuristicMaps():
-            goals = unpack(request.goals, POINTS, "goals")
-            limits.REPLY_BYTES.check(len(goals) * map.heights.nbytes)
-            maps = map.heuristic_maps(
-                goals, request.profile, request.model, threads=request.threads, snap=request.snap
-            )
-            return {"maps": pack(maps, FLOATS32)}
-    assert isinstance(request, protocol.GetHeights)
-    return {"heights": pack(map.heights, FLOATS32)}
-
-
-def _routes(map: Map, request: protocol.Routes) -> Reply:
-    routes = map.routes(
-        unpack(request.starts, POINTS, "starts"),
-        unpack(request.goals, POINTS, "goals"),
-        request.profile,
-        request.planner,
-        request.smooth,
-        request.threads,
-        budget=request.budget,
-        snap=request.snap,
-    )
-    return {
-        "statuses": pack([STATUSES.index(route.status) for route in routes], BYTES),
-        "costs": pack([route.cost for route in routes], FLOATS),
-        "lengths": pack([route.length for route in routes], FLOATS),
-        "expanded": pack([route.expanded for route in routes], INTS),
-        "counts": pack([len(route.points) for route in routes], INTS),
-        "points": b"".join(pack(route.points, POINTS) for route in routes),
-    }
-
-
 def _serve_world(world: World, request: protocol.WorldRequest) -> Reply:
     match request:
         case protocol.Step():
@@ -170,11 +126,14 @@ def _serve_world(world: World, request: protocol.WorldRequest) -> Reply:
             return {"ids": pack(ids, INTS)}
         case protocol.SetGoals():
             ids, goals = unpack(request.ids, INTS, "ids"), unpack(request.goals, POINTS, "goals")
-            world.set_goals(ids, goals, snap=request.snap)
+            priority = (
+                0 if request.priority is None else unpack(request.priority, FLOATS, "priority")
+            )
+            world.set_goals(ids, goals, priority=priority, snap=request.snap)
         case protocol.Remove():
             world.remove(unpack(request.ids, INTS, "ids"))
         case protocol.AddObstacle():
-            return {"obstacle": world.add_obstacle(_shape(request))}
+            return {"obstacle": world.add_obstacle(unpack_shape(request))}
         case protocol.RemoveObstacle():
             world.remove_obstacle(request.obstacle)
     return {}
@@ -195,22 +154,15 @@ def _step(world: World, request: protocol.Step) -> Reply:
     }
 
 
-def _shape(request: protocol.AddObstacle) -> Shape:
-    points = unpack(request.points, POINTS, "points")
-    if request.shape == "circle":
-        return Circle(points, request.radius)
-    return Box(points[:1], points[1:]) if request.shape == "box" else Polygon(points)
-
-
 def warm_up(map: Map) -> None:
-    """Load or compile the kernels and check the map's parts, so that no client waits for that."""
+    """Load or compile the usual kernels and check the map's parts, so that no client waits."""
     row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
     point = np.array([column, map.shape[0] - 1 - row]) * map.cell_size
     for profile in map.profiles:
-        for planner in ("astar", "exact"):
+        for planner in ("astar", "exact", "fast"):
             map.route(point, point, profile, planner)
         if map._layer(profile).info.models:
             map.route(point, point, profile, "learned")
     world = World(map)
-    world.set_goals(world.spawn(point), point)
+    world.set_goals(world.spawn([point] * 2), point)
     world.step(0.1)

@@ -23,7 +23,21 @@ def _point(context: click.Context, option: click.Parameter, text: str) -> list[f
 @click.option("--to", "goal", metavar="X,Y", required=True, callback=_point, help="The goal.")
 @click.option("--crs", metavar="CRS", help="The CRS of both points.  [default: local metres]")
 @click.option("--profile", metavar="NAME", help="A baked profile.  [default: the first]")
-@click.option("--planner", metavar="NAME", default="auto", help="auto, astar, exact or learned.")
+@click.option(
+    "--planner",
+    metavar="NAME",
+    default="auto",
+    help="auto, exact, fast, astar, bidirectional, bidirectional-first or learned.",
+)
+@click.option(
+    "--max-excess", metavar="SHARE", type=float, help="The most cost above the optimum, as in 0.02."
+)
+@click.option(
+    "--radius", metavar="M", type=float, help="Keep this far from holes and the map's edge."
+)
+@click.option(
+    "--partial", is_flag=True, help="Get as near as possible to a goal that is out of reach."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the route's fields as JSON.")
 def route(
     map_path: Path,
@@ -32,13 +46,18 @@ def route(
     crs: str | None,
     profile: str | None,
     planner: str,
+    max_excess: float | None,
+    radius: float | None,
+    partial: bool,
     as_json: bool,
 ) -> None:
     """Plan one route."""
     terrain = navcore.load(map_path)
     if crs is not None:
         start, goal = terrain.to_local([start, goal], crs).tolist()
-    result = terrain.route(start, goal, profile, planner)
+    result = terrain.route(
+        start, goal, profile, planner, radius=radius, max_excess=max_excess, partial=partial
+    )
     found = math.isfinite(result.cost)
     if as_json:
         fields = {

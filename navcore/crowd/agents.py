@@ -20,6 +20,7 @@ class AgentState(IntEnum):
     AVOIDING = 3  # has left its route to get round something
     ARRIVED = 4
     BLOCKED = 5  # cannot reach its goal
+    CROSSING = 6  # is on a link
 
 
 NO_ROUTE = -1
@@ -32,18 +33,28 @@ class Agents(NamedTuple):
     heights: Floats
     velocities: Points
     climbs: Floats  # the velocity's z
-    goals: Points
+    goals: Points  # where it is making for now: its destination, or the end of a link
+    transits: Floats  # seconds until it gets off its link
+    # What it asks of the planner.
+    destinations: Points
+    destination_cells: Ints
+    layers: Ints  # stands for its profile and clearance
+    priorities: Floats
     waits: Ints  # steps for which it has waited for a route
+    queued: Bools  # a batch is planning its route
+    outdated: Bools  # it keeps to its old route while it waits for a new one
+    origins: Ints  # the cell at which its route began
+    route_costs: Floats  # from there, before smoothing
     # The body.
     radii: Floats
     speeds: Floats  # on flat ground
     speed_models: Ints
     max_slopes: Floats
-    profiles: Ints  # the place among the map's profiles
     # The point of its route that it makes for: so far along a leg, which starts at a corner.
     legs: Ints
     alongs: Floats
-    last_corners: Ints
+    last_corners: Ints  # of the stretch that it is on
+    route_ends: Ints  # the last corner of all
     # The manoeuvre under way.
     situations: Ints
     actions: Ints
@@ -74,7 +85,7 @@ class Plans(NamedTuple):
 
 def new_agents(count: int) -> Agents:
     agents = Agents(*_columns(Agents, count))
-    agents.legs[:] = NO_ROUTE
+    agents.legs[:] = agents.route_ends[:] = NO_ROUTE
     return agents
 
 

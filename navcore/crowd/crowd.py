@@ -6,12 +6,14 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Points
 from navcore.crowd.agents import NO_ROUTE, Agents, AgentState, Plans, new_agents, new_plans
-from navcore.crowd.following import Routes, follow_routes
+from navcore.crowd.crossing import carry, embark
+from navcore.crowd.following import follow_routes
 from navcore.crowd.manners import mind_manners
 from navcore.crowd.movement import move
 from navcore.crowd.neighbours import MOST_NEIGHBOURS, Snapshot, find_neighbours, take_snapshot
 from navcore.crowd.obstacles import build_obstacles
 from navcore.crowd.policy import ACTIONS
+from navcore.crowd.routes import Legs, Routes, RouteStore
 from navcore.crowd.safety import keep_apart, new_planes
 from navcore.crowd.states import update_states
 from navcore.crowd.steering import Tick, steer
@@ -43,21 +45,24 @@ class Crowd:
         self.obstacles = build_obstacles([])
         self.table = table.reshape(-1, ACTIONS).copy()
         self.exploration = 0.0
-        self._surface, self._avoidance, self._threads = surface, avoidance, threads
+        self.surface, self._avoidance, self._threads = surface, avoidance, threads
         self._arrival_distance = arrival_distance
         self._random = np.random.default_rng(seed)
-        self._routes = Routes(np.zeros(0, np.complex128), np.zeros(0))
-        self._corners_used = self._next_id = 0
-        self._clock = 0.0
+        self._store = RouteStore()
+        self._next_id, self._clock = 0, 0.0
+
+    @property
+    def routes(self) -> Routes:
+        return self._store.routes
 
     def add(
-        self, positions: Points, radii: Floats, speeds: Floats, gait: Gait, profile: int
+        self, positions: Points, radii: Floats, speeds: Floats, gait: Gait, layers: Ints | int
     ) -> Ints:
         new = new_agents(len(positions))
         new.ids[:] = np.arange(len(positions)) + self._next_id
-        new.positions[:] = new.goals[:] = positions
-        new.heights[:] = heights_at(self._surface, positions)
-        new.radii[:], new.speeds[:], new.profiles[:] = radii, speeds, profile
+        new.positions[:] = new.goals[:] = new.destinations[:] = positions
+        new.heights[:] = heights_at(self.surface, positions)
+        new.radii[:], new.speeds[:], new.layers[:] = radii, speeds, layers
         new.speed_models[:], new.max_slopes[:] = gait.model, gait.max_slope
         self.agents = Agents._make(np.append(self.agents[k], new[k]) for k in range(len(new)))
         self._next_id += len(positions)
@@ -69,27 +74,33 @@ class Crowd:
     def set_goals(self, rows: Ints, goals: Points) -> Ints:
         """Make agents wait for routes, unless they are bound there already. Returns who waits."""
         agents = self.agents
-        before = agents.goals[rows]
-        agents.goals[rows] = goals
-        shift = np.abs(agents.goals[rows] - before)
+        before = agents.destinations[rows]
+        agents.destinations[rows] = goals
+        shift = np.abs(agents.destinations[rows] - before)
         # After a slight shift, as in a chase, choosing a side afresh could turn an agent back.
         agents.sides[rows[shift > _SLIGHT_SHIFT * agents.radii[rows]]] = 0
-        busy = (agents.states[rows] == AgentState.PLANNING) | (agents.legs[rows] != NO_ROUTE)
+        busy = (agents.states[rows] == AgentState.PLANNING) | (agents.route_ends[rows] != NO_ROUTE)
         changed: Ints = rows[(shift > 0) | ~busy]
         self.halt(changed, AgentState.PLANNING)
         return changed
 
     def halt(self, rows: Ints, state: AgentState) -> None:
-        """Stop these agents and drop their routes."""
+        """Drop these agents' routes and stop them. One on a link goes on, and plans at its end."""
         agents = self.agents
+        agents.route_ends[rows], agents.outdated[rows] = NO_ROUTE, False
+        rows = rows[agents.states[rows] != AgentState.CROSSING]
         agents.states[rows], agents.legs[rows] = state, NO_ROUTE
         agents.velocities[rows] = agents.climbs[rows] = 0
 
-    def set_routes(self, rows: Ints, corners: Points, firsts: Ints, stops: Ints) -> None:
-        """Send each agent along `corners[first:stop]`, which holds one corner or more."""
-        self._make_room(int((stops - firsts + 1).sum()))
-        self._store(rows, corners, firsts, stops)
-        self.agents.alongs[rows] = 0
+    def outdate(self, rows: Ints) -> None:
+        """Make these agents ask for new routes, and walk on meanwhile."""
+        is_crossing = self.agents.states[rows] == AgentState.CROSSING
+        self.halt(rows[is_crossing], AgentState.PLANNING)
+        self.agents.outdated[rows[~is_crossing]] = True
+
+    def set_routes(self, rows: Ints, legs: Legs, firsts: Ints, stops: Ints) -> None:
+        self._store.assign(self.agents, rows, legs, firsts, stops)
+        self.agents.outdated[rows] = False
         self._set_off(rows)
 
     def retry_blocked(self) -> None:
@@ -104,9 +115,11 @@ class Crowd:
         for _ in range(ticks):
             if (self.agents.legs != NO_ROUTE).any():
                 self.tick(seconds / ticks)
+                embark(self.agents, self.routes)
+            self._disembark(carry(self.agents, self.surface, seconds / ticks))
 
     def tick(self, seconds: float) -> tuple[Plans, Snapshot]:
-        agents, surface, obstacles = self.agents, self._surface, self.obstacles
+        agents, surface, obstacles = self.agents, self.surface, self.obstacles
         plans, snapshot = new_plans(len(agents.ids)), take_snapshot(agents)
         self._clock += seconds
         tick = Tick(
@@ -126,7 +139,7 @@ class Crowd:
             rows = bounds[task], bounds[task + 1]
             if tick.sees_others:
                 find_neighbours(agents, snapshot, np.empty(MOST_NEIGHBOURS), *rows)
-            follow_routes(agents, plans, self._routes, surface, obstacles, *rows)
+            follow_routes(agents, plans, self.routes, surface, obstacles, *rows)
             steer(agents, plans, snapshot, surface, obstacles, self.table, tick, *rows)
             if self._avoidance == "hybrid":
                 mind_manners(agents, plans, snapshot, tick, *rows)
@@ -138,29 +151,16 @@ class Crowd:
         spread(run, tasks, self._threads)
         return plans, snapshot
 
+    def _disembark(self, rows: Ints) -> None:
+        if not len(rows):
+            return
+        agents = self.agents
+        agents.states[rows] = AgentState.PLANNING
+        rows = rows[agents.route_ends[rows] != NO_ROUTE]
+        self._store.begin_stretch(agents, rows, agents.last_corners[rows] + 1)
+        self._set_off(rows)
+
     def _set_off(self, rows: Ints) -> None:
         agents = self.agents
         agents.states[rows], agents.least_remaining[rows] = AgentState.MOVING, np.inf
         agents.holds[rows] = agents.detours[rows] = 0
-
-    def _make_room(self, count: int) -> None:
-        """If the store is full, move what is left of the live routes to a new one."""
-        if self._corners_used + count <= len(self._routes.corners):
-            return
-        rows = np.flatnonzero(self.agents.legs != NO_ROUTE)
-        firsts, stops = self.agents.legs[rows], self.agents.last_corners[rows] + 1
-        old, size = self._routes, 2 * (int((stops - firsts).sum()) + count)
-        self._routes, self._corners_used = Routes(np.zeros(size, np.complex128), np.zeros(size)), 0
-        self._store(rows, old.corners, firsts, stops)
-
-    def _store(self, rows: Ints, corners: Points, firsts: Ints, stops: Ints) -> None:
-        counts = np.maximum(stops - firsts, 2)  # A lone corner is stored twice, to make a leg.
-        starts = np.cumsum(counts) - counts
-        places = np.arange(counts.sum()) + (firsts - starts).repeat(counts)
-        chosen = corners[np.minimum(places, (stops - 1).repeat(counts))]
-        room = slice(self._corners_used, self._corners_used + len(chosen))
-        self._routes.corners[room] = chosen
-        self._routes.distances[room] = np.abs(np.diff(chosen, prepend=chosen[:1])).cumsum()
-        self.agents.legs[rows] = self._corners_used + starts
-        self.agents.last_corners[rows] = self._corners_used + starts + counts - 1
-        self._corners_used += len(chosen)

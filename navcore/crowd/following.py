@@ -2,24 +2,16 @@
 
 import cmath
 import math
-from typing import NamedTuple
 
-from navcore.arrays import Floats, Points
 from navcore.crowd.agents import Agents, Body, Plans, body_of, is_on_its_way
 from navcore.crowd.obstacles import SLIM, Obstacles, clearance, enters_another
+from navcore.crowd.routes import Routes
 from navcore.jit import helper, inline, kernel
 from navcore.plane import cross, dot, nearest_on, norm, scaled, unit
 from navcore.terrain.lines import TOUCHING, avoids_holes, is_ground_between, line_cost
 from navcore.terrain.surface import Surface
 
 _LOOKAHEAD_BEATS = 10.0
-
-
-class Routes(NamedTuple):
-    """All agents' routes, end to end. Each has two corners or more."""
-
-    corners: Points
-    distances: Floats  # along the corners; only differences within one route mean anything
 
 
 @kernel

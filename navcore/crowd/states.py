@@ -50,6 +50,8 @@ def update_states(
             forget_progress(agents, i)
         if state in (AgentState.ARRIVED.value, AgentState.PLANNING.value):
             agents.legs[i] = NO_ROUTE
+        if state == AgentState.PLANNING.value:
+            agents.route_ends[i] = NO_ROUTE
 
 
 @inline

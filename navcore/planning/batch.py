@@ -1,42 +1,38 @@
-"""Many searches with one heuristic, dealt out to lanes and sliced by a budget of work.
+"""Many searches of one kind, dealt out to lanes and sliced by a budget of work.
 
 A lane runs its queries in order and has scratch of its own. What it finishes in a slice thus
 depends on the budget alone, whichever thread runs it.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32
+from navcore.errors import MapError
 from navcore.jit import kernel
 from navcore.planning.layer import Layer
+from navcore.planning.planners import Source
 from navcore.planning.route import STATUSES, RouteStatus
+from navcore.planning.scratch import Scratch
 from navcore.planning.shaping import Lines, shape_paths
-from navcore.search.astar import (
-    EXPANDED,
-    UNLIMITED,
-    Outcome,
-    Search,
-    add_source,
-    restart,
-    resume,
-    trace,
-)
-from navcore.search.protocols import Graph, Heuristic
-from navcore.terrain.surface import Places
+from navcore.search.protocols import UNLIMITED, Outcome
+from navcore.search.solvers import Solver
+from navcore.terrain.places import Places
 from navcore.threads import spread
+
+Result = TypeVar("Result")
 
 FOUND = STATUSES.index(RouteStatus.FOUND)
 UNREACHABLE = STATUSES.index(RouteStatus.UNREACHABLE)
 BUDGET_SPENT = STATUSES.index(RouteStatus.BUDGET_SPENT)
 
 # Paths are handed over for smoothing once they hold this many nodes between them.
-_PATH_NODES = 1 << 14
-# Starting a search and smoothing each node of its path are worth about this many expansions.
+_PATH_NODES = 1 << 16
+# Starting a search and smoothing each node of its path are worth about this much work.
 _WORK_PER_QUERY, _WORK_PER_PATH_NODE = 20, 4
-_WORK_BETWEEN_SIGNALS = 2_000_000
+_WORK_BETWEEN_SIGNALS = 4_000_000
 
 _NEXT, _UNDER_WAY, _SPENT = range(3)
 
@@ -44,17 +40,20 @@ _NEXT, _UNDER_WAY, _SPENT = range(3)
 class Queries(NamedTuple):
     starts: Ints
     goals: Ints
-    cancelled: Bools
+    wanted: Bools  # False if the goal is out of reach, or the query was withdrawn
     statuses: Bytes
     expanded: Ints
+    costs: Floats  # of the paths, before smoothing
     most_expanded: int  # by any one search
-    reopen: bool
+    effort: int  # the work of one expansion
 
 
 class Lane(NamedTuple):
     queries: Ints
     progress: Ints
-    search: Search
+    solver: Solver
+    paths: Ints32
+    scratch: Scratch
 
 
 class Finished(NamedTuple):
@@ -62,25 +61,18 @@ class Finished(NamedTuple):
 
     queries: Ints
     lines: Lines
-    costs: Floats
 
 
-def batch_length(layer: Layer, planner: str, goals: Ints) -> int:
-    """How many of these goals, from the front, can share one heuristic."""
-    if planner != "learned":
-        return len(goals)
-    firsts = np.sort(np.unique(goals, return_index=True)[1])
-    fitting = layer.model().batch_size
-    return int(firsts[fitting]) if len(firsts) > fitting else len(goals)
+class Batch(Generic[Result]):
+    """`package` turns what has finished into a result, on the lane's own thread."""
 
-
-class Batch:
     def __init__(
         self,
         layer: Layer,
-        planner: str,
+        source: Source,
         starts: Places,
         goals: Places,
+        package: Callable[[Queries, Finished], Result],
         *,
         smooth: bool,
         lanes: int,
@@ -91,18 +83,17 @@ class Batch:
         self.queries = Queries(
             starts.nodes,
             goals.nodes,
-            np.zeros(count, np.bool_),
-            np.full(count, UNREACHABLE, np.uint8),
+            layer.joined(starts.nodes, goals.nodes),
+            np.empty(count, np.uint8),
             np.zeros(count, np.int64),
+            np.zeros(count),
             most_expanded,
-            # An inconsistent model would reopen nodes over and over, for little gain.
-            reopen=planner != "learned",
+            source.effort,
         )
         self._layer, self._smooth, self._threads = layer, smooth, threads
-        self._ends = np.column_stack([starts.points, goals.points])
-        self._heuristic = layer.heuristic(planner, goals.nodes, threads)
+        self._starts, self._goals, self._package = starts.points, goals.points, package
         self._lanes = [
-            Lane(np.arange(lane, count, lanes), np.zeros(3, np.int64), layer.take_search())
+            self._open_lane(source, np.arange(lane, count, lanes))
             for lane in range(min(lanes, count))
         ]
 
@@ -110,95 +101,99 @@ class Batch:
     def done(self) -> bool:
         return not self._lanes
 
-    def finish(self) -> Iterator[Finished]:
+    def unstarted(self) -> Ints:
+        """The queries on which no work has been spent."""
+        rests = [
+            lane.queries[lane.progress[_NEXT] + lane.progress[_UNDER_WAY] :] for lane in self._lanes
+        ]
+        return np.concatenate([self.queries.starts[:0], *rests])
+
+    def finish(self) -> Iterator[Result]:
         """Run to the end, in slices short enough for Ctrl-C to be heard between them."""
         while not self.done:
-            yield from self.advance(_WORK_BETWEEN_SIGNALS)[0]
+            yield from self.advance(_WORK_BETWEEN_SIGNALS * len(self._lanes))[0]
 
-    def advance(self, budget: int) -> tuple[list[Finished], int]:
-        """Give each lane `budget` work. Returns what ended, and the most that any lane spent."""
-        lanes = self._lanes
-        by_lane = spread(lambda i: self._run(lanes[i], budget), len(lanes), self._threads)
-        spent = max((int(lane.progress[_SPENT]) for lane in lanes), default=0)
-        self._lanes = []
+    def advance(self, budget: int) -> tuple[list[Result], int]:
+        """Share `budget` work among the lanes. Returns what ended, and the work spent."""
+        lanes, share = self._lanes, -(-budget // len(self._lanes))
+        by_lane = spread(lambda i: self._run(lanes[i], share), len(lanes), self._threads)
+        self._lanes, spent = [], 0
         for lane in lanes:
+            spent += int(lane.progress[_SPENT])
             if lane.progress[_NEXT] < len(lane.queries):
                 self._lanes.append(lane)
             else:
-                self._layer.return_search(lane.search)
-        return [finished for results in by_lane for finished in results], spent
+                self._layer.shared.scratches.give_back(lane.scratch)
+        return [result for results in by_lane for result in results], spent
 
-    def _run(self, lane: Lane, budget: int) -> list[Finished]:
-        layer, results = self._layer, []
-        paths = np.empty(len(layer.regions) + _PATH_NODES, np.int32)
-        lane.progress[_SPENT] = 0
-        while lane.progress[_NEXT] < len(lane.queries) and lane.progress[_SPENT] < budget:
-            waiting = lane.queries[lane.progress[_NEXT] :]
+    def abandon(self) -> None:
+        while self._lanes:
+            self._layer.shared.scratches.give_back(self._lanes.pop().scratch)
+
+    def _open_lane(self, source: Source, queries: Ints) -> Lane:
+        scratch = self._layer.shared.scratches.take()
+        room = 2 * (self._layer.cells + _PATH_NODES)  # The halves of a two-way path may overlap.
+        paths = scratch.get("paths", None, lambda: np.empty(room, np.int32))
+        return Lane(queries, np.zeros(3, np.int64), source.solver(scratch), paths, scratch)
+
+    def _run(self, lane: Lane, budget: int) -> list[Result]:
+        results, progress = [], lane.progress
+        progress[_SPENT] = 0
+        while progress[_NEXT] < len(lane.queries) and progress[_SPENT] < budget:
+            waiting = lane.queries[progress[_NEXT] :]
             bounds = np.zeros(len(waiting) + 1, np.int64)
             count = _find_paths(
-                layer.graph,
-                layer.regions,
-                self._heuristic,
-                self.queries,
-                lane,
-                budget,
-                paths,
-                bounds,
+                lane.solver, self.queries, waiting, progress, budget, lane.paths, bounds
             )
+            if count < 0:
+                raise MapError("the map is damaged: its tiles lead nowhere; bake it again")
             if count:
                 ended, bounds = waiting[:count], bounds[: count + 1]
-                lines, costs = shape_paths(
-                    layer.surface,
-                    layer.gait,
-                    paths[: bounds[-1]],
-                    bounds,
-                    self._ends[ended],
-                    self._smooth,
+                ends = self._starts[ended], self._goals[ended]
+                lines = shape_paths(
+                    self._layer, lane.paths[: bounds[-1]], bounds, *ends, self._smooth
                 )
-                results.append(Finished(ended, lines, costs))
+                results.append(self._package(self.queries, Finished(ended, lines)))
         return results
 
 
 @kernel
 def _find_paths(
-    graph: Graph,
-    regions: Ints32,
-    heuristic: Heuristic,
+    solver: Solver,
     queries: Queries,
-    lane: Lane,
+    waiting: Ints,
+    progress: Ints,
     budget: int,
     paths: Ints32,
     bounds: Ints,
 ) -> int:
     """Run a lane until its queries, its budget or `paths` run out. Returns how many ended."""
-    search, progress, count = lane.search, lane.progress, 0
-    while progress[_NEXT] < len(lane.queries) and bounds[count] <= _PATH_NODES:
-        query, nodes = lane.queries[progress[_NEXT]], 0
-        start, goal = queries.starts[query], queries.goals[query]
-        if regions[start] == regions[goal] and not queries.cancelled[query]:
+    count = 0
+    while count < len(waiting) and bounds[count] <= _PATH_NODES and progress[_SPENT] < budget:
+        query, nodes = waiting[count], 0
+        queries.statuses[query] = UNREACHABLE
+        if queries.wanted[query]:
             if not progress[_UNDER_WAY]:
-                restart(search)
-                add_source(search, start)
+                solver.begin(queries.starts[query], queries.goals[query])
                 progress[_UNDER_WAY] = 1
-            allowed = min(
-                budget - progress[_SPENT], queries.most_expanded - queries.expanded[query]
+            affordable = -((progress[_SPENT] - budget) // queries.effort)
+            outcome, expanded = solver.advance(
+                min(affordable, queries.most_expanded - queries.expanded[query])
             )
-            outcome = resume(search, graph, heuristic.aimed_at(goal), goal, allowed, queries.reopen)
-            progress[_SPENT] += search.counters[EXPANDED] - queries.expanded[query]
-            queries.expanded[query] = search.counters[EXPANDED]
+            progress[_SPENT] += expanded * queries.effort
+            queries.expanded[query] += expanded
             if outcome == Outcome.FOUND:
-                queries.statuses[query] = FOUND
-                nodes = trace(search, goal, paths[bounds[count] :])
+                queries.statuses[query], queries.costs[query] = FOUND, solver.path_cost()
+                nodes = solver.write_path(paths[bounds[count] :])
+                if not nodes:
+                    return -1
             elif outcome == Outcome.PAUSED:
                 if queries.expanded[query] < queries.most_expanded:
                     break
                 queries.statuses[query] = BUDGET_SPENT
+            progress[_SPENT] += _WORK_PER_QUERY + _WORK_PER_PATH_NODE * nodes
         bounds[count + 1] = bounds[count] + nodes
         count += 1
         progress[_NEXT] += 1
         progress[_UNDER_WAY] = 0
-        if not queries.cancelled[query]:
-            progress[_SPENT] += _WORK_PER_QUERY + _WORK_PER_PATH_NODE * nodes
-        if progress[_SPENT] >= budget:
-            break
     return count

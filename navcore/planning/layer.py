@@ -1,107 +1,257 @@
-"""One profile's share of a map: its graph, search indexes and models, read on first use."""
+"""The map as one profile and one width of body see it: graph, search indexes and models."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from navcore import checks
-from navcore.arrays import Floats, Ints, Ints32
+from navcore.arrays import Bools, Floats, Halves, Ints, Ints32, Points
 from navcore.errors import MapError
+from navcore.hierarchy.guide import Bearings
+from navcore.hierarchy.sweeps import TILE
+from navcore.hierarchy.tiles import Tiles, repair_tiles
 from navcore.inference import Model
-from navcore.search.astar import Search, new_search
-from navcore.search.fields import cost_field
-from navcore.search.heuristics import Landmarks, Learned, StraightLine
-from navcore.search.protocols import Heuristic
+from navcore.planning.links import Link, Reach, directions_of
+from navcore.planning.parts import Parts
+from navcore.planning.scratch import Scratches
+from navcore.planning.shortcuts import Discounts, no_shortcuts, shortcuts_of
+from navcore.search.flood import fill_field, new_flood
+from navcore.search.landmarks import Bounds, Spots
+from navcore.search.protocols import NO_NODE
 from navcore.storage.archive import Members
-from navcore.storage.manifest import LayerInfo, graph_member, model_member
-from navcore.terrain.grid import Grid, grid_of
+from navcore.storage.manifest import LayerInfo, model_member
+from navcore.terrain.clearance import close_tight_cells
+from navcore.terrain.grid import Costs, Grid, fill_costs, grid_of, reversed_grid
+from navcore.terrain.jumps import Crossings, jumps_of
+from navcore.terrain.places import Places, within_sight
+from navcore.terrain.regions import label_regions, mend_regions, share_regions
 from navcore.terrain.surface import Surface
+from navcore.terrain.window import Window, whole
 
-PLANNERS = ("auto", "astar", "exact", "learned")
+# What `Layer` works out afresh after an edit.
+_DERIVED = "surface", "_links", "crossings", "graph", "backward", "bounds", "_reach", "_reach_back"
+
+
+@dataclass
+class Shared:
+    """What all the layers of one map have in common: its parts, and the edits made to it."""
+
+    members: Members
+    ground: Surface  # closed where it is blocked
+    surcharges: dict[str, Floats] = field(default_factory=dict)  # by profile
+    discounts: dict[str, Discounts] = field(default_factory=dict)
+    links: dict[int, Link] = field(default_factory=dict)
+    models: dict[tuple[str, str], Model] = field(default_factory=dict)
+    scratches: Scratches = field(default_factory=Scratches)
 
 
 class Layer:
-    def __init__(self, members: Members, surface: Surface, info: LayerInfo) -> None:
-        self.surface, self.info = surface, info
+    """Its parts are read on first use. `clearance` is the cells that a body needs on each side."""
+
+    def __init__(self, shared: Shared, info: LayerInfo, clearance: int = 0) -> None:
+        self.shared, self.info, self.clearance = shared, info, clearance
         self.profile, self.gait = info.profile, info.profile.gait
-        self._members = members
-        self._models: dict[str, Model] = {}
-        self._spare_searches: list[Search] = []
+        self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
+        self.least_arc = info.graph.least_rate * shared.ground.cell_size
+        self.version = 0
+        self._parts = Parts(shared.members, info, self.shape)
+        self._unused_region = info.graph.regions
+        if clearance:
+            self._tight = np.empty(self.shape, np.bool_)
+            self._make_room()
 
     @cached_property
-    def graph(self) -> Grid:
-        name = graph_member(self.profile.name, "costs")
-        costs = self._members.array(name, np.float64, (*self.surface.heights.shape, 8))
-        # Anything else could tie a path's parents into a loop.
-        if not costs.min() > 0:
-            raise MapError(f"the map is damaged: {name} has a cost that is not positive")
-        return grid_of(costs)
+    def costs(self) -> Costs:
+        return self._parts.costs()
 
     @cached_property
     def regions(self) -> Ints32:
-        name = graph_member(self.profile.name, "regions")
-        return self._members.array(name, np.int32, self.surface.heights.shape).ravel()
+        """By cell."""
+        return self._parts.regions().ravel()
 
     @cached_property
-    def landmarks(self) -> Landmarks:
-        name, graph = graph_member(self.profile.name, "landmarks"), self.info.graph
-        table = self._members.array(name, np.int32, (*self.surface.heights.shape, graph.potentials))
-        return Landmarks(table.reshape(-1, graph.potentials), graph.quantum)
+    def potentials(self) -> Halves:
+        return self._parts.potentials()
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        return self._parts.tiles()
+
+    @cached_property
+    def bearings(self) -> Bearings:
+        return self._parts.bearings()
+
+    @cached_property
+    def surface(self) -> Surface:
+        ground = self.shared.ground
+        return ground._replace(
+            closed=self._tight if self.clearance else ground.closed,
+            surcharges=self.shared.surcharges.get(self.profile.name, ground.surcharges),
+        )
+
+    @cached_property
+    def _links(self) -> tuple[Ints, Ints, Crossings]:
+        """Those whose ends can be stood on, in order of their first cells; and their last cells."""
+        ways = directions_of(self.shared.links, self.profile.name)
+        if not len(ways.links):
+            return ways.links, ways.links, ways
+        tails, heads = self.cells_for(ways.starts), self.cells_for(ways.ends)
+        usable = np.flatnonzero((tails != NO_NODE) & (heads != NO_NODE) & (tails != heads))
+        rows = usable[np.argsort(tails[usable], kind="stable")]
+        return tails[rows], heads[rows], Crossings._make(column[rows] for column in ways)
+
+    @cached_property
+    def crossings(self) -> Crossings:
+        return self._links[2]
+
+    @cached_property
+    def graph(self) -> Grid:
+        tails, heads, crossings = self._links
+        return grid_of(self.costs)._replace(jumps=jumps_of(tails, heads, crossings.costs))
+
+    @cached_property
+    def backward(self) -> Grid:
+        return reversed_grid(self.graph)
+
+    @property
+    def discounts(self) -> Discounts:
+        return self.shared.discounts.get(self.profile.name) or Discounts()
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        cells, quantum = (
+            Spots(self.potentials, self.potentials, self.regions),
+            self.info.graph.quantum,
+        )
+        if not len(self.crossings.links) and not self.discounts.spots:
+            return Bounds(cells, quantum, no_shortcuts(cells))
+        shortcuts = shortcuts_of(cells, quantum, self.shape[1], self.graph.jumps, self.discounts)
+        return Bounds(cells, quantum, shortcuts)
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self._links[0], self._links[1], self.regions)
+
+    @cached_property
+    def _reach_back(self) -> Reach:
+        return Reach(self._links[1], self._links[0], self.regions)
+
+    def cells_for(self, points: Points, escape: int = 0) -> Ints:
+        """Where routes between points on the ground join the graph, or NO_NODE.
+
+        A point that is too near a wall is joined to a cell in sight that is not. So is one on
+        blocked ground, if it can `escape` within that many cells.
+        """
+        ground = self.shared.ground
+        nodes = within_sight(ground, self.surface, points, max(2 * self.clearance + 1, escape))
+        if ground.closed.size and not escape:
+            nodes[within_sight(ground, ground, points, 0) == NO_NODE] = NO_NODE
+        return nodes
+
+    def enter(self, places: Places) -> Places:
+        """Places on open ground, with the cells at which they join this layer's graph."""
+        if not self.clearance:
+            return places
+        return Places(
+            places.points, np.where(places.nodes < 0, NO_NODE, self.cells_for(places.points))
+        )
+
+    def joined(self, starts: Ints, goals: Ints) -> Bools:
+        """Whether a path leads from each start to its goal. It needs no search."""
+        joined = np.empty(len(starts), np.bool_)
+        share_regions(self.regions, starts, goals, joined)
+        if len(self.crossings.links):
+            here, there, are_open = (
+                self.regions[starts],
+                self.regions[goals],
+                np.minimum(starts, goals) >= 0,
+            )
+            for region in np.unique(here[are_open & ~joined]).tolist():
+                rows = are_open & (here == region)
+                joined[rows] = np.isin(there[rows], self._reach.beyond(region))
+        return joined
+
+    def regions_joined_to(self, node: int, backwards: bool = False) -> Bools:
+        """By region, whether a path leads there from a cell, or `backwards`. The last is for -1."""
+        joined = np.zeros(self._unused_region + 1, np.bool_)
+        if node != NO_NODE:
+            reach = self._reach_back if backwards else self._reach
+            joined[reach.beyond(int(self.regions[node]))] = True
+        joined[-1] = False
+        return joined
+
+    def field(self, nodes: Ints, backwards: bool) -> Floats:
+        """By cell, the least cost from any of `nodes`, or backwards, to any of them."""
+        graph, sources = self.backward if backwards else self.graph, nodes[nodes != NO_NODE]
+        flood = new_flood(
+            self.cells, self.field_width, len(graph.jumps.tails), len(sources), paths=False
+        )
+        fill_field(flood, graph, sources)
+        return flood.costs
+
+    @property
+    def field_width(self) -> float:
+        """Of a field's buckets. Much wider, and too many cells would be expanded twice."""
+        return 1.5 * self.least_arc
 
     def model(self, name: str | None = None) -> Model:
         """The model of that name, or else the first."""
+        profile, members = self.profile.name, self.shared.members
         if not self.info.models:
             raise MapError(
-                f"this map has no heuristic model for the profile {self.profile.name!r}; "
+                f"this map has no heuristic model for the profile {profile!r}; "
                 "bake it with --learn auto, with the `train` extra installed"
             )
         name = next(iter(self.info.models)) if name is None else name
         info = self.info.models[checks.choice(name, self.info.models, "model")]
-        if name not in self._models:
-            onnx = self._members.read(model_member(self.profile.name, name, "model.onnx"))
-            member = model_member(self.profile.name, name, "anchors.npy")
-            anchors = self._members.array(
-                member, np.float32, (info.anchors, self.surface.heights.size)
+        if (profile, name) not in self.shared.models:
+            onnx = members.read(model_member(profile, name, "model.onnx"))
+            member = model_member(profile, name, "anchors.npy")
+            anchors = members.array(member, np.float32, (info.anchors, self.cells))
+            self.shared.models[profile, name] = Model(bytes(onnx), anchors, info, profile)
+        return self.shared.models[profile, name]
+
+    def read_editable(self) -> None:
+        """Read all that an edit touches, so that damage is found before anything changes."""
+        _ = self.costs, self.regions, self.tiles, self.potentials
+
+    def refresh(self) -> None:
+        self.version += 1
+        for name in _DERIVED:
+            vars(self).pop(name, None)
+
+    def repair(self, changed: Window, reshaped: bool) -> None:
+        """Follow an edit to some cells' costs or, if `reshaped`, to whether they are blocked."""
+        self.refresh()
+        if reshaped and self.clearance:
+            changed = changed.widened(self.clearance, self.shape)
+            close_tight_cells(self.shared.ground, self.clearance, changed, self._tight)
+        changed = changed.widened(1, self.shape)
+        fill_costs(self.surface, self.gait, changed, self.costs)
+        if reshaped:
+            regions = self.regions.reshape(self.shape)
+            self._unused_region = mend_regions(
+                self.surface, self.costs, regions, changed, self._unused_region
             )
-            self._models[name] = Model(bytes(onnx), anchors, info, self.profile.name)
-        return self._models[name]
+        repair_tiles(self.tiles, self.costs, [changed], 1)
 
-    def resolve(self, planner: str) -> str:
-        """Check a planner's name and that it can run here, and settle `auto`."""
-        checks.choice(planner, PLANNERS, "planner")
-        planner = self.info.auto if planner == "auto" else planner
-        if planner == "learned":
-            self.model()
-        return planner
-
-    def heuristic(self, planner: str, goals: Ints, threads: int) -> Heuristic:
-        """A planner's heuristic, ready for these goals. For `learned` that is one inference."""
-        if planner == "astar":
-            per_cell = self.info.graph.least_rate * self.surface.cell_size
-            if self.gait.by_length:
-                return StraightLine(self.surface.heights, self.surface.cell_size, 1.0)
-            return StraightLine(self.surface.heights, per_cell, 0.0)
-        if planner == "exact":
-            return self.landmarks
-        return self.learned(self.model(), np.unique(goals), threads)
-
-    def learned(self, model: Model, goals: Ints, threads: int) -> Learned:
-        maps = model.infer(goals, threads)
-        return Learned(maps, goals, self.landmarks, model.info.ceiling, model.info.weight)
-
-    def field(self, nodes: Ints, backwards: bool) -> Floats:
-        """By node, the least cost from any of `nodes`, or backwards, to any of them."""
-        search = self.take_search()
-        field = cost_field(search, self.graph._replace(backwards=backwards), nodes)
-        self.return_search(search)
-        return field
-
-    def take_search(self) -> Search:
-        """Scratch for the caller alone. Returning it saves the next caller its page faults."""
-        try:
-            return self._spare_searches.pop()
-        except IndexError:
-            return new_search(self.surface.heights.size)
-
-    def return_search(self, search: Search) -> None:
-        self._spare_searches.append(search)
+    def _make_room(self) -> None:
+        """Turn the baked arrays into this layer's, in the tiles where the two differ."""
+        ground = self.shared.ground
+        close_tight_cells(ground, self.clearance, whole(self.shape), self._tight)
+        differs = self._tight & np.isfinite(ground.heights)
+        if self.surface.surcharges.size:
+            differs |= self.surface.surcharges != 0
+        for axis in (0, 1):
+            differs = np.logical_or.reduceat(differs, np.arange(0, self.shape[axis], TILE), axis)
+        windows = [
+            Window(top, top + TILE, left, left + TILE).widened(1, self.shape)
+            for top, left in (TILE * np.argwhere(differs)).tolist()
+        ]
+        for window in windows:
+            fill_costs(self.surface, self.gait, window, self.costs)
+        self._unused_region = label_regions(
+            self.surface, self.costs, self.regions.reshape(self.shape)
+        )
+        repair_tiles(self.tiles, self.costs, windows, 1)

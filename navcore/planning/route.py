@@ -22,6 +22,8 @@ class Route:
     cost: float  # in the profile's unit
     length: float  # metres, in three dimensions
     expanded: int  # nodes that the search took from its open list
+    # For each link that it takes: the link's id, and the index of the point where it is entered.
+    links: tuple[tuple[int, int], ...] = ()
 
 
 # Kernels and the wire know a status by its place here.

@@ -1,50 +1,126 @@
 """Routes for callers who wait for them."""
 
+import dataclasses
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from navcore.planning.batch import Batch, batch_length
+from navcore.arrays import Ints
+from navcore.planning.batch import Batch, Finished, Queries
+from navcore.planning.draping import drape
 from navcore.planning.layer import Layer
-from navcore.planning.route import STATUSES, Route
-from navcore.planning.shaping import drape
-from navcore.search.astar import UNLIMITED
-from navcore.terrain.surface import Places
+from navcore.planning.planners import Method, Planner, batch_length
+from navcore.planning.route import Route, RouteStatus
+from navcore.search.landmarks import lower_bounds
+from navcore.search.protocols import NO_NODE, UNLIMITED
+from navcore.terrain.places import Among, Places, nearest
 
 
-def plan_routes(
-    layer: Layer,
-    planner: str,
-    starts: Places,
-    goals: Places,
-    *,
-    smooth: bool,
-    threads: int,
-    most_expanded: int = UNLIMITED,
-) -> list[Route]:
+class Order(NamedTuple):
+    """How routes are to be planned."""
+
+    layer: Layer
+    method: Method
+    smooth: bool
+    threads: int
+    most_expanded: int = UNLIMITED
+
+
+def plan_routes(order: Order, starts: Places, goals: Places) -> list[Route]:
+    if order.method.planner != "learned":
+        return _plan_batch(order, starts, goals)
     routes: dict[int, Route] = {}
     # Equal goals go together, so that no heuristic map is inferred twice.
     waiting = np.argsort(goals.nodes, kind="stable")
     while len(waiting):
-        length = batch_length(layer, planner, goals.nodes[waiting])
-        taken, waiting = waiting[:length], waiting[length:]
-        batch = Batch(
-            layer,
-            planner,
-            starts.take(taken),
-            goals.take(taken),
-            smooth=smooth,
-            lanes=threads,
-            threads=threads,
-            most_expanded=most_expanded,
+        taken, waiting = np.split(
+            waiting, [batch_length(order.layer, order.method, goals.nodes[waiting])]
         )
-        for finished in batch.finish():
-            points, bounds, lengths = drape(layer.surface, finished.lines)
-            for i, query in enumerate(finished.queries.tolist()):
-                routes[int(taken[query])] = Route(
-                    STATUSES[batch.queries.statuses[query]],
-                    points[bounds[i] : bounds[i + 1]].copy(),
-                    float(finished.costs[i]),
-                    float(lengths[i]),
-                    int(batch.queries.expanded[query]),
-                )
-        del batch  # Frees its heuristic maps before the next are inferred.
+        planned = _plan_batch(order, starts.take(taken), goals.take(taken))
+        routes.update(zip(taken.tolist(), planned, strict=True))
     return [routes[index] for index in range(len(routes))]
+
+
+def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
+    layer, method, smooth, threads, most_expanded = order
+
+    def package(queries: Queries, finished: Finished) -> tuple[Ints, list[Route]]:
+        has_links = len(layer.crossings.links) > 0
+        return finished.queries, drape(layer.surface, smooth, has_links, queries, finished)
+
+    planner, routes = Planner(layer, method, goals.nodes, threads), dict[int, Route]()
+    batch = Batch(
+        layer,
+        planner,
+        starts,
+        goals,
+        package,
+        smooth=smooth,
+        lanes=threads,
+        threads=threads,
+        most_expanded=most_expanded,
+    )
+    for queries, planned in batch.finish():
+        routes.update(zip(queries.tolist(), planned, strict=True))
+    return [routes[index] for index in range(len(routes))]
+
+
+def plan_partly(order: Order, starts: Places, goals: Places) -> list[Route]:
+    """In place of a goal that is out of reach, plan to the nearest cell that is not."""
+    layer, goals = order.layer, Places(goals.points.copy(), goals.nodes.copy())
+    cut_off = np.flatnonzero(~layer.joined(starts.nodes, goals.nodes) & (starts.nodes != NO_NODE))
+    regions = layer.regions[starts.nodes[cut_off]]
+    for region in np.unique(regions):
+        rows = cut_off[regions == region]
+        among = Among(layer.regions, layer.regions_joined_to(int(starts.nodes[rows[0]])))
+        points, which = np.unique(goals.points[rows], return_inverse=True)
+        # The rim of a cell may be partway up the cliff that cuts the goal off.
+        ends = nearest(layer.surface, points, math.inf, among, at_centres=True)
+        goals.points[rows], goals.nodes[rows] = ends.take(which)
+    routes = plan_routes(order, starts, goals)
+    for row in cut_off.tolist():
+        if routes[row].status == RouteStatus.FOUND:
+            routes[row] = dataclasses.replace(routes[row], status=RouteStatus.PARTIAL)
+    return routes
+
+
+def end_to_end(legs: list[Route]) -> Route:
+    """One route along them all, as far as the first that falls short of its goal."""
+    short = [place for place, leg in enumerate(legs) if leg.status != RouteStatus.FOUND]
+    expanded, legs = sum(leg.expanded for leg in legs), legs[: min(short, default=len(legs)) + 1]
+    if not len(legs[-1].points):
+        return dataclasses.replace(legs[-1], expanded=expanded)
+    firsts = np.cumsum([0, *(len(leg.points) - 1 for leg in legs)]).tolist()
+    return Route(
+        legs[-1].status,
+        np.concatenate([legs[0].points[:1], *(leg.points[1:] for leg in legs)]),
+        sum(leg.cost for leg in legs),
+        sum(leg.length for leg in legs),
+        expanded,
+        tuple(
+            (link, first + at)
+            for leg, first in zip(legs, firsts, strict=False)
+            for link, at in leg.links
+        ),
+    )
+
+
+def plan_to_nearest(order: Order, start: Places, goals: Places) -> tuple[int | None, Route]:
+    """Try the goals in order of their lower bounds, until no other could be cheaper."""
+    layer, starts = order.layer, start.take(np.zeros(len(goals.nodes), np.int64))
+    rows = np.flatnonzero(layer.joined(starts.nodes, goals.nodes))
+    cells = layer.bounds.cells
+    bounds = lower_bounds(layer.bounds, cells, starts.nodes[rows], cells, goals.nodes[rows])
+    best, least, expanded = None, math.inf, 0
+    for bound, row in sorted(zip(bounds.tolist(), rows.tolist(), strict=True)):
+        if bound >= least:
+            break
+        (route,) = plan_routes(order._replace(smooth=False), start, goals.take(slice(row, row + 1)))
+        expanded += route.expanded
+        if route.cost < least:
+            best, least = row, route.cost
+    if best is None:
+        return None, Route(RouteStatus.UNREACHABLE, np.zeros((0, 3)), math.inf, math.inf, expanded)
+    (route,) = plan_routes(order, start, goals.take(slice(best, best + 1)))
+    return best, dataclasses.replace(route, expanded=expanded + route.expanded)

@@ -1,114 +1,106 @@
-"""The one A*. All its state is in a `Search`, so it can stop at any expansion and go on later."""
+"""A* as in the textbook, which always expands the open node of least key."""
 
 import math
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from navcore.arrays import Floats, Ints, Ints32
-from navcore.jit import helper, inline
-from navcore.search.heap import OUTSIDE, Heap, lift, pop
-from navcore.search.protocols import Graph, Heuristic
+from navcore.arrays import Ints
+from navcore.jit import helper, inline, wide
+from navcore.search.heap import OUTSIDE, Heap, lift, new_heap, pop, slot_of
+from navcore.search.protocols import IMPROVEMENT, NO_NODE, Arcs, Graph, Heuristic, Outcome
 
-NO_NODE = -1
-UNLIMITED = 2**62
-
-# Sums of the same arcs in another order differ in their last bits; that is no better path.
-_IMPROVEMENT = 1 - 1e-13
+STAMP, OPEN = range(2)
+_LABEL = np.dtype([("cost", "f8"), ("parent", "i4"), ("stamp", "i4")], align=True)
 
 
-class Outcome(IntEnum):
-    PAUSED = 0
-    FOUND = 1
-    EXHAUSTED = 2
+class BestFirst(NamedTuple):
+    """A `Frontier`. A node's label counts only if it bears the present stamp.
 
+    With `reopen`, a closed node is searched again when a better path reaches it. The result then
+    costs at most `weight` times the optimum, under any heuristic that never overestimates.
+    """
 
-class Search(NamedTuple):
-    """Scratch for one search at a time. A node's entries count only if it bears today's stamp."""
-
-    costs: Floats
-    parents: Ints32
-    stamps: Ints32
+    labels: NDArray[np.void]
     heap: Heap
     counters: Ints
+    weight: float = 1.0
+    reopen: bool = True
+
+    def restart(self, source: int, key: float) -> None:
+        if self.counters[STAMP] == 2**31 - 1:
+            for node in range(len(self.labels)):
+                self.labels[node]["stamp"] = 0
+            self.counters[STAMP] = 0
+        self.counters[STAMP] += 1
+        self.counters[OPEN] = 1
+        label = self.labels[source]
+        label["cost"], label["parent"], label["stamp"] = 0.0, NO_NODE, self.counters[STAMP]
+        lift(self.heap, 0, key, source)
+
+    def resume(
+        self, graph: Graph, arcs: Arcs, heuristic: Heuristic, goal: int, budget: int
+    ) -> tuple[Outcome, int]:
+        return _resume(self, graph, arcs, heuristic, goal, budget)
+
+    def cost_to(self, node: int) -> float:
+        label = self.labels[node]
+        return float(label["cost"]) if label["stamp"] == self.counters[STAMP] else math.inf
+
+    def parent_of(self, node: int) -> int:
+        return wide(self.labels[node]["parent"])
 
 
-STAMP, OPEN, EXPANDED = range(3)
-
-
-def new_search(nodes: int) -> Search:
+def new_search(nodes: int) -> BestFirst:
     """Memory is touched only where a search goes, so this is cheap on any map."""
-    parents, stamps, members, slots = np.zeros((4, nodes), np.int32)
-    heap = Heap(np.zeros(nodes), members, slots)
-    return Search(np.zeros(nodes), parents, stamps, heap, np.zeros(3, np.int64))
-
-
-@inline
-def restart(search: Search) -> None:
-    if search.counters[STAMP] == 2**31 - 1:
-        for node in range(len(search.stamps)):
-            search.stamps[node] = 0
-        search.counters[STAMP] = 0
-    search.counters[STAMP] += 1
-    search.counters[OPEN] = search.counters[EXPANDED] = 0
-
-
-@inline
-def add_source(search: Search, node: int) -> None:
-    if search.stamps[node] != search.counters[STAMP]:
-        search.stamps[node] = search.counters[STAMP]
-        search.costs[node], search.parents[node] = 0.0, NO_NODE
-        lift(search.heap, search.counters[OPEN], 0.0, node)
-        search.counters[OPEN] += 1
+    return BestFirst(np.zeros(nodes, _LABEL), new_heap(nodes), np.zeros(2, np.int64))
 
 
 @helper
-def resume(
-    search: Search, graph: Graph, heuristic: Heuristic, goal: int, budget: int, reopen: bool
-) -> Outcome:
-    """Expand up to `budget` more nodes.
-
-    With `reopen`, a closed node is searched again when a better path reaches it, which keeps the
-    result optimal under any heuristic that never overestimates.
-    """
+def _resume(
+    search: BestFirst, graph: Graph, arcs: Arcs, heuristic: Heuristic, goal: int, budget: int
+) -> tuple[Outcome, int]:
     heap, stamp, size = search.heap, search.counters[STAMP], search.counters[OPEN]
     expanded = 0
     while size > 0 and heap.nodes[0] != goal and expanded < budget:
-        node = int(np.int64(heap.nodes[0]))
+        node = wide(heap.nodes[0])
+        count = _keep_improving(search, arcs, graph.list_arcs(node, arcs), node, stamp)
+        for arc in range(count):
+            heuristic.expect(arcs.heads[arc])
         pop(heap, size)
+        graph.expect(wide(heap.nodes[0]))
         size -= 1
         expanded += 1
-        cost_here = search.costs[node]
-        for arc in range(graph.arc_count(node)):
-            other, step = graph.arc_at(node, arc)
-            cost, slot = cost_here + step, size
-            if search.stamps[other] == stamp:
-                if not cost < search.costs[other] * _IMPROVEMENT:
+        for arc in range(count):
+            other, cost = arcs.heads[arc], arcs.costs[arc]
+            label, slot = search.labels[np.uint32(other)], size
+            if label["stamp"] == stamp:
+                if not cost < label["cost"]:  # A parallel arc has just done better.
                     continue
-                if heap.slots[other] != OUTSIDE:
-                    slot = heap.slots[other]
-                elif not reopen:
+                if slot_of(heap, other) != OUTSIDE:
+                    slot = slot_of(heap, other)
+                elif not search.reopen:
                     continue
-            elif not cost < math.inf:
-                continue
             size += slot == size
-            search.stamps[other], search.costs[other], search.parents[other] = stamp, cost, node
-            lift(heap, slot, cost + heuristic.estimate_from(other), other)
+            graph.expect(other)
+            label["cost"], label["parent"], label["stamp"] = cost, node, stamp
+            estimate = heuristic.estimate_from(other)
+            lift(heap, slot, cost + search.weight * estimate, other)
     search.counters[OPEN] = size
-    search.counters[EXPANDED] += expanded
     if size == 0:
-        return Outcome.EXHAUSTED
-    return Outcome.FOUND if heap.nodes[0] == goal else Outcome.PAUSED
+        return Outcome.EXHAUSTED, expanded
+    return Outcome.FOUND if heap.nodes[0] == goal else Outcome.PAUSED, expanded
 
 
 @inline
-def trace(search: Search, goal: int, path: Ints32) -> int:
-    """Write the nodes from the source to `goal` into `path`, and return their number."""
-    count, node = 0, goal
-    while node != NO_NODE:
-        count, node = count + 1, search.parents[node]
-    node = goal
-    for place in range(count - 1, -1, -1):
-        path[place], node = node, search.parents[node]
-    return count
+def _keep_improving(search: BestFirst, arcs: Arcs, count: int, node: int, stamp: int) -> int:
+    """Reduce the arcs to those that lower a cost, with that cost. It has no branch to guess at."""
+    kept, cost_here = 0, search.labels[node]["cost"]
+    for arc in range(count):
+        other, cost = arcs.heads[arc], cost_here + arcs.costs[arc]
+        label = search.labels[np.uint32(other)]
+        arcs.heads[np.uint32(kept)], arcs.costs[np.uint32(kept)] = other, cost
+        is_new = (label["stamp"] != stamp) & (cost < math.inf)
+        kept += is_new | (cost < label["cost"] * IMPROVEMENT)
+    return kept

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from navcore.arrays import Floats, Ints32
-from navcore.jit import inline
+from navcore.jit import inline, wide
 
 OUTSIDE = -1
 
@@ -11,14 +13,24 @@ OUTSIDE = -1
 class Heap(NamedTuple):
     keys: Floats
     nodes: Ints32
-    slots: Ints32  # by node: its place in the two arrays above, or OUTSIDE once it was popped
+    places: Ints32  # by node: one more than its slot in the two arrays above, or 0
+
+
+def new_heap(nodes: int) -> Heap:
+    return Heap(np.zeros(nodes), np.zeros(nodes, np.int32), np.zeros(nodes, np.int32))
+
+
+@inline
+def slot_of(heap: Heap, node: int) -> int:
+    """Where a node is, or OUTSIDE."""
+    return wide(heap.places[node]) - 1
 
 
 @inline
 def _put(heap: Heap, slot: int, key: float, node: int) -> None:
     heap.keys[slot] = key
     heap.nodes[slot] = node
-    heap.slots[node] = slot
+    heap.places[np.uint32(node)] = slot + 1
 
 
 @inline
@@ -35,20 +47,24 @@ def lift(heap: Heap, slot: int, key: float, node: int) -> None:
 
 
 @inline
+def _lesser(heap: Heap, slot: int, other: int) -> int:
+    # Arithmetic, since the processor could only guess at a branch here.
+    return slot + (other - slot) * int(heap.keys[np.uint32(other)] < heap.keys[np.uint32(slot)])
+
+
+@inline
 def pop(heap: Heap, size: int) -> None:
     """Drop the least of `size` entries."""
     least, size = heap.nodes[0], size - 1
     key, slot = heap.keys[size], 0
     while 4 * slot + 1 < size:
-        child = 4 * slot + 1
-        child_key = heap.keys[child]
-        for sibling in range(child + 1, min(child + 4, size)):
-            lower = heap.keys[sibling] < child_key
-            child = sibling if lower else child
-            child_key = heap.keys[sibling] if lower else child_key
+        first, last = 4 * slot + 1, size - 1
+        left = _lesser(heap, first, min(first + 1, last))
+        child = _lesser(heap, left, _lesser(heap, min(first + 2, last), min(first + 3, last)))
+        child_key = heap.keys[np.uint32(child)]
         if key < child_key:
             break
-        _put(heap, slot, child_key, heap.nodes[child])
+        _put(heap, slot, child_key, heap.nodes[np.uint32(child)])
         slot = child
     _put(heap, slot, key, heap.nodes[size])
-    heap.slots[least] = OUTSIDE
+    heap.places[least] = 0

@@ -8,8 +8,8 @@ import os
 import secrets
 import shutil
 import struct
+import weakref
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -17,6 +17,7 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng
 
 from navcore.errors import InputError, MapError
 from navcore.storage import manifest
@@ -41,6 +42,10 @@ class Members(Protocol):
 
     def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]: ...
 
+    def editable(
+        self, name: str, dtype: type[Scalar], shape: tuple[int, ...]
+    ) -> NDArray[Scalar]: ...
+
 
 class Archive:
     """A map file, open for reading."""
@@ -52,6 +57,9 @@ class Archive:
             with self.path.open("rb") as file:
                 self._entries = self._list(file)
                 self._data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                # Kept, since the path may name another map by the time that a part is needed.
+                self._descriptor = os.dup(file.fileno())
+                weakref.finalize(self, os.close, self._descriptor)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise MapError(f"cannot open the map {self.path}: {reason}") from None
@@ -66,21 +74,33 @@ class Archive:
 
     def read(self, name: str) -> memoryview:
         """A member's bytes, which have passed their checksum."""
+        return self._read(name, self._data)
+
+    def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
+        """A read-only view of a `.npy` member, which must have this type and shape."""
+        return self._as_array(name, self.read(name), dtype, shape)
+
+    def editable(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
+        """The same, but the caller's to change. Only the pages that it writes to are copied."""
+        data = memoryview(mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_COPY))
+        return self._as_array(name, self._read(name, data), dtype, shape)
+
+    def _read(self, name: str, data: memoryview) -> memoryview:
         entry = self._entries.get(name)
         if entry is None or not 0 <= entry.header_offset <= len(self._data) - _LOCAL_HEADER.size:
             raise self.damaged(f"{name} is missing")
         start = entry.header_offset + _LOCAL_HEADER.size
         start += sum(_LOCAL_HEADER.unpack_from(self._data, entry.header_offset))
-        content = self._data[start : start + entry.file_size]
+        content = data[start : start + entry.file_size]
         if name not in self._checked:
-            if zlib.crc32(content) != entry.CRC:
+            if zlib_ng.crc32(content) != entry.CRC:
                 raise self.damaged(f"{name} fails its checksum")
             self._checked.add(name)
         return content
 
-    def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
-        """A read-only view of a `.npy` member, which must have this type and shape."""
-        content = self.read(name)
+    def _as_array(
+        self, name: str, content: memoryview, dtype: type[Scalar], shape: tuple[int, ...]
+    ) -> NDArray[Scalar]:
         header = io.BytesIO(content[:4096])
         try:
             np.lib.format.read_magic(header)
@@ -91,7 +111,7 @@ class Archive:
             raise self.damaged(f"{name} is not the array that the manifest describes") from None
         if not array.flags.aligned:  # Another zip tool has repacked the map.
             array = array.copy()
-            array.flags.writeable = False
+            array.flags.writeable = not content.readonly
         return array
 
     def _list(self, file: io.BufferedReader) -> dict[str, zipfile.ZipInfo]:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from navcore.jit.vectors import HALVES_AT_ONCE
 from navcore.mobility import Profile
 
 FORMAT = "navcore-map"
@@ -17,9 +18,10 @@ Q_TABLE = "avoidance/q_table.npy"
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Factor = Annotated[float, msgspec.Meta(ge=1)]
+GraphPart = Literal["costs", "regions", "landmarks", "portals", "arcs", "trees", "bearings"]
 
 
-def graph_member(profile: str, part: Literal["costs", "regions", "landmarks"]) -> str:
+def graph_member(profile: str, part: GraphPart) -> str:
     return f"graph/{profile}/{part}.npy"
 
 
@@ -47,7 +49,9 @@ class TerrainInfo(msgspec.Struct, frozen=True):
 class GraphInfo(msgspec.Struct, frozen=True):
     regions: Count
     least_rate: Positive  # the lowest cost per horizontal metre of any arc
-    potentials: Count
+    typical_arc: Positive  # the median cost
+    single_precision: bool  # of the costs
+    potentials: Annotated[int, msgspec.Meta(gt=0, multiple_of=HALVES_AT_ONCE)]
     quantum: Positive
 
 
@@ -63,7 +67,7 @@ class Trial(msgspec.Struct, frozen=True):
     """A planner's means over the bake's sample of queries."""
 
     expanded: float
-    work: float  # expansions, plus the number that inference is worth
+    work: float  # in expansions of `exact`, inference included
     excess: float  # cost over the optimum, as a fraction
 
 
@@ -72,7 +76,7 @@ class LayerInfo(msgspec.Struct, frozen=True):
     graph: GraphInfo
     models: dict[str, ModelInfo]
     trials: dict[str, Trial]
-    auto: Literal["astar", "exact", "learned"]
+    auto: Literal["astar", "exact", "fast", "learned"]
 
 
 class Stage(msgspec.Struct, frozen=True):

@@ -6,17 +6,24 @@ from typing import NamedTuple
 from navcore.jit import helper, inline
 from navcore.mobility import Gait, step_cost
 from navcore.plane import norm, scaled
-from navcore.terrain.surface import Surface, corner_height, height_at, node_at
+from navcore.terrain.surface import Surface, factor_at, height_at, is_open, node_at, open_node_at
 
 # Margins are in cells from the centre of a hole, along either axis.
 TOUCHING = 0.5 + 1e-6  # just outside its square
 ROOMY = 1.0 - 1e-6  # as far off as a path between cell centres keeps
 
 
-@helper
+@inline
 def avoids_holes(surface: Surface, start: complex, end: complex, margin: float) -> bool:
-    """Whether a line keeps `margin` from every cell without ground."""
-    if not surface.has_holes:
+    """Whether a line keeps `margin` from every cell that is closed or has no ground."""
+    return _avoids(surface, start, end, margin, True)
+
+
+@helper
+def _avoids(
+    surface: Surface, start: complex, end: complex, margin: float, closed_too: bool
+) -> bool:
+    if not surface.has_holes and not surface.closed.size:
         return True
     rows, columns = surface.heights.shape
     a, b = scaled(start, 1 / surface.cell_size), scaled(end, 1 / surface.cell_size)
@@ -30,15 +37,20 @@ def avoids_holes(surface: Surface, start: complex, end: complex, margin: float) 
         y0, y1 = a.imag + enter * (b.imag - a.imag), a.imag + leave * (b.imag - a.imag)
         low, high = max(min(y0, y1) - margin, 0.0), min(max(y0, y1) + margin, rows - 1.0)
         for y in range(math.ceil(low), math.floor(high) + 1):
-            if math.isnan(corner_height(surface, x, y)):
+            row = rows - 1 - y
+            if not is_open(surface, row, x) and (closed_too or math.isnan(surface.heights[row, x])):
                 return False
     return True
 
 
 @inline
 def is_ground_between(surface: Surface, here: complex, there: complex) -> bool:
-    """Whether a straight way from a point on the ground stays on it."""
-    return node_at(surface, there) >= 0 and avoids_holes(surface, here, there, TOUCHING)
+    """Whether a straight way from a point on the ground stays on open ground.
+
+    Ground that was closed under a body may be crossed, so that it can leave.
+    """
+    closed_too = not surface.closed.size or open_node_at(surface, here) >= 0
+    return node_at(surface, there) >= 0 and _avoids(surface, here, there, TOUCHING, closed_too)
 
 
 class Cuts(NamedTuple):
@@ -92,13 +104,14 @@ def line_cost(surface: Surface, gait: Gait, start: complex, end: complex, forced
     takes as long as one at the limit, as it does for an agent.
     """
     cuts, length = cuts_of(surface, start, end), norm(end - start)
-    total, height = 0.0, height_at(surface, start)
+    total, height, factor = 0.0, height_at(surface, start), factor_at(surface, start)
     while cuts.reached < 1.0 and total < math.inf:
         done, cuts = cuts.reached, next_cut(cuts)
-        next_height = height_at(surface, start + scaled(end - start, cuts.reached))
+        at = start + scaled(end - start, cuts.reached)
+        next_height, next_factor = height_at(surface, at), factor_at(surface, at)
         run, rise = (cuts.reached - done) * length, next_height - height
         if forced:
             rise = min(max(rise, -gait.max_slope * run), gait.max_slope * run)
-        total += step_cost(gait, run, rise)
-        height = next_height
+        total += step_cost(gait, run, rise) * (factor + next_factor) / 2
+        height, factor = next_height, next_factor
     return total

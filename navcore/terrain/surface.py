@@ -9,26 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore import checks
-from navcore.arrays import Floats, Floats32, Ints, Points
-from navcore.errors import InputError
+from navcore.arrays import Bools, Floats, Floats32, Points
 from navcore.jit import helper, inline, kernel
-from navcore.plane import as_points, norm, scaled
-
-# A snapped point lies this far (in cells) inside its square, clear of any rounding at the edge.
-_INSET = 1e-4
+from navcore.plane import scaled
 
 
 class Surface(NamedTuple):
     heights: Floats32  # north-up; NaN where there is no ground
     cell_size: float
     has_holes: bool
+    # Edits. Each is empty until it is needed, and then has the shape of the heights.
+    closed: Bools = np.zeros((0, 0), np.bool_)  # ground that may not be walked
+    surcharges: Floats = np.zeros((0, 0))  # the factor on a cell's cost, less 1
+
+
+@inline
+def is_open(surface: Surface, row: int, column: int) -> bool:
+    """Whether a cell is ground that may be walked."""
+    is_closed = surface.closed.size > 0 and surface.closed[row, column]
+    return not is_closed and not math.isnan(surface.heights[row, column])
 
 
 @inline
 def corner_height(surface: Surface, east: int, north: int) -> float:
     """The height of the cell that is `east` and `north` cells from the origin."""
-    return float(np.float64(surface.heights[surface.heights.shape[0] - 1 - north, east]))
+    row = np.uint32(surface.heights.shape[0] - 1 - north)
+    return float(np.float64(surface.heights[row, np.uint32(east)]))
 
 
 @inline
@@ -50,22 +56,58 @@ def node_at(surface: Surface, point: complex) -> int:
     return int((rows - 1 - int(y)) * columns + int(x))
 
 
+@inline
+def open_node_at(surface: Surface, point: complex) -> int:
+    """The same, but also -1 if the cell is closed."""
+    node, columns = node_at(surface, point), surface.heights.shape[1]
+    is_closed = node >= 0 and surface.closed.size > 0 and surface.closed[divmod(node, columns)]
+    return -1 if is_closed else node
+
+
 @helper
 def height_at(surface: Surface, point: complex) -> float:
     rows, columns = surface.heights.shape
     x = min(max(0.0, point.real / surface.cell_size), columns - 1.0)
     y = min(max(0.0, point.imag / surface.cell_size), rows - 1.0)
     west, south = int(x), int(y)
+    east, north = min(west + 1, columns - 1), min(south + 1, rows - 1)
+    low, high = corner_height(surface, west, south), corner_height(surface, west, north)
+    low += (x - west) * (corner_height(surface, east, south) - low)
+    high += (x - west) * (corner_height(surface, east, north) - high)
+    height = low + (y - south) * (high - low)
+    return _height_by_hole(surface.heights, x, y) if math.isnan(height) else height
+
+
+@helper
+def _height_by_hole(heights: Floats32, x: float, y: float) -> float:
+    (rows, columns), west, south = heights.shape, int(x), int(y)
     total, weights, level = 0.0, 0.0, math.nan
     for corner in range(4):
         east, north = corner & 1, corner >> 1
         weight = (x - west if east else west + 1 - x) * (y - south if north else south + 1 - y)
-        height = corner_height(surface, min(west + east, columns - 1), min(south + north, rows - 1))
+        height = float(
+            np.float64(heights[max(rows - 1 - south - north, 0), min(west + east, columns - 1)])
+        )
         if not math.isnan(height):
             level = height if math.isnan(level) else level  # so that flat ground stays exact
             total += weight * (height - level)
             weights += weight
     return level + total / weights if weights > 0 else math.nan
+
+
+@inline
+def factor_at(surface: Surface, point: complex) -> float:
+    """What edits multiply cost by. Like the height, it is bilinear between cell centres."""
+    if not surface.surcharges.size:
+        return 1.0
+    extra, (rows, columns) = surface.surcharges, surface.heights.shape
+    x = min(max(0.0, point.real / surface.cell_size), columns - 1.0)
+    y = rows - 1 - min(max(0.0, point.imag / surface.cell_size), rows - 1.0)
+    left, top = int(x), int(y)
+    right, bottom = min(left + 1, columns - 1), min(top + 1, rows - 1)
+    upper = extra[top, left] + (x - left) * (extra[top, right] - extra[top, left])
+    lower = extra[bottom, left] + (x - left) * (extra[bottom, right] - extra[bottom, left])
+    return float(1 + upper + (y - top) * (lower - upper))
 
 
 def heights_at(surface: Surface, points: Points) -> Floats:
@@ -106,68 +148,3 @@ def slope_at(surface: Surface, point: complex, heading: complex) -> float:
             return (front - back) / ((ahead + behind) * surface.cell_size)
         ahead, behind = 0.01, 0.0  # The piece ends off the ground: take the slope underfoot.
     return 0.0
-
-
-@helper
-def _nearest_ground(surface: Surface, point: complex, reach: float) -> complex:
-    """The nearest ground within `reach` metres, or NaN."""
-    rows, columns = surface.heights.shape
-    at, cells = scaled(point, 1 / surface.cell_size), reach / surface.cell_size
-    west, east = max(at.real - cells - 0.5, 0.0), min(at.real + cells + 0.5, columns - 1.0)
-    south, north = max(at.imag - cells - 0.5, 0.0), min(at.imag + cells + 0.5, rows - 1.0)
-    best, least, half = complex(math.nan, 0), cells + 2 * _INSET, 0.5 - _INSET
-    for y in range(int(south), int(north) + 1):
-        for x in range(int(west), int(east) + 1):
-            if not math.isnan(corner_height(surface, x, y)):
-                spot = complex(
-                    min(max(at.real, x - half), x + half), min(max(at.imag, y - half), y + half)
-                )
-                if norm(spot - at) < least:
-                    best, least = spot, norm(spot - at)
-    return scaled(best, surface.cell_size)
-
-
-@inline
-def _is_inland(surface: Surface, point: complex) -> bool:
-    inset = _INSET * surface.cell_size / 2
-    for corner in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j):
-        if node_at(surface, point + scaled(corner, inset)) < 0:
-            return False
-    return True
-
-
-@kernel
-def _snap(surface: Surface, points: Points, reach: float, nodes: Ints) -> int:
-    """Move points onto the ground and note their cells. Returns the first too far off, or -1."""
-    for i in range(len(points)):
-        if not _is_inland(surface, points[i]):
-            points[i] = _nearest_ground(surface, points[i], reach)
-        nodes[i] = node_at(surface, points[i])
-        if nodes[i] < 0:
-            return i
-    return -1
-
-
-class Places(NamedTuple):
-    """Points on the ground, and the cells that they are in."""
-
-    points: Points
-    nodes: Ints
-
-    def take(self, which: Ints) -> "Places":
-        return Places(self.points[which], self.nodes[which])
-
-
-def snap(surface: Surface, rows: Floats, reach: float | None, name: str) -> Places:
-    """Put (N, 2) or (N, 3) points on the nearest ground within `reach`, by default one cell."""
-    reach = surface.cell_size if reach is None else checks.number(reach, "snap", 0)
-    places = Places(as_points(rows), np.empty(len(rows), np.int64))
-    lost = _snap(surface, places.points, reach, places.nodes)
-    if lost >= 0:
-        north, east = (np.array(surface.heights.shape) - 1) * surface.cell_size
-        which = f"{name} {lost}" if len(rows) > 1 else f"the {name}"
-        raise InputError(
-            f"{which} at ({rows[lost, 0]:.10g}, {rows[lost, 1]:.10g}) is off the map: there is no "
-            f"ground within {reach:g} m. Local x runs from 0 to {east:g} m, and y to {north:g} m"
-        )
-    return places

@@ -23,6 +23,14 @@ def test_map_calls(client, hilly):
         lambda m: m.cost_field([(0, 0), (900, 20)], "adult", "to"),
         lambda m: m.heuristic_maps([(0, 0), (900, 20)]),
         lambda m: m.to_source((10, 20)),
+        lambda m: m.height_at([(5, 5), (450, 420)]),
+        lambda m: m.height_at((5, 5)),
+        lambda m: m.nearest_walkable((420, 420), 50, radius=8),
+        lambda m: m.nearest_walkable([(420, 420), (-1e6, 0)], np.inf),
+        lambda m: m.raycast((300, 420), [(600, 420), (310, 400)], "tobler")[0],
+        lambda m: m.raycast((300, 420), (600, 420))[1],
+        lambda m: m.reachable((3, 3), [(500, 420), (900, 20)], "adult"),
+        lambda m: m.random_points((300, 300), 5, 7, within=80),
         lambda m: m.to_local([(-118.08, 34.33, 5)], ("EPSG", 4326)),
     ):
         np.testing.assert_array_equal(call(client), call(hilly), strict=True)
@@ -30,7 +38,13 @@ def test_map_calls(client, hilly):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"smooth": False, "profile": "adult"}, {"planner": "learned"}, {"budget": np.int64(9)}],
+    [
+        {},
+        {"smooth": False, "profile": "adult"},
+        {"planner": "learned"},
+        {"budget": np.int64(9)},
+        {"planner": "fast", "max_excess": 0.001, "partial": True, "radius": 6},
+    ],
 )
 def test_routes(client, hilly, options):
     goals = [(900, 700), (500, 420), (3, 3), (20, 700)]
@@ -40,11 +54,29 @@ def test_routes(client, hilly, options):
     assert client.routes([], []) == []
 
 
+def test_edits_and_the_routes_that_take_them(hilly_path):
+    def play(terrain):
+        terrain.block(Box((200, 300), (30, 600)))
+        terrain.unblock(Circle((200, 100), 25))
+        terrain.scale_cost(Polygon([(0, 0), (300, 0), (0, 400)]), 0.5, profiles="adult")
+        link = terrain.add_link((380, 420), (500, 420), 30, two_way=False)
+        yield terrain.route((3, 3), (500, 425), "adult", via=[(100, 500)])
+        nearest, route = terrain.route_to_nearest((3, 3), [(990, 790), (500, 425)])
+        assert (nearest, route.links[0][0], terrain.revision) == (1, link, 4)
+        yield route
+        terrain.remove_link(link)
+        assert terrain.route_to_nearest((3, 3), [(500, 425)])[0] is None
+
+    with server_process(hilly_path) as address, Client(address) as client:
+        for pair in zip(play(client), play(navcore.load(hilly_path)), strict=True):
+            assert_same(*pair)
+
+
 def test_a_world_gives_the_same_bits(client, hilly):
     def play(world):
         starts = formation(8, 8, 1.5, (100, 100))
         ids = world.spawn(starts, "adult", np.linspace(0.2, 0.4, 64), 2)
-        world.set_goals(ids, 215 - starts)
+        world.set_goals(ids, 215 - starts, priority=ids % 3)
         shapes = (
             Box((108, 108, 0), (1, 6, 2)),
             Circle((112, 107), 1),

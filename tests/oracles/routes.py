@@ -1,5 +1,6 @@
 """Slow, obvious answers about routes, from the published formulas. Nothing here uses navcore."""
 
+import collections
 import heapq
 import math
 
@@ -38,7 +39,12 @@ def arcs(grid, size, profile, node, backwards=False):
                 yield r * columns + c, step_cost(profile, run, -rise if backwards else rise)
 
 
-def dijkstra(heights, size, profile, sources, backwards=False):
+def dijkstra(heights, size, profile, sources, backwards=False, factors=None, links=()):
+    """`factors` scales costs by cell, and `links` are (from, to, cost)."""
+    scale = (np.ones(heights.shape) if factors is None else factors).ravel().tolist()
+    jumps = collections.defaultdict(list)
+    for tail, head, cost in links:
+        jumps[head if backwards else tail].append((tail if backwards else head, cost))
     grid, costs = heights.tolist(), [math.inf] * heights.size
     queue = [(0.0, int(source)) for source in sources]
     while queue:
@@ -47,7 +53,9 @@ def dijkstra(heights, size, profile, sources, backwards=False):
             costs[node] = cost
             for other, step in arcs(grid, size, profile, node, backwards):
                 if costs[other] == math.inf and step < math.inf:
-                    heapq.heappush(queue, (cost + step, other))
+                    heapq.heappush(queue, (cost + step * (scale[node] + scale[other]) / 2, other))
+            for other, fare in jumps.get(node, ()):
+                heapq.heappush(queue, (cost + fare, other))
     return np.array(costs)
 
 

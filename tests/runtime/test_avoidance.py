@@ -87,8 +87,9 @@ def test_a_crowd_rounds_a_wall_on_real_terrain(tujunga300):
     points = tujunga300.route(starts.mean(0), goals.mean(0)).points
     wall = Box(points[len(points) // 2], (6, 50))
     world = start(tujunga300, starts, goals, [wall])
-    frames = walk(world, 3000, dt=1)
-    assert len(frames.arrived) == world.searches == 200
+    world.step(0)
+    searches, frames = world.searches, walk(world, 3000, dt=1)
+    assert (len(frames.arrived), world.searches) == (200, searches)
     assert 0.299 < signed_distance(wall, frames.positions).min() < 1
     assert closest_approach(frames.positions) > 0.59
 

@@ -11,7 +11,7 @@ from navcore.crowd.agents import new_agents
 from navcore.crowd.halfplanes import HalfPlanes, nearest_admitted
 from navcore.crowd.neighbours import MOST_NEIGHBOURS, NOBODY, _sight, find_neighbours, take_snapshot
 from navcore.crowd.obstacles import NO_EDGE, build_obstacles, clearance, first_hit
-from navcore.crowd.shapes import outline
+from navcore.shapes import outline
 from tests.oracles.shapes import signed_distance
 
 randoms = st.integers(0, 2**31).map(np.random.default_rng)

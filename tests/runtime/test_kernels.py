@@ -10,7 +10,10 @@ STORED = Path(__file__).parents[1] / "formats/map-v1.nav"
 SCENE = f"""
 import navcore
 terrain = navcore.load({str(STORED)!r})
-for planner in "astar", "exact", "learned":
+terrain.block(navcore.Circle((40, 20), 4))
+terrain.scale_cost(navcore.Box((20, 60), (30, 10)), 0.5)
+terrain.add_link((0, 10), (30, 50), 2)
+for planner in "astar", "bidirectional", "exact", "fast", "learned":
     print(round(terrain.route((3, 2), (68, 71), planner=planner).cost, 6))
 print(terrain.cost_field((0, 0), direction="to").round(6).tolist())
 world = navcore.World(terrain)

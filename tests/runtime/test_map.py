@@ -116,7 +116,7 @@ def test_a_limit_is_named_and_can_be_set(flat, monkeypatch):
         flat.routes((0, 0), [(9, 9)] * 3)
     monkeypatch.setenv("NAVCORE_MAX_ROUTES", "many")
     with pytest.raises(InputError, match="NAVCORE_MAX_ROUTES must be"):
-        flat.route((0, 0), (9, 9))
+        flat.routes((0, 0), (9, 9))
 
 
 def test_ctrl_c_stops_a_long_batch_on_several_threads(hilly, monkeypatch):

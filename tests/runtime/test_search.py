@@ -8,14 +8,15 @@ from hypothesis import given
 import navcore
 from navcore.mobility import PROFILES, step_cost
 from navcore.planning.batch import Batch
+from navcore.planning.planners import EFFORTS, Planner, method_for
 from navcore.search.astar import STAMP
-from navcore.terrain.surface import snap
+from navcore.terrain.places import snap
 from tests.oracles import routes as oracle
 from tests.terrain import ALL_PROFILES, centres, ground_nodes, ground_points, random_terrain
 
 
 def assert_optimal(terrain, profile, start, goals, expected):
-    for planner in ("astar", "exact"):
+    for planner in ("astar", "bidirectional", "exact"):
         ends = centres(terrain, start), centres(terrain, goals)
         routes = terrain.routes(*ends, profile, planner, smooth=False)
         np.testing.assert_allclose([route.cost for route in routes], expected, rtol=1e-9)
@@ -97,17 +98,18 @@ def test_a_spent_budget_is_not_an_unreachable_goal(hilly):
     assert hilly.route((0, 0), (990, 790), budget=needed).status == "found"
 
 
-@pytest.mark.parametrize("planner", ["astar", "exact", "learned"])
+@pytest.mark.parametrize("planner", EFFORTS)
 @pytest.mark.parametrize("budget", [1, 37])
 def test_a_search_in_slices_equals_one_in_a_piece(hilly, planner, budget):
     starts, goals = ground_points(hilly, np.random.default_rng(0), 6).reshape(2, 3, 2)
     layer, costs, slices = hilly._layer(None), np.zeros(3), 0
     ends = [snap(layer.surface, points, None, "point") for points in (starts, goals)]
-    batch = Batch(layer, planner, *ends, smooth=True, lanes=1, threads=1)
+    source = Planner(layer, method_for(layer, planner), ends[1].nodes, 1)
+    batch = Batch(layer, source, *ends, lambda _, ended: ended, smooth=True, lanes=1, threads=1)
     while not batch.done:
         slices += 1
-        for finished in batch.advance(budget)[0]:
-            costs[finished.queries] = finished.costs
+        for ended, lines in batch.advance(budget)[0]:
+            costs[ended] = [sum(legs) for legs in np.split(lines.costs, lines.bounds[1:])[:-1]]
     whole = hilly.routes(starts, goals, planner=planner)
     assert costs.tolist() == [route.cost for route in whole]
     assert batch.queries.expanded.tolist() == [route.expanded for route in whole]
@@ -116,9 +118,10 @@ def test_a_search_in_slices_equals_one_in_a_piece(hilly, planner, budget):
 
 def test_scratch_survives_its_stamp_wrapping_round(hilly_path):
     terrain = navcore.load(hilly_path)
-    first = terrain.route((0, 0), (990, 790))
-    terrain._layer(None)._spare_searches[0].counters[STAMP] = 2**31 - 1
-    assert terrain.route((0, 0), (990, 790)).cost == first.cost
+    first, layer = terrain.route((0, 0), (990, 790), planner="astar"), terrain._layer(None)
+    (scratch,) = layer.shared.scratches._spare
+    scratch.get("search", None, None).counters[STAMP] = 2**31 - 1
+    assert terrain.route((0, 0), (990, 790), planner="astar").cost == first.cost
 
 
 def test_landmarks_cut_the_work_tenfold(tujunga300):

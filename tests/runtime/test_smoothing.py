@@ -6,16 +6,12 @@ from tests.oracles import routes as oracle
 from tests.terrain import (
     ALL_PROFILES,
     centres,
+    densely,
     ground_nodes,
     ground_points,
     is_on_ground,
     random_terrain,
 )
-
-
-def densely(points):
-    shares = np.linspace(0, 1, 400)[:, None, None]
-    return (points[:-1] * (1 - shares) + points[1:] * shares).reshape(-1, 3)
 
 
 @given(random_terrain())

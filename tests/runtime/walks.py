@@ -29,7 +29,7 @@ def walk(world, seconds, dt=0.1):
     frames = []
     while len(frames) * dt < seconds:
         frames.append(world.step(dt))
-        busy = AgentState.PLANNING, AgentState.MOVING, AgentState.AVOIDING
+        busy = AgentState.PLANNING, AgentState.MOVING, AgentState.AVOIDING, AgentState.CROSSING
         if not np.isin(frames[-1].states, busy).any():
             break
     columns = ([getattr(frame, name) for frame in frames] for name in Walk._fields[:3])

@@ -5,6 +5,7 @@ import numpy as np
 from navcore.arrays import Floats, Points
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.obstacles import build_obstacles
+from navcore.crowd.routes import on_foot
 from navcore.mobility import PROFILES
 from navcore.terrain.surface import Surface
 from navcore.threads import available
@@ -42,9 +43,8 @@ def make_arenas(side: int, table: Floats, random: np.random.Generator) -> Crowd:
         random.uniform(1.0, 1.8, len(ends)),
     )
     crowd.add(ends[:, 0].copy(), radii, speeds, PROFILES["adult"].gait, 0)
-    crowd.agents.goals[:] = ends[:, 1]
     walkers = np.flatnonzero(ends[:, 0] != ends[:, 1])
-    crowd.set_routes(walkers, ends.ravel(), 2 * walkers, 2 * walkers + 2)
+    crowd.set_routes(walkers, on_foot(ends.ravel()), 2 * walkers, 2 * walkers + 2)
     crowd.obstacles = build_obstacles(outlines)
     return crowd
 

@@ -24,7 +24,8 @@ def anchor_fields(layer: Layer) -> Floats32:
     """(anchors, nodes): each node's exact cost to each anchor, and 0 where there is no ground."""
     rows, columns = layer.surface.heights.shape
     count = min(max(_ANCHOR_BYTES // (4 * rows * columns), 16), 64)
-    anchors = nodes_near(layer.regions.reshape(rows, columns), on_lattice(count, columns / rows))
+    ground, places = np.flatnonzero(layer.regions >= 0), on_lattice(count, columns / rows)
+    anchors = [ground[chosen] for chosen in nodes_near(ground, layer.regions, columns, places)]
     fields = np.empty((len(anchors), rows * columns), np.float32)
 
     def fill(anchor: int) -> None:

@@ -8,14 +8,17 @@ import trimesh
 from navcore.arrays import Ints
 from navcore.storage.manifest import MESH
 from navcore.terrain.surface import Surface
+from navcore_bake.sizes import is_large
 from navcore_bake.stages import Parts
 
-MOST_VERTICES = 1_500_000  # A larger terrain keeps every n-th row and column.
+MOST_VERTICES = 1_500_000
+_LARGE_STRIDE = 4  # A large map keeps at most every fourth row and column.
 
 
 def bake_mesh(surface: Surface) -> tuple[int, Parts]:
     """The number of triangles, and the file."""
     stride = math.ceil(math.sqrt(surface.heights.size / MOST_VERTICES))
+    stride = max(stride, _LARGE_STRIDE) if is_large(surface) else stride
     rows, columns = (_thinned(count, stride) for count in surface.heights.shape)
     heights = surface.heights[np.ix_(rows, columns)]
     east, south = np.meshgrid(columns * surface.cell_size, (rows - rows[-1]) * surface.cell_size)

@@ -15,7 +15,7 @@ from navcore.arrays import Floats
 from navcore_bake.terrain.raster import Dem, is_placed
 
 MOST_SCALE_ERROR = 0.02
-_BAKE_BYTES_PER_CELL = 250
+_BAKE_BYTES_PER_CELL = 150
 
 
 class Layout(NamedTuple):

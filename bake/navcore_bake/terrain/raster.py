@@ -15,7 +15,7 @@ import rasterio
 from rasterio.enums import ColorInterp
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from navcore import InputError, checks
+from navcore import InputError
 from navcore.arrays import Floats32
 from navcore.terrain.georeference import parse_crs
 
@@ -49,10 +49,6 @@ class Dem(NamedTuple):
 
 @contextlib.contextmanager
 def open_dem(path: Path, options: RasterOptions) -> Iterator[Dem]:
-    if options.cell_size is not None:
-        checks.number(options.cell_size, "--cell-size", 1e-3, 1e6)
-    if options.z_scale is not None:
-        checks.finite(options.z_scale, "--z-scale")
     try:
         path.open("rb").close()
     except OSError as error:
@@ -68,7 +64,9 @@ def open_dem(path: Path, options: RasterOptions) -> Iterator[Dem]:
         with dataset:
             _check_is_dem(path, dataset, options)
             files = [Path(name) for name in dataset.files if Path(name).is_file()]
-            hashes = {os.path.relpath(file, path.resolve().parent): _sha256(file) for file in files}
+            hashes = {
+                os.path.relpath(file, path.resolve().parent): sha256_of(file) for file in files
+            }
             yield Dem(path, dataset, _crs_of(path, dataset, options), hashes)
 
 
@@ -86,7 +84,7 @@ def _crs_of(path: Path, dataset: Any, options: RasterOptions) -> pyproj.CRS | No
     return None
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,4 +1,4 @@
-"""navcore.jit is the one module that talks to numba.
+"""navcore.jit is the one package that talks to numba.
 
 Kernels run without reference counting, which makes calls that pass tuples of arrays about three
 times faster. The price is that they cannot allocate, so their scratch comes in as arguments.
@@ -10,16 +10,17 @@ import inspect
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, SupportsInt, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.extending import overload_method, register_jitable
 
+from navcore.jit.linking import HELPER, INLINE, OPTIONS
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
-
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
@@ -28,19 +29,25 @@ def kernel(function: Function) -> Function:
     # numba reads this setting as it decorates; restoring it leaves other libraries' caches alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return cast(Function, numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function))
+        return cast(Function, numba.njit(nogil=True, cache=bool(folder), **OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = previous
 
 
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**HELPER)(function))
 
 
 def inline(function: Function) -> Function:
     """A `helper` that is small or hot enough to be copied into its callers."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(**INLINE)(function))
+
+
+@inline
+def wide(number: SupportsInt) -> int:
+    """As 64 signed bits. numba's `int` keeps a narrower type, and compiles callees for each."""
+    return int(np.int64(number))
 
 
 def interface(protocol: Class) -> Class:
@@ -56,8 +63,7 @@ def _connect(name: str, declaration: Callable[..., Any]) -> None:
     def resolve(self: Any, *_: Any) -> Any:
         return getattr(self.instance_class, name, None)
 
-    options = {"forceinline": True, **_OPTIONS}
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(resolve)
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=INLINE, strict=False)(resolve)
 
 
 @functools.cache
@@ -66,7 +72,7 @@ def cache_folder() -> str:
 
     numba notices edits only in a kernel's own file, so an edited helper would leave it stale.
     """
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
     digest = hashlib.sha256(b"".join(text for text in sources if b"navcore.jit" in text))
     homes = [package / "__pycache__", platformdirs.user_cache_path("navcore")]

@@ -1,4 +1,4 @@
-"""Obstacles as callers describe them. On terrain each is a footprint, so z is ignored."""
+"""Obstacles and areas as callers describe them. On terrain each is a footprint, so z is ignored."""
 
 from dataclasses import dataclass
 
@@ -68,4 +68,4 @@ def outline(shape: object) -> tuple[Points, float]:
         return as_points(shape.centre[:2] + signs * shape.size[:2] / 2), 0.0
     if isinstance(shape, Polygon):
         return as_points(np.array(shape.points)), 0.0
-    raise InputError(f"an obstacle is a Box, Circle or Polygon, not a {type(shape).__name__}")
+    raise InputError(f"a shape is a Box, Circle or Polygon, not a {type(shape).__name__}")

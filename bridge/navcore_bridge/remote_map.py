@@ -1,0 +1,286 @@
+"""The calls of a `Map`, as requests. Its docstrings hold here too."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navcore import Route, checks
+from navcore.arrays import Bools, Floats, Floats32
+from navcore.shapes import Shape
+from navcore.terrain.georeference import parse_crs
+from navcore_bridge import protocol
+from navcore_bridge.connection import Connection
+from navcore_bridge.packing import pack_points, pack_shape, unpack_routes
+from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, unpack
+
+
+class RemoteMap:
+    def __init__(self, connection: Connection, hello: Reply) -> None:
+        self._call = connection.call
+        self.shape: tuple[int, int] = tuple(hello["shape"])
+        self.cell_size: float = hello["cell_size"]
+        self.profiles: tuple[str, ...] = tuple(hello["profiles"])
+
+    @property
+    def revision(self) -> int:
+        return int(self._call(protocol.GetRevision())["revision"])
+
+    @cached_property
+    def heights(self) -> Floats32:
+        heights = unpack(self._call(protocol.GetHeights())["heights"], FLOATS32)
+        heights.flags.writeable = False
+        return heights.reshape(self.shape)
+
+    def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
+        name = None if crs is None else parse_crs(crs).to_wkt()
+        reply = self._call(protocol.ToLocal(points=pack_points(points, "points"), crs=name))
+        return _shaped_like(points, reply["points"])
+
+    def to_source(self, points: ArrayLike) -> Floats:
+        reply = self._call(protocol.ToSource(points=pack_points(points, "points")))
+        return _shaped_like(points, reply["points"])
+
+    def route(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        profile: str | None = None,
+        planner: str = "auto",
+        smooth: bool = True,
+        *,
+        via: ArrayLike | None = None,
+        radius: float | None = None,
+        max_excess: float | None = None,
+        partial: bool = False,
+        threads: int | None = None,
+        budget: int | None = None,
+        snap: float | None = None,
+    ) -> Route:
+        request = protocol.Routes(
+            starts=_point(start, "the start"),
+            goals=_point(goal, "the goal"),
+            via=None if via is None else pack_points(via, "via"),
+            profile=profile,
+            radius=radius,
+            snap=snap,
+            planner=planner,
+            smooth=bool(smooth),
+            max_excess=max_excess,
+            partial=bool(partial),
+            threads=threads,
+            budget=budget,
+        )
+        return unpack_routes(self._call(request))[0]
+
+    def routes(
+        self,
+        starts: ArrayLike,
+        goals: ArrayLike,
+        profile: str | None = None,
+        planner: str = "auto",
+        smooth: bool = True,
+        threads: int | None = None,
+        *,
+        radius: float | None = None,
+        max_excess: float | None = None,
+        partial: bool = False,
+        budget: int | None = None,
+        snap: float | None = None,
+    ) -> Sequence[Route]:
+        request = protocol.Routes(
+            starts=pack_points(starts, "starts"),
+            goals=pack_points(goals, "goals"),
+            profile=profile,
+            radius=radius,
+            snap=snap,
+            planner=planner,
+            smooth=bool(smooth),
+            max_excess=max_excess,
+            partial=bool(partial),
+            threads=threads,
+            budget=budget,
+        )
+        return unpack_routes(self._call(request))
+
+    def route_to_nearest(
+        self,
+        start: ArrayLike,
+        goals: ArrayLike,
+        profile: str | None = None,
+        planner: str = "auto",
+        smooth: bool = True,
+        *,
+        radius: float | None = None,
+        max_excess: float | None = None,
+        snap: float | None = None,
+    ) -> tuple[int | None, Route]:
+        request = protocol.RouteToNearest(
+            start=_point(start, "the start"),
+            goals=pack_points(goals, "goals"),
+            profile=profile,
+            radius=radius,
+            snap=snap,
+            planner=planner,
+            smooth=bool(smooth),
+            max_excess=max_excess,
+        )
+        reply = self._call(request)
+        return reply["goal"], unpack_routes(reply)[0]
+
+    def cost_field(
+        self,
+        points: ArrayLike,
+        profile: str | None = None,
+        direction: str = "from",
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats:
+        request = protocol.CostField(
+            points=pack_points(points, "points"),
+            direction=direction,
+            profile=profile,
+            radius=radius,
+            snap=snap,
+        )
+        return unpack(self._call(request)["costs"], FLOATS).reshape(self.shape)
+
+    def heuristic_maps(
+        self,
+        goals: ArrayLike,
+        profile: str | None = None,
+        model: str | None = None,
+        *,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Floats32:
+        request = protocol.HeuristicMaps(
+            goals=pack_points(goals, "goals"),
+            profile=profile,
+            model=model,
+            threads=threads,
+            snap=snap,
+        )
+        return unpack(self._call(request)["maps"], FLOATS32).reshape(-1, *self.shape)
+
+    def height_at(self, points: ArrayLike) -> Floats:
+        reply = self._call(protocol.HeightAt(points=pack_points(points, "points")))
+        return checks.one_or_many(unpack(reply["heights"], FLOATS), points)
+
+    def nearest_walkable(
+        self, points: ArrayLike, distance: float, *, radius: float | None = None
+    ) -> Floats:
+        request = protocol.NearestWalkable(
+            points=pack_points(points, "points"),
+            distance=checks.distance(distance, "distance"),
+            radius=radius,
+        )
+        return checks.one_or_many(unpack(self._call(request)["points"], POINTS), points)
+
+    def raycast(
+        self,
+        starts: ArrayLike,
+        ends: ArrayLike,
+        profile: str | None = None,
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> tuple[Bools, Floats]:
+        request = protocol.Raycast(
+            starts=pack_points(starts, "starts"),
+            ends=pack_points(ends, "ends"),
+            profile=profile,
+            radius=radius,
+            snap=snap,
+        )
+        reply = self._call(request)
+        clear, points = unpack(reply["clear"], BYTES).astype(bool), unpack(reply["points"], POINTS)
+        return checks.one_or_many(clear, starts, ends), checks.one_or_many(points, starts, ends)
+
+    def reachable(
+        self,
+        starts: ArrayLike,
+        goals: ArrayLike,
+        profile: str | None = None,
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Bools:
+        request = protocol.Reachable(
+            starts=pack_points(starts, "starts"),
+            goals=pack_points(goals, "goals"),
+            profile=profile,
+            radius=radius,
+            snap=snap,
+        )
+        joined = unpack(self._call(request)["reachable"], BYTES).astype(bool)
+        return checks.one_or_many(joined, starts, goals)
+
+    def random_points(
+        self,
+        start: ArrayLike,
+        count: int,
+        seed: int = 0,
+        profile: str | None = None,
+        *,
+        within: float | None = None,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats:
+        request = protocol.RandomPoints(
+            start=_point(start, "the start"),
+            count=count,
+            seed=seed,
+            within=within,
+            profile=profile,
+            radius=radius,
+            snap=snap,
+        )
+        return unpack(self._call(request)["points"], POINTS)
+
+    def block(self, area: Shape) -> None:
+        self._call(protocol.Block(**pack_shape(area)))
+
+    def unblock(self, area: Shape) -> None:
+        self._call(protocol.Unblock(**pack_shape(area)))
+
+    def scale_cost(
+        self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
+    ) -> None:
+        self._call(
+            protocol.ScaleCost(**pack_shape(area), factor=factor, profiles=checks.names(profiles))
+        )
+
+    def add_link(
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        cost: float,
+        *,
+        two_way: bool = True,
+        profiles: str | Iterable[str] | None = None,
+        snap: float | None = None,
+    ) -> int:
+        request = protocol.AddLink(
+            start=_point(start, "the link's start"),
+            end=_point(end, "the link's end"),
+            cost=cost,
+            two_way=bool(two_way),
+            profiles=checks.names(profiles),
+            snap=snap,
+        )
+        return int(self._call(request)["link"])
+
+    def remove_link(self, link: int) -> None:
+        self._call(protocol.RemoveLink(link=checks.whole(link, "a link's id", 0)))
+
+
+def _point(point: ArrayLike, name: str) -> bytes:
+    return pack_points(checks.point(point, name), name)
+
+
+def _shaped_like(points: ArrayLike, packed: bytes) -> Floats:
+    shape = np.shape(points)
+    return unpack(packed, POINTS)[:, : shape[-1]].reshape(shape)

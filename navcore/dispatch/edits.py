@@ -1,0 +1,121 @@
+"""Which agents an edit to the map concerns."""
+
+import numpy as np
+
+from navcore.arrays import Bools, Ints, Points
+from navcore.crowd.agents import NO_ROUTE, Agents, AgentState
+from navcore.crowd.routes import Routes, first_corners
+from navcore.jit import kernel
+from navcore.planning.layer import Layer
+from navcore.planning.network import AreaChange, Change, LinkChange
+from navcore.planning.shortcuts import spot_round
+from navcore.search.landmarks import Spots, lower_bounds
+from navcore.terrain.jumps import NO_LINK
+from navcore.terrain.lines import ROOMY, avoids_holes
+from navcore.terrain.surface import Surface
+
+# An agent on ground that was blocked under it walks out, if that takes at most this many cells.
+ESCAPE_CELLS = 64
+
+
+def ends_of(layer: Layer, agents: Agents, rows: Ints) -> tuple[Ints, Ints]:
+    """The cells at which these agents' routes would begin and end. One on a link gets off first."""
+    here = np.where(
+        agents.states[rows] == AgentState.CROSSING, agents.goals[rows], agents.positions[rows]
+    )
+    return layer.cells_for(here, ESCAPE_CELLS), layer.cells_for(agents.destinations[rows])
+
+
+def spoils(change: Change) -> bool:
+    """Whether a change can only make routes worse. Otherwise it can only offer better ones."""
+    return not (change.cheaper if isinstance(change, AreaChange) else change.added)
+
+
+def spoilt(change: Change, layer: Layer, agents: Agents, routes: Routes, rows: Ints) -> Ints:
+    """Those of the rows whose way ahead takes the link, or passes the cells, that changed."""
+    rows = rows.compress(agents.route_ends[rows] != NO_ROUTE)
+    firsts, stops = first_corners(agents, rows) + 1, agents.route_ends[rows] + 1
+    if isinstance(change, LinkChange):
+        uses = np.flatnonzero(routes.links == change.number)
+        firsts += agents.states[rows] == AgentState.CROSSING  # It may finish the crossing.
+        return rows.compress(np.searchsorted(uses, firsts) < np.searchsorted(uses, stops))
+    (window, cells), size = change.patch, layer.surface.cell_size
+    flat = np.zeros(window.shape, np.float32)
+    flat.flags.writeable = False
+    corner = complex(window.left, layer.shape[0] - window.bottom) * size
+    margin = ROOMY + (layer.clearance if change.reshaped else 0)
+    passes = np.empty(len(rows), np.bool_)
+    _find_passing(
+        Surface(flat, size, False, cells),
+        corner,
+        margin,
+        routes,
+        agents.positions[rows],
+        firsts,
+        stops,
+        passes,
+    )
+    return rows.compress(passes)
+
+
+@kernel
+def _find_passing(
+    area: Surface,
+    corner: complex,
+    margin: float,
+    routes: Routes,
+    positions: Points,
+    firsts: Ints,
+    stops: Ints,
+    passes: Bools,
+) -> None:
+    """`area` is closed where cells changed, and has its origin at `corner`."""
+    for i in range(len(passes)):
+        here, passes[i] = positions[i], False
+        for k in range(firsts[i], stops[i]):
+            if routes.links[k] == NO_LINK and not avoids_holes(
+                area, here - corner, routes.corners[k] - corner, margin
+            ):
+                passes[i] = True
+                break
+            here = routes.corners[k]
+
+
+def might_gain(change: Change, layer: Layer, agents: Agents, rows: Ints) -> Ints:
+    """Those of the rows whose route the change might beat, by the landmarks' bounds."""
+    rows = rows.compress(agents.route_ends[rows] != NO_ROUTE)
+    starts, goals = ends_of(layer, agents, rows)
+    is_placed = np.minimum(starts, goals) >= 0
+    rows, starts, goals = rows[is_placed], starts[is_placed], goals[is_placed]
+    bounds, cells = layer.bounds, layer.bounds.cells
+    # The rest of a route costs at most the whole, less the least that its past can have cost.
+    left = agents.route_costs[rows] - lower_bounds(
+        bounds, cells, agents.origins[rows], cells, starts
+    )
+    through = np.full(len(rows), np.inf)
+    for spots, entry, leave, cost in _new_ways(change, layer):
+        there = lower_bounds(bounds, cells, starts, spots, np.full(len(rows), entry))
+        onward = lower_bounds(bounds, spots, np.full(len(rows), leave), cells, goals)
+        through = np.minimum(through, there + cost + onward)
+    return rows.compress(through < left)
+
+
+def _new_ways(change: Change, layer: Layer) -> list[tuple[Spots, int, int, float]]:
+    """Each as spots, the rows at which it is entered and left, and the least cost in between."""
+    if isinstance(change, AreaChange):
+        margin = 1 + (layer.clearance if change.reshaped else 0)
+        return [
+            (spot_round(change.patch, margin, layer.surface.heights, layer.potentials), 0, 0, 0.0)
+        ]
+    jumps, rows = layer.graph.jumps, np.flatnonzero(layer.crossings.links == change.number)
+    return [
+        (layer.bounds.cells, jumps.tails[row], jumps.heads[row], jumps.costs[row]) for row in rows
+    ]
+
+
+def no_longer_cut_off(layer: Layer, agents: Agents, rows: Ints) -> Ints:
+    """Those of the rows that had no way to their goal, and now have one."""
+    rows = rows.compress(
+        (agents.states[rows] == AgentState.BLOCKED) & (agents.route_ends[rows] == NO_ROUTE)
+    )
+    return rows.compress(layer.joined(*ends_of(layer, agents, rows)))

@@ -1,0 +1,94 @@
+"""The heuristic of `fast`: landmarks again, but for the portals alone, which can afford more."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Halves, Ints32
+from navcore.hierarchy.overlay import Nodes, cell_of, tile_of
+from navcore.hierarchy.portals import NO_PORTAL, PER_SIDE
+from navcore.hierarchy.sweeps import TARGETS
+from navcore.hierarchy.tiles import portal_in
+from navcore.jit import helper, inline, wide
+from navcore.jit.vectors import largest_fall, prefetch
+from navcore.search.landmarks import Landmarks
+
+BEARINGS = 64
+
+
+class Bearings(NamedTuple):
+    """Potentials over the arcs between the portals, as those were baked."""
+
+    cells: Ints32  # by portal
+    table: Halves  # (portals, BEARINGS)
+
+
+class Guide(NamedTuple):
+    """A `Heuristic` for an `Overlay`'s nodes.
+
+    Near the goal, and wherever a shortcut matters, it leaves the estimate to the cells' landmarks.
+    """
+
+    nodes: Nodes
+    landmarks: Landmarks
+    bearings: Bearings
+    goal: Halves  # scratch: one row
+
+    def aim(self, start: int, goal: int, horizon: float) -> float:
+        _aim_at_tile(self, goal)
+        return self.landmarks.aim(start, goal, horizon)
+
+    def estimate_from(self, node: int) -> float:
+        cell, baked = cell_of(self.nodes, node), self.bearings.cells
+        if node >= len(baked) or self.landmarks.aims.used[0] > 1:
+            return self.landmarks.estimate_from(cell)
+        if baked[np.uint64(node)] == cell:
+            return _estimate(self, node)
+        return _estimate_moved(self, node, cell)
+
+    def expect(self, node: int) -> None:
+        prefetch(self.bearings.table[:, : BEARINGS // 2], node)
+        prefetch(self.bearings.table[:, BEARINGS // 2 :], node)
+
+
+def guide_for(nodes: Nodes, landmarks: Landmarks, bearings: Bearings) -> Guide:
+    return Guide(nodes, landmarks, bearings, np.zeros((1, BEARINGS), np.uint16))
+
+
+@inline
+def _estimate(guide: Guide, portal: int) -> float:
+    fall = largest_fall(guide.bearings.table, portal, guide.goal, 0)
+    return fall * guide.landmarks.bounds.quantum
+
+
+@helper
+def _estimate_moved(guide: Guide, portal: int, cell: int) -> float:
+    """For a portal that an edit has moved: its border's first as baked, corrected for the move."""
+    first = portal // PER_SIDE * PER_SIDE
+    baked, plain = wide(guide.bearings.cells[first]), guide.landmarks.estimate_from(cell)
+    if baked == NO_PORTAL:
+        return plain
+    return plain + max(_estimate(guide, first) - guide.landmarks.estimate_from(baked), 0.0)
+
+
+@helper
+def _aim_at_tile(guide: Guide, goal: int) -> None:
+    """A route ends through one of the tile's portals, so take each potential's highest there."""
+    cells, table, tile = (
+        guide.landmarks.bounds.cells,
+        guide.bearings.table,
+        tile_of(guide.nodes, goal),
+    )
+    is_first = True
+    for column in range(table.shape[1]):
+        guide.goal[0, column] = 2**16 - 1
+    for slot in range(TARGETS):
+        portal = portal_in(guide.nodes.across, tile, slot)
+        cell = wide(guide.bearings.cells[portal])
+        if cell == NO_PORTAL or 0 <= cells.regions[cell] != cells.regions[goal]:
+            continue
+        rest = largest_fall(cells.lows, cell, cells.highs, goal)
+        for column in range(table.shape[1]):
+            highest = 0 if is_first else wide(guide.goal[0, column])
+            guide.goal[0, column] = max(highest, wide(table[portal, column]) - rest)
+        is_first = False

@@ -1,0 +1,37 @@
+"""How navcore.jit compiles helpers: only as far as it takes to link them into a kernel.
+
+numba would optimise each helper and make machine code for it, with all that it calls, and then do
+that again for every caller up the chain. This relies on numba's private classes.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), "helper")
+
+
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+HELPER = {**OPTIONS, "pipeline_class": _HelperCompiler}
+INLINE = {**HELPER, "forceinline": True}

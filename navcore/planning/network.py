@@ -1,0 +1,144 @@
+"""All the layers of one map, and the edits that they follow."""
+
+import itertools
+import threading
+import weakref
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore import checks, limits
+from navcore.arrays import Bools
+from navcore.errors import InputError
+from navcore.planning.layer import Layer, Shared
+from navcore.planning.links import Link
+from navcore.planning.shortcuts import Discounts
+from navcore.storage.archive import Archive
+from navcore.storage.manifest import HEIGHTS
+from navcore.terrain.areas import Patch
+from navcore.terrain.surface import Surface
+from navcore.threads import SharedLock
+
+
+class AreaChange(NamedTuple):
+    profiles: tuple[str, ...]
+    patch: Patch  # only the cells that did change
+    cheaper: bool  # or opened; otherwise dearer, or blocked
+    reshaped: bool  # blocked or opened
+
+
+class LinkChange(NamedTuple):
+    profiles: tuple[str, ...]
+    number: int
+    added: bool
+
+
+Change = AreaChange | LinkChange
+
+
+class Inbox:
+    """The changes that one world has yet to heed."""
+
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+
+
+class Network:
+    """Callers hold `lock`: to read while they plan, and to write while they edit."""
+
+    def __init__(self, archive: Archive) -> None:
+        terrain = archive.manifest.terrain
+        heights = archive.array(HEIGHTS, np.float32, terrain.shape)
+        ground = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
+        self.shared, self.lock, self.revision = Shared(archive, ground), SharedLock(), 0
+        self._infos = {info.profile.name: info for info in archive.manifest.layers}
+        self.profiles = tuple(self._infos)
+        self._layers = {(name, 0): Layer(self.shared, info) for name, info in self._infos.items()}
+        self._building = threading.Lock()
+        self._link_numbers = itertools.count()
+        self._inboxes = weakref.WeakSet[Inbox]()
+
+    def layer(self, profile: str | None, clearance: int = 0) -> Layer:
+        name = (
+            self.profiles[0] if profile is None else checks.choice(profile, self._infos, "profile")
+        )
+        if (name, clearance) not in self._layers:
+            with self._building:
+                if (name, clearance) not in self._layers:
+                    self._layers[name, clearance] = Layer(self.shared, self._infos[name], clearance)
+        return self._layers[name, clearance]
+
+    def chosen(self, profiles: str | Iterable[str] | None) -> tuple[str, ...]:
+        """The profiles that an edit is for: one, several, or by default all."""
+        names = checks.names(profiles)
+        if names is None:
+            return self.profiles
+        return tuple(dict.fromkeys(checks.choice(name, self._infos, "profile") for name in names))
+
+    def new_inbox(self) -> Inbox:
+        self._inboxes.add(inbox := Inbox())
+        return inbox
+
+    def set_blocked(self, patch: Patch, blocked: bool) -> None:
+        ground, layers = self.shared.ground, self._editable(self.profiles)
+        was = ground.closed[patch.window.slices] if ground.closed.size else False
+        changed: Bools = patch.cells & (was != blocked)
+        if not changed.any():
+            return
+        if not ground.closed.size:
+            self.shared.ground = ground._replace(closed=np.zeros(ground.heights.shape, np.bool_))
+        self.shared.ground.closed[patch.window.slices][changed] = blocked
+        for layer in layers:
+            layer.repair(patch.window, reshaped=True)
+        self._announce(AreaChange(self.profiles, patch._replace(cells=changed), not blocked, True))
+
+    def set_factor(self, patch: Patch, factor: float, profiles: tuple[str, ...]) -> None:
+        self._editable(profiles)
+        for name in profiles:
+            base = self._layers[name, 0]
+            extra = self.shared.surcharges.get(name)
+            extra = np.zeros(base.shape) if extra is None else extra
+            shift = np.where(patch.cells, factor - 1 - extra[patch.window.slices], 0)
+            if not shift.any():
+                continue
+            self.shared.surcharges[name], extra[patch.window.slices][patch.cells] = (
+                extra,
+                factor - 1,
+            )
+            for layer in self._editable([name]):
+                layer.repair(patch.window, reshaped=False)
+            self.shared.discounts.setdefault(name, Discounts()).update(
+                base.surface, base.potentials, patch.window
+            )
+            for cheaper, cells in ((False, shift > 0), (True, shift < 0)):
+                if cells.any():
+                    self._announce(AreaChange((name,), patch._replace(cells=cells), cheaper, False))
+
+    def add_link(self, link: Link) -> int:
+        limits.LINKS.check(len(self.shared.links) + 1)
+        number = next(self._link_numbers)
+        self.shared.links[number] = link
+        self._relink(LinkChange(link.profiles, number, added=True))
+        return number
+
+    def remove_link(self, number: int) -> None:
+        if number not in self.shared.links:
+            raise InputError(f"there is no link {number}: it was removed, or never added")
+        self._relink(LinkChange(self.shared.links.pop(number).profiles, number, added=False))
+
+    def _relink(self, change: LinkChange) -> None:
+        for layer in self._layers.values():
+            layer.refresh()
+        self._announce(change)
+
+    def _editable(self, profiles: Iterable[str]) -> list[Layer]:
+        layers = [layer for (name, _), layer in self._layers.items() if name in profiles]
+        for layer in layers:
+            layer.read_editable()
+        return layers
+
+    def _announce(self, change: Change) -> None:
+        self.revision += 1
+        for inbox in self._inboxes:
+            inbox.changes.append(change)

@@ -1,0 +1,43 @@
+"""Random points that can be reached from a start, spread evenly over the ground."""
+
+import numpy as np
+
+from navcore.arrays import Points
+from navcore.planning.layer import Layer
+from navcore.terrain.places import Places, centres_of, nearest
+
+_ROUNDS = 8
+
+
+def reachable_points(layer: Layer, start: Places, count: int, seed: int, within: float) -> Points:
+    """Draws from the map's rectangle and keeps what qualifies, which needs no look at the rest.
+
+    If too little does, it lists the cells that qualify and draws from those.
+    """
+    surface, random, here = layer.surface, np.random.default_rng(seed), start.points[0]
+    joined, size = layer.regions_joined_to(int(start.nodes[0])), surface.cell_size
+    corner = (np.array(layer.shape[::-1]) - 0.5) * size
+    low = np.maximum([here.real - within, here.imag - within], -size / 2)
+    high = np.minimum([here.real + within, here.imag + within], corner)
+
+    def kept(points: Points) -> Points:
+        points, nodes = nearest(surface, points, 0.0)
+        # Off its centre, a wide body might overhang.
+        points = centres_of(surface, nodes) if layer.clearance else points
+        is_joined = (nodes >= 0) & joined[layer.regions[nodes]]
+        return np.extract(is_joined & (np.abs(points - here) <= within), points)
+
+    found, cells, draws = np.zeros(0, np.complex128), None, 2 * count + 64
+    for turn in range(4 * _ROUNDS):
+        if len(found) >= count:
+            break
+        if turn < _ROUNDS:
+            points = random.uniform(low, high, (draws, 2)).view(np.complex128).ravel()
+        else:
+            if cells is None:
+                cells = centres_of(surface, np.flatnonzero(joined[layer.regions]))
+                cells = cells[np.abs(cells - here) <= within + size]
+            jitter = random.uniform(-size / 2, size / 2, (draws, 2)).view(np.complex128).ravel()
+            points = random.choice(cells, draws) + jitter if len(cells) else cells
+        found = np.concatenate([found, kept(points)])
+    return np.concatenate([found, np.full(max(count - len(found), 0), here)])[:count]

@@ -1,0 +1,36 @@
+"""The memory that searches work in. It is kept between calls, which spares them its page faults."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar, cast
+
+Kept = TypeVar("Kept")
+
+
+class Scratch:
+    """For one search at a time."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Hashable, object]] = {}
+
+    def get(self, name: str, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """What was last kept under this name, unless that was made for another key."""
+        kept = self._kept.get(name)
+        if kept is None or kept[0] != key:
+            kept = self._kept[name] = key, make()
+        return cast(Kept, kept[1])
+
+
+class Scratches:
+    """A pool that threads may share."""
+
+    def __init__(self) -> None:
+        self._spare: list[Scratch] = []
+
+    def take(self) -> Scratch:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return Scratch()
+
+    def give_back(self, scratch: Scratch) -> None:
+        self._spare.append(scratch)

@@ -1,0 +1,256 @@
+"""A* with buckets in place of the heap, for `exact` and, with no heuristic, for cost fields.
+
+It takes all the nodes in a bucket at once, in no order, and expands a node again if its cost falls
+afterwards. That wastes a few expansions and leaves the result optimal, and its loops have almost no
+branches, which halves the time. A weight on the heuristic would gain nothing here.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bytes, Floats, Ints, Ints32
+from navcore.jit import helper, inline, kernel, wide
+from navcore.search.heap import OUTSIDE, Heap, lift, new_heap, pop, slot_of
+from navcore.search.heuristics import Blind
+from navcore.search.protocols import (
+    IMPROVEMENT,
+    NO_NODE,
+    UNLIMITED,
+    Arcs,
+    Floodable,
+    Heuristic,
+    Outcome,
+)
+
+_RING = 256  # buckets
+_UNSEEN, _EXPANDED, _QUEUED = range(3)
+_BUCKET, _IN_RING, _IN_HEAP, _SEEN, _TAKEN, _DONE, _IMPROVED = range(7)
+_LOOKAHEAD = 8
+_LAST_KEY = 1e300
+
+
+class Buckets(NamedTuple):
+    """A ring of them. A node beyond the ring, or in a full bucket, waits in the heap."""
+
+    nodes: Ints32  # (_RING, room)
+    counts: Ints32
+    far: Heap
+    width: float
+    base: Floats  # one value: the key at which bucket 0 begins
+
+
+class Flood(NamedTuple):
+    """A `Frontier`."""
+
+    costs: Floats
+    parents: Ints32
+    marks: Bytes
+    seen: Ints32  # the nodes that a restart has to clear
+    buckets: Buckets
+    taken: Ints32  # the nodes of the round under way
+    improved: Ints32  # the nodes whose cost the round has lowered
+    through: Ints32  # their parents
+    counters: Ints
+
+    def restart(self, source: int, key: float) -> None:
+        _clear(self)
+        self.buckets.base[0] = min(key, _LAST_KEY)
+        self.parents[source], self.seen[0], self.counters[_SEEN] = NO_NODE, source, 1
+        _add_source(self, source)
+
+    def resume(
+        self, graph: Floodable, arcs: Arcs, heuristic: Heuristic, goal: int, budget: int
+    ) -> tuple[Outcome, int]:
+        return _resume(self, graph, heuristic, goal, budget)
+
+    def cost_to(self, node: int) -> float:
+        return float(self.costs[node])
+
+    def parent_of(self, node: int) -> int:
+        return wide(self.parents[node])
+
+
+def new_flood(nodes: int, width: float, links: int, sources: int = 1, paths: bool = True) -> Flood:
+    """`links` is how many arcs the graph has beyond eight for each node."""
+    room = min(int(8 * math.sqrt(nodes * max(sources, 1))), nodes // 8) + 16 | 1
+    buckets = Buckets(
+        np.empty((_RING, room), np.int32),
+        np.zeros(_RING, np.int32),
+        new_heap(nodes),
+        width,
+        np.zeros(1),
+    )
+    return Flood(
+        np.full(nodes, np.inf),
+        np.empty(nodes if paths else 0, np.int32),
+        np.zeros(nodes, np.uint8),
+        np.empty(nodes + 1, np.int32),
+        buckets,
+        np.empty(room, np.int32),
+        np.empty(8 * room + links + 8, np.int32),
+        np.empty(8 * room + links + 8, np.int32),
+        np.zeros(7, np.int64),
+    )
+
+
+@kernel
+def fill_field(flood: Flood, graph: Floodable, sources: Ints) -> None:
+    """Make a new flood's `costs` the least from any source, and infinite where there is no path."""
+    for source in sources:
+        _add_source(flood, source)
+    _resume(flood, graph, Blind(0.0), NO_NODE, UNLIMITED)
+
+
+@inline
+def lower(costs: Floats, node: int, cost: float, lowered: Ints32, count: int) -> int:
+    """Offer a node a cost, and list it if that is an improvement. It has no branch."""
+    known = costs[np.uint64(node)]
+    costs[np.uint64(node)], lowered[np.uint64(count)] = min(cost, known), node
+    return count + int(cost < known * IMPROVEMENT)
+
+
+@inline
+def settle_for(flood: Flood, goal: int, cost: float) -> None:
+    """Make a search that has just begun stop once it knows that no path costs less than this.
+
+    It then ends with NO_NODE as the goal's parent.
+    """
+    if flood.marks[goal] == _UNSEEN:
+        flood.costs[goal], flood.parents[goal], flood.marks[goal] = cost, NO_NODE, _EXPANDED
+        flood.seen[flood.counters[_SEEN]] = goal
+        flood.counters[_SEEN] += 1
+
+
+@helper
+def _clear(flood: Flood) -> None:
+    for node in flood.seen[: flood.counters[_SEEN]]:
+        flood.costs[np.uint32(node)], flood.marks[np.uint32(node)] = math.inf, _UNSEEN
+    for node in flood.improved[: flood.counters[_IMPROVED]]:
+        flood.costs[node] = math.inf
+    for node in flood.buckets.far.nodes[: flood.counters[_IN_HEAP]]:
+        flood.buckets.far.places[node] = 0
+    for bucket in range(_RING):
+        flood.buckets.counts[bucket] = 0
+    for counter in range(len(flood.counters)):
+        flood.counters[counter] = 0
+
+
+@helper
+def _add_source(flood: Flood, node: int) -> None:
+    if flood.marks[node] == _UNSEEN:
+        flood.costs[node], flood.marks[node] = 0.0, _QUEUED
+        _defer(flood.buckets.far, flood.counters, node, flood.buckets.base[0])
+
+
+@helper
+def _resume(
+    flood: Flood, graph: Floodable, heuristic: Heuristic, goal: int, budget: int
+) -> tuple[Outcome, int]:
+    buckets, counters, expanded = flood.buckets, flood.counters, 0
+    while True:
+        if counters[_DONE] == counters[_TAKEN]:
+            _file_improved(flood, heuristic)
+            is_empty = not _turn_ring(buckets, counters)
+            floor = buckets.base[0] + counters[_BUCKET] * buckets.width
+            if goal != NO_NODE and flood.costs[goal] <= (_LAST_KEY if is_empty else floor):
+                return Outcome.FOUND, expanded
+            if is_empty:
+                return Outcome.EXHAUSTED, expanded
+            _take_bucket(flood)
+        count = min(counters[_TAKEN] - counters[_DONE], budget - expanded)
+        _expand(flood, graph, count)
+        expanded += count
+        if counters[_DONE] < counters[_TAKEN]:
+            return Outcome.PAUSED, expanded
+
+
+@inline
+def _turn_ring(buckets: Buckets, counters: Ints) -> bool:
+    """Move on to the first bucket with a node in it, if there is one."""
+    far = buckets.far
+    if not counters[_IN_RING]:
+        if not counters[_IN_HEAP]:
+            return False
+        buckets.base[0], counters[_BUCKET] = far.keys[0], 0
+    while True:
+        bucket = np.uint32(counters[_BUCKET] % _RING)
+        while (
+            counters[_IN_HEAP]
+            and far.keys[0] - buckets.base[0] < (counters[_BUCKET] + 1) * buckets.width
+            and buckets.counts[bucket] < buckets.nodes.shape[1]
+        ):
+            buckets.nodes[bucket, buckets.counts[bucket]] = far.nodes[0]
+            buckets.counts[bucket] += 1
+            pop(far, counters[_IN_HEAP])
+            counters[_IN_HEAP] -= 1
+            counters[_IN_RING] += 1
+        if buckets.counts[bucket]:
+            return True
+        counters[_BUCKET] += 1
+
+
+@inline
+def _take_bucket(flood: Flood) -> None:
+    """Begin a round with the bucket's nodes, less those expanded since they were filed."""
+    buckets, counters = flood.buckets, flood.counters
+    bucket, taken = np.uint32(counters[_BUCKET] % _RING), 0
+    for place in range(buckets.counts[bucket]):
+        node = np.uint32(buckets.nodes[bucket, place])
+        flood.taken[np.uint32(taken)] = node
+        taken += flood.marks[node] == _QUEUED
+        flood.marks[node] = _EXPANDED
+    counters[_IN_RING] -= buckets.counts[bucket]
+    buckets.counts[bucket], counters[_TAKEN], counters[_DONE] = 0, taken, 0
+
+
+@inline
+def _expand(flood: Flood, graph: Floodable, count: int) -> None:
+    counters, first = flood.counters, flood.counters[_DONE]
+    improved, last = counters[_IMPROVED], counters[_TAKEN] - 1
+    for k in range(first, first + count):
+        graph.expect_lowering(wide(flood.taken[np.uint64(min(k + _LOOKAHEAD, last))]), flood.costs)
+        node, before = wide(flood.taken[np.uint64(k)]), improved
+        improved = graph.lower_from(node, flood.costs, flood.improved, improved)
+        # Most of these are overwritten, but a loop of fixed length has no branch to guess at.
+        for place in range(before, before + 8 if len(flood.parents) else before):
+            flood.through[np.uint64(place)] = node
+        for place in range(before + 8, improved):
+            flood.through[place] = node
+    counters[_IMPROVED], counters[_DONE] = improved, first + count
+
+
+@inline
+def _file_improved(flood: Flood, heuristic: Heuristic) -> None:
+    buckets, counters = flood.buckets, flood.counters
+    base, per_cost, current = buckets.base[0], 1 / buckets.width, counters[_BUCKET]
+    seen, filed = counters[_SEEN], 0
+    for k in range(counters[_IMPROVED]):
+        node = np.uint32(flood.improved[k])
+        if len(flood.parents):
+            flood.parents[node], flood.seen[np.uint64(seen)] = flood.through[k], node
+            seen += flood.marks[node] == _UNSEEN
+        flood.marks[node] = _QUEUED
+        key = flood.costs[node] + heuristic.estimate_from(wide(node))
+        place = (key - base) * per_cost
+        bucket = (
+            np.uint64(max(int(place), current) % _RING) if place < current + _RING else np.uint64(0)
+        )
+        count = buckets.counts[bucket]
+        if place < current + _RING and count < buckets.nodes.shape[1]:
+            buckets.nodes[bucket, np.uint32(count)], buckets.counts[bucket] = node, count + 1
+            filed += 1
+        else:
+            _defer(buckets.far, counters, wide(node), min(key, _LAST_KEY))
+    counters[_SEEN], counters[_IMPROVED] = seen, 0
+    counters[_IN_RING] += filed
+
+
+@helper
+def _defer(far: Heap, counters: Ints, node: int, key: float) -> None:
+    slot = slot_of(far, node)
+    if slot == OUTSIDE:
+        slot = counters[_IN_HEAP]
+        counters[_IN_HEAP] += 1
+    lift(far, slot, key, node)

@@ -1,0 +1,240 @@
+"""Ways to find the path between two cells. Each can stop at any expansion and go on later."""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from navcore.arrays import Floats, Ints, Ints32
+from navcore.jit import inline, interface, wide
+from navcore.search.astar import OPEN, BestFirst
+from navcore.search.flood import Flood, settle_for
+from navcore.search.heuristics import Blind
+from navcore.search.protocols import NO_NODE, Arcs, Floodable, Frontier, Graph, Heuristic, Outcome
+
+_START, _GOAL, _NODE = range(3)
+_QUICK, _EXACT = range(2)
+# The tiles hold costs in whole quanta, which may be under the true ones by this factor.
+_ROUNDING = 1.002
+
+
+@interface
+class Solver(Protocol):
+    def begin(self, start: int, goal: int) -> None: ...
+
+    def advance(self, budget: int) -> tuple[Outcome, int]:
+        """Expand up to `budget` more nodes, and return how many it took."""
+
+    def path_cost(self) -> float: ...
+
+    def write_path(self, path: Ints32) -> int:
+        """Write the cells of the path that was found, and return their number."""
+
+
+class Task(NamedTuple):
+    """A solver's scratch."""
+
+    ends: Ints  # the start's cell, the goal's cell, and a node
+    cost: Floats  # one value
+
+
+def new_task() -> Task:
+    return Task(np.full(3, NO_NODE, np.int64), np.zeros(1))
+
+
+@inline
+def _trace_back(frontier: Frontier, node: int, path: Ints32) -> int:
+    """Write the nodes from this one to the source, and return their number."""
+    count = 0
+    while node != NO_NODE:
+        path[count] = node
+        count, node = count + 1, frontier.parent_of(node)
+    return count
+
+
+@inline
+def _trace(frontier: Frontier, node: int, path: Ints32) -> int:
+    count = _trace_back(frontier, node, path)
+    for place in range(count // 2):
+        path[place], path[count - 1 - place] = path[count - 1 - place], path[place]
+    return count
+
+
+class OneWay(NamedTuple):
+    """A* from the start. If it overlooked shortcuts that might do better, it runs again."""
+
+    graph: Graph
+    heuristic: Heuristic
+    frontier: Frontier
+    arcs: Arcs
+    nodes: Ints32  # room for a path
+    task: Task  # the goal's node, and the cost above which a shortcut was overlooked
+
+    def begin(self, start: int, goal: int) -> None:
+        self.task.ends[_START], self.task.ends[_GOAL] = start, goal
+        _set_out(self, 0.0)
+
+    def advance(self, budget: int) -> tuple[Outcome, int]:
+        spent, goal = 0, self.task.ends[_NODE]
+        while True:
+            outcome, expanded = self.frontier.resume(
+                self.graph, self.arcs, self.heuristic, goal, budget - spent
+            )
+            spent += expanded
+            if outcome != Outcome.FOUND or self.path_cost() <= self.task.cost[0]:
+                return outcome, spent
+            _set_out(self, self.path_cost())
+
+    def path_cost(self) -> float:
+        return self.frontier.cost_to(self.task.ends[_NODE])
+
+    def write_path(self, path: Ints32) -> int:
+        count = _trace(self.frontier, self.task.ends[_NODE], self.nodes)
+        return self.graph.unpack(self.nodes[:count], path)
+
+
+@inline
+def _set_out(solver: OneWay, horizon: float) -> None:
+    task, start, goal = solver.task, solver.task.ends[_START], solver.task.ends[_GOAL]
+    source, task.ends[_NODE] = solver.graph.admit(start, goal)
+    task.cost[0] = solver.heuristic.aim(start, goal, horizon)
+    solver.frontier.restart(source, solver.heuristic.estimate_from(source))
+
+
+class Half(NamedTuple):
+    graph: Graph
+    heuristic: Heuristic
+    search: BestFirst
+
+
+class TwoWay(NamedTuple):
+    """A* from both ends. The half with fewer open nodes takes the next turn."""
+
+    forward: Half
+    backward: Half
+    first_meeting: bool  # stop there, without making sure that it is the best
+    arcs: Arcs
+    task: Task  # the best meeting so far, and its cost
+
+    def begin(self, start: int, goal: int) -> None:
+        self.task.cost[0] = math.inf
+        for half, source, target in ((self.forward, start, goal), (self.backward, goal, start)):
+            half.heuristic.aim(source, target, math.inf)
+            half.search.restart(source, half.heuristic.estimate_from(source))
+
+    def advance(self, budget: int) -> tuple[Outcome, int]:
+        ahead, behind, best = self.forward.search, self.backward.search, self.task.cost
+        expanded = 0
+        while ahead.counters[OPEN] and behind.counters[OPEN]:
+            half = self.forward if ahead.counters[OPEN] <= behind.counters[OPEN] else self.backward
+            node = wide(half.search.heap.nodes[0])
+            if ahead.cost_to(node) + behind.cost_to(node) < best[0]:
+                best[0], self.task.ends[_NODE] = ahead.cost_to(node) + behind.cost_to(node), node
+            is_best = ahead.heap.keys[0] + behind.heap.keys[0] >= best[0]
+            if best[0] < math.inf and (is_best or self.first_meeting):
+                break
+            if expanded == budget:
+                return Outcome.PAUSED, expanded
+            half.search.resume(half.graph, self.arcs, half.heuristic, NO_NODE, 1)
+            expanded += 1
+        return Outcome.FOUND if best[0] < math.inf else Outcome.EXHAUSTED, expanded
+
+    def path_cost(self) -> float:
+        return float(self.task.cost[0])
+
+    def write_path(self, path: Ints32) -> int:
+        joint = _trace(self.forward.search, self.task.ends[_NODE], path) - 1
+        return joint + _trace_back(self.backward.search, self.task.ends[_NODE], path[joint:])
+
+
+class Standard(NamedTuple):
+    """What a quick solver's routes are held to."""
+
+    most_ratio: float  # to the optimum
+    proven_below: float = math.inf  # a route that costs more may be taken on trust
+    exact_below: float = 0.0  # a route whose lower bound is less goes straight to the exact solver
+
+
+class Vetted(NamedTuple):
+    """A quick solver, and an exact one that steps in if the first fails or may be too far out.
+
+    To hold a bound, the exact one need only show that no path is much cheaper than the quick
+    one's. That often takes no expansion at all.
+    """
+
+    quick: OneWay
+    exact: OneWay  # with a `Flood`
+    standard: Standard
+    stage: Ints  # scratch: one value
+
+    def begin(self, start: int, goal: int) -> None:
+        self.exact.begin(start, goal)
+        is_short = self.exact.heuristic.estimate_from(start) < self.standard.exact_below
+        self.stage[0] = _EXACT if is_short else _QUICK
+        if not is_short:
+            self.quick.begin(start, goal)
+
+    def advance(self, budget: int) -> tuple[Outcome, int]:
+        spent, goal, flood = 0, self.exact.task.ends[_GOAL], self.exact.frontier
+        if self.stage[0] == _QUICK:
+            outcome, spent = self.quick.advance(budget)
+            cost = self.quick.path_cost()
+            if outcome == Outcome.PAUSED or (outcome == Outcome.FOUND and _is_trusted(self)):
+                return outcome, spent
+            self.stage[0] = _EXACT
+            if cost < math.inf:
+                enough = cost / self.standard.most_ratio * _ROUNDING
+                _set_out(self.exact, enough)
+                settle_for(flood, goal, enough)  # type: ignore[arg-type]
+        outcome, expanded = self.exact.advance(budget - spent)
+        is_proven = outcome == Outcome.FOUND and flood.parent_of(goal) == NO_NODE
+        if is_proven and goal != self.exact.task.ends[_START]:
+            self.stage[0] = _QUICK
+        return outcome, spent + expanded
+
+    def path_cost(self) -> float:
+        return self.quick.path_cost() if self.stage[0] == _QUICK else self.exact.path_cost()
+
+    def write_path(self, path: Ints32) -> int:
+        if self.stage[0] == _QUICK:
+            return self.quick.write_path(path)
+        return self.exact.write_path(path)
+
+
+@inline
+def _is_trusted(solver: Vetted) -> bool:
+    """Whether the quick route is long, and no one arc of it, such as a cliff, is a large share."""
+    frontier, node, cost = (
+        solver.quick.frontier,
+        solver.quick.task.ends[_NODE],
+        solver.quick.path_cost(),
+    )
+    while frontier.parent_of(node) != NO_NODE:
+        if frontier.cost_to(node) - frontier.cost_to(frontier.parent_of(node)) > cost / 6:
+            return False
+        node = frontier.parent_of(node)
+    return cost >= solver.standard.proven_below
+
+
+class Downhill(NamedTuple):
+    """Follows one goal's field, which spreads backwards only as far as its users need."""
+
+    backward: Floodable
+    flood: Flood
+    arcs: Arcs
+    task: Task  # its goal is NO_NODE until the field is begun
+
+    def begin(self, start: int, goal: int) -> None:
+        if self.task.ends[_GOAL] != goal:
+            self.flood.restart(goal, 0.0)
+        self.task.ends[_START], self.task.ends[_GOAL] = start, goal
+
+    def advance(self, budget: int) -> tuple[Outcome, int]:
+        start = self.task.ends[_START]
+        return self.flood.resume(self.backward, self.arcs, Blind(0.0), start, budget)
+
+    def path_cost(self) -> float:
+        return self.flood.cost_to(self.task.ends[_START])
+
+    def write_path(self, path: Ints32) -> int:
+        return _trace_back(self.flood, self.task.ends[_START], path)

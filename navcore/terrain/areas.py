@@ -1,0 +1,78 @@
+"""The cells that a shape covers: all that it overlaps, so that a thin wall leaves no gap."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Points
+from navcore.errors import InputError
+from navcore.jit import kernel
+from navcore.shapes import outline
+from navcore.terrain.surface import Surface
+from navcore.terrain.window import Window
+
+# A shape that ends on the line between two cells reaches this far over it only by rounding.
+_HALF = 0.5 - 1e-9
+
+
+class Patch(NamedTuple):
+    window: Window
+    cells: Bools  # in the window's shape
+
+
+def patch_of(surface: Surface, shape: object) -> Patch:
+    corners, reach = outline(shape)
+    (rows, columns), reach = surface.heights.shape, reach / surface.cell_size
+    across, down = corners.real / surface.cell_size, rows - 1 - corners.imag / surface.cell_size
+    window = Window(
+        max(math.ceil(down.min() - reach - 0.5), 0),
+        min(math.floor(down.max() + reach + 0.5) + 1, rows),
+        max(math.ceil(across.min() - reach - 0.5), 0),
+        min(math.floor(across.max() + reach + 0.5) + 1, columns),
+    )
+    if min(window.shape) > 0:
+        ring = across - window.left + 1j * (down - window.top)
+        cells = _disc(window, ring[0], reach) if reach else _polygon(window, ring)
+        if cells.any():
+            return Patch(window, cells)
+    raise InputError(
+        f"the area lies off the map. Local x runs from 0 to {(columns - 1) * surface.cell_size:g} "
+        f"m, and y to {(rows - 1) * surface.cell_size:g} m"
+    )
+
+
+def _disc(window: Window, centre: complex, radius: float) -> Bools:
+    down = np.maximum(np.abs(np.arange(window.shape[0]) - centre.imag) - _HALF, 0)
+    across = np.maximum(np.abs(np.arange(window.shape[1]) - centre.real) - _HALF, 0)
+    return np.asarray(across**2 < radius**2 - down[:, None] ** 2)
+
+
+def _polygon(window: Window, ring: Points) -> Bools:
+    on_edge, flips = np.zeros((2, *window.shape), np.bool_)
+    _trace_edges(ring, on_edge, flips)
+    return np.asarray(on_edge | np.logical_xor.accumulate(flips, axis=1))
+
+
+@kernel
+def _trace_edges(ring: Points, on_edge: Bools, flips: Bools) -> None:
+    """Mark the cells that an edge passes through, and in each row the first centre beyond it."""
+    rows, columns = on_edge.shape
+    for k in range(len(ring)):
+        a, b = (
+            (ring[k - 1], ring[k]) if ring[k - 1].imag <= ring[k].imag else (ring[k], ring[k - 1])
+        )
+        drop = b.imag - a.imag
+        for row in range(
+            max(math.ceil(a.imag - _HALF), 0), min(math.floor(b.imag + _HALF) + 1, rows)
+        ):
+            enter = max((row - _HALF - a.imag) / drop, 0.0) if drop else 0.0
+            leave = min((row + _HALF - a.imag) / drop, 1.0) if drop else 1.0
+            x0, x1 = a.real + enter * (b.real - a.real), a.real + leave * (b.real - a.real)
+            first, last = math.ceil(min(x0, x1) - _HALF), math.floor(max(x0, x1) + _HALF)
+            for column in range(max(first, 0), min(last + 1, columns)):
+                on_edge[row, column] = True
+            if a.imag <= row < b.imag:
+                beyond = max(math.ceil(a.real + (row - a.imag) / drop * (b.real - a.real)), 0)
+                if beyond < columns:
+                    flips[row, beyond] ^= True

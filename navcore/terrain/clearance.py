@@ -1,0 +1,57 @@
+"""Closes the cells where a wide body would overhang a hole, a block or the map's edge."""
+
+import numpy as np
+
+from navcore import checks, limits
+from navcore.arrays import Bools, Floats, Ints
+from navcore.jit import inline, kernel
+from navcore.terrain.surface import Surface, is_open
+from navcore.terrain.window import Window
+
+RADIUS_RANGE = 1e-3, 1e3  # m
+
+
+def clearances_for(radii: Floats, cell_size: float) -> Ints:
+    """The cells that each body needs on each side of its own. Any path keeps half a cell anyway."""
+    cells = np.maximum(np.ceil(radii / cell_size - 0.5 - 1e-9), 0).astype(np.int64)
+    limits.CLEARANCE.check(int(cells.max(initial=0)))
+    return cells
+
+
+def clearance_for(radius: float | None, cell_size: float) -> int:
+    if radius is None:
+        return 0
+    metres = checks.number(radius, "radius", 0, RADIUS_RANGE[1])
+    return int(clearances_for(np.array([metres]), cell_size)[0])
+
+
+@inline
+def _is_free(ground: Surface, row: int, column: int) -> bool:
+    rows, columns = ground.heights.shape
+    return 0 <= row < rows and 0 <= column < columns and is_open(ground, row, column)
+
+
+@inline
+def _is_shore(ground: Surface, row: int, column: int) -> bool:
+    return not _is_free(ground, row, column) and (
+        _is_free(ground, row - 1, column)
+        or _is_free(ground, row + 1, column)
+        or _is_free(ground, row, column - 1)
+        or _is_free(ground, row, column + 1)
+    )
+
+
+@kernel
+def close_tight_cells(ground: Surface, cells: int, window: Window, closed: Bools) -> None:
+    top, bottom, left, right = window
+    for row in range(top, bottom):
+        for column in range(left, right):
+            closed[row, column] = not is_open(ground, row, column)
+    for row in range(top - cells, bottom + cells):
+        for column in range(left - cells, right + cells):
+            if not _is_shore(ground, row, column):
+                continue
+            for r in range(max(row - cells, top), min(row + cells + 1, bottom)):
+                for c in range(max(column - cells, left), min(column + cells + 1, right)):
+                    down, across = max(abs(r - row) - 0.5, 0.0), max(abs(c - column) - 0.5, 0.0)
+                    closed[r, c] |= down**2 + across**2 < (cells + 0.5) ** 2

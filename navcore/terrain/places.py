@@ -1,0 +1,198 @@
+"""Puts callers' points on the ground, and finds the cells in which their routes begin and end."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore import checks
+from navcore.arrays import Bools, Floats, Ints, Ints32, Points
+from navcore.errors import InputError
+from navcore.jit import helper, inline, kernel
+from navcore.plane import as_points, norm, scaled
+from navcore.search.protocols import NO_NODE
+from navcore.terrain.lines import ROOMY, avoids_holes, is_ground_between
+from navcore.terrain.surface import Surface, centre_of, is_open, node_at, open_node_at
+
+# A snapped point lies this far (in cells) inside its square, clear of any rounding at the edge.
+_INSET = 1e-4
+
+
+class Places(NamedTuple):
+    """Points, and their cells. The cell is NO_NODE where nobody can stand."""
+
+    points: Points
+    nodes: Ints
+
+    def take(self, which: Ints | Bools | slice) -> "Places":
+        return Places(self.points[which], self.nodes[which])
+
+
+class Among(NamedTuple):
+    """Narrows a search for ground to some regions, if `wanted` is not empty."""
+
+    regions: Ints32 = np.zeros(0, np.int32)  # by cell
+    wanted: Bools = np.zeros(0, np.bool_)  # by region
+
+
+_ANYWHERE = Among()
+
+
+def nearest(
+    surface: Surface,
+    points: Points,
+    reach: float,
+    among: Among = _ANYWHERE,
+    at_centres: bool = False,
+) -> Places:
+    """The nearest open ground within `reach` metres. A point with none stays where it is.
+
+    With `at_centres`, a point must have open centres all round it, or else moves to one.
+    """
+    moved, nodes = points.copy(), np.empty(len(points), np.int64)
+    _move_to_ground(surface, moved, reach, among.regions, among.wanted, at_centres, nodes)
+    return Places(moved, nodes)
+
+
+def snap(surface: Surface, rows: Floats, reach: float | None, name: str) -> Places:
+    """`nearest` for (N, 2) or (N, 3) points, by default within a cell.
+
+    Ground that is merely closed may open again, so only having none at all is an error.
+    """
+    reach = snap_distance(surface, reach)
+    places = nearest(surface, as_points(rows), reach)
+    if len(rows) and places.nodes.min() < 0:
+        shut = np.flatnonzero(places.nodes < 0)
+        on_baked = nearest(Surface(*surface[:3]), places.points[shut], reach)
+        for lost in shut[on_baked.nodes < 0][:1]:
+            north, east = (np.array(surface.heights.shape) - 1) * surface.cell_size
+            which = f"{name} {lost}" if len(rows) > 1 else f"the {name}"
+            raise InputError(
+                f"{which} at ({rows[lost, 0]:.10g}, {rows[lost, 1]:.10g}) is off the map: there is "
+                f"no ground within {reach:g} m. Local x runs from 0 to {east:g} m, and y to "
+                f"{north:g} m"
+            )
+        places.points[shut] = on_baked.points
+    return places
+
+
+def snap_pairs(
+    surface: Surface, starts: Floats, goals: Floats, reach: float | None
+) -> tuple[Places, Places]:
+    """`snap` for both, in one call when all goes well, since a short route takes little longer."""
+    count, both = (
+        len(starts),
+        np.concatenate((starts[:, :2], goals[:, :2])).ravel().view(np.complex128),
+    )
+    nodes = np.empty(2 * count, np.int64)
+    if _move_to_ground(surface, both, snap_distance(surface, reach), *_ANYWHERE, False, nodes):
+        return Places(both[:count], nodes[:count]), Places(both[count:], nodes[count:])
+    return snap(surface, starts, reach, "start"), snap(surface, goals, reach, "goal")
+
+
+def snap_distance(surface: Surface, given: float | None) -> float:
+    return surface.cell_size if given is None else checks.number(given, "snap", 0)
+
+
+@kernel
+def _move_to_ground(
+    surface: Surface,
+    points: Points,
+    reach: float,
+    regions: Ints32,
+    wanted: Bools,
+    at_centres: bool,
+    nodes: Ints,
+) -> bool:
+    """Returns whether every point found some."""
+    all_found = True
+    for i in range(len(points)):
+        spot = points[i]
+        is_cramped = at_centres and not avoids_holes(surface, spot, spot, ROOMY)
+        if len(wanted) or is_cramped or not _is_inland(surface, spot):
+            half = 0.0 if at_centres else 0.5 - _INSET
+            spot = _nearest_ground(surface, spot, reach, Among(regions, wanted), half)
+        nodes[i] = node_at(surface, spot)
+        if nodes[i] != NO_NODE:
+            points[i] = spot
+        all_found &= nodes[i] != NO_NODE
+    return all_found
+
+
+@inline
+def _is_inland(surface: Surface, point: complex) -> bool:
+    inset = _INSET * surface.cell_size / 2
+    for corner in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j):
+        if open_node_at(surface, point + scaled(corner, inset)) == NO_NODE:
+            return False
+    return True
+
+
+@helper
+def _nearest_ground(
+    surface: Surface, point: complex, reach: float, among: Among, half: float
+) -> complex:
+    """At most `half` a cell from a centre, or NaN. It looks in ever larger squares."""
+    rows, columns = surface.heights.shape
+    at = scaled(point, 1 / surface.cell_size)
+    inside = complex(min(max(at.real, -0.5), columns - 0.5), min(max(at.imag, -0.5), rows - 0.5))
+    best, least, cells = complex(math.nan, 0), reach / surface.cell_size + 2 * _INSET, 1.0
+    while True:
+        west, east = (
+            max(inside.real - cells - 0.5, 0.0),
+            min(inside.real + cells + 0.5, columns - 1.0),
+        )
+        south, north = (
+            max(inside.imag - cells - 0.5, 0.0),
+            min(inside.imag + cells + 0.5, rows - 1.0),
+        )
+        for y in range(int(south), int(north) + 1):
+            for x in range(int(west), int(east) + 1):
+                if _qualifies(surface, among, rows - 1 - y, x):
+                    spot = complex(
+                        min(max(at.real, x - half), x + half), min(max(at.imag, y - half), y + half)
+                    )
+                    if norm(spot - at) < least:
+                        best, least = spot, norm(spot - at)
+        if least <= math.hypot(norm(inside - at), cells) or cells > max(rows, columns):
+            return scaled(best, surface.cell_size)
+        cells *= 2
+
+
+@inline
+def _qualifies(surface: Surface, among: Among, row: int, column: int) -> bool:
+    if not is_open(surface, row, column):
+        return False
+    if not len(among.wanted):
+        return True
+    return bool(among.wanted[among.regions[row * surface.heights.shape[1] + column]])
+
+
+def within_sight(ground: Surface, roomy: Surface, points: Points, cells: int) -> Ints:
+    """For each point, the nearest open cell of `roomy` that a straight walk on `ground` reaches."""
+    nodes = np.empty(len(points), np.int64)
+    _find_in_sight(ground, roomy, points, cells, nodes)
+    return nodes
+
+
+@kernel
+def _find_in_sight(
+    ground: Surface, roomy: Surface, points: Points, cells: int, nodes: Ints
+) -> None:
+    rows, columns = ground.heights.shape
+    for i in range(len(points)):
+        here, nodes[i] = node_at(ground, points[i]), open_node_at(roomy, points[i])
+        row, column, least, reach = here // columns, here % columns, math.inf, 1
+        while here != NO_NODE and nodes[i] == NO_NODE and reach <= cells:
+            for r in range(max(row - reach, 0), min(row + reach + 1, rows)):
+                for c in range(max(column - reach, 0), min(column + reach + 1, columns)):
+                    centre = centre_of(ground, r * columns + c)
+                    is_better = is_open(roomy, r, c) and norm(centre - points[i]) < least
+                    if is_better and is_ground_between(ground, points[i], centre):
+                        nodes[i], least = r * columns + c, norm(centre - points[i])
+            reach = max(min(2 * reach, cells), reach + 1)
+
+
+def centres_of(surface: Surface, nodes: Ints) -> Points:
+    row, column = np.divmod(nodes, surface.heights.shape[1])
+    return np.asarray((column + 1j * (len(surface.heights) - 1 - row)) * surface.cell_size)

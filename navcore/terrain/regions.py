@@ -1,0 +1,108 @@
+"""Connected regions: no path joins two of them, except by a link. Every arc has a reverse."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Bools, Ints, Ints32
+from navcore.jit import helper, kernel, wide
+from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS, Costs
+from navcore.terrain.surface import Surface, is_open
+from navcore.terrain.window import Window, whole
+
+NO_REGION = -1
+_MIXED = -2
+_FIRST_MARGIN = 16
+
+
+def label_regions(surface: Surface, costs: Costs, regions: Ints32) -> int:
+    """Number all regions from 0, and return how many there are."""
+    regions[:] = NO_REGION
+    everything = whole(regions.shape)
+    return _flood(surface, costs, everything, everything, regions, np.empty(regions.size, np.int32))
+
+
+def mend_regions(
+    surface: Surface, costs: Costs, regions: Ints32, changed: Window, unused: int
+) -> int:
+    """Bring `regions` up to date after the arcs of the cells in `changed` were altered.
+
+    It looks at a margin round them, which grows until it shows what was cut off or joined. New
+    regions are numbered from `unused`, and the next such number is returned.
+    """
+    margin = _FIRST_MARGIN
+    while True:
+        window = changed.widened(margin, regions.shape)
+        pieces = np.full(window.shape, NO_REGION, np.int32)
+        count = _flood(surface, costs, window, changed, pieces, np.empty(pieces.size, np.int32))
+        names = np.full(count, NO_REGION, np.int64)
+        _name_from_rim(regions, window, pieces, names)
+        beyond = names[names != NO_REGION]
+        if (beyond != _MIXED).all() and len(set(beyond.tolist())) == len(beyond):
+            break
+        margin *= 3
+    enclosed = np.flatnonzero(names == NO_REGION)
+    names[enclosed] = unused + np.arange(len(enclosed))
+    regions[changed.slices] = NO_REGION
+    _rename(regions, window, pieces, names)
+    return unused + len(enclosed)
+
+
+@kernel
+def share_regions(regions: Ints32, starts: Ints, goals: Ints, shared: Bools) -> None:
+    for i in range(len(shared)):
+        shared[i] = min(starts[i], goals[i]) >= 0 and regions[starts[i]] == regions[goals[i]]
+
+
+@kernel
+def _flood(
+    surface: Surface, costs: Costs, window: Window, seeds: Window, pieces: Ints32, stack: Ints32
+) -> int:
+    """Number the pieces of a window that hang together within it and hold one of the seeds."""
+    count = 0
+    for row in range(seeds.top, seeds.bottom):
+        for column in range(seeds.left, seeds.right):
+            at = row - window.top, column - window.left
+            if pieces[at] == NO_REGION and is_open(surface, row, column):
+                pieces[at], stack[0] = count, at[0] * pieces.shape[1] + at[1]
+                _spread(costs, window, pieces, stack, count)
+                count += 1
+    return count
+
+
+@helper
+def _spread(costs: Costs, window: Window, pieces: Ints32, stack: Ints32, piece: int) -> None:
+    (rows, columns), waiting = pieces.shape, 1
+    while waiting:
+        waiting -= 1
+        row, column = divmod(wide(stack[waiting]), columns)
+        for arc in range(8):
+            r, c = row + ROW_STEPS[arc], column + COLUMN_STEPS[arc]
+            is_new = 0 <= r < rows and 0 <= c < columns and pieces[r, c] == NO_REGION
+            if is_new and costs[window.top + row, window.left + column, arc] < math.inf:
+                pieces[r, c], stack[waiting] = piece, r * columns + c
+                waiting += 1
+
+
+@kernel
+def _name_from_rim(regions: Ints32, window: Window, pieces: Ints32, names: Ints) -> None:
+    """Give each piece that runs out of the window the region that it runs into, or _MIXED."""
+    for row in range(window.top, window.bottom):
+        is_rim = 0 < row == window.top or row + 1 == window.bottom < regions.shape[0]
+        stride = 1 if is_rim else max(window.right - window.left - 1, 1)
+        for column in range(window.left, window.right, stride):
+            is_side = 0 < column == window.left or column + 1 == window.right < regions.shape[1]
+            piece = pieces[row - window.top, column - window.left]
+            if (is_rim or is_side) and piece != NO_REGION:
+                agrees = names[piece] == NO_REGION or names[piece] == regions[row, column]
+                names[piece] = regions[row, column] if agrees else _MIXED
+
+
+@kernel
+def _rename(regions: Ints32, window: Window, pieces: Ints32, names: Ints) -> None:
+    for row in range(window.top, window.bottom):
+        for column in range(window.left, window.right):
+            piece = pieces[row - window.top, column - window.left]
+            # A page of the map is copied when it is first written, so spare those that can be.
+            if piece != NO_REGION and regions[row, column] != names[piece]:
+                regions[row, column] = names[piece]
