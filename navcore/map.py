@@ -28,7 +28,7 @@ from navcore.terrain.areas import patch_of
 from navcore.terrain.clearance import clearance_for
 from navcore.terrain.places import Places
 from navcore.terrain.rays import cast_rays
-from navcore.terrain.surface import Surface, heights_at
+from navcore.terrain.surface import Surface, heights_at, nodes_at
 from navcore.threads import thread_count
 
 _FACTOR_RANGE = 1e-3, 1e6
@@ -208,8 +208,8 @@ class Map:
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The ground's elevation under a point or under each, and NaN where there is none."""
-        bare = Surface(*self._ground[:3])
-        spots = places.nearest(bare, as_points(checks.points(points, "points")), 0.0)
+        given = as_points(checks.points(points, "points"))
+        spots = Places(given, nodes_at(self._ground, given))
         return checks.one_or_many(self._lifted(spots)[:, 2], points)
 
     def nearest_walkable(

@@ -95,6 +95,7 @@ class Network:
 
     def set_factor(self, patch: Patch, factor: float, profiles: tuple[str, ...]) -> None:
         self._editable(profiles)
+        changes = []
         for name in profiles:
             base = self._layers[name, 0]
             extra = self.shared.surcharges.get(name)
@@ -113,7 +114,8 @@ class Network:
             )
             for cheaper, cells in ((False, shift > 0), (True, shift < 0)):
                 if cells.any():
-                    self._announce(AreaChange((name,), patch._replace(cells=cells), cheaper, False))
+                    changes.append(AreaChange((name,), patch._replace(cells=cells), cheaper, False))
+        self._announce(*changes)
 
     def add_link(self, link: Link) -> int:
         limits.LINKS.check(len(self.shared.links) + 1)
@@ -138,7 +140,7 @@ class Network:
             layer.read_editable()
         return layers
 
-    def _announce(self, change: Change) -> None:
-        self.revision += 1
+    def _announce(self, *changes: Change) -> None:
+        self.revision += bool(changes)
         for inbox in self._inboxes:
-            inbox.changes.append(change)
+            inbox.changes += changes

@@ -4,7 +4,8 @@ import numpy as np
 
 from navcore.arrays import Points
 from navcore.planning.layer import Layer
-from navcore.terrain.places import Places, centres_of, nearest
+from navcore.terrain.places import Places, centres_of
+from navcore.terrain.surface import nodes_at
 
 _ROUNDS = 8
 
@@ -21,7 +22,7 @@ def reachable_points(layer: Layer, start: Places, count: int, seed: int, within:
     high = np.minimum([here.real + within, here.imag + within], corner)
 
     def kept(points: Points) -> Points:
-        points, nodes = nearest(surface, points, 0.0)
+        nodes = nodes_at(surface, points)
         # Off its centre, a wide body might overhang.
         points = centres_of(surface, nodes) if layer.clearance else points
         is_joined = (nodes >= 0) & joined[layer.regions[nodes]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Floats32, Points
+from navcore.arrays import Bools, Floats, Floats32, Ints, Points
 from navcore.jit import helper, inline, kernel
 from navcore.plane import scaled
 
@@ -108,6 +108,18 @@ def factor_at(surface: Surface, point: complex) -> float:
     upper = extra[top, left] + (x - left) * (extra[top, right] - extra[top, left])
     lower = extra[bottom, left] + (x - left) * (extra[bottom, right] - extra[bottom, left])
     return float(1 + upper + (y - top) * (lower - upper))
+
+
+def nodes_at(surface: Surface, points: Points) -> Ints:
+    nodes = np.empty(len(points), np.int64)
+    _fill_nodes(surface, points, nodes)
+    return nodes
+
+
+@kernel
+def _fill_nodes(surface: Surface, points: Points, nodes: Ints) -> None:
+    for i in range(len(points)):
+        nodes[i] = node_at(surface, points[i])
 
 
 def heights_at(surface: Surface, points: Points) -> Floats:

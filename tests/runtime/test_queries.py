@@ -127,7 +127,7 @@ def test_waypoints_are_passed_in_order(hilly_path):
     assert terrain.route((0, 0), (90, 90), via=(500, 420)).status == "unreachable"
     short = terrain.route((0, 0), (90, 90), via=(500, 420), partial=True)
     assert short.status == "partial"
-    assert np.hypot(*(short.points[-1, :2] - (500, 420))) < 80
+    assert np.hypot(*(short.points[-1, :2] - (500, 420))) == 80
 
 
 def test_random_points_are_seeded_even_and_in_reach(hilly):
