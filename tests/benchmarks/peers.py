@@ -1,6 +1,10 @@
 """Other planners, given the same directed Tobler graph. Each is called as its manual advises."""
 
+import ctypes
+import subprocess
 import time
+from ctypes import c_float, c_int, c_void_p
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -59,20 +63,51 @@ def tcod_routes(heights, size):
     return route
 
 
+def _dissection(cells):
+    """Nested dissection, which on a grid is simply cutting it in half again and again."""
+    if cells.size <= 4:
+        return cells.ravel().tolist()
+    cells = cells if cells.shape[0] >= cells.shape[1] else cells.T
+    middle = len(cells) // 2
+    return _dissection(cells[:middle]) + _dissection(cells[middle + 1 :]) + cells[middle].tolist()
+
+
 def cch_routes(heights, size):
-    """Also returns the seconds that ordering, contracting and customising took."""
+    """Also returns the seconds that contracting and customising took.
+
+    Its order is given to it free of charge. Its own inertial flow takes several times as long.
+    """
     import routingkit_cch as kit
 
     tails, heads, seconds = tobler_arcs(heights, size)
     tails, heads, weights = tails.tolist(), heads.tolist(), _whole(seconds).tolist()
-    north, east = (np.indices(heights.shape).reshape(2, -1) * size / 111_000).tolist()
+    order = _dissection(np.arange(heights.size).reshape(heights.shape))
     began = time.perf_counter()
-    order = kit.compute_order_inertial(heights.size, tails, heads, north, east)
     query = kit.CCHQuery(kit.CCHMetric(kit.CCH(order, tails, heads, False), weights))
     build = time.perf_counter() - began
 
     def route(start, goal):
         result = query.run(start, goal)
         return result.distance / PER_SECOND, result.node_path
+
+    return route, build
+
+
+def detour_routes(heights, size, folder):
+    """Also returns the seconds that the navmesh took. A route is its (x, row * size) corners."""
+    source, built = Path(__file__).with_name("detour.cpp"), folder / "detour.so"
+    options = "-O3", "-std=c++17", "-shared", "-fPIC", "-I/usr/include/recastnavigation"
+    subprocess.run(["g++", *options, source, "-o", built, "-lRecast", "-lDetour"], check=True)
+    library, floats = ctypes.CDLL(str(built)), np.ctypeslib.ndpointer(np.float32, flags="C")
+    library.build.argtypes, library.build.restype = [floats, c_int, c_float], c_void_p
+    library.route.argtypes = [c_void_p, floats, c_float, floats, c_int]
+    began, corners = time.perf_counter(), np.empty((4096, 3), np.float32)
+    query = library.build(heights, len(heights), size)
+    build = time.perf_counter() - began
+
+    def route(*nodes):
+        cells = [divmod(node, len(heights)) for node in nodes]
+        ends = np.array([(x * size, heights[z, x], z * size) for z, x in cells], np.float32)
+        return corners[: library.route(query, ends, size, corners, len(corners)), ::2].copy()
 
     return route, build

@@ -7,6 +7,7 @@ import numpy as np
 
 import navcore
 from navcore.inference import Model
+from navcore.planning.planners import EFFORTS
 from tests.terrain import centres, ground_nodes
 
 PAIRS = 500
@@ -26,7 +27,7 @@ def measure(terrain, ends, planner):
 def main(path):
     terrain = navcore.load(path)
     ends = centres(terrain, ground_nodes(terrain, np.random.default_rng(1), (2, PAIRS)))
-    rows = {name: measure(terrain, ends, name) for name in ("astar", "exact", "learned")}
+    rows = {name: measure(terrain, ends, name) for name in EFFORTS}
     # Estimates of zero are raised to the landmarks' bound, which leaves only the tuned weight.
     Model.infer = lambda _, goals, threads: np.zeros((len(goals), terrain.heights.size), "f4")
     rows["learned, without its model"] = measure(terrain, ends, "learned")
