@@ -16,7 +16,7 @@ from navcore.planning.layer import Layer
 from navcore.planning.links import Link
 from navcore.planning.network import Network
 from navcore.planning.planners import heuristic_maps, method_for
-from navcore.planning.route import Route
+from navcore.planning.route import Route, RouteStatus
 from navcore.planning.routes import Order, end_to_end, plan_partly, plan_routes, plan_to_nearest
 from navcore.planning.sampling import reachable_points
 from navcore.search.protocols import UNLIMITED
@@ -28,7 +28,7 @@ from navcore.terrain.areas import patch_of
 from navcore.terrain.clearance import clearance_for
 from navcore.terrain.places import Places
 from navcore.terrain.rays import cast_rays
-from navcore.terrain.surface import Surface, heights_at, nodes_at
+from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
 from navcore.threads import thread_count
 
 _FACTOR_RANGE = 1e-3, 1e6
@@ -124,7 +124,14 @@ class Map:
             starts, goals = np.vstack([starts[:, :2], stops]), np.vstack([stops, goals[:, :2]])
         with self._network.lock:
             order = self._order(profile, radius, planner, max_excess, smooth, threads, budget)
-            legs = self._plan(order, starts, goals, bool(partial), snap)
+            if partial:  # A leg has a start only if the one before it gets there.
+                legs = self._plan(order, starts[:1], goals[:1], True, snap)
+                while len(legs) < len(goals) and legs[-1].status == RouteStatus.FOUND:
+                    legs += self._plan(
+                        order, starts[None, len(legs)], goals[None, len(legs)], True, snap
+                    )
+            else:
+                legs = self._plan(order, starts, goals, False, snap)
         return legs[0] if len(legs) == 1 else end_to_end(legs)
 
     def routes(
@@ -237,10 +244,8 @@ class Map:
         """Whether each straight way can be walked, and the last (x, y, z) on it that can."""
         start_rows, end_rows = checks.pairs(starts, ends, "ends")
         with self._network.lock:
-            layer, begun = (
-                self._layer(profile, radius),
-                places.snap(self._ground, start_rows, snap, "start"),
-            )
+            layer = self._layer(profile, radius)
+            begun = places.snap(as_baked(self._ground), start_rows, snap, "start")
             clear, reached = cast_rays(layer.surface, layer.gait, begun.points, as_points(end_rows))
         rows = as_rows(reached, heights_at(self._ground, reached))
         return checks.one_or_many(clear, starts, ends), checks.one_or_many(rows, starts, ends)
@@ -321,7 +326,7 @@ class Map:
     ) -> int:
         """Join two points at a `cost` in the profile's unit, and return the link's id."""
         cost, names = checks.number(cost, "cost", 0), self._network.chosen(profiles)
-        bare = Surface(*self._ground[:3])
+        bare = as_baked(self._ground)
         first, last = (
             places.snap(
                 bare, checks.point(point, f"the link's {name}")[None], snap, f"link's {name}"
@@ -338,6 +343,7 @@ class Map:
             )
 
     def remove_link(self, link: int) -> None:
+        """Take away the link with the id that `add_link` returned."""
         with self._network.lock.writing():
             self._network.remove_link(checks.whole(link, "a link's id", 0))
 

@@ -131,7 +131,7 @@ class World:
         """Send agents to one goal, or to one each. The next step plans their routes.
 
         If they do not all fit its budget, those of higher `priority` (one, or one each) go first.
-        An agent that is already on its way to the same goal carries on undisturbed.
+        An agent whose goal is the same, or has hardly moved, carries on undisturbed.
         """
         rows = self._rows_of(ids)
         goal_rows = checks.one_or_each(checks.points(goals, "goals"), len(rows), "goals")

@@ -58,7 +58,13 @@ class Client(RemoteMap):
         search_budget: int | None = None,
     ) -> "RemoteWorld":
         request = protocol.OpenWorld(
-            None, seed, threads, avoidance, planner, arrival_distance, search_budget, max_excess
+            seed=seed,
+            threads=threads,
+            avoidance=avoidance,
+            planner=planner,
+            arrival_distance=arrival_distance,
+            search_budget=search_budget,
+            max_excess=max_excess,
         )
         token = self._call(request)["world"]
         self._worlds.add(token)

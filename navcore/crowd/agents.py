@@ -42,6 +42,7 @@ class Agents(NamedTuple):
     priorities: Floats
     waits: Ints  # steps for which it has waited for a route
     queued: Bools  # a batch is planning its route
+    setbacks: Ints  # searches for it that edits have cut short
     outdated: Bools  # it keeps to its old route while it waits for a new one
     origins: Ints  # the cell at which its route began
     route_costs: Floats  # from there, before smoothing

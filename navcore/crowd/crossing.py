@@ -8,17 +8,20 @@ from navcore.crowd.routes import Routes
 from navcore.terrain.surface import Surface, heights_at
 
 
-def embark(agents: Agents, routes: Routes) -> None:
+def embark(agents: Agents, routes: Routes, arrival_distance: float) -> None:
     """Of those who have come to the end of a stretch, put on its link each one that goes on."""
     rows = np.flatnonzero((agents.states == AgentState.ARRIVED) & (agents.route_ends != NO_ROUTE))
     if not len(rows):
         return
-    is_there = agents.last_corners[rows] == agents.route_ends[rows]
-    # A better route may be on its way, and it will start on this side.
-    waits = ~is_there & agents.outdated[rows]
+    is_last, goals = agents.last_corners[rows] == agents.route_ends[rows], agents.destinations[rows]
+    has_moved = (goals != agents.goals[rows]) & (
+        np.abs(goals - agents.positions[rows]) > arrival_distance
+    )
+    # Before a link, a better route may be on its way, and it will start on this side.
+    waits = np.where(is_last, has_moved, agents.outdated[rows])
     agents.states[rows[waits]] = AgentState.PLANNING
-    agents.route_ends[rows[is_there | waits]], agents.outdated[rows] = NO_ROUTE, False
-    rows = rows[~is_there & ~waits]
+    agents.route_ends[rows[is_last | waits]], agents.outdated[rows] = NO_ROUTE, False
+    rows = rows[~is_last & ~waits]
     exits = agents.last_corners[rows] + 1
     agents.states[rows] = AgentState.CROSSING
     agents.goals[rows], agents.transits[rows] = routes.corners[exits], routes.seconds[exits]

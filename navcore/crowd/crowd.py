@@ -28,6 +28,8 @@ LONGEST_TICK = 0.125
 # With fewer agents than this in a task, handing it to a thread costs more than it saves.
 _AGENTS_PER_TASK = 512
 _SLIGHT_SHIFT = 20  # radii
+# A route will do until its goal has moved by this share of the distance that is left.
+_DRIFT = 0.05
 
 
 class Crowd:
@@ -72,15 +74,16 @@ class Crowd:
         self.agents = Agents._make(column[kept] for column in self.agents)
 
     def set_goals(self, rows: Ints, goals: Points) -> Ints:
-        """Make agents wait for routes, unless they are bound there already. Returns who waits."""
+        """Make agents wait for routes, unless their goals have hardly moved. Returns who waits."""
         agents = self.agents
-        before = agents.destinations[rows]
+        before, states = agents.destinations[rows], agents.states[rows]
         agents.destinations[rows] = goals
         shift = np.abs(agents.destinations[rows] - before)
         # After a slight shift, as in a chase, choosing a side afresh could turn an agent back.
         agents.sides[rows[shift > _SLIGHT_SHIFT * agents.radii[rows]]] = 0
-        busy = (agents.states[rows] == AgentState.PLANNING) | (agents.route_ends[rows] != NO_ROUTE)
-        changed: Ints = rows[(shift > 0) | ~busy]
+        busy = (states == AgentState.PLANNING) | (agents.route_ends[rows] != NO_ROUTE)
+        carries_on = busy & (shift <= 2 * _DRIFT * np.abs(goals - agents.positions[rows]))
+        changed: Ints = rows[~carries_on]
         self.halt(changed, AgentState.PLANNING)
         return changed
 
@@ -97,6 +100,13 @@ class Crowd:
         is_crossing = self.agents.states[rows] == AgentState.CROSSING
         self.halt(rows[is_crossing], AgentState.PLANNING)
         self.agents.outdated[rows[~is_crossing]] = True
+
+    def outdate_drifted(self) -> None:
+        agents = self.agents
+        rows = np.flatnonzero(agents.route_ends != NO_ROUTE)
+        goals = agents.destinations[rows]
+        drift = np.abs(goals - self.routes.corners[agents.route_ends[rows]])
+        self.outdate(rows[drift > _DRIFT * np.abs(goals - agents.positions[rows])])
 
     def set_routes(self, rows: Ints, legs: Legs, firsts: Ints, stops: Ints) -> None:
         self._store.assign(self.agents, rows, legs, firsts, stops)
@@ -115,7 +125,7 @@ class Crowd:
         for _ in range(ticks):
             if (self.agents.legs != NO_ROUTE).any():
                 self.tick(seconds / ticks)
-                embark(self.agents, self.routes)
+                embark(self.agents, self.routes, self._arrival_distance)
             self._disembark(carry(self.agents, self.surface, seconds / ticks))
 
     def tick(self, seconds: float) -> tuple[Plans, Snapshot]:

@@ -9,16 +9,20 @@ from navcore.crowd.agents import NO_ROUTE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Legs
 from navcore.dispatch import edits
-from navcore.dispatch.goal_fields import WORK_PER_JOB, GoalFields
-from navcore.planning.batch import Batch, Finished
+from navcore.dispatch.goal_fields import GoalFields
+from navcore.dispatch.work import WORK_PER_JOB, cells_apart, route_work
+from navcore.planning.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.planning.layer import Layer
-from navcore.planning.network import AreaChange, Change, Network
+from navcore.planning.network import Change, Network
 from navcore.planning.planners import Method, Planner, Source, batch_length, method_for
 from navcore.search.protocols import NO_NODE
 from navcore.terrain.places import Places
 
 # Fixed, since results would otherwise depend on the number of threads.
 LANES = 4
+_MOST_JOBS = 3  # Each holds scratch for all its lanes.
+# `fast` cannot go on over repaired tiles. After this many restarts, an agent gets `exact`.
+_MOST_SETBACKS = 2
 
 
 class Job(NamedTuple):
@@ -26,9 +30,10 @@ class Job(NamedTuple):
 
     batch: Batch[Finished]
     layer: Layer
+    planner: str | None  # None if it follows a field
     ids: Ints
     priorities: Floats
-    is_search: bool  # and not a walk down a field
+    missed: list[Change]  # edits since it began, which its routes have yet to be checked against
 
     @property
     def lowest(self) -> float:
@@ -39,8 +44,8 @@ class Job(NamedTuple):
 class Dispatcher:
     """Serves the highest priority first, and among equals those who have waited longest.
 
-    A job is all who can share one batch, so `learned` infers all their goals at once. One that
-    is overtaken is set aside with its searches intact.
+    A job is about a step's work, so that its starts stay fresh. For `learned` it is all who can
+    share one inference. A job that is overtaken is set aside with its searches intact.
     """
 
     def __init__(
@@ -54,16 +59,11 @@ class Dispatcher:
     ) -> None:
         self.searches = 0
         self._crowd, self._inbox = crowd, network.new_inbox()
-        self._planner, self._max_excess, self._budget, self._threads = (
-            planner,
-            max_excess,
-            budget,
-            threads,
-        )
+        self._planner, self._max_excess = planner, max_excess
+        self._budget, self._threads = budget, threads
         self._layers: list[Layer] = []
         self._fields = GoalFields(network.shared.ground.heights.size)
-        self._jobs: list[Job] = []
-        self._setbacks = 0  # steps in a row in which an edit undid searches before any had ended
+        self._jobs: list[Job] = []  # The last is the one at work.
 
     def number_of(self, layer: Layer) -> int:
         """What agents on this layer hold in their `layers` column."""
@@ -78,17 +78,17 @@ class Dispatcher:
 
     def plan(self) -> None:
         self._heed_edits()
-        agents = self._crowd.agents
-        agents.waits[:] = (agents.waits + 1) * self._waiting()
-        # Doubling makes sure that a long search ends even if the map is edited at every step.
-        budget = self._budget << min(max(self._setbacks - 2, 0), 20)
-        while budget > 0:
-            newcomers = self._newcomers()
-            if len(newcomers):
-                self._jobs.append(self._job_for(newcomers))
-                budget -= min(WORK_PER_JOB + len(newcomers), budget // 2)
-            if not self._jobs:
-                break
+        self._crowd.outdate_drifted()
+        self._fields.allow(self._budget)
+        queue, budget = self._line_up(), self._budget
+        while budget > 0 and (len(queue) or self._jobs):
+            to_beat = self._jobs[-1].lowest if self._jobs else -np.inf
+            front = queue[: self._budget // WORK_PER_QUERY + LANES]
+            front = front[self._crowd.agents.priorities[front] > to_beat]
+            if len(front):
+                taken = self._begin_job(front)
+                queue = np.delete(queue, taken)
+                budget -= min(WORK_PER_JOB, budget // 2)
             ended, spent = self._jobs[-1].batch.advance(budget)
             for finished in ended:
                 self._deliver(self._jobs[-1], finished)
@@ -100,32 +100,35 @@ class Dispatcher:
         agents = self._crowd.agents
         return np.asarray((agents.states == AgentState.PLANNING) | agents.outdated)
 
-    def _newcomers(self) -> Ints:
-        """Those who wait outside any job, if they are to go ahead of all the jobs."""
-        agents = self._crowd.agents
-        rows = np.flatnonzero(self._waiting() & ~agents.queued)
-        if not len(rows) or not self._jobs:
-            return rows
-        job = self._jobs[-1]
-        if agents.priorities[rows].max() <= job.lowest:
-            return rows[:0]
-        self._withdraw(job, job.batch.unstarted())
-        rows = np.flatnonzero(self._waiting() & ~agents.queued)
-        return rows[agents.priorities[rows] > job.lowest]
+    def _line_up(self) -> Ints:
+        """The rows that wait outside any job, in their turn. A job gives up those it outranks."""
+        agents, waiting = self._crowd.agents, self._waiting()
+        agents.waits[:] = (agents.waits + 1) * waiting
+        highest = agents.priorities[waiting & ~agents.queued].max(initial=-np.inf)
+        for job in self._jobs:
+            if highest > job.lowest:
+                self._withdraw(job, job.batch.unstarted())
+        rows = np.flatnonzero(waiting & ~agents.queued)
+        return rows.take(np.lexsort((-agents.waits[rows], -agents.priorities[rows])))
 
-    def _job_for(self, rows: Ints) -> Job:
-        """For the first of these agents in turn, and all who can go along without jumping it."""
+    def _begin_job(self, front: Ints) -> Ints:
+        """For the first in line, and those close behind who can go along. Returns their places."""
         agents = self._crowd.agents
-        rows = rows[np.lexsort((-agents.waits[rows], -agents.priorities[rows]))]
-        number = agents.layers[rows[0]]
-        rows = rows[_ahead_of_the_rest(agents.layers[rows] == number, agents.priorities[rows])]
-        layer = self._layers[number]
-        method = method_for(layer, self._planner, self._max_excess)
-        starts, goals = edits.ends_of(layer, agents, rows)
-        shared = np.where(
-            self._take_from_fields(layer, method, rows, starts, goals), goals, NO_NODE
+        layer, is_set_back = (
+            self._layers[agents.layers[front[0]]],
+            agents.setbacks[front] >= _MOST_SETBACKS,
         )
-        taken = _ahead_of_the_rest(shared == shared[0], agents.priorities[rows])
+        method = method_for(layer, "exact" if is_set_back[0] else self._planner, self._max_excess)
+        wave = front[: self._wave_length(front, layer, method)]
+        is_alike = (agents.layers[wave] == agents.layers[wave[0]]) & (
+            is_set_back[: len(wave)] == is_set_back[0]
+        )
+        places = np.flatnonzero(is_alike)
+        starts, goals = edits.ends_of(layer, agents, wave[places])
+        shared = np.where(
+            self._served_by_fields(layer, method, wave[places], starts, goals), goals, NO_NODE
+        )
+        taken = np.flatnonzero(shared == shared[0])
         source: Source
         if is_search := shared[0] == NO_NODE:
             taken = taken[: batch_length(layer, method, goals[taken])]
@@ -133,12 +136,14 @@ class Dispatcher:
         else:
             self.searches += (layer, int(goals[0])) not in self._fields
             source = self._fields.get(layer, int(goals[0]))
-        rows = rows[taken]
+        rows = wave[places[taken]]
         ends = (
             Places(agents.positions[rows], starts[taken]),
             Places(agents.destinations[rows], goals[taken]),
         )
-        lanes = LANES if is_search else 1
+        if len(self._jobs) == _MOST_JOBS:
+            self._abandon(self._jobs[0])
+        lanes, planner = (LANES, method.planner) if is_search else (1, None)
         batch = Batch(
             layer,
             source,
@@ -150,13 +155,25 @@ class Dispatcher:
         )
         agents.queued[rows] = batch.queries.wanted
         self._crowd.halt(rows[~batch.queries.wanted], AgentState.BLOCKED)
-        return Job(batch, layer, agents.ids[rows], agents.priorities[rows], bool(is_search))
+        self._jobs.append(Job(batch, layer, planner, agents.ids[rows], agents.priorities[rows], []))
+        return places.take(taken)
 
-    def _take_from_fields(
+    def _wave_length(self, front: Ints, layer: Layer, method: Method) -> int:
+        """How many make about a step's work, less the last priority if only some of it fits."""
+        agents, length = self._crowd.agents, len(front)
+        if method.planner != "learned":
+            apart = cells_apart(layer, agents.positions[front], agents.destinations[front])
+            work = route_work(layer, method, apart).cumsum()
+            length = min(max(int(np.searchsorted(work, self._budget)), LANES), length)
+        priorities = agents.priorities[front]
+        if length == len(front):
+            return length
+        return int((priorities > priorities[length]).sum()) or length
+
+    def _served_by_fields(
         self, layer: Layer, method: Method, rows: Ints, starts: Ints, goals: Ints
     ) -> Bools:
-        # A field serves one job at a time, and is lost at each edit.
-        if self._setbacks or not all(job.is_search for job in self._jobs):
+        if any(job.planner is None for job in self._jobs):  # A field serves one job at a time.
             return np.zeros(len(rows), np.bool_)
         agents = self._crowd.agents
         is_bound = (agents.route_ends != NO_ROUTE) | self._waiting()
@@ -165,7 +182,8 @@ class Dispatcher:
         )
         wanted = agents.destination_cells[rows]
         fellows = np.searchsorted(cells, wanted, "right") - np.searchsorted(cells, wanted)
-        return self._fields.would_serve(layer, method, starts, goals, fellows)
+        apart = cells_apart(layer, agents.positions[rows], agents.destinations[rows])
+        return self._fields.would_serve(layer, method, starts, goals, apart, fellows)
 
     def _withdraw(self, job: Job, queries: Ints) -> Ints:
         """Take queries out of a job, and return the rows of those that were still in it."""
@@ -174,12 +192,18 @@ class Dispatcher:
         wanted[queries] = agents.queued[rows] = False
         return rows
 
+    def _abandon(self, job: Job) -> Ints:
+        """Returns the rows whose searches were under way."""
+        self._withdraw(job, job.batch.unstarted())
+        self._jobs = [other for other in self._jobs if other is not job]
+        job.batch.abandon()
+        return self._withdraw(job, np.arange(len(job.ids)))
+
     def _deliver(self, job: Job, finished: Finished) -> None:
         agents, queries, lines = self._crowd.agents, job.batch.queries, finished.lines
         places = np.flatnonzero(queries.wanted[finished.queries])
         rows = self._withdraw(job, finished.queries)
-        self.searches += len(rows) * job.is_search
-        self._setbacks *= not len(rows)
+        self.searches += len(rows) if job.planner else 0
         waiting = self._waiting()[rows]  # One with an outdated route may have arrived meanwhile.
         rows, places = rows[waiting], places[waiting]
         firsts, stops, ended = (
@@ -187,50 +211,31 @@ class Dispatcher:
             lines.bounds[places + 1],
             finished.queries[places],
         )
-        found = stops > firsts
-        agents.origins[rows], agents.route_costs[rows], agents.waits[rows] = (
-            queries.starts[ended],
-            queries.costs[ended],
-            0,
-        )
-        profile = job.layer.profile
+        agents.origins[rows], agents.route_costs[rows] = queries.starts[ended], queries.costs[ended]
+        agents.waits[rows] = agents.setbacks[rows] = 0
+        profile, found = job.layer.profile, stops > firsts
         seconds = lines.costs / profile.speed if profile.minimise == "length" else lines.costs
         self._crowd.halt(rows[~found], AgentState.BLOCKED)
         self._crowd.set_routes(
             rows[found], Legs(lines.corners, lines.links, seconds), firsts[found], stops[found]
         )
+        edits.replan(self._crowd, job.layer, rows, job.missed)
 
     def _heed_edits(self) -> None:
         changes, self._inbox.changes = self._inbox.changes, []
         if not changes:
             return
+        agents = self._crowd.agents
         self._fields.clear()
-        self._setbacks = self._setbacks + 1 if self._jobs else 0
-        while self._jobs:
-            job = self._jobs.pop()
-            self._withdraw(job, np.arange(len(job.ids)))
-            job.batch.abandon()
-        for number, layer in enumerate(self._layers):
-            rows = np.flatnonzero(self._crowd.agents.layers == number)
-            self._replan(
-                layer, rows, [change for change in changes if layer.profile.name in change.profiles]
-            )
-
-    def _replan(self, layer: Layer, rows: Ints, changes: list[Change]) -> None:
-        crowd, agents = self._crowd, self._crowd.agents
-        for change in changes:
-            if not edits.spoils(change):
-                crowd.outdate(edits.might_gain(change, layer, agents, rows[~agents.outdated[rows]]))
-            elif isinstance(change, AreaChange) and not change.reshaped:
-                crowd.outdate(edits.spoilt(change, layer, agents, crowd.routes, rows))
+        for job in self._jobs:
+            if job.planner in (None, "fast"):
+                agents.setbacks[self._abandon(job)] += job.planner == "fast"
             else:
-                crowd.halt(
-                    edits.spoilt(change, layer, agents, crowd.routes, rows), AgentState.PLANNING
+                job.missed.extend(changes)
+                # A search for a goal that is now out of reach would flood all that is in reach.
+                queries = job.batch.queries
+                self._withdraw(
+                    job, np.flatnonzero(~job.layer.joined(queries.starts, queries.goals))
                 )
-        if not all(map(edits.spoils, changes)):
-            crowd.halt(edits.no_longer_cut_off(layer, agents, rows), AgentState.PLANNING)
-
-
-def _ahead_of_the_rest(alike: Bools, priorities: Floats) -> Ints:
-    """The places of those who are alike, as far as nobody else has a higher priority."""
-    return np.flatnonzero(alike & (priorities >= priorities[~alike].max(initial=-np.inf)))
+        for number, layer in enumerate(self._layers):
+            edits.replan(self._crowd, layer, np.flatnonzero(agents.layers == number), changes)

@@ -4,6 +4,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Ints, Points
 from navcore.crowd.agents import NO_ROUTE, Agents, AgentState
+from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Routes, first_corners
 from navcore.jit import kernel
 from navcore.planning.layer import Layer
@@ -26,12 +27,24 @@ def ends_of(layer: Layer, agents: Agents, rows: Ints) -> tuple[Ints, Ints]:
     return layer.cells_for(here, ESCAPE_CELLS), layer.cells_for(agents.destinations[rows])
 
 
-def spoils(change: Change) -> bool:
-    """Whether a change can only make routes worse. Otherwise it can only offer better ones."""
-    return not (change.cheaper if isinstance(change, AreaChange) else change.added)
+def replan(crowd: Crowd, layer: Layer, rows: Ints, changes: list[Change]) -> None:
+    """Make those of the rows whom the changes concern ask for new routes."""
+    agents, gains = crowd.agents, []
+    for change in changes:
+        if layer.profile.name not in change.profiles:
+            continue
+        if change.cheaper if isinstance(change, AreaChange) else change.added:
+            gains.append(change)
+        elif isinstance(change, AreaChange) and not change.reshaped:
+            crowd.outdate(_spoilt(change, layer, agents, crowd.routes, rows))
+        else:
+            crowd.halt(_spoilt(change, layer, agents, crowd.routes, rows), AgentState.PLANNING)
+    if gains:
+        crowd.outdate(_might_gain(gains, layer, agents, rows[~agents.outdated[rows]]))
+        crowd.halt(_no_longer_cut_off(layer, agents, rows), AgentState.PLANNING)
 
 
-def spoilt(change: Change, layer: Layer, agents: Agents, routes: Routes, rows: Ints) -> Ints:
+def _spoilt(change: Change, layer: Layer, agents: Agents, routes: Routes, rows: Ints) -> Ints:
     """Those of the rows whose way ahead takes the link, or passes the cells, that changed."""
     rows = rows.compress(agents.route_ends[rows] != NO_ROUTE)
     firsts, stops = first_corners(agents, rows) + 1, agents.route_ends[rows] + 1
@@ -46,7 +59,7 @@ def spoilt(change: Change, layer: Layer, agents: Agents, routes: Routes, rows: I
     margin = ROOMY + (layer.clearance if change.reshaped else 0)
     passes = np.empty(len(rows), np.bool_)
     _find_passing(
-        Surface(flat, size, False, cells),
+        Surface(flat, size, False, cells.astype(np.int32)),
         corner,
         margin,
         routes,
@@ -81,8 +94,8 @@ def _find_passing(
             here = routes.corners[k]
 
 
-def might_gain(change: Change, layer: Layer, agents: Agents, rows: Ints) -> Ints:
-    """Those of the rows whose route the change might beat, by the landmarks' bounds."""
+def _might_gain(changes: list[Change], layer: Layer, agents: Agents, rows: Ints) -> Ints:
+    """Those of the rows whose route the changes might beat, by the landmarks' bounds."""
     rows = rows.compress(agents.route_ends[rows] != NO_ROUTE)
     starts, goals = ends_of(layer, agents, rows)
     is_placed = np.minimum(starts, goals) >= 0
@@ -93,7 +106,9 @@ def might_gain(change: Change, layer: Layer, agents: Agents, rows: Ints) -> Ints
         bounds, cells, agents.origins[rows], cells, starts
     )
     through = np.full(len(rows), np.inf)
-    for spots, entry, leave, cost in _new_ways(change, layer):
+    for spots, entry, leave, cost in (
+        way for change in changes for way in _new_ways(change, layer)
+    ):
         there = lower_bounds(bounds, cells, starts, spots, np.full(len(rows), entry))
         onward = lower_bounds(bounds, spots, np.full(len(rows), leave), cells, goals)
         through = np.minimum(through, there + cost + onward)
@@ -113,7 +128,7 @@ def _new_ways(change: Change, layer: Layer) -> list[tuple[Spots, int, int, float
     ]
 
 
-def no_longer_cut_off(layer: Layer, agents: Agents, rows: Ints) -> Ints:
+def _no_longer_cut_off(layer: Layer, agents: Agents, rows: Ints) -> Ints:
     """Those of the rows that had no way to their goal, and now have one."""
     rows = rows.compress(
         (agents.states[rows] == AgentState.BLOCKED) & (agents.route_ends[rows] == NO_ROUTE)

@@ -6,7 +6,8 @@ from collections import OrderedDict
 import numpy as np
 
 from navcore import limits
-from navcore.arrays import Bools, Ints
+from navcore.arrays import Bools, Floats, Ints
+from navcore.dispatch.work import field_work, search_work
 from navcore.planning.layer import Layer
 from navcore.planning.planners import Method
 from navcore.planning.scratch import Scratch
@@ -16,9 +17,6 @@ from navcore.terrain.grid import room_for_arcs
 
 _BYTES_PER_CELL = 36
 _MOST_FIELDS = 256
-WORK_PER_JOB = 5_000  # that of gathering agents into a batch, which each field needs its own of
-# In the unit of work: a field's expansion, and setting up one of its cells.
-_WORK_PER_CELL, _WORK_TO_CLEAR = 0.7, 0.02
 
 
 class GoalField:
@@ -41,12 +39,18 @@ class GoalFields:
     def __init__(self, cells: int) -> None:
         self._room = min(limits.FIELD_BYTES.value // (_BYTES_PER_CELL * cells), _MOST_FIELDS)
         self._fields = OrderedDict[tuple[Layer, int], GoalField]()
+        self._allowance = math.inf
 
     def __contains__(self, key: tuple[Layer, int]) -> bool:
         return key in self._fields
 
     def clear(self) -> None:
+        """After an edit. Another may come as soon, so only small fields are begun for a while."""
         self._fields.clear()
+        self._allowance = 0.0
+
+    def allow(self, work: int) -> None:
+        self._allowance += work / 2
 
     def get(self, layer: Layer, goal: int) -> GoalField:
         if (layer, goal) not in self._fields:
@@ -57,20 +61,13 @@ class GoalFields:
         return self._fields[layer, goal]
 
     def would_serve(
-        self, layer: Layer, method: Method, starts: Ints, goals: Ints, fellows: Ints
+        self, layer: Layer, method: Method, starts: Ints, goals: Ints, apart: Floats, fellows: Ints
     ) -> Bools:
         """Which routes to take from a field. `fellows` counts all who are bound for each goal."""
         if not self._room or method.planner == "learned":  # It has a heuristic map for each goal.
             return np.zeros(len(starts), np.bool_)
-        ends = np.divmod([starts, goals], layer.shape[1])
-        apart = np.hypot(*(axis[0] - axis[1] for axis in ends))
-        trial = layer.info.trials.get(method.planner)
-        # The trials' random pairs are about half the map's width apart.
-        search = (trial.work if trial else layer.cells) * apart / (0.5 * math.sqrt(layer.cells))
-        field = (
-            _WORK_PER_CELL * np.minimum(4 * apart**2, layer.cells) + _WORK_TO_CLEAR * layer.cells
-        )
-        serves: Bools = (fellows > 1) & (fellows * search > field + WORK_PER_JOB)
+        field, searches = field_work(layer, apart), fellows * search_work(layer, method, apart)
+        serves: Bools = (fellows > 1) & (field < searches) & (field < self._allowance)
         for (its_layer, goal), kept in self._fields.items():
             if its_layer is layer:
                 serves |= (goals == goal) & (kept.downhill.flood.costs[starts] < math.inf)

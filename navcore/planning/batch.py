@@ -16,7 +16,7 @@ from navcore.planning.layer import Layer
 from navcore.planning.planners import Source
 from navcore.planning.route import STATUSES, RouteStatus
 from navcore.planning.scratch import Scratch
-from navcore.planning.shaping import Lines, shape_paths
+from navcore.planning.shaping import Lines, Shaper, shape_paths
 from navcore.search.protocols import UNLIMITED, Outcome
 from navcore.search.solvers import Solver
 from navcore.terrain.places import Places
@@ -31,7 +31,7 @@ BUDGET_SPENT = STATUSES.index(RouteStatus.BUDGET_SPENT)
 # Paths are handed over for smoothing once they hold this many nodes between them.
 _PATH_NODES = 1 << 16
 # Starting a search and smoothing each node of its path are worth about this much work.
-_WORK_PER_QUERY, _WORK_PER_PATH_NODE = 20, 4
+WORK_PER_QUERY, WORK_PER_PATH_NODE = 20, 4
 _WORK_BETWEEN_SIGNALS = 4_000_000
 
 _NEXT, _UNDER_WAY, _SPENT = range(3)
@@ -92,6 +92,10 @@ class Batch(Generic[Result]):
         )
         self._layer, self._smooth, self._threads = layer, smooth, threads
         self._starts, self._goals, self._package = starts.points, goals.points, package
+        # Taken now, since an edit may replace the links before the last path is found.
+        self._shaper = Shaper(
+            layer.shared.ground, layer.surface, layer.gait, layer.graph, layer.crossings
+        )
         self._lanes = [
             self._open_lane(source, np.arange(lane, count, lanes))
             for lane in range(min(lanes, count))
@@ -151,7 +155,7 @@ class Batch(Generic[Result]):
                 ended, bounds = waiting[:count], bounds[: count + 1]
                 ends = self._starts[ended], self._goals[ended]
                 lines = shape_paths(
-                    self._layer, lane.paths[: bounds[-1]], bounds, *ends, self._smooth
+                    self._shaper, lane.paths[: bounds[-1]], bounds, *ends, self._smooth
                 )
                 results.append(self._package(self.queries, Finished(ended, lines)))
         return results
@@ -191,7 +195,7 @@ def _find_paths(
                 if queries.expanded[query] < queries.most_expanded:
                     break
                 queries.statuses[query] = BUDGET_SPENT
-            progress[_SPENT] += _WORK_PER_QUERY + _WORK_PER_PATH_NODE * nodes
+            progress[_SPENT] += WORK_PER_QUERY + WORK_PER_PATH_NODE * nodes
         bounds[count + 1] = bounds[count] + nodes
         count += 1
         progress[_NEXT] += 1

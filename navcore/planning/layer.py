@@ -23,14 +23,26 @@ from navcore.storage.archive import Members
 from navcore.storage.manifest import LayerInfo, model_member
 from navcore.terrain.clearance import close_tight_cells
 from navcore.terrain.grid import Costs, Grid, fill_costs, grid_of, reversed_grid
-from navcore.terrain.jumps import Crossings, jumps_of
-from navcore.terrain.places import Places, within_sight
-from navcore.terrain.regions import label_regions, mend_regions, share_regions
+from navcore.terrain.jumps import NO_JUMPS, Crossings, Jumps, jumps_of
+from navcore.terrain.lines import line_costs
+from navcore.terrain.places import Places, centres_of, on_firm_footing, within_sight
+from navcore.terrain.regions import label_regions, mend_regions, share_regions, survey
 from navcore.terrain.surface import Surface
 from navcore.terrain.window import Window, whole
 
+_SLIGHT_SAVING = 8  # steps of the median cost
 # What `Layer` works out afresh after an edit.
-_DERIVED = "surface", "_links", "crossings", "graph", "backward", "bounds", "_reach", "_reach_back"
+_DERIVED = (
+    "surface",
+    "_links",
+    "crossings",
+    "graph",
+    "backward",
+    "bounds",
+    "rough_bounds",
+    "_reach",
+    "_reach_back",
+)
 
 
 @dataclass
@@ -58,12 +70,12 @@ class Layer:
         self._parts = Parts(shared.members, info, self.shape)
         self._unused_region = info.graph.regions
         if clearance:
-            self._tight = np.empty(self.shape, np.bool_)
+            self._tight = np.empty(self.shape, np.int32)
             self._make_room()
 
     @cached_property
     def costs(self) -> Costs:
-        return self._parts.costs()
+        return self._parts.costs(self.least_arc)
 
     @cached_property
     def regions(self) -> Ints32:
@@ -91,24 +103,28 @@ class Layer:
         )
 
     @cached_property
-    def _links(self) -> tuple[Ints, Ints, Crossings]:
-        """Those whose ends can be stood on, in order of their first cells; and their last cells."""
+    def _links(self) -> tuple[Jumps, Crossings]:
+        """Those whose ends can be stood on. A jump's cost includes the walks to its very ends."""
         ways = directions_of(self.shared.links, self.profile.name)
         if not len(ways.links):
-            return ways.links, ways.links, ways
+            return NO_JUMPS, ways
         tails, heads = self.cells_for(ways.starts), self.cells_for(ways.ends)
         usable = np.flatnonzero((tails != NO_NODE) & (heads != NO_NODE) & (tails != heads))
-        rows = usable[np.argsort(tails[usable], kind="stable")]
-        return tails[rows], heads[rows], Crossings._make(column[rows] for column in ways)
+        rows, surface = usable[np.argsort(tails[usable], kind="stable")], self.surface
+        starts, tails = on_firm_footing(surface, self.gait, Places(ways.starts[rows], tails[rows]))
+        ends, heads = on_firm_footing(surface, self.gait, Places(ways.ends[rows], heads[rows]))
+        walks = line_costs(surface, self.gait, centres_of(surface, tails), starts)
+        walks += line_costs(surface, self.gait, ends, centres_of(surface, heads))
+        crossings = Crossings(ways.links[rows], starts, ends, ways.costs[rows])
+        return jumps_of(tails, heads, crossings.costs + walks), crossings
 
     @cached_property
     def crossings(self) -> Crossings:
-        return self._links[2]
+        return self._links[1]
 
     @cached_property
     def graph(self) -> Grid:
-        tails, heads, crossings = self._links
-        return grid_of(self.costs)._replace(jumps=jumps_of(tails, heads, crossings.costs))
+        return grid_of(self.costs)._replace(jumps=self._links[0])
 
     @cached_property
     def backward(self) -> Grid:
@@ -120,22 +136,32 @@ class Layer:
 
     @cached_property
     def bounds(self) -> Bounds:
+        return self._bounds(0.0)
+
+    @cached_property
+    def rough_bounds(self) -> Bounds:
+        """For `fast`. They overlook links that save little, of which a map may have thousands."""
+        return self._bounds(_SLIGHT_SAVING * self.info.graph.typical_arc)
+
+    def _bounds(self, least_saving: float) -> Bounds:
         cells, quantum = (
             Spots(self.potentials, self.potentials, self.regions),
             self.info.graph.quantum,
         )
         if not len(self.crossings.links) and not self.discounts.spots:
             return Bounds(cells, quantum, no_shortcuts(cells))
-        shortcuts = shortcuts_of(cells, quantum, self.shape[1], self.graph.jumps, self.discounts)
+        shortcuts = shortcuts_of(
+            cells, quantum, self.shape[1], self._links[0], least_saving, self.discounts
+        )
         return Bounds(cells, quantum, shortcuts)
 
     @cached_property
     def _reach(self) -> Reach:
-        return Reach(self._links[0], self._links[1], self.regions)
+        return Reach(self._links[0].tails, self._links[0].heads, self.regions)
 
     @cached_property
     def _reach_back(self) -> Reach:
-        return Reach(self._links[1], self._links[0], self.regions)
+        return Reach(self._links[0].heads, self._links[0].tails, self.regions)
 
     def cells_for(self, points: Points, escape: int = 0) -> Ints:
         """Where routes between points on the ground join the graph, or NO_NODE.
@@ -144,9 +170,11 @@ class Layer:
         blocked ground, if it can `escape` within that many cells.
         """
         ground = self.shared.ground
-        nodes = within_sight(ground, self.surface, points, max(2 * self.clearance + 1, escape))
+        nodes = within_sight(
+            ground, self.surface, self.gait, points, max(2 * self.clearance + 1, escape)
+        )
         if ground.closed.size and not escape:
-            nodes[within_sight(ground, ground, points, 0) == NO_NODE] = NO_NODE
+            nodes[within_sight(ground, ground, self.gait, points, 0) == NO_NODE] = NO_NODE
         return nodes
 
     def enter(self, places: Places) -> Places:
@@ -193,7 +221,7 @@ class Layer:
     @property
     def field_width(self) -> float:
         """Of a field's buckets. Much wider, and too many cells would be expanded twice."""
-        return 1.5 * self.least_arc
+        return 1.5 * self.least_arc * min(4 * self.discounts.least_factor, 1)
 
     def model(self, name: str | None = None) -> Model:
         """The model of that name, or else the first."""
@@ -227,12 +255,12 @@ class Layer:
         if reshaped and self.clearance:
             changed = changed.widened(self.clearance, self.shape)
             close_tight_cells(self.shared.ground, self.clearance, changed, self._tight)
-        changed = changed.widened(1, self.shape)
+        changed, regions = changed.widened(1, self.shape), self.regions.reshape(self.shape)
+        surveyed = survey(self.costs, regions, changed) if reshaped else None
         fill_costs(self.surface, self.gait, changed, self.costs)
-        if reshaped:
-            regions = self.regions.reshape(self.shape)
+        if surveyed is not None:
             self._unused_region = mend_regions(
-                self.surface, self.costs, regions, changed, self._unused_region
+                self.surface, self.costs, regions, changed, surveyed, self._unused_region
             )
         repair_tiles(self.tiles, self.costs, [changed], 1)
 
@@ -240,7 +268,7 @@ class Layer:
         """Turn the baked arrays into this layer's, in the tiles where the two differ."""
         ground = self.shared.ground
         close_tight_cells(ground, self.clearance, whole(self.shape), self._tight)
-        differs = self._tight & np.isfinite(ground.heights)
+        differs = (self._tight != 0) & np.isfinite(ground.heights)
         if self.surface.surcharges.size:
             differs |= self.surface.surcharges != 0
         for axis in (0, 1):

@@ -82,13 +82,15 @@ class Network:
 
     def set_blocked(self, patch: Patch, blocked: bool) -> None:
         ground, layers = self.shared.ground, self._editable(self.profiles)
-        was = ground.closed[patch.window.slices] if ground.closed.size else False
+        was = ground.closed[patch.window.slices] != 0 if ground.closed.size else False
         changed: Bools = patch.cells & (was != blocked)
         if not changed.any():
             return
         if not ground.closed.size:
-            self.shared.ground = ground._replace(closed=np.zeros(ground.heights.shape, np.bool_))
-        self.shared.ground.closed[patch.window.slices][changed] = blocked
+            self.shared.ground = ground._replace(closed=np.zeros(ground.heights.shape, np.int32))
+        self.shared.ground.closed[patch.window.slices][changed] = (
+            self.revision + 1 if blocked else 0
+        )
         for layer in layers:
             layer.repair(patch.window, reshaped=True)
         self._announce(AreaChange(self.profiles, patch._replace(cells=changed), not blocked, True))
@@ -103,10 +105,8 @@ class Network:
             shift = np.where(patch.cells, factor - 1 - extra[patch.window.slices], 0)
             if not shift.any():
                 continue
-            self.shared.surcharges[name], extra[patch.window.slices][patch.cells] = (
-                extra,
-                factor - 1,
-            )
+            self.shared.surcharges[name] = extra
+            extra[patch.window.slices][patch.cells] = factor - 1
             for layer in self._editable([name]):
                 layer.repair(patch.window, reshaped=False)
             self.shared.discounts.setdefault(name, Discounts()).update(

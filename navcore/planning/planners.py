@@ -34,6 +34,7 @@ EFFORTS = {
 PLANNERS = ("auto", *EFFORTS)
 
 _BUCKETS_PER_ARC = 10  # for `exact`
+_PROVABLE_SHORTCUTS = 64  # With more, the bounds are too loose for a proof to be quick.
 _FAST_WEIGHT = 1.005
 # One poor crossing can be a large share of a short route. So `fast` leaves the shortest to `exact`,
 # and proves that the next are within this ratio. Both are counted in steps of the median cost.
@@ -120,6 +121,8 @@ class _Kit:
         if most_ratio == math.inf:
             # More landmarks make a proof cheaper, so it can cover longer routes.
             proven = _PROVEN_STEPS * math.sqrt(self._layer.info.graph.potentials / 16)
+            if len(self._layer.bounds.shortcuts.costs) > _PROVABLE_SHORTCUTS:
+                proven = 0.0
             return Standard(_FAST_RATIO, proven * step, _EXACT_STEPS * step)
         return Standard(most_ratio, math.inf, _EXACT_STEPS * step if most_ratio > 1 else math.inf)
 
@@ -145,7 +148,8 @@ class _Kit:
         layer = self._layer
         links = len(layer.graph.jumps.tails) | 1023  # Rounded up, so that it seldom has to grow.
         flood = self._scratch.get("flood", links, lambda: new_flood(layer.cells, 1.0, links))
-        buckets = flood.buckets._replace(width=layer.least_arc / _BUCKETS_PER_ARC)
+        width = layer.least_arc * min(1 / _BUCKETS_PER_ARC, layer.discounts.least_factor)
+        buckets = flood.buckets._replace(width=width)
         return self._one_way(layer.graph, landmarks(layer), flood._replace(buckets=buckets))
 
     def _tiled(self) -> OneWay:
@@ -153,7 +157,11 @@ class _Kit:
         nodes = node_count(overlay.nodes)
         search = self._scratch.get("overlay", nodes, lambda: new_search(nodes))
         search = search._replace(weight=_FAST_WEIGHT, reopen=False)
-        guide = guide_for(overlay.nodes, landmarks(self._layer), self._layer.bearings)
+        guide = guide_for(
+            overlay.nodes,
+            Landmarks(self._layer.rough_bounds, new_aims(self._layer.info.graph.potentials)),
+            self._layer.bearings,
+        )
         return self._one_way(overlay, guide, search, nodes)
 
     def _two_way(self, first_meeting: bool) -> TwoWay:

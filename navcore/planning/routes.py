@@ -14,7 +14,7 @@ from navcore.planning.planners import Method, Planner, batch_length
 from navcore.planning.route import Route, RouteStatus
 from navcore.search.landmarks import lower_bounds
 from navcore.search.protocols import NO_NODE, UNLIMITED
-from navcore.terrain.places import Among, Places, nearest
+from navcore.terrain.places import Among, Places, nearest, on_firm_footing
 
 
 class Order(NamedTuple):
@@ -28,6 +28,12 @@ class Order(NamedTuple):
 
 
 def plan_routes(order: Order, starts: Places, goals: Places) -> list[Route]:
+    if order.smooth:
+        surface, gait = order.layer.surface, order.layer.gait
+        starts, goals = (
+            on_firm_footing(surface, gait, starts),
+            on_firm_footing(surface, gait, goals),
+        )
     if order.method.planner != "learned":
         return _plan_batch(order, starts, goals)
     routes: dict[int, Route] = {}
@@ -115,6 +121,10 @@ def plan_to_nearest(order: Order, start: Places, goals: Places) -> tuple[int | N
     best, least, expanded = None, math.inf, 0
     for bound, row in sorted(zip(bounds.tolist(), rows.tolist(), strict=True)):
         if bound >= least:
+            break
+        if expanded > layer.cells / 4:  # The bounds are loose here, and one field prices all.
+            best = int(rows[layer.field(start.nodes, backwards=False)[goals.nodes[rows]].argmin()])
+            expanded += layer.cells
             break
         (route,) = plan_routes(order._replace(smooth=False), start, goals.take(slice(row, row + 1)))
         expanded += route.expanded

@@ -4,7 +4,7 @@ import numpy as np
 
 from navcore.arrays import Points
 from navcore.planning.layer import Layer
-from navcore.terrain.places import Places, centres_of
+from navcore.terrain.places import Places, centres_of, on_firm_footing
 from navcore.terrain.surface import nodes_at
 
 _ROUNDS = 8
@@ -26,7 +26,8 @@ def reachable_points(layer: Layer, start: Places, count: int, seed: int, within:
         # Off its centre, a wide body might overhang.
         points = centres_of(surface, nodes) if layer.clearance else points
         is_joined = (nodes >= 0) & joined[layer.regions[nodes]]
-        return np.extract(is_joined & (np.abs(points - here) <= within), points)
+        is_firm = on_firm_footing(surface, layer.gait, Places(points, nodes)).points == points
+        return np.extract(is_joined & is_firm & (np.abs(points - here) <= within), points)
 
     found, cells, draws = np.zeros(0, np.complex128), None, 2 * count + 64
     for turn in range(4 * _ROUNDS):

@@ -1,5 +1,6 @@
 """From a path of cells to the line that is walked: smoothed on foot, and straight across links."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,14 @@ from navcore.arrays import Bools, Floats, Ints, Ints32, Points
 from navcore.jit import helper, inline, kernel, wide
 from navcore.mobility import Gait
 from navcore.plane import norm, scaled
-from navcore.planning.layer import Layer
 from navcore.terrain.grid import Grid, arc_cost
 from navcore.terrain.jumps import NO_LINK, Crossings, cheapest_jump
 from navcore.terrain.lines import ROOMY, TOUCHING, avoids_holes, line_cost
-from navcore.terrain.surface import Surface, centre_of
+from navcore.terrain.surface import Surface, centre_of, open_node_at
 
 # Lets a straight run merge even when rounding makes the whole a hair dearer than its parts.
 _ROUNDING = 1 + 1e-12
+_FEW_CORNERS = 12
 
 
 class Lines(NamedTuple):
@@ -30,11 +31,19 @@ class Lines(NamedTuple):
     bounds: Ints
 
 
+class Shaper(NamedTuple):
+    ground: Surface
+    surface: Surface  # as the layer has it, with any clearance
+    gait: Gait
+    graph: Grid
+    crossings: Crossings
+
+
 def shape_paths(
-    layer: Layer, paths: Ints32, bounds: Ints, starts: Points, goals: Points, smooth: bool
+    shaper: Shaper, paths: Ints32, bounds: Ints, starts: Points, goals: Points, smooth: bool
 ) -> Lines:
     """The line of each path, given its exact start and goal."""
-    room = (3 if len(layer.crossings.links) else 1) * len(paths) + 2 * len(starts)
+    room = (3 if len(shaper.crossings.links) else 1) * len(paths) + 2 * len(starts)
     lines = Lines(
         np.empty(room, complex),
         np.empty(room),
@@ -42,27 +51,10 @@ def shape_paths(
         np.zeros(len(bounds), np.int64),
     )
     if smooth:
-        walker = Walker(layer.shared.ground, layer.surface, layer.gait)
-        _smooth_paths(
-            walker,
-            layer.graph,
-            layer.crossings,
-            paths,
-            bounds,
-            starts,
-            goals,
-            lines,
-            np.empty(room, np.bool_),
-        )
+        _smooth_paths(shaper, paths, bounds, starts, goals, lines, np.empty(room, np.bool_))
     else:
-        _join_centres(layer.surface, layer.graph, layer.crossings.links, paths, bounds, lines)
+        _join_centres(shaper.surface, shaper.graph, shaper.crossings.links, paths, bounds, lines)
     return lines
-
-
-class Walker(NamedTuple):
-    ground: Surface
-    surface: Surface  # as its layer has it, with any clearance
-    gait: Gait
 
 
 @inline
@@ -87,9 +79,7 @@ def _join_centres(
 
 @kernel
 def _smooth_paths(
-    walker: Walker,
-    graph: Grid,
-    crossings: Crossings,
+    shaper: Shaper,
     paths: Ints32,
     bounds: Ints,
     starts: Points,
@@ -97,43 +87,41 @@ def _smooth_paths(
     lines: Lines,
     needed: Bools,
 ) -> None:
-    used = 0
+    crossings, used = shaper.crossings, 0
     for i in range(len(starts)):
-        first, start, link, fare = bounds[i], starts[i], NO_LINK, 0.0
+        first, came_by = bounds[i], -1
         for stop in range(bounds[i] + 1, bounds[i + 1] + 1):
-            is_last = stop == bounds[i + 1]
-            row = (
-                -1
-                if is_last or not len(crossings.links)
-                else _step(graph, paths[stop - 1], paths[stop])[0]
-            )
-            if row < 0 and not is_last:
+            is_last, leaves_by = stop == bounds[i + 1], -1
+            if len(crossings.links) and not is_last:
+                leaves_by = _step(shaper.graph, paths[stop - 1], paths[stop])[0]
+            if leaves_by < 0 and not is_last:
                 continue
-            end, corners, costs = (
-                goals[i] if is_last else crossings.starts[row],
-                lines.corners[used:],
-                lines.costs[used:],
-            )
-            count = _lay_out(walker.ground, paths[first:stop], start, end, corners)
-            count = _smooth(walker.surface, walker.gait, corners, costs, needed, count)
+            start = starts[i] if came_by < 0 else crossings.ends[came_by]
+            end = goals[i] if is_last else crossings.starts[leaves_by]
+            corners, costs = lines.corners[used:], lines.costs[used:]
+            count = _lay_out(shaper, paths[first:stop], start, end, corners)
+            count = _smooth(shaper.surface, shaper.gait, corners, costs, needed, count)
+            count = _skip_corners(shaper.surface, shaper.gait, corners, costs, count)
             for k in range(count):
                 lines.links[used + k] = NO_LINK
-            lines.links[used], lines.costs[used], used = link, fare, used + count
-            if not is_last:
-                first, start, link, fare = (
-                    stop,
-                    crossings.ends[row],
-                    crossings.links[row],
-                    crossings.costs[row],
-                )
+            costs[0] = 0.0
+            if came_by >= 0:
+                lines.links[used], costs[0] = crossings.links[came_by], crossings.costs[came_by]
+            used, first, came_by = used + count, stop, leaves_by
         lines.bounds[i + 1] = used
 
 
 @helper
-def _lay_out(ground: Surface, path: Ints32, start: complex, end: complex, corners: Points) -> int:
+def _lay_out(shaper: Shaper, path: Ints32, start: complex, end: complex, corners: Points) -> int:
     """The start, the cell centres and the end, without repeats."""
-    corners[0], count = start, 1
-    if len(path) > 1 or not avoids_holes(ground, start, end, TOUCHING):
+    corners[0], count, ground = start, 1, shaper.ground
+    # Smoothing could not join two ends that are both too near a wall.
+    is_cramped = (
+        len(path) == 1
+        and min(open_node_at(shaper.surface, start), open_node_at(shaper.surface, end)) < 0
+    )
+    is_direct = is_cramped and avoids_holes(ground, start, end, TOUCHING)
+    if not is_direct or line_cost(ground, shaper.gait, start, end, False) == math.inf:
         for cell in path:
             corners[count] = centre_of(ground, cell)
             count += min(norm(corners[count] - start), norm(corners[count] - end)) >= 1e-9
@@ -167,6 +155,26 @@ def _smooth(
             break
         count = kept
     return count
+
+
+@helper
+def _skip_corners(surface: Surface, gait: Gait, corners: Points, costs: Floats, count: int) -> int:
+    """Drop runs of corners that hold each other in place. Of many, it tries only the whole run."""
+    kept, k = 1, 0
+    while k + 1 < count:
+        start, reached, cost = corners[k], k + 1, costs[k + 1]
+        nearest = k + 3 if count <= _FEW_CORNERS else max(count - 1, 3) if k == 0 else count
+        for last in range(count - 1, nearest - 1, -1):
+            if _is_open(surface, start, corners[last]):
+                direct, around = line_cost(surface, gait, start, corners[last], False), 0.0
+                for leg in range(k + 1, last + 1):
+                    around += costs[leg]
+                if direct <= around * _ROUNDING:
+                    reached, cost = last, direct
+                    break
+        corners[kept], costs[kept], k = corners[reached], cost, reached
+        kept += 1
+    return kept
 
 
 @inline

@@ -84,12 +84,18 @@ class Discounts:
 
 
 def shortcuts_of(
-    cells: Spots, quantum: float, columns: int, jumps: Jumps, discounts: Discounts
+    cells: Spots,
+    quantum: float,
+    columns: int,
+    jumps: Jumps,
+    least_saving: float,
+    discounts: Discounts,
 ) -> Shortcuts:
     """Where there are too many, neighbours are merged. That loosens bounds and keeps them true."""
     fall = (cells.lows[jumps.tails].astype(np.int64) - cells.lows[jumps.heads]).max(axis=1)
     joins = cells.regions[jumps.tails] != cells.regions[jumps.heads]
-    matters = joins | ((fall + 1) * quantum > jumps.costs)
+    on_foot = (np.maximum(fall, 0) + 1) * quantum
+    matters = joins | (on_foot - jumps.costs > least_saving)
     tails, heads, costs = jumps.tails[matters], jumps.heads[matters], jumps.costs[matters]
     blocks = sorted(discounts.spots)
     areas = _stacked([_rows(cells, tails[:0]), *(discounts.spots[block] for block in blocks)])
@@ -103,7 +109,8 @@ def shortcuts_of(
     )
     least = np.full(len(entries.regions), np.inf)
     np.minimum.at(least, groups, np.concatenate([costs, np.zeros(len(blocks))]))
-    factor = 0.0 if len(costs) else discounts.least_factor
+    shares = np.where(joins, 0.0, jumps.costs / on_foot)[matters]
+    factor = float(shares.min(initial=discounts.least_factor))
     shortcuts = Shortcuts(entries, exits, least, np.empty((len(least), len(least))), factor)
     chain_shortcuts(shortcuts, quantum)
     return shortcuts

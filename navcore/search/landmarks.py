@@ -35,7 +35,7 @@ class Shortcuts(NamedTuple):
     exits: Spots
     costs: Floats  # the least from entry to exit
     between: Floats  # the least from entering one to entering another
-    least_factor: float  # no path costs less than this share of a baked one; 0 with links
+    least_factor: float  # no path costs less than this share of its fall; 0 if links join regions
 
 
 class Bounds(NamedTuple):

@@ -12,10 +12,10 @@ from navcore.search.flood import Flood, settle_for
 from navcore.search.heuristics import Blind
 from navcore.search.protocols import NO_NODE, Arcs, Floodable, Frontier, Graph, Heuristic, Outcome
 
-_START, _GOAL, _NODE = range(3)
+_START, _GOAL, _SOURCE, _NODE = range(4)
 _QUICK, _EXACT = range(2)
 # The tiles hold costs in whole quanta, which may be under the true ones by this factor.
-_ROUNDING = 1.002
+_TILE_ERROR = 1.002
 
 
 @interface
@@ -34,12 +34,12 @@ class Solver(Protocol):
 class Task(NamedTuple):
     """A solver's scratch."""
 
-    ends: Ints  # the start's cell, the goal's cell, and a node
+    ends: Ints  # the start's and the goal's cells, the start's node, and one more node
     cost: Floats  # one value
 
 
 def new_task() -> Task:
-    return Task(np.full(3, NO_NODE, np.int64), np.zeros(1))
+    return Task(np.full(4, NO_NODE, np.int64), np.zeros(1))
 
 
 @inline
@@ -97,6 +97,7 @@ class OneWay(NamedTuple):
 def _set_out(solver: OneWay, horizon: float) -> None:
     task, start, goal = solver.task, solver.task.ends[_START], solver.task.ends[_GOAL]
     source, task.ends[_NODE] = solver.graph.admit(start, goal)
+    task.ends[_SOURCE] = source
     task.cost[0] = solver.heuristic.aim(start, goal, horizon)
     solver.frontier.restart(source, solver.heuristic.estimate_from(source))
 
@@ -169,10 +170,12 @@ class Vetted(NamedTuple):
 
     def begin(self, start: int, goal: int) -> None:
         self.exact.begin(start, goal)
-        is_short = self.exact.heuristic.estimate_from(start) < self.standard.exact_below
+        self.quick.begin(start, goal)
+        is_short = (
+            self.quick.heuristic.estimate_from(self.quick.task.ends[_SOURCE])
+            < self.standard.exact_below
+        )
         self.stage[0] = _EXACT if is_short else _QUICK
-        if not is_short:
-            self.quick.begin(start, goal)
 
     def advance(self, budget: int) -> tuple[Outcome, int]:
         spent, goal, flood = 0, self.exact.task.ends[_GOAL], self.exact.frontier
@@ -183,7 +186,7 @@ class Vetted(NamedTuple):
                 return outcome, spent
             self.stage[0] = _EXACT
             if cost < math.inf:
-                enough = cost / self.standard.most_ratio * _ROUNDING
+                enough = cost / self.standard.most_ratio * _TILE_ERROR
                 _set_out(self.exact, enough)
                 settle_for(flood, goal, enough)  # type: ignore[arg-type]
         outcome, expanded = self.exact.advance(budget - spent)

@@ -39,7 +39,7 @@ class Georeference(msgspec.Struct, frozen=True):
 
 class TerrainInfo(msgspec.Struct, frozen=True):
     shape: tuple[Count, Count]
-    cell_size: Positive
+    cell_size: Annotated[float, msgspec.Meta(ge=1e-9)]
     ground_cells: Count
     height_range: tuple[float, float]
     georeference: Georeference

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navcore import checks, limits
-from navcore.arrays import Bools, Floats, Ints
+from navcore.arrays import Floats, Ints, Ints32
 from navcore.jit import inline, kernel
 from navcore.terrain.surface import Surface, is_open
 from navcore.terrain.window import Window
@@ -42,7 +42,7 @@ def _is_shore(ground: Surface, row: int, column: int) -> bool:
 
 
 @kernel
-def close_tight_cells(ground: Surface, cells: int, window: Window, closed: Bools) -> None:
+def close_tight_cells(ground: Surface, cells: int, window: Window, closed: Ints32) -> None:
     top, bottom, left, right = window
     for row in range(top, bottom):
         for column in range(left, right):

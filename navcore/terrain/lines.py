@@ -3,26 +3,29 @@
 import math
 from typing import NamedTuple
 
-from navcore.jit import helper, inline
+import numpy as np
+
+from navcore.arrays import Floats, Points
+from navcore.jit import helper, inline, kernel, wide
 from navcore.mobility import Gait, step_cost
 from navcore.plane import norm, scaled
-from navcore.terrain.surface import Surface, factor_at, height_at, is_open, node_at, open_node_at
+from navcore.terrain.surface import Surface, factor_at, height_at, node_at
 
 # Margins are in cells from the centre of a hole, along either axis.
 TOUCHING = 0.5 + 1e-6  # just outside its square
 ROOMY = 1.0 - 1e-6  # as far off as a path between cell centres keeps
 
+_NEVER = 2**31
+
 
 @inline
 def avoids_holes(surface: Surface, start: complex, end: complex, margin: float) -> bool:
     """Whether a line keeps `margin` from every cell that is closed or has no ground."""
-    return _avoids(surface, start, end, margin, True)
+    return _avoids(surface, start, end, margin, _NEVER)
 
 
 @helper
-def _avoids(
-    surface: Surface, start: complex, end: complex, margin: float, closed_too: bool
-) -> bool:
+def _avoids(surface: Surface, start: complex, end: complex, margin: float, since: int) -> bool:
     if not surface.has_holes and not surface.closed.size:
         return True
     rows, columns = surface.heights.shape
@@ -38,7 +41,8 @@ def _avoids(
         low, high = max(min(y0, y1) - margin, 0.0), min(max(y0, y1) + margin, rows - 1.0)
         for y in range(math.ceil(low), math.floor(high) + 1):
             row = rows - 1 - y
-            if not is_open(surface, row, x) and (closed_too or math.isnan(surface.heights[row, x])):
+            is_closed = surface.closed.size > 0 and 0 < surface.closed[row, x] < since
+            if is_closed or math.isnan(surface.heights[row, x]):
                 return False
     return True
 
@@ -47,10 +51,12 @@ def _avoids(
 def is_ground_between(surface: Surface, here: complex, there: complex) -> bool:
     """Whether a straight way from a point on the ground stays on open ground.
 
-    Ground that was closed under a body may be crossed, so that it can leave.
+    A body may leave ground that was closed under it, but cross none that closed before that.
     """
-    closed_too = not surface.closed.size or open_node_at(surface, here) >= 0
-    return node_at(surface, there) >= 0 and _avoids(surface, here, there, TOUCHING, closed_too)
+    node, since = node_at(surface, here) if surface.closed.size else -1, _NEVER
+    if node >= 0:
+        since = wide(surface.closed[divmod(node, surface.heights.shape[1])]) or _NEVER
+    return node_at(surface, there) >= 0 and _avoids(surface, here, there, TOUCHING, since)
 
 
 class Cuts(NamedTuple):
@@ -115,3 +121,17 @@ def line_cost(surface: Surface, gait: Gait, start: complex, end: complex, forced
         total += step_cost(gait, run, rise) * (factor + next_factor) / 2
         height, factor = next_height, next_factor
     return total
+
+
+def line_costs(surface: Surface, gait: Gait, starts: Points, ends: Points) -> Floats:
+    costs = np.empty(len(starts))
+    _fill_line_costs(surface, gait, starts, ends, costs)
+    return costs
+
+
+@kernel
+def _fill_line_costs(
+    surface: Surface, gait: Gait, starts: Points, ends: Points, costs: Floats
+) -> None:
+    for i in range(len(costs)):
+        costs[i] = line_cost(surface, gait, starts[i], ends[i], False)

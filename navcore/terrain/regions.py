@@ -7,7 +7,7 @@ import numpy as np
 from navcore.arrays import Bools, Ints, Ints32
 from navcore.jit import helper, kernel, wide
 from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS, Costs
-from navcore.terrain.surface import Surface, is_open
+from navcore.terrain.surface import Surface
 from navcore.terrain.window import Window, whole
 
 NO_REGION = -1
@@ -17,28 +17,36 @@ _FIRST_MARGIN = 16
 
 def label_regions(surface: Surface, costs: Costs, regions: Ints32) -> int:
     """Number all regions from 0, and return how many there are."""
-    regions[:] = NO_REGION
     everything = whole(regions.shape)
-    return _flood(surface, costs, everything, everything, regions, np.empty(regions.size, np.int32))
+    regions[:], count = _pieces(costs, everything, everything, _open_cells(surface, everything))
+    return count
+
+
+def survey(costs: Costs, regions: Ints32, changed: Window) -> Ints32:
+    """How the ground round some cells hangs together, for `mend_regions`. Call it first."""
+    window = changed.widened(_FIRST_MARGIN, regions.shape)
+    return _rim_of(_pieces(costs, window, changed, regions[changed.slices] != NO_REGION)[0])
 
 
 def mend_regions(
-    surface: Surface, costs: Costs, regions: Ints32, changed: Window, unused: int
+    surface: Surface, costs: Costs, regions: Ints32, changed: Window, surveyed: Ints32, unused: int
 ) -> int:
     """Bring `regions` up to date after the arcs of the cells in `changed` were altered.
 
     It looks at a margin round them, which grows until it shows what was cut off or joined. New
     regions are numbered from `unused`, and the next such number is returned.
     """
-    margin = _FIRST_MARGIN
+    margin, seeds = _FIRST_MARGIN, _open_cells(surface, changed)
     while True:
         window = changed.widened(margin, regions.shape)
-        pieces = np.full(window.shape, NO_REGION, np.int32)
-        count = _flood(surface, costs, window, changed, pieces, np.empty(pieces.size, np.int32))
+        pieces, count = _pieces(costs, window, changed, seeds)
         names = np.full(count, NO_REGION, np.int64)
         _name_from_rim(regions, window, pieces, names)
-        beyond = names[names != NO_REGION]
-        if (beyond != _MIXED).all() and len(set(beyond.tolist())) == len(beyond):
+        beyond = names[names != NO_REGION].tolist()
+        is_plain = len(set(beyond)) == len(beyond)
+        if _MIXED not in beyond and (
+            is_plain or (margin == _FIRST_MARGIN and _group_alike(surveyed, _rim_of(pieces)))
+        ):
             break
         margin *= 3
     enclosed = np.flatnonzero(names == NO_REGION)
@@ -51,19 +59,38 @@ def mend_regions(
 @kernel
 def share_regions(regions: Ints32, starts: Ints, goals: Ints, shared: Bools) -> None:
     for i in range(len(shared)):
-        shared[i] = min(starts[i], goals[i]) >= 0 and regions[starts[i]] == regions[goals[i]]
+        shared[i] = min(starts[i], goals[i]) >= 0 and 0 <= regions[starts[i]] == regions[goals[i]]
+
+
+def _open_cells(surface: Surface, window: Window) -> Bools:
+    is_ground: Bools = np.isfinite(surface.heights[window.slices])
+    return is_ground & (surface.closed[window.slices] == 0) if surface.closed.size else is_ground
+
+
+def _rim_of(pieces: Ints32) -> Ints32:
+    return np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
+
+
+def _group_alike(before: Ints32, after: Ints32) -> bool:
+    pairs = set(zip(before.tolist(), after.tolist(), strict=True))
+    return len(pairs) == len(set(before.tolist())) == len(set(after.tolist()))
+
+
+def _pieces(costs: Costs, window: Window, seeded: Window, seeds: Bools) -> tuple[Ints32, int]:
+    """Number the pieces of a window that hang together within it and hold one of the seeds."""
+    pieces = np.full(window.shape, NO_REGION, np.int32)
+    return pieces, _flood(costs, window, seeded, seeds, pieces, np.empty(pieces.size, np.int32))
 
 
 @kernel
 def _flood(
-    surface: Surface, costs: Costs, window: Window, seeds: Window, pieces: Ints32, stack: Ints32
+    costs: Costs, window: Window, seeded: Window, seeds: Bools, pieces: Ints32, stack: Ints32
 ) -> int:
-    """Number the pieces of a window that hang together within it and hold one of the seeds."""
     count = 0
-    for row in range(seeds.top, seeds.bottom):
-        for column in range(seeds.left, seeds.right):
+    for row in range(seeded.top, seeded.bottom):
+        for column in range(seeded.left, seeded.right):
             at = row - window.top, column - window.left
-            if pieces[at] == NO_REGION and is_open(surface, row, column):
+            if pieces[at] == NO_REGION and seeds[row - seeded.top, column - seeded.left]:
                 pieces[at], stack[0] = count, at[0] * pieces.shape[1] + at[1]
                 _spread(costs, window, pieces, stack, count)
                 count += 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Floats32, Ints, Points
+from navcore.arrays import Floats, Floats32, Ints, Ints32, Points
 from navcore.jit import helper, inline, kernel
 from navcore.plane import scaled
 
@@ -19,14 +19,20 @@ class Surface(NamedTuple):
     cell_size: float
     has_holes: bool
     # Edits. Each is empty until it is needed, and then has the shape of the heights.
-    closed: Bools = np.zeros((0, 0), np.bool_)  # ground that may not be walked
+    closed: Ints32 = np.zeros(
+        (0, 0), np.int32
+    )  # 0 if it may be walked; else higher, the later it closed
     surcharges: Floats = np.zeros((0, 0))  # the factor on a cell's cost, less 1
+
+
+def as_baked(surface: Surface) -> Surface:
+    return Surface(surface.heights, surface.cell_size, surface.has_holes)
 
 
 @inline
 def is_open(surface: Surface, row: int, column: int) -> bool:
     """Whether a cell is ground that may be walked."""
-    is_closed = surface.closed.size > 0 and surface.closed[row, column]
+    is_closed = surface.closed.size > 0 and surface.closed[row, column] != 0
     return not is_closed and not math.isnan(surface.heights[row, column])
 
 
@@ -60,7 +66,7 @@ def node_at(surface: Surface, point: complex) -> int:
 def open_node_at(surface: Surface, point: complex) -> int:
     """The same, but also -1 if the cell is closed."""
     node, columns = node_at(surface, point), surface.heights.shape[1]
-    is_closed = node >= 0 and surface.closed.size > 0 and surface.closed[divmod(node, columns)]
+    is_closed = node >= 0 and surface.closed.size > 0 and surface.closed[divmod(node, columns)] != 0
     return -1 if is_closed else node
 
 

@@ -130,7 +130,8 @@ def fields(maps):
 def fast(maps):
     (ours, _), (peer, theirs) = maps.bake(1200), peers.cch_routes(maps.heights(1200), maps.size)
     print(
-        f"fast, 1200: routingkit-cch builds in {theirs:.1f} s; a whole bake {ours:.1f} s, {ours / theirs:.2f} of it"
+        f"fast, 1200: routingkit-cch builds in {theirs:.1f} s; "
+        f"a whole bake {ours:.1f} s, {ours / theirs:.2f} of it"
     )
     race(maps.load(1200), "fast", peer, 5, 200)
 
@@ -151,7 +152,8 @@ def large(maps):
         )
         excess += [route.cost / cost - 1 for route, cost in zip(routes, least, strict=True)]
     print(
-        f"  against fields: {np.mean(excess):.3%} on average, {max(excess):.3%} at worst, of {len(excess)}"
+        f"  against fields: {np.mean(excess):.3%} on average, "
+        f"{max(excess):.3%} at worst, of {len(excess)}"
     )
 
 
@@ -169,8 +171,8 @@ def threads(maps):
 def bake(maps):
     (small, _), (big, peak) = maps.bake(1300), maps.bake(4096)
     print(
-        f"bake: 1300 in {small:.1f} s, 4096 in {big:.1f} s, {big / small:.1f}x; peak {peak / 1e9:.2f} GB; "
-        f"{maps.path(4096).stat().st_size / 4096**2:.1f} bytes a cell"
+        f"bake: 1300 in {small:.1f} s, 4096 in {big:.1f} s, {big / small:.1f}x; "
+        f"peak {peak / 1e9:.2f} GB; {maps.path(4096).stat().st_size / 4096**2:.1f} bytes a cell"
     )
 
 
@@ -224,8 +226,9 @@ def detour(maps):
                 line = np.abs(line.astype(float) - (0, (side - 1) * maps.size))
                 ratios.append(walked(terrain, line) / route.cost)
         print(
-            f"Detour, {side}: builds in {build:.1f} s; {2 * theirs:.2f} ms a route, against {2 * ours:.2f} ms "
-            f"for auto, smoothed; reaches {len(ratios)} of 500, in {np.median(ratios):.2f} times the time (median)"
+            f"Detour, {side}: builds in {build:.1f} s; {2 * theirs:.2f} ms a route, "
+            f"against {2 * ours:.2f} ms for auto, smoothed; reaches {len(ratios)} of 500, "
+            f"in {np.median(ratios):.2f} times the time (median)"
         )
 
 

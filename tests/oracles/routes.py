@@ -12,7 +12,7 @@ def tobler_speed(slope):
     return 6 * math.exp(-3.5 * abs(slope + 0.05)) / 3.6
 
 
-def step_cost(profile, run, rise, limited=True):
+def step_cost(profile, run, rise):
     slope = rise / run
     if profile == "length":
         return math.hypot(run, rise)
@@ -20,9 +20,8 @@ def step_cost(profile, run, rise, limited=True):
         return run / tobler_speed(slope)
     if profile == "langmuir":
         return 0.72 * run + rise * (6 if slope >= 0 else 1.9998 if slope >= -0.2125 else -1.9998)
-    if limited and abs(slope) > 1:
+    if abs(slope) > 1 + 1e-9:
         return math.inf
-    slope = min(max(slope, -1), 1)
     return run / (1.42 * tobler_speed(slope) / tobler_speed(0))
 
 
@@ -72,9 +71,9 @@ def astar_expansions(heights, size, profile, start, goal, estimates):
                 heapq.heappush(queue, (cost + step + estimates[other], cost + step, other))
 
 
-def polyline_cost(points, profile, limited=True):
+def polyline_cost(points, profile):
     steps = np.diff(points, axis=0).tolist()
-    return sum(step_cost(profile, math.hypot(x, y), z, limited) for x, y, z in steps)
+    return sum(step_cost(profile, math.hypot(x, y), z) for x, y, z in steps)
 
 
 def bilinear_heights(heights, size, points):

@@ -181,7 +181,7 @@ def test_a_goal_that_is_sent_again_and_again_is_reached(flat, drift):
         if len(world.step(1).arrived):
             break
     assert second < 45
-    assert world.searches == (second + 1 if drift else 1)
+    assert world.searches <= (3 if drift else 1)
 
 
 def test_the_way_out_from_under_an_obstacle_leads_through_no_other(flat):

@@ -91,3 +91,9 @@ def test_agents_choose_doors_by_their_own_radius(doors_path):
     terrain.block(Box((20, 31), (1, 3)))
     world.set_goals([0, 1], [(10, 10), (10, 5)])
     assert walk(world, 100).states[-1].tolist() == [AgentState.ARRIVED, AgentState.BLOCKED]
+
+
+def test_a_wide_body_is_not_led_down_a_cliff_to_find_room(make_map):
+    heights = np.zeros((40, 40))
+    heights[:, :2] = 50
+    assert not make_map(heights, size=1).reachable((1, 20), (30, 20), radius=2)

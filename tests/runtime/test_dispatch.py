@@ -153,13 +153,61 @@ def test_an_agent_walks_off_ground_that_is_blocked_under_it(field):
         world.spawn((500, 500))
 
 
-def test_a_long_search_ends_although_the_map_is_edited_at_every_step(tujunga300_path):
-    terrain = navcore.load(tujunga300_path)
-    world = start(terrain, (0, 0), (8900, 8900), planner="astar", search_budget=5_000)
-    for step in range(12):
-        terrain.scale_cost(Circle((8000, 100), 1), 2 + step)
-        state = world.step(0).states[0]
-    assert state == AgentState.MOVING
+def test_an_agent_caught_by_a_block_does_not_leave_through_an_older_wall(field):
+    field.block(Box((500, 500), (9, 3000)))
+    world = start(field, [(494, 500), (494, 600)], [(700, 500), (300, 600)])
+    field.block(Box((480, 500), (29, 3000)))
+    assert walk(world, 400, dt=1).states[-1].tolist() == [AgentState.BLOCKED, AgentState.ARRIVED]
+
+
+@pytest.mark.parametrize("planner", ["exact", "fast"])
+def test_a_long_search_ends_although_the_map_is_edited_at_every_step(tujunga300_path, planner):
+    terrain, ends = navcore.load(tujunga300_path), [(0, 0), (8910, 8910)]
+    world = start(terrain, *ends, planner=planner, search_budget=300)
+    wall = Circle(terrain.route(*ends).points[150], 300)
+    for step in range(200):
+        terrain.scale_cost(Circle((8000, 100), 1), 2 + step % 2)
+        if step == 4:
+            terrain.block(wall)
+        if world.step(0).states[0] == AgentState.MOVING:
+            break
+    least = terrain.route(*ends, planner="exact", smooth=False).cost
+    assert world._crowd.agents.route_costs[0] == pytest.approx(least)
+
+
+def test_a_crowd_walks_on_while_its_goal_creeps_and_arrives_once(field):
+    starts = formation(5, 5, 3, (100, 100))
+    world, arrived = start(field, starts, starts + 100), []
+    for step in range(300):
+        if step <= 150:
+            world.set_goals(np.arange(25), starts + 100 + 0.05 * step)
+        frame = world.step(0.5)
+        arrived += frame.arrived.tolist()
+        assert step > 150 or frame.velocities.any(axis=1).all()
+    assert sorted(arrived) == list(range(25))
+    assert np.hypot(*(frame.positions[:, :2] - starts - 107.5).T).max() <= 0.5
+    assert world.searches <= 5 * 25
+
+
+def test_a_priority_each_costs_little_and_rising_ones_hold_few_jobs(hilly):
+    starts, goals = (hilly.random_points((0, 0), 2000, seed, "adult") for seed in (1, 2))
+
+    def steps(priorities):
+        world = World(hilly)
+        ids = [
+            world.spawn(half, name)
+            for half, name in zip(np.split(starts, 2), hilly.profiles, strict=True)
+        ]
+        world.set_goals(np.ravel(ids), goals, priority=priorities)
+        return steps_until_planned(world).max()
+
+    assert steps(np.random.default_rng(0).random(2000)) <= 1.5 * steps(0)
+    world = World(hilly, planner="astar", search_budget=400)
+    for step in range(20):
+        world.set_goals(world.spawn(starts[:9]), goals[:9], priority=step)
+        world.step(0)
+    assert len(world._dispatcher._jobs) <= 3
+    steps_until_planned(world, 5000)
 
 
 @pytest.mark.parametrize("seconds", [0, 20])

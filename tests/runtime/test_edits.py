@@ -12,6 +12,7 @@ from navcore import Box, Circle, InputError, LimitError, Polygon
 from navcore.hierarchy.tiles import build_tiles
 from navcore.planning import layer as layer_module
 from navcore.planning.planners import EFFORTS
+from navcore.terrain import regions
 from tests.oracles import routes as oracle
 from tests.oracles.edits import Edited
 from tests.oracles.shapes import signed_distance
@@ -151,7 +152,27 @@ def test_a_shortcut_far_from_a_route_costs_its_search_nothing(tujunga300_path):
     before = terrain.route((300, 300), (3000, 600), planner="exact").expanded
     terrain.add_link((8000, 8000), (500, 8500), 0)
     terrain.scale_cost(Box((8000, 4000), (500, 500)), 0.01)
-    assert terrain.route((300, 300), (3000, 600), planner="exact").expanded == before
+    assert terrain.route((300, 300), (3000, 600), planner="exact").expanded <= before
+
+
+def test_many_slight_links_leave_fast_quick_and_near_the_best(tujunga300_path):
+    terrain, random = navcore.load(tujunga300_path), np.random.default_rng(0)
+    for start in random.uniform(100, 8800, (300, 2)).round(-1):
+        terrain.add_link(start, start + (90, 0), 30)
+    ends = centres(terrain, ground_nodes(terrain, random, (2, 40)))
+    fast, exact = (terrain.routes(*ends, planner=name, smooth=False) for name in ("fast", "exact"))
+    assert sum(route.cost for route in fast) < 1.02 * sum(route.cost for route in exact)
+    assert sum(route.expanded for route in fast) < sum(route.expanded for route in exact) / 2
+
+
+def test_a_block_beside_a_long_wall_looks_no_further_than_in_the_open(field, monkeypatch):
+    field.block(Box((500, 450), (10, 920)))
+    sizes, pieces = [], regions._pieces
+    monkeypatch.setattr(
+        regions, "_pieces", lambda *args: sizes.append(args[1].shape) or pieces(*args)
+    )
+    field.block(Box((500, 200), (50, 50)))
+    assert np.max(sizes) < 45
 
 
 def test_an_edit_repairs_only_the_tiles_round_it(tujunga300_path, monkeypatch):

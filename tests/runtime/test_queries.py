@@ -125,6 +125,7 @@ def test_waypoints_are_passed_in_order(hilly_path):
     assert places == sorted(places)
     assert [(taken, *route.points[at, :2]) for taken, at in route.links][-1] == (link, 110, 700)
     assert terrain.route((0, 0), (90, 90), via=(500, 420)).status == "unreachable"
+    assert terrain.route((0, 0), (90, 90), via=(440, 420), partial=True).status == "partial"
     short = terrain.route((0, 0), (90, 90), via=(500, 420), partial=True)
     assert short.status == "partial"
     assert np.hypot(*(short.points[-1, :2] - (500, 420))) == 80

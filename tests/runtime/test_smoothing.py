@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from navcore import Box
 from tests.oracles import routes as oracle
 from tests.terrain import (
     ALL_PROFILES,
@@ -38,10 +39,11 @@ def test_a_route_is_what_its_points_say(make_map, case):
         for route, *ends in zip(terrain.routes(starts, goals, profile), starts, goals, strict=True):
             if route.status != "found":
                 continue
-            np.testing.assert_array_equal(route.points[[0, -1], :2], ends)
+            for end, asked in zip(route.points[[0, -1], :2], ends, strict=True):
+                assert (end == asked).all() or (profile == "adult" and not (end % 10).any())
             assert is_on_ground(terrain, densely(route.points)).all()
             assert oracle.polyline_cost(route.points, "length") == pytest.approx(route.length)
-            assert oracle.polyline_cost(route.points, profile, False) == pytest.approx(route.cost)
+            assert oracle.polyline_cost(route.points, profile) == pytest.approx(route.cost)
 
 
 def test_points_lie_on_the_bilinear_surface(tujunga300):
@@ -86,7 +88,23 @@ def test_a_route_to_its_own_start_is_one_point(flat):
     assert route.points.tolist() == [[12, 13, 100]]
 
 
-def test_an_end_partway_up_a_cliff_costs_what_the_steepest_allowed_step_does(make_map):
+def test_an_end_partway_up_a_cliff_moves_to_the_middle_of_its_cell(make_map):
     cliff = make_map(np.tile([0.0, 0, 0, 100], (3, 1)), size=30)
-    climb = oracle.step_cost("adult", 14, 14)
-    assert cliff.route((0, 30), (74, 30)).cost == pytest.approx(60 / 1.42 + climb)
+    assert cliff.route((0, 30), (74, 30)).points.tolist() == [[0, 30, 0], [60, 30, 0]]
+    points = cliff.random_points((0, 30), 500)
+    assert (points[:, 2] <= np.hypot(points[:, 0] - 60, (points[:, 1] + 15) % 30 - 15)).all()
+
+
+def test_a_clear_line_past_a_block_is_taken_whole(field):
+    field.block(Box((780, 580), (50, 50)))
+    starts, goals = ground_points(field, np.random.default_rng(0), 4000).reshape(2, -1, 2)
+    clear = field.raycast(starts, goals, radius=15)[0]
+    assert {len(route.points) for route in field.routes(starts[clear], goals[clear])} == {2}
+
+
+def test_smoothing_never_raises_the_cost_of_a_link_with_off_centre_ends(field):
+    field.add_link((96, 96), (124, 104), 13)
+    field.add_link((304, 96), (596, 104), 50)
+    for ends in ((100, 100), (120, 100)), ((300, 100), (600, 100)):
+        assert field.route(*ends).cost <= field.route(*ends, smooth=False).cost + 1e-9
+    assert field.route((100, 100), (120, 100)).links == ()

@@ -201,7 +201,7 @@ def test_agents_whose_goals_keep_changing_are_served_in_turn(flat):
     starts, moved = formation(20, 20, 3, (500, 500)), np.zeros(400, bool)
     world = start(flat, starts, starts + 50, search_budget=4000)
     for step in range(40):
-        world.set_goals(np.arange(400), starts + 50 + 0.01 * step)
+        world.set_goals(np.arange(400), starts + (50 if step % 2 else -50))
         walking = world.step(0.1).velocities.any(axis=1)
         moved |= walking
         assert walking.sum() < 100
