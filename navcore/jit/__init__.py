@@ -34,6 +34,14 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = previous
 
 
+def bound(compiled: Function, *arguments: object) -> Function:
+    """A kernel for arguments of exactly these types. It no longer checks them, which takes time."""
+    if numba.config.DISABLE_JIT:
+        return compiled
+    dispatcher: Any = compiled
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+
+
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python."""
     return cast(Function, register_jitable(**HELPER)(function))

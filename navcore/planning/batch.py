@@ -5,13 +5,13 @@ depends on the budget alone, whichever thread runs it.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32
 from navcore.errors import MapError
-from navcore.jit import kernel
+from navcore.jit import bound, kernel
 from navcore.planning.layer import Layer
 from navcore.planning.planners import Source
 from navcore.planning.route import STATUSES, RouteStatus
@@ -146,9 +146,8 @@ class Batch(Generic[Result]):
         while progress[_NEXT] < len(lane.queries) and progress[_SPENT] < budget:
             waiting = lane.queries[progress[_NEXT] :]
             bounds = np.zeros(len(waiting) + 1, np.int64)
-            count = _find_paths(
-                lane.solver, self.queries, waiting, progress, budget, lane.paths, bounds
-            )
+            arguments = lane.solver, self.queries, waiting, progress, budget, lane.paths, bounds
+            count = _finder(lane.scratch, arguments)(*arguments)
             if count < 0:
                 raise MapError("the map is damaged: its tiles lead nowhere; bake it again")
             if count:
@@ -159,6 +158,17 @@ class Batch(Generic[Result]):
                 )
                 results.append(self._package(self.queries, Finished(ended, lines)))
         return results
+
+
+def _finder(scratch: Scratch, arguments: tuple[Any, ...]) -> Callable[..., int]:
+    """Working out a solver's type takes as long as a short search, so do it once for each."""
+    solver = arguments[0]
+    last = scratch.get("last solver", None, lambda: [None, _find_paths])
+    if last[0] is not solver:
+        last[:] = solver, _find_paths
+    elif last[1] is _find_paths:
+        last[1] = bound(_find_paths, *arguments)
+    return cast(Callable[..., int], last[1])
 
 
 @kernel

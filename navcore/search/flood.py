@@ -227,6 +227,8 @@ def _file_improved(flood: Flood, heuristic: Heuristic) -> None:
     base, per_cost, current = buckets.base[0], 1 / buckets.width, counters[_BUCKET]
     seen, filed = counters[_SEEN], 0
     for k in range(counters[_IMPROVED]):
+        heuristic.expect(wide(flood.improved[k]))
+    for k in range(counters[_IMPROVED]):
         node = np.uint32(flood.improved[k])
         if len(flood.parents):
             flood.parents[node], flood.seen[np.uint64(seen)] = flood.through[k], node

@@ -162,7 +162,9 @@ class Landmarks(NamedTuple):
         return max(least, direct * self.bounds.shortcuts.least_factor)
 
     def expect(self, node: int) -> None:
-        prefetch(self.bounds.cells.lows, node)
+        table = self.bounds.cells.lows
+        for column in range(0, table.shape[1], 32):
+            prefetch(table[:, column:], node)
 
 
 @helper

@@ -211,6 +211,31 @@ def repair(maps):
         print(f"repair, {name}: 300 in {here:.2f} ms, 4096 in {there:.2f} ms, {there / here:.2f}x")
 
 
+def edited(maps):
+    width = 1199 * maps.size
+    road = navcore.Polygon([(0, 0), (maps.size, 0), (width, width), (width - maps.size, width)])
+
+    def add_links(terrain, count):
+        for start in RANDOM.uniform(0, width - 3 * maps.size, (count, 2)):
+            terrain.add_link(start, start + (3 * maps.size, 0), maps.size)
+
+    for name, edit in {
+        "no edit": lambda terrain: None,
+        "a road at half cost": lambda terrain: terrain.scale_cost(road, 0.5),
+        "100 links": lambda terrain: add_links(terrain, 100),
+        "1,000 links": lambda terrain: add_links(terrain, 1000),
+    }.items():
+        edit(terrain := maps.load(1200))
+        ends = centres(terrain, ground_nodes(terrain, RANDOM, (2, 50)))
+        terrain.route((0, 0), (0, 0), planner="fast")
+        (slow, least), (quick, routes) = (
+            timed(functools.partial(terrain.routes, *ends, None, planner, False, 1))
+            for planner in ("exact", "fast")
+        )
+        excess = np.mean([a.cost / b.cost - 1 for a, b in zip(routes, least, strict=True)])
+        print(f"1200, {name}: exact {20 * slow:.1f} ms; fast {20 * quick:.1f} ms at {excess:.2%}")
+
+
 def detour(maps):
     for side in (300, 1200):
         terrain, (peer, build) = (
@@ -245,7 +270,7 @@ def walked(terrain, line):
     return polyline_cost(np.column_stack([points, terrain.height_at(points)]), "tobler")
 
 
-PARTS = exact, fields, fast, bake, large, threads, process, repair, detour
+PARTS = exact, fields, fast, bake, large, threads, process, repair, edited, detour
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:

@@ -53,9 +53,10 @@ def test_without_torch_the_demo_runs_the_rest_and_names_the_extra(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("01_route", "an hour's walk"), ("02_crowd", "50 of 50 arrived")]
+    ("name", "expected"),
+    [("01_route", "an hour's walk"), ("03_edits", "restored: "), ("02_crowd", "50 of 50 arrived")],
 )
 def test_the_examples_run(hilly_path, address, name, expected):
     script = Path(__file__).parents[2] / f"examples/{name}.py"
-    argument = hilly_path if name == "01_route" else address
+    argument = address if name == "02_crowd" else hilly_path
     assert expected in subprocess.check_output([sys.executable, script, argument], text=True)

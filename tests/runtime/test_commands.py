@@ -32,6 +32,16 @@ def test_an_unreachable_goal_is_an_answer(hilly_path):
     assert json.loads(result.stdout).items() >= {"status": "unreachable", "cost": None}.items()
 
 
+def test_route_takes_a_bound_a_radius_and_a_partial_goal(hilly, hilly_path):
+    options = "--max-excess", "0.01", "--radius", "12", "--partial", "--planner", "fast", "--json"
+    result = navcore_command("route", hilly_path, "--from", "50,50", "--to", "500,420", *options)
+    route = hilly.route(
+        (50, 50), (500, 420), planner="fast", max_excess=0.01, radius=12, partial=True
+    )
+    fields = json.loads(result.stdout)
+    assert (fields["status"], fields["points"]) == ("partial", route.points.tolist())
+
+
 def test_info_describes_the_map(hilly_path):
     output = navcore_command("info", hilly_path).stdout
     assert "80 rows by 100 columns of 10 m" in output

@@ -44,7 +44,7 @@ def test_version_1_opens_whole():
     np.testing.assert_array_equal(terrain.heights, stored_heights())
     assert terrain.to_source((0, 0)).tolist() == [400_005, 3_799_925]
     best = oracle.dijkstra(stored_heights(), 10, "adult", [59])[3]
-    for planner in ("auto", "astar", "exact", "learned"):
+    for planner in ("auto", "astar", "bidirectional", "exact", "fast", "learned"):
         route = terrain.route((30, 0), (30, 70), planner=planner, smooth=False)
         assert route.cost == pytest.approx(best, rel=0.05 if planner == "learned" else 1e-9)
     assert walk(start(terrain, (0, 0), (70, 0), [navcore.Circle((30, 0), 2)]), 200).arrived == [0]
@@ -117,6 +117,22 @@ def test_arrays_that_kernels_could_not_trust_are_refused(tmp_path, costs):
     path = repack(STORED, tmp_path / "odd.nav", {"graph/adult/costs.npy": as_npy(costs)})
     with pytest.raises(MapError, match="damaged"):
         navcore.load(path).route((0, 0), (70, 70))
+
+
+@pytest.mark.parametrize("part", ["regions", "portals", "arcs", "trees", "landmarks", "bearings"])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_index_full_of_nonsense_is_refused_or_does_no_harm(tmp_path, flat_path, part, seed):
+    name, random = f"graph/adult/{part}.npy", np.random.default_rng(seed)
+    with np.load(flat_path) as members:
+        array = members[name]
+    noise = np.frombuffer(random.bytes(array.nbytes), array.dtype).reshape(array.shape)
+    array = np.where(random.random(array.shape) < 20.0**-seed, noise, array)
+    terrain = navcore.load(repack(flat_path, tmp_path / "odd.nav", {name: as_npy(array)}))
+    try:
+        routes = terrain.routes(*random.uniform(0, 1000, (2, 30, 2)), planner="fast")
+    except MapError:
+        return
+    assert all(np.isfinite(route.points).all() and len(route.points) for route in routes)
 
 
 def test_a_model_from_another_map_is_refused(tmp_path, hilly_path):
