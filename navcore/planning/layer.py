@@ -221,7 +221,8 @@ class Layer:
     @property
     def field_width(self) -> float:
         """Of a field's buckets. Much wider, and too many cells would be expanded twice."""
-        return 1.5 * self.least_arc * min(4 * self.discounts.least_factor, 1)
+        width = min(self.info.graph.typical_arc, 2.5 * self.least_arc)
+        return width * min(4 * self.discounts.least_factor, 1)
 
     def model(self, name: str | None = None) -> Model:
         """The model of that name, or else the first."""
