@@ -163,6 +163,8 @@ class Batch(Generic[Result]):
 def _finder(scratch: Scratch, arguments: tuple[Any, ...]) -> Callable[..., int]:
     """Working out a solver's type takes as long as a short search, so do it once for each."""
     solver = arguments[0]
+    if not scratch.holds(solver):  # Remembering it would keep its heuristic maps or field alive.
+        return _find_paths
     last = scratch.get("last solver", None, lambda: [None, _find_paths])
     if last[0] is not solver:
         last[:] = solver, _find_paths

@@ -19,6 +19,9 @@ class Scratch:
             kept = self._kept[name] = key, make()
         return cast(Kept, kept[1])
 
+    def holds(self, thing: object) -> bool:
+        return id(thing) in [id(kept) for _, kept in self._kept.values()]
+
 
 class Scratches:
     """A pool that threads may share."""

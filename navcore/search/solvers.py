@@ -171,11 +171,8 @@ class Vetted(NamedTuple):
     def begin(self, start: int, goal: int) -> None:
         self.exact.begin(start, goal)
         self.quick.begin(start, goal)
-        is_short = (
-            self.quick.heuristic.estimate_from(self.quick.task.ends[_SOURCE])
-            < self.standard.exact_below
-        )
-        self.stage[0] = _EXACT if is_short else _QUICK
+        least = self.quick.heuristic.estimate_from(self.quick.task.ends[_SOURCE])
+        self.stage[0] = _EXACT if least < self.standard.exact_below else _QUICK
 
     def advance(self, budget: int) -> tuple[Outcome, int]:
         spent, goal, flood = 0, self.exact.task.ends[_GOAL], self.exact.frontier
@@ -207,11 +204,8 @@ class Vetted(NamedTuple):
 @inline
 def _is_trusted(solver: Vetted) -> bool:
     """Whether the quick route is long, and no one arc of it, such as a cliff, is a large share."""
-    frontier, node, cost = (
-        solver.quick.frontier,
-        solver.quick.task.ends[_NODE],
-        solver.quick.path_cost(),
-    )
+    frontier, node = solver.quick.frontier, solver.quick.task.ends[_NODE]
+    cost = solver.quick.path_cost()
     while frontier.parent_of(node) != NO_NODE:
         if frontier.cost_to(node) - frontier.cost_to(frontier.parent_of(node)) > cost / 6:
             return False
