@@ -173,9 +173,8 @@ def is_sound(tiles: Tiles, bits: Ints32, rows: int, columns: int) -> bool:
                 int(_portal_cell(tiles, portal_in(tiles.across, tile, slot)) == NO_PORTAL) << slot
             )
             for k in range(bits.shape[2]):
-                used |= int(tiles.arcs[tile, slot, k] < math.inf) << (
-                    bits[tile, slot, k] & SLOT_BITS
-                )
+                head = wide(bits[tile, slot, k] & SLOT_BITS)
+                used |= int(tiles.arcs[tile, slot, k] < math.inf) << head
         if missing & used:
             return False
     return True

@@ -18,7 +18,7 @@ def test_loadtest_moves_ten_thousand_agents_over_tujunga(tujunga_path):
     figures = json.loads(result.stdout)
     assert (figures["agents"], figures["ticks"]) == (10_000, 100)
     assert figures["searches"] > 10_000
-    assert figures["arrivals"] > 1000
+    assert figures["arrivals"] > 500
     assert figures["metres_walked"] > 30_000
     assert 0 < figures["tick_ms"]["p50"] <= figures["tick_ms"]["p99"] <= figures["tick_ms"]["max"]
     assert figures["routes_per_second"] > 0

@@ -13,6 +13,7 @@ import zmq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import navcore
 from navcore_bridge import Client, protocol, service
 from tests.commands import NAVCORE, assert_fails_plainly, navcore_command
 
@@ -110,8 +111,8 @@ def requests(draw):
 
 @settings(max_examples=250)
 @given(st.lists(requests(), min_size=1, max_size=12))
-def test_no_request_makes_the_service_fail(hilly, sequence):
-    served = service.Service(hilly)
+def test_no_request_makes_the_service_fail(hilly_path, sequence):
+    served = service.Service(navcore.load(hilly_path))  # its own, since requests may edit it
 
     def answer(request):
         return msgpack.unpackb(served.answer(msgpack.packb(request)))
