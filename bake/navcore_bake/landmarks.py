@@ -24,9 +24,8 @@ def potentials(field: Field, landmarks: list[Ints], nodes: int, quantum: float) 
 
     def fill(column: int) -> None:
         costs = field(landmarks[column], column % 2 == 0)
-        quanta = np.minimum(np.divide(costs, quantum, out=costs), MOST_QUANTA, out=costs).astype(
-            np.uint16
-        )
+        costs /= quantum
+        quanta = np.minimum(costs, MOST_QUANTA, out=costs).astype(np.uint16)
         table[:, column] = MOST_QUANTA - quanta if column % 2 else quanta
 
     spread(fill, len(landmarks), min(available(), _FIELDS_AT_ONCE))
@@ -60,10 +59,8 @@ def portal_field(tiles: Tiles, width: float) -> Field:
     heads = np.take_along_axis(portals[:, None], tiles.arcs.view(np.int32) & SLOT_BITS, 2)[is_arc]
     count, costs, graphs = tiles.portals.size, tiles.arcs[is_arc], []
     for here, there in ((tails, heads), (heads, tails)):
-        order, firsts = (
-            np.argsort(here, kind="stable"),
-            np.bincount(here + 1, minlength=count + 1).cumsum(),
-        )
+        order = np.argsort(here, kind="stable")
+        firsts = np.bincount(here + 1, minlength=count + 1).cumsum()
         graphs.append(_ArcLists(firsts, there[order], costs[order]))
 
     def field(sources: Ints, backwards: bool) -> Floats:

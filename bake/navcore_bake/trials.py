@@ -41,9 +41,8 @@ def bake_trials(layer: Layer) -> LayerInfo:
 
     optimal, exact = run("exact")
     trials = {"exact": Trial(exact, exact, 0.0), "fast": trial("fast")}
-    if not is_large(
-        layer.surface
-    ):  # There it would take longer than the rest of the bake, and lose.
+    # On a large map `astar` would take longer than the rest of the bake, and lose.
+    if not is_large(layer.surface):
         trials["astar"] = trial("astar")
     models = dict(layer.info.models)
     for name, model in models.items():

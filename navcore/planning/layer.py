@@ -144,10 +144,8 @@ class Layer:
         return self._bounds(_SLIGHT_SAVING * self.info.graph.typical_arc)
 
     def _bounds(self, least_saving: float) -> Bounds:
-        cells, quantum = (
-            Spots(self.potentials, self.potentials, self.regions),
-            self.info.graph.quantum,
-        )
+        cells = Spots(self.potentials, self.potentials, self.regions)
+        quantum = self.info.graph.quantum
         if not len(self.crossings.links) and not self.discounts.spots:
             return Bounds(cells, quantum, no_shortcuts(cells))
         shortcuts = shortcuts_of(
@@ -190,11 +188,8 @@ class Layer:
         joined = np.empty(len(starts), np.bool_)
         share_regions(self.regions, starts, goals, joined)
         if len(self.crossings.links):
-            here, there, are_open = (
-                self.regions[starts],
-                self.regions[goals],
-                np.minimum(starts, goals) >= 0,
-            )
+            here, there = self.regions[starts], self.regions[goals]
+            are_open = np.minimum(starts, goals) >= 0
             for region in np.unique(here[are_open & ~joined]).tolist():
                 rows = are_open & (here == region)
                 joined[rows] = np.isin(there[rows], self._reach.beyond(region))

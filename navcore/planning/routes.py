@@ -30,10 +30,8 @@ class Order(NamedTuple):
 def plan_routes(order: Order, starts: Places, goals: Places) -> list[Route]:
     if order.smooth:
         surface, gait = order.layer.surface, order.layer.gait
-        starts, goals = (
-            on_firm_footing(surface, gait, starts),
-            on_firm_footing(surface, gait, goals),
-        )
+        starts = on_firm_footing(surface, gait, starts)
+        goals = on_firm_footing(surface, gait, goals)
     if order.method.planner != "learned":
         return _plan_batch(order, starts, goals)
     routes: dict[int, Route] = {}
