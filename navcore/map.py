@@ -11,11 +11,13 @@ from navcore import checks, limits
 from navcore.arrays import Bools, Floats, Floats32
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.errors import InputError
+from navcore.inference.device import Device
 from navcore.plane import as_points, as_rows
+from navcore.planning.estimates import heuristic_maps
 from navcore.planning.layer import Layer
 from navcore.planning.links import Link
 from navcore.planning.network import Network
-from navcore.planning.planners import heuristic_maps, method_for
+from navcore.planning.planners import Choice, method_for
 from navcore.planning.route import Route, RouteStatus
 from navcore.planning.routes import Order, end_to_end, plan_partly, plan_routes, plan_to_nearest
 from navcore.planning.sampling import reachable_points
@@ -34,11 +36,11 @@ from navcore.threads import thread_count
 _FACTOR_RANGE = 1e-3, 1e6
 
 
-def load(path: str | os.PathLike[str]) -> "Map":
-    """Open a map that `navcore bake` wrote."""
+def load(path: str | os.PathLike[str], *, device: str = "auto") -> "Map":
+    """Open a map that `navcore bake` wrote. Its models run on the `device`: auto, cpu or cuda."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a map is opened by its path, not by a {type(path).__name__}")
-    return Map(Archive(path))
+    return Map(Archive(path), Device(device))
 
 
 class Map:
@@ -49,9 +51,9 @@ class Map:
     body keeps that many metres from holes, blocked cells and the map's edge.
     """
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, device: Device) -> None:
         self._archive, self._place = archive, archive.manifest.terrain.georeference
-        self._network = Network(archive)
+        self._network = Network(archive, device)
 
     def __repr__(self) -> str:
         cells = "{} x {}".format(*self.shape)
@@ -80,7 +82,12 @@ class Map:
     @property
     def revision(self) -> int:
         """0 as loaded. It rises with every edit that changes something."""
-        return self._network.revision
+        return self._network.shared.revision
+
+    @property
+    def provider(self) -> str:
+        """The name of the ONNX Runtime provider that runs this map's models."""
+        return self._network.shared.device.provider
 
     def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
         """Convert (x, y) or (x, y, z) points from the source's CRS, or the one named."""
@@ -103,6 +110,7 @@ class Map:
         via: ArrayLike | None = None,
         radius: float | None = None,
         max_excess: float | None = None,
+        model: str | None = None,
         partial: bool = False,
         threads: int | None = None,
         budget: int | None = None,
@@ -123,7 +131,9 @@ class Map:
                 places.snap(self._ground, stops, snap, "waypoint")
             starts, goals = np.vstack([starts[:, :2], stops]), np.vstack([stops, goals[:, :2]])
         with self._network.lock:
-            order = self._order(profile, radius, planner, max_excess, smooth, threads, budget)
+            order = self._order(
+                profile, radius, Choice(planner, max_excess, model), smooth, threads, budget
+            )
             if partial:  # A leg has a start only if the one before it gets there.
                 legs = self._plan(order, starts[:1], goals[:1], True, snap)
                 while len(legs) < len(goals) and legs[-1].status == RouteStatus.FOUND:
@@ -145,6 +155,7 @@ class Map:
         *,
         radius: float | None = None,
         max_excess: float | None = None,
+        model: str | None = None,
         partial: bool = False,
         budget: int | None = None,
         snap: float | None = None,
@@ -153,7 +164,9 @@ class Map:
         start_rows, goal_rows = checks.pairs(starts, goals, "goals")
         limits.ROUTES.check(len(start_rows))
         with self._network.lock:
-            order = self._order(profile, radius, planner, max_excess, smooth, threads, budget)
+            order = self._order(
+                profile, radius, Choice(planner, max_excess, model), smooth, threads, budget
+            )
             return self._plan(order, start_rows, goal_rows, bool(partial), snap)
 
     def route_to_nearest(
@@ -166,13 +179,16 @@ class Map:
         *,
         radius: float | None = None,
         max_excess: float | None = None,
+        model: str | None = None,
         snap: float | None = None,
     ) -> tuple[int | None, Route]:
         """The index of the goal that costs least to reach, or None, and the route to it."""
         start_row, goal_rows = checks.point(start, "the start")[None], checks.points(goals, "goals")
         limits.ROUTES.check(len(goal_rows))
         with self._network.lock:
-            order = self._order(profile, radius, planner, max_excess, smooth, 1, None)
+            order = self._order(
+                profile, radius, Choice(planner, max_excess, model), smooth, 1, None
+            )
             here = self._places(order.layer, start_row, snap, "start")
             return plan_to_nearest(order, here, self._places(order.layer, goal_rows, snap, "goal"))
 
@@ -358,17 +374,14 @@ class Map:
         self,
         profile: str | None,
         radius: float | None,
-        planner: str,
-        max_excess: float | None,
+        choice: Choice,
         smooth: bool,
         threads: int | None,
         budget: int | None,
     ) -> Order:
         layer = self._layer(profile, radius)
         most = UNLIMITED if budget is None else checks.whole(budget, "budget", 0)
-        return Order(
-            layer, method_for(layer, planner, max_excess), bool(smooth), thread_count(threads), most
-        )
+        return Order(layer, method_for(layer, choice), bool(smooth), thread_count(threads), most)
 
     def _plan(
         self, order: Order, starts: Floats, goals: Floats, partial: bool, snap: float | None

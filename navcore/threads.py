@@ -54,6 +54,21 @@ def spread(task: Callable[[int], Result], count: int, threads: int) -> list[Resu
     return [results[index] for index in range(count)]
 
 
+class Errand:
+    """A task that another thread does while the caller goes on."""
+
+    def __init__(self, task: Callable[[], None]) -> None:
+        self._future, self._process = _pool().submit(task), os.getpid()
+
+    @property
+    def is_under_way(self) -> bool:
+        return self._process == os.getpid() and not self._future.done()
+
+    def wait(self) -> bool:
+        """Returns whether it succeeded. In a forked child, which has no such thread, it did not."""
+        return self._process == os.getpid() and self._future.exception() is None
+
+
 class SharedLock:
     """Any number of readers, who use it as a context, or one writer, who goes ahead of new ones."""
 

@@ -16,7 +16,8 @@ from navcore.dispatch.dispatcher import Dispatcher
 from navcore.errors import InputError
 from navcore.map import Map
 from navcore.plane import as_rows
-from navcore.planning.planners import method_for
+from navcore.planning.layer import Layer
+from navcore.planning.planners import Choice, method_for
 from navcore.shapes import Shape, outline
 from navcore.terrain.clearance import RADIUS_RANGE, clearances_for
 from navcore.terrain.places import snap as snap_to_ground
@@ -53,14 +54,16 @@ class World:
         *,
         planner: str = "auto",
         max_excess: float | None = None,
+        model: str | None = None,
         arrival_distance: float = 0.5,
         search_budget: int | None = None,
     ) -> None:
         if not isinstance(map, Map):
             raise InputError(f"a world needs a map from navcore.load, not a {type(map).__name__}")
         threads = thread_count(threads)
-        self._map, self._network, self._planner = map, map._network, planner
-        method_for(map._layer(None), planner, max_excess)
+        self._map, self._network = map, map._network
+        self._choice = Choice(planner, max_excess, model)
+        self._prepare(map._layer(None))
         self._crowd = Crowd(
             map._ground,
             map._q_table(),
@@ -75,9 +78,7 @@ class World:
             else checks.whole(search_budget, "search_budget", 1)
         )
         with self._network.lock:
-            self._dispatcher = Dispatcher(
-                self._crowd, self._network, planner, max_excess, budget, threads
-            )
+            self._dispatcher = Dispatcher(self._crowd, self._network, self._choice, budget, threads)
         self._outlines: dict[int, tuple[Points, float]] = {}
         self._obstacle_ids = itertools.count()
         self._obstacles_changed = False
@@ -102,7 +103,7 @@ class World:
         profile's.
         """
         layer = self._map._layer(profile)
-        method_for(layer, self._planner)
+        self._prepare(layer)
         rows = checks.points(positions, "positions")
         limits.AGENTS.check(len(self._crowd.agents.ids) + len(rows))
         radii = _each(radius, layer.profile.radius, len(rows), "radius", RADIUS_RANGE)
@@ -179,6 +180,7 @@ class World:
         with self._network.lock:
             self._crowd.surface = self._map._ground
             self._dispatcher.plan()
+            self._crowd.threads = self._dispatcher.free_threads
             self._crowd.step(seconds)
         return Frame(
             agents.ids.copy(),
@@ -187,6 +189,12 @@ class World:
             agents.states.copy(),
             agents.ids[under_way & (agents.states == AgentState.ARRIVED)],
         )
+
+    def _prepare(self, layer: Layer) -> None:
+        """Check that the planner can run here, and load its model."""
+        model = method_for(layer, self._choice).model
+        if model is not None:
+            model.warm_up()
 
     def _index_obstacles(self) -> None:
         if self._obstacles_changed:

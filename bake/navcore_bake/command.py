@@ -6,6 +6,8 @@ import click
 
 from navcore.cli.info import describe
 from navcore.cli.progress import progress_bar
+from navcore_bake.learning import Training
+from navcore_bake.options import training_options
 
 
 @click.command()
@@ -29,8 +31,10 @@ from navcore.cli.progress import progress_bar
     "--learn",
     metavar="MODEL",
     default="auto",
-    help="auto (train a heuristic if torch is installed), none, or anchor-mix.",
+    help="auto (train a heuristic if torch is installed), none, landmark-mix, mlp-cost or "
+    "mlp-factor.",
 )
+@training_options
 @click.option("--crs", metavar="CRS", help="The source's CRS, if it states none or a wrong one.")
 @click.option(
     "--cell-size",
@@ -44,6 +48,9 @@ def bake(
     output: Path,
     profiles: tuple[str, ...],
     learn: str,
+    samples: int,
+    seed: int,
+    device: str,
     crs: str | None,
     cell_size: float | None,
     z_scale: float | None,
@@ -54,7 +61,8 @@ def bake(
 
     with progress_bar() as report:
         options = RasterOptions(crs, cell_size, z_scale)
-        baked = bake_map(source, output, profiles or ("adult",), learn, options, report)
+        training = Training(samples, seed, device)
+        baked = bake_map(source, output, profiles or ("adult",), learn, options, report, training)
     click.echo(describe(baked.manifest))
     for note in baked.notes:
         click.echo(note)

@@ -3,7 +3,6 @@
 import hashlib
 import zipfile
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,23 +11,26 @@ import msgspec
 import navcore
 from navcore import checks
 from navcore.cli.progress import Report
+from navcore.inference.device import DEVICES, Device
 from navcore.mobility import PROFILES, Profile
 from navcore.planning.layer import Layer, Shared
 from navcore.storage import manifest
 from navcore.storage.archive import replacing
 from navcore.storage.manifest import GraphInfo, LayerInfo, Manifest, ModelInfo, TerrainInfo
 from navcore.terrain.surface import Surface
+from navcore_bake.attached import dropped, keep_attached
 from navcore_bake.avoidance.stage import bake_q_table
+from navcore_bake.extras import FOR_TRAINING, lack_of, require_training
 from navcore_bake.graph import bake_graph
-from navcore_bake.heuristic.model import MODEL, bake_model
-from navcore_bake.stages import Stages
+from navcore_bake.learning import MIX, MLPS, Training
+from navcore_bake.stages import Parts, Stages
 from navcore_bake.terrain.mesh import bake_mesh
 from navcore_bake.terrain.raster import RasterOptions
 from navcore_bake.terrain.sources import Source, open_source
 from navcore_bake.trials import bake_trials
 
 _AS_STATED = RasterOptions()
-_NEEDS_EXTRA = 'needs torch, from the `train` extra: pip install ".[train]" in navcore\'s folder'
+_AS_USUAL = Training()
 
 
 class Baked(NamedTuple):
@@ -43,15 +45,16 @@ def bake_map(
     learn: str = "auto",
     options: RasterOptions = _AS_STATED,
     report: Report = lambda label, share: None,
+    training: Training = _AS_USUAL,
 ) -> Baked:
     profiles = [
         PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
     ]
     _check_output(source, output)
     with open_source(source, options) as opened, replacing(output) as writer:
-        trains, notes = _will_train(learn)
+        model, notes = _model_for(learn, training)
         stages = Stages(writer, output)
-        terrain, layers = _run_stages(stages, opened, profiles, trains, report)
+        terrain, layers = _run_stages(stages, opened, profiles, model, training, report)
         result = Manifest(
             manifest.FORMAT,
             manifest.VERSION,
@@ -63,6 +66,7 @@ def bake_map(
             stages.done,
         )
         writer.add(manifest.FILE, msgspec.json.format(msgspec.json.encode(result)))
+        notes += [f"the model {name} from `navcore train` is gone" for name in dropped(stages)]
         stages.close()
     if stages.reused:
         notes.append(f"kept from the previous map: {', '.join(stages.reused)}")
@@ -73,7 +77,8 @@ def _run_stages(
     stages: Stages,
     source: Source,
     profiles: list[Profile],
-    trains: bool,
+    model: str | None,
+    training: Training,
     report: Report,
 ) -> tuple[TerrainInfo, list[LayerInfo]]:
     report("reading the terrain", 0.0)
@@ -86,7 +91,9 @@ def _run_stages(
     report("building the mesh", 0.02)
     stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
     layers = [
-        _bake_layer(stages, surface, profile, trains, _part(report, profile.name, n, len(profiles)))
+        _bake_layer(
+            stages, surface, profile, model, training, _part(report, profile.name, n, len(profiles))
+        )
         for n, profile in enumerate(profiles)
     ]
     report("training avoidance", 0.7)
@@ -95,54 +102,68 @@ def _run_stages(
 
 
 def _bake_layer(
-    stages: Stages, surface: Surface, profile: Profile, trains: bool, report: Report
+    stages: Stages,
+    surface: Surface,
+    profile: Profile,
+    model: str | None,
+    training: Training,
+    report: Report,
 ) -> LayerInfo:
     report("cost grids, landmarks and tiles", 0.0)
     steps = [f"graph/{profile.name}"]
     inputs = stages.key("terrain"), profile
     graph = stages.run(steps[-1], inputs, GraphInfo, lambda: bake_graph(surface, profile))
     info = LayerInfo(profile, graph, {}, {}, "exact")
-    if trains:
-        layer, graph_key = Layer(Shared(stages, surface), info), stages.key(steps[-1])
+    shared = Shared(stages, surface, Device("cpu"))  # So that the trials do not depend on a GPU.
+    if model is not None:
+        layer, graph_key = Layer(shared, info), stages.key(steps[-1])
         steps.append(f"model/{profile.name}")
-        model = stages.run(
-            steps[-1], graph_key, ModelInfo, lambda: bake_model(layer, graph_key, report)
+        trained = stages.run(
+            steps[-1],
+            (graph_key, model, training.seed, None if model == MIX else training.samples),
+            ModelInfo,
+            lambda: _bake_model(layer, graph_key, model, training, report),
         )
-        info = msgspec.structs.replace(info, models={MODEL: model})
+        info = msgspec.structs.replace(info, models={model: trained})
     report("trying the planners", 0.85)
     trial_inputs = stages.key(steps[-1])
     steps.append(f"trials/{profile.name}")
-    tried = stages.run(
-        steps[-1],
-        trial_inputs,
-        LayerInfo,
-        lambda: (bake_trials(Layer(Shared(stages, surface), info)), {}),
-    )
+    final = Layer(shared, info)
+    tried = stages.run(steps[-1], trial_inputs, LayerInfo, lambda: (bake_trials(final), {}))
     for step in steps:
         stages.release(step)
-    return tried
+    return msgspec.structs.replace(tried, models=tried.models | keep_attached(stages, final))
 
 
 def _part(report: Report, name: str, place: int, count: int) -> Report:
     return lambda label, share: report(f"{name}: {label}", 0.05 + 0.65 * (place + share) / count)
 
 
-def _will_train(learn: str) -> tuple[bool, list[str]]:
-    if checks.choice(learn, ("auto", "none", MODEL), "model for --learn") == "none":
-        return False, []
-    if all(_is_installed(module) for module in ("torch", "onnx", "onnxscript")):
-        return True, []
-    if learn == "auto":
-        return False, [f"no heuristic model was trained: that {_NEEDS_EXTRA}"]
-    raise navcore.InputError(f"--learn {learn} {_NEEDS_EXTRA}")
+def _bake_model(
+    layer: Layer, graph_key: str, model: str, training: Training, report: Report
+) -> tuple[ModelInfo, Parts]:
+    # Only these need torch.
+    from navcore_bake.heuristic.stage import bake_mix
+    from navcore_bake.paper.stage import bake_mlp
+
+    if model == MIX:
+        return bake_mix(layer, graph_key, training.seed, report)
+    return bake_mlp(layer, model, training, report)
 
 
-def _is_installed(module: str) -> bool:
-    try:
-        import_module(module)
-    except ImportError:
-        return False
-    return True
+def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
+    """The model to train, and notes for the user."""
+    checks.choice(training.device, DEVICES, "device")
+    if checks.choice(learn, ("auto", "none", MIX, *MLPS), "model for --learn") == "none":
+        return None, []
+    if learn == "auto" and training.device != "cuda" and (lack := lack_of(*FOR_TRAINING)):
+        return None, [f"no heuristic model was trained: that {lack}"]
+    require_training(f"--learn {learn}")
+    if training.device == "cuda":
+        from navcore_bake.networks import torch_device
+
+        torch_device(training.device)  # Now, and not after the rest of the bake.
+    return MIX if learn == "auto" else learn, []
 
 
 def _check_output(source: Path, output: Path) -> None:

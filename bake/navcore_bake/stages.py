@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import navcore
 from navcore.storage.archive import Archive, Content, Scalar, Writer
-from navcore.storage.manifest import Stage
+from navcore.storage.manifest import Manifest, Stage
 from navcore_bake.fingerprint import code_fingerprint
 
 Info = TypeVar("Info")
@@ -48,6 +48,20 @@ class Stages:
         self._parts |= parts
         self.done[name] = Stage(key, list(parts))
         return msgspec.json.decode(self.read(summary), type=info)
+
+    @property
+    def previous(self) -> Manifest | None:
+        return None if self._previous is None else self._previous.manifest
+
+    def keep(self, name: str) -> bool:
+        """Copy a stage that has no key from the previous map, if that has it whole."""
+        parts = self._earlier_parts(name, "")
+        if parts is not None:
+            for member, content in parts.items():
+                self._writer.add(member, content)
+            self.done[name] = Stage("", list(parts))
+            self.reused.append(name)
+        return parts is not None
 
     def key(self, name: str) -> str:
         return self.done[name].key

@@ -6,66 +6,94 @@ import msgspec
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32
+from navcore.inference.model import Model
 from navcore.planning.layer import Layer
 from navcore.planning.planners import EFFORTS, Method
 from navcore.planning.routes import Order, plan_routes
 from navcore.storage.manifest import LayerInfo, Trial
 from navcore.terrain.places import Places
 from navcore.threads import available
+from navcore_bake.learning import MIX
 from navcore_bake.sizes import is_large
 
 MOST_EXCESS = 0.01
-_TUNINGS = ((1.02, 1.0), (1.02, 1.02), (1.02, 1.05), (1.1, 1.02), (1.1, 1.05))  # ceiling, weight
-# The sample is small, so a tuning must stay well under the limit to be trusted.
-_TUNED_EXCESS = 0.007
-# One goal's inference is bound by memory, and reads about this many values in one expansion's time.
-_VALUES_PER_EXPANSION = 250
+_TRUSTS = 0.7, 0.4, 0.0  # The last needs no model, so some tuning is always accurate.
+_WEIGHTS = 1.0, 1.01, 1.02, 1.035, 1.05, 1.065, 1.08, 1.1, 1.12, 1.15, 1.2
+# A tuning's mean excess must be this many standard errors under the limit, on so many queries.
+_MARGIN, _MOST_TUNING_QUERIES, _TUNING_CELLS = 4, 1024, 100_000_000
+
+
+class Queries:
+    """Sample queries, and their optimal costs."""
+
+    def __init__(self, layer: Layer, count: int) -> None:
+        self._layer, self._ends = layer, sample_pairs(layer.regions, count)
+        self.optimal, self.exact_expanded = self._plan(Method("exact"))
+
+    def trial(self, method: Method, inference: float = 0.0) -> tuple[Trial, float]:
+        """And the standard error of its excess."""
+        costs, expanded = self._plan(method)
+        excesses = (costs - self.optimal) / np.maximum(self.optimal, 1e-12)
+        excess, work = float(excesses.mean()), expanded * EFFORTS[method.planner] + inference
+        doubt = float(excesses.std()) / math.sqrt(len(excesses))
+        return Trial(expanded, work, excess if excess > 1e-6 else 0.0), doubt
+
+    def _plan(self, method: Method) -> tuple[Floats, float]:
+        order = Order(self._layer, method, smooth=False, threads=available())
+        routes = plan_routes(order, *map(cell_places, self._ends))
+        costs = np.array([route.cost for route in routes])
+        return costs, float(np.mean([route.expanded for route in routes]))
 
 
 def bake_trials(layer: Layer) -> LayerInfo:
     count = 24 if is_large(layer.surface) else 64
-    starts, goals = (_places(nodes) for nodes in sample_pairs(layer.regions, count))
-
-    def run(planner: str) -> tuple[Floats, float]:
-        order = Order(layer, Method(planner, math.inf), smooth=False, threads=available())
-        routes = plan_routes(order, starts, goals)
-        costs = np.array([route.cost for route in routes])
-        return costs, float(np.mean([route.expanded for route in routes]))
-
-    def trial(planner: str, inference: float = 0.0) -> Trial:
-        costs, expanded = run(planner)
-        excess = float(np.mean((costs - optimal) / np.maximum(optimal, 1e-12)))
-        return Trial(
-            expanded, expanded * EFFORTS[planner] + inference, excess if excess > 1e-6 else 0.0
-        )
-
-    optimal, exact = run("exact")
-    trials = {"exact": Trial(exact, exact, 0.0), "fast": trial("fast")}
+    queries, models = Queries(layer, count), dict(layer.info.models)
+    exact = Trial(queries.exact_expanded, queries.exact_expanded, 0.0)
+    trials = {"exact": exact, "fast": queries.trial(Method("fast"))[0]}
     # On a large map `astar` would take longer than the rest of the bake, and lose.
     if not is_large(layer.surface):
-        trials["astar"] = trial("astar")
-    models = dict(layer.info.models)
-    for name, model in models.items():
-        inference = model.anchors * len(layer.regions) / _VALUES_PER_EXPANSION
-        results = []
-        for ceiling, weight in _TUNINGS:
-            layer.model(name).info = msgspec.structs.replace(model, ceiling=ceiling, weight=weight)
-            results.append((trial("learned", inference), layer.model(name).info))
-        trials["learned"], models[name] = min(
-            results, key=lambda result: (max(result[0].excess, _TUNED_EXCESS), result[0].work)
-        )
+        trials["astar"] = queries.trial(Method("astar"))[0]
+    # The paper's models are not tried: one of their maps is more work than any search.
+    if MIX in models:
+        model = layer.model(MIX)
+        many = min(_TUNING_CELLS // layer.cells, _MOST_TUNING_QUERIES, layer.cells)
+        _tune(model, Queries(layer, many) if many > count else queries)
+        inference = sum(run.work for run in model.runs(2))
+        trials["learned"] = queries.trial(Method("learned", model=model), inference)[0]
+        models[MIX] = model.info
     accurate = [planner for planner, trial in trials.items() if trial.excess <= MOST_EXCESS]
     auto = min(accurate, key=lambda planner: trials[planner].work)
     return msgspec.structs.replace(layer.info, models=models, trials=trials, auto=auto)
+
+
+def _tune(model: Model, queries: Queries) -> None:
+    """Give it the trust and weight that expand least within the limit on excess."""
+    best, least = msgspec.structs.replace(model.info, trust=0.0, weight=1.0), math.inf
+    for trust in _TRUSTS:
+        low, high = 0, len(_WEIGHTS)
+        while low < high:
+            middle = (low + high) // 2
+            model.info = msgspec.structs.replace(best, trust=trust, weight=_WEIGHTS[middle])
+            trial, doubt = queries.trial(Method("learned", model=model))
+            is_accurate = trial.excess + _MARGIN * doubt <= MOST_EXCESS
+            if is_accurate and trial.expanded < least:
+                best, least = model.info, trial.expanded
+            # A lower weight would only expand more.
+            is_hopeless = not is_accurate and trial.expanded >= least
+            low, high = (middle + 1, high) if is_accurate else (low, low if is_hopeless else middle)
+    model.info = best
 
 
 def sample_pairs(regions: Ints32, count: int) -> tuple[Ints, Ints]:
     """Random starts, each with a random goal in its own region."""
     random = np.random.default_rng(0)
     starts = random.choice(np.flatnonzero(regions >= 0), count)
-    goals = [random.choice(np.flatnonzero(regions == regions[start])) for start in starts]
-    return starts, np.array(goals)
+    goals = np.empty_like(starts)
+    for region in np.unique(regions[starts]):
+        rows = regions[starts] == region
+        goals[rows] = random.choice(np.flatnonzero(regions == region), rows.sum())
+    return starts, goals
 
 
-def _places(nodes: Ints) -> Places:
+def cell_places(nodes: Ints) -> Places:
     return Places(np.zeros(len(nodes), np.complex128), nodes)  # Unsmoothed routes need no points.

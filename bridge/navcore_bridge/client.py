@@ -46,6 +46,10 @@ class Client(RemoteMap):
                 self._call(protocol.CloseWorld(world=self._worlds.pop()), _GOODBYE_SECONDS)
         self._connection.close()
 
+    def stats(self) -> dict[str, str | int]:
+        """The server's statistics, which docs/protocol.md lists."""
+        return dict(self._call(protocol.GetStats())["stats"])
+
     def world(
         self,
         seed: int = 0,
@@ -54,6 +58,7 @@ class Client(RemoteMap):
         *,
         planner: str = "auto",
         max_excess: float | None = None,
+        model: str | None = None,
         arrival_distance: float = 0.5,
         search_budget: int | None = None,
     ) -> "RemoteWorld":
@@ -65,6 +70,7 @@ class Client(RemoteMap):
             arrival_distance=arrival_distance,
             search_budget=search_budget,
             max_excess=max_excess,
+            model=model,
         )
         token = self._call(request)["world"]
         self._worlds.add(token)

@@ -8,6 +8,7 @@ import click
 
 import navcore
 from navcore import limits
+from navcore.cli.options import device_option
 from navcore.cli.progress import progress_bar
 
 _map_argument = click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
@@ -23,7 +24,8 @@ _map_argument = click.argument("map_path", metavar="MAP.nav", type=click.Path(pa
     help="A loopback address. The port * takes any free one.",
 )
 @click.option("--attached", is_flag=True, help="Stop when standard input closes.")
-def serve(map_path: Path, bind: str, attached: bool) -> None:
+@device_option
+def serve(map_path: Path, bind: str, attached: bool, device: str) -> None:
     """Serve a map over ZeroMQ, until Ctrl-C."""
     from navcore_bridge import server
 
@@ -35,7 +37,7 @@ def serve(map_path: Path, bind: str, attached: bool) -> None:
     if attached:
         parent.start()
     server.serve(
-        navcore.load(map_path),
+        navcore.load(map_path, device=device),
         bind,
         ready=lambda address: click.echo(f"ready: serving on {address}"),
         should_stop=lambda: attached and not parent.is_alive(),
@@ -47,7 +49,8 @@ def serve(map_path: Path, bind: str, attached: bool) -> None:
 @click.option("--agents", type=click.IntRange(1), default=10_000, show_default=True, metavar="N")
 @click.option("--ticks", type=click.IntRange(1), default=600, show_default=True, metavar="N")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-def loadtest(map_path: Path, agents: int, ticks: int, as_json: bool) -> None:
+@device_option
+def loadtest(map_path: Path, agents: int, ticks: int, as_json: bool, device: str) -> None:
     """Start a server, move a crowd through its socket, and time it."""
     import msgspec
 
@@ -56,7 +59,11 @@ def loadtest(map_path: Path, agents: int, ticks: int, as_json: bool) -> None:
     from navcore_bridge.processes import server_process
 
     limits.AGENTS.check(agents)
-    with progress_bar() as report, server_process(map_path) as address, Client(address) as client:
+    with (
+        progress_bar() as report,
+        server_process(map_path, device) as address,
+        Client(address) as client,
+    ):
         results = run_load(client, agents, ticks, report)
     click.echo(msgspec.json.encode(results) if as_json else summary(results))
 

@@ -50,7 +50,7 @@ def _fields(request: protocol.Request, *names: str) -> dict[str, Any]:
 
 
 def _plan(map: Map, request: protocol.Planning) -> Reply:
-    how = _fields(request, "profile", "radius", "snap", "planner", "smooth", "max_excess")
+    how = _fields(request, "profile", "radius", "snap", "planner", "smooth", "max_excess", "model")
     goals = _points(request, "goals")
     if isinstance(request, protocol.RouteToNearest):
         nearest, route = map.route_to_nearest(_points(request, "start"), goals, **how)

@@ -27,12 +27,13 @@ def run_navcore(*arguments: str) -> int:
 
 
 @contextlib.contextmanager
-def server_process(map_path: Path) -> Iterator[str]:
+def server_process(map_path: Path, device: str = "auto") -> Iterator[str]:
     """Serve a map on a free loopback port, and give its address.
 
     The server stops when its standard input closes, so it cannot outlive even a killed parent.
     """
-    command = [*_NAVCORE, "serve", "--bind", "tcp://127.0.0.1:*", "--attached", "--", str(map_path)]
+    options = "--bind", "tcp://127.0.0.1:*", "--attached", "--device", device
+    command = [*_NAVCORE, "serve", *options, "--", str(map_path)]
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(

@@ -55,6 +55,10 @@ class Hello(Request, tag="hello", kw_only=True):
     version: int
 
 
+class GetStats(Request, tag="stats"):
+    pass
+
+
 class GetHeights(Request, tag="heights"):
     pass
 
@@ -81,6 +85,7 @@ class Planning(Walking, kw_only=True):
     planner: Name = "auto"
     smooth: bool = True
     max_excess: float | None = None
+    model: Name | None = None
 
 
 class Routes(Planning, tag="routes", kw_only=True):
@@ -179,6 +184,7 @@ class OpenWorld(Request, tag="open_world"):
     arrival_distance: float = 0.5
     search_budget: int | None = None
     max_excess: float | None = None
+    model: Name | None = None
 
 
 class WorldRequest(Request, kw_only=True):
@@ -226,6 +232,7 @@ class Step(WorldRequest, tag="step", kw_only=True):
 
 AnyRequest = (
     Hello
+    | GetStats
     | GetHeights
     | ToLocal
     | ToSource

@@ -27,6 +27,10 @@ class RemoteMap:
     def revision(self) -> int:
         return int(self._call(protocol.GetRevision())["revision"])
 
+    @property
+    def provider(self) -> str:
+        return str(self._call(protocol.GetStats())["stats"]["provider"])
+
     @cached_property
     def heights(self) -> Floats32:
         heights = unpack(self._call(protocol.GetHeights())["heights"], FLOATS32)
@@ -53,6 +57,7 @@ class RemoteMap:
         via: ArrayLike | None = None,
         radius: float | None = None,
         max_excess: float | None = None,
+        model: str | None = None,
         partial: bool = False,
         threads: int | None = None,
         budget: int | None = None,
@@ -68,6 +73,7 @@ class RemoteMap:
             planner=planner,
             smooth=bool(smooth),
             max_excess=max_excess,
+            model=model,
             partial=bool(partial),
             threads=threads,
             budget=budget,
@@ -85,6 +91,7 @@ class RemoteMap:
         *,
         radius: float | None = None,
         max_excess: float | None = None,
+        model: str | None = None,
         partial: bool = False,
         budget: int | None = None,
         snap: float | None = None,
@@ -98,6 +105,7 @@ class RemoteMap:
             planner=planner,
             smooth=bool(smooth),
             max_excess=max_excess,
+            model=model,
             partial=bool(partial),
             threads=threads,
             budget=budget,
@@ -114,6 +122,7 @@ class RemoteMap:
         *,
         radius: float | None = None,
         max_excess: float | None = None,
+        model: str | None = None,
         snap: float | None = None,
     ) -> tuple[int | None, Route]:
         request = protocol.RouteToNearest(
@@ -125,6 +134,7 @@ class RemoteMap:
             planner=planner,
             smooth=bool(smooth),
             max_excess=max_excess,
+            model=model,
         )
         reply = self._call(request)
         return reply["goal"], unpack_routes(reply)[0]

@@ -59,6 +59,10 @@ class Service:
         match request:
             case protocol.Hello():
                 return self._greet(request)
+            case protocol.GetStats():
+                counts = self._map._network.shared.device.counts
+                stats = {"provider": self._map.provider, "worlds": len(self._worlds), **counts}
+                return {"stats": stats}
             case protocol.OpenWorld():
                 return self._open_world(request)
             case protocol.WorldRequest() if request.world not in self._worlds:
@@ -99,6 +103,7 @@ class Service:
             request.avoidance,
             planner=request.planner,
             max_excess=request.max_excess,
+            model=request.model,
             arrival_distance=request.arrival_distance,
             search_budget=request.search_budget,
         )

@@ -5,17 +5,22 @@ from typing import TYPE_CHECKING
 
 import click
 
+from navcore.cli.options import device_option
+
 if TYPE_CHECKING:
     from navcore.storage.manifest import Manifest
 
 
 @click.command()
 @click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
-def info(map_path: Path) -> None:
+@device_option
+def info(map_path: Path, device: str) -> None:
     """Describe a baked map."""
+    from navcore.inference.device import Device
     from navcore.storage.archive import Archive
 
-    click.echo(describe(Archive(map_path).manifest))
+    text, provider = describe(Archive(map_path).manifest), Device(device).provider
+    click.echo(f"{text}\ninference {provider}")
 
 
 def describe(manifest: "Manifest") -> str:
@@ -38,7 +43,7 @@ def describe(manifest: "Manifest") -> str:
             for planner, trial in layer.trials.items()
         ]
         lines += [
-            f"          model {name}: {model.anchors} anchors, {model.error:.1%} mean error"
+            f"          model {name}: {model.error:.1%} mean error"
             for name, model in layer.models.items()
         ]
     return "\n".join(lines)

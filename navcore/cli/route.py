@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 import navcore
+from navcore.cli.options import device_option
 
 
 def _point(context: click.Context, option: click.Parameter, text: str) -> list[float]:
@@ -27,8 +28,11 @@ def _point(context: click.Context, option: click.Parameter, text: str) -> list[f
     "--planner",
     metavar="NAME",
     default="auto",
-    help="auto, exact, fast, astar, bidirectional, bidirectional-first or learned.",
+    help="auto, exact, fast, astar, bidirectional, bidirectional-first, learned or "
+    "learned-bidirectional.",
 )
+@click.option("--model", metavar="NAME", help="For the learned planners.  [default: the first]")
+@device_option
 @click.option(
     "--max-excess", metavar="SHARE", type=float, help="The most cost above the optimum, as in 0.02."
 )
@@ -46,17 +50,26 @@ def route(
     crs: str | None,
     profile: str | None,
     planner: str,
+    model: str | None,
+    device: str,
     max_excess: float | None,
     radius: float | None,
     partial: bool,
     as_json: bool,
 ) -> None:
     """Plan one route."""
-    terrain = navcore.load(map_path)
+    terrain = navcore.load(map_path, device=device)
     if crs is not None:
         start, goal = terrain.to_local([start, goal], crs).tolist()
     result = terrain.route(
-        start, goal, profile, planner, radius=radius, max_excess=max_excess, partial=partial
+        start,
+        goal,
+        profile,
+        planner,
+        radius=radius,
+        max_excess=max_excess,
+        model=model,
+        partial=partial,
     )
     found = math.isfinite(result.cost)
     if as_json:

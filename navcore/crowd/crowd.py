@@ -47,7 +47,7 @@ class Crowd:
         self.obstacles = build_obstacles([])
         self.table = table.reshape(-1, ACTIONS).copy()
         self.exploration = 0.0
-        self.surface, self._avoidance, self._threads = surface, avoidance, threads
+        self.surface, self._avoidance, self.threads = surface, avoidance, threads
         self._arrival_distance = arrival_distance
         self._random = np.random.default_rng(seed)
         self._store = RouteStore()
@@ -142,7 +142,7 @@ class Crowd:
             keeps_apart=self._avoidance in ("hybrid", "orca"),
             exploration=self.exploration,
         )
-        tasks = max(1, min(len(agents.ids) // _AGENTS_PER_TASK, self._threads))
+        tasks = max(1, min(len(agents.ids) // _AGENTS_PER_TASK, self.threads))
         bounds = [len(agents.ids) * task // tasks for task in range(tasks + 1)]
 
         def run(task: int) -> None:
@@ -158,7 +158,7 @@ class Crowd:
             move(agents, plans, snapshot, surface, obstacles, tick, *rows)
             update_states(agents, plans, snapshot, surface, obstacles, tick, *rows)
 
-        spread(run, tasks, self._threads)
+        spread(run, tasks, self.threads)
         return plans, snapshot
 
     def _disembark(self, rows: Ints) -> None:

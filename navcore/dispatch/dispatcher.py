@@ -11,10 +11,11 @@ from navcore.crowd.routes import Legs
 from navcore.dispatch import edits
 from navcore.dispatch.goal_fields import GoalFields
 from navcore.dispatch.work import WORK_PER_JOB, cells_apart, route_work
+from navcore.inference.batches import Cache, Inference
 from navcore.planning.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.planning.layer import Layer
 from navcore.planning.network import Change, Network
-from navcore.planning.planners import Method, Planner, Source, batch_length, method_for
+from navcore.planning.planners import Choice, Method, Planner, Source, batch_length, method_for
 from navcore.search.protocols import NO_NODE
 from navcore.terrain.places import Places
 
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     batch: Batch[Finished]
     layer: Layer
     planner: str | None  # None if it follows a field
+    inference: Inference | None  # which comes before its searches
     ids: Ints
     priorities: Floats
     missed: list[Change]  # edits since it began, which its routes have yet to be checked against
@@ -45,25 +47,32 @@ class Dispatcher:
     """Serves the highest priority first, and among equals those who have waited longest.
 
     A job is about a step's work, so that its starts stay fresh. For `learned` it is all who can
-    share one inference. A job that is overtaken is set aside with its searches intact.
+    share one inference, which is paid for from the same budget. A job that is overtaken is set
+    aside with its searches intact.
     """
 
     def __init__(
         self,
         crowd: Crowd,
         network: Network,
-        planner: str,
-        max_excess: float | None,
+        choice: Choice,
         budget: int,
         threads: int,
     ) -> None:
         self.searches = 0
         self._crowd, self._inbox = crowd, network.new_inbox()
-        self._planner, self._max_excess = planner, max_excess
+        self._choice = choice
+        self._cache = Cache()  # Not the map's, or other callers could change when a route comes.
         self._budget, self._threads = budget, threads
         self._layers: list[Layer] = []
         self._fields = GoalFields(network.shared.ground.heights.size)
         self._jobs: list[Job] = []  # The last is the one at work.
+
+    @property
+    def free_threads(self) -> int:
+        """Those that no inference is using."""
+        busy = sum(job.inference is not None and job.inference.is_running for job in self._jobs)
+        return max(self._threads - busy, 1)
 
     def number_of(self, layer: Layer) -> int:
         """What agents on this layer hold in their `layers` column."""
@@ -89,12 +98,25 @@ class Dispatcher:
                 taken = self._begin_job(front)
                 queue = np.delete(queue, taken)
                 budget -= min(WORK_PER_JOB, budget // 2)
-            ended, spent = self._jobs[-1].batch.advance(budget)
-            for finished in ended:
-                self._deliver(self._jobs[-1], finished)
-            if self._jobs[-1].batch.done:
-                self._jobs.pop()
-            budget -= spent
+            budget -= self._advance(self._jobs[-1], budget)
+        inference = self._jobs[-1].inference if self._jobs else None
+        if inference is not None and self.free_threads > 1:
+            inference.work_ahead(self._budget)
+
+    def _advance(self, job: Job, budget: int) -> int:
+        """Returns the work that was spent."""
+        if job.inference is not None and not job.inference.done:
+            if not job.batch.queries.wanted.any():
+                self._abandon(job)
+                return 0
+            spent = job.inference.advance(budget)
+            return spent if job.inference.done else budget
+        ended, spent = job.batch.advance(budget, self.free_threads)
+        for finished in ended:
+            self._deliver(job, finished)
+        if job.batch.done:
+            self._jobs.pop()
+        return spent
 
     def _waiting(self) -> Bools:
         agents = self._crowd.agents
@@ -118,7 +140,7 @@ class Dispatcher:
             self._layers[agents.layers[front[0]]],
             agents.setbacks[front] >= _MOST_SETBACKS,
         )
-        method = method_for(layer, "exact" if is_set_back[0] else self._planner, self._max_excess)
+        method = method_for(layer, Choice("exact") if is_set_back[0] else self._choice)
         wave = front[: self._wave_length(front, layer, method)]
         is_alike = (agents.layers[wave] == agents.layers[wave[0]]) & (
             is_set_back[: len(wave)] == is_set_back[0]
@@ -130,9 +152,11 @@ class Dispatcher:
         )
         taken = np.flatnonzero(shared == shared[0])
         source: Source
+        inference = None
         if is_search := shared[0] == NO_NODE:
-            taken = taken[: batch_length(layer, method, goals[taken])]
-            source = Planner(layer, method, goals[taken], self._threads)
+            taken = taken[: batch_length(layer, method, starts[taken], goals[taken])]
+            source = Planner(layer, method, starts[taken], goals[taken], self._cache)
+            inference = source.inference
         else:
             self.searches += (layer, int(goals[0])) not in self._fields
             source = self._fields.get(layer, int(goals[0]))
@@ -151,17 +175,17 @@ class Dispatcher:
             lambda _, ended: ended,
             smooth=True,
             lanes=lanes,
-            threads=self._threads,
         )
         agents.queued[rows] = batch.queries.wanted
         self._crowd.halt(rows[~batch.queries.wanted], AgentState.BLOCKED)
-        self._jobs.append(Job(batch, layer, planner, agents.ids[rows], agents.priorities[rows], []))
+        ids, priorities = agents.ids[rows], agents.priorities[rows]
+        self._jobs.append(Job(batch, layer, planner, inference, ids, priorities, []))
         return places.take(taken)
 
     def _wave_length(self, front: Ints, layer: Layer, method: Method) -> int:
         """How many make about a step's work, less the last priority if only some of it fits."""
         agents, length = self._crowd.agents, len(front)
-        if method.planner != "learned":
+        if method.model is None:
             apart = cells_apart(layer, agents.positions[front], agents.destinations[front])
             work = route_work(layer, method, apart).cumsum()
             length = min(max(int(np.searchsorted(work, self._budget)), LANES), length)

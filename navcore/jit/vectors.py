@@ -1,8 +1,11 @@
-"""Two processor instructions that numba does not offer. From Python, they are plain Python."""
+"""Processor instructions that numba does not offer. From Python, they are plain Python."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
@@ -12,6 +15,12 @@ from navcore.arrays import Halves
 from navcore.jit.linking import INLINE
 
 HALVES_AT_ONCE = 16
+OCTAVE = 2**23
+
+_WHOLE = ir.IntType(64)
+_HALVES = ir.VectorType(ir.IntType(16), HALVES_AT_ONCE)
+_WORDS = ir.VectorType(ir.IntType(32), HALVES_AT_ONCE)
+_FLOATS = ir.VectorType(ir.FloatType(), HALVES_AT_ONCE // 2)
 
 
 def largest_fall(highs: Halves, high: int, lows: Halves, low: int) -> int:
@@ -32,33 +41,102 @@ def _vector_fall(_: Any, highs: Any, high: Any, lows: Any, low: Any) -> Any:
     """LLVM leaves so short a loop scalar, and it is the heart of every estimate."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, whole = ir.VectorType(ir.IntType(16), HALVES_AT_ONCE), ir.IntType(64)
-        tables = [
-            context.make_array(signature.args[k])(context, builder, values[k]) for k in (0, 2)
-        ]
-        blocks = builder.udiv(builder.extract_value(tables[0].shape, 1), whole(HALVES_AT_ONCE))
-
-        def call(name: str, result: Any, *arguments: Any) -> Any:
-            kind = ir.FunctionType(result, [vector] * len(arguments))
-            name = f"llvm.{name}.v{HALVES_AT_ONCE}i16"
-            return builder.call(
-                cgutils.get_or_insert_function(builder.module, kind, name), arguments
-            )
-
-        def load(table: Any, row: Any, block: Any) -> Any:
-            start = builder.bitcast(table.data, vector.as_pointer())
-            return builder.load(
-                builder.gep(start, [builder.add(builder.mul(row, blocks), block)]), align=2
-            )
-
-        most = cgutils.alloca_once_value(builder, vector(None))
-        with cgutils.for_range(builder, blocks) as loop:
-            rows = load(tables[0], values[1], loop.index), load(tables[1], values[3], loop.index)
-            fall = call("usub.sat", vector, *rows)
-            builder.store(call("umax", vector, builder.load(most), fall), most)
-        return builder.zext(call("vector.reduce.umax", vector.element, builder.load(most)), whole)
+        most = cgutils.alloca_once_value(builder, _HALVES(None))
+        with _each_block(context, builder, signature, values) as (falls, _):
+            builder.store(_call(builder, "umax.v16i16", _HALVES, builder.load(most), falls), most)
+        largest = _call(builder, "vector.reduce.umax.v16i16", _HALVES.element, builder.load(most))
+        return builder.zext(largest, _WHOLE)
 
     return numba.int64(highs, numba.int64, lows, numba.int64), generate
+
+
+def log_of_sum(highs: Halves, high: int, lows: Halves, low: int, scale: int, logs: Halves) -> int:
+    """A soft maximum: the logarithm of the sum of exp(`logs` + `scale` * fall).
+
+    A logarithm here is the bits of a float32, which rise by `OCTAVE` as it doubles. That is up to
+    6% out, but makes the exponential free. `logs` is one row of their top halves, and no term may
+    overflow. The tables are as for `largest_fall`.
+    """
+    falls = np.maximum(highs[high].astype(np.int64) - lows[low], 0)
+    terms = (logs[0] + (falls * scale >> 16)) << 16
+    terms[1::2] += terms[::2] >> 16
+    return int(terms.astype(np.int32).view(np.float32).sum().view(np.int32))
+
+
+@overload(log_of_sum, jit_options=INLINE, strict=False)  # type: ignore[untyped-decorator]
+def _compile_log_of_sum(*_: Any) -> Any:
+    return lambda highs, high, lows, low, scale, logs: _vector_sum(
+        highs, high, lows, low, scale, logs
+    )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _vector_sum(_: Any, highs: Any, high: Any, lows: Any, low: Any, scale: Any, logs: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs, single = ir.VectorType(_WORDS.element, _FLOATS.count), _FLOATS.element
+        units, fractions = (
+            _repeat(builder, builder.trunc(builder.lshr(values[4], _WHOLE(bits)), _HALVES.element))
+            for bits in (16, 0)
+        )
+        table = context.make_array(signature.args[5])(context, builder, values[5])
+        sums = cgutils.alloca_once_value(builder, _FLOATS(None))
+
+        def add_up(has_units: bool) -> None:
+            with _each_block(context, builder, signature, values) as (falls, block):
+                terms = _top_of_product(context, builder, falls, fractions)
+                terms = builder.add(terms, builder.mul(falls, units)) if has_units else terms
+                terms = builder.add(terms, _load(builder, table, _WHOLE(0), block))
+                odds = builder.bitcast(terms, pairs)  # The even ones only add to their last bits.
+                both = (builder.bitcast(x, _FLOATS) for x in (builder.shl(odds, pairs(16)), odds))
+                builder.store(builder.fadd(builder.load(sums), builder.fadd(*both)), sums)
+
+        with builder.if_else(builder.icmp_signed("<", values[4], _WHOLE(2**16))) as branches:
+            for has_units, branch in enumerate(branches):
+                with branch:
+                    add_up(bool(has_units))
+        name = "vector.reduce.fadd.v8f32"
+        total = _call(builder, name, single, single(-0.0), builder.load(sums), fastmath=["reassoc"])
+        return builder.zext(builder.bitcast(total, _WORDS.element), _WHOLE)
+
+    return numba.int64(highs, numba.int64, lows, numba.int64, numba.int64, logs), generate
+
+
+def _top_of_product(context: Any, builder: Any, first: Any, second: Any) -> Any:
+    if "+avx2" in context.codegen().magic_tuple()[2]:  # LLVM does not find it in the lines below.
+        return _call(builder, "x86.avx2.pmulhu.w", _HALVES, first, second)
+    product = builder.mul(builder.zext(first, _WORDS), builder.zext(second, _WORDS))
+    return builder.trunc(builder.lshr(product, _WORDS(16)), _HALVES)
+
+
+def _repeat(builder: Any, half: Any) -> Any:
+    first = builder.insert_element(_HALVES(None), half, _WHOLE(0))
+    return builder.shuffle_vector(first, first, _WORDS(None))
+
+
+@contextlib.contextmanager
+def _each_block(context: Any, builder: Any, signature: Any, values: Any) -> Iterator[Any]:
+    """A loop over the falls between the rows that the first four arguments name."""
+    tables = [context.make_array(signature.args[k])(context, builder, values[k]) for k in (0, 2)]
+    with cgutils.for_range(builder, _blocks(builder, tables[0])) as loop:
+        rows = [_load(builder, tables[k], values[2 * k + 1], loop.index) for k in (0, 1)]
+        yield _call(builder, "usub.sat.v16i16", _HALVES, *rows), loop.index
+
+
+def _blocks(builder: Any, table: Any) -> Any:
+    return builder.udiv(builder.extract_value(table.shape, 1), _WHOLE(HALVES_AT_ONCE))
+
+
+def _load(builder: Any, table: Any, row: Any, block: Any) -> Any:
+    place = builder.add(builder.mul(row, _blocks(builder, table)), block)
+    return builder.load(
+        builder.gep(builder.bitcast(table.data, _HALVES.as_pointer()), [place]), align=2
+    )
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
+    return builder.call(function, arguments, **flags)
 
 
 def prefetch(array: NDArray[Any], row: int) -> None:

@@ -76,7 +76,6 @@ class Batch(Generic[Result]):
         *,
         smooth: bool,
         lanes: int,
-        threads: int,
         most_expanded: int = UNLIMITED,
     ) -> None:
         count = len(starts.nodes)
@@ -90,7 +89,7 @@ class Batch(Generic[Result]):
             most_expanded,
             source.effort,
         )
-        self._layer, self._smooth, self._threads = layer, smooth, threads
+        self._layer, self._smooth = layer, smooth
         self._starts, self._goals, self._package = starts.points, goals.points, package
         # Taken now, since an edit may replace the links before the last path is found.
         self._shaper = Shaper(
@@ -112,15 +111,15 @@ class Batch(Generic[Result]):
         ]
         return np.concatenate([self.queries.starts[:0], *rests])
 
-    def finish(self) -> Iterator[Result]:
+    def finish(self, threads: int) -> Iterator[Result]:
         """Run to the end, in slices short enough for Ctrl-C to be heard between them."""
         while not self.done:
-            yield from self.advance(_WORK_BETWEEN_SIGNALS * len(self._lanes))[0]
+            yield from self.advance(_WORK_BETWEEN_SIGNALS * len(self._lanes), threads)[0]
 
-    def advance(self, budget: int) -> tuple[list[Result], int]:
+    def advance(self, budget: int, threads: int) -> tuple[list[Result], int]:
         """Share `budget` work among the lanes. Returns what ended, and the work spent."""
         lanes, share = self._lanes, -(-budget // len(self._lanes))
-        by_lane = spread(lambda i: self._run(lanes[i], share), len(lanes), self._threads)
+        by_lane = spread(lambda i: self._run(lanes[i], share), len(lanes), threads)
         self._lanes, spent = [], 0
         for lane in lanes:
             spent += int(lane.progress[_SPENT])

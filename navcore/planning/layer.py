@@ -11,7 +11,9 @@ from navcore.errors import MapError
 from navcore.hierarchy.guide import Bearings
 from navcore.hierarchy.sweeps import TILE
 from navcore.hierarchy.tiles import Tiles, repair_tiles
-from navcore.inference import Model
+from navcore.inference.batches import Cache
+from navcore.inference.device import Device
+from navcore.inference.model import Model, coordinates
 from navcore.planning.links import Link, Reach, directions_of
 from navcore.planning.parts import Parts
 from navcore.planning.scratch import Scratches
@@ -51,10 +53,13 @@ class Shared:
 
     members: Members
     ground: Surface  # closed where it is blocked
+    device: Device = field(default_factory=Device)
+    revision: int = 0
     surcharges: dict[str, Floats] = field(default_factory=dict)  # by profile
     discounts: dict[str, Discounts] = field(default_factory=dict)
     links: dict[int, Link] = field(default_factory=dict)
     models: dict[tuple[str, str], Model] = field(default_factory=dict)
+    cache: Cache = field(default_factory=Cache)  # Each world has one of its own.
     scratches: Scratches = field(default_factory=Scratches)
 
 
@@ -231,9 +236,13 @@ class Layer:
         info = self.info.models[checks.choice(name, self.info.models, "model")]
         if (profile, name) not in self.shared.models:
             onnx = members.read(model_member(profile, name, "model.onnx"))
-            member = model_member(profile, name, "anchors.npy")
-            anchors = members.array(member, np.float32, (info.anchors, self.cells))
-            self.shared.models[profile, name] = Model(bytes(onnx), anchors, info, profile)
+            table = (
+                coordinates(self.surface, np.arange(self.cells), info.map_id)
+                if info.dense
+                else self.potentials
+            )
+            model = Model(bytes(onnx), table, info, profile, self.shared.device)
+            self.shared.models.setdefault((profile, name), model)
         return self.shared.models[profile, name]
 
     def read_editable(self) -> None:

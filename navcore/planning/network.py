@@ -11,6 +11,7 @@ import numpy as np
 from navcore import checks, limits
 from navcore.arrays import Bools
 from navcore.errors import InputError
+from navcore.inference.device import Device
 from navcore.planning.layer import Layer, Shared
 from navcore.planning.links import Link
 from navcore.planning.shortcuts import Discounts
@@ -47,11 +48,11 @@ class Inbox:
 class Network:
     """Callers hold `lock`: to read while they plan, and to write while they edit."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, device: Device) -> None:
         terrain = archive.manifest.terrain
         heights = archive.array(HEIGHTS, np.float32, terrain.shape)
         ground = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
-        self.shared, self.lock, self.revision = Shared(archive, ground), SharedLock(), 0
+        self.shared, self.lock = Shared(archive, ground, device), SharedLock()
         self._infos = {info.profile.name: info for info in archive.manifest.layers}
         self.profiles = tuple(self._infos)
         self._layers = {(name, 0): Layer(self.shared, info) for name, info in self._infos.items()}
@@ -89,7 +90,7 @@ class Network:
         if not ground.closed.size:
             self.shared.ground = ground._replace(closed=np.zeros(ground.heights.shape, np.int32))
         self.shared.ground.closed[patch.window.slices][changed] = (
-            self.revision + 1 if blocked else 0
+            self.shared.revision + 1 if blocked else 0
         )
         for layer in layers:
             layer.repair(patch.window, reshaped=True)
@@ -141,6 +142,6 @@ class Network:
         return layers
 
     def _announce(self, *changes: Change) -> None:
-        self.revision += bool(changes)
+        self.shared.revision += bool(changes)
         for inbox in self._inboxes:
             inbox.changes += changes

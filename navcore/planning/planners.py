@@ -1,26 +1,39 @@
 """What each planner's name means: a graph, a heuristic and a way of searching, put together."""
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from navcore import checks
-from navcore.arrays import Floats32, Ints, Ints32
+from navcore.arrays import Ints, Ints32
+from navcore.errors import InputError
 from navcore.hierarchy.guide import guide_for
 from navcore.hierarchy.overlay import node_count, overlay_of
-from navcore.inference import Model
+from navcore.inference.batches import Cache, Inference
+from navcore.inference.model import Model
+from navcore.planning.estimates import landmarks, learned_from, straight_line
 from navcore.planning.layer import Layer
 from navcore.planning.scratch import Scratch
 from navcore.search.astar import BestFirst, new_search
 from navcore.search.flood import new_flood
-from navcore.search.heuristics import Balanced, Learned, StraightLine, settle_map
+from navcore.search.heuristics import Balanced
 from navcore.search.landmarks import Landmarks, new_aims
+from navcore.search.learned import Heedful
 from navcore.search.protocols import Frontier, Graph, Heuristic
-from navcore.search.solvers import Half, OneWay, Solver, Standard, TwoWay, Vetted, new_task
+from navcore.search.solvers import (
+    AT_FIRST_MEETING,
+    WHEN_LIKELY_BEST,
+    WHEN_PROVEN_BEST,
+    Half,
+    OneWay,
+    Solver,
+    Standard,
+    TwoWay,
+    Vetted,
+    new_task,
+)
 from navcore.terrain.grid import room_for_arcs
-from navcore.terrain.places import centres_of
-from navcore.threads import spread
 
 # About how long one expansion takes, against `exact`'s. Budgets and `auto` count work in that unit.
 EFFORTS = {
@@ -29,8 +42,10 @@ EFFORTS = {
     "bidirectional-first": 2,
     "exact": 1,
     "fast": 3,
-    "learned": 2,
+    "learned": 3,
+    "learned-bidirectional": 3,
 }
+LEARNED = ("learned", "learned-bidirectional")
 PLANNERS = ("auto", *EFFORTS)
 
 _BUCKETS_PER_ARC = 10  # for `exact`
@@ -41,30 +56,57 @@ _FAST_WEIGHT = 1.005
 _EXACT_STEPS, _PROVEN_STEPS, _FAST_RATIO = 64, 240, 1.045
 
 
+class Choice(NamedTuple):
+    """A caller's arguments, unchecked."""
+
+    planner: str
+    max_excess: float | None = None
+    model: str | None = None
+
+
 class Method(NamedTuple):
     planner: str  # never `auto`
-    most_ratio: float  # of a route's cost to the optimum
+    most_ratio: float = math.inf  # of a route's cost to the optimum
+    model: Model | None = None  # for the learned planners
+    weight: float = 1.0  # for `astar` and `exact`, as rivals to a model
 
 
-def method_for(layer: Layer, planner: str, max_excess: float | None = None) -> Method:
+def method_for(layer: Layer, choice: Choice) -> Method:
     """Check a caller's choice and that it can run here, and settle `auto`."""
+    planner, max_excess, model = choice
     checks.choice(planner, PLANNERS, "planner")
-    planner = layer.info.auto if planner == "auto" else planner
-    if planner == "learned":
-        layer.model()
-    if max_excess is None:
-        return Method(planner, math.inf)
-    ratio = 1 + checks.number(max_excess, "max_excess", 0)
-    return Method("bidirectional" if planner == "bidirectional-first" else planner, ratio)
+    if planner == "auto":
+        planner = layer.info.auto if model is None else "learned"
+    if model is not None and planner not in LEARNED:
+        raise InputError(f"the planner {planner} takes no model; {' and '.join(LEARNED)} do")
+    ratio = math.inf
+    if max_excess is not None:
+        ratio = 1 + checks.number(max_excess, "max_excess", 0)
+        planner = "bidirectional" if planner == "bidirectional-first" else planner
+    return Method(planner, ratio, layer.model(model) if planner in LEARNED else None)
 
 
-def batch_length(layer: Layer, method: Method, goals: Ints) -> int:
-    """How many of these goals, from the front, one `Planner` can serve."""
-    if method.planner != "learned":
+def is_two_way(layer: Layer, method: Method) -> bool:
+    """Of a learned planner. Only a one-way search can be vetted, or heed shortcuts."""
+    if method.model is None or method.most_ratio < math.inf or len(layer.bounds.shortcuts.costs):
+        return False
+    return method.planner == "learned-bidirectional" or not method.model.info.dense
+
+
+def keys_for(layer: Layer, method: Method, starts: Ints, goals: Ints) -> Ints:
+    """(queries, 1 or 2): what the model must infer for each."""
+    assert method.model is not None
+    ends = (goals, starts) if is_two_way(layer, method) else (goals,)
+    return np.column_stack([method.model.keys(nodes, bool(k)) for k, nodes in enumerate(ends)])
+
+
+def batch_length(layer: Layer, method: Method, starts: Ints, goals: Ints) -> int:
+    """How many of these queries, from the front, one `Planner` can serve."""
+    if method.model is None or 2 * len(goals) <= method.model.batch_size:
         return len(goals)
-    firsts = np.sort(np.unique(goals, return_index=True)[1])
-    fitting = layer.model().batch_size
-    return int(firsts[fitting]) if len(firsts) > fitting else len(goals)
+    keys, fitting = keys_for(layer, method, starts, goals), method.model.batch_size
+    firsts = np.sort(np.unique(keys, return_index=True)[1]) // keys.shape[1]
+    return max(int(firsts[fitting]), 1) if len(firsts) > fitting else len(goals)
 
 
 class Source(Protocol):
@@ -76,19 +118,22 @@ class Source(Protocol):
 
 
 class Planner:
-    """A method, made ready for some goals. For `learned` that is one inference."""
+    """A method, made ready for some queries. Its solvers must wait for its `inference`, if any."""
 
-    def __init__(self, layer: Layer, method: Method, goals: Ints, threads: int) -> None:
+    def __init__(
+        self, layer: Layer, method: Method, starts: Ints, goals: Ints, cache: Cache
+    ) -> None:
         self.effort = EFFORTS[method.planner]
         self._layer, self._method = layer, method
-        if method.planner == "learned":
-            self._goals = np.unique(goals[goals >= 0])
-            self._maps = layer.model().infer(self._goals, threads)
+        self.inference = None
+        if method.model is not None:
+            keys = keys_for(layer, method, starts, goals)[layer.joined(starts, goals)]
+            self.inference = Inference(method.model, keys, cache, layer.shared.revision)
 
     def solver(self, scratch: Scratch) -> Solver:
         layer, method = self._layer, self._method
-        if method.planner == "learned":
-            return _Kit(layer, scratch).learned(self._goals, self._maps, method.most_ratio)
+        if self.inference is not None:
+            return _Kit(layer, scratch).learned(method, self.inference)
         key = layer, layer.version, method
         return scratch.get(method.planner, key, lambda: _Kit(layer, scratch).solver(method))
 
@@ -100,21 +145,37 @@ class _Kit:
         self._layer, self._scratch = layer, scratch
 
     def solver(self, method: Method) -> Solver:
+        layer = self._layer
         match method.planner:
-            case "astar":
-                return self._one_way(self._layer.graph, straight_line(self._layer), self._search())
-            case "exact":
+            case "exact" if method.weight == 1:
                 return self._exact()
+            case "astar" | "exact":
+                search = self._search()._replace(weight=method.weight, reopen=method.weight == 1)
+                guide = straight_line if method.planner == "astar" else landmarks
+                return self._one_way(layer.graph, guide(layer), search)
             case "fast":
                 return self._vetted(self._tiled(), self._standard_of_fast(method.most_ratio))
-        return self._two_way(first_meeting=method.planner == "bidirectional-first")
+        is_first = method.planner == "bidirectional-first"
+        ahead, behind = (
+            Balanced(straight_line(layer), straight_line(layer), 0.0 if is_first else 0.5)
+            for _ in range(2)
+        )
+        return self._two_way(ahead, behind, AT_FIRST_MEETING if is_first else WHEN_PROVEN_BEST)
 
-    def learned(self, goals: Ints, maps: Floats32, most_ratio: float) -> Solver:
-        layer, info = self._layer, self._layer.model().info
+    def learned(self, method: Method, inference: Inference) -> Solver:
+        assert method.model is not None
+        layer, info = self._layer, method.model.info
         # An inconsistent model would reopen nodes over and over, for little gain.
-        search = self._search()._replace(weight=info.weight, reopen=False)
-        solver = self._one_way(layer.graph, learned_from(layer, goals, maps, info.ceiling), search)
-        return solver if most_ratio == math.inf else self._vetted(solver, Standard(most_ratio))
+        manner: dict[str, Any] = {"reopen": False, "lean": 1 - 1 / info.weight}
+        ahead = learned_from(layer, info, inference)
+        if is_two_way(layer, method):
+            behind = learned_from(layer, info, inference, backward=True)
+            stop = AT_FIRST_MEETING if info.dense else WHEN_LIKELY_BEST
+            return self._two_way(ahead, behind, stop, **manner)
+        search = self._search()._replace(**manner)
+        solver = self._one_way(layer.graph, Heedful(ahead, landmarks(layer)), search)
+        ratio = method.most_ratio
+        return solver if ratio == math.inf else self._vetted(solver, Standard(ratio))
 
     def _standard_of_fast(self, most_ratio: float) -> Standard:
         step = self._layer.info.graph.typical_arc
@@ -164,50 +225,12 @@ class _Kit:
         )
         return self._one_way(overlay, guide, search, nodes)
 
-    def _two_way(self, first_meeting: bool) -> TwoWay:
-        layer, share = self._layer, 0.0 if first_meeting else 0.5
-        forward, backward = (
-            Half(
-                graph,
-                Balanced(straight_line(layer), straight_line(layer), share),
-                self._search(name),
-            )
-            for graph, name in ((layer.graph, "search"), (layer.backward, "backward search"))
+    def _two_way(self, ahead: Heuristic, behind: Heuristic, stop: int, **manner: Any) -> TwoWay:
+        layer = self._layer
+        return TwoWay(
+            Half(layer.graph, ahead, self._search()._replace(**manner)),
+            Half(layer.backward, behind, self._search("backward search")._replace(**manner)),
+            stop,
+            room_for_arcs(layer.graph),
+            new_task(),
         )
-        return TwoWay(forward, backward, first_meeting, room_for_arcs(layer.graph), new_task())
-
-
-def landmarks(layer: Layer) -> Landmarks:
-    return Landmarks(layer.bounds, new_aims(layer.info.graph.potentials))
-
-
-def learned_from(layer: Layer, goals: Ints, maps: Floats32, ceiling: float) -> Learned:
-    return Learned(maps, goals, landmarks(layer), ceiling, np.zeros(1, np.int64))
-
-
-def heuristic_maps(layer: Layer, model: Model, goals: Ints, threads: int) -> Floats32:
-    """(goals, cells): the estimates that `learned` searches with, before its weight."""
-    known = np.maximum(goals, 0)
-    maps = model.infer(known, threads)
-
-    def settle(row: int) -> None:
-        settle_map(learned_from(layer, known, maps, model.info.ceiling), row)
-        joined = layer.regions_joined_to(int(goals[row]), backwards=True)
-        maps[row, ~joined[layer.regions]] = np.inf
-
-    spread(settle, len(goals), threads)
-    return maps
-
-
-def straight_line(layer: Layer) -> StraightLine:
-    """Its rate is the least of any arc's or link's, so a teleporter leaves it knowing nothing."""
-    surface, jumps = layer.surface, layer.graph.jumps
-    per_metre, per_rise = (1.0, 1.0) if layer.gait.by_length else (layer.info.graph.least_rate, 0.0)
-    runs = np.abs(centres_of(surface, jumps.heads) - centres_of(surface, jumps.tails))
-    rises = (
-        surface.heights.ravel()[jumps.heads].astype(float) - surface.heights.ravel()[jumps.tails]
-    )
-    shares = jumps.costs / np.hypot(runs * per_metre, rises * per_rise)
-    share = float(shares.min(initial=layer.discounts.least_factor))
-    per_cell = share * per_metre * surface.cell_size
-    return StraightLine(surface.heights, per_cell, share * per_rise, np.zeros(2, np.int64))

@@ -32,15 +32,14 @@ def plan_routes(order: Order, starts: Places, goals: Places) -> list[Route]:
         surface, gait = order.layer.surface, order.layer.gait
         starts = on_firm_footing(surface, gait, starts)
         goals = on_firm_footing(surface, gait, goals)
-    if order.method.planner != "learned":
+    if order.method.model is None:
         return _plan_batch(order, starts, goals)
     routes: dict[int, Route] = {}
     # Equal goals go together, so that no heuristic map is inferred twice.
     waiting = np.argsort(goals.nodes, kind="stable")
     while len(waiting):
-        taken, waiting = np.split(
-            waiting, [batch_length(order.layer, order.method, goals.nodes[waiting])]
-        )
+        ends = starts.nodes[waiting], goals.nodes[waiting]
+        taken, waiting = np.split(waiting, [batch_length(order.layer, order.method, *ends)])
         planned = _plan_batch(order, starts.take(taken), goals.take(taken))
         routes.update(zip(taken.tolist(), planned, strict=True))
     return [routes[index] for index in range(len(routes))]
@@ -53,7 +52,10 @@ def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
         has_links = len(layer.crossings.links) > 0
         return finished.queries, drape(layer.surface, smooth, has_links, queries, finished)
 
-    planner, routes = Planner(layer, method, goals.nodes, threads), dict[int, Route]()
+    planner = Planner(layer, method, starts.nodes, goals.nodes, layer.shared.cache)
+    if planner.inference is not None:
+        planner.inference.finish(threads)
+    routes = dict[int, Route]()
     batch = Batch(
         layer,
         planner,
@@ -62,10 +64,9 @@ def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
         package,
         smooth=smooth,
         lanes=threads,
-        threads=threads,
         most_expanded=most_expanded,
     )
-    for queries, planned in batch.finish():
+    for queries, planned in batch.finish(threads):
         routes.update(zip(queries.tolist(), planned, strict=True))
     return [routes[index] for index in range(len(routes))]
 

@@ -20,6 +20,9 @@ class BestFirst(NamedTuple):
 
     With `reopen`, a closed node is searched again when a better path reaches it. The result then
     costs at most `weight` times the optimum, under any heuristic that never overestimates.
+
+    A `lean` adds that share of what the parent's key estimated. Like a weight, it favours nodes
+    near the goal, but it does not bias the choice among one node's arcs towards the long ones.
     """
 
     labels: NDArray[np.void]
@@ -27,6 +30,7 @@ class BestFirst(NamedTuple):
     counters: Ints
     weight: float = 1.0
     reopen: bool = True
+    lean: float = 0.0
 
     def restart(self, source: int, key: float) -> None:
         if self.counters[STAMP] == 2**31 - 1:
@@ -51,6 +55,10 @@ class BestFirst(NamedTuple):
     def parent_of(self, node: int) -> int:
         return wide(self.labels[node]["parent"])
 
+    def expanded_nodes(self) -> Ints:
+        reached = np.flatnonzero(self.labels["stamp"] == self.counters[STAMP])
+        return np.setdiff1d(reached, self.heap.nodes[: self.counters[OPEN]])
+
 
 def new_search(nodes: int) -> BestFirst:
     """Memory is touched only where a search goes, so this is cheap on any map."""
@@ -65,6 +73,7 @@ def _resume(
     expanded = 0
     while size > 0 and heap.nodes[0] != goal and expanded < budget:
         node = wide(heap.nodes[0])
+        leaning = search.lean * (heap.keys[0] - search.labels[node]["cost"]) if search.lean else 0.0
         count = _keep_improving(search, arcs, graph.list_arcs(node, arcs), node, stamp)
         for arc in range(count):
             heuristic.expect(arcs.heads[arc])
@@ -82,11 +91,11 @@ def _resume(
                     slot = slot_of(heap, other)
                 elif not search.reopen:
                     continue
-            size += slot == size
             graph.expect(other)
             label["cost"], label["parent"], label["stamp"] = cost, node, stamp
-            estimate = heuristic.estimate_from(other)
-            lift(heap, slot, cost + search.weight * estimate, other)
+            key = cost + search.weight * heuristic.estimate_from(other) + leaning
+            lift(heap, slot, key if slot == size else min(key, heap.keys[slot]), other)
+            size += slot == size
     search.counters[OPEN] = size
     if size == 0:
         return Outcome.EXHAUSTED, expanded

@@ -71,6 +71,9 @@ class Flood(NamedTuple):
     def parent_of(self, node: int) -> int:
         return wide(self.parents[node])
 
+    def expanded_nodes(self) -> Ints:
+        return np.flatnonzero((self.marks == _EXPANDED) & (self.parents != NO_NODE))
+
 
 def new_flood(nodes: int, width: float, links: int, sources: int = 1, paths: bool = True) -> Flood:
     """`links` is how many arcs the graph has beyond eight for each node."""

@@ -1,4 +1,7 @@
-"""The `Heuristic`s other than landmarks: none, plain geometry, and a trained model."""
+"""The `Heuristic`s that need no table: none, and plain geometry.
+
+navcore.jit compiles their methods.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats32, Ints
-from navcore.jit import kernel
-from navcore.search.landmarks import Landmarks
 from navcore.search.protocols import Heuristic
 
 
@@ -71,39 +72,3 @@ class Balanced(NamedTuple):
 
     def expect(self, node: int) -> None:
         pass
-
-
-class Learned(NamedTuple):
-    """A model's heuristic maps, held between the landmarks' bound and `ceiling` times it."""
-
-    maps: Floats32  # (goals, cells)
-    goals: Ints  # ascending
-    bound: Landmarks
-    ceiling: float
-    row: Ints  # scratch: one value, the map in use
-
-    def aim(self, start: int, goal: int, horizon: float) -> float:
-        row, end = 0, len(self.goals) - 1
-        while row < end:
-            middle = (row + end) // 2
-            row, end = (middle + 1, end) if self.goals[middle] < goal else (row, middle)
-        self.row[0] = row
-        return self.bound.aim(start, goal, horizon)
-
-    def estimate_from(self, node: int) -> float:
-        least = self.bound.estimate_from(node)
-        guess = float(np.float64(self.maps[self.row[0], node]))
-        return min(guess, self.ceiling * least) if guess > least else least
-
-    def expect(self, node: int) -> None:
-        self.bound.expect(node)
-
-
-@kernel
-def settle_map(learned: Learned, row: int) -> None:
-    """Overwrite one raw map with the estimates that a search draws from it, before weighting."""
-    goal = learned.goals[row]
-    learned.bound.aim(goal, goal, math.inf)
-    learned.row[0] = row
-    for node in range(learned.maps.shape[1]):
-        learned.maps[row, node] = learned.estimate_from(node)

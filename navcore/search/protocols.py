@@ -90,3 +90,6 @@ class Frontier(Protocol):
         """The best found so far."""
 
     def parent_of(self, node: int) -> int: ...
+
+    def expanded_nodes(self) -> Ints:
+        """Only Python can call this."""

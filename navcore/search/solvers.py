@@ -12,7 +12,7 @@ from navcore.search.flood import Flood, settle_for
 from navcore.search.heuristics import Blind
 from navcore.search.protocols import NO_NODE, Arcs, Floodable, Frontier, Graph, Heuristic, Outcome
 
-_START, _GOAL, _SOURCE, _NODE = range(4)
+_START, _GOAL, _SOURCE, _NODE, _TURN = range(5)
 _QUICK, _EXACT = range(2)
 # The tiles hold costs in whole quanta, which may be under the true ones by this factor.
 _TILE_ERROR = 1.002
@@ -34,12 +34,12 @@ class Solver(Protocol):
 class Task(NamedTuple):
     """A solver's scratch."""
 
-    ends: Ints  # the start's and the goal's cells, the start's node, and one more node
+    ends: Ints  # the start's and the goal's cells, the start's node, one more node, and a turn
     cost: Floats  # one value
 
 
 def new_task() -> Task:
-    return Task(np.full(4, NO_NODE, np.int64), np.zeros(1))
+    return Task(np.full(5, NO_NODE, np.int64), np.zeros(1))
 
 
 @inline
@@ -108,17 +108,22 @@ class Half(NamedTuple):
     search: BestFirst
 
 
+# When a two-way search takes the best meeting so far: at once; when either half expects no better;
+# or when the two prove that there is none, which needs `Balanced` heuristics.
+AT_FIRST_MEETING, WHEN_LIKELY_BEST, WHEN_PROVEN_BEST = range(3)
+
+
 class TwoWay(NamedTuple):
-    """A* from both ends. The half with fewer open nodes takes the next turn."""
+    """A* from both ends, by turns."""
 
     forward: Half
     backward: Half
-    first_meeting: bool  # stop there, without making sure that it is the best
+    stop: int
     arcs: Arcs
     task: Task  # the best meeting so far, and its cost
 
     def begin(self, start: int, goal: int) -> None:
-        self.task.cost[0] = math.inf
+        self.task.cost[0], self.task.ends[_TURN] = math.inf, 0
         for half, source, target in ((self.forward, start, goal), (self.backward, goal, start)):
             half.heuristic.aim(source, target, math.inf)
             half.search.restart(source, half.heuristic.estimate_from(source))
@@ -127,16 +132,18 @@ class TwoWay(NamedTuple):
         ahead, behind, best = self.forward.search, self.backward.search, self.task.cost
         expanded = 0
         while ahead.counters[OPEN] and behind.counters[OPEN]:
-            half = self.forward if ahead.counters[OPEN] <= behind.counters[OPEN] else self.backward
+            half = self.backward if self.task.ends[_TURN] else self.forward
             node = wide(half.search.heap.nodes[0])
             if ahead.cost_to(node) + behind.cost_to(node) < best[0]:
                 best[0], self.task.ends[_NODE] = ahead.cost_to(node) + behind.cost_to(node), node
-            is_best = ahead.heap.keys[0] + behind.heap.keys[0] >= best[0]
-            if best[0] < math.inf and (is_best or self.first_meeting):
+            keys = ahead.heap.keys[0], behind.heap.keys[0]
+            enough = max(keys) if self.stop == WHEN_LIKELY_BEST else keys[0] + keys[1]
+            if best[0] < math.inf and (best[0] <= enough or self.stop == AT_FIRST_MEETING):
                 break
             if expanded == budget:
                 return Outcome.PAUSED, expanded
             half.search.resume(half.graph, self.arcs, half.heuristic, NO_NODE, 1)
+            self.task.ends[_TURN] ^= 1
             expanded += 1
         return Outcome.FOUND if best[0] < math.inf else Outcome.EXHAUSTED, expanded
 

@@ -5,8 +5,6 @@ import io
 import math
 import mmap
 import os
-import secrets
-import shutil
 import struct
 import weakref
 import zipfile
@@ -19,8 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 from zlib_ng import zlib_ng
 
-from navcore.errors import InputError, MapError
+from navcore.errors import MapError
 from navcore.storage import manifest
+from navcore.storage.drafts import drafting
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Content = NDArray[Any] | bytes | memoryview
@@ -163,20 +162,5 @@ class Writer:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Writer]:
     """Write a map beside `path`, and put it in place only if the block succeeds."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                yield Writer(archive)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+    with drafting(path) as file, zipfile.ZipFile(file, "w") as archive:
+        yield Writer(archive)

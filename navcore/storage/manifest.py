@@ -17,7 +17,6 @@ Q_TABLE = "avoidance/q_table.npy"
 
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
-Factor = Annotated[float, msgspec.Meta(ge=1)]
 GraphPart = Literal["costs", "regions", "landmarks", "portals", "arcs", "trees", "bearings"]
 
 
@@ -57,10 +56,15 @@ class GraphInfo(msgspec.Struct, frozen=True):
 
 class ModelInfo(msgspec.Struct, frozen=True):
     identity: dict[str, str]  # also in the ONNX file, which is refused if the two differ
-    anchors: Count
-    error: float  # mean relative error on held-out goals
-    ceiling: Factor = 1.1  # the most that an estimate may be, over the landmarks' bound
-    weight: Factor = 1.0
+    dense: bool  # whether it gives an estimate for each cell, or a weight for each landmark
+    work_per_value: Annotated[float, msgspec.Meta(gt=0, le=1e9)]  # in expansions of `exact`
+    bytes_per_value: Count  # of memory, while it runs
+    error: float  # mean relative error on held-out pairs
+    seen: Annotated[int, msgspec.Meta(ge=0)]  # how many cells were ends of its training pairs
+    map_id: Annotated[int, msgspec.Meta(ge=0, lt=2**24)] = 0  # among the maps that share it
+    symmetric: bool = False  # whether one estimate serves both directions
+    trust: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0  # in its mix, over the landmarks' bound
+    weight: Annotated[float, msgspec.Meta(ge=1, le=100)] = 1.0
 
 
 class Trial(msgspec.Struct, frozen=True):

@@ -1,1 +1,1 @@
-"""Training a heuristic model on exact cost fields."""
+"""The model that `--learn auto` trains."""

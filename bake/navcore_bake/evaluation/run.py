@@ -1,0 +1,104 @@
+"""A whole evaluation, from maps to a folder of tables and plots."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from navcore import InputError
+from navcore.cli.progress import Report
+from navcore.planning.layer import Layer
+from navcore.storage.drafts import drafting
+from navcore_bake.evaluation import tables
+from navcore_bake.evaluation.contenders import chosen_contenders
+from navcore_bake.evaluation.measuring import Result, measure_map
+from navcore_bake.evaluation.plots import draw_all
+from navcore_bake.evaluation.queries import Sampling, held_out_queries
+from navcore_bake.extras import lack_of
+
+_RESPONSES = {
+    "total_ms": "Time with inference",
+    "search_ms": "Time of the search alone",
+    "expanded": "Nodes expanded",
+}
+_HEADER = (
+    "contender",
+    "expanded",
+    "search ms",
+    "total ms",
+    "mean excess",
+    "worst",
+    "bytes",
+    "weight",
+)
+_FORMATS = "", ",.0f", ",.2f", ",.2f", ".2%", ".2%", ",.0f", ".3f"
+
+
+def run_evaluation(
+    layers: Mapping[str, Layer],
+    planners: Sequence[str],
+    models: Sequence[str],
+    sampling: Sampling,
+    folder: Path,
+    report: Report,
+) -> str:
+    """Returns the text that it also writes as summary.md."""
+    sampling.check()
+    first = next(iter(layers.values()))
+    models = models or [
+        model
+        for model in first.info.models
+        if all(model in one.info.models for one in layers.values())
+    ]
+    plans = [
+        (
+            name,
+            layer,
+            chosen_contenders(layer, planners, models),
+            held_out_queries(name, layer, models, sampling, number),
+        )
+        for number, (name, layer) in enumerate(layers.items())
+    ]
+    if len({tuple(one.name for one in plan[2]) for plan in plans}) > 1:
+        raise InputError("the maps' models of one name differ in kind; choose with --planner")
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def progress(number: int, share: float) -> None:
+        report(f"routes on {plans[number][0]}", (number + share) / len(plans))
+
+    results = [
+        result
+        for number, plan in enumerate(plans)
+        for result in measure_map(*plan, functools.partial(progress, number))
+    ]
+    report("tables and plots", 1.0)
+    provider = f", with inference on the {first.shared.device.provider}" if models else ""
+    title = f"{len(layers) * sampling.paths:,} paths for {first.profile.name}{provider}"
+    text = _write_tables(results, title, folder)
+    for name, content in draw_all(layers, results):
+        _write(folder / name, content)
+    return text
+
+
+def _write_tables(results: Sequence[Result], title: str, folder: Path) -> str:
+    summary = tables.summary_table(results)
+    _write(folder / "routes.csv", tables.routes_table(results).as_csv())
+    _write(folder / "summary.csv", summary.as_csv())
+    overall = [row[1:] for row in summary.rows][: len(tables.by_contender(results))]
+    parts = [title, tables.Table(_HEADER, overall).as_text(_FORMATS)]
+    if lack := lack_of("statsmodels"):
+        parts.append(f"There is no regression: that {lack}")
+        (folder / "regression.csv").unlink(missing_ok=True)  # It would be another run's.
+    else:
+        fits = {response: tables.regression_table(results, response) for response in _RESPONSES}
+        for response, fit in fits.items():
+            parts += [_RESPONSES[response], fit.as_text(["", ".4g", ".2g", ",.1f", ".2g"])]
+        rows = [(response, *row) for response, fit in fits.items() for row in fit.rows]
+        _write(folder / "regression.csv", tables.Table(("response", *fit.header), rows).as_csv())
+    text = "\n\n".join(parts)
+    _write(folder / "summary.md", f"{text}\n".encode())
+    return text
+
+
+def _write(path: Path, content: bytes) -> None:
+    with drafting(path) as file:
+        file.write(content)

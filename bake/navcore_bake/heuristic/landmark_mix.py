@@ -1,0 +1,103 @@
+"""The `landmark-mix` network, in torch. `navcore.search.learned` says what its weights are for.
+
+A smooth guess at a cost field gives poor routes on steep ground, because routes depend on detail
+at the scale of a cell. So the network guesses no costs: the landmarks have that detail already.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from navcore.arrays import Halves
+from navcore.search.learned import SHARPNESS
+from navcore_bake.heuristic.lessons import Lessons
+from navcore_bake.landmarks import MOST_QUANTA
+from navcore_bake.networks import repeatable
+
+WIDTH = 16
+HELD_OUT = 0.1  # the share of the fields that only measure the error
+_STEPS, _FIELDS, _SAMPLES, _LEARNING_RATE = 400, 24, 16, 1e-2
+_HESITATION = 0.07  # in arcs: choices that seem this close are both taken at times
+_VALUE_LOSS, _PLATEAU_LOSS = 0.1, 0.3  # beside the regret's 1
+
+
+class LandmarkMix(nn.Module):
+    """One small network scores each landmark, from how near it is to the target."""
+
+    odd: Tensor
+
+    def __init__(self, landmarks: int) -> None:
+        super().__init__()
+        self.register_buffer("odd", torch.arange(landmarks) % 2.0)
+        self.characters = nn.Parameter(torch.zeros(landmarks, WIDTH))
+        self.first = nn.Linear(5, WIDTH)
+        self.rest = nn.Sequential(nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU())
+        self.last = nn.Linear(WIDTH, 2)
+        with torch.no_grad():
+            self.last.weight *= 0.1
+            self.last.bias.zero_()
+
+    def forward(self, ends: Tensor, backward: Tensor) -> Tensor:
+        """(targets, landmarks) weights, from the targets' potentials."""
+        apart = (ends - self.odd * MOST_QUANTA).abs() * (4 / MOST_QUANTA)
+        closeness, turned = (apart + 0.03).log(), backward[:, None].expand_as(apart)
+        nearest = closeness.amin(1, keepdim=True).expand_as(apart)
+        is_behind = (turned - self.odd).abs()  # It bounds the cost from behind the searcher.
+        features = [2 * apart - 1, closeness + 1, nearest + 2, 4 * is_behind - 2, turned]
+        scores: Tensor = 4 * self.last(
+            self.rest(self.first(torch.stack(features, 2)) + self.characters)
+        )
+        return torch.softmax(scores[..., 0], 1) * scores[..., 1].mean(1, keepdim=True).exp()
+
+
+def mixed(weights: Tensor, falls: Tensor) -> Tensor:
+    """(targets, cells) soft maxima of (targets, cells, landmarks) falls."""
+    largest = falls.amax(2).clamp(min=1)
+    terms = (SHARPNESS * (falls.clamp(min=0) / largest[..., None] - 1)).exp()
+    sums = torch.bmm(terms, weights[..., None])[..., 0]
+    return largest * (1 + sums.clamp(min=1e-20).log() / SHARPNESS)
+
+
+def falls_to(potentials: Halves, lessons: Lessons, fields: Tensor, samples: Tensor) -> Tensor:
+    rows = fields.numpy()
+    cells = lessons.cells[rows[:, None], samples.numpy()].reshape(len(rows), -1)
+    falls = potentials[cells].astype(np.float32) - potentials[lessons.targets[rows], None]
+    falls[lessons.backward[rows]] *= -1
+    return torch.from_numpy(falls)
+
+
+def train(
+    potentials: Halves, quantum: float, typical_arc: float, lessons: Lessons, seed: int
+) -> LandmarkMix:
+    ends = torch.tensor(potentials[lessons.targets].astype(np.float32))
+    backward = torch.tensor(lessons.backward).float()
+    costs, arcs = (torch.tensor(part / typical_arc) for part in (lessons.costs, lessons.arcs))
+    count, samples = costs.shape[:2]
+    with repeatable(seed):
+        network = LandmarkMix(potentials.shape[1])
+        optimiser = torch.optim.Adam(network.parameters())
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimiser, _LEARNING_RATE, _STEPS, pct_start=0.1
+        )
+        for _ in range(_STEPS if count else 0):
+            fields = torch.randint(int(HELD_OUT * count), count, (_FIELDS,))
+            chosen = torch.randint(samples, (_FIELDS, _SAMPLES))
+            weights = network(ends[fields], backward[fields])
+            guesses = mixed(weights, falls_to(potentials, lessons, fields, chosen))
+            guesses = guesses.view(_FIELDS, _SAMPLES, 9) * (quantum / typical_arc)
+            optimiser.zero_grad()
+            _loss(guesses, costs[fields[:, None], chosen], arcs[fields[:, None], chosen]).backward()
+            optimiser.step()
+            schedule.step()
+    return network.eval()
+
+
+def _loss(guesses: Tensor, costs: Tensor, arcs: Tensor) -> Tensor:
+    """A search is led by the differences along arcs, so these count for more than the values."""
+    seeming = (arcs + guesses[..., 1:] - guesses[..., :1]).clamp(max=30)
+    regrets = (arcs + costs[..., 1:] - costs[..., :1]).clamp(0, 3)
+    regret = (torch.softmax(-seeming / _HESITATION, 2) * regrets).sum(2)
+    # Where even the best arc seems to lose ground, a search stops diving and floods.
+    plateau = seeming.amin(2).abs().clamp(max=1)
+    error = (guesses[..., 0] / costs[..., 0] - 1).abs().clamp(max=1)
+    return (regret + _PLATEAU_LOSS * plateau + _VALUE_LOSS * error).mean()

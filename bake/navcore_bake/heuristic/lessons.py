@@ -1,0 +1,68 @@
+"""What `landmark-mix` learns from: exact costs at sample cells and at their neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats32, Ints
+from navcore.planning.layer import Layer
+from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS
+from navcore.threads import available, spread
+
+# The fields take most of the time, so a larger map has fewer.
+_MOST_FIELDS, _LEAST_FIELDS, _FIELD_CELLS = 1024, 16, 150_000_000
+_SAMPLES = 49_152
+_FIELDS_AT_ONCE = 8
+_DEAREST = 1e18  # Costs over cliffs must not overflow single precision.
+
+
+class Lessons(NamedTuple):
+    """By field, and then by sample."""
+
+    targets: Ints
+    backward: Bools  # whether the costs are from the target, and not to it
+    cells: Ints  # (fields, samples, 9): a cell and its neighbours, or itself where there is no arc
+    costs: Floats32  # the same shape
+    arcs: Floats32  # (fields, samples, 8); infinite where there is none
+
+
+def prepare_lessons(layer: Layer, seed: int) -> Lessons:
+    count = min(max(_FIELD_CELLS // layer.cells, _LEAST_FIELDS), _MOST_FIELDS)
+    ground = np.flatnonzero(np.isfinite(layer.costs).any(axis=2))
+    targets = np.random.default_rng(seed).choice(ground, min(count, len(ground)), replace=False)
+    samples = min(_SAMPLES // count, len(ground))
+    shape = len(targets), samples
+    lessons = Lessons(
+        targets,
+        np.arange(len(targets)) % 2 == 1,
+        np.empty((*shape, 9), np.int64),
+        np.empty((*shape, 9), np.float32),
+        np.empty((*shape, 8), np.float32),
+    )
+
+    def fill(row: int) -> None:
+        field = layer.field(targets[row : row + 1], backwards=not lessons.backward[row])
+        reached = np.isfinite(field) & (field > 0)
+        cells = _on_the_way(reached, targets[row], layer.shape[1], samples, [seed, row])
+        lessons.cells[row], arcs = _neighbours(layer, cells, bool(lessons.backward[row]))
+        lessons.costs[row] = np.minimum(field[lessons.cells[row]], _DEAREST)
+        lessons.arcs[row] = np.where(np.isfinite(arcs), np.minimum(arcs, _DEAREST), np.inf)
+
+    spread(fill, len(targets), min(available(), _FIELDS_AT_ONCE))
+    return lessons
+
+
+def _on_the_way(reached: Bools, target: int, columns: int, count: int, seed: list[int]) -> Ints:
+    """Cells between random starts and the target, which is where searches spend their time."""
+    random = np.random.default_rng(seed)
+    starts = random.choice(np.flatnonzero(reached), count)
+    here, there = np.array(np.divmod(starts, columns)), np.array(divmod(target, columns))[:, None]
+    row, column = np.rint(there + (here - there) * random.random(count)).astype(np.int64)
+    return np.where(reached[row * columns + column], row * columns + column, starts)
+
+
+def _neighbours(layer: Layer, cells: Ints, backward: bool) -> tuple[Ints, Floats32]:
+    costs, steps = layer.graph.costs, np.array(ROW_STEPS) * layer.shape[1] + COLUMN_STEPS
+    others = np.where(np.isfinite(costs[cells]), cells[:, None] + steps, cells[:, None])
+    arcs = costs[others, np.arange(8) ^ 4] if backward else costs[cells]
+    return np.column_stack([cells, others]), np.where(others == cells[:, None], np.inf, arcs)

@@ -1,0 +1,71 @@
+"""What all networks need of torch: a device, repeatable training, and export to ONNX."""
+
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+
+import torch
+from torch import Tensor, nn
+
+from navcore import InputError, checks
+from navcore.inference.device import DEVICES
+
+# One core does about this many of a network's multiplications in the time of an `exact` expansion.
+PRODUCTS_PER_WORK = 5_000
+
+
+def torch_device(choice: str) -> torch.device:
+    if checks.choice(choice, DEVICES, "device") == "cpu":
+        return torch.device("cpu")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(2, 2, device="cuda").mm(torch.ones(2, 2, device="cuda")).cpu()
+    except (AssertionError, RuntimeError) as error:  # A build without CUDA asserts.
+        if choice == "auto":
+            return torch.device("cpu")
+        reason = str(error).partition("\n")[0][:200]
+        raise InputError(f"torch cannot train on cuda: {reason}; use --device auto") from None
+    return torch.device("cuda")
+
+
+@contextlib.contextmanager
+def repeatable(seed: int) -> Iterator[None]:
+    """Seeded, and on one thread, so that the sums are the same on any number of cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # The moments of a dead unit decay into them, and they are slow.
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+
+
+def to_onnx(
+    network: nn.Module, examples: Mapping[str, Tensor], identity: Mapping[str, str]
+) -> bytes:
+    """With `identity` in its metadata. The first axis of each input may have any length."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network.eval(),
+            tuple(examples.values()),
+            input_names=list(examples),
+            output_names=["values"],
+            dynamic_shapes=tuple({0: torch.export.Dim.DYNAMIC} for _ in examples),
+            opset_version=18,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    # The exporter's notes include stack traces, which would put the user's paths in the map.
+    for part in model.graph.node:
+        del part.metadata_props[:]
+    del model.graph.metadata_props[:]
+    for key, value in identity.items():
+        model.metadata_props.add(key=key, value=value)
+    return bytes(model.SerializeToString())

@@ -1,0 +1,137 @@
+"""Makes a dataset, or goes on with one that was interrupted."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from navcore import InputError, LimitError, limits
+from navcore.arrays import Ints
+from navcore.cli.progress import Report
+from navcore.inference.model import coordinates
+from navcore.planning.layer import Layer
+from navcore.storage.drafts import drafting
+from navcore.threads import available, spread
+from navcore_bake.paper import dataset
+from navcore_bake.paper.dataset import Index, Sampled, Table
+
+SHARE = 0.1
+_BLOCK_BYTES = 8 << 20  # of costs, between two saves
+_FIELDS_AT_ONCE = 8
+_DEAREST = 1e30  # Only cliffs cost more, and they must stay finite in single precision.
+
+
+def make_dataset(
+    layers: Mapping[str, Layer], folder: Path, share: float, seed: int, report: Report
+) -> Index:
+    """`layers` are by the names of their maps, and are all for one profile."""
+    index = _resumed(_plan(layers, share, seed), folder)
+    tables = [Table(folder, index, n) for n in range(len(layers))]
+    folder.mkdir(parents=True, exist_ok=True)
+    needed = sum(table.size for table in tables if not table.costs_path.exists())
+    if needed > shutil.disk_usage(folder).free:
+        raise InputError(f"the dataset needs {needed / 1e9:.1f} GB, more than is free in {folder}")
+    _save(index, folder)
+    for map_id, (table, layer) in enumerate(zip(tables, layers.values(), strict=True)):
+        entry, ground = table.entry, np.flatnonzero(layer.regions >= 0)
+        nodes = np.random.default_rng([seed, map_id]).choice(ground, entry.samples, replace=False)
+        if not _can_go_on(table):
+            entry.done = 0
+            _save(index, folder)
+            _begin(table, layer, nodes, map_id)
+        block = max(_BLOCK_BYTES * entry.samples // table.size, _FIELDS_AT_ONCE)
+        while entry.done < entry.samples:
+            report(f"costs on {entry.name}", (map_id + entry.done / entry.samples) / len(tables))
+            stop = min(entry.done + block, entry.samples)
+            _add_costs(table, layer, nodes, np.arange(entry.done, stop))
+            entry.done, entry.checksum = stop, table.checksum() if stop == entry.samples else 0
+            _save(index, folder)
+    return index
+
+
+def pair_count(index: Index) -> int:
+    ordered = sum(entry.samples * (entry.samples - 1) for entry in index.maps)
+    return ordered // 2 if index.symmetric else ordered
+
+
+def _plan(layers: Mapping[str, Layer], share: float, seed: int) -> Index:
+    maps: list[Sampled] = []
+    for name, layer in layers.items():
+        ground, key = int((layer.regions >= 0).sum()), dataset.ground_key(layer)
+        if ground < dataset.LEAST_SAMPLES:
+            raise InputError(f"{name} has under {dataset.LEAST_SAMPLES} cells of ground to sample")
+        for twin in (entry for entry in maps if entry.key == key):
+            raise InputError(f"{twin.name} and {name} are the same ground; give only one")
+        samples = min(max(round(share * layer.cells), dataset.LEAST_SAMPLES), ground)
+        maps.append(Sampled(name, key, samples))
+    profile = next(iter(layers.values())).profile
+    symmetric = profile.minimise == "length"
+    index = Index(dataset.FORMAT, dataset.VERSION, profile.name, symmetric, seed, maps)
+    try:
+        limits.PAIRS.check(pair_count(index))
+    except LimitError as error:
+        raise LimitError(f"{error}, and a smaller --share gives fewer") from None
+    return index
+
+
+def _resumed(planned: Index, folder: Path) -> Index:
+    if not (folder / dataset.INDEX).exists():
+        if any(folder.glob("*.costs")) or any(folder.glob("*.samples")):
+            raise InputError(f"{folder} has files that a dataset would replace; change -o")
+        return planned
+    found = dataset.read_index(folder)
+    old, new = (
+        (index.profile, index.seed, [(entry.key, entry.samples) for entry in index.maps])
+        for index in (found, planned)
+    )
+    if old != new:
+        raise InputError(
+            f"{folder} holds a dataset of other maps, or in another order, or with another "
+            "--profile, --share or --seed; change -o"
+        )
+    return found
+
+
+def _can_go_on(table: Table) -> bool:
+    if table.entry.done >= table.entry.samples:
+        return dataset.is_whole(table)
+    if not (table.entry.done and table.samples_path.exists() and table.costs_path.exists()):
+        return False
+    return table.costs_path.stat().st_size == table.size
+
+
+def _begin(table: Table, layer: Layer, nodes: Ints, map_id: int) -> None:
+    samples = np.empty(len(nodes), dataset.SAMPLE)
+    samples["node"], samples["features"] = nodes, coordinates(layer.surface, nodes, map_id)
+    with drafting(table.samples_path) as file:
+        file.write(samples.tobytes())
+    with drafting(table.costs_path) as file:
+        file.truncate(table.size)
+
+
+def _add_costs(table: Table, layer: Layer, nodes: Ints, samples: Ints) -> None:
+    rows, directions, count = table.shape
+    block = np.empty((rows, directions, len(samples)), "<f4")
+
+    def fill(column: int) -> None:
+        sample = samples[column : column + 1]
+        costs = layer.field(nodes[sample], backwards=False)[nodes]
+        costs = np.where(np.isfinite(costs), np.minimum(costs, _DEAREST), np.inf)
+        partners = table.partners(np.arange(rows), sample)[..., 0]
+        block[..., column] = np.where(partners >= 0, costs[partners], np.nan)
+
+    spread(fill, len(samples), min(available(), _FIELDS_AT_ONCE))
+    with table.costs_path.open("r+b", buffering=0) as file:
+        for line, costs in enumerate(block.reshape(-1, len(samples))):
+            file.seek(4 * (line * count + int(samples[0])))
+            if file.write(costs.data) != costs.nbytes:
+                raise InputError(f"cannot write {table.costs_path}: the disk is full")
+        os.fsync(file.fileno())
+
+
+def _save(index: Index, folder: Path) -> None:
+    with drafting(folder / dataset.INDEX) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(index)))

@@ -1,0 +1,168 @@
+"""`navcore dataset`, `navcore train` and `navcore evaluate`."""
+
+import statistics
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import navcore
+from navcore.cli.options import device_option
+from navcore.cli.progress import progress_bar
+from navcore_bake import options
+from navcore_bake.learning import MLPS, Training
+
+if TYPE_CHECKING:
+    from navcore.planning.layer import Layer
+
+
+@click.command()
+@options.maps_argument
+@options.folder_option("The dataset's folder. An unfinished one is taken up where it stopped.")
+@options.profile_option
+@click.option(
+    "--share",
+    metavar="SHARE",
+    type=float,
+    default=0.1,
+    help="Of each map's cells, to sample.  [default: 0.1]",
+)
+@options.seed_option
+@click.option("--csv", "as_csv", is_flag=True, help="Also write a CSV file for each split.")
+def dataset(
+    maps: tuple[Path, ...], output: Path, profile: str | None, share: float, seed: int, as_csv: bool
+) -> None:
+    """Work out exact costs between all pairs of sample cells."""
+    from navcore import checks
+    from navcore_bake.paper.csv_export import export_csv
+    from navcore_bake.paper.dataset import Dataset
+    from navcore_bake.paper.sampling import make_dataset, pair_count
+
+    share, layers = checks.number(share, "--share", 1e-9, 1), _layers(maps, profile)
+    with progress_bar() as report:
+        index = make_dataset(layers, output, share, seed, report)
+        data = Dataset(output)
+        written = export_csv(data, report) if as_csv else []
+    size = sum(table.size for table in data.tables)
+    click.echo(
+        f"{output} has {pair_count(index):,} pairs for {index.profile} ({size / 1e6:,.1f} MB)"
+    )
+    for path in written:
+        click.echo(f"wrote {path}")
+
+
+@click.command()
+@options.maps_argument
+@click.option(
+    "--data",
+    "folder",
+    metavar="DIR",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="From `navcore dataset`. Unfinished training is kept there, and taken up again.",
+)
+@click.option("--model", type=click.Choice(MLPS), required=True)
+@options.training_options
+def train(
+    maps: tuple[Path, ...], folder: Path, model: str, samples: int, seed: int, device: str
+) -> None:
+    """Train one network on a dataset, and add it to its maps."""
+    from navcore_bake.attached import attach
+    from navcore_bake.extras import require_training
+    from navcore_bake.paper.dataset import Dataset, ground_key
+
+    data = Dataset(folder)
+    keys, profile = [entry.key for entry in data.index.maps], data.index.profile
+
+    def id_of(path: Path) -> int:
+        key = ground_key(*_layers((path,), profile).values())
+        if key not in keys:
+            raise navcore.InputError(f"{path} is not one of the maps of the dataset {folder}")
+        return keys.index(key)
+
+    for path in maps:
+        id_of(path)
+    require_training("navcore train")
+    from navcore_bake.paper import stage, training
+
+    with progress_bar() as report:
+        trained = training.train(data, model, Training(samples, seed, device), report)
+        parts = stage.parts_by_map(data, model, trained)
+        for path in maps:  # Checked again, since it may have been baked anew meanwhile.
+            attach(path, profile, model, *parts[id_of(path)])
+    scale = float(trained.network.scale)
+    click.echo(f"{model}: {trained.samples:,} samples; the output is {scale:,.6g} times a sigmoid")
+    click.echo("mean error on the test split, and that of the map's best constant factor:")
+    errors = [*trained.errors, statistics.mean(trained.errors)]
+    constants = [*trained.constant_errors, statistics.mean(trained.constant_errors)]
+    names = [*(entry.name for entry in data.index.maps), "all"]
+    for name, error, constant in zip(names, errors, constants, strict=True):
+        click.echo(f"{error:8.2%}{constant:8.2%}  {name}")
+
+
+@click.command()
+@options.maps_argument
+@options.folder_option("The folder for the tables and plots.")
+@options.profile_option
+@click.option(
+    "--planner",
+    "planners",
+    metavar="NAME",
+    multiple=True,
+    help="Repeat it for several. Plain and weighted A* and landmarks are always run.",
+)
+@click.option(
+    "--model",
+    "models",
+    metavar="NAME",
+    multiple=True,
+    help="Repeat it for several.  [default: all that the maps share]",
+)
+@click.option(
+    "--paths", type=click.IntRange(1), default=200, metavar="N", help="On each map.  [default: 200]"
+)
+@click.option(
+    "--ends",
+    type=click.IntRange(2),
+    metavar="N",
+    help="Run the paths between this many cells, so that they share heuristic maps.",
+)
+@options.seed_option
+@device_option
+def evaluate(
+    maps: tuple[Path, ...],
+    output: Path,
+    profile: str | None,
+    planners: tuple[str, ...],
+    models: tuple[str, ...],
+    paths: int,
+    ends: int | None,
+    seed: int,
+    device: str,
+) -> None:
+    """Compare planners and models on queries that no model has seen."""
+    from navcore_bake.evaluation.queries import Sampling
+    from navcore_bake.evaluation.run import run_evaluation
+
+    layers = _layers(maps, profile, device)
+    with progress_bar() as report:
+        text = run_evaluation(layers, planners, models, Sampling(paths, ends, seed), output, report)
+    click.echo(text)
+
+
+def _layers(
+    paths: tuple[Path, ...], profile: str | None, device: str = "cpu"
+) -> "dict[str, Layer]":
+    """By the shortest names that tell the maps apart."""
+    maps = {path: navcore.load(path, device=device) for path in paths}
+    profile = maps[paths[0]].profiles[0] if profile is None else profile
+    is_plain = len({path.stem for path in maps}) == len(maps)
+    layers = {}
+    for path, terrain in maps.items():
+        if profile not in terrain.profiles:
+            raise navcore.InputError(
+                f"{path} has no profile {profile!r}, only {', '.join(terrain.profiles)}"
+            )
+        name = path.stem if is_plain else str(path)
+        layers["".join(c if c.isprintable() else "?" for c in name)] = terrain._layer(profile)
+    return layers

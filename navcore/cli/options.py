@@ -1,0 +1,10 @@
+"""Options that several commands have."""
+
+import click
+
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"]),
+    default="auto",
+    help="Where models run. auto takes CUDA if it works, and otherwise the CPU.",
+)

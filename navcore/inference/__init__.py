@@ -1,0 +1,1 @@
+"""Runs heuristic models in ONNX Runtime, outside the kernels."""

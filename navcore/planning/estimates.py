@@ -1,0 +1,78 @@
+"""The heuristics of a layer, and a model's as whole maps."""
+
+import numpy as np
+
+from navcore.arrays import Floats32, Ints
+from navcore.inference.batches import Inference
+from navcore.inference.model import Model
+from navcore.planning.layer import Layer
+from navcore.search.heuristics import StraightLine
+from navcore.search.landmarks import Landmarks, new_aims
+from navcore.search.learned import Heedful, Learned, fill_map
+from navcore.search.protocols import NO_NODE
+from navcore.storage.manifest import ModelInfo
+from navcore.terrain.places import centres_of
+from navcore.threads import spread
+
+
+def landmarks(layer: Layer) -> Landmarks:
+    return Landmarks(layer.bounds, new_aims(layer.info.graph.potentials))
+
+
+def straight_line(layer: Layer) -> StraightLine:
+    """Its rate is the least of any arc's or link's, so a teleporter leaves it knowing nothing."""
+    surface, jumps = layer.surface, layer.graph.jumps
+    per_metre, per_rise = (1.0, 1.0) if layer.gait.by_length else (layer.info.graph.least_rate, 0.0)
+    runs = np.abs(centres_of(surface, jumps.heads) - centres_of(surface, jumps.tails))
+    rises = (
+        surface.heights.ravel()[jumps.heads].astype(float) - surface.heights.ravel()[jumps.tails]
+    )
+    shares = jumps.costs / np.hypot(runs * per_metre, rises * per_rise)
+    share = float(shares.min(initial=layer.discounts.least_factor))
+    per_cell = share * per_metre * surface.cell_size
+    return StraightLine(surface.heights, per_cell, share * per_rise, np.zeros(2, np.int64))
+
+
+def learned_from(
+    layer: Layer, info: ModelInfo, inference: Inference, backward: bool = False
+) -> Learned:
+    return Learned(
+        inference.keys,
+        inference.values,
+        info.dense,
+        backward and not info.symmetric,
+        layer.potentials,
+        layer.info.graph.quantum,
+        info.trust,
+        np.zeros(2, np.int64),
+        np.zeros((1, layer.info.graph.potentials), np.uint16),
+    )
+
+
+def heuristic_maps(layer: Layer, model: Model, goals: Ints, threads: int) -> Floats32:
+    """(goals, cells): the estimates that `learned` searches with, before its weight."""
+    maps = np.empty((len(goals), layer.cells), np.float32)
+    maps[goals == NO_NODE] = np.inf  # They are blocked.
+    rows = np.flatnonzero(goals != NO_NODE)
+    rows = rows[np.argsort(goals[rows], kind="stable")]  # Equal goals go together.
+    for first in range(0, len(rows), model.batch_size):
+        _fill_maps(layer, model, goals, rows[first : first + model.batch_size], maps, threads)
+    return maps
+
+
+def _fill_maps(
+    layer: Layer, model: Model, goals: Ints, rows: Ints, maps: Floats32, threads: int
+) -> None:
+    inference = Inference(model, model.keys(goals[rows]), layer.shared.cache, layer.shared.revision)
+    inference.finish(threads)
+    is_whole = not layer.regions.any()
+    regions, parts = layer.regions[: 0 if is_whole else None], min(threads, len(rows))
+
+    def fill(part: int) -> None:
+        heuristic = Heedful(learned_from(layer, model.info, inference), landmarks(layer))
+        scratch = np.empty(layer.cells, np.int32)
+        for row in rows[part::parts].tolist():
+            joined = layer.regions_joined_to(int(goals[row]), backwards=True)
+            fill_map(heuristic, goals[row], regions, joined, scratch, maps[row])
+
+    spread(fill, parts, threads)
