@@ -63,7 +63,11 @@ class World:
         threads = thread_count(threads)
         self._map, self._network = map, map._network
         self._choice = Choice(planner, max_excess, model)
-        self._prepare(map._layer(None))
+        # The profiles are not known yet, so any that has the model will do.
+        layers = [map._layer(profile) for profile in map.profiles]
+        self._prepare(
+            max(layers, key=lambda one: (model in one.info.models, bool(one.info.models)))
+        )
         self._crowd = Crowd(
             map._ground,
             map._q_table(),

@@ -5,6 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from navcore.cli.main import _navcore
+
 NAVCORE = Path(sys.executable).with_name("navcore")
 
 
@@ -17,6 +21,13 @@ def navcore_command(*arguments, cwd=None, **environment):
         cwd=cwd,
         env=os.environ | environment,
     )
+
+
+def run_here(*arguments):
+    """In this process, which spares loading torch again. Returns what it printed."""
+    result = CliRunner().invoke(_navcore, list(map(str, arguments)), catch_exceptions=False)
+    assert (result.exit_code, result.stderr) == (0, "")
+    return result.stdout
 
 
 def assert_fails_plainly(result, expected):

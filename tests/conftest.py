@@ -1,6 +1,7 @@
 import itertools
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 import navcore
 from navcore_bake.pipeline import bake_map
 from navcore_bake.terrain.raster import RasterOptions
+from tests.commands import run_here
 from tests.terrain import ALL_PROFILES, hills, write_dem
 
 # Tests open ONNX Runtime themselves, and it reports usage over the network unless this is set.
@@ -85,6 +87,20 @@ def hilly_path(bake):
 @pytest.fixture(scope="session")
 def hilly(hilly_path):
     return navcore.load(hilly_path)
+
+
+@pytest.fixture(scope="session")
+def studied(bake, tmp_path_factory):
+    """Two small maps that share the paper's models. The first also has `landmark-mix`."""
+    holed = hills(30, 30, seed=3, relief=6)
+    holed[10:13, 10:13] = np.nan
+    maps = [bake(hills(30, 40, seed=2), ("length",), "auto"), bake(holed, ("length",))]
+    study = SimpleNamespace(maps=maps, data=tmp_path_factory.mktemp("data"), samples=100_000)
+    run_here("dataset", *maps, "-o", study.data)
+    for model in "mlp-cost", "mlp-factor":
+        options = "--model", model, "--samples", study.samples, "--device=cpu"
+        run_here("train", *maps[::-1], "--data", study.data, *options)
+    return study
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,11 @@ _PREFIX = "attached/"
 
 def attach(path: Path, profile: str, model: str, info: ModelInfo, parts: Parts) -> None:
     """Rewrite a map with this model, in place of any of that name."""
-    with replacing(path) as writer:
+    from filelock import FileLock  # It comes with the `train` extra.
+
+    # Two trainings side by side end together, and each must see the other's model.
+    real = path.resolve()
+    with FileLock(real.with_name(f".{real.name[:100]}.lock")), replacing(path) as writer:
         archive = Archive(path)
         old = archive.manifest
         stages = {

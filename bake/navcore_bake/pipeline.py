@@ -163,7 +163,10 @@ def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
         from navcore_bake.networks import torch_device
 
         torch_device(training.device)  # Now, and not after the rest of the bake.
-    return MIX if learn == "auto" else learn, []
+    if learn in MLPS:
+        return learn, []
+    is_ignored = training.device == "cuda" or training.samples != _AS_USUAL.samples
+    return MIX, [f"{MIX} is small, so it trained on the CPU with its own budget"] * is_ignored
 
 
 def _check_output(source: Path, output: Path) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.inference.model import Model
+from navcore.planning.estimates import heuristic_maps
 from navcore.planning.layer import Layer
 from navcore.planning.planners import EFFORTS, Method
 from navcore.planning.routes import Order, plan_routes
-from navcore.storage.manifest import LayerInfo, Trial
+from navcore.storage.manifest import LayerInfo, Trial, model_member
 from navcore.terrain.places import Places
 from navcore.threads import available
 from navcore_bake.learning import MIX
@@ -19,8 +20,11 @@ from navcore_bake.sizes import is_large
 MOST_EXCESS = 0.01
 _TRUSTS = 0.7, 0.4, 0.0  # The last needs no model, so some tuning is always accurate.
 _WEIGHTS = 1.0, 1.01, 1.02, 1.035, 1.05, 1.065, 1.08, 1.1, 1.12, 1.15, 1.2
-# A tuning's mean excess must be this many standard errors under the limit, on so many queries.
-_MARGIN, _MOST_TUNING_QUERIES, _TUNING_CELLS = 4, 1024, 100_000_000
+# A tuning's mean excess, with this many standard errors, must stay well under the limit, so that
+# a user's few dozen routes do too.
+_TUNED_EXCESS, _MARGIN = 0.008, 2
+_MOST_TUNING_QUERIES, _TUNING_CELLS = 1024, 100_000_000
+_MOST_TEST_GOALS, _TEST_CELLS = 32, 10_000_000
 
 
 class Queries:
@@ -60,7 +64,7 @@ def bake_trials(layer: Layer) -> LayerInfo:
         _tune(model, Queries(layer, many) if many > count else queries)
         inference = sum(run.work for run in model.runs(2))
         trials["learned"] = queries.trial(Method("learned", model=model), inference)[0]
-        models[MIX] = model.info
+        models[MIX] = msgspec.structs.replace(model.info, error=_map_error(layer, model))
     accurate = [planner for planner, trial in trials.items() if trial.excess <= MOST_EXCESS]
     auto = min(accurate, key=lambda planner: trials[planner].work)
     return msgspec.structs.replace(layer.info, models=models, trials=trials, auto=auto)
@@ -75,13 +79,27 @@ def _tune(model: Model, queries: Queries) -> None:
             middle = (low + high) // 2
             model.info = msgspec.structs.replace(best, trust=trust, weight=_WEIGHTS[middle])
             trial, doubt = queries.trial(Method("learned", model=model))
-            is_accurate = trial.excess + _MARGIN * doubt <= MOST_EXCESS
+            is_accurate = trial.excess + _MARGIN * doubt <= _TUNED_EXCESS
             if is_accurate and trial.expanded < least:
                 best, least = model.info, trial.expanded
             # A lower weight would only expand more.
             is_hopeless = not is_accurate and trial.expanded >= least
             low, high = (middle + 1, high) if is_accurate else (low, low if is_hopeless else middle)
     model.info = best
+
+
+def _map_error(layer: Layer, model: Model) -> float:
+    """The mean relative error of whole heuristic maps, for goals that it has not seen."""
+    member = model_member(layer.profile.name, MIX, "seen.npy")
+    is_fresh = layer.regions >= 0
+    is_fresh[layer.shared.members.array(member, np.int64, (model.info.seen,))] = False
+    count, total, cells = min(max(_TEST_CELLS // layer.cells, 1), _MOST_TEST_GOALS), 0.0, 0
+    for goal in np.random.default_rng(1).choice(np.flatnonzero(is_fresh), (count, 1)):
+        true = layer.field(goal, backwards=True)
+        known = np.isfinite(true) & (true > 0)
+        total += np.abs(heuristic_maps(layer, model, goal, 1)[0, known] / true[known] - 1).sum()
+        cells += int(known.sum())
+    return float(total) / max(cells, 1)
 
 
 def sample_pairs(regions: Ints32, count: int) -> tuple[Ints, Ints]:

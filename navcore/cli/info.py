@@ -44,6 +44,7 @@ def describe(manifest: "Manifest") -> str:
         ]
         lines += [
             f"          model {name}: {model.error:.1%} mean error"
+            + ("" if model.dense else f", trust {model.trust:g}, weight {model.weight:g}")
             for name, model in layer.models.items()
         ]
     return "\n".join(lines)

@@ -6,5 +6,5 @@ device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda"]),
     default="auto",
-    help="Where models run. auto takes CUDA if it works, and otherwise the CPU.",
+    help="Where models run or train. auto takes CUDA if it works, and otherwise the CPU.",
 )

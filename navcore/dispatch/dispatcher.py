@@ -1,21 +1,28 @@
 """Finds routes for the agents that wait for one, within a budget of work for each step."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Ints
+from navcore.arrays import Bools, Ints
 from navcore.crowd.agents import NO_ROUTE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Legs
 from navcore.dispatch import edits
 from navcore.dispatch.goal_fields import GoalFields
+from navcore.dispatch.job import Job
 from navcore.dispatch.work import WORK_PER_JOB, cells_apart, route_work
-from navcore.inference.batches import Cache, Inference
+from navcore.inference.batches import Cache
 from navcore.planning.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.planning.layer import Layer
-from navcore.planning.network import Change, Network
-from navcore.planning.planners import Choice, Method, Planner, Source, batch_length, method_for
+from navcore.planning.network import Network
+from navcore.planning.planners import (
+    LEARNED,
+    Choice,
+    Method,
+    Planner,
+    Source,
+    batch_length,
+    method_for,
+)
 from navcore.search.protocols import NO_NODE
 from navcore.terrain.places import Places
 
@@ -24,23 +31,6 @@ LANES = 4
 _MOST_JOBS = 3  # Each holds scratch for all its lanes.
 # `fast` cannot go on over repaired tiles. After this many restarts, an agent gets `exact`.
 _MOST_SETBACKS = 2
-
-
-class Job(NamedTuple):
-    """A batch, and for each of its queries the agent."""
-
-    batch: Batch[Finished]
-    layer: Layer
-    planner: str | None  # None if it follows a field
-    inference: Inference | None  # which comes before its searches
-    ids: Ints
-    priorities: Floats
-    missed: list[Change]  # edits since it began, which its routes have yet to be checked against
-
-    @property
-    def lowest(self) -> float:
-        """Priority, of those who still wait."""
-        return float(self.priorities[self.batch.queries.wanted].min(initial=np.inf))
 
 
 class Dispatcher:
@@ -62,6 +52,7 @@ class Dispatcher:
         self.searches = 0
         self._crowd, self._inbox = crowd, network.new_inbox()
         self._choice = choice
+        self._is_learned = choice.planner in LEARNED or choice.model is not None  # and not `auto`
         self._cache = Cache()  # Not the map's, or other callers could change when a route comes.
         self._budget, self._threads = budget, threads
         self._layers: list[Layer] = []
@@ -105,13 +96,14 @@ class Dispatcher:
 
     def _advance(self, job: Job, budget: int) -> int:
         """Returns the work that was spent."""
-        if job.inference is not None and not job.inference.done:
-            if not job.batch.queries.wanted.any():
+        if job.inference is not None and not job.batch.has_work(job.ready) and job.is_inferring:
+            # Once most have left, the rest are better off in a new job. The cache keeps their rows.
+            if job.batch.queries.wanted[job.ready :].mean() < 0.5:
                 self._abandon(job)
                 return 0
             spent = job.inference.advance(budget)
-            return spent if job.inference.done else budget
-        ended, spent = job.batch.advance(budget, self.free_threads)
+            return spent if job.batch.has_work(job.ready) else budget
+        ended, spent = job.batch.advance(budget, self.free_threads, job.ready)
         for finished in ended:
             self._deliver(job, finished)
         if job.batch.done:
@@ -128,7 +120,7 @@ class Dispatcher:
         agents.waits[:] = (agents.waits + 1) * waiting
         highest = agents.priorities[waiting & ~agents.queued].max(initial=-np.inf)
         for job in self._jobs:
-            if highest > job.lowest:
+            if highest > job.lowest and not job.is_inferring:
                 self._withdraw(job, job.batch.unstarted())
         rows = np.flatnonzero(waiting & ~agents.queued)
         return rows.take(np.lexsort((-agents.waits[rows], -agents.priorities[rows])))
@@ -152,11 +144,13 @@ class Dispatcher:
         )
         taken = np.flatnonzero(shared == shared[0])
         source: Source
-        inference = None
+        inference, turns = None, taken[:0]
         if is_search := shared[0] == NO_NODE:
             taken = taken[: batch_length(layer, method, starts[taken], goals[taken])]
             source = Planner(layer, method, starts[taken], goals[taken], self._cache)
-            inference = source.inference
+            if (inference := source.inference) is not None:
+                turns = inference.turns
+                taken, turns = taken[np.argsort(turns, kind="stable")], np.sort(turns)
         else:
             self.searches += (layer, int(goals[0])) not in self._fields
             source = self._fields.get(layer, int(goals[0]))
@@ -179,13 +173,13 @@ class Dispatcher:
         agents.queued[rows] = batch.queries.wanted
         self._crowd.halt(rows[~batch.queries.wanted], AgentState.BLOCKED)
         ids, priorities = agents.ids[rows], agents.priorities[rows]
-        self._jobs.append(Job(batch, layer, planner, inference, ids, priorities, []))
+        self._jobs.append(Job(batch, layer, planner, inference, turns, ids, priorities, []))
         return places.take(taken)
 
     def _wave_length(self, front: Ints, layer: Layer, method: Method) -> int:
         """How many make about a step's work, less the last priority if only some of it fits."""
         agents, length = self._crowd.agents, len(front)
-        if method.model is None:
+        if not self._is_learned:
             apart = cells_apart(layer, agents.positions[front], agents.destinations[front])
             work = route_work(layer, method, apart).cumsum()
             length = min(max(int(np.searchsorted(work, self._budget)), LANES), length)
@@ -197,7 +191,8 @@ class Dispatcher:
     def _served_by_fields(
         self, layer: Layer, method: Method, rows: Ints, starts: Ints, goals: Ints
     ) -> Bools:
-        if any(job.planner is None for job in self._jobs):  # A field serves one job at a time.
+        # A field serves one job at a time.
+        if self._is_learned or any(job.planner is None for job in self._jobs):
             return np.zeros(len(rows), np.bool_)
         agents = self._crowd.agents
         is_bound = (agents.route_ends != NO_ROUTE) | self._waiting()
@@ -221,6 +216,8 @@ class Dispatcher:
         self._withdraw(job, job.batch.unstarted())
         self._jobs = [other for other in self._jobs if other is not job]
         job.batch.abandon()
+        if job.inference is not None:
+            job.inference.abandon()
         return self._withdraw(job, np.arange(len(job.ids)))
 
     def _deliver(self, job: Job, finished: Finished) -> None:

@@ -64,7 +64,7 @@ class GoalFields:
         self, layer: Layer, method: Method, starts: Ints, goals: Ints, apart: Floats, fellows: Ints
     ) -> Bools:
         """Which routes to take from a field. `fellows` counts all who are bound for each goal."""
-        if not self._room or method.model is not None:  # It has a heuristic map for each goal.
+        if not self._room:
             return np.zeros(len(starts), np.bool_)
         field, searches = field_work(layer, apart), fellows * search_work(layer, method, apart)
         serves: Bools = (fellows > 1) & (field < searches) & (field < self._allowance)

@@ -54,21 +54,34 @@ class Cache:
 
 
 class Inference:
-    """One batch. `values` has a row for each of `keys`, and is whole once it is `done`."""
+    """One batch, for (queries, ends) keys, of which a negative one needs nothing.
 
-    def __init__(self, model: Model, keys: Ints, cache: Cache, revision: int) -> None:
-        self.keys = np.unique(keys[keys >= 0])
+    `values` has a row for each of `keys`, and they are filled in the order of the queries. A
+    query may be searched once `progress` has reached its entry in `turns`.
+    """
+
+    def __init__(self, model: Model, wanted: Ints, cache: Cache, revision: int) -> None:
+        self.keys, firsts = np.unique(wanted[wanted >= 0], return_index=True)
         self.values = np.empty((len(self.keys), model.width), np.float32)
-        self._model, self._cache, self._revision = model, cache, revision
-        self._missing = cache.fetch(model, revision, self.keys, self.values)
-        self._runs = model.runs(len(self._missing))
-        self._next = 0  # the first run that has not been paid for
+        self._model, self._wanted, self._cache, self._revision = model, wanted, cache, revision
+        missing = cache.fetch(model, revision, self.keys, self.values)
+        self._missing = missing[np.argsort(firsts[missing])]
+        self._runs = model.runs(len(missing))
+        self.progress = 0  # the runs that have been paid for
         self._ahead: Errand | None = None
         self._carried_out = 0  # the runs that are finished, or will be once `_ahead` is
 
     @property
+    def turns(self) -> Ints:
+        by_row = np.zeros(len(self.keys) + 1, np.int64)  # The last is for negative keys.
+        for number, run in enumerate(self._runs):
+            by_row[self._missing[run.rows]] = number + 1
+        rows = np.where(self._wanted >= 0, np.searchsorted(self.keys, self._wanted), -1)
+        return np.asarray(by_row[rows].max(axis=1))
+
+    @property
     def done(self) -> bool:
-        return self._next == len(self._runs)
+        return self.progress == len(self._runs)
 
     @property
     def is_running(self) -> bool:
@@ -83,7 +96,7 @@ class Inference:
 
     def advance(self, budget: int) -> int:
         """Do about this much work, unless `work_ahead` has. Returns how much it was."""
-        first, stop = self._next, self._stop_after(budget)
+        first, stop = self.progress, self._stop_after(budget)
         ahead, self._ahead = self._ahead, None
         if ahead is not None and not ahead.wait():
             self._carried_out = first  # If it failed, it will do so again here, and say why.
@@ -93,16 +106,20 @@ class Inference:
 
     def work_ahead(self, budget: int) -> None:
         """Have another thread begin what `advance` would next do with this budget."""
-        first, stop = max(self._next, self._carried_out), self._stop_after(budget)
+        first, stop = max(self.progress, self._carried_out), self._stop_after(budget)
         if self._ahead is None and first < stop:
             self._ahead, self._carried_out = Errand(lambda: self._carry_out(first, stop)), stop
 
+    def abandon(self) -> None:
+        if self._ahead is not None:
+            self._ahead.wait()  # Its thread counts against the caller's.
+
     def _stop_after(self, budget: int) -> int:
         """At least one run goes, whatever its work."""
-        for stop in range(self._next, len(self._runs)):
+        for stop in range(self.progress, len(self._runs)):
             budget -= self._runs[stop].work
             if budget < 0:
-                return max(stop, self._next + 1)
+                return max(stop, self.progress + 1)
         return len(self._runs)
 
     def _carry_out(self, first: int, stop: int) -> None:
@@ -111,6 +128,8 @@ class Inference:
             self.values[places, columns] = self._model.infer(self.keys[places], columns)
 
     def _reach(self, stop: int) -> None:
-        self._next = stop
-        if self.done:
-            self._cache.store(self._model, self._revision, self.keys, self._missing, self.values)
+        runs, self.progress = self._runs[self.progress : stop], stop
+        for rows, columns, _ in runs:
+            if columns.stop == self._model.width:
+                places = self._missing[rows]
+                self._cache.store(self._model, self._revision, self.keys, places, self.values)

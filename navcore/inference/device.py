@@ -1,10 +1,9 @@
 """Where models run: on ONNX Runtime's CUDA provider if that really works, or else on the CPU."""
 
 import contextlib
-import functools
 import io
 import os
-import warnings
+import threading
 from collections import Counter
 from collections.abc import Mapping
 from importlib import import_module
@@ -25,6 +24,8 @@ Arrays = Mapping[str, NDArray[Any]]
 _ONLY_FATAL = 4
 # TF32 keeps three digits, and an estimate has to tell neighbouring cells apart.
 _OPTIONS = {CPU: {}, CUDA: {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"}}
+_faults: list[str] = []  # what the probe found, once it has run
+_probing = threading.Lock()
 
 
 class Device:
@@ -62,10 +63,9 @@ class Session:
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _ONLY_FATAL
-        with warnings.catch_warnings(action="ignore"):  # A provider that is not built in warns.
-            self._session = runtime.InferenceSession(
-                onnx, options, [(provider, _OPTIONS[provider])], enable_fallback=False
-            )
+        self._session = runtime.InferenceSession(
+            onnx, options, [(provider, _OPTIONS[provider])], enable_fallback=False
+        )
         if provider not in self._session.get_providers():  # It is dropped if it fails to load.
             raise RuntimeError(f"ONNX Runtime could not load its {provider}")
         place = "cuda" if provider == CUDA else "cpu"
@@ -88,9 +88,15 @@ class Session:
         return np.asarray(binding.copy_outputs_to_cpu()[0])
 
 
-@functools.cache
 def cuda_fault() -> str:
     """Why CUDA does not work, or "" if it does. The GPU build lists it even where there is none."""
+    if not _faults:
+        with _probing:  # Two probes at once could leave standard output redirected.
+            _faults[:] = _faults or [_probe()]
+    return _faults[0]
+
+
+def _probe() -> str:
     runtime = _runtime()
     if CUDA not in runtime.get_available_providers():
         return "this build of ONNX Runtime has no CUDA provider"

@@ -116,10 +116,16 @@ class Batch(Generic[Result]):
         while not self.done:
             yield from self.advance(_WORK_BETWEEN_SIGNALS * len(self._lanes), threads)[0]
 
-    def advance(self, budget: int, threads: int) -> tuple[list[Result], int]:
-        """Share `budget` work among the lanes. Returns what ended, and the work spent."""
+    def has_work(self, ready: int) -> bool:
+        """Whether any of the first `ready` queries has yet to end."""
+        return any(lane.queries[lane.progress[_NEXT]] < ready for lane in self._lanes)
+
+    def advance(
+        self, budget: int, threads: int, ready: int = UNLIMITED
+    ) -> tuple[list[Result], int]:
+        """Share `budget` work among the first `ready` queries. Returns what ended, and its work."""
         lanes, share = self._lanes, -(-budget // len(self._lanes))
-        by_lane = spread(lambda i: self._run(lanes[i], share), len(lanes), threads)
+        by_lane = spread(lambda i: self._run(lanes[i], share, ready), len(lanes), threads)
         self._lanes, spent = [], 0
         for lane in lanes:
             spent += int(lane.progress[_SPENT])
@@ -139,11 +145,12 @@ class Batch(Generic[Result]):
         paths = scratch.get("paths", None, lambda: np.empty(room, np.int32))
         return Lane(queries, np.zeros(3, np.int64), source.solver(scratch), paths, scratch)
 
-    def _run(self, lane: Lane, budget: int) -> list[Result]:
+    def _run(self, lane: Lane, budget: int, ready: int) -> list[Result]:
         results, progress = [], lane.progress
         progress[_SPENT] = 0
-        while progress[_NEXT] < len(lane.queries) and progress[_SPENT] < budget:
-            waiting = lane.queries[progress[_NEXT] :]
+        queries = lane.queries if ready == UNLIMITED else lane.queries[lane.queries < ready]
+        while progress[_NEXT] < len(queries) and progress[_SPENT] < budget:
+            waiting = queries[progress[_NEXT] :]
             bounds = np.zeros(len(waiting) + 1, np.int64)
             arguments = lane.solver, self.queries, waiting, progress, budget, lane.paths, bounds
             count = _finder(lane.scratch, arguments)(*arguments)

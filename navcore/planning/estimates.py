@@ -63,7 +63,8 @@ def heuristic_maps(layer: Layer, model: Model, goals: Ints, threads: int) -> Flo
 def _fill_maps(
     layer: Layer, model: Model, goals: Ints, rows: Ints, maps: Floats32, threads: int
 ) -> None:
-    inference = Inference(model, model.keys(goals[rows]), layer.shared.cache, layer.shared.revision)
+    keys = model.keys(goals[rows, None])
+    inference = Inference(model, keys, layer.shared.cache, layer.shared.revision)
     inference.finish(threads)
     is_whole = not layer.regions.any()
     regions, parts = layer.regions[: 0 if is_whole else None], min(threads, len(rows))

@@ -20,7 +20,7 @@ from navcore.search.flood import new_flood
 from navcore.search.heuristics import Balanced
 from navcore.search.landmarks import Landmarks, new_aims
 from navcore.search.learned import Heedful
-from navcore.search.protocols import Frontier, Graph, Heuristic
+from navcore.search.protocols import NO_NODE, Frontier, Graph, Heuristic
 from navcore.search.solvers import (
     AT_FIRST_MEETING,
     WHEN_LIKELY_BEST,
@@ -51,6 +51,7 @@ PLANNERS = ("auto", *EFFORTS)
 _BUCKETS_PER_ARC = 10  # for `exact`
 _PROVABLE_SHORTCUTS = 64  # With more, the bounds are too loose for a proof to be quick.
 _FAST_WEIGHT = 1.005
+_SHORTCUT_WEIGHT = 1.03  # The landmarks, which stand in for a model there, can bear no more.
 # One poor crossing can be a large share of a short route. So `fast` leaves the shortest to `exact`,
 # and proves that the next are within this ratio. Both are counted in steps of the median cost.
 _EXACT_STEPS, _PROVEN_STEPS, _FAST_RATIO = 64, 240, 1.045
@@ -127,7 +128,8 @@ class Planner:
         self._layer, self._method = layer, method
         self.inference = None
         if method.model is not None:
-            keys = keys_for(layer, method, starts, goals)[layer.joined(starts, goals)]
+            keys = keys_for(layer, method, starts, goals)
+            keys[~layer.joined(starts, goals)] = NO_NODE
             self.inference = Inference(method.model, keys, cache, layer.shared.revision)
 
     def solver(self, scratch: Scratch) -> Solver:
@@ -165,8 +167,11 @@ class _Kit:
     def learned(self, method: Method, inference: Inference) -> Solver:
         assert method.model is not None
         layer, info = self._layer, method.model.info
+        weight = min(
+            info.weight, _SHORTCUT_WEIGHT if len(layer.bounds.shortcuts.costs) else math.inf
+        )
         # An inconsistent model would reopen nodes over and over, for little gain.
-        manner: dict[str, Any] = {"reopen": False, "lean": 1 - 1 / info.weight}
+        manner: dict[str, Any] = {"reopen": False, "lean": 1 - 1 / weight}
         ahead = learned_from(layer, info, inference)
         if is_two_way(layer, method):
             behind = learned_from(layer, info, inference, backward=True)

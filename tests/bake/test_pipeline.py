@@ -42,7 +42,7 @@ def test_without_torch_the_rest_is_baked_and_the_extra_is_named(dem, tmp_path):
     assert "`train` extra" in navcore_command(*arguments, **environment).stdout
     assert navcore.load(tmp_path / "a.nav").profiles == ("adult",)
     assert_fails_plainly(
-        navcore_command(*arguments, "--learn=anchor-mix", **environment), "`train` extra"
+        navcore_command(*arguments, "--learn=landmark-mix", **environment), "`train` extra"
     )
 
 
@@ -53,7 +53,7 @@ def test_equal_bakes_are_equal_files_that_name_no_folder(dem, tmp_path):
     assert content == (tmp_path / "b.nav").read_bytes()
     assert manifest.sources == {"dem.tif": hashlib.sha256(dem.read_bytes()).hexdigest()}
     assert not any(
-        part in content for part in (bytes(tmp_path), b"site-packages", b"anchor_mix.py")
+        part in content for part in (bytes(tmp_path), b"site-packages", b"landmark_mix.py")
     )
 
 

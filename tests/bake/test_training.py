@@ -1,7 +1,6 @@
 """The heuristic model and the Q-table really learn, and what is stored is what was learnt."""
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 
@@ -9,59 +8,71 @@ from navcore import AgentState
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore_bake.avoidance import training
 from navcore_bake.avoidance.arenas import make_arenas
-from navcore_bake.heuristic import anchor_mix
-from navcore_bake.heuristic.dataset import anchor_fields, sample_costs
+from navcore_bake.heuristic import landmark_mix
+from navcore_bake.heuristic.lessons import prepare_lessons
 from tests.oracles import routes as oracle
 from tests.terrain import centres, ground_nodes
 
 
 @pytest.fixture(scope="module")
 def trained(hilly):
-    layer = hilly._layer("tobler")
-    anchors = anchor_fields(layer)
-    return anchor_mix.train(anchors, sample_costs(layer, len(anchors), 0), 0)[0], anchors
+    layer, graph = hilly._layer("tobler"), hilly._layer("tobler").info.graph
+    lessons = prepare_lessons(layer, 0)
+    return landmark_mix.train(
+        layer.potentials, graph.quantum, graph.typical_arc, lessons, 0
+    ), lessons
 
 
-def test_the_stored_training_data_is_exact(hilly, hilly_path):
+def test_the_lessons_are_exact_in_both_directions(hilly, hilly_path, trained):
+    lessons = trained[1]
     with np.load(hilly_path) as members:
-        starts, goals, costs = (
-            members[f"model/tobler/anchor-mix/training/{name}"]
-            for name in ("starts", "goals", "costs")
+        np.testing.assert_array_equal(
+            members["model/tobler/landmark-mix/training/costs"], lessons.costs
         )
-    assert len(set(goals)) == len(goals)  # so the held-out goals are really unseen
-    for column in (0, 50, -1):
-        expected = oracle.dijkstra(hilly.heights, 10, "tobler", [starts[column]])[goals]
-        np.testing.assert_allclose(costs[:, column], expected, rtol=1e-6)
+    assert len(set(lessons.targets)) == len(lessons.targets)
+    for row in (0, 1, -1):
+        targets, backwards = lessons.targets[[row]], not lessons.backward[row]
+        costs = oracle.dijkstra(hilly.heights, 10, "tobler", targets, backwards)[lessons.cells[row]]
+        np.testing.assert_allclose(lessons.costs[row], costs, rtol=1e-6)
+        np.testing.assert_allclose(
+            (lessons.arcs[row] + costs[:, 1:]).min(axis=1), costs[:, 0], rtol=1e-6
+        )
 
 
 @pytest.mark.parametrize("count", [1, 2, 100])
-def test_the_stored_onnx_model_equals_torch(hilly, hilly_path, trained, count):
-    network, anchors = trained
-    goals = ground_nodes(hilly, np.random.default_rng(count), count)
-    with np.load(hilly_path) as members:
-        onnx = members["model/tobler/anchor-mix/model.onnx"]
-    session = onnxruntime.InferenceSession(onnx, providers=["CPUExecutionProvider"])
-    (maps,) = session.run(None, {"goals": goals, "anchors": anchors})
-    expected = network(torch.tensor(goals), torch.tensor(anchors)).detach().numpy()
-    np.testing.assert_allclose(maps, expected, rtol=1e-5, atol=1e-5 * network.scale)
+def test_the_stored_model_and_the_runtimes_estimates_equal_torch(hilly, trained, count):
+    layer, random = hilly._layer("tobler"), np.random.default_rng(count)
+    model, goals = layer.model(), ground_nodes(hilly, random, count)
+    table = torch.tensor(layer.potentials.astype("f4"))
+    for backward in (True, False):
+        weights = trained[0](table[goals], torch.full((count,), float(backward))).detach()
+        inferred = model.infer(model.keys(goals, backward), slice(0, model.width))
+        np.testing.assert_allclose(inferred, weights, rtol=1e-3, atol=1e-9)
+    falls, trust = (table - table[goals[0]])[None], model.info.trust
+    quanta = trust * landmark_mix.mixed(weights[:1], falls) + (1 - trust) * falls.amax(2)
+    estimates = hilly.heuristic_maps(centres(hilly, goals[0])).ravel()
+    far = np.isfinite(estimates) & (quanta[0].numpy() > 1000)
+    np.testing.assert_allclose(
+        estimates[far], quanta[0, far] * layer.info.graph.quantum, rtol=0.008
+    )
 
 
 def test_training_lowers_the_error_on_fresh_goals(hilly, trained):
-    network, anchors = trained
-    goals = ground_nodes(hilly, np.random.default_rng(5), 40)
-    true = np.array(
-        [hilly.cost_field(goal, direction="to").ravel() for goal in centres(hilly, goals)]
-    )
+    layer, goals = hilly._layer("tobler"), ground_nodes(hilly, np.random.default_rng(5), 20)
+    table = torch.tensor(layer.potentials.astype("f4"))
+    true = np.array([layer.field(goals[[row]], backwards=True) for row in range(20)])
     known = np.isfinite(true) & (true > 0)
 
-    def error(model):
-        maps = model(torch.tensor(goals), torch.tensor(anchors)).detach().numpy()
-        return np.abs(maps - true)[known].mean() / true[known].mean()
+    def error(network):
+        maps = landmark_mix.mixed(
+            network(table[goals], torch.zeros(20)), table - table[goals, None]
+        )
+        return np.abs(
+            maps.detach().numpy()[known] * layer.info.graph.quantum / true[known] - 1
+        ).mean()
 
     torch.manual_seed(0)
-    assert error(network) < min(
-        0.04, 0.7 * error(anchor_mix.AnchorMix(len(anchors), network.scale))
-    )
+    assert error(trained[0]) < min(0.06, 0.7 * error(landmark_mix.LandmarkMix(table.shape[1])))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Compares the planners on one thread: python -m tests.benchmarks.planners MAP.nav"""
+"""Compares the planners on one thread: python -m tests.benchmarks.planners MAP.nav..."""
 
 import sys
 import time
@@ -6,38 +6,55 @@ import time
 import numpy as np
 
 import navcore
-from navcore.inference import Model
-from navcore.planning.planners import EFFORTS
-from tests.terrain import centres, ground_nodes
+from navcore.inference.batches import Cache
+from navcore.planning.planners import Choice, method_for
+from navcore.planning.routes import Order, plan_routes
+from navcore_bake.evaluation.contenders import bytes_of, weighted_rivals
+from navcore_bake.evaluation.queries import Sampling, held_out_queries
+from navcore_bake.trials import cell_places
+from tests.terrain import centres
 
-PAIRS = 500
+PAIRS, ROUNDS = 1000, 3
 
 
-def measure(terrain, ends, planner):
-    """Expansions, milliseconds and cost for each route; the time is the best of three batches."""
-    seconds = []
-    for _ in range(3):
-        started = time.perf_counter()
-        routes = terrain.routes(*ends, planner=planner, smooth=False, threads=1)
-        seconds.append(time.perf_counter() - started)
-    expanded, costs = np.array([(route.expanded, route.cost) for route in routes]).T
-    return expanded.mean(), 1000 * min(seconds) / PAIRS, costs
+def plan(layer, method, queries):
+    """Costs, mean expansions and milliseconds a route, for one batch in which every goal is new."""
+    layer.shared.cache, ends = Cache(), [cell_places(nodes.copy()) for nodes in queries.T]
+    started = time.perf_counter()
+    routes = plan_routes(Order(layer, method, smooth=False, threads=1), *ends)
+    seconds = time.perf_counter() - started
+    costs, expanded = np.array([(route.cost, route.expanded) for route in routes]).T
+    return costs, expanded.mean(), 1000 * seconds / len(queries)
+
+
+def map_error(terrain, goals):
+    true = np.array([terrain.cost_field(goal, direction="to") for goal in goals])
+    known = np.isfinite(true) & (true > 0)
+    return np.abs(terrain.heuristic_maps(goals)[known] / true[known] - 1).mean()
 
 
 def main(path):
     terrain = navcore.load(path)
-    ends = centres(terrain, ground_nodes(terrain, np.random.default_rng(1), (2, PAIRS)))
-    rows = {name: measure(terrain, ends, name) for name in EFFORTS}
-    # Estimates of zero are raised to the landmarks' bound, which leaves only the tuned weight.
-    Model.infer = lambda _, goals, threads: np.zeros((len(goals), terrain.heights.size), "f4")
-    rows["learned, without its model"] = measure(terrain, ends, "learned")
-    for name, (expanded, milliseconds, costs) in rows.items():
-        excess = costs / rows["astar"][2] - 1
+    layer = terrain._layer(None)
+    queries = held_out_queries(path, layer, ["landmark-mix"], Sampling(PAIRS, None, 1), 0)
+    names = "astar", "bidirectional", "bidirectional-first", "exact", "fast", "learned"
+    methods = {name: method_for(layer, Choice(name)) for name in names}
+    optimal, learned = (plan(layer, methods[name], queries)[0] for name in ("exact", "learned"))
+    excess = np.mean(learned / optimal) - 1
+    methods |= weighted_rivals(layer, queries, optimal, excess, methods["learned"])
+    rounds = [
+        {name: plan(layer, one, queries) for name, one in methods.items()} for _ in range(ROUNDS)
+    ]
+    error = map_error(terrain, centres(terrain, queries[:50, 1]))
+    print(f"{path}: heuristic maps are {error:.1%} out on average")
+    for name, (costs, expanded, _) in rounds[0].items():
+        over, time_taken = costs / optimal - 1, min(one[name][2] for one in rounds)
         print(
-            f"{name:27}{expanded:9,.0f} nodes {milliseconds:7.2f} ms  "
-            f"excess {np.nanmean(excess):.2%} on average, {np.nanmax(excess):.2%} at worst"
+            f"{name:20}{expanded:9,.0f} nodes {time_taken:7.3f} ms  excess {over.mean():.2%} on "
+            f"average, {over.max():.1%} at worst; {bytes_of(layer, methods[name]) / 1e6:.2f} MB"
         )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    for argument in sys.argv[1:]:
+        main(argument)

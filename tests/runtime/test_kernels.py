@@ -10,6 +10,8 @@ STORED = Path(__file__).parents[1] / "formats/map-v1.nav"
 SCENE = f"""
 import navcore
 terrain = navcore.load({str(STORED)!r})
+print(round(terrain.route((3, 2), (68, 71), planner="learned").cost, 6))
+print(terrain.heuristic_maps((3, 2)).round(1).tolist())
 terrain.block(navcore.Circle((40, 20), 4))
 terrain.scale_cost(navcore.Box((20, 60), (30, 10)), 0.5)
 terrain.add_link((0, 10), (30, 50), 2)

@@ -1,99 +1,157 @@
-"""The `learned` planner and its heuristic maps."""
+"""The `learned` planner with `landmark-mix`, and its heuristic maps."""
 
+import msgspec
 import numpy as np
-import onnxruntime
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import navcore
-from navcore.inference import Model
+from navcore.inference.model import Model
+from navcore.planning.planners import Method
+from navcore.planning.routes import Order, plan_routes
+from navcore.search.landmarks import Landmarks, new_aims
+from navcore.search.learned import Heedful, Learned, fill_map
+from navcore_bake.evaluation.contenders import weighted_rivals
+from navcore_bake.trials import cell_places
 from tests.oracles import routes as oracle
 from tests.terrain import centres, ground_nodes, ground_points
 
-
-@pytest.fixture
-def batches(monkeypatch):
-    """The number of goals in each run of ONNX Runtime."""
-    sizes, run = [], onnxruntime.InferenceSession.run
-
-    def counted(session, outputs, inputs):
-        sizes.append(len(inputs["goals"]))
-        return run(session, outputs, inputs)
-
-    monkeypatch.setattr(onnxruntime.InferenceSession, "run", counted)
-    return sizes
+NONSENSE = np.array([np.nan, np.inf, -np.inf, -5, 0, 1e-40, 1e30, 300], "f4")
 
 
-def test_learned_expands_far_fewer_nodes_than_astar(tujunga300):
-    ends = ground_points(tujunga300, np.random.default_rng(7), 400).reshape(2, -1, 2)
-    plain, exact, learned = (
-        tujunga300.routes(*ends, planner=planner, smooth=False)
-        for planner in ("astar", "exact", "learned")
+def figures(layer, method, queries):
+    routes = plan_routes(Order(layer, method, False, 1), *map(cell_places, queries.T.copy()))
+    return np.array([(route.cost, route.expanded) for route in routes]).T
+
+
+def test_learned_expands_far_less_than_weighted_landmarks_at_the_same_excess(tujunga300):
+    layer, queries = (
+        tujunga300._layer(None),
+        ground_nodes(tujunga300, np.random.default_rng(7), (300, 2)),
     )
-    expanded = [sum(route.expanded for route in routes) for routes in (plain, exact, learned)]
-    assert expanded[2] < expanded[0] / 15
-    assert expanded[2] < expanded[1] * 0.7
-    excess = np.array(
-        [ours.cost / best.cost - 1 for ours, best in zip(learned, plain, strict=True)]
-    )
+    optimal, plain = figures(layer, Method("astar"), queries)
+    costs, expanded = figures(layer, Method("learned", model=layer.model()), queries)
+    excess = costs / optimal - 1
     assert excess.min() > -1e-9
     assert excess.mean() < 0.01
+    assert expanded.sum() < plain.sum() / 50
+    _, (_, landmarks) = weighted_rivals(layer, queries, optimal, excess.mean())
+    rival_costs, rival_expanded = figures(layer, landmarks, queries)
+    assert np.mean(rival_costs / optimal - 1) == pytest.approx(excess.mean(), rel=0.1)
+    assert expanded.sum() < 0.6 * rival_expanded.sum()
 
 
-def test_the_model_guides_a_search_without_the_landmarks(tujunga300):
-    """The planner leans on landmarks, which would hide a model that had learnt nothing."""
-    starts, goals = ground_nodes(tujunga300, np.random.default_rng(7), 24).reshape(2, -1)
-    raw = 1.1 * tujunga300._layer(None).model().infer(goals, 1)
-    plain = tujunga300.routes(*centres(tujunga300, [starts, goals]), planner="astar", smooth=False)
-    guided = [
-        oracle.astar_expansions(tujunga300.heights, 30, "tobler", *query)
-        for query in zip(starts.tolist(), goals.tolist(), raw.tolist(), strict=True)
-    ]
-    expanded, cost = np.sum(guided, axis=0)
-    assert expanded < sum(route.expanded for route in plain) / 3
-    assert cost < 1.01 * sum(route.cost for route in plain)
+def test_the_same_search_without_the_model_is_far_less_accurate(tujunga300_path):
+    terrain = navcore.load(tujunga300_path)
+    layer, queries = terrain._layer(None), ground_nodes(terrain, np.random.default_rng(8), (200, 2))
+    optimal, model = figures(layer, Method("exact"), queries)[0], layer.model()
+    trained = figures(layer, Method("learned", model=model), queries)[0]
+    model.info = msgspec.structs.replace(model.info, trust=0.0)
+    untrusted = figures(layer, Method("learned", model=model), queries)[0]
+    assert np.mean(untrusted / optimal - 1) > 2 * np.mean(trained / optimal - 1)
 
 
-def test_heuristic_maps_are_close_to_the_true_costs(tujunga300, batches):
-    goals = ground_points(tujunga300, np.random.default_rng(3), 8)
+def test_a_map_with_shortcuts_keeps_the_excess_low(tujunga300_path):
+    terrain, random = navcore.load(tujunga300_path), np.random.default_rng(2)
+    for start in random.uniform(1000, 8000, (12, 2)):
+        terrain.add_link(start, start + random.uniform(-900, 900, 2), 200)
+    ends = ground_points(terrain, random, 300).reshape(2, -1, 2)
+    best, ours = (
+        np.array([route.cost for route in terrain.routes(*ends, planner=planner, smooth=False)])
+        for planner in ("exact", "learned")
+    )
+    assert np.mean(ours / best - 1) < 0.01
+
+
+def test_heuristic_maps_are_close_to_the_true_costs(tujunga300):
+    nodes = ground_nodes(tujunga300, np.random.default_rng(3), 8)
+    goals = centres(tujunga300, nodes)
     maps = tujunga300.heuristic_maps(goals)
     assert maps.shape == (8, 300, 300)
-    assert batches == [8]
-    for estimate, goal in zip(maps, goals, strict=True):
-        true = tujunga300.cost_field(goal, direction="to")
-        assert estimate[true == 0] == 0
-        assert np.abs(estimate[true > 0] / true[true > 0] - 1).mean() < 0.05
+    true = np.array([tujunga300.cost_field(goal, direction="to") for goal in goals])
+    expected = oracle.dijkstra(tujunga300.heights, 30, "tobler", nodes[:1], backwards=True)
+    np.testing.assert_allclose(true[0].ravel(), expected)
+    assert (maps[true == 0] == 0).all()
+    assert np.abs(maps[true > 0] / true[true > 0] - 1).mean() < 0.05
 
 
-def test_heuristic_maps_are_infinite_where_the_goal_is_out_of_reach(hilly):
-    goals = [(0, 0), (500, 420)]
-    for estimate, goal in zip(hilly.heuristic_maps(goals), goals, strict=True):
-        assert (np.isinf(estimate) == np.isinf(hilly.cost_field(goal, direction="to"))).all()
-    assert hilly.heuristic_maps([]).shape == (0, 80, 100)
+def test_heuristic_maps_are_infinite_where_the_goal_is_out_of_reach(hilly_path):
+    terrain, goals = navcore.load(hilly_path), [(0, 0), (500, 420), (0, 0), (900, 100)]
+    terrain.block(navcore.Circle(goals[-1], 40))
+    for estimate, goal in zip(terrain.heuristic_maps(goals), goals, strict=True):
+        assert (np.isinf(estimate) == np.isinf(terrain.cost_field(goal, direction="to"))).all()
+    assert terrain.heuristic_maps([]).shape == (0, 80, 100)
 
 
-def test_all_the_goals_of_a_tick_are_one_batch(hilly, batches):
-    world, random = navcore.World(hilly, planner="learned"), np.random.default_rng(0)
-    ids = world.spawn(random.uniform(0, 300, (60, 2)))
-    goals = centres(hilly, np.arange(30))
-    for agent, goal in zip(ids, np.tile(goals, (2, 1)), strict=True):
-        world.set_goals(agent, goal)
-    for _ in range(5):
-        world.step(0.1)
-    assert batches == [30]
-    assert world.searches == 60
+def test_heuristic_maps_follow_a_link(hilly_path):
+    terrain = navcore.load(hilly_path)
+    before = terrain.heuristic_maps((990, 790))[0, -1, 0]
+    terrain.add_link((10, 0), (980, 790), 5)
+    assert terrain.heuristic_maps((990, 790))[0, -1, 0] < 0.1 * before
 
 
-def test_batches_are_cut_to_a_memory_limit(hilly, batches, monkeypatch):
-    monkeypatch.setenv("NAVCORE_MAX_BATCH_BYTES", str(4 * hilly.heights.nbytes))
-    goals = np.tile(centres(hilly, np.arange(10)), (2, 1))
-    routes = hilly.routes((0, 0), goals, planner="learned")
-    assert batches == [4, 4, 2]
-    np.testing.assert_array_equal([route.points[-1, :2] for route in routes], goals)
+@given(
+    st.integers(0, 2**31),
+    st.sampled_from([16, 128]),
+    st.sampled_from([3, 900, 65_536]),
+    st.booleans(),
+)
+def test_the_kernel_gives_the_soft_maximum_that_its_bits_stand_for(
+    hilly, seed, width, top, backward
+):
+    random = np.random.default_rng(seed)
+    table = random.integers(0, top, (50, width)).astype("u2")
+    table.flags.writeable = False
+    weights = random.dirichlet(np.ones(width), 1).astype("f4")
+    scratch = np.zeros(2, np.int64), np.zeros((1, width), "u2")
+    learned = Learned(
+        np.array([14 + backward]), weights, False, backward, table, 2.0, 1.0, *scratch
+    )
+    bounds = hilly._layer(None).bounds
+    heuristic = Heedful(learned, Landmarks(bounds, new_aims(bounds.cells.lows.shape[1])))
+    estimates, nowhere = np.empty(50, "f4"), np.zeros(0, "i4")
+    fill_map(heuristic, 7, nowhere, np.zeros(0, bool), np.empty(50, "i4"), estimates)
+
+    falls = np.maximum((table.astype(float) - table[7]) * (-1 if backward else 1), 0)
+    largest = falls.max(axis=1)
+    sums = np.exp(32 * (falls / np.maximum(largest, 1)[:, None] - 1)) @ weights[0]
+    expected = 2 * np.maximum(largest - 1, 0) * np.clip(1 + np.log(sums) / 32, 0.5, 1.25)
+    np.testing.assert_allclose(estimates, expected, rtol=0.008)
+    np.testing.assert_allclose(estimates, [learned.estimate_from(n) for n in range(50)], rtol=1e-5)
 
 
-@pytest.mark.parametrize("nonsense", [np.nan, np.inf, -1e30])
-def test_a_model_that_returns_nonsense_still_gives_good_routes(hilly, monkeypatch, nonsense):
-    maps = np.full((1, hilly.heights.size), nonsense, np.float32)
-    monkeypatch.setattr(Model, "infer", lambda *_: maps)
-    best, route = (hilly.route((0, 0), (990, 790), None, p, False) for p in ("exact", "learned"))
-    assert best.cost <= route.cost < 1.16 * best.cost
+@pytest.mark.parametrize("model", ["landmark-mix", "mlp-cost"])
+@pytest.mark.parametrize("planner", ["learned", "learned-bidirectional"])
+@pytest.mark.parametrize("values", [NONSENSE, *NONSENSE[:4, None], NONSENSE[-2:-1]])
+def test_nonsense_gives_real_routes_and_breaks_no_bound(
+    studied, monkeypatch, model, planner, values
+):
+    terrain, random = navcore.load(studied.maps[0]), np.random.default_rng(0)
+    monkeypatch.setattr(
+        Model,
+        "infer",
+        lambda _, keys, span: random.choice(values, (len(keys), span.stop - span.start)),
+    )
+    start, *goals = ground_nodes(terrain, random, 20)
+    least = oracle.dijkstra(terrain.heights, 10, "length", [start])[goals]
+    ends = centres(terrain, start), centres(terrain, goals)
+    for bound in (None, 0.02, 0):
+        routes = terrain.routes(*ends, None, planner, False, model=model, max_excess=bound)
+        costs = np.array([oracle.polyline_cost(route.points, "length") for route in routes])
+        np.testing.assert_allclose([route.cost for route in routes], costs)
+        assert (costs >= least * (1 - 1e-9)).all()
+        assert bound is None or (costs <= least * (1 + bound + 1e-9)).all()
+    assert np.isfinite(terrain.heuristic_maps(ends[0], model=model)).all()
+
+
+def test_a_model_is_named_only_where_one_is_used(hilly):
+    ends = (0, 0), (990, 790)
+    assert (
+        hilly.route(*ends, model="landmark-mix").cost == hilly.route(*ends, planner="learned").cost
+    )
+    with pytest.raises(navcore.InputError, match="exact takes no model"):
+        hilly.route(*ends, planner="exact", model="landmark-mix")
+    for call in (lambda **k: hilly.route(*ends, **k), lambda **k: navcore.World(hilly, **k)):
+        with pytest.raises(navcore.InputError, match="unknown model 'mlp-cost'"):
+            call(model="mlp-cost")

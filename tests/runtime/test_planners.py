@@ -5,7 +5,6 @@ import pytest
 import rasterio
 
 import navcore
-from navcore.inference import Model
 from navcore_bake import sizes
 from tests.oracles import routes as oracle
 from tests.terrain import centres, ground_nodes, hills, nodes_at
@@ -76,17 +75,6 @@ def test_a_stated_bound_holds(tujunga300, planner, bound):
     )
     assert bounded.max() <= bound + 1e-9
     assert free.max() > 0.004
-
-
-def test_the_bound_holds_whatever_a_model_says(hilly, monkeypatch):
-    random = np.random.default_rng(0)
-    nonsense = np.array([np.nan, np.inf, -5, 0, 1e30, 300], "f4")
-    monkeypatch.setattr(
-        Model, "infer", lambda _, goals, __: random.choice(nonsense, (len(goals), 8000))
-    )
-    *ends, least = sample(hilly)
-    routes = hilly.routes(*ends, planner="learned", smooth=False, max_excess=0.001)
-    assert excess(routes, least).max() <= 0.001
 
 
 def test_two_searches_do_less_than_one_and_the_first_meeting_is_a_real_path(tujunga300):

@@ -6,9 +6,10 @@ import rasterio
 from hypothesis import given
 
 import navcore
+from navcore.inference.batches import Cache
 from navcore.mobility import PROFILES, step_cost
 from navcore.planning.batch import Batch
-from navcore.planning.planners import EFFORTS, Planner, method_for
+from navcore.planning.planners import EFFORTS, Choice, Planner, method_for
 from navcore.search.astar import STAMP
 from navcore.terrain.places import snap
 from tests.oracles import routes as oracle
@@ -104,11 +105,15 @@ def test_a_search_in_slices_equals_one_in_a_piece(hilly, planner, budget):
     starts, goals = ground_points(hilly, np.random.default_rng(0), 6).reshape(2, 3, 2)
     layer, costs, slices = hilly._layer(None), np.zeros(3), 0
     ends = [snap(layer.surface, points, None, "point") for points in (starts, goals)]
-    source = Planner(layer, method_for(layer, planner), ends[1].nodes, 1)
-    batch = Batch(layer, source, *ends, lambda _, ended: ended, smooth=True, lanes=1, threads=1)
+    source = Planner(
+        layer, method_for(layer, Choice(planner)), ends[0].nodes, ends[1].nodes, Cache()
+    )
+    if source.inference:
+        source.inference.finish(1)
+    batch = Batch(layer, source, *ends, lambda _, ended: ended, smooth=True, lanes=1)
     while not batch.done:
         slices += 1
-        for ended, lines in batch.advance(budget)[0]:
+        for ended, lines in batch.advance(budget, 1)[0]:
             costs[ended] = [sum(legs) for legs in np.split(lines.costs, lines.bounds[1:])[:-1]]
     whole = hilly.routes(starts, goals, planner=planner)
     assert costs.tolist() == [route.cost for route in whole]

@@ -136,7 +136,7 @@ def test_an_index_full_of_nonsense_is_refused_or_does_no_harm(tmp_path, flat_pat
 
 
 def test_a_model_from_another_map_is_refused(tmp_path, hilly_path):
-    name = "model/adult/anchor-mix/model.onnx"
+    name = "model/adult/landmark-mix/model.onnx"
     with zipfile.ZipFile(hilly_path) as other:
         terrain = navcore.load(repack(STORED, tmp_path / "mixed.nav", {name: other.read(name)}))
     with pytest.raises(MapError, match="does not belong here"):

@@ -1,8 +1,10 @@
 """Who takes part: the caller's planners and models, and the rivals that every comparison shows."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from navcore.arrays import Floats, Ints
@@ -19,6 +21,10 @@ _HEAVIEST, _HALVINGS, _MATCHING_QUERIES = 5.0, 12, 1000
 class Contender(NamedTuple):
     name: str
     method: Method
+
+    @property
+    def is_learned(self) -> bool:
+        return self.name.startswith(LEARNED)
 
 
 def chosen_contenders(
@@ -38,26 +44,38 @@ def chosen_contenders(
     return [Contender(*item) for item in contenders.items()]
 
 
-def weighted_rivals(layer: Layer, queries: Ints, optimal: Floats, excess: float) -> list[Contender]:
-    """A* and landmarks, each at the least weight that gives this mean excess on these queries."""
-    sample = (
-        cell_places(queries[:_MATCHING_QUERIES, 0]),
-        cell_places(queries[:_MATCHING_QUERIES, 1]),
-    )
+def weighted_rivals(
+    layer: Layer, queries: Ints, optimal: Floats, excess: float, mix: Method | None = None
+) -> list[Contender]:
+    """A* and landmarks, each at the least weight that gives this mean excess on these queries.
 
-    def matched(planner: str) -> Method:
+    A `mix` has a search of its own, so a third rival is that search without any trust in the model.
+    """
+    sample = [cell_places(nodes) for nodes in queries[:_MATCHING_QUERIES].T.copy()]
+
+    def matched(at_weight: Callable[[float], Method]) -> Method:
         low, high = 1.0, _HEAVIEST
         for _ in range(_HALVINGS):
-            method = Method(planner, weight=(low * high) ** 0.5)
-            routes = plan_routes(Order(layer, method, smooth=False, threads=available()), *sample)
-            ratio = np.mean([route.cost for route in routes] / optimal[:_MATCHING_QUERIES])
-            low, high = (method.weight, high) if ratio - 1 < excess else (low, method.weight)
-        return Method(planner, weight=high)
+            weight = (low * high) ** 0.5
+            order = Order(layer, at_weight(weight), smooth=False, threads=available())
+            costs = [route.cost for route in plan_routes(order, *sample)]
+            is_under = np.mean(costs / optimal[:_MATCHING_QUERIES]) - 1 < excess
+            low, high = (weight, high) if is_under else (low, weight)
+        return at_weight(high)
 
-    return [
-        Contender("weighted astar", matched("astar")),
-        Contender("weighted landmarks", matched("exact")),
-    ]
+    def untrusted(weight: float) -> Method:
+        assert mix is not None
+        assert mix.model is not None
+        model = copy.copy(mix.model)
+        model.info = msgspec.structs.replace(model.info, trust=0.0, weight=weight)
+        return mix._replace(model=model)
+
+    rivals = {
+        "weighted astar": lambda weight: Method("astar", weight=weight),
+        "weighted landmarks": lambda weight: Method("exact", weight=weight),
+        **({} if mix is None else {"two-way landmarks": untrusted}),
+    }
+    return [Contender(name, matched(at_weight)) for name, at_weight in rivals.items()]
 
 
 def bytes_of(layer: Layer, method: Method) -> int:

@@ -50,14 +50,17 @@ def measure_map(
     stopwatch = _Stopwatch(layer)
     figures = stopwatch.race(contenders, queries, lambda share: progress(0.9 * share))
     optimal = figures[0, 0]
-    learned = [row for row, one in enumerate(contenders) if one.method.model is not None]
+    learned = [row for row, one in enumerate(contenders) if one.is_learned]
     excess = np.mean(figures[learned[0], 0] / optimal) - 1 if learned else MOST_EXCESS
-    rivals = weighted_rivals(layer, queries, optimal, float(excess))
+    first = contenders[learned[0]].method if learned else Method("exact")
+    mix = first if first.model is not None and not first.model.info.dense else None
+    rivals = weighted_rivals(layer, queries, optimal, float(excess), mix)
     later = stopwatch.race(rivals, queries, lambda share: progress(0.9 + 0.1 * share))
-    rows = list(zip([*contenders, *rivals], [*figures, *later], strict=True))
+    astar, landmarks, *chosen = zip(contenders, figures, strict=True)
+    weighted_astar, *weighted_landmarks = zip(rivals, later, strict=True)
     return [
         Result(name, contender, bytes_of(layer, contender.method), queries, optimal, *columns)
-        for contender, columns in (rows[0], rows[-2], rows[1], rows[-1], *rows[2:-2])
+        for contender, columns in (astar, weighted_astar, landmarks, *weighted_landmarks, *chosen)
     ]
 
 
@@ -84,7 +87,7 @@ class _Stopwatch:
     def _time(self, method: Method, query: Ints) -> tuple[float, float, float, float]:
         inference = 0.0
         if method.model is not None:
-            keys = keys_for(self._layer, method, query[:1], query[1:]).ravel()
+            keys = keys_for(self._layer, method, query[:1], query[1:])
             inference = self._infer(method.model, keys)
         order, ends = (
             Order(self._layer, method, smooth=False, threads=1),
@@ -99,6 +102,6 @@ class _Stopwatch:
         shared, known, started = self._layer.shared, self._inference_ms, time.perf_counter()
         Inference(model, keys, shared.cache, shared.revision).finish(available())
         elapsed = 1000 * (time.perf_counter() - started)
-        new = [key for key in keys.tolist() if (model, key) not in known]
+        new = [key for key in keys[0].tolist() if (model, key) not in known]
         known.update({(model, key): elapsed / len(new) for key in new})
-        return sum(known[model, key] for key in keys.tolist())
+        return sum(known[model, key] for key in keys[0].tolist())

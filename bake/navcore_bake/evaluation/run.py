@@ -6,8 +6,11 @@ from pathlib import Path
 
 from navcore import InputError
 from navcore.cli.progress import Report
+from navcore.inference.device import CPU
 from navcore.planning.layer import Layer
+from navcore.planning.planners import LEARNED
 from navcore.storage.drafts import drafting
+from navcore.threads import available
 from navcore_bake.evaluation import tables
 from navcore_bake.evaluation.contenders import chosen_contenders
 from navcore_bake.evaluation.measuring import Result, measure_map
@@ -44,20 +47,22 @@ def run_evaluation(
     """Returns the text that it also writes as summary.md."""
     sampling.check()
     first = next(iter(layers.values()))
-    models = models or [
-        model
-        for model in first.info.models
-        if all(model in one.info.models for one in layers.values())
-    ]
-    plans = [
-        (
-            name,
-            layer,
-            chosen_contenders(layer, planners, models),
-            held_out_queries(name, layer, models, sampling, number),
+    if planners and set(planners).isdisjoint(LEARNED):
+        planners = [*planners, "learned"] if models else planners
+    elif not models:
+        models = [
+            model
+            for model in first.info.models
+            if all(model in one.info.models for one in layers.values())
+        ]
+    plans = []
+    for number, (name, layer) in enumerate(layers.items()):
+        contenders = chosen_contenders(layer, planners, models)
+        used = [one.method.model for one in contenders]
+        names = [model for model in layer.info.models if layer.model(model) in used]
+        plans.append(
+            (name, layer, contenders, held_out_queries(name, layer, names, sampling, number))
         )
-        for number, (name, layer) in enumerate(layers.items())
-    ]
     if len({tuple(one.name for one in plan[2]) for plan in plans}) > 1:
         raise InputError("the maps' models of one name differ in kind; choose with --planner")
     folder.mkdir(parents=True, exist_ok=True)
@@ -71,7 +76,9 @@ def run_evaluation(
         for result in measure_map(*plan, functools.partial(progress, number))
     ]
     report("tables and plots", 1.0)
-    provider = f", with inference on the {first.shared.device.provider}" if models else ""
+    is_cpu = models and first.shared.device.provider == CPU
+    threads = f" ({available()} threads, where a search has one)" if is_cpu else ""
+    provider = f", with inference on the {first.shared.device.provider}{threads}" if models else ""
     title = f"{len(layers) * sampling.paths:,} paths for {first.profile.name}{provider}"
     text = _write_tables(results, title, folder)
     for name, content in draw_all(layers, results):

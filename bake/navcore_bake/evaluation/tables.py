@@ -102,7 +102,7 @@ def regression_table(results: Sequence[Result], response: str) -> Table:
     """
     from statsmodels.api import GLM, families
 
-    learned = by_contender(one for one in results if one.contender.method.model is not None)
+    learned = by_contender(one for one in results if one.contender.is_learned)
     groups = learned if len(learned) > 1 else by_contender(results)
     ordered, (base, *others) = [one for group in groups.values() for one in group], groups
     costs, which = (

@@ -15,7 +15,6 @@ from navcore_bake.landmarks import MOST_QUANTA
 from navcore_bake.networks import repeatable
 
 WIDTH = 16
-HELD_OUT = 0.1  # the share of the fields that only measure the error
 _STEPS, _FIELDS, _SAMPLES, _LEARNING_RATE = 400, 24, 16, 1e-2
 _HESITATION = 0.07  # in arcs: choices that seem this close are both taken at times
 _VALUE_LOSS, _PLATEAU_LOSS = 0.1, 0.3  # beside the regret's 1
@@ -80,7 +79,7 @@ def train(
             optimiser, _LEARNING_RATE, _STEPS, pct_start=0.1
         )
         for _ in range(_STEPS if count else 0):
-            fields = torch.randint(int(HELD_OUT * count), count, (_FIELDS,))
+            fields = torch.randint(count, (_FIELDS,))
             chosen = torch.randint(samples, (_FIELDS, _SAMPLES))
             weights = network(ends[fields], backward[fields])
             guesses = mixed(weights, falls_to(potentials, lessons, fields, chosen))

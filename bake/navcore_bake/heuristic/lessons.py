@@ -29,7 +29,8 @@ class Lessons(NamedTuple):
 def prepare_lessons(layer: Layer, seed: int) -> Lessons:
     count = min(max(_FIELD_CELLS // layer.cells, _LEAST_FIELDS), _MOST_FIELDS)
     ground = np.flatnonzero(np.isfinite(layer.costs).any(axis=2))
-    targets = np.random.default_rng(seed).choice(ground, min(count, len(ground)), replace=False)
+    # Half the ground at most, which leaves cells to evaluate it on.
+    targets = np.random.default_rng(seed).choice(ground, min(count, len(ground) // 2), False)
     samples = min(_SAMPLES // count, len(ground))
     shape = len(targets), samples
     lessons = Lessons(

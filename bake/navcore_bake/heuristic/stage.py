@@ -8,7 +8,7 @@ from navcore.inference.model import FEATURE_VERSION
 from navcore.planning.layer import Layer
 from navcore.storage.manifest import ModelInfo, model_member
 from navcore_bake.heuristic import landmark_mix
-from navcore_bake.heuristic.lessons import Lessons, prepare_lessons
+from navcore_bake.heuristic.lessons import prepare_lessons
 from navcore_bake.learning import MIX
 from navcore_bake.networks import to_onnx
 from navcore_bake.stages import Parts
@@ -34,20 +34,7 @@ def bake_mix(layer: Layer, graph_key: str, seed: int, report: Report) -> tuple[M
         dense=False,
         work_per_value=_WORK_PER_VALUE,
         bytes_per_value=4 * 3 * landmark_mix.WIDTH,
-        error=_held_out_error(layer, network, lessons),
+        error=1.0,  # until the trials have tuned and measured it
         seen=len(lessons.targets),
     )
     return info, {model_member(layer.profile.name, MIX, part): parts[part] for part in parts}
-
-
-@torch.no_grad()
-def _held_out_error(layer: Layer, network: landmark_mix.LandmarkMix, lessons: Lessons) -> float:
-    count, samples = lessons.costs.shape[:2]
-    if not count:
-        return 0.0
-    fields = torch.arange(max(int(landmark_mix.HELD_OUT * count), 1))
-    ends = torch.tensor(layer.potentials[lessons.targets[: len(fields)]].astype(np.float32))
-    weights = network(ends, torch.tensor(lessons.backward[: len(fields)]).float())
-    falls = landmark_mix.falls_to(layer.potentials, lessons, fields, torch.arange(samples))
-    guesses = landmark_mix.mixed(weights, falls[:, ::9]).numpy() * layer.info.graph.quantum
-    return float(np.abs(guesses / lessons.costs[: len(fields), :, 0] - 1).mean())

@@ -5,12 +5,15 @@ from pathlib import Path
 from navcore.cli.progress import Report
 from navcore.storage.drafts import drafting
 from navcore_bake.paper.dataset import SPLITS, Dataset, Pairs
+from navcore_bake.paper.sampling import check_room, pair_count
 
+_BYTES_PER_LINE = 65
 _HEADER = "map_id,start_x,start_y,start_z,goal_x,goal_y,goal_z,cost,factor\n"
 
 
 def export_csv(data: Dataset, report: Report) -> list[Path]:
     """One file for each split, in the dataset's folder. Pairs that no path joins are left out."""
+    check_room(data.folder, _BYTES_PER_LINE * pair_count(data.index), "the CSV")
     paths = [data.folder / f"{split}.csv" for split in SPLITS]
     for split, path in zip(SPLITS, paths, strict=True):
         with drafting(path) as file:

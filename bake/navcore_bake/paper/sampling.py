@@ -32,8 +32,7 @@ def make_dataset(
     tables = [Table(folder, index, n) for n in range(len(layers))]
     folder.mkdir(parents=True, exist_ok=True)
     needed = sum(table.size for table in tables if not table.costs_path.exists())
-    if needed > shutil.disk_usage(folder).free:
-        raise InputError(f"the dataset needs {needed / 1e9:.1f} GB, more than is free in {folder}")
+    check_room(folder, needed, "the dataset")
     _save(index, folder)
     for map_id, (table, layer) in enumerate(zip(tables, layers.values(), strict=True)):
         entry, ground = table.entry, np.flatnonzero(layer.regions >= 0)
@@ -52,6 +51,11 @@ def make_dataset(
     return index
 
 
+def check_room(folder: Path, size: int, what: str) -> None:
+    if size > shutil.disk_usage(folder).free:
+        raise InputError(f"{what} needs {size / 1e9:.1f} GB, more than is free in {folder}")
+
+
 def pair_count(index: Index) -> int:
     ordered = sum(entry.samples * (entry.samples - 1) for entry in index.maps)
     return ordered // 2 if index.symmetric else ordered
@@ -65,7 +69,10 @@ def _plan(layers: Mapping[str, Layer], share: float, seed: int) -> Index:
             raise InputError(f"{name} has under {dataset.LEAST_SAMPLES} cells of ground to sample")
         for twin in (entry for entry in maps if entry.key == key):
             raise InputError(f"{twin.name} and {name} are the same ground; give only one")
-        samples = min(max(round(share * layer.cells), dataset.LEAST_SAMPLES), ground)
+        # On a map of mostly sea, cells must be left over to evaluate on.
+        samples = max(
+            round(min(share * layer.cells, max(share, 0.5) * ground)), dataset.LEAST_SAMPLES
+        )
         maps.append(Sampled(name, key, samples))
     profile = next(iter(layers.values())).profile
     symmetric = profile.minimise == "length"
@@ -79,7 +86,8 @@ def _plan(layers: Mapping[str, Layer], share: float, seed: int) -> Index:
 
 def _resumed(planned: Index, folder: Path) -> Index:
     if not (folder / dataset.INDEX).exists():
-        if any(folder.glob("*.costs")) or any(folder.glob("*.samples")):
+        names = "*.costs", "*.samples", *(f"{split}.csv" for split in dataset.SPLITS)
+        if any(any(folder.glob(name)) for name in names):
             raise InputError(f"{folder} has files that a dataset would replace; change -o")
         return planned
     found = dataset.read_index(folder)
