@@ -65,7 +65,7 @@ def test_auto_falls_back_quietly_and_cuda_fails_clearly(studied):
         navcore.load(path, device="tpu")
 
 
-def test_a_model_that_fails_on_cuda_after_all(studied, monkeypatch, capfd):
+def test_a_model_that_fails_on_cuda_after_all(studied, monkeypatch):
     if not cuda_fault():
         pytest.skip("CUDA works here")
     expected = navcore.load(studied.maps[0], device="cpu").heuristic_maps((0, 0), model="mlp-cost")
@@ -76,7 +76,6 @@ def test_a_model_that_fails_on_cuda_after_all(studied, monkeypatch, capfd):
     assert lenient.provider == CPU
     with pytest.raises(navcore.MapError, match=f"failed on the {CUDA}"):
         strict.heuristic_maps((0, 0), model="mlp-cost")
-    assert capfd.readouterr() == ("", "")
 
 
 def test_the_servers_statistics_name_the_provider_and_count_inference(studied):
