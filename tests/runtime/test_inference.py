@@ -184,4 +184,4 @@ def test_an_inference_survives_edits_and_ends_when_nobody_waits(terrain, runs, t
     world.remove(frame.ids)
     for _ in range(5):
         world.step(0.1)
-    assert sum(rows for rows, _ in runs) <= 4
+    assert sum(rows * columns for rows, columns in runs) <= 6 * 1200  # of 7 maps
