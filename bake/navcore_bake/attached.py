@@ -1,5 +1,8 @@
 """Models that `navcore train` adds to a finished map, and that a later bake keeps."""
 
+import hashlib
+import os
+import tempfile
 from pathlib import Path
 
 import msgspec
@@ -19,8 +22,8 @@ def attach(path: Path, profile: str, model: str, info: ModelInfo, parts: Parts) 
     from filelock import FileLock  # It comes with the `train` extra.
 
     # Two trainings side by side end together, and each must see the other's model.
-    real = path.resolve()
-    with FileLock(real.with_name(f".{real.name[:100]}.lock")), replacing(path) as writer:
+    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
+    with FileLock(Path(tempfile.gettempdir(), f"navcore-{name}.lock")), replacing(path) as writer:
         archive = Archive(path)
         old = archive.manifest
         stages = {

@@ -45,7 +45,7 @@ def dataset(
         written = export_csv(data, report) if as_csv else []
     size = sum(table.size for table in data.tables)
     click.echo(
-        f"{output} has {pair_count(index):,} pairs for {index.profile} ({size / 1e6:,.1f} MB)"
+        f"{output} covers {pair_count(index):,} pairs for {index.profile} ({size / 1e6:,.1f} MB)"
     )
     for path in written:
         click.echo(f"wrote {path}")

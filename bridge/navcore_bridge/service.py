@@ -171,3 +171,5 @@ def warm_up(map: Map) -> None:
     world = World(map)
     world.set_goals(world.spawn([point] * 2), point)
     world.step(0.1)
+    counts = map._network.shared.device.counts
+    counts.subtract(counts.copy())  # The statistics are of clients' work.

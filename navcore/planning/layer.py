@@ -233,7 +233,7 @@ class Layer:
                 "bake it with --learn auto, with the `train` extra installed"
             )
         name = next(iter(self.info.models)) if name is None else name
-        info = self.info.models[checks.choice(name, self.info.models, "model")]
+        info = self.info.models[checks.choice(name, self.info.models, f"{profile} model")]
         if (profile, name) not in self.shared.models:
             onnx = members.read(model_member(profile, name, "model.onnx"))
             table = (

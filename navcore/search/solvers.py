@@ -9,6 +9,7 @@ from navcore.arrays import Floats, Ints, Ints32
 from navcore.jit import inline, interface, wide
 from navcore.search.astar import OPEN, BestFirst
 from navcore.search.flood import Flood, settle_for
+from navcore.search.heap import OUTSIDE, slot_of
 from navcore.search.heuristics import Blind
 from navcore.search.protocols import NO_NODE, Arcs, Floodable, Frontier, Graph, Heuristic, Outcome
 
@@ -111,6 +112,8 @@ class Half(NamedTuple):
 # When a two-way search takes the best meeting so far: at once; when either half expects no better;
 # or when the two prove that there is none, which needs `Balanced` heuristics.
 AT_FIRST_MEETING, WHEN_LIKELY_BEST, WHEN_PROVEN_BEST = range(3)
+# A half may have reached a node only over a cliff. That is no meeting, and its key shows it.
+_SOUND_KEY = 1.25
 
 
 class TwoWay(NamedTuple):
@@ -133,12 +136,14 @@ class TwoWay(NamedTuple):
         expanded = 0
         while ahead.counters[OPEN] and behind.counters[OPEN]:
             half = self.backward if self.task.ends[_TURN] else self.forward
+            other = ahead if self.task.ends[_TURN] else behind
             node = wide(half.search.heap.nodes[0])
             if ahead.cost_to(node) + behind.cost_to(node) < best[0]:
                 best[0], self.task.ends[_NODE] = ahead.cost_to(node) + behind.cost_to(node), node
             keys = ahead.heap.keys[0], behind.heap.keys[0]
             enough = max(keys) if self.stop == WHEN_LIKELY_BEST else keys[0] + keys[1]
-            if best[0] < math.inf and (best[0] <= enough or self.stop == AT_FIRST_MEETING):
+            has_met = self.stop == AT_FIRST_MEETING and _has_soundly_reached(other, node)
+            if best[0] < math.inf and (best[0] <= enough or has_met):
                 break
             if expanded == budget:
                 return Outcome.PAUSED, expanded
@@ -153,6 +158,14 @@ class TwoWay(NamedTuple):
     def write_path(self, path: Ints32) -> int:
         joint = _trace(self.forward.search, self.task.ends[_NODE], path) - 1
         return joint + _trace_back(self.backward.search, self.task.ends[_NODE], path[joint:])
+
+
+@inline
+def _has_soundly_reached(search: BestFirst, node: int) -> bool:
+    if search.cost_to(node) == math.inf:
+        return False
+    slot = slot_of(search.heap, node)
+    return slot == OUTSIDE or bool(search.heap.keys[slot] <= _SOUND_KEY * search.heap.keys[0])
 
 
 class Standard(NamedTuple):

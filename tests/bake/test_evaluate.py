@@ -131,7 +131,7 @@ def test_a_maps_name_stays_text_and_one_path_is_enough(flat_path, tmp_path):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        (["--model=magic"], "unknown model 'magic'"),
+        (["--model=magic"], "model 'magic'"),
         (["--planner=magic"], "unknown planner"),
         (["--ends=3"], "raise --ends"),
         (["--ends=5000"], "joined cells that no model has trained on"),

@@ -177,6 +177,12 @@ def test_a_damaged_checkpoint_is_named(data):
             train(data)
 
 
+def test_cliffs_do_not_set_the_scale(data):
+    pairs = data.draw("train", 1000, np.random.default_rng(0))
+    pairs.costs[:50] = 1e12
+    assert float(network.Mlp(False, pairs).scale) == pytest.approx(16 * np.median(pairs.costs))
+
+
 def test_version_1_of_a_checkpoint_and_of_a_dense_model_open_whole(tmp_path, narrow):
     data, shares = Dataset(shutil.copytree(STORED / "dataset-v1", tmp_path / "data")), []
     trained = train(data, 200_000, report=lambda _, share: shares.append(share))

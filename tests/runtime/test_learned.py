@@ -153,5 +153,5 @@ def test_a_model_is_named_only_where_one_is_used(hilly):
     with pytest.raises(navcore.InputError, match="exact takes no model"):
         hilly.route(*ends, planner="exact", model="landmark-mix")
     for call in (lambda **k: hilly.route(*ends, **k), lambda **k: navcore.World(hilly, **k)):
-        with pytest.raises(navcore.InputError, match="unknown model 'mlp-cost'"):
+        with pytest.raises(navcore.InputError, match="model 'mlp-cost'"):
             call(model="mlp-cost")

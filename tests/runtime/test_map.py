@@ -106,7 +106,7 @@ def test_asking_for_a_model_that_is_missing_is_an_error(flat, hilly):
     ):
         with pytest.raises(MapError, match="no heuristic model"):
             call()
-    with pytest.raises(InputError, match="unknown model 'mlp'"):
+    with pytest.raises(InputError, match="model 'mlp'"):
         hilly.heuristic_maps((0, 0), model="mlp")
 
 

@@ -145,3 +145,15 @@ def test_every_moving_ai_scenario_has_its_published_length(make_map, data, name)
     over = excess(terrain.routes(*ends, planner="fast", smooth=False), np.maximum(published, 1))
     assert over.mean() < 0.01
     assert over.max() < 0.05
+
+
+def test_two_searches_do_not_meet_over_a_cliff(make_map):
+    heights = np.zeros((40, 40))
+    heights[:30, 20] = 60  # a wall, which tobler may climb at a vast cost
+    terrain = make_map(heights, ("tobler",))
+    for goal in (210, 300), (220, 350), (300, 200):
+        first, best = (
+            terrain.route((190, 300), goal, planner=name, smooth=False).cost
+            for name in ("bidirectional-first", "exact")
+        )
+        assert best <= first < 1.25 * best

@@ -16,7 +16,7 @@ from navcore.planning.routes import Order, plan_routes
 from navcore.terrain.places import centres_of
 from navcore_bake.evaluation.footprints import expanded_cells
 from navcore_bake.evaluation.measuring import Result
-from navcore_bake.evaluation.tables import by_contender, column
+from navcore_bake.evaluation.tables import are_usual, by_contender, column
 from navcore_bake.trials import cell_places
 
 _MOST_PIXELS, _COST_BINS = 600, 20
@@ -53,13 +53,13 @@ def _terrain(layers: Mapping[str, Layer]) -> Figure:
             figure.add_subplot(down, 3 * across, 3 * place + part) for part in (1, 2, 3)
         )
         heights = layer.surface.heights
-        rises = np.abs(np.concatenate([np.diff(heights, axis=k).ravel() for k in (0, 1)]))
+        rises = np.hypot(*np.gradient(np.pad(heights, 1, "reflect", reflect_type="odd")))
         angles = np.degrees(np.arctan(rises[np.isfinite(rises)] / layer.surface.cell_size))
         _shade(ground, layer, name)
         elevation.hist(heights[np.isfinite(heights)].astype(float), 40)
         elevation.set(xlabel="elevation (m)", yticks=[])
         slope.hist(angles, 30, range=(0, 90))
-        slope.set(xlabel="slope between neighbours (°)", yticks=[])
+        slope.set(xlabel="slope (°)", yticks=[])
     return figure
 
 
@@ -67,15 +67,11 @@ def _shade(axes: Axes, layer: Layer, title: str) -> None:
     (rows, columns), size = layer.shape, layer.surface.cell_size
     step = -(-max(rows, columns) // _MOST_PIXELS)
     heights = np.pad(layer.surface.heights[::step, ::step].astype(float), 1, "edge")
-    light = LightSource().hillshade(
-        np.nan_to_num(heights, nan=float(np.nanmean(layer.surface.heights))),
-        dx=size * step,
-        dy=size * step,
-    )
+    light = LightSource().hillshade(heights, dx=size * step, dy=size * step)
     extent = -size / 2, (columns - 0.5) * size, -size / 2, (rows - 0.5) * size
     light[np.isnan(heights)] = np.nan
     axes.imshow(light[1:-1, 1:-1], cmap="gray", vmin=-0.5, vmax=1, extent=extent)
-    axes.set(xticks=[], yticks=[])
+    axes.set(xticks=[], yticks=[], facecolor="lightblue")  # It shows through holes.
     axes.set_title(title, fontsize=10)
 
 
@@ -83,11 +79,13 @@ def _routes(layer: Layer, results: Sequence[Result], query: Ints) -> Figure:
     figure = Figure(figsize=(11, 7), layout="constrained")
     axes = figure.add_subplot()
     _shade(axes, layer, results[0].map)
-    for result in results:
+    # Each is thinner than the last, so that none hides another.
+    for result, width in zip(results, np.linspace(7, 1, len(results)), strict=True):
         order = Order(layer, result.contender.method, smooth=False, threads=1)
         (route,) = plan_routes(order, *map(cell_places, query[:, None]))
         label = f"{result.contender.name}: {route.cost:,.1f} {layer.profile.unit}"
-        axes.plot(route.points[:, 0], route.points[:, 1], label=label)
+        axes.plot(route.points[:, 0], route.points[:, 1], label=label, linewidth=width)
+    _mark_ends(axes, layer, query)
     figure.legend(loc="outside right upper")
     return figure
 
@@ -99,10 +97,16 @@ def _searches(layer: Layer, results: Sequence[Result], query: Ints) -> Figure:
         axes = figure.add_subplot(down, 4, place + 1)
         cells = expanded_cells(layer, result.contender.method, query)
         _shade(axes, layer, f"{result.contender.name}: {len(cells):,} cells")
-        for nodes, colour, size in ((cells, "C0", 1.6), (query, "C3", 6)):
-            points = centres_of(layer.surface, nodes)
-            axes.plot(points.real, points.imag, "o", color=colour, markersize=size, mew=0)
+        points = centres_of(layer.surface, cells)
+        axes.plot(points.real, points.imag, "o", markersize=1.6, mew=0)
+        _mark_ends(axes, layer, query)
     return figure
+
+
+def _mark_ends(axes: Axes, layer: Layer, query: Ints) -> None:
+    for point, name in zip(centres_of(layer.surface, query), ("start", "goal"), strict=True):
+        axes.plot(point.real, point.imag, "o", color="C3", markeredgecolor="white")
+        axes.annotate(name, (point.real, point.imag), (5, 5), textcoords="offset points")
 
 
 def _trends(results: Sequence[Result], cost: str, responses: Mapping[str, str]) -> Figure:
@@ -112,6 +116,7 @@ def _trends(results: Sequence[Result], cost: str, responses: Mapping[str, str]) 
         axes = figure.add_subplot(1, len(responses), place + 1, xlabel=cost, ylabel=label)
         for name, group in by_contender(results).items():
             costs, values = column(group, "costs"), column(group, response)
+            costs, values = costs[are_usual(costs)], values[are_usual(costs)]
             bins = np.array_split(np.argsort(costs), min(_COST_BINS, len(costs)))
             points = [(np.median(costs[rows]), values[rows].mean()) for rows in bins]
             axes.plot(*np.transpose(points), marker=".", label=None if place else name)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats
+from navcore.arrays import Bools, Floats
 from navcore_bake.evaluation.measuring import Result
 
 ALL_MAPS = "(all)"
@@ -54,6 +54,11 @@ def by_contender(results: Iterable[Result]) -> dict[str, list[Result]]:
 
 def column(results: Iterable[Result], name: str) -> Floats:
     return np.concatenate([getattr(result, name) for result in results])
+
+
+def are_usual(costs: Floats) -> Bools:
+    """Routes over cliffs can cost 1e40, and would decide a fit or an axis alone."""
+    return np.asarray(costs <= 10 * np.median(costs))
 
 
 def routes_table(results: Sequence[Result]) -> Table:
@@ -109,8 +114,7 @@ def regression_table(results: Sequence[Result], response: str) -> Table:
         column(ordered, "costs"),
         np.repeat(list(groups), len(column(groups[base], "costs"))),
     )
-    # Routes over cliffs can cost 1e40, and would decide the fit alone.
-    usual = costs <= 10 * np.median(costs)
+    usual = are_usual(costs)
     unit = float(costs[usual].mean())
     terms = np.column_stack(
         [np.ones(len(costs)), costs / unit, *(which == name for name in others)]

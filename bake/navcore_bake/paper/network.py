@@ -11,8 +11,9 @@ from navcore_bake.paper.dataset import Pairs
 
 WIDTHS = 7, 400, 500, 400, 1
 PRODUCTS = sum(a * b for a, b in itertools.pairwise(WIDTHS))
-# The sigmoid's 1 stands for this times the 99th percentile, which a few cliffs do not move.
-_HEADROOM = 1.6
+# The sigmoid's 1 stands for this times the 99th percentile. Pairs that a cliff parts can cost
+# millions of times the rest, so that is held to some medians.
+_HEADROOM, _MOST_MEDIANS = 1.6, 10
 
 
 class Mlp(nn.Module):
@@ -34,7 +35,8 @@ class Mlp(nn.Module):
         spread = np.array([2 * spread[0] or 1.0, *[spread[1:].max()] * 3])
         self.register_buffer("centre", torch.tensor(points.mean(axis=0, dtype=np.float64)).float())
         self.register_buffer("spread", torch.tensor(spread).float())
-        self.register_buffer("scale", torch.tensor(_HEADROOM * np.percentile(values, 99)).float())
+        top = min(np.percentile(values, 99), _MOST_MEDIANS * np.median(values))
+        self.register_buffer("scale", torch.tensor(_HEADROOM * top).float())
         usual = float(np.median(values)) / float(self.scale)
         with torch.no_grad():
             self.last.weight *= 0.1
