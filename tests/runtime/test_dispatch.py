@@ -28,9 +28,9 @@ def test_ten_thousand_goals_at_once_are_spread_over_steps(tujunga300, monkeypatc
     ends = ground_points(tujunga300, np.random.default_rng(0), 20_000).reshape(2, -1, 2)
     world, spent, advance = start(tujunga300, *ends, search_budget=100_000), [], Batch.advance
 
-    def counted(batch, budget):
+    def counted(batch, *arguments):
         before = batch.queries.expanded.sum()
-        result = advance(batch, budget)
+        result = advance(batch, *arguments)
         spent.append(batch.queries.expanded.sum() - before)
         return result
 
