@@ -1,0 +1,114 @@
+class_name NavcoreMap
+extends RefCounted
+## The served map's queries and edits, in scene coordinates. Await each for its answer.
+##
+## A call that fails gives an empty answer, and [signal NavcoreConnection.failed] has the reason.
+## Any [code]options[/code] are further fields of the request, such as [code]{"radius": 2}[/code].
+
+signal failed(status: String, message: String)
+
+## The map's name on the server, or nothing for its first.
+var name := ""
+var axes := NavcoreAxes.new()
+## Apart from the world's, so that a long query holds up no tick.
+var channel := NavcoreChannel.new()
+
+
+## Any request of the protocol, in the protocol's axes. Gives the reply, whatever its status.
+func request(fields: Dictionary) -> Dictionary:
+	return await channel.request(fields.merged({"map": name} if name else {})).answered
+
+
+## The map's name, shape (rows, columns), cell_size and profiles. Empty until it has connected.
+func description() -> Dictionary:
+	for served: Dictionary in channel.hello.get("maps", []):
+		if not name or served.name == name:
+			return served
+	return {}
+
+
+func route(start: Vector3, goal: Vector3, options := {}) -> NavcoreRoute:
+	var found := await routes([start], [goal], options)
+	return found[0] if found else NavcoreRoute.new()
+
+
+func routes(starts: PackedVector3Array, goals: PackedVector3Array, options := {}) -> Array[NavcoreRoute]:
+	var reply := await _ask("routes", {"starts": axes.pack(starts), "goals": axes.pack(goals)}, options)
+	var points := axes.unpack(_bytes(reply, "points"))
+	var counts := _bytes(reply, "counts").to_int64_array()
+	var found: Array[NavcoreRoute] = []
+	var first := 0
+	for index in counts.size():
+		var one := NavcoreRoute.new()
+		one.status = _bytes(reply, "statuses")[index] as NavcoreRoute.Status
+		one.cost = _bytes(reply, "costs").decode_double(8 * index)
+		one.length = _bytes(reply, "lengths").decode_double(8 * index)
+		one.points = points.slice(first, first + counts[index])
+		first += counts[index]
+		found.append(one)
+	return found
+
+
+## The scene's y of the ground at each point.
+func height_at(points: PackedVector3Array) -> PackedFloat64Array:
+	var reply := await _ask("height_at", {"points": axes.pack(points)})
+	var heights := _bytes(reply, "heights").to_float64_array()
+	for index in heights.size():
+		heights[index] += axes.origin.y
+	return heights
+
+
+func nearest_walkable(points: PackedVector3Array, distance: float, options := {}) -> PackedVector3Array:
+	var reply := await _ask("nearest_walkable", {"points": axes.pack(points), "distance": distance}, options)
+	return axes.unpack(_bytes(reply, "points"))
+
+
+## Points that can be reached from [param start].
+func random_points(start: Vector3, count: int, options := {}) -> PackedVector3Array:
+	var reply := await _ask("random_points", {"start": axes.pack([start]), "count": count}, options)
+	return axes.unpack(_bytes(reply, "points"))
+
+
+func is_reachable(start: Vector3, goal: Vector3, options := {}) -> bool:
+	var reply := await _ask("reachable", {"starts": axes.pack([start]), "goals": axes.pack([goal])}, options)
+	return _bytes(reply, "reachable").has(1)
+
+
+## Walks straight at [param end]. Gives whether the way is "clear", and the "point" where it stops.
+func raycast(start: Vector3, end: Vector3, options := {}) -> Dictionary:
+	var reply := await _ask("raycast", {"starts": axes.pack([start]), "ends": axes.pack([end])}, options)
+	var points := axes.unpack(_bytes(reply, "points"))
+	return {"clear": _bytes(reply, "clear").has(1), "point": points[0]} if points else {}
+
+
+func block(area: NavcoreShape) -> bool:
+	return (await _ask("block", area.fields(axes))).status == "ok"
+
+
+func unblock(area: NavcoreShape) -> bool:
+	return (await _ask("unblock", area.fields(axes))).status == "ok"
+
+
+func scale_cost(area: NavcoreShape, factor: float, options := {}) -> bool:
+	return (await _ask("scale_cost", area.fields(axes).merged({"factor": factor}), options)).status == "ok"
+
+
+## Gives the link's id, or -1.
+func add_link(start: Vector3, end: Vector3, cost: float, options := {}) -> int:
+	var fields := {"start": axes.pack([start]), "end": axes.pack([end]), "cost": cost}
+	return (await _ask("add_link", fields, options)).get("link", -1)
+
+
+func remove_link(link: int) -> bool:
+	return (await _ask("remove_link", {"link": link})).status == "ok"
+
+
+func _ask(op: String, fields: Dictionary, options := {}) -> Dictionary:
+	var reply := await request({"op": op}.merged(fields).merged(options))
+	if reply.status != "ok":
+		failed.emit(reply.status, reply.get("message", ""))
+	return reply
+
+
+static func _bytes(reply: Dictionary, field: String) -> PackedByteArray:
+	return reply.get(field, PackedByteArray())

@@ -1,0 +1,114 @@
+class_name NavcoreConnection
+extends Node
+## The link to a navcore server, and the world in which the other navcore nodes live.
+##
+## It connects in its first frame, reconnects by itself, and rebuilds a lost world from its nodes.
+
+## The server has answered. If [param is_new_server], the map has none of your earlier edits.
+signal connected(is_new_server: bool)
+## The server was lost or cannot be reached. It keeps trying.
+signal disconnected(reason: String)
+## A world was opened: the first, or one in place of a world that was lost.
+signal world_opened
+## A step has come, and the nodes have it.
+signal ticked(reply: Dictionary)
+## The world, or a call of [member map], failed. With no handler, it is a warning.
+signal failed(status: String, message: String)
+
+const GROUP := &"navcore_connections"
+
+## Where [code]navcore serve[/code] listens.
+@export var address := "tcp://127.0.0.1:5555"
+## For a server that has one. It crosses the network unencrypted.
+@export var password := ""
+## Which of the server's maps to use. Empty means its first.
+@export var map_name := "":
+	set(value):
+		map_name = value
+		map.name = value
+## Where the map's south-west cell, at elevation 0, lies in the scene. Set it before it connects.
+@export var origin := Vector3.ZERO:
+	set(value):
+		origin = value
+		map.axes.origin = value
+## Steps a second. Nodes move smoothly between them.
+@export_range(1, 120, 1, "suffix:Hz") var tick_rate := 10.0
+## How long the server keeps the world without word from the game.
+@export_range(1, 600, 1, "or_greater", "suffix:s") var lease := 60.0
+## How long to wait for a silent server before connecting again.
+@export_range(0.1, 60, 0.1, "or_greater", "suffix:s") var timeout := 10.0
+## Further fields of the protocol's open_world, such as seed, avoidance or arrival_distance.
+@export var world_options: Dictionary[String, Variant] = {}
+
+## Queries and edits, and any other request.
+var map := NavcoreMap.new()
+var world := NavcoreWorld.new(map.axes)
+
+var _last_reason := ""
+
+
+func _init() -> void:
+	process_mode = PROCESS_MODE_ALWAYS  # The lease must be renewed while the game is paused.
+	process_priority = -100  # Other nodes then see a step in the frame in which it comes.
+	add_to_group(GROUP)
+	map.failed.connect(_on_failed)
+
+
+func _enter_tree() -> void:
+	map.channel.greeted.connect(_on_greeted)
+	map.channel.dropped.connect(_on_dropped)
+	world.opened.connect(world_opened.emit)
+	world.ticked.connect(ticked.emit)
+	world.failed.connect(_on_failed)
+	get_tree().call_group(NavcoreNode.GROUP, &"_join")
+
+
+func _exit_tree() -> void:
+	map.channel.greeted.disconnect(_on_greeted)
+	map.channel.dropped.disconnect(_on_dropped)
+	world.close()
+	NavcoreFarewell.new(world.channel, get_tree())
+	NavcoreFarewell.new(map.channel, get_tree())
+	world = NavcoreWorld.new(map.axes)
+	map.channel = NavcoreChannel.new()
+
+
+func _process(delta: float) -> void:
+	var current := world  # A signal's handler may take this node out of the tree.
+	var queries := map.channel
+	var seconds := 0.0 if get_tree().paused else delta
+	for channel: NavcoreChannel in [queries, current.channel]:
+		channel.address = address
+		channel.password = password
+		channel.timeout = timeout
+	if not current.token:
+		current.options = {"lease": lease}.merged({"map": map_name} if map_name else {})
+		current.options.merge(world_options)
+	current.clock.interval = 1.0 / tick_rate
+	queries.poll()
+	current.poll(seconds)
+
+
+## Whether it has a server and a world.
+func is_live() -> bool:
+	return world.channel.is_open and world.token != ""
+
+
+func _on_greeted(is_new: bool) -> void:
+	_last_reason = ""
+	connected.emit(is_new)
+
+
+func _on_dropped(reason: String) -> void:
+	if reason == _last_reason:
+		return
+	_last_reason = reason
+	if not disconnected.has_connections():
+		push_warning("navcore: %s: %s" % [address, reason])
+	disconnected.emit(reason)
+
+
+func _on_failed(status: String, message: String) -> void:
+	if not failed.has_connections():
+		push_warning("navcore: " + message)
+	failed.emit(status, message)

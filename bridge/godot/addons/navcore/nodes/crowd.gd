@@ -1,0 +1,134 @@
+class_name NavcoreCrowd
+extends NavcoreWalker
+## Many agents with the same traits, drawn as one MultiMesh. No script runs for each in a tick.
+##
+## Members are numbered as they were given to [method spawn]. Each order takes those that it is for,
+## such as [member everyone], and applies to them all or to none. The node's own transform is ignored.
+
+signal arrived(members: PackedInt32Array)
+signal blocked(members: PackedInt32Array)
+signal replanned(members: PackedInt32Array)
+signal link_entered(member: int, link: int)
+
+## One member, with its feet at the origin and facing -z. By default it is a capsule.
+@export var mesh: Mesh
+## The colour of the default material.
+@export var color := Color(0.9, 0.45, 0.15)
+## Your own material. Its shader must include crowd.gdshaderinc, and call navcore_place.
+@export var material: ShaderMaterial
+## Draws the routes of this many of the first members, for debugging.
+@export_range(0, 100, 1, "or_greater") var drawn_routes := 0
+
+## The numbers of all its members.
+var everyone := PackedInt32Array()
+
+var _view: NavcoreCrowdView
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_INTERNAL_PROCESS and is_spawned():
+		_view.set_lag(connection.world.clock.lag())
+
+
+## Replaces all its members with new ones. Its [member mesh] and material are read now.
+func spawn(points: PackedVector3Array) -> void:
+	if _view:
+		_view.queue_free()
+		_view = null
+	_draw_routes(false)
+	everyone = PackedInt32Array(range(points.size()))
+	_enlist(NavcoreSquad.new(points) if points else null)
+	if points:
+		_view = NavcoreCrowdView.new(points.size(), mesh, material, color)
+		add_child(_view, false, INTERNAL_MODE_BACK)
+		_squad.collecting.connect(_on_collecting)
+		_squad.stepped.connect(_on_stepped)
+		_squad.happened.connect(_on_happened)
+		_squad.link_entered.connect(link_entered.emit)
+		set_process_internal(true)
+
+
+## Whether the server has its members, and has reported on them.
+func is_spawned() -> bool:
+	return _squad and not _squad.positions.is_empty()
+
+
+## Takes one goal for all, or one each.
+func go_to(members: PackedInt32Array, goals: PackedVector3Array, urgency := 0.0) -> void:
+	if _is_one_or_each(goals, members):
+		_give(_goal_order(members, goals, urgency, false))
+
+
+## They keep to one route and pace, and spread out round the goal.
+func go_together(members: PackedInt32Array, goal: Vector3, urgency := 0.0) -> void:
+	_give(_goal_order(members, [goal], urgency, true))
+
+
+func follow(members: PackedInt32Array, other: NavcoreAgent, distance := 1.0) -> void:
+	_give(NavcoreOrder.new({"op": "follow"}, members).with_other(other._squad, distance))
+
+
+func flee(members: PackedInt32Array, other: NavcoreAgent, distance := 20.0) -> void:
+	_give(NavcoreOrder.new({"op": "flee"}, members).with_other(other._squad, distance))
+
+
+func stop(members: PackedInt32Array) -> void:
+	_give(NavcoreOrder.new({"op": "stop"}, members))
+
+
+## Takes one point for all, or one each. Their orders stand.
+func teleport(members: PackedInt32Array, points: PackedVector3Array) -> void:
+	if _is_one_or_each(points, members) and _are_members(members):
+		for row in members.size():
+			_squad.place(members[row], points[row % points.size()])
+
+
+## Where a member is drawn in this frame.
+func position_of(member: int) -> Vector3:
+	return _view.position_of(member) if is_spawned() else _squad.position_of(member)
+
+
+func velocity_of(member: int) -> Vector3:
+	return NavcoreAxes.vector_at(_squad.velocities, member) if is_spawned() else Vector3.ZERO
+
+
+func state_of(member: int) -> State:
+	return _squad.states[member] as State if is_spawned() else State.IDLE
+
+
+func _give(order: NavcoreOrder) -> void:
+	if order.members and _are_members(order.members):
+		_view.keep_headings(order.members)
+		_squad.give(order)
+
+
+func _are_members(members: PackedInt32Array) -> bool:
+	for member in members:
+		if member < 0 or member >= everyone.size():
+			_fail("bad_input", "a crowd of %d has no member %d" % [everyone.size(), member])
+			return false
+	return true
+
+
+func _is_one_or_each(points: PackedVector3Array, members: PackedInt32Array) -> bool:
+	if points.size() in [1, members.size()]:
+		return true
+	_fail("bad_input", "%d members need one point or one each, not %d" % [members.size(), points.size()])
+	return false
+
+
+func _on_collecting() -> void:
+	_squad.profile = profile
+	_squad.snap = snap
+	_squad.traced = drawn_routes
+
+
+func _on_stepped() -> void:
+	_view.show_step(_squad.positions + _squad.velocities, connection.map.axes)
+	_draw_routes(drawn_routes > 0)
+
+
+func _on_happened(event: String, members: PackedInt32Array) -> void:
+	if event != "replanned":
+		_view.keep_headings(members)
+	emit_signal(event, members)

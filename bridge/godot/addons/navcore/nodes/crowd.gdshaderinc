@@ -1,0 +1,36 @@
+// Places the members of a NavcoreCrowd. In vertex(), call navcore_place(INSTANCE_ID, VERTEX, NORMAL).
+
+// Flat arrays of floats in the wire's axes. A step is all the positions, then all the velocities.
+uniform highp sampler2D navcore_latest : filter_nearest;
+uniform highp sampler2D navcore_earlier : filter_nearest;
+uniform highp sampler2D navcore_headings : filter_nearest;
+uniform int navcore_count;
+uniform vec3 navcore_origin;
+uniform float navcore_lag;
+
+float navcore_float(highp sampler2D floats, int index) {
+	int width = textureSize(floats, 0).x;
+	return texelFetch(floats, ivec2(index % width, index / width), 0).r;
+}
+
+vec3 navcore_row(highp sampler2D floats, int row) {
+	return vec3(navcore_float(floats, 3 * row), navcore_float(floats, 3 * row + 2), -navcore_float(floats, 3 * row + 1));
+}
+
+vec3 navcore_position(int member) {
+	return navcore_origin + mix(navcore_row(navcore_latest, member), navcore_row(navcore_earlier, member), navcore_lag);
+}
+
+vec3 navcore_velocity(int member) {
+	int row = navcore_count + member;
+	return mix(navcore_row(navcore_latest, row), navcore_row(navcore_earlier, row), min(navcore_lag, 1.0));
+}
+
+void navcore_place(int member, inout vec3 vertex, inout vec3 normal) {
+	// The kept heading counts only as the velocity dies away.
+	vec2 way = navcore_velocity(member).xz + 0.01 * navcore_row(navcore_headings, member).xz;
+	vec2 back = length(way) > 1e-6 ? -normalize(way) : vec2(0.0, 1.0);
+	mat3 turn = mat3(vec3(back.y, 0.0, -back.x), vec3(0.0, 1.0, 0.0), vec3(back.x, 0.0, back.y));
+	vertex = navcore_position(member) + turn * vertex;
+	normal = turn * normal;
+}

@@ -1,0 +1,100 @@
+class_name NavcoreTerrain
+extends NavcoreNode
+## The served map's ground, as a mesh and a collider. It lies at the connection's origin.
+
+## The mesh and the collider are in the scene.
+signal loaded
+
+## The ground's material. The mesh has normals, and no UVs.
+@export var material: Material
+## The collider's layers. With none, it has no collider.
+@export_flags_3d_physics var collision_layer := 1
+
+## The ground's bounds in the scene, once it has loaded.
+var bounds := AABB()
+
+var _has_asked := false
+var _task := -1
+var _surface := []
+var _heights := PackedFloat32Array()
+
+
+func _notification(what: int) -> void:
+	match what:
+		NOTIFICATION_READY:
+			set_process_internal(true)
+		NOTIFICATION_INTERNAL_PROCESS:
+			if not _has_asked and is_instance_valid(connection):
+				_has_asked = true
+				_fetch(connection.map)
+			elif _task >= 0 and WorkerThreadPool.is_task_completed(_task):
+				WorkerThreadPool.wait_for_task_completion(_task)
+				_task = -1
+				set_process_internal(false)
+				_build(connection.map)
+		NOTIFICATION_PREDELETE when _task >= 0:
+			WorkerThreadPool.wait_for_task_completion(_task)
+
+
+func _fetch(map: NavcoreMap) -> void:
+	var replies := {}
+	for op: String in ["mesh", "heights"] if collision_layer else ["mesh"]:
+		var reply := await map.request({"op": op})
+		if reply.status == "closed":
+			_has_asked = false
+			return
+		if reply.status != "ok":
+			_fail(reply.status, reply.get("message", ""))
+			return
+		replies.merge(reply)
+	var heights: PackedByteArray = replies.get("heights", PackedByteArray())
+	_task = WorkerThreadPool.add_task(_prepare.bind(replies.glb, heights, map.description().cell_size))
+
+
+## On a worker thread, since a large map takes seconds.
+func _prepare(glb: PackedByteArray, heights: PackedByteArray, cell_size: float) -> void:
+	var state := GLTFState.new()
+	if GLTFDocument.new().append_from_buffer(glb, "", state) == OK and state.get_meshes():
+		var tool := SurfaceTool.new()
+		tool.create_from_arrays(state.get_meshes()[0].mesh.get_surface_arrays(0))
+		tool.generate_normals()
+		_surface = tool.commit_to_arrays()
+	# A height map's cells are a unit wide, and a collider may only be scaled evenly.
+	_heights = heights.to_float32_array()
+	for cell in _heights.size():
+		_heights[cell] /= cell_size
+
+
+func _build(map: NavcoreMap) -> void:
+	if not _surface:
+		_fail("bad_map", "the map's mesh could not be read")
+		return
+	var mesh := ArrayMesh.new()
+	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, _surface)
+	var ground := MeshInstance3D.new()
+	ground.mesh = mesh
+	ground.material_override = material
+	add_child(ground)
+	if _heights:
+		add_child(_collider(map.description()))
+	global_transform = Transform3D(Basis.IDENTITY, map.axes.origin)
+	bounds = global_transform * mesh.get_aabb()
+	_surface = []
+	_heights = PackedFloat32Array()
+	loaded.emit()
+
+
+func _collider(description: Dictionary) -> StaticBody3D:
+	var cell_size: float = description.cell_size
+	var shape := HeightMapShape3D.new()
+	shape.map_depth = description.shape[0]
+	shape.map_width = description.shape[1]
+	shape.map_data = _heights
+	var holder := CollisionShape3D.new()
+	holder.shape = shape
+	holder.scale = Vector3.ONE * cell_size
+	holder.position = Vector3(shape.map_width - 1, 0, 1 - shape.map_depth) * cell_size / 2
+	var body := StaticBody3D.new()
+	body.collision_layer = collision_layer
+	body.add_child(holder)
+	return body

@@ -1,0 +1,39 @@
+class_name NavcoreClock
+extends RefCounted
+## Says when a step is due, and how far the picture trails the last one.
+
+const _LONGEST_STEP := 0.5  # s. After a longer stall the world loses time rather than leap.
+const _SLACK_KEPT := 0.9
+
+## Seconds from one tick to the next.
+var interval := 0.1
+## The share of the way to its latest position that a node should go in this frame.
+var share := 1.0
+
+var _owed := 0.0
+var _behind := 0.0
+var _last_step := 1.0
+
+
+func advance(delta: float) -> void:
+	_owed = minf(_owed + delta, maxf(_LONGEST_STEP, 2 * interval))
+	share = delta / _behind if delta < _behind else 1.0
+	_behind = maxf(_behind - delta, 0.0)
+
+
+## The seconds to step by now: a whole number of intervals, which may be none.
+func take_step() -> float:
+	var step := floorf(_owed / interval + 1e-6) * interval
+	_owed -= step
+	return step
+
+
+## What was still unshown is kept as slack, which hides the next reply's being late.
+func begin_showing(step: float) -> void:
+	_behind = step + minf(_SLACK_KEPT * _behind, step / 2)
+	_last_step = step
+
+
+## 0 when the picture is at the last step, and 1 at the one before.
+func lag() -> float:
+	return _behind / _last_step

@@ -1,0 +1,51 @@
+class_name NavcoreFrame
+extends RefCounted
+## A step's reply. Its rows stay as bytes, in single precision and the wire's axes.
+
+const EVENTS: PackedStringArray = ["arrived", "blocked", "replanned"]
+
+var roster: int
+var ids: PackedInt64Array
+var positions: PackedByteArray
+var velocities: PackedByteArray
+var states: PackedByteArray
+var remaining: PackedFloat32Array
+## For each of the [constant EVENTS] that happened at all, the rising ids to which it did.
+var events: Dictionary[String, PackedInt64Array] = {}
+## Pairs of an agent and a link.
+var entered: PackedInt64Array
+var routes: Dictionary[int, PackedVector3Array] = {}
+
+
+## The reply leaves out the ids if they are those of the [param last] frame.
+func _init(reply: Dictionary, last: NavcoreFrame, traced: PackedInt64Array, axes: NavcoreAxes) -> void:
+	roster = reply.roster
+	ids = _integers(reply, "ids") if reply.get("ids") != null else last.ids
+	positions = reply.positions
+	velocities = reply.velocities
+	states = reply.states
+	entered = _integers(reply, "entered")
+	for event in EVENTS:
+		var concerned := _integers(reply, event)
+		if concerned:
+			concerned.sort()
+			events[event] = concerned
+	if traced:
+		remaining = (reply.remaining as PackedByteArray).to_float32_array()
+		_read_routes(reply, traced, axes)
+
+
+func _read_routes(reply: Dictionary, traced: PackedInt64Array, axes: NavcoreAxes) -> void:
+	var counts := _integers(reply, "route_counts")
+	var singles: PackedByteArray = reply.route_points
+	var first := 0
+	for index in traced.size():
+		var points := PackedVector3Array()
+		for row in range(first, first + counts[index]):
+			points.append(axes.point_at(singles, row))
+		routes[traced[index]] = points
+		first += counts[index]
+
+
+static func _integers(reply: Dictionary, field: String) -> PackedInt64Array:
+	return (reply[field] as PackedByteArray).to_int64_array()

@@ -1,0 +1,63 @@
+@abstract class_name NavcoreProxy
+extends RefCounted
+## What a node is on the server. It outlives the node until the server has removed it too.
+
+## A tick is being made up. Every earlier command has been applied or refused by now.
+signal collecting
+signal failed(status: String, message: String)
+
+## The server's id of it, or of the first of them. It is -1 while it is not there.
+var id := -1
+## Whether its node is in the scene tree.
+var is_wanted := false
+var is_enrolled := false
+## The server would not add it, so there is no use in asking again until something changes.
+var is_refused := false
+
+
+## Adds the commands that make the server agree with the node.
+func collect(batch: NavcoreBatch) -> void:
+	if is_wanted:
+		collecting.emit()
+	if not is_wanted:
+		if id >= 0:
+			_remove(batch)
+		forget()
+	elif id >= 0:
+		_update(batch)
+	elif not is_refused:
+		var command := _add(batch)
+		command.applied.connect(_on_added)
+		command.refused.connect(_on_not_added)
+
+
+## The server has it no longer.
+func forget() -> void:
+	id = -1
+	is_refused = false
+
+
+func show(_frame: NavcoreFrame) -> void:
+	pass
+
+
+@abstract func _add(batch: NavcoreBatch) -> NavcoreCommand
+
+
+@abstract func _update(batch: NavcoreBatch) -> void
+
+
+@abstract func _remove(batch: NavcoreBatch) -> void
+
+
+func _on_added(given: int) -> void:
+	id = given
+
+
+func _on_not_added(status: String, message: String) -> void:
+	is_refused = true
+	failed.emit(status, message)
+
+
+func _on_refused(status: String, message: String) -> void:
+	failed.emit(status, message)

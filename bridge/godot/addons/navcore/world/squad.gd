@@ -1,0 +1,203 @@
+class_name NavcoreSquad
+extends NavcoreProxy
+## Agents that are spawned together, so that their ids, and their rows in a frame, are consecutive.
+## Its members are numbered from 0.
+
+## The rows have been replaced by a new step's.
+signal stepped
+## One of the [constant NavcoreFrame.EVENTS].
+signal happened(event: String, members: PackedInt32Array)
+signal link_entered(member: int, link: int)
+
+const ANY_DISTANCE := 1e6  # m, as a snap
+
+## Where they will be spawned.
+var starts: PackedVector3Array
+var profile := ""
+## How far a start or a placing may be from the ground, or 0 for the server's default.
+var snap := 0.0
+## How many of the first members have their routes reported.
+var traced := 0
+
+## Its rows of the last frame. They are empty until the first.
+var positions := PackedByteArray()
+var velocities := PackedByteArray()
+var states := PackedByteArray()
+## For the traced members.
+var routes: Array[PackedVector3Array] = []
+var remaining := PackedFloat32Array()
+
+var _axes: NavcoreAxes
+var _traits := {}
+var _has_new_traits := false
+var _is_returning := false
+var _placings: Dictionary[int, Vector3] = {}
+var _pending: Dictionary[int, NavcoreOrder] = {}  # By member, until the server has answered
+var _standing: Dictionary[int, NavcoreOrder] = {}  # By member, for a new world
+
+
+func _init(points: PackedVector3Array) -> void:
+	starts = points.duplicate()
+
+
+func size() -> int:
+	return starts.size()
+
+
+func position_of(member: int) -> Vector3:
+	return _axes.point_at(positions, member) if positions else starts[member]
+
+
+func configure(traits: Dictionary[String, float]) -> void:
+	_traits = {}
+	for field in traits:
+		_traits[field] = NavcoreAxes.f64([traits[field]])
+	_has_new_traits = true
+	is_refused = false
+
+
+func give(order: NavcoreOrder) -> void:
+	for member in order.members:
+		_pending[member] = order
+
+
+func place(member: int, point: Vector3) -> void:
+	_placings[member] = point
+	is_refused = false
+
+
+## Whether the last frame is from before an order or a placing.
+func has_pending_order(member: int) -> bool:
+	return member in _pending
+
+
+func has_pending_placing(member: int) -> bool:
+	return member in _placings
+
+
+func forget() -> void:
+	super()
+	_is_returning = is_wanted and (_is_returning or not positions.is_empty())
+	for member in size():
+		starts[member] = position_of(member)
+	positions = PackedByteArray()
+	_pending.merge(_standing)
+	_standing.clear()
+
+
+func show(frame: NavcoreFrame) -> void:
+	if id < 0 or not is_wanted:
+		return
+	var row := frame.ids.bsearch(id)
+	var end := row + size()
+	positions = frame.positions.slice(12 * row, 12 * end)
+	velocities = frame.velocities.slice(12 * row, 12 * end)
+	states = frame.states.slice(row, end)
+	routes.clear()
+	while routes.size() < size() and id + routes.size() in frame.routes:
+		routes.append(frame.routes[id + routes.size()])
+	remaining = frame.remaining.slice(row, row + routes.size())
+	stepped.emit()
+	for event in frame.events:
+		_announce(event, frame.events[event])
+	for pair in range(0, frame.entered.size(), 2):
+		var member := frame.entered[pair] - id
+		if member >= 0 and member < size():
+			link_entered.emit(member, frame.entered[pair + 1])
+
+
+func _announce(event: String, ids: PackedInt64Array) -> void:
+	var members := PackedInt32Array()
+	for index in range(ids.bsearch(id), ids.bsearch(id + size())):
+		var member := ids[index] - id
+		if event == "arrived" and member in _standing and _standing[member].ends_on_arrival():
+			_standing.erase(member)
+		if not has_pending_order(member):  # Or it would be taken for news of the new order.
+			members.append(member)
+	if members:
+		happened.emit(event, members)
+
+
+func _add(batch: NavcoreBatch) -> NavcoreCommand:
+	_axes = batch.axes
+	_has_new_traits = false
+	for member in _placings:
+		starts[member] = _placings[member]
+	_placings.clear()
+	# One that was on a link, or driven, may be far from any ground.
+	var fields := _with_snap(
+		{"op": "spawn", "positions": _axes.pack(starts)}, ANY_DISTANCE if _is_returning else snap
+	)
+	if profile:
+		fields["profile"] = profile
+	return _send(batch, fields.merged(_traits))
+
+
+func _update(batch: NavcoreBatch) -> void:
+	if _has_new_traits:
+		_has_new_traits = false
+		_send(batch, _traits.merged({"op": "configure", "ids": _ids()})).refused.connect(_on_refused)
+	if _placings:
+		_send_placings(batch)
+	var seen: Dictionary[NavcoreOrder, bool] = {}
+	for order: NavcoreOrder in _pending.values():
+		if order not in seen and not order.is_held():
+			seen[order] = true
+			_send_order(batch, order)
+	for member in mini(traced, size()):
+		batch.traced.append(id + member)
+
+
+func _remove(batch: NavcoreBatch) -> void:
+	_send(batch, {"op": "remove", "ids": _ids()})
+
+
+func _send_placings(batch: NavcoreBatch) -> void:
+	var ids := PackedInt64Array()
+	for member in _placings:
+		ids.append(id + member)
+	var fields := {"op": "place", "ids": ids.to_byte_array(), "positions": _axes.pack(_placings.values())}
+	var command := _send(batch, _with_snap(fields, snap))
+	var settle := _settle_placings.bind(_placings.duplicate())
+	command.applied.connect(settle.unbind(1))
+	command.refused.connect(settle.unbind(2))
+	command.refused.connect(_on_refused)
+
+
+func _settle_placings(sent: Dictionary) -> void:
+	for member: int in sent:
+		# As bytes, since a NaN equals nothing and would be sent for ever.
+		if var_to_bytes(_placings.get(member)) == var_to_bytes(sent[member]):
+			_placings.erase(member)
+
+
+func _send_order(batch: NavcoreBatch, order: NavcoreOrder) -> void:
+	var rows := PackedInt32Array()
+	for row in order.members.size():
+		if _pending.get(order.members[row]) == order:
+			rows.append(row)
+	var command := _send(batch, order.fields(rows, id, _axes))
+	command.applied.connect(_settle_order.bind(order, rows, true).unbind(1))
+	command.refused.connect(_settle_order.bind(order, rows, false).unbind(2))
+	command.refused.connect(_on_refused)
+
+
+func _settle_order(order: NavcoreOrder, rows: PackedInt32Array, stands: bool) -> void:
+	for row in rows:
+		var member := order.members[row]
+		if stands:
+			_standing[member] = order
+		if _pending.get(member) == order:
+			_pending.erase(member)
+
+
+func _send(batch: NavcoreBatch, fields: Dictionary) -> NavcoreCommand:
+	return batch.add(self, fields, size() == 1 and not fields.has("together"))
+
+
+func _ids() -> PackedByteArray:
+	return NavcoreAxes.i64(range(id, id + size()))
+
+
+static func _with_snap(fields: Dictionary, distance: float) -> Dictionary:
+	return fields.merged({"snap": distance}) if distance > 0 else fields
