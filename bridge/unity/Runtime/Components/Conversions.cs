@@ -1,0 +1,32 @@
+using UnityEngine;
+
+namespace Navcore
+{
+    // The core knows nothing of Unity. These parts join the two.
+    public readonly partial struct Point
+    {
+        public static implicit operator Point(Vector3 vector) => new Point(vector.x, vector.y, vector.z);
+        public static implicit operator Vector3(Point point) => new Vector3(point.X, point.Y, point.Z);
+
+        // Without these, a sum of the two types would be ambiguous.
+        public static Vector3 operator +(Point a, Vector3 b) => a + (Point)b;
+        public static Vector3 operator +(Vector3 a, Point b) => (Point)a + b;
+        public static Vector3 operator -(Point a, Vector3 b) => a - (Point)b;
+        public static Vector3 operator -(Vector3 a, Point b) => (Point)a - b;
+    }
+
+    public sealed partial class Heightmap
+    {
+        /// <summary>Makes a terrain with a collider, placed so that agents stand on it.</summary>
+        public Terrain CreateTerrain()
+        {
+            // Setting the resolution rescales the size, so it comes first.
+            var data = new TerrainData { heightmapResolution = Resolution, size = Size };
+            data.SetHeights(0, 0, Heights);
+            data.SetHoles(0, 0, IsSurface);
+            GameObject terrain = Terrain.CreateTerrainGameObject(data);
+            terrain.transform.position = Corner;
+            return terrain.GetComponent<Terrain>();
+        }
+    }
+}

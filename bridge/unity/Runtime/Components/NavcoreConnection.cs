@@ -1,0 +1,82 @@
+using UnityEngine;
+using UnityEngine.Events;
+
+namespace Navcore
+{
+    /// <summary>The scene's client. Changes to its fields apply when it is next enabled.</summary>
+    [AddComponentMenu("Navcore/Navcore Connection"), DisallowMultipleComponent, DefaultExecutionOrder(-100)]
+    public sealed class NavcoreConnection : MonoBehaviour
+    {
+        [Tooltip("As `navcore serve` prints it")]
+        public string address = "tcp://127.0.0.1:5555";
+
+        [Tooltip("Empty if the server wants none. It is saved with the scene, and sent unencrypted")]
+        public string password = "";
+
+        [Tooltip("Empty for the server's first map")]
+        public string map = "";
+
+        [Tooltip("Where in the scene the map's south-west cell lies, at elevation 0")]
+        public Vector3 origin;
+
+        [Tooltip("Steps in a second of game time"), Range(2, 120)]
+        public float tickRate = 20;
+
+        [Tooltip("How many metres off the ground a point may be. 0 means one cell"), Min(0)]
+        public float snap;
+
+        [Tooltip("An agent this many metres from its goal has arrived"), Min(0.001f)]
+        public float arrivalDistance = 0.5f;
+
+        [Tooltip("The server has restarted, so make the map's edits again")]
+        public UnityEvent onRestarted = new UnityEvent();
+
+        Client client;
+
+        /// <summary>The first that was enabled. Agents and obstacles use it unless they name another.</summary>
+        public static NavcoreConnection Main { get; private set; }
+
+        /// <summary>Null while this is disabled.</summary>
+        public Client Client => client;
+
+        /// <summary>For a client of your own, with the same fields.</summary>
+        public Settings ToSettings() => new Settings
+        {
+            Address = address, Password = password, Map = map, Origin = origin, TickRate = tickRate, Snap = snap,
+            WorldOptions = { ["arrival_distance"] = arrivalDistance },
+        };
+
+        internal static World WorldOf(NavcoreConnection named)
+        {
+            NavcoreConnection connection = named != null ? named : Main;
+            return connection != null ? connection.client?.World : null;
+        }
+
+        // With domain reload off, statics outlive play mode.
+        [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
+        static void ForgetMain() => Main = null;
+
+        void OnEnable()
+        {
+            client = new Client(ToSettings());
+            client.Failed += problem => Debug.LogWarning($"navcore: {problem}", this);
+            client.Restarted += onRestarted.Invoke;
+            if (Main == null) Main = this;
+        }
+
+        void Update()
+        {
+            if (Main == null) Main = this; // The last one has gone with its scene.
+            client?.Update(Time.deltaTime);
+        }
+
+        // Unity calls this before a domain reload, on leaving play mode and on quitting.
+        void OnDisable()
+        {
+            if (Main == this) Main = null;
+            Client closing = client;
+            client = null;
+            closing?.Dispose();
+        }
+    }
+}

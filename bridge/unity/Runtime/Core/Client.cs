@@ -1,0 +1,120 @@
+using System;
+using System.Collections.Generic;
+using System.Threading.Tasks;
+
+namespace Navcore
+{
+    /// <summary>
+    /// A map and a world on a server. Use it from one thread, and call <see cref="Update"/> each frame.
+    /// </summary>
+    public sealed class Client : IDisposable
+    {
+        const double SecondsToClose = 0.5;
+
+        // The world has a channel of its own, so that a slow query holds up no tick.
+        readonly Channel channel;
+        readonly Queue<Action> notices = new Queue<Action>();
+        bool isDisposed;
+
+        public Client(Settings settings)
+        {
+            Settings = settings.CheckedCopy();
+            Axes = new Axes(Settings.Origin);
+            channel = new Channel(Settings);
+            channel.Failed += Report;
+            channel.Restarted += () => Notify(() => Restarted?.Invoke());
+            Map = new Map(this);
+            World = new World(this);
+        }
+
+        /// <summary>There is a new <see cref="Problem"/>. The client keeps trying.</summary>
+        public event Action<string> Failed;
+
+        /// <summary>The server has restarted, so the map's edits are gone. The world rebuilds itself.</summary>
+        public event Action Restarted;
+
+        public Map Map { get; }
+        public World World { get; }
+        public bool IsConnected => channel.IsConnected;
+
+        /// <summary>Why the server cannot be reached or the world cannot run, or else null.</summary>
+        public string Problem { get; private set; }
+
+        internal Settings Settings { get; }
+        internal Axes Axes { get; }
+        internal Value Hello => channel.Hello;
+
+        /// <summary>Advances by seconds of game time, 0 in a pause. Events and tasks fire from here.</summary>
+        public void Update(float seconds)
+        {
+            if (!(seconds >= 0)) throw new ArgumentOutOfRangeException(nameof(seconds));
+            if (isDisposed) return;
+            channel.Poll();
+            World.Update(seconds);
+            if (IsConnected && World.IsWell) Problem = null;
+            Deliver();
+        }
+
+        /// <summary>Sends any operation of the protocol as it is, in the server's own axes.</summary>
+        public Task<Value> Request(string op, IReadOnlyDictionary<string, object> fields = null) =>
+            Ask(op, isQuery: false, message =>
+            {
+                if (fields == null) return;
+                foreach (var field in fields) message.Key(field.Key).Write(field.Value);
+            }, reply => reply.Copy());
+
+        /// <summary>Closes the world, in at most half a second. Tasks that are left are cancelled.</summary>
+        public void Dispose()
+        {
+            if (isDisposed) return;
+            isDisposed = true;
+            (Failed, Restarted) = (null, null);
+            double deadline = Clock.Now + SecondsToClose;
+            World.Close(deadline);
+            channel.SayGoodbye(deadline);
+            channel.Dispose();
+            Deliver();
+        }
+
+        internal Task<T> Ask<T>(string op, bool isQuery, Action<Message> write, Func<Value, T> read)
+        {
+            if (isDisposed) throw new ObjectDisposedException(nameof(Client));
+            var outcome = new TaskCompletionSource<T>();
+            var call = new Call { IsQuery = isQuery, OnReply = reply => Notify(Settle(outcome, reply, read)) };
+            write(channel.Begin(call, op));
+            channel.Send(call);
+            return outcome.Task;
+        }
+
+        /// <summary>The game's code runs last, when it can throw, or call back, and upset nothing.</summary>
+        internal void Notify(Action notice)
+        {
+            if (notice != null) notices.Enqueue(notice);
+        }
+
+        internal void Report(string problem)
+        {
+            if (problem != Problem) Notify(() => Failed?.Invoke(problem));
+            Problem = problem;
+        }
+
+        static Action Settle<T>(TaskCompletionSource<T> outcome, Value reply, Func<Value, T> read)
+        {
+            if (reply.IsNil) return outcome.SetCanceled;
+            try
+            {
+                T result = reply["status"].Is("ok") ? read(reply) : throw new NavcoreException(reply);
+                return () => outcome.SetResult(result);
+            }
+            catch (Exception error)
+            {
+                return () => outcome.SetException(error);
+            }
+        }
+
+        void Deliver()
+        {
+            while (notices.Count > 0) notices.Dequeue()();
+        }
+    }
+}

@@ -1,0 +1,163 @@
+using System;
+using System.Collections.Generic;
+
+namespace Navcore
+{
+    public enum AgentState { Idle, Planning, Moving, Avoiding, Arrived, Blocked, Crossing, Driven }
+
+    /// <summary>A walker. It takes orders at any time, even before it is in a world. Each replaces the last.</summary>
+    public sealed partial class Agent : Member
+    {
+        enum Order { None, Go, Follow, Flee, Drive }
+
+        const float Slowest = 1e-3f; // The server has no speed of 0.
+
+        readonly string profile;
+        float radius = 0.3f, speed = 1.42f, height = 1.8f, acceleration = 10, priority;
+        uint layers = 1, mask = 1;
+
+        Order order;
+        Agent quarry;
+        object group;
+        float distance, urgency, remaining;
+        bool isStopped;
+        Point shownFrom, latest;
+        List<Point> route;
+
+        /// <param name="profile">Null for the map's first.</param>
+        public Agent(Point position, string profile = null)
+        {
+            shownFrom = latest = Destination = position;
+            this.profile = profile ?? "";
+        }
+
+        public event Action Arrived;
+        public event Action Blocked;
+        public event Action Replanned;
+
+        /// <summary>With the link's id.</summary>
+        public event Action<long> EnteredLink;
+
+        public float Radius { get => radius; set => Configure(ref radius, value); }
+        public float Speed { get => speed; set => Configure(ref speed, value); }
+        public float Height { get => height; set => Configure(ref height, value); }
+        public float Acceleration { get => acceleration; set => Configure(ref acceleration, value); }
+
+        /// <summary>It makes way for a higher one.</summary>
+        public float Priority { get => priority; set => Configure(ref priority, value); }
+
+        public uint Layers { get => layers; set => Configure(ref layers, value); }
+
+        /// <summary>It avoids whatever is on these layers.</summary>
+        public uint Mask { get => mask; set => Configure(ref mask, value); }
+
+        /// <summary>Interpolated between ticks.</summary>
+        public Point Position => shownFrom + (latest - shownFrom) * (World?.Blend ?? 1);
+
+        public Point Velocity { get; private set; }
+        public Point Destination { get; private set; }
+        public AgentState State { get; private set; }
+        public bool PathPending => State == AgentState.Planning;
+
+        public bool HasPath => IsBound && (isStopped || IsWalking);
+
+        /// <summary>Metres. It is 0 with no goal, and infinite while it waits for a route or has none.</summary>
+        public float RemainingDistance =>
+            isStopped && order == Order.Go && float.IsInfinity(remaining) ? (Destination - latest).FlatLength : remaining;
+
+        /// <summary>What is left of its route. It is empty unless it <see cref="ReportsRoute"/>.</summary>
+        public IReadOnlyList<Point> Route => route ?? (IReadOnlyList<Point>)Array.Empty<Point>();
+
+        public bool ReportsRoute
+        {
+            get => route != null;
+            set => route = value ? route ?? new List<Point>() : null;
+        }
+
+        /// <summary>While it is true the agent stands, and keeps its order for later.</summary>
+        public bool IsStopped
+        {
+            get => isStopped;
+            set
+            {
+                if (value == isStopped) return;
+                isStopped = value;
+                if (IsBound) ChangeCourse();
+            }
+        }
+
+        bool IsBound => order is Order.Go or Order.Follow or Order.Flee;
+        bool IsWalking => State is AgentState.Moving or AgentState.Avoiding or AgentState.Crossing;
+
+        /// <summary>It may be called each frame. When routes queue, the higher urgency goes first.</summary>
+        public void SetDestination(Point goal, float urgency = 0) => Go(goal, urgency, null);
+
+        /// <summary>Keeps within that many metres of the target, edge to edge.</summary>
+        public void Follow(Agent target, float distance = 1) => Pursue(Order.Follow, target, distance);
+
+        /// <summary>Runs whenever the threat is within that many metres.</summary>
+        public void Flee(Agent threat, float distance = 20) => Pursue(Order.Flee, threat, distance);
+
+        /// <summary>For what the game moves itself: call it each frame. The agent yields to nothing.</summary>
+        public void Drive(Point position)
+        {
+            if (order != Order.Drive) Give(Order.Drive);
+            if (!position.Equals(latest)) Unsent |= Change.Order;
+            shownFrom = latest = position;
+        }
+
+        public void ResetPath()
+        {
+            if (order != Order.None) Give(Order.None);
+            Destination = latest;
+        }
+
+        /// <summary>Puts it there at once. Its order stands.</summary>
+        public void Warp(Point position)
+        {
+            (shownFrom, latest, hasStoodHere) = (position, position, false);
+            if (order == Order.None) Destination = position;
+            Unsent |= Change.Place;
+        }
+
+        internal void Go(Point goal, float urgency, object group)
+        {
+            // The server lets an agent carry on if its goal only creeps, so its route is not pending.
+            float shift = (goal - Destination).FlatLength;
+            bool carriesOn = order == Order.Go && (IsWalking || PathPending || isStopped)
+                && shift <= (goal - latest).FlatLength / 10;
+            if (!carriesOn) Give(Order.Go);
+            else if (shift > 0 || urgency != this.urgency || group != this.group) Unsent |= Change.Order;
+            (Destination, this.urgency, this.group) = (goal, urgency, group);
+        }
+
+        void Pursue(Order wanted, Agent other, float distance)
+        {
+            if (other == null) throw new ArgumentNullException(nameof(other));
+            if (order != wanted || quarry != other) Give(wanted);
+            else if (distance != this.distance) Unsent |= Change.Order;
+            (quarry, this.distance) = (other, distance);
+        }
+
+        void Give(Order wanted)
+        {
+            (order, quarry, group) = (wanted, null, null);
+            remaining = IsBound ? float.PositiveInfinity : 0;
+            route?.Clear();
+            ChangeCourse();
+        }
+
+        void ChangeCourse()
+        {
+            State = order == Order.Drive ? AgentState.Driven : IsBound && !isStopped ? AgentState.Planning : AgentState.Idle;
+            Unsent |= Change.Order;
+            course++;
+        }
+
+        void Configure<T>(ref T trait, T value) where T : IEquatable<T>
+        {
+            if (!trait.Equals(value)) Unsent |= Change.Configure;
+            trait = value;
+        }
+    }
+}

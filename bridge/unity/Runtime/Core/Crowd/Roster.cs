@@ -1,0 +1,67 @@
+using System;
+using System.Collections.Generic;
+
+namespace Navcore
+{
+    /// <summary>Hands each part of a frame to the agent that it is about.</summary>
+    internal sealed class Roster
+    {
+        readonly Dictionary<long, Agent> byId = new Dictionary<long, Agent>();
+        readonly List<Agent> rows = new List<Agent>(), routed = new List<Agent>();
+        long? number;
+
+        public void Clear() => number = null;
+
+        public void Index(List<Member> members)
+        {
+            byId.Clear();
+            foreach (Member member in members)
+                if (member is Agent agent && agent.Id != Member.NoId) byId[agent.Id] = agent;
+        }
+
+        public void WriteWishes(Message message, List<Member> members)
+        {
+            message.Key("single").Flag(true).Key("remaining").Flag(true);
+            if (number.HasValue) message.Key("roster").Integer(number.Value);
+            routed.Clear();
+            foreach (Member member in members)
+                if (member is Agent agent && agent.ReportsRoute && agent.IsOnMap) routed.Add(agent);
+            if (routed.Count == 0) return;
+            message.Key("routes").BeginPacked(routed.Count);
+            foreach (Agent agent in routed) message.Pack(agent.Id);
+        }
+
+        public void TakeFrame(Value frame, Axes axes)
+        {
+            number = frame["roster"].AsLong();
+            Value ids = frame["ids"], positions = frame["positions"], velocities = frame["velocities"];
+            Value states = frame["states"], remaining = frame["remaining"];
+            if (!ids.IsNil) rows.Clear();
+            for (int row = 0; row < ids.Count / 8; row++) rows.Add(Find(ids, row));
+            for (int row = 0; row < rows.Count; row++)
+                rows[row]?.TakeFrame(axes.ReadSingle(positions, row), Axes.Unshifted.ReadSingle(velocities, row),
+                    (AgentState)states.ByteAt(row), remaining.FloatAt(row));
+            TakeRoutes(frame["route_counts"], frame["route_points"]);
+
+            Value entered = frame["entered"];
+            for (int place = 0; place < entered.Count / 8; place += 2) Find(entered, place)?.TakeLink(entered.LongAt(place + 1));
+            Tell(frame["replanned"], agent => agent.TakeNewRoute());
+            Tell(frame["blocked"], agent => agent.TakeBlockage());
+            Tell(frame["arrived"], agent => agent.TakeArrival());
+        }
+
+        void TakeRoutes(Value counts, Value points)
+        {
+            for (int index = 0, first = 0; index < routed.Count; first += (int)counts.LongAt(index++))
+                routed[index].TakeRoute(points, first, (int)counts.LongAt(index));
+        }
+
+        void Tell(Value ids, Action<Agent> news)
+        {
+            for (int place = 0; place < ids.Count / 8; place++)
+                if (Find(ids, place) is Agent agent) news(agent);
+        }
+
+        Agent Find(Value ids, int place) => byId.TryGetValue(ids.LongAt(place), out Agent agent) ? agent : null;
+    }
+}

@@ -1,0 +1,148 @@
+using System;
+using System.Collections.Generic;
+using System.Threading.Tasks;
+
+namespace Navcore
+{
+    /// <summary>
+    /// Queries and edits in the scene's axes, answered in order. A null profile is the map's first,
+    /// and a radius is in metres. A refusal fails the task with a <see cref="NavcoreException"/>.
+    /// </summary>
+    public sealed class Map
+    {
+        readonly Client client;
+        readonly Axes axes;
+
+        internal Map(Client client) => (this.client, axes) = (client, client.Axes);
+
+        public Task<Route> Route(Point start, Point goal, string profile = null, float radius = 0, bool partial = false) =>
+            Query("routes", message =>
+            {
+                WritePairs(message, new[] { start }, "goals", new[] { goal });
+                WriteWalker(message.Key("partial").Flag(partial), profile, radius);
+            }, reply => Navcore.Route.ReadAll(reply, axes)[0]);
+
+        /// <summary>One start or one goal serves every pair.</summary>
+        public Task<Route[]> Routes(IReadOnlyList<Point> starts, IReadOnlyList<Point> goals,
+            string profile = null, float radius = 0, bool partial = false) =>
+            Query("routes", message =>
+            {
+                WritePairs(message, starts, "goals", goals);
+                WriteWalker(message.Key("partial").Flag(partial), profile, radius);
+            }, reply => Navcore.Route.ReadAll(reply, axes));
+
+        /// <summary>The goal's index is -1 if none can be reached.</summary>
+        public Task<(int Goal, Route Route)> RouteToNearest(Point start, IReadOnlyList<Point> goals,
+            string profile = null, float radius = 0) =>
+            Query("route_to_nearest", message =>
+            {
+                axes.Write(message.Key("start"), start);
+                axes.Write(message.Key("goals"), goals);
+                WriteWalker(message, profile, radius);
+            }, reply => (reply["goal"].IsNil ? -1 : (int)reply["goal"].AsLong(), Navcore.Route.ReadAll(reply, axes)[0]));
+
+        /// <summary>The scene's y of the ground, or NaN where there is none.</summary>
+        public Task<float> HeightAt(Point point) =>
+            Query("height_at", message => axes.Write(message.Key("points"), point),
+                reply => (float)reply["heights"].AsDoubles()[0] + axes.Origin.Y);
+
+        /// <summary>Null if there is no ground within that distance.</summary>
+        public Task<Point?> NearestWalkable(Point point, float distance, float radius = 0) =>
+            Query("nearest_walkable", message =>
+            {
+                axes.Write(message.Key("distance").Number(distance).Key("points"), point);
+                if (radius != 0) message.Key("radius").Number(radius);
+            }, reply => axes.ReadDoubles(reply["points"])[0] is var found && float.IsNaN(found.X) ? null : (Point?)found);
+
+        /// <summary>Whether the straight line can be walked, and its last point that can.</summary>
+        public Task<(bool IsClear, Point Last)> Raycast(Point start, Point end, string profile = null, float radius = 0) =>
+            Query("raycast", message =>
+            {
+                WritePairs(message, new[] { start }, "ends", new[] { end });
+                WriteWalker(message, profile, radius);
+            }, reply => (reply["clear"].AsBytes()[0] != 0, axes.ReadDoubles(reply["points"])[0]));
+
+        public Task<bool> Reachable(Point start, Point goal, string profile = null, float radius = 0) =>
+            Query("reachable", message =>
+            {
+                WritePairs(message, new[] { start }, "goals", new[] { goal });
+                WriteWalker(message, profile, radius);
+            }, reply => reply["reachable"].AsBytes()[0] != 0);
+
+        /// <summary>Points that can be reached from the start. The same seed gives the same ones.</summary>
+        public Task<Point[]> RandomPoints(Point start, int count, float? within = null, int seed = 0,
+            string profile = null, float radius = 0) =>
+            Query("random_points", message =>
+            {
+                axes.Write(message.Key("count").Integer(count).Key("seed").Integer(seed).Key("start"), start);
+                if (within.HasValue) message.Key("within").Number(within.Value);
+                WriteWalker(message, profile, radius);
+            }, reply => axes.ReadDoubles(reply["points"]));
+
+        /// <summary>The ground as a Unity terrain takes it. It is resampled off the caller's thread.</summary>
+        public async Task<Heightmap> Heightmap()
+        {
+            var (heights, about) = await Query("heights", _ => { }, reply => (reply["heights"].AsFloats(), About()))
+                .ConfigureAwait(false);
+            int columns = (int)about["shape"][1].AsLong();
+            return await Task.Run(() => new Heightmap(heights, columns, about["cell_size"].AsDouble(), axes.Origin))
+                .ConfigureAwait(false);
+        }
+
+        public Task Block(Shape area) => Edit("block", message => area.Write(message, axes));
+
+        public Task Unblock(Shape area) => Edit("unblock", message => area.Write(message, axes));
+
+        /// <summary>The factor is of the baked cost. With no profiles it holds for all.</summary>
+        public Task ScaleCost(Shape area, float factor, IReadOnlyList<string> profiles = null) =>
+            Edit("scale_cost", message =>
+            {
+                area.Write(message.Key("factor").Number(factor), axes);
+                if (profiles != null) message.Key("profiles").Write(profiles);
+            });
+
+        /// <summary>Gives the link's id.</summary>
+        public Task<long> AddLink(Point start, Point end, float cost, bool twoWay = true, IReadOnlyList<string> profiles = null) =>
+            Ask("add_link", isQuery: false, message =>
+            {
+                axes.Write(message.Key("start"), start);
+                axes.Write(message.Key("end"), end);
+                client.Settings.WriteSnap(message.Key("cost").Number(cost).Key("two_way").Flag(twoWay));
+                if (profiles != null) message.Key("profiles").Write(profiles);
+            }, reply => reply["link"].AsLong());
+
+        public Task RemoveLink(long link) => Edit("remove_link", message => message.Key("link").Integer(link));
+
+        Value About()
+        {
+            Value maps = client.Hello["maps"];
+            for (int index = 0; index < maps.Count; index++)
+                if (maps[index]["name"].AsString() == client.Settings.Map) return maps[index];
+            return maps[0];
+        }
+
+        void WritePairs(Message message, IReadOnlyList<Point> starts, string key, IReadOnlyList<Point> ends)
+        {
+            axes.Write(message.Key("starts"), starts);
+            axes.Write(message.Key(key), ends);
+        }
+
+        void WriteWalker(Message message, string profile, float radius)
+        {
+            if (!string.IsNullOrEmpty(profile)) message.Key("profile").Text(profile);
+            if (radius != 0) message.Key("radius").Number(radius);
+            client.Settings.WriteSnap(message);
+        }
+
+        Task<T> Query<T>(string op, Action<Message> write, Func<Value, T> read) => Ask(op, isQuery: true, write, read);
+
+        Task Edit(string op, Action<Message> write) => Ask(op, isQuery: false, write, _ => true);
+
+        Task<T> Ask<T>(string op, bool isQuery, Action<Message> write, Func<Value, T> read) =>
+            client.Ask(op, isQuery, message =>
+            {
+                client.Settings.WriteMap(message);
+                write(message);
+            }, read);
+    }
+}

@@ -1,0 +1,68 @@
+using System;
+using System.Collections.Generic;
+using System.Text;
+
+namespace Navcore
+{
+    /// <summary>What a <see cref="Client"/> is made with. It keeps a copy.</summary>
+    public sealed class Settings
+    {
+        public string Address { get; set; } = "tcp://127.0.0.1:5555";
+
+        /// <summary>Empty for a server that wants none.</summary>
+        public string Password { get; set; } = "";
+
+        /// <summary>Empty for the server's first.</summary>
+        public string Map { get; set; } = "";
+
+        /// <summary>Where in the scene the map's south-west cell lies, at elevation 0.</summary>
+        public Point Origin { get; set; }
+
+        /// <summary>Steps in a second of game time, from 2 to 1,000.</summary>
+        public float TickRate { get; set; } = 20;
+
+        /// <summary>How many metres off the ground a point may be. 0 means one cell.</summary>
+        public float Snap { get; set; }
+
+        /// <summary>Seconds of silence after which a connection is made anew.</summary>
+        public float Timeout { get; set; } = 10;
+
+        /// <summary>Fields for the protocol's <c>open_world</c>, such as "avoidance" or "lease".</summary>
+        public Dictionary<string, object> WorldOptions { get; private set; } = new Dictionary<string, object>();
+
+        internal Settings CheckedCopy()
+        {
+            ParseAddress();
+            Require(Encoding.UTF8.GetByteCount(Password ?? "") <= 255, "a password has at most 255 bytes");
+            Require(TickRate >= 2 && TickRate <= 1000, "the tick rate must be from 2 to 1,000");
+            Require(Snap >= 0, "snap must not be negative");
+            Require(Timeout > 0, "the timeout must be positive");
+            new Message().Write(WorldOptions); // It throws now for what could not be sent later.
+            var copy = (Settings)MemberwiseClone();
+            copy.WorldOptions = new Dictionary<string, object>(WorldOptions);
+            return copy;
+        }
+
+        internal Uri ParseAddress()
+        {
+            bool isValid = Uri.TryCreate(Address, UriKind.Absolute, out Uri uri) && uri.Scheme == "tcp" && uri.Port > 0;
+            Require(isValid, $"the address must be tcp://HOST:PORT, not \"{Address}\"");
+            return uri;
+        }
+
+        internal void WriteMap(Message message)
+        {
+            if (!string.IsNullOrEmpty(Map)) message.Key("map").Text(Map);
+        }
+
+        internal void WriteSnap(Message message)
+        {
+            if (Snap > 0) message.Key("snap").Number(Snap);
+        }
+
+        static void Require(bool holds, string otherwise)
+        {
+            if (!holds) throw new ArgumentException(otherwise);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Net.Sockets;
+using System.Threading;
+
+namespace Navcore
+{
+    internal sealed class Call
+    {
+        public readonly Message Message = new Message();
+
+        /// <summary>A query changes nothing, so several may be under way.</summary>
+        public bool IsQuery;
+
+        /// <summary>The reply is valid only during this call. It is nil if the channel closed first.</summary>
+        public Action<Value> OnReply;
+
+        public long Id;
+    }
+
+    /// <summary>Gets each call answered once and in order, over as many connections as that takes.</summary>
+    internal sealed class Channel : IDisposable
+    {
+        const int Version = 1, MostUnderWay = 8;
+        const double ShortestRetry = 0.05, LongestRetry = 1;
+
+        readonly Settings settings;
+        readonly string client = Guid.NewGuid().ToString("N");
+        readonly List<Call> calls = new List<Call>();
+        Link link;
+        bool hasSaidHello, hasMadeChanges;
+        int underWay, window;
+        long lastId;
+        double retryAt, retryDelay = ShortestRetry;
+
+        public Channel(Settings settings) => this.settings = settings;
+
+        public event Action<string> Failed;
+        public event Action Restarted;
+
+        public bool IsConnected { get; private set; }
+        public bool IsIdle => calls.Count == 0;
+        public Value Hello { get; private set; }
+        public long MostBytes { get; private set; }
+        public long MostCommands { get; private set; }
+
+        public Message Begin(Call call, string op)
+        {
+            Message message = call.Message.Restart().Key("op").Text(op).Key("id").Integer(call.Id = ++lastId);
+            return call.IsQuery ? message : message.Key("client").Text(client);
+        }
+
+        public void Send(Call call)
+        {
+            hasMadeChanges |= !call.IsQuery;
+            calls.Add(call);
+        }
+
+        public void Poll()
+        {
+            if (link == null && Clock.Now < retryAt) return;
+            try
+            {
+                link ??= new Link(settings);
+                while (link.TryReceive(out Value reply)) Take(reply);
+                if (IsConnected) SendWaiting();
+                else if (link.IsReady && !hasSaidHello) SayHello();
+                link.CheckPulse(awaitsReply: !IsConnected || underWay > 0);
+            }
+            catch (Exception error) when (error is IOException or SocketException or InvalidDataException)
+            {
+                Disconnect();
+                retryAt = Clock.Now + retryDelay;
+                retryDelay = Math.Min(2 * retryDelay, LongestRetry);
+                Failed?.Invoke($"no connection to {settings.Address}: {error.Message}");
+            }
+        }
+
+        /// <summary>Blocks until every call is answered, or until that time.</summary>
+        public void Finish(double deadline)
+        {
+            for (Poll(); !IsIdle && Clock.Now < deadline; Poll()) Thread.Sleep(1);
+        }
+
+        /// <summary>Lets the server forget its reply to the last change.</summary>
+        public void SayGoodbye(double deadline)
+        {
+            if (!IsConnected || !hasMadeChanges) return;
+            var call = new Call { IsQuery = true };
+            Begin(call, "goodbye").Key("client").Text(client);
+            Send(call);
+            Finish(deadline);
+        }
+
+        public void Dispose()
+        {
+            Disconnect();
+            while (!IsIdle) Answer(default);
+        }
+
+        void Disconnect()
+        {
+            link?.Dispose();
+            (link, IsConnected, hasSaidHello, underWay) = (null, false, false, 0);
+        }
+
+        void SayHello()
+        {
+            hasSaidHello = true;
+            link.Send(new Message().Restart().Key("op").Text("hello").Key("version").Integer(Version));
+        }
+
+        void TakeHello(Value reply)
+        {
+            if (!reply["status"].Is("ok")) throw new IOException(reply["message"].AsString());
+            bool isAnother = !Hello.IsNil && !reply["server"].Is(Hello["server"].AsString());
+            Value limits = reply["limits"];
+            (MostBytes, MostCommands) = (limits["message_bytes"].AsLong(), limits["commands"].AsLong());
+            window = (int)Math.Min(limits["requests"].AsLong(), MostUnderWay);
+            (Hello, IsConnected) = (reply.Copy(), true);
+            if (IsIdle) retryDelay = ShortestRetry;
+            if (isAnother) Restarted?.Invoke();
+        }
+
+        void Take(Value reply)
+        {
+            if (!IsConnected)
+            {
+                TakeHello(reply);
+                return;
+            }
+            Value id = reply["id"];
+            if (underWay == 0 || !id.IsNil && id.AsLong() != calls[0].Id)
+                throw new IOException("a reply came out of turn");
+            (underWay, retryDelay) = (underWay - 1, ShortestRetry);
+            Answer(reply);
+        }
+
+        void SendWaiting()
+        {
+            while (underWay < Math.Min(calls.Count, window))
+            {
+                Call next = calls[underWay];
+                bool fits = next.Message.Bytes.Length <= MostBytes;
+                if (underWay > 0 && !(fits && next.IsQuery && calls[0].IsQuery)) return;
+                if (fits) link.Send(calls[underWay++].Message);
+                else Answer(TooLarge(next.Message.Bytes.Length));
+            }
+        }
+
+        // The server would drop the connection with no reply, so this stands in for one.
+        Value TooLarge(int size)
+        {
+            Bytes bytes = new Message().Restart().Key("status").Text("over_limit").Key("message")
+                .Text($"the request has {size} bytes, and the server takes at most {MostBytes}").Bytes;
+            return Value.Parse(bytes.Data, 0, bytes.Length);
+        }
+
+        void Answer(Value reply)
+        {
+            Call call = calls[0];
+            calls.RemoveAt(0);
+            call.OnReply?.Invoke(reply);
+        }
+    }
+}
