@@ -35,7 +35,9 @@ func point_at(singles: PackedByteArray, row: int) -> Vector3:
 ## The same for a direction or a velocity.
 static func vector_at(singles: PackedByteArray, row: int) -> Vector3:
 	var at := 12 * row
-	return Vector3(singles.decode_float(at), singles.decode_float(at + 8), -singles.decode_float(at + 4))
+	return Vector3(
+		singles.decode_float(at), singles.decode_float(at + 8), -singles.decode_float(at + 4)
+	)
 
 
 static func f64(values: PackedFloat64Array) -> PackedByteArray:

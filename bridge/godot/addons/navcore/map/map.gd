@@ -32,8 +32,12 @@ func route(start: Vector3, goal: Vector3, options := {}) -> NavcoreRoute:
 	return found[0] if found else NavcoreRoute.new()
 
 
-func routes(starts: PackedVector3Array, goals: PackedVector3Array, options := {}) -> Array[NavcoreRoute]:
-	var reply := await _ask("routes", {"starts": axes.pack(starts), "goals": axes.pack(goals)}, options)
+func routes(
+	starts: PackedVector3Array, goals: PackedVector3Array, options := {}
+) -> Array[NavcoreRoute]:
+	var reply := await _ask(
+		"routes", {"starts": axes.pack(starts), "goals": axes.pack(goals)}, options
+	)
 	var points := axes.unpack(_bytes(reply, "points"))
 	var counts := _bytes(reply, "counts").to_int64_array()
 	var found: Array[NavcoreRoute] = []
@@ -58,8 +62,12 @@ func height_at(points: PackedVector3Array) -> PackedFloat64Array:
 	return heights
 
 
-func nearest_walkable(points: PackedVector3Array, distance: float, options := {}) -> PackedVector3Array:
-	var reply := await _ask("nearest_walkable", {"points": axes.pack(points), "distance": distance}, options)
+func nearest_walkable(
+	points: PackedVector3Array, distance: float, options := {}
+) -> PackedVector3Array:
+	var reply := await _ask(
+		"nearest_walkable", {"points": axes.pack(points), "distance": distance}, options
+	)
 	return axes.unpack(_bytes(reply, "points"))
 
 
@@ -70,13 +78,17 @@ func random_points(start: Vector3, count: int, options := {}) -> PackedVector3Ar
 
 
 func is_reachable(start: Vector3, goal: Vector3, options := {}) -> bool:
-	var reply := await _ask("reachable", {"starts": axes.pack([start]), "goals": axes.pack([goal])}, options)
+	var reply := await _ask(
+		"reachable", {"starts": axes.pack([start]), "goals": axes.pack([goal])}, options
+	)
 	return _bytes(reply, "reachable").has(1)
 
 
 ## Walks straight at [param end]. Gives whether the way is "clear", and the "point" where it stops.
 func raycast(start: Vector3, end: Vector3, options := {}) -> Dictionary:
-	var reply := await _ask("raycast", {"starts": axes.pack([start]), "ends": axes.pack([end])}, options)
+	var reply := await _ask(
+		"raycast", {"starts": axes.pack([start]), "ends": axes.pack([end])}, options
+	)
 	var points := axes.unpack(_bytes(reply, "points"))
 	return {"clear": _bytes(reply, "clear").has(1), "point": points[0]} if points else {}
 
@@ -90,7 +102,10 @@ func unblock(area: NavcoreShape) -> bool:
 
 
 func scale_cost(area: NavcoreShape, factor: float, options := {}) -> bool:
-	return (await _ask("scale_cost", area.fields(axes).merged({"factor": factor}), options)).status == "ok"
+	return (
+		(await _ask("scale_cost", area.fields(axes).merged({"factor": factor}), options)).status
+		== "ok"
+	)
 
 
 ## Gives the link's id, or -1.

@@ -24,7 +24,7 @@ static func polygon(corners: PackedVector3Array) -> NavcoreShape:
 	return _of({"shape": "polygon"}, corners)
 
 
-## The footprint of triangles, as from [method Mesh.get_faces], or of their part between two heights.
+## The footprint of triangles, as from [method Mesh.get_faces], or of a part between heights.
 static func footprint(faces: PackedVector3Array, between := Vector2(-INF, INF)) -> NavcoreShape:
 	var shape := _of({"shape": "mesh", "triangles": NavcoreAxes.i64(range(faces.size()))}, faces)
 	shape._between = between
@@ -35,7 +35,9 @@ static func footprint(faces: PackedVector3Array, between := Vector2(-INF, INF)) 
 func fields(axes: NavcoreAxes) -> Dictionary:
 	var packed := _fields.merged({"points": axes.pack(_points) + _size})
 	if _between.is_finite():
-		packed["between"] = NavcoreAxes.f64([_between.x - axes.origin.y, _between.y - axes.origin.y])
+		packed["between"] = NavcoreAxes.f64(
+			[_between.x - axes.origin.y, _between.y - axes.origin.y]
+		)
 	return packed
 
 

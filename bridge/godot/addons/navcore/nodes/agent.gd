@@ -42,6 +42,7 @@ var remaining_distance := 0.0
 var _target := Vector3.INF  # Where the last step left it, once there has been one
 var _correction := Vector3.ZERO  # Not yet sent
 var _driven_to := Vector3.INF
+var _has_returned := false  # To the tree, before the server had removed it
 
 
 func _init() -> void:
@@ -56,8 +57,7 @@ func _notification(what: int) -> void:
 	match what:
 		NOTIFICATION_ENTER_TREE:
 			set_process_internal(true)
-			if is_spawned() and moves_node and not driven:  # It came back within a tick.
-				teleport(global_position)
+			_has_returned = is_spawned() and moves_node and not driven
 		NOTIFICATION_EXIT_TREE:
 			_target = Vector3.INF
 		NOTIFICATION_INTERNAL_PROCESS when _target.is_finite() and is_spawned():
@@ -135,12 +135,15 @@ func _on_collecting() -> void:
 	_squad.snap = NavcoreSquad.ANY_DISTANCE if driven else snap
 	_squad.traced = int(track_route or draw_route)
 	if not is_spawned():
-		if not global_position.is_equal_approx(_squad.starts[0]) and global_position.is_finite():
+		if global_position.distance_to(_squad.starts[0]) > 0:
 			_squad.is_refused = false
 		_squad.starts[0] = global_position
 		_target = Vector3.INF
-	elif _correction and not driven:
+	elif _has_returned:
+		teleport(global_position)
+	elif _correction and _target.is_finite() and not driven:
 		_squad.place(0, _target)
+	_has_returned = false
 	_correction = Vector3.ZERO
 	if driven and global_position != _driven_to:
 		_driven_to = global_position
@@ -148,7 +151,7 @@ func _on_collecting() -> void:
 
 
 func _on_stepped() -> void:
-	if not _squad.has_pending_placing(0):
+	if not _has_returned and not _squad.has_pending_placing(0):
 		var latest := _squad.position_of(0) + _correction
 		if not _target.is_finite():
 			agent_position = latest

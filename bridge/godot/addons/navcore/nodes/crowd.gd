@@ -3,7 +3,7 @@ extends NavcoreWalker
 ## Many agents with the same traits, drawn as one MultiMesh. No script runs for each in a tick.
 ##
 ## Members are numbered as they were given to [method spawn]. Each order takes those that it is for,
-## such as [member everyone], and applies to them all or to none. The node's own transform is ignored.
+## such as [member everyone], and applies to them all or to none. The node's transform is ignored.
 
 signal arrived(members: PackedInt32Array)
 signal blocked(members: PackedInt32Array)
@@ -85,7 +85,9 @@ func teleport(members: PackedInt32Array, points: PackedVector3Array) -> void:
 
 ## Where a member is drawn in this frame.
 func position_of(member: int) -> Vector3:
-	return _view.position_of(member) if is_spawned() else _squad.position_of(member)
+	if is_spawned():
+		return _view.position_of(member, connection.world.clock.lag())
+	return _squad.position_of(member)
 
 
 func velocity_of(member: int) -> Vector3:
@@ -113,7 +115,10 @@ func _are_members(members: PackedInt32Array) -> bool:
 func _is_one_or_each(points: PackedVector3Array, members: PackedInt32Array) -> bool:
 	if points.size() in [1, members.size()]:
 		return true
-	_fail("bad_input", "%d members need one point or one each, not %d" % [members.size(), points.size()])
+	_fail(
+		"bad_input",
+		"%d members need one point or one each, not %d" % [members.size(), points.size()]
+	)
 	return false
 
 

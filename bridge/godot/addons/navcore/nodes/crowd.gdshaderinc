@@ -1,4 +1,5 @@
-// Places the members of a NavcoreCrowd. In vertex(), call navcore_place(INSTANCE_ID, VERTEX, NORMAL).
+// Places the members of a NavcoreCrowd.
+// In vertex(), call navcore_place(INSTANCE_ID, VERTEX, NORMAL).
 
 // Flat arrays of floats in the wire's axes. A step is all the positions, then all the velocities.
 uniform highp sampler2D navcore_latest : filter_nearest;
@@ -14,16 +15,22 @@ float navcore_float(highp sampler2D floats, int index) {
 }
 
 vec3 navcore_row(highp sampler2D floats, int row) {
-	return vec3(navcore_float(floats, 3 * row), navcore_float(floats, 3 * row + 2), -navcore_float(floats, 3 * row + 1));
+	float east = navcore_float(floats, 3 * row);
+	float north = navcore_float(floats, 3 * row + 1);
+	float up = navcore_float(floats, 3 * row + 2);
+	return vec3(east, up, -north);
+}
+
+vec3 navcore_blend(int row, float lag) {
+	return mix(navcore_row(navcore_latest, row), navcore_row(navcore_earlier, row), lag);
 }
 
 vec3 navcore_position(int member) {
-	return navcore_origin + mix(navcore_row(navcore_latest, member), navcore_row(navcore_earlier, member), navcore_lag);
+	return navcore_origin + navcore_blend(member, navcore_lag);
 }
 
 vec3 navcore_velocity(int member) {
-	int row = navcore_count + member;
-	return mix(navcore_row(navcore_latest, row), navcore_row(navcore_earlier, row), min(navcore_lag, 1.0));
+	return navcore_blend(navcore_count + member, min(navcore_lag, 1.0));
 }
 
 void navcore_place(int member, inout vec3 vertex, inout vec3 normal) {

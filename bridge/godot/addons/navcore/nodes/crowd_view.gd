@@ -3,11 +3,11 @@ extends MultiMeshInstance3D
 ## Draws a crowd from the server's own bytes. They go up as textures, and a shader does the rest.
 
 const _WIDTH := 2048  # floats in a texture's row, which every device allows
-const _EVERYWHERE := AABB(-1e6 * Vector3.ONE, 2e6 * Vector3.ONE)  # Only the shader knows where they are.
+# Only the shader knows where the members are.
+const _EVERYWHERE := AABB(-1e6 * Vector3.ONE, 2e6 * Vector3.ONE)
 
 var _material: ShaderMaterial
 var _axes: NavcoreAxes
-var _lag := 0.0
 # A step is all the positions, and then all the velocities.
 var _latest := PackedByteArray()
 var _earlier := PackedByteArray()
@@ -54,7 +54,6 @@ func show_step(rows: PackedByteArray, axes: NavcoreAxes) -> void:
 
 
 func set_lag(lag: float) -> void:
-	_lag = lag
 	_material.set_shader_parameter(&"navcore_lag", lag)
 	if _has_new_headings:
 		_has_new_headings = false
@@ -62,8 +61,8 @@ func set_lag(lag: float) -> void:
 		_material.set_shader_parameter(&"navcore_headings", _headings_texture)
 
 
-func position_of(member: int) -> Vector3:
-	return _axes.point_at(_latest, member).lerp(_axes.point_at(_earlier, member), _lag)
+func position_of(member: int, lag: float) -> Vector3:
+	return _axes.point_at(_latest, member).lerp(_axes.point_at(_earlier, member), lag)
 
 
 ## Call it for those who may be about to stand, since a shader remembers nothing.

@@ -2,7 +2,7 @@
 extends Node3D
 ## A node that is in a connection's world for as long as it is in the scene tree.
 
-## The server refused something of this node's, and nothing changed. With no handler, it is a warning.
+## The server refused a change, and did none of it. With no handler, it is a warning.
 signal failed(status: String, message: String)
 
 const GROUP := &"navcore_nodes"
@@ -11,6 +11,7 @@ const GROUP := &"navcore_nodes"
 @export var connection: NavcoreConnection
 
 var _proxy: NavcoreProxy
+var _has_chosen := false  # Its own connection, and so may choose again
 
 
 # Every class of a script hears a notification, so a game's subclass need not call super().
@@ -26,7 +27,8 @@ func _notification(what: int) -> void:
 func _join() -> void:
 	if not is_inside_tree():
 		return
-	if not is_instance_valid(connection):
+	if not is_instance_valid(connection) or (_has_chosen and not connection.is_inside_tree()):
+		_has_chosen = true
 		connection = get_tree().get_first_node_in_group(NavcoreConnection.GROUP)
 	if connection and _proxy:
 		_proxy.is_wanted = true

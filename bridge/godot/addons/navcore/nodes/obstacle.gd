@@ -2,11 +2,12 @@ class_name NavcoreObstacle
 extends NavcoreNode
 ## Something that agents steer round. It takes the node's position, turn and scale.
 ##
-## Routes ignore it. For what is large and lasting, give [method outline] to [method NavcoreMap.block].
+## Routes ignore it. If it is large and lasting, block its [method outline] on the map.
 
 enum Form { CIRCLE, BOX, POLYGON, MESH }
 
-const _LARGEST_RISE := 0.25  # m. The server moves a box only sideways, so past this it is added again.
+# The server moves a box only sideways, so one that rises further is added again.
+const _LARGEST_RISE := 0.25  # m
 
 ## Which of the properties below gives its outline.
 @export var form := Form.CIRCLE:
@@ -33,7 +34,8 @@ const _LARGEST_RISE := 0.25  # m. The server moves a box only sideways, so past 
 	set(value):
 		mesh = value
 		refresh()
-## Takes only the mesh's part between two heights above the node, to leave doorways open. (0, 0) takes all.
+## Takes only the mesh's part between two heights above the node, to leave doorways open.
+## (0, 0) takes all of it.
 @export_custom(PROPERTY_HINT_NONE, "suffix:m") var between := Vector2.ZERO:
 	set(value):
 		between = value
@@ -56,7 +58,7 @@ func _init() -> void:
 	refresh()
 
 
-## Sends the outline again, as after a change within [member mesh], or to a moving one's scale or tilt.
+## Sends the outline again, as after a change within [member mesh], or to a moving one's scale.
 func refresh() -> void:
 	_solid = NavcoreSolid.new()
 	_solid.collecting.connect(_on_collecting)
@@ -90,7 +92,11 @@ func _on_collecting() -> void:
 			_pivot = to_local(_solid.shape.pivot())
 			_added_at = pose
 	elif not pose.is_equal_approx(_sent_at):
-		var has_risen := form == Form.BOX and size.y > 0 and absf(pose.origin.y - _added_at.origin.y) > _LARGEST_RISE
+		var has_risen := (
+			form == Form.BOX
+			and size.y > 0
+			and absf(pose.origin.y - _added_at.origin.y) > _LARGEST_RISE
+		)
 		if moving and not has_risen:
 			_solid.move(pose * _pivot, _solid.shape.angle() + _yaw_of(pose) - _yaw_of(_added_at))
 		else:

@@ -15,7 +15,7 @@ var bounds := AABB()
 
 var _has_asked := false
 var _task := -1
-var _surface := []
+var _mesh: ArrayMesh
 var _heights := PackedFloat32Array()
 
 
@@ -48,7 +48,9 @@ func _fetch(map: NavcoreMap) -> void:
 			return
 		replies.merge(reply)
 	var heights: PackedByteArray = replies.get("heights", PackedByteArray())
-	_task = WorkerThreadPool.add_task(_prepare.bind(replies.glb, heights, map.description().cell_size))
+	_task = WorkerThreadPool.add_task(
+		_prepare.bind(replies.glb, heights, map.description().cell_size)
+	)
 
 
 ## On a worker thread, since a large map takes seconds.
@@ -58,7 +60,7 @@ func _prepare(glb: PackedByteArray, heights: PackedByteArray, cell_size: float) 
 		var tool := SurfaceTool.new()
 		tool.create_from_arrays(state.get_meshes()[0].mesh.get_surface_arrays(0))
 		tool.generate_normals()
-		_surface = tool.commit_to_arrays()
+		_mesh = tool.commit()
 	# A height map's cells are a unit wide, and a collider may only be scaled evenly.
 	_heights = heights.to_float32_array()
 	for cell in _heights.size():
@@ -66,20 +68,17 @@ func _prepare(glb: PackedByteArray, heights: PackedByteArray, cell_size: float) 
 
 
 func _build(map: NavcoreMap) -> void:
-	if not _surface:
+	if not _mesh:
 		_fail("bad_map", "the map's mesh could not be read")
 		return
-	var mesh := ArrayMesh.new()
-	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, _surface)
 	var ground := MeshInstance3D.new()
-	ground.mesh = mesh
+	ground.mesh = _mesh
 	ground.material_override = material
 	add_child(ground)
 	if _heights:
 		add_child(_collider(map.description()))
 	global_transform = Transform3D(Basis.IDENTITY, map.axes.origin)
-	bounds = global_transform * mesh.get_aabb()
-	_surface = []
+	bounds = global_transform * _mesh.get_aabb()
 	_heights = PackedFloat32Array()
 	loaded.emit()
 

@@ -66,7 +66,9 @@ func _configure() -> void:
 	_squad.configure(traits)
 
 
-func _goal_order(members: PackedInt32Array, goals: PackedVector3Array, urgency: float, together: bool) -> NavcoreOrder:
+func _goal_order(
+	members: PackedInt32Array, goals: PackedVector3Array, urgency: float, together: bool
+) -> NavcoreOrder:
 	var fields := {"op": "set_goals", "urgency": NavcoreAxes.f64([urgency])}
 	if together:
 		fields["together"] = true

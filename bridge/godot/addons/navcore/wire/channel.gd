@@ -94,7 +94,10 @@ func _send(next: NavcoreRequest) -> void:
 	if next.bytes.is_empty():
 		next.refuse("bad_message", "msgpack cannot hold one of the values: pack arrays as bytes")
 	elif next.bytes.size() > most:
-		next.refuse("over_limit", "the request has %d bytes, and the server takes %d" % [next.bytes.size(), most])
+		next.refuse(
+			"over_limit",
+			"the request has %d bytes, and the server takes %d" % [next.bytes.size(), most]
+		)
 	else:
 		_under_way.append(next)
 		_socket.send(next.bytes)

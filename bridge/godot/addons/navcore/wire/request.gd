@@ -6,8 +6,16 @@ extends RefCounted
 signal answered(reply: Dictionary)
 
 const _CHANGES: PackedStringArray = [
-	"block", "unblock", "scale_cost", "add_link", "remove_link",
-	"open_world", "tick", "save_world", "close_world", "goodbye",
+	"block",
+	"unblock",
+	"scale_cost",
+	"add_link",
+	"remove_link",
+	"open_world",
+	"tick",
+	"save_world",
+	"close_world",
+	"goodbye",
 ]
 
 var id: int

@@ -96,7 +96,7 @@ func _obey(command: PackedByteArray) -> void:
 			is_ready = true
 		"PING":
 			_send_command("PONG", command.slice(data_at + 2))
-		"ERROR":
+		_ when not is_ready:  # ERROR, which some releases of libzmq send garbled
 			problem = "the server refused the password"
 
 

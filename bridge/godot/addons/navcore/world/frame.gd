@@ -18,7 +18,9 @@ var routes: Dictionary[int, PackedVector3Array] = {}
 
 
 ## The reply leaves out the ids if they are those of the [param last] frame.
-func _init(reply: Dictionary, last: NavcoreFrame, traced: PackedInt64Array, axes: NavcoreAxes) -> void:
+func _init(
+	reply: Dictionary, last: NavcoreFrame, traced: PackedInt64Array, axes: NavcoreAxes
+) -> void:
 	roster = reply.roster
 	ids = _integers(reply, "ids") if reply.get("ids") != null else last.ids
 	positions = reply.positions

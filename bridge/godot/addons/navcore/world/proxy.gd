@@ -43,9 +43,7 @@ func show(_frame: NavcoreFrame) -> void:
 
 @abstract func _add(batch: NavcoreBatch) -> NavcoreCommand
 
-
 @abstract func _update(batch: NavcoreBatch) -> void
-
 
 @abstract func _remove(batch: NavcoreBatch) -> void
 

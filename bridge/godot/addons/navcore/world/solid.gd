@@ -19,7 +19,9 @@ func move(pivot: Vector3, angle: float) -> void:
 
 func _add(batch: NavcoreBatch) -> NavcoreCommand:
 	_has_moved = false
-	return batch.add(self, shape.fields(batch.axes).merged({"op": "add_obstacle", "layers": layers}))
+	return batch.add(
+		self, shape.fields(batch.axes).merged({"op": "add_obstacle", "layers": layers})
+	)
 
 
 func _update(batch: NavcoreBatch) -> void:

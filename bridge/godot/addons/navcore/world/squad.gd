@@ -136,7 +136,9 @@ func _add(batch: NavcoreBatch) -> NavcoreCommand:
 func _update(batch: NavcoreBatch) -> void:
 	if _has_new_traits:
 		_has_new_traits = false
-		_send(batch, _traits.merged({"op": "configure", "ids": _ids()})).refused.connect(_on_refused)
+		_send(batch, _traits.merged({"op": "configure", "ids": _ids()})).refused.connect(
+			_on_refused
+		)
 	if _placings:
 		_send_placings(batch)
 	var seen: Dictionary[NavcoreOrder, bool] = {}
@@ -156,7 +158,9 @@ func _send_placings(batch: NavcoreBatch) -> void:
 	var ids := PackedInt64Array()
 	for member in _placings:
 		ids.append(id + member)
-	var fields := {"op": "place", "ids": ids.to_byte_array(), "positions": _axes.pack(_placings.values())}
+	var fields := {
+		"op": "place", "ids": ids.to_byte_array(), "positions": _axes.pack(_placings.values())
+	}
 	var command := _send(batch, _with_snap(fields, snap))
 	var settle := _settle_placings.bind(_placings.duplicate())
 	command.applied.connect(settle.unbind(1))

@@ -63,7 +63,9 @@ func close() -> void:
 	if _request and not token:
 		# A lambda holds the channel, which outlives this object.
 		var survivor := channel
-		_request.answered.connect(func(reply: Dictionary) -> void: _close_on(survivor, reply.get("world", "")))
+		_request.answered.connect(
+			func(reply: Dictionary) -> void: _close_on(survivor, reply.get("world", ""))
+		)
 	_discard()
 	for proxy in _proxies:
 		proxy.is_enrolled = false
@@ -111,7 +113,8 @@ func _collect() -> void:
 	var batch := NavcoreBatch.new(_axes, channel.hello.limits.commands)
 	var kept: Array[NavcoreProxy] = []
 	var index := 0
-	while index < _proxies.size():  # It grows if a node replaces its proxy, which must leave no gap.
+	# The list grows if a node replaces its proxy, and the new one must go in the same tick.
+	while index < _proxies.size():
 		var proxy := _proxies[index]
 		proxy.collect(batch)
 		proxy.is_enrolled = proxy.is_wanted

@@ -1,0 +1,53 @@
+"""A scratch copy of the example project with the addon in it, and Godot run on that."""
+
+import os
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+ROOT = Path(__file__).parents[3]
+# Godot exempts addons from warnings unless its rules are emptied.
+STRICT = """
+[debug]
+gdscript/warnings/directory_rules={}
+gdscript/warnings/untyped_declaration=2
+"""
+
+
+class Project:
+    def __init__(self, godot, folder):
+        self.godot, self.path = godot, folder / "project"
+        # Godot's settings and caches stay out of the user's own.
+        homes = {f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "DATA", "CACHE")}
+        self.environment = os.environ | homes
+        leftovers = shutil.ignore_patterns(".godot", "addons", "*.py", "__pycache__")
+        shutil.copytree(ROOT / "examples/godot", self.path, ignore=leftovers)
+        shutil.copytree(ROOT / "bridge/godot/addons", self.path / "addons")
+        shutil.copytree(Path(__file__).parent, self.path / "checks", ignore=leftovers)
+        shutil.copy(ROOT / "tests/bridge/golden.json", self.path / "checks")
+        shutil.copy(ROOT / "tests/benchmarks/godot.gd", self.path / "benchmark.gd")
+        with (self.path / "project.godot").open("a") as settings:
+            settings.write(STRICT)
+        self.run("--headless", "--import", seconds=120)
+
+    def run(self, *arguments, seconds=60, on_line=lambda line: None):
+        """Returns what Godot printed. It is killed after `seconds`, since a script can hang it."""
+        command = [self.godot, "--path", self.path, "--xr-mode", "off", *arguments]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        lines = []
+        with subprocess.Popen(command, env=self.environment, **pipes) as process:
+            watchdog = threading.Timer(seconds, process.kill)
+            watchdog.start()
+            try:
+                for line in process.stdout:
+                    lines.append(line)
+                    on_line(line.strip())
+                process.wait()
+            finally:
+                watchdog.cancel()
+                process.kill()
+        output = "".join(lines)
+        if process.returncode:
+            raise RuntimeError(f"Godot ended with status {process.returncode}:\n{output}")
+        return output

@@ -1,0 +1,139 @@
+extends "check.gd"
+## Obstacles, the map and the terrain.
+
+
+func check_obstacles_of_each_form() -> void:
+	join()
+	var slab := BoxMesh.new()
+	slab.size = Vector3(1, 2, 6)
+	# Each lies across its walker's way, and reaches 3 m to either side.
+	var forms: Array[Dictionary] = [
+		{"radius": 3},
+		{
+			"form": NavcoreObstacle.Form.BOX,
+			"size": Vector3(6, 2, 1),
+			"rotation": Vector3(0, PI / 2, 0)
+		},
+		{
+			"form": NavcoreObstacle.Form.POLYGON,
+			"corners": [Vector2(0, -3), Vector2(1, 0), Vector2(0, 3)]
+		},
+		{"form": NavcoreObstacle.Form.MESH, "mesh": slab, "between": Vector2(0, 0.5)},
+	]
+	for index in forms.size():
+		var north := 20 + 20 * index
+		add(NavcoreObstacle.new(), forms[index].merged({"position": ground(20, north)}))
+		expect(await swerve_at(north) > 3, "it goes round %s" % forms[index])
+	var lintel := {
+		"form": NavcoreObstacle.Form.BOX,
+		"size": Vector3(1, 1, 6),
+		"position": ground(20, 100) + 4 * Vector3.UP
+	}
+	var obstacle: NavcoreObstacle = add(NavcoreObstacle.new(), lintel)
+	expect(await swerve_at(100) < 0.1, "it goes under a high box")
+	obstacle.position = ground(20, 110)
+	expect(await swerve_at(110) > 3, "it goes round the box where that is now")
+	obstacle.position = ground(20, 5)
+	await ticks(2)
+	obstacle.free()
+	expect(await swerve_at(5) < 0.1, "it goes straight once the box has gone")
+
+
+func check_a_moving_obstacle_turns_about_its_node() -> void:
+	join()
+	var arm := [Vector2(2, -0.5), Vector2(8, -0.5), Vector2(8, 0.5), Vector2(2, 0.5)]
+	var gate: NavcoreObstacle = add(
+		NavcoreObstacle.new(),
+		{
+			"form": NavcoreObstacle.Form.POLYGON,
+			"corners": arm,
+			"moving": true,
+			"position": ground(60, 60)
+		}
+	)
+	await ticks(2)
+	gate.position = ground(20, 25)
+	gate.rotation.y = PI / 2  # The arm points north, from 27 to 33 m.
+	await ticks(3)
+	expect(await swerve_at(30) > 3, "it goes round the arm")
+	expect(await swerve_at(20) < 0.1, "the arm is not to the south")
+	expect_equal((await connection.ticked).next_obstacle, 1)
+
+
+func check_queries_and_edits() -> void:
+	join()
+	var map := connection.map
+	var failures := record(connection.failed)
+	var route := await map.route(ground(10, 10), ground(40, 50))
+	expect_equal(route.status, NavcoreRoute.Status.FOUND)
+	expect_near(route.points[-1], ground(40, 50), 0.01)
+	expect(absf(route.length - 50.3) < 0.1, "the route is straight")
+	expect(
+		absf((await map.height_at([Vector3(30, 0, -70)]))[0] - 108.5) < 0.01, "the height is right"
+	)
+	expect_equal((await map.random_points(ground(10, 10), 5)).size(), 5)
+	expect_near((await map.nearest_walkable([ground(-9, 30)], 20))[0], ground(0, 30), 1.1)
+	expect_equal(
+		(await map.route(ground(10, 10), ground(9000, 0))).status, NavcoreRoute.Status.FAILED
+	)
+	expect_equal(failures.size(), 1)
+	expect_equal(
+		(await map.request({"op": "height_at", "points": Vector3.ZERO})).status, "bad_message"
+	)
+
+	var wall := NavcoreShape.box(ground(50, 60), Vector3(4, 0, 200))
+	expect(await map.block(wall), "it is blocked")
+	expect(
+		not await map.is_reachable(ground(40, 10), ground(60, 10)), "the wall cuts the map in two"
+	)
+	var hit := await map.raycast(ground(40, 10), ground(60, 10))
+	expect(not hit.clear and absf(hit.point.x - 47) < 1.1, "the ray stops at the wall")
+	var agent := agent_at(40, 10, {"speed": 5})
+	var crossings := record(agent.link_entered)
+	var arrivals := record(agent.arrived)
+	agent.go_to(ground(60, 10))
+	await heard(record(agent.blocked))
+	var link := await map.add_link(ground(44, 10), ground(56, 10), 1)
+	await heard(arrivals)
+	expect_equal(crossings, [[link]])
+	expect(await map.remove_link(link) and await map.unblock(wall), "the edits are undone")
+	expect(await map.is_reachable(ground(40, 10), ground(60, 10)), "the wall has gone")
+
+	var replans := record(agent.replanned)
+	var marsh := NavcoreShape.circle(ground(130, 10), 6)
+	agent.go_to(ground(150, 10))
+	await until(func() -> bool: return agent.state == NavcoreAgent.State.MOVING)
+	await map.scale_cost(marsh, 50)
+	await heard(replans)
+	await map.scale_cost(marsh, 1)
+
+
+func check_terrain_and_collider() -> void:
+	var origin := Vector3(5, -100, 7)
+	join({"origin": origin})
+	var terrain: NavcoreTerrain = add(NavcoreTerrain.new())
+	await heard(record(terrain.loaded))
+	await physics_frame
+	await physics_frame
+	expect_near(terrain.bounds.position, origin + Vector3(0, 100, -120), 0.01)
+	expect_near(terrain.bounds.end, origin + Vector3(160, 120, 0), 0.01)
+	for point: Vector3 in [ground(1.5, 1), ground(151, 13.5), ground(20.5, 111)]:
+		expect_near(drop_on(origin + point).get("position", Vector3.INF), origin + point, 0.01)
+	expect_equal(drop_on(origin + ground(145.5, 105)), {})
+
+
+## How far a new agent strays from that northing, as it walks from 10 to 30 m east.
+func swerve_at(north: float) -> float:
+	var agent := agent_at(10, north, {"speed": 4})
+	var furthest := 0.0
+	for point in await walk(agent, ground(30, north)):
+		furthest = maxf(furthest, absf(point.z + north))
+	agent.free()
+	return furthest
+
+
+func drop_on(point: Vector3) -> Dictionary:
+	var ray := PhysicsRayQueryParameters3D.create(
+		point + 50 * Vector3.UP, point + 50 * Vector3.DOWN
+	)
+	return root.world_3d.direct_space_state.intersect_ray(ray)

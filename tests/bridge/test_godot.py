@@ -1,0 +1,90 @@
+"""The Godot addon and example, in a real headless Godot. The checks themselves are in godot/."""
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from navcore_bridge import Client
+from navcore_bridge.processes import server_process
+from tests.bridge.godot.project import Project
+
+CHECKS = [
+    (script.stem, name)
+    for script in sorted(Path(__file__).with_name("godot").glob("*.gd"))
+    for name in re.findall(r"^func (check_\w+)", script.read_text(), re.MULTILINE)
+]
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    godot = os.environ.get("NAVCORE_TEST_GODOT")
+    if not godot:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("set NAVCORE_TEST_GODOT to a Godot 4 executable; .ci/get-godot fetches one")
+    return Project(godot, tmp_path_factory.mktemp("godot"))
+
+
+@pytest.fixture(scope="module")
+def slope_path(project, bake):
+    """It differs along each axis, so that no swap or flip can hide. godot/check.gd describes it."""
+    east, north = np.meshgrid(np.arange(0, 161, 2), np.arange(120, -1, -2))
+    heights = 100 + 0.05 * east + 0.1 * north
+    heights[(abs(east - 145) <= 5) & (abs(north - 105) <= 5)] = np.nan
+    return bake(heights, size=2.0)
+
+
+@pytest.fixture(scope="module")
+def slope_address(slope_path):
+    with server_process(slope_path) as address:
+        yield address
+
+
+def run_check(project, script, name, address, **options):
+    arguments = "--script", f"checks/{script}.gd", "--", f"--check={name}", f"--address={address}"
+    output = project.run("--headless", *arguments, **options)
+    assert "finished" in output, output
+    assert not re.search("ERROR|WARNING", output), output
+
+
+def expect_no_worlds(address, **options):
+    with Client(address, **options) as client:
+        stats = client.stats()
+    assert (stats["worlds"], stats["agents"]) == (0, 0)
+
+
+def test_every_declaration_has_a_type(project):
+    def check_only(source):
+        (project.path / "checked.gd").write_text(source)
+        return project.run("--headless", "--check-only", "--script", "checked.gd")
+
+    scripts = [path.relative_to(project.path) for path in project.path.rglob("*.gd")]
+    preloads = "".join(f'const S{n} := preload("{path}")\n' for n, path in enumerate(scripts))
+    assert "ERROR" not in check_only(preloads)
+    (project.path / "addons/untyped.gd").write_text("var anything = 1\n")
+    assert "has no static type" in check_only('const S := preload("addons/untyped.gd")\n')
+
+
+@pytest.mark.parametrize(("script", "name"), CHECKS)
+def test_in_godot(project, slope_address, script, name):
+    run_check(project, script, name, slope_address)
+    expect_no_worlds(slope_address)
+
+
+def test_a_password_and_20_reconnects_then_a_restart(project, slope_path, tmp_path):
+    (tmp_path / "password").write_text("sesame")
+    guarded = slope_path, "--password-file", str(tmp_path / "password")
+    with contextlib.ExitStack() as server:
+        address = server.enter_context(server_process(*guarded))
+
+        def restart_on_cue(line):
+            if line == "restart the server":
+                server.close()
+                server.enter_context(server_process(*guarded, "--bind", address))
+
+        run_check(project, "connection", "passwords", address)
+        run_check(project, "connection", "reconnects_then_a_restart", address, on_line=restart_on_cue)
+        expect_no_worlds(address, password="sesame")
