@@ -86,5 +86,8 @@ def test_a_password_and_20_reconnects_then_a_restart(project, slope_path, tmp_pa
                 server.enter_context(server_process(*guarded, "--bind", address))
 
         run_check(project, "connection", "passwords", address)
-        run_check(project, "connection", "reconnects_then_a_restart", address, on_line=restart_on_cue)
+        run_check(
+            project, "connection", "reconnects_then_a_restart", address, on_line=restart_on_cue
+        )
         expect_no_worlds(address, password="sesame")
+        run_check(project, "connection", "quitting_while_the_server_is_silent", address, seconds=15)

@@ -117,6 +117,24 @@ func check_teleports_corrections_and_traits() -> void:
 	expect_near((await served_positions())[0], Vector3(30, 30, 104.5), 0.01)
 
 
+func check_a_body_that_physics_moves() -> void:
+	Engine.time_scale = 5
+	join()
+	var body: Node3D = add(Node3D.new(), {"position": ground(10, 10)})
+	var agent := NavcoreAgent.new()
+	agent.moves_node = false
+	agent.speed = 5
+	body.add_child(agent)
+	var arrivals := record(agent.arrived)
+	agent.go_to(ground(25, 10))
+	while arrivals.is_empty():  # It is always half as fast as it is told to be.
+		body.position += agent.velocity * root.get_process_delta_time() / 2
+		agent.correct(body.position)
+		await process_frame
+	expect_near(body.position, ground(25, 10), 2.5)
+	expect_equal(agent.position, Vector3.ZERO)
+
+
 func check_a_crowd() -> void:
 	join()
 	var earlier := agent_at(100, 100)

@@ -143,6 +143,14 @@ func reconnects_then_a_restart() -> void:
 	await leave_through(relay)
 
 
+func quitting_while_the_server_is_silent() -> void:
+	var relay: Relay = add(Relay.new(options.address))
+	join({"address": relay.address(), "password": "sesame", "timeout": 600})
+	await ticks(1)
+	relay.loses_replies = true
+	await until(func() -> bool: return relay.lost_bytes > 0)
+
+
 ## Before the game quits, while the relay is still there to carry its last words.
 func leave_through(relay: Relay) -> void:
 	connection.queue_free()

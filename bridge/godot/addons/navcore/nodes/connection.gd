@@ -77,13 +77,8 @@ func _process(delta: float) -> void:
 	var current := world  # A signal's handler may take this node out of the tree.
 	var queries := map.channel
 	var seconds := 0.0 if get_tree().paused else delta
-	for channel: NavcoreChannel in [queries, current.channel]:
-		channel.address = address
-		channel.password = password
-		channel.timeout = timeout
-	if not current.token:
-		current.options = {"lease": lease}.merged({"map": map_name} if map_name else {})
-		current.options.merge(world_options)
+	if not queries.is_open or not is_live():
+		_pass_on_settings()
 	current.clock.interval = 1.0 / tick_rate
 	queries.poll()
 	current.poll(seconds)
@@ -92,6 +87,15 @@ func _process(delta: float) -> void:
 ## Whether it has a server and a world.
 func is_live() -> bool:
 	return world.channel.is_open and world.token != ""
+
+
+func _pass_on_settings() -> void:
+	for channel: NavcoreChannel in [map.channel, world.channel]:
+		channel.address = address
+		channel.password = password
+		channel.timeout = timeout
+	world.options = {"lease": lease}.merged({"map": map_name} if map_name else {})
+	world.options.merge(world_options)
 
 
 func _on_greeted(is_new: bool) -> void:

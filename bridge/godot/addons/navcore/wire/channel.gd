@@ -11,6 +11,7 @@ const VERSION := 1
 const _HELLO_ID := 0
 const _SHORTEST_PAUSE := 20  # ms
 const _LONGEST_PAUSE := 1000  # ms
+const _IDLE_PAUSE := 250  # ms between looks at a connection that owes nothing
 const _MOST_UNDER_WAY := 8
 
 var address := ""
@@ -28,7 +29,7 @@ var _has_said_hello := false
 var _queued: Array[NavcoreRequest] = []
 var _under_way: Array[NavcoreRequest] = []
 var _pause := _SHORTEST_PAUSE
-var _retry_at := 0
+var _rest_until := 0
 var _patience := 1  # It doubles, so that a request slower than the timeout ends some time.
 
 
@@ -44,9 +45,9 @@ func is_idle() -> bool:
 
 ## Connects if need be, hands out replies, and sends what is due.
 func poll() -> void:
+	if Time.get_ticks_msec() < _rest_until and (not _socket or is_idle()):
+		return
 	if not _socket:
-		if Time.get_ticks_msec() < _retry_at:
-			return
 		_socket = NavcoreSocket.new(address, password)
 	var socket := _socket
 	for message in socket.receive():
@@ -58,6 +59,8 @@ func poll() -> void:
 		socket.problem = "the server does not answer"
 	if socket.problem:
 		_drop(socket.problem)
+	elif is_open:
+		_rest_until = Time.get_ticks_msec() + _IDLE_PAUSE
 
 
 func flush() -> void:
@@ -133,6 +136,6 @@ func _drop(reason: String) -> void:
 	_has_said_hello = false
 	_queued.assign(_under_way + _queued)
 	_under_way.clear()
-	_retry_at = Time.get_ticks_msec() + _pause
+	_rest_until = Time.get_ticks_msec() + _pause
 	_pause = mini(2 * _pause, _LONGEST_PAUSE)
 	dropped.emit(reason)

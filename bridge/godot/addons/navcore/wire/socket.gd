@@ -50,11 +50,10 @@ func send(message: PackedByteArray) -> void:
 func receive() -> Array[PackedByteArray]:
 	var messages: Array[PackedByteArray] = []
 	for _piece in _PIECES_A_CALL:
-		if problem or not _poll() or _tcp.get_available_bytes() <= 0:
+		var available := _tcp.get_available_bytes() if not problem and _poll() else 0
+		if available <= 0:
 			break
-		var bytes: PackedByteArray = (
-			_tcp.get_partial_data(mini(_tcp.get_available_bytes(), _PIECE))[1]
-		)
+		var bytes: PackedByteArray = _tcp.get_partial_data(mini(available, _PIECE))[1]
 		messages.append_array(_zmtp.receive(bytes))
 		problem = _zmtp.problem
 		active_at = Time.get_ticks_msec()
@@ -69,9 +68,8 @@ func flush() -> void:
 		if _sent == _unsent.size():
 			_unsent = _zmtp.take_outgoing()
 			_sent = 0
-		var written: int = (
-			_tcp.put_partial_data(_unsent.slice(_sent, _sent + _PIECE))[1] if _unsent else 0
-		)
+		var piece := _unsent.slice(_sent, _sent + _PIECE)
+		var written: int = _tcp.put_partial_data(piece)[1] if piece else 0
 		if written <= 0:
 			break
 		_sent += written

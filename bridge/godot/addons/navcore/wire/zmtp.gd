@@ -44,7 +44,10 @@ func take_outgoing() -> PackedByteArray:
 ## Takes any piece of the stream, and gives the messages that it completes.
 func receive(bytes: PackedByteArray) -> Array[PackedByteArray]:
 	var messages: Array[PackedByteArray] = []
-	_incoming.append_array(bytes)
+	if _incoming:
+		_incoming.append_array(bytes)
+	else:
+		_incoming = bytes.duplicate()  # It shares the memory, where appending would copy it.
 	if not _is_greeted:
 		_read_greeting()
 	while _is_greeted and not problem and _incoming.size() >= 2:
@@ -57,7 +60,7 @@ func receive(bytes: PackedByteArray) -> Array[PackedByteArray]:
 			size = size << 8 | _incoming[place]
 		if size < 0 or size > _incoming.size() - start:
 			break
-		var body := _incoming.slice(start, start + size)
+		var body := NavcoreBytes.part(_incoming, start, size)
 		_incoming = _incoming.slice(start + size)
 		if flags & _COMMAND:
 			_obey(body)

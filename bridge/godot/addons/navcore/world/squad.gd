@@ -89,10 +89,9 @@ func show(frame: NavcoreFrame) -> void:
 	if id < 0 or not is_wanted:
 		return
 	var row := frame.ids.bsearch(id)
-	var end := row + size()
-	positions = frame.positions.slice(12 * row, 12 * end)
-	velocities = frame.velocities.slice(12 * row, 12 * end)
-	states = frame.states.slice(row, end)
+	positions = NavcoreBytes.part(frame.positions, 12 * row, 12 * size())
+	velocities = NavcoreBytes.part(frame.velocities, 12 * row, 12 * size())
+	states = NavcoreBytes.part(frame.states, row, size())
 	routes.clear()
 	while routes.size() < size() and id + routes.size() in frame.routes:
 		routes.append(frame.routes[id + routes.size()])
