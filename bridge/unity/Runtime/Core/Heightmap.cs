@@ -35,7 +35,7 @@ namespace Navcore
                 double east = x * cellsPerSample, north = z * cellsPerSample, elevation = ElevationAt(east, north);
                 Heights[z, x] = double.IsNaN(elevation) ? 0 : (float)((elevation - lowest) / relief);
                 if (Math.Max(x, z) < Resolution - 1 && east < columns - 1 && north < rows - 1)
-                    IsSurface[z, x] = !float.IsNaN(Cell((int)(east + cellsPerSample / 2 + 0.5), (int)(north + cellsPerSample / 2 + 0.5)));
+                    IsSurface[z, x] = HasGround(east + cellsPerSample / 2, north + cellsPerSample / 2);
             }
         }
 
@@ -66,6 +66,8 @@ namespace Navcore
 
         float Cell(int east, int north) =>
             cells[(rows - 1 - Math.Min(north, rows - 1)) * columns + Math.Min(east, columns - 1)];
+
+        bool HasGround(double east, double north) => !float.IsNaN(Cell((int)(east + 0.5), (int)(north + 0.5)));
 
         /// <summary>Bilinear over the cells that have ground, so that no slope falls into a hole.</summary>
         double ElevationAt(double east, double north)

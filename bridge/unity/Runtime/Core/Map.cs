@@ -102,7 +102,8 @@ namespace Navcore
             });
 
         /// <summary>Gives the link's id.</summary>
-        public Task<long> AddLink(Point start, Point end, float cost, bool twoWay = true, IReadOnlyList<string> profiles = null) =>
+        public Task<long> AddLink(Point start, Point end, float cost, bool twoWay = true,
+            IReadOnlyList<string> profiles = null) =>
             Ask("add_link", isQuery: false, message =>
             {
                 axes.Write(message.Key("start"), start);

@@ -102,6 +102,7 @@ namespace Navcore
         internal void TakeArrival()
         {
             if (!IsUpToDate) return;
+            arrivedAt = latest;
             // The order is done, so a rebuilt world does not make it arrive twice.
             if (order == Order.Go && (Unsent & Change.Order) == 0) order = Order.None;
             World.Client.Notify(Arrived);

@@ -21,7 +21,7 @@ namespace Navcore
         object group;
         float distance, urgency, remaining;
         bool isStopped;
-        Point shownFrom, latest;
+        Point shownFrom, latest, arrivedAt;
         List<Point> route;
 
         /// <param name="profile">Null for the map's first.</param>
@@ -58,8 +58,7 @@ namespace Navcore
         public Point Destination { get; private set; }
         public AgentState State { get; private set; }
         public bool PathPending => State == AgentState.Planning;
-
-        public bool HasPath => IsBound && (isStopped || IsWalking);
+        public bool HasPath => IsBound && (isStopped || State is AgentState.Moving or AgentState.Avoiding or AgentState.Crossing);
 
         /// <summary>Metres. It is 0 with no goal, and infinite while it waits for a route or has none.</summary>
         public float RemainingDistance =>
@@ -87,9 +86,8 @@ namespace Navcore
         }
 
         bool IsBound => order is Order.Go or Order.Follow or Order.Flee;
-        bool IsWalking => State is AgentState.Moving or AgentState.Avoiding or AgentState.Crossing;
 
-        /// <summary>It may be called each frame. When routes queue, the higher urgency goes first.</summary>
+        /// <summary>The same goal again changes nothing. When routes queue, the higher urgency goes first.</summary>
         public void SetDestination(Point goal, float urgency = 0) => Go(goal, urgency, null);
 
         /// <summary>Keeps within that many metres of the target, edge to edge.</summary>
@@ -122,12 +120,14 @@ namespace Navcore
 
         internal void Go(Point goal, float urgency, object group)
         {
-            // The server lets an agent carry on if its goal only creeps, so its route is not pending.
+            // Games set a goal each frame. If it only creeps, the agent carries on and nothing is pending.
             float shift = (goal - Destination).FlatLength;
-            bool carriesOn = order == Order.Go && (IsWalking || PathPending || isStopped)
-                && shift <= (goal - latest).FlatLength / 10;
+            bool carriesOn = State == AgentState.Arrived
+                ? quarry == null && shift <= radius && (latest - arrivedAt).FlatLength <= radius
+                : order == Order.Go && shift <= Math.Max(radius, (goal - latest).FlatLength / 10);
             if (!carriesOn) Give(Order.Go);
-            else if (shift > 0 || urgency != this.urgency || group != this.group) Unsent |= Change.Order;
+            else if (shift > 0 || urgency != this.urgency || group != this.group)
+                (order, Unsent) = (Order.Go, Unsent | Change.Order);
             (Destination, this.urgency, this.group) = (goal, urgency, group);
         }
 

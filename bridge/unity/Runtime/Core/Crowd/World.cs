@@ -33,6 +33,7 @@ namespace Navcore
 
         internal Client Client { get; }
         internal bool IsWell => !hasFault;
+        internal bool AwaitsReply => !channel.IsIdle;
 
         /// <summary>How far agents are shown along the way to their latest positions, from 0 to 1.</summary>
         internal float Blend { get; private set; } = 1;
@@ -59,7 +60,7 @@ namespace Navcore
             if (!isWanted) return;
             owed = Math.Min(owed + seconds, LongestStep);
             channel.Poll();
-            if (channel.IsIdle && Clock.Now >= retryAt && SendNext(seconds)) channel.Poll();
+            if (!AwaitsReply && Clock.Now >= retryAt && SendNext(seconds)) channel.Poll();
             played = Math.Min(played + seconds, span);
             Blend = span > 0 ? played / span : 1;
         }
@@ -83,7 +84,7 @@ namespace Navcore
         bool SendNext(float seconds)
         {
             if (token == null) return SendOpening();
-            bool isDue = seconds > 0 && owed + seconds / 2 >= interval;
+            bool isDue = owed + seconds / 2 >= interval;
             // Trials and steps take turns, so that neither starves the other at a low frame rate.
             if (batch.HasSuspects && (hasJustStepped || !isDue) && SendTick(null)) return true;
             // In a pause, a step of no length still spawns and plans.
@@ -134,7 +135,7 @@ namespace Navcore
                 Report(new NavcoreException(reply));
                 return;
             }
-            (token, hasFault, owed) = (reply["world"].AsString(), false, interval);
+            (token, hasFault, owed) = (reply["world"].AsString(), false, Math.Min(owed, interval));
             if (!isClosed) keeper = new LeaseKeeper(Client.Settings, token, reply["lease"].AsDouble());
         }
 

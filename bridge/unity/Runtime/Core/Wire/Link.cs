@@ -102,7 +102,7 @@ namespace Navcore
                 flushed += Math.Max(count, 0);
                 if (count > 0 && !isPinged) quietSince = Clock.Now;
                 if (error == SocketError.WouldBlock) return;
-                if (error != SocketError.Success) throw Closed();
+                if (error != SocketError.Success) throw zmtp.Refusal();
             }
             outbox.Length = flushed = 0;
         }
@@ -115,13 +115,10 @@ namespace Navcore
             int room = inbox.Data.Length - inbox.Length;
             int count = socket.Receive(inbox.Data, inbox.Length, room, SocketFlags.None, out SocketError error);
             if (error == SocketError.WouldBlock) return false;
-            if (count <= 0) throw Closed();
+            if (count <= 0) throw zmtp.Refusal();
             inbox.Length += count;
             (isPinged, quietSince) = (false, Clock.Now);
             return true;
         }
-
-        Exception Closed() =>
-            new IOException(zmtp.AwaitsWelcome ? "the server refused the password" : "the connection was closed");
     }
 }

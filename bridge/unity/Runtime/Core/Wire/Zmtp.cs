@@ -19,11 +19,11 @@ namespace Navcore
         {
             this.password = password ?? "";
             Outbox.Add(0xff);
-            Outbox.Add(("\0\0\0\0\0\0\0\0\u007f\u0003\u0001" + Mechanism).PadRight(GreetingSize - 1, '\0'));
+            // The mechanism waits for the server's: given the wrong one, it hangs up before naming its own.
+            Outbox.Add("\0\0\0\0\0\0\0\0\u007f\u0003\u0001");
         }
 
         public bool IsReady { get; private set; }
-        public bool AwaitsWelcome => isGreeted && !IsReady && password != "";
 
         string Mechanism => password == "" ? "NULL" : "PLAIN";
 
@@ -53,6 +53,9 @@ namespace Navcore
             return false;
         }
 
+        public Exception Refusal() => new IOException(
+            isGreeted && !IsReady && password != "" ? "the server refused the password" : "the connection was closed");
+
         bool TakeGreeting()
         {
             if (Inbox.Length > 0 && Inbox.Data[0] != 0xff) throw new IOException("it is not a ZeroMQ server");
@@ -66,6 +69,7 @@ namespace Navcore
                     _ => $"the server wants {wanted}, and this client has only a password",
                 });
             (isGreeted, taken) = (true, GreetingSize);
+            Outbox.Add(Mechanism.PadRight(GreetingSize - MechanismAt, '\0'));
             if (password == "") SendCommand("READY", Properties);
             else SendPassword();
             return true;
@@ -89,12 +93,12 @@ namespace Navcore
         void Obey(int start, int size)
         {
             int nameSize = size > 0 ? Inbox.Data[start] : 0, rest = size - 1 - nameSize;
-            if (rest < 0) throw new IOException("the server sent a broken command");
-            switch (Encoding.ASCII.GetString(Inbox.Data, start + 1, nameSize))
+            // libzmq sends PLAIN's ERROR with a broken length of name.
+            switch (rest < 0 ? "ERROR" : Encoding.ASCII.GetString(Inbox.Data, start + 1, nameSize))
             {
                 case "WELCOME": SendCommand("INITIATE", Properties); break;
                 case "READY": IsReady = true; break;
-                case "ERROR": throw new IOException("the server refused the password");
+                case "ERROR": throw Refusal();
                 case "PING":
                     int context = Math.Max(rest - 2, 0);
                     BeginCommand("PONG", context);

@@ -1,0 +1,96 @@
+using System;
+using System.Collections.Concurrent;
+using System.Linq;
+using System.Reflection;
+using System.Threading;
+using Navcore;
+using Navcore.Samples;
+using UnityEditor;
+using UnityEngine;
+using static Program;
+
+/// <summary>The MonoBehaviours, on the stand-in for Unity and the real server.</summary>
+static class Components
+{
+    public static void WalkTheirTransforms()
+    {
+        using var watcher = new Game();
+        NavcoreAgent agent = Place<NavcoreAgent>(At(100, 100));
+        agent.baseOffset = 1;
+        agent.SetDestination(At(112, 100)); // Before there is a connection.
+        Place<NavcoreObstacle>(At(106, 100)).transform.localScale = new Vector3(1, 1, 4);
+        Player.Frame();
+        NavcoreConnection connection = Connect();
+        bool hasArrived = false;
+        agent.onArrived.AddListener(() => hasArrived = true);
+        Game.Spin(Player.Frame, () => Math.Abs(agent.transform.position.z - 100) > 1.5);
+        Check(agent.hasPath && agent.remainingDistance > 3);
+        Near(agent.transform.eulerAngles.y, 90, 80);
+        Game.Spin(Player.Frame, () => hasArrived && agent.velocity == default);
+        Near(agent.transform.position, new Point(112, 101, 100), 1.5);
+
+        agent.transform.position = At(300, 300);
+        string reason = null;
+        agent.onRefused.AddListener(message => reason = message);
+        agent.destination = At(-500, 0);
+        Game.Spin(Player.Frame, () => reason != null);
+        Check(Player.Warnings.Single().Contains(reason));
+
+        // As a domain reload does, or leaving play mode and entering it again.
+        Player.Send(connection, "OnDisable");
+        Same((watcher.Count("worlds"), NavcoreConnection.Main), (0L, null));
+        Player.Send(connection, "OnEnable");
+        Game.Spin(Player.Frame, () => agent.isOnMap && connection.Client.World.Steps > 5);
+        Near(agent.transform.position, new Point(300, 101, 300), 0.01);
+        agent.enabled = false;
+        Player.Send(agent, "OnDisable");
+        Game.Spin(Player.Frame, () => watcher.Count("agents") == 0);
+        Player.Send(connection, "OnDisable");
+    }
+
+    public static void ImportTerrainAndRunTheSample()
+    {
+        NavcoreConnection connection = Connect();
+        typeof(TerrainImporter).GetMethod("Import", BindingFlags.Static | BindingFlags.NonPublic)
+            .Invoke(null, new object[] { new MenuCommand(connection) });
+        Terrain terrain = Selection.activeGameObject.GetComponent<Terrain>();
+        Same<(Point, Point)>((terrain.transform.position, terrain.terrainData.size), (At(0, 0), new Point(1280, 1, 1280)));
+
+        var mainThread = new MainThread();
+        SynchronizationContext.SetSynchronizationContext(mainThread);
+        Player.Send(connection.gameObject.AddComponent<ClickToMove>(), "Start");
+        var agents = Player.Components.OfType<NavcoreAgent>();
+        Game.Spin(mainThread.Frame, () => agents.Count(one => one.isOnMap) == 20);
+        (Player.Pointer, Event.current.type) = (At(345, 320), EventType.MouseDown);
+        Player.Frame();
+        Event.current.type = EventType.Repaint;
+        Game.Spin(Player.Frame, () => agents.All(one => one.state == AgentState.Arrived));
+        foreach (NavcoreAgent agent in agents) Near(agent.transform.position, Player.Pointer, 8);
+        Player.Send(connection, "OnDisable");
+    }
+
+    static T Place<T>(Vector3 position) where T : Component =>
+        new GameObject { transform = { position = position } }.AddComponent<T>();
+
+    static NavcoreConnection Connect()
+    {
+        NavcoreConnection connection = Place<NavcoreConnection>(default);
+        connection.address = Given["address"];
+        Player.Send(connection, "OnEnable");
+        return connection;
+    }
+
+    /// <summary>Unity resumes an await on the main thread.</summary>
+    sealed class MainThread : SynchronizationContext
+    {
+        readonly ConcurrentQueue<Action> posted = new ConcurrentQueue<Action>();
+
+        public override void Post(SendOrPostCallback work, object state) => posted.Enqueue(() => work(state));
+
+        public void Frame()
+        {
+            while (posted.TryDequeue(out Action work)) work();
+            Player.Frame();
+        }
+    }
+}
