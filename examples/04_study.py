@@ -1,6 +1,6 @@
 """Reproduces the study of docs/study.md: python examples/04_study.py DEM_FOLDER OUT_FOLDER
 
-It takes about 40 minutes on two cores, and 2 GB of disk. Run again, it goes on where it stopped.
+It takes under an hour on two cores, and 2 GB of disk. Run again, it goes on where it stopped.
 """
 
 import subprocess
