@@ -7,10 +7,12 @@ from navcore.errors import InputError, LimitError, MapError, NavError
 
 if TYPE_CHECKING:
     from navcore.crowd.agents import AgentState
+    from navcore.crowd.frames import Frame
+    from navcore.crowd.learning import Learning
     from navcore.map import Map, load
     from navcore.planning.route import Route, RouteStatus
     from navcore.shapes import Box, Circle, Polygon
-    from navcore.world import Frame, World
+    from navcore.world import World
 
 __version__ = "0.1.0"
 __all__ = [
@@ -19,6 +21,7 @@ __all__ = [
     "Circle",
     "Frame",
     "InputError",
+    "Learning",
     "LimitError",
     "Map",
     "MapError",
@@ -35,7 +38,8 @@ _HOMES = {
     "AgentState": "crowd.agents",
     "Box": "shapes",
     "Circle": "shapes",
-    "Frame": "world",
+    "Frame": "crowd.frames",
+    "Learning": "crowd.learning",
     "Map": "map",
     "Polygon": "shapes",
     "Route": "planning.route",

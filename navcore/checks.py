@@ -81,6 +81,12 @@ def whole(value: object, name: str, low: int) -> int:
     return int(value)
 
 
+def flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False")
+    return bool(value)
+
+
 def ids(values: ArrayLike) -> Ints:
     """One id or many, as a flat array."""
     try:
@@ -88,15 +94,15 @@ def ids(values: ArrayLike) -> Ints:
         if array.ndim > 1 or (array.size and array.dtype.kind not in "iu"):
             raise TypeError
     except (TypeError, ValueError):
-        raise InputError("ids must be the whole numbers that spawn returned") from None
+        raise InputError("ids must be the whole numbers that the world gave") from None
     return array.astype(np.int64).ravel()
 
 
-def one_or_each(array: Floats, count: int, name: str) -> Floats:
+def one_or_each(array: Answers, count: int, name: str) -> Answers:
     """Repeat a single row `count` times, or check that there are `count` rows."""
     if len(array) not in (1, count):
         raise InputError(f"expected 1 or {count} {name}, not {len(array)}")
-    return array if len(array) == count else array.repeat(count, axis=0)
+    return array if len(array) == count else cast(Answers, array.repeat(count, axis=0))
 
 
 def pairs(starts: ArrayLike, ends: ArrayLike, name: str) -> tuple[Floats, Floats]:
@@ -124,3 +130,12 @@ def choice(value: object, choices: Collection[str], name: str) -> str:
         shown = repr(value[:40]) if isinstance(value, str) else f"of type {type(value).__name__}"
         raise InputError(f"unknown {name} {shown}; choose from {', '.join(choices)}")
     return value
+
+
+def rows_of(known: Ints, given: ArrayLike, noun: str, verb: str) -> Ints:
+    """Where these ids are among those that are `known`, which are sorted."""
+    wanted = ids(given)
+    rows = np.searchsorted(known, wanted)
+    for stale in wanted[rows == np.searchsorted(known, wanted, side="right")][:1]:
+        raise InputError(f"there is no {noun} {stale}: it was removed, or never {verb}")
+    return rows

@@ -16,7 +16,7 @@ from navcore.plane import as_points, as_rows
 from navcore.planning.estimates import heuristic_maps
 from navcore.planning.layer import Layer
 from navcore.planning.links import Link
-from navcore.planning.network import Network
+from navcore.planning.network import FACTOR_RANGE, Network
 from navcore.planning.planners import Choice, method_for
 from navcore.planning.route import Route, RouteStatus
 from navcore.planning.routes import Order, end_to_end, plan_partly, plan_routes, plan_to_nearest
@@ -32,8 +32,6 @@ from navcore.terrain.places import Places
 from navcore.terrain.rays import cast_rays
 from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
 from navcore.threads import thread_count
-
-_FACTOR_RANGE = 1e-3, 1e6
 
 
 def load(path: str | os.PathLike[str], *, device: str = "auto") -> "Map":
@@ -324,7 +322,7 @@ class Map:
     ) -> None:
         """Make those cells cost `factor` times what they were baked to, so that 1 restores them."""
         factor, names = (
-            checks.number(factor, "factor", *_FACTOR_RANGE),
+            checks.number(factor, "factor", *FACTOR_RANGE),
             self._network.chosen(profiles),
         )
         with self._network.lock.writing():

@@ -32,6 +32,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     speed: Positive  # m/s on flat ground
     max_slope: Positive | None = None  # rise over run, uphill or down
     radius: Positive = 0.3  # m
+    height: Positive = 1.8  # m
 
     @property
     def unit(self) -> str:

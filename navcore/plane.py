@@ -49,6 +49,13 @@ def unit(a: complex) -> complex:
 
 
 @inline
+def within(a: complex, length: float) -> complex:
+    """`a`, shortened to that length if it is longer."""
+    squared = dot(a, a)
+    return scaled(a, length / math.sqrt(squared)) if squared > length * length else a
+
+
+@inline
 def left_of(a: complex) -> complex:
     return complex(-a.imag, a.real)
 

@@ -1,48 +1,54 @@
 """Agents and obstacles on a map, advanced a step at a time."""
 
-import itertools
+import contextlib
 import math
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore import checks, limits
-from navcore.arrays import Bytes, Floats, Ints, Points
-from navcore.crowd.agents import AgentState
-from navcore.crowd.crowd import AVOIDANCES, Crowd
-from navcore.crowd.obstacles import build_obstacles
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd import orders
+from navcore.crowd.crowd import AVOIDANCES, Crowd, Rules
+from navcore.crowd.frames import Frame
+from navcore.crowd.groups import slots_round
+from navcore.crowd.learning import Learning, Lesson
+from navcore.crowd.tables import load_table, save_table, table_in
+from navcore.crowd.traits import checked_trait, checked_traits
+from navcore.crowd.undo import remember
+from navcore.crowd.ways import metres_left, way_of
 from navcore.dispatch.dispatcher import Dispatcher
 from navcore.errors import InputError
 from navcore.map import Map
-from navcore.plane import as_rows
+from navcore.plane import as_points, as_rows
 from navcore.planning.layer import Layer
 from navcore.planning.planners import Choice, method_for
+from navcore.saving import Saved, Settings, write_world
 from navcore.shapes import Shape, outline
-from navcore.terrain.clearance import RADIUS_RANGE, clearances_for
-from navcore.terrain.places import snap as snap_to_ground
+from navcore.storage.bundles import File
+from navcore.terrain import places
+from navcore.terrain.clearance import clearances_for
+from navcore.terrain.surface import as_baked, heights_at
 from navcore.threads import thread_count
 
-_SEARCH_BUDGET = 200_000
-_SPEED_RANGE = 1e-3, 1e3  # m/s
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Frame:
-    """The world after a step, with a row per agent in order of spawning. It is yours to keep."""
-
-    ids: Ints
-    positions: Floats  # (N, 3), local metres
-    velocities: Floats  # (N, 3), m/s
-    states: Bytes  # values of AgentState
-    arrived: Ints  # the ids of those who arrived in this step
+# By default planning takes about as long as moving does. A paused game can spare more.
+_LEAST_BUDGET, _BUDGET_PER_AGENT, _PAUSED_BUDGET = 50_000, 6, 200_000
+_FASTEST = 1e4  # m/s, of what the caller moves
 
 
 class World:
     """A crowd on a map. A call that raises changes nothing. Use it from one thread at a time.
 
     `search_budget` bounds the planning in one step, in expansions of `exact`; agents whose routes
-    do not fit wait for a later step. The same seed and calls give the same bits on any `threads`.
+    do not fit wait for a later step. With `replan`, one that local avoidance cannot get through
+    seeks a detour. The same seed and calls give the same bits on any `threads`.
+
+    Wherever a call takes a value for agents or obstacles, it takes one for all, or one each.
     """
 
     def __init__(
@@ -57,39 +63,74 @@ class World:
         model: str | None = None,
         arrival_distance: float = 0.5,
         search_budget: int | None = None,
+        replan: bool = True,
+        learning: Learning | None = None,
+        q_table: File | None = None,
     ) -> None:
-        if not isinstance(map, Map):
-            raise InputError(f"a world needs a map from navcore.load, not a {type(map).__name__}")
-        threads = thread_count(threads)
-        self._map, self._network = map, map._network
+        threads, self._map, self._network = thread_count(threads), map, _checked(map)._network
+        if not isinstance(learning, Learning | None):
+            raise InputError(
+                f"learning must be a navcore.Learning, not a {type(learning).__name__}"
+            )
         self._choice = Choice(planner, max_excess, model)
         # The profiles are not known yet, so any that has the model will do.
         layers = [map._layer(profile) for profile in map.profiles]
         self._prepare(
             max(layers, key=lambda one: (model in one.info.models, bool(one.info.models)))
         )
-        self._crowd = Crowd(
-            map._ground,
-            map._q_table(),
-            avoidance=checks.choice(avoidance, AVOIDANCES, "avoidance"),
-            arrival_distance=checks.number(arrival_distance, "arrival_distance", 1e-3),
-            seed=checks.whole(seed, "seed", 0),
-            threads=threads,
+        self._settings = settings = Settings(
+            checks.whole(seed, "seed", 0),
+            checks.choice(avoidance, AVOIDANCES, "avoidance"),
+            planner,
+            None if max_excess is None else float(max_excess),
+            model,
+            checks.number(arrival_distance, "arrival_distance", 1e-3),
+            None if search_budget is None else checks.whole(search_budget, "search_budget", 1),
+            checks.flag(replan, "replan"),
+            learning,
         )
-        budget = (
-            _SEARCH_BUDGET
-            if search_budget is None
-            else checks.whole(search_budget, "search_budget", 1)
-        )
+        lesson = None if learning is None else Lesson(*astuple(learning))
+        rules = Rules(avoidance, settings.arrival_distance, settings.seed, settings.replan, lesson)
+        table = map._q_table() if q_table is None else load_table(q_table)
+        self._crowd = Crowd(map._ground, table, rules, threads)
+        self._undo: Callable[[], None] | None = None
+        self._phase_seconds = 0.0, 0.0  # of the last step: planning, and moving
         with self._network.lock:
-            self._dispatcher = Dispatcher(self._crowd, self._network, self._choice, budget, threads)
-        self._outlines: dict[int, tuple[Points, float]] = {}
-        self._obstacle_ids = itertools.count()
-        self._obstacles_changed = False
+            self._dispatcher = Dispatcher(self._crowd, self._network, self._choice, threads)
+
+    @classmethod
+    def load(cls, path: File, map: Map, threads: int | None = None) -> "World":
+        """Restore a saved world. The map must have the edits that it had then, or none yet."""
+        network = _checked(map)._network
+        saved = Saved(path, network)
+        table, settings = table_in(saved.bundle), msgspec.structs.asdict(saved.header.settings)
+        world = cls(map, threads=threads, **settings)
+        with network.lock.writing():
+            saved.make_edits()
+            layers = [network.layer(*layer) for layer in saved.header.layers]
+            world._dispatcher.restore(layers, saved.header.searches)
+        saved.fill(world._crowd)
+        world._crowd.table[:] = table.reshape(world._crowd.table.shape)
+        return world
+
+    def save(self, path: File) -> None:
+        """Store all that decides the world's future, the map's edits included.
+
+        Searches under way begin again, both here and once it is restored.
+        """
+        self._undo = None
+        with self._network.lock:
+            self._dispatcher.settle()
+            layers = [(layer.profile.name, layer.clearance) for layer in self._dispatcher.layers]
+            write_world(path, self._network, self._crowd, self._settings, layers, self.searches)
+
+    def save_q_table(self, path: File) -> None:
+        """Store the table as it has learnt it so far, for another world's `q_table`."""
+        save_table(path, self._crowd.table)
 
     @property
     def searches(self) -> int:
-        """How many global searches the agents have needed so far."""
+        """How many searches for routes and detours the agents have needed so far."""
         return self._dispatcher.searches
 
     def spawn(
@@ -99,100 +140,232 @@ class World:
         radius: ArrayLike | None = None,
         speed: ArrayLike | None = None,
         *,
+        height: ArrayLike | None = None,
+        acceleration: ArrayLike | None = None,
+        priority: ArrayLike | None = None,
+        layers: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
         snap: float | None = None,
     ) -> Ints:
-        """Add idle agents and return their ids, which are never used again.
-
-        `radius` (m) and `speed` (m/s on flat ground) are one value or one each, by default the
-        profile's.
-        """
-        layer = self._map._layer(profile)
+        """Add idle agents and return their ids, which are never used again. See `configure`."""
+        layer, crowd = self._map._layer(profile), self._crowd
         self._prepare(layer)
-        rows = checks.points(positions, "positions")
-        limits.AGENTS.check(len(self._crowd.agents.ids) + len(rows))
-        radii = _each(radius, layer.profile.radius, len(rows), "radius", RADIUS_RANGE)
-        speeds = _each(speed, layer.profile.speed, len(rows), "speed", _SPEED_RANGE)
-        clearances, which = np.unique(
-            clearances_for(radii, self._map.cell_size), return_inverse=True
+        rows, usual = checks.points(positions, "positions"), layer.profile
+        limits.AGENTS.check(len(crowd.ids) + len(rows))
+        traits = checked_traits(
+            len(rows),
+            radius=usual.radius if radius is None else radius,
+            speed=usual.speed if speed is None else speed,
+            height=usual.height if height is None else height,
+            acceleration=acceleration,
+            priority=priority,
+            layers=layers,
+            mask=mask,
         )
         with self._network.lock:
-            places = snap_to_ground(self._map._ground, rows, snap, "position")
-            for x, y in rows[places.nodes < 0, :2][:1]:
+            spots = places.snap(self._map._ground, rows, snap, "position")
+            for x, y in rows[spots.nodes < 0, :2][:1]:
                 raise InputError(
                     f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked"
                 )
-            layers = [self._network.layer(profile, clearance) for clearance in clearances.tolist()]
-        numbers = np.array([self._dispatcher.number_of(layer) for layer in layers], np.int64)
-        return self._crowd.add(places.points, radii, speeds, layer.gait, numbers[which])
+            traits["layer"] = self._layers_for(usual.name, traits["radius"])
+        new = crowd.newcomers(spots.points, traits["radius"], traits["speed"], layer.gait)
+        for field, values in traits.items():
+            new[field] = values
+        crowd.add(new)
+        return np.array(new["id"])
+
+    def configure(
+        self,
+        ids: ArrayLike,
+        *,
+        radius: ArrayLike | None = None,
+        speed: ArrayLike | None = None,
+        height: ArrayLike | None = None,
+        acceleration: ArrayLike | None = None,
+        priority: ArrayLike | None = None,
+        layers: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+    ) -> None:
+        """Change what is named. The units are metres and seconds, and `speed` is on flat ground.
+
+        An agent makes way for those of higher `priority`. It is on the `layers` whose bits are set,
+        and avoids the agents and obstacles on those of its `mask`.
+        """
+        rows, agents = self._rows_of(ids), self._crowd.agents
+        traits = checked_traits(
+            len(rows),
+            radius=radius,
+            speed=speed,
+            height=height,
+            acceleration=acceleration,
+            priority=priority,
+            layers=layers,
+            mask=mask,
+        )
+        before = agents["layer"][rows]
+        if "radius" in traits:
+            traits["layer"] = before.copy()
+            with self._network.lock:
+                for number in np.unique(before).tolist():
+                    name, which = self._dispatcher.layers[number].profile.name, before == number
+                    traits["layer"][which] = self._layers_for(name, traits["radius"][which])
+        for field, values in traits.items():
+            agents[field][rows] = values
+        agents["stirred"][rows] = True  # It may no longer fit where it stands.
+        orders.replan(self._crowd, rows[agents["layer"][rows] != before])
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Any who follow or flee them become idle."""
+        if len(rows := self._rows_of(ids)):
+            orders.remove(self._crowd, rows)
 
     def set_goals(
         self,
         ids: ArrayLike,
         goals: ArrayLike,
         *,
-        priority: ArrayLike = 0,
+        together: bool = False,
+        urgency: ArrayLike = 0,
         snap: float | None = None,
     ) -> None:
-        """Send agents to one goal, or to one each. The next step plans their routes.
+        """Send agents to goals. The next step plans their routes.
 
-        If they do not all fit its budget, those of higher `priority` (one, or one each) go first.
-        An agent whose goal is the same, or has hardly moved, carries on undisturbed.
+        If those do not all fit its budget, the higher `urgency` goes first. An agent whose goal is
+        the same, or has hardly moved, carries on undisturbed. Agents that go `together`, to one
+        goal, keep to one route and pace, and spread out round it.
+        """
+        rows, crowd, given = self._rows_of(ids), self._crowd, checks.points(goals, "goals")
+        if together and len(given) != 1:
+            raise InputError(f"agents that go together have one goal, not {len(given)}")
+        given = checks.one_or_each(given, len(rows), "goals")
+        urgencies = _each(urgency, len(rows), "urgency")
+        with self._network.lock:
+            crowd.surface = self._map._ground
+            points, cells = places.snap(crowd.surface, given, snap, "goal")
+            orders.land(crowd, rows)
+            is_group = together and len(rows) > 1
+            slots = np.zeros_like(points)
+            if is_group:
+                crowd.prepare(0.0)
+                slots = slots_round(points[0], crowd.agents[rows], crowd.scene)
+        crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
+        crowd.agents["urgency"][rows], crowd.agents["destination_cell"][rows] = urgencies, cells
+        orders.set_goals(crowd, rows, points + slots)
+        if is_group:
+            orders.form_group(crowd, rows, slots)
+
+    def follow(self, ids: ArrayLike, targets: ArrayLike, distance: ArrayLike = 1.0) -> None:
+        """Have agents keep within `distance` metres of other agents, from edge to edge."""
+        self._pursue(ids, targets, distance, flees=False)
+
+    def flee(self, ids: ArrayLike, threats: ArrayLike, distance: ArrayLike = 20.0) -> None:
+        """Have agents run from other agents, whenever those are within `distance` metres."""
+        self._pursue(ids, threats, distance, flees=True)
+
+    def stop(self, ids: ArrayLike) -> None:
+        """Make agents idle where they are."""
+        rows = self._rows_of(ids)
+        with self._network.lock:
+            orders.land(self._crowd, rows)
+        orders.stop(self._crowd, rows)
+
+    def drive(
+        self, ids: ArrayLike, *, to: ArrayLike | None = None, velocity: ArrayLike | None = None
+    ) -> None:
+        """Take agents over, until they get other orders. They yield to nothing.
+
+        In the next step each goes straight `to` a point. After that, or without one, it keeps the
+        `velocity`, or stands.
         """
         rows = self._rows_of(ids)
-        goal_rows = checks.one_or_each(checks.points(goals, "goals"), len(rows), "goals")
-        priorities = checks.one_or_each(
-            checks.finite(priority, "priority").ravel(), len(rows), "priorities"
-        )
-        with self._network.lock:
-            places = snap_to_ground(self._map._ground, goal_rows, snap, "goal")
-        agents = self._crowd.agents
-        reranked = rows[agents.priorities[rows] != priorities]
-        agents.priorities[rows], agents.destination_cells[rows] = priorities, places.nodes
-        changed = self._crowd.set_goals(rows, places.points)
-        self._dispatcher.forget(agents.ids[np.concatenate([changed, reranked])])
+        orders.drive(self._crowd, rows, *_motion(to, velocity, len(rows)))
 
-    def remove(self, ids: ArrayLike) -> None:
+    def place(self, ids: ArrayLike, positions: ArrayLike, *, snap: float | None = None) -> None:
+        """Put agents somewhere at once, as to correct them from a game's physics. Orders stand."""
         rows = self._rows_of(ids)
-        if not len(rows):
-            return
-        self._dispatcher.forget(self._crowd.agents.ids[rows])
-        kept = np.ones(len(self._crowd.agents.ids), np.bool_)
-        kept[rows] = False
-        self._crowd.keep(kept)
+        given = checks.one_or_each(checks.points(positions, "positions"), len(rows), "positions")
+        with self._network.lock:
+            points = places.snap(self._map._ground, given, snap, "position").points
+        orders.place(self._crowd, rows, points)
 
-    def add_obstacle(self, shape: Shape) -> int:
+    def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
         """Add a `Box`, `Circle` or `Polygon` for agents to steer round, and return its id."""
-        footprint = outline(shape)
-        limits.OBSTACLES.check(len(self._outlines) + 1)
-        obstacle = next(self._obstacle_ids)
-        self._outlines[obstacle], self._obstacles_changed = footprint, True
-        return obstacle
+        footprint, bits = (
+            outline(shape),
+            checked_trait("layers", checks.whole(layers, "layers", -(2**32))),
+        )
+        limits.OBSTACLES.check(self._crowd.scenery.count + 1)
+        return self._crowd.scenery.add(footprint, int(bits))
+
+    def move_obstacles(
+        self,
+        obstacles: ArrayLike,
+        *,
+        to: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
+        angle: ArrayLike | None = None,
+    ) -> None:
+        """Move their centres as `drive` does agents, and turn them at once to `angle` radians."""
+        rows = self._obstacle_rows(obstacles)
+        turns = None if angle is None else np.exp(1j * _each(angle, len(rows), "angle"))
+        self._crowd.scenery.move(rows, *_motion(to, velocity, len(rows)), turns)
 
     def remove_obstacle(self, obstacle: int) -> None:
-        if checks.whole(obstacle, "an obstacle's id", 0) not in self._outlines:
-            raise InputError(f"there is no obstacle {obstacle}: it was removed, or never added")
-        del self._outlines[obstacle]
-        self._obstacles_changed = True
-        self._crowd.retry_blocked()
+        (row,) = self._obstacle_rows(checks.whole(obstacle, "an obstacle's id", 0))
+        self._crowd.scenery.remove(row)
+        orders.retry_blocked(self._crowd)
 
     def step(self, dt: float) -> Frame:
         """Advance by `dt` seconds."""
-        seconds = checked_step(dt)
-        agents = self._crowd.agents
-        under_way = agents.states != AgentState.ARRIVED
-        self._index_obstacles()
+        seconds, crowd, self._undo = checked_step(dt), self._crowd, None
+        least = _LEAST_BUDGET if seconds else _PAUSED_BUDGET
+        budget = self._settings.search_budget or max(least, _BUDGET_PER_AGENT * len(crowd.ids))
         with self._network.lock:
-            self._crowd.surface = self._map._ground
-            self._dispatcher.plan()
-            self._crowd.threads = self._dispatcher.free_threads
-            self._crowd.step(seconds)
-        return Frame(
-            agents.ids.copy(),
-            as_rows(agents.positions, agents.heights),
-            as_rows(agents.velocities, agents.climbs),
-            agents.states.copy(),
-            agents.ids[under_way & (agents.states == AgentState.ARRIVED)],
-        )
+            crowd.surface, began = self._map._ground, time.perf_counter()
+            crowd.prepare(seconds)
+            self._dispatcher.plan(budget)
+            crowd.threads, planned = self._dispatcher.free_threads, time.perf_counter()
+            crowd.step(seconds)
+        frame = crowd.frame()
+        self._phase_seconds = planned - began, time.perf_counter() - planned
+        return frame
+
+    @contextlib.contextmanager
+    def batch(self) -> Iterator[None]:
+        """If the block raises, all its calls are undone. A step or a save ends the batch."""
+        if self._undo is not None:
+            raise InputError("a batch cannot hold another")
+        self._undo = remember(self._crowd)
+        try:
+            yield
+        except BaseException:
+            if self._undo is not None:
+                self._undo()
+            raise
+        finally:
+            self._undo = None
+
+    def routes(self, ids: ArrayLike) -> list[Floats]:
+        """For each agent, the (N, 3) corners of what is left of its route. N is 0 without one."""
+        ways = (way_of(self._crowd, row) for row in self._rows_of(ids))
+        return [as_rows(way, heights_at(as_baked(self._crowd.surface), way)) for way in ways]
+
+    def remaining(self, ids: ArrayLike) -> Floats:
+        """Each agent's metres to go. That is infinite while it has a goal but no route."""
+        return metres_left(self._crowd, self._rows_of(ids))
+
+    def _pursue(self, ids: ArrayLike, others: ArrayLike, distance: ArrayLike, flees: bool) -> None:
+        rows, crowd = self._rows_of(ids), self._crowd
+        quarries = checks.one_or_each(self._rows_of(others), len(rows), "other agents")
+        distances = _each(checks.within(distance, "distance", 0.05, 1e6), len(rows), "distance")
+        for row in rows[rows == quarries][:1]:
+            raise InputError(
+                f"agent {crowd.ids[row]} cannot {'flee' if flees else 'follow'} itself"
+            )
+        with self._network.lock:
+            orders.land(crowd, rows)
+        orders.pursue(crowd, rows, crowd.ids[quarries], distances, flees)
 
     def _prepare(self, layer: Layer) -> None:
         """Check that the planner can run here, and load its model."""
@@ -200,18 +373,16 @@ class World:
         if model is not None:
             model.warm_up()
 
-    def _index_obstacles(self) -> None:
-        if self._obstacles_changed:
-            self._crowd.obstacles = build_obstacles(list(self._outlines.values()))
-            self._obstacles_changed = False
+    def _layers_for(self, profile: str, radii: Any) -> Ints:
+        sizes, which = np.unique(clearances_for(radii, self._map.cell_size), return_inverse=True)
+        layers = [self._network.layer(profile, size) for size in sizes.tolist()]
+        return np.array([self._dispatcher.number_of(layer) for layer in layers], np.int64)[which]
 
     def _rows_of(self, ids: ArrayLike) -> Ints:
-        wanted, known = checks.ids(ids), self._crowd.agents.ids
-        rows = np.searchsorted(known, wanted)
-        unknown = wanted[rows == np.searchsorted(known, wanted, side="right")]
-        if len(unknown):
-            raise InputError(f"there is no agent {unknown[0]}: it was removed, or never spawned")
-        return rows
+        return checks.rows_of(self._crowd.ids, ids, "agent", "spawned")
+
+    def _obstacle_rows(self, ids: ArrayLike) -> Ints:
+        return checks.rows_of(self._crowd.scenery.ids, ids, "obstacle", "added")
 
 
 def checked_step(dt: float) -> float:
@@ -221,8 +392,20 @@ def checked_step(dt: float) -> float:
     return seconds if seconds >= 1e-9 else 0.0
 
 
-def _each(
-    given: ArrayLike | None, default: float, count: int, name: str, bounds: tuple[float, float]
-) -> Floats:
-    values = checks.within(default if given is None else given, name, *bounds)
-    return checks.one_or_each(values.ravel(), count, f"values of {name}")
+def _checked(map: Map) -> Map:
+    if not isinstance(map, Map):
+        raise InputError(f"a world needs a map from navcore.load, not a {type(map).__name__}")
+    return map
+
+
+def _each(values: ArrayLike, count: int, name: str) -> Any:
+    return checks.one_or_each(checks.finite(values, name).ravel(), count, f"values of {name}")
+
+
+def _motion(
+    to: ArrayLike | None, velocity: ArrayLike | None, count: int
+) -> tuple[Points | None, Points]:
+    given = checks.within((0, 0) if velocity is None else velocity, "velocity", -_FASTEST, _FASTEST)
+    velocities = checks.one_or_each(checks.points(given, "velocity"), count, "velocities")
+    ends = None if to is None else checks.one_or_each(checks.points(to, "to"), count, "points")
+    return None if ends is None else as_points(ends), as_points(velocities)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+import navcore
 from navcore.cli.info import describe
 from navcore.cli.progress import progress_bar
 from navcore_bake.learning import Training
@@ -43,6 +44,19 @@ from navcore_bake.options import training_options
     help="Metres a cell: the size to resample to, or the size of an image's pixels.",
 )
 @click.option("--z-scale", metavar="K", type=float, help="Metres per unit of the source's heights.")
+@click.option(
+    "--reward",
+    "rewards",
+    metavar="NAME=WEIGHT",
+    multiple=True,
+    help="For the Q-table: collision, delay, deviation, rejoin or clear. Repeat it for several.",
+)
+@click.option(
+    "--q-plot",
+    metavar="FILE.png",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Draw the Q-table's learning curve and policy.",
+)
 def bake(
     source: Path,
     output: Path,
@@ -54,16 +68,45 @@ def bake(
     crs: str | None,
     cell_size: float | None,
     z_scale: float | None,
+    rewards: tuple[str, ...],
+    q_plot: Path | None,
 ) -> None:
     """Turn a DEM, or a Moving AI .map file, into a map."""
     from navcore_bake.pipeline import bake_map
     from navcore_bake.terrain.raster import RasterOptions
 
+    learning = _learning_with(rewards)
+    if q_plot is not None and q_plot.suffix.lower() != ".png":
+        raise navcore.InputError(f"--q-plot must name a .png file, not {q_plot}")
     with progress_bar() as report:
         options = RasterOptions(crs, cell_size, z_scale)
         training = Training(samples, seed, device)
-        baked = bake_map(source, output, profiles or ("adult",), learn, options, report, training)
+        baked = bake_map(
+            source, output, profiles or ("adult",), learn, options, report, training, learning
+        )
     click.echo(describe(baked.manifest))
     for note in baked.notes:
         click.echo(note)
     click.echo(f"wrote {output} ({output.stat().st_size / 1e6:,.1f} MB)")
+    if q_plot is not None:
+        from navcore_bake.avoidance.picture import draw_avoidance
+
+        draw_avoidance(output, q_plot)
+        click.echo(f"wrote {q_plot}")
+
+
+def _learning_with(rewards: tuple[str, ...]) -> "navcore.Learning":
+    from navcore import checks
+    from navcore.crowd.learning import REWARDS
+
+    weights = {}
+    for name, _, weight in (reward.partition("=") for reward in rewards):
+        try:
+            weights[checks.choice(name.strip().lower(), REWARDS, "reward")] = float(weight)
+        except navcore.NavError:
+            raise
+        except ValueError:
+            raise navcore.InputError(
+                f"--reward {name[:40]} needs a number, as in {name[:40]}=2.5"
+            ) from None
+    return navcore.Learning(**weights)

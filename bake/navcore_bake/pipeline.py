@@ -11,6 +11,7 @@ import msgspec
 import navcore
 from navcore import checks
 from navcore.cli.progress import Report
+from navcore.crowd.learning import Learning
 from navcore.inference.device import DEVICES, Device
 from navcore.mobility import PROFILES, Profile
 from navcore.planning.layer import Layer, Shared
@@ -31,6 +32,7 @@ from navcore_bake.trials import bake_trials
 
 _AS_STATED = RasterOptions()
 _AS_USUAL = Training()
+_USUAL_REWARDS = Learning()
 
 
 class Baked(NamedTuple):
@@ -46,6 +48,7 @@ def bake_map(
     options: RasterOptions = _AS_STATED,
     report: Report = lambda label, share: None,
     training: Training = _AS_USUAL,
+    learning: Learning = _USUAL_REWARDS,
 ) -> Baked:
     profiles = [
         PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
@@ -55,6 +58,9 @@ def bake_map(
         model, notes = _model_for(learn, training)
         stages = Stages(writer, output)
         terrain, layers = _run_stages(stages, opened, profiles, model, training, report)
+        report("training avoidance", 0.7)
+        inputs = training.seed, learning
+        stages.run("avoidance", inputs, int, lambda: bake_q_table(*inputs))
         result = Manifest(
             manifest.FORMAT,
             manifest.VERSION,
@@ -96,8 +102,6 @@ def _run_stages(
         )
         for n, profile in enumerate(profiles)
     ]
-    report("training avoidance", 0.7)
-    stages.run("avoidance", None, int, bake_q_table)
     return terrain, layers
 
 

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 from navcore_bridge.errors import BridgeError
 
-__all__ = ["BridgeError", "Client", "RemoteWorld"]
+__all__ = ["BridgeError", "Client", "RemoteWorld", "Watcher"]
 
 if TYPE_CHECKING:
-    from navcore_bridge.client import Client, RemoteWorld
+    from navcore_bridge.client import Client
+    from navcore_bridge.remote_world import RemoteWorld, Watcher
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,78 +1,190 @@
-"""`navcore serve`, `navcore loadtest` and `navcore demo`."""
+"""`navcore serve`, `keys`, `loadtest` and `demo`."""
 
+import contextlib
+import logging
 import os
+import re
+import signal
+import sys
 import threading
 from pathlib import Path
+from typing import Any
 
 import click
 
 import navcore
-from navcore import limits
 from navcore.cli.options import device_option
 from navcore.cli.progress import progress_bar
 
-_map_argument = click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
+_PATH = click.Path(path_type=Path)
+_password_option = click.option(
+    "--password-file", metavar="FILE", type=_PATH, help="The password for PLAIN authentication."
+)
 
 
 @click.command()
-@_map_argument
+@click.argument("map_paths", metavar="MAP.nav...", type=_PATH, nargs=-1, required=True)
 @click.option(
     "--bind",
     metavar="ADDRESS",
     default="tcp://127.0.0.1:5555",
     show_default=True,
-    help="A loopback address. The port * takes any free one.",
+    help="Any but a loopback address needs authentication. The port * takes a free one.",
+)
+@_password_option
+@click.option("--keys", metavar="DIR", type=_PATH, help="Keys for CURVE, from `navcore keys`.")
+@click.option(
+    "--lease",
+    metavar="SECONDS",
+    default=300.0,
+    show_default=True,
+    help="How long an unused world is kept, unless its client says otherwise.",
 )
 @click.option("--attached", is_flag=True, help="Stop when standard input closes.")
+@click.option("--warm-up/--no-warm-up", default=True, help="Load all kernels before it is ready.")
+@click.option("--log-level", type=click.Choice(["debug", "info", "warning"]), default="info")
 @device_option
-def serve(map_path: Path, bind: str, attached: bool, device: str) -> None:
-    """Serve a map over ZeroMQ, until Ctrl-C."""
-    from navcore_bridge import server
+def serve(
+    map_paths: tuple[Path, ...],
+    bind: str,
+    password_file: Path | None,
+    keys: Path | None,
+    lease: float,
+    attached: bool,
+    warm_up: bool,
+    log_level: str,
+    device: str,
+) -> None:
+    """Serve maps over ZeroMQ, until Ctrl-C. Each is named after its file."""
+    from navcore_bridge import warming
+    from navcore_bridge.authentication import guard_for
+    from navcore_bridge.server import Server
+    from navcore_bridge.service import Service, log
 
-    def read_to_end() -> None:
-        while os.read(0, 4096):
-            pass
-
-    parent = threading.Thread(target=read_to_end, daemon=True)
+    stop = threading.Event()
     if attached:
-        parent.start()
-    server.serve(
-        navcore.load(map_path, device=device),
-        bind,
-        ready=lambda address: click.echo(f"ready: serving on {address}"),
-        should_stop=lambda: attached and not parent.is_alive(),
-    )
+        threading.Thread(target=_read_to_end, args=[stop], daemon=True).start()
+    maps = {path.stem: navcore.load(path, device=device) for path in map_paths}
+    if len(maps) < len(map_paths):
+        raise navcore.InputError("two of the maps have the same name; rename one file")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(log_level.upper())
+    # By default a thread that runs Python keeps a tick waiting 5 ms, each time that it calls numpy.
+    sys.setswitchinterval(0.0002)
+    server = Server(Service(maps, lease), guard_for(password_file, keys), lease)
+    with contextlib.closing(server):
+        address = server.bind(bind)
+        for map in maps.values() if warm_up else ():
+            warming.warm_up(map)
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, lambda *_: stop.set())
+        click.echo(f"ready: serving on {address}")
+        has_finished = server.run(stop.is_set)
+    log.info("stopped" if has_finished else "stopped, and cut a request short")
+    if not has_finished:
+        os._exit(0)  # Python would wait for its thread.
+
+
+def _read_to_end(stop: threading.Event) -> None:
+    while os.read(0, 4096):
+        pass
+    stop.set()
 
 
 @click.command()
-@_map_argument
+@click.argument("folder", metavar="DIR", type=_PATH)
+@click.argument("names", metavar="[CLIENT]...", nargs=-1)
+def keys(folder: Path, names: tuple[str, ...]) -> None:
+    """Make CURVE keys for a server and its clients. Those that exist are kept."""
+    from navcore_bridge.authentication import make_keys
+
+    if not all(re.fullmatch(r"[\w-]{1,64}", name) for name in names):
+        raise navcore.InputError("a client's name is made of letters, digits, - and _")
+    for name in "server", *(names or ["client"]):
+        done = "wrote" if make_keys(folder, name) else "kept"
+        click.echo(f"{done} {folder / name}.secret and .public")
+
+
+@click.command()
+@click.argument("map_name", metavar="[MAP.nav]", required=False)
 @click.option("--agents", type=click.IntRange(1), default=10_000, show_default=True, metavar="N")
 @click.option("--ticks", type=click.IntRange(1), default=600, show_default=True, metavar="N")
+@click.option(
+    "--clients",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Each has a world, and a share of the agents and obstacles.",
+)
+@click.option(
+    "--churn",
+    type=float,
+    default=0.0,
+    metavar="SHARE",
+    help="Of the agents who get a new, far goal in a simulated second.",
+)
+@click.option(
+    "--obstacles", type=click.IntRange(0), default=0, metavar="N", help="One in ten moves."
+)
+@click.option(
+    "--rate", type=float, metavar="HZ", help="Ticks a second. Without it they run back to back."
+)
+@click.option(
+    "--connect", metavar="ADDRESS", help="Use a running server, and its map of that name."
+)
+@_password_option
+@click.option("--key", metavar="FILE", type=_PATH, help="The client's secret key, for CURVE.")
+@click.option("--server-key", metavar="FILE", type=_PATH, help="The server's public key.")
+@click.option("--plot", metavar="FILE.png", type=_PATH, help="Draw the times of ticks and routes.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @device_option
-def loadtest(map_path: Path, agents: int, ticks: int, as_json: bool, device: str) -> None:
-    """Start a server, move a crowd through its socket, and time it."""
+def loadtest(
+    map_name: str | None,
+    connect: str | None,
+    password_file: Path | None,
+    key: Path | None,
+    server_key: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    device: str,
+    **amounts: Any,
+) -> None:
+    """Move crowds through a server's socket, and time it."""
     import msgspec
 
+    from navcore_bridge.authentication import read_password
     from navcore_bridge.client import Client
-    from navcore_bridge.loadtest import run_load, summary
+    from navcore_bridge.loadtest import report
+    from navcore_bridge.loadtest.run import Load, run_load
     from navcore_bridge.processes import server_process
 
-    limits.AGENTS.check(agents)
+    load, has_credentials = Load(**amounts), any((password_file, key, server_key))
+    if plot is not None and plot.suffix.lower() != ".png":
+        raise navcore.InputError(f"--plot must name a .png file, not {plot}")
+    if connect is None and (map_name is None or has_credentials):
+        raise navcore.InputError("name a map alone, or a running server with --connect")
+    password = None if password_file is None else read_password(password_file).decode()
+    name = Path(map_name).name.removesuffix(".nav") if connect and map_name else None
+    own_server = server_process(Path(map_name or ""), "--device", device)
     with (
-        progress_bar() as report,
-        server_process(map_path, device) as address,
-        Client(address) as client,
+        progress_bar() as show,
+        contextlib.nullcontext(connect) if connect else own_server as address,
     ):
-        results = run_load(client, agents, ticks, report)
-    click.echo(msgspec.json.encode(results) if as_json else summary(results))
+        results, traces = run_load(
+            lambda: Client(address, map=name, password=password, key=key, server_key=server_key),
+            load,
+            show,
+        )
+    click.echo(msgspec.json.encode(results) if as_json else report.table(results))
+    if plot is not None:
+        report.draw(plot, traces, 1000 * load.seconds)
 
 
 @click.command()
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(path_type=Path),
+    type=_PATH,
     default="navcore-demo",
     show_default=True,
     help="The folder for the DEM, the map and the picture.",

@@ -1,32 +1,52 @@
 """A client's socket: one request out, and its reply or its error back."""
 
 import itertools
+import os
+import secrets
 import time
 
 import msgspec
 import numpy as np
 import zmq
+from zmq.utils.monitor import recv_monitor_message
 
 from navcore import InputError, LimitError, checks, limits
 from navcore_bridge import protocol
+from navcore_bridge.authentication import checked_password, read_key
 from navcore_bridge.errors import ERROR_CODES, BridgeError
 from navcore_bridge.protocol import Reply, Request
 
 _CONNECT_SECONDS = 10.0
+_REFUSALS = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+_EVENTS = _REFUSALS | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_DISCONNECTED
+KeyFile = str | os.PathLike[str]
 
 
 class Connection:
-    def __init__(self, address: str, timeout: float) -> None:
+    def __init__(
+        self,
+        address: str,
+        timeout: float,
+        password: str | None = None,
+        key: KeyFile | None = None,
+        server_key: KeyFile | None = None,
+    ) -> None:
         self.address, self.timeout = address, checks.number(timeout, "timeout", 1e-3, 1e6)
         self.max_message_bytes = limits.MESSAGE_BYTES.default
-        self._ids = itertools.count()
+        self.name, self._ids = secrets.token_hex(16), itertools.count()
         self._encoder = msgspec.msgpack.Encoder(enc_hook=_plain)
+        options = _credentials(password, key, server_key)
+        # Without IMMEDIATE, a request that timed out unsent would reach a later server.
+        options |= {zmq.LINGER: 0, zmq.IMMEDIATE: True, zmq.IPV6: "[" in str(address)}
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._socket.set(zmq.LINGER, 0)
-        # Without this, a request that timed out unsent would reach a later server.
-        self._socket.set(zmq.IMMEDIATE, True)
+        self._monitor: zmq.Socket[bytes] = self._socket.get_monitor_socket(
+            _EVENTS, f"inproc://{self.name}"
+        )
+        self._poller = zmq.Poller()
+        self._poller.register(self._monitor, zmq.POLLIN)
         try:
-            self._socket.set(zmq.IPV6, "[" in address)
+            for option, value in options.items():
+                self._socket.set(option, value)
             self._socket.connect(address)
         except (zmq.ZMQError, TypeError):
             self.close()
@@ -38,50 +58,96 @@ class Connection:
         return bool(self._socket.closed)
 
     def close(self) -> None:
-        self._socket.close()
+        if not self.closed:
+            self._socket.disable_monitor()
+            self._monitor.close(0)
+            self._socket.close()
 
-    def call(self, request: Request, timeout: float | None = None) -> Reply:
-        seconds = timeout or self.timeout
-        request.id, deadline = next(self._ids), time.monotonic() + seconds
-        self._send(request, min(seconds, _CONNECT_SECONDS))
-        while self._socket.poll(max(int(1000 * (deadline - time.monotonic())), 0)):
-            try:
-                reply = msgspec.msgpack.decode(self._socket.recv(copy=False).buffer, type=Reply)
-            except msgspec.DecodeError:
-                raise BridgeError(f"what answers at {self.address} is not navcore") from None
-            if reply.get("id") != request.id:
-                continue  # the late answer to a request that timed out
-            if reply["status"] == "bad_message" and not isinstance(request, protocol.Hello):
-                # Only a caller's argument can have misshapen it.
-                raise InputError(reply["message"])
-            if reply["status"] != "ok":
-                raise ERROR_CODES.get(reply["status"], BridgeError)(reply["message"])
-            return reply
-        raise BridgeError(
-            f"the server at {self.address} did not answer within {seconds:g} s; "
-            "the request may still take effect"
-        )
-
-    def _send(self, request: Request, seconds: float) -> None:
-        if self.closed:
-            raise BridgeError("this client is closed")
+    def encode(self, message: object) -> bytes:
         try:
-            message = self._encoder.encode(request)
+            return self._encoder.encode(message)
         except (OverflowError, UnicodeEncodeError) as error:
             raise InputError(f"an argument cannot be sent: {error}") from None
+
+    def call(self, request: Request, timeout: float | None = None) -> Reply:
+        if self.closed:
+            raise BridgeError("this client is closed")
+        request.id, request.client = next(self._ids), self.name
+        message = self.encode(request)
         # The server would drop the connection without a word.
         if len(message) > self.max_message_bytes:
             raise LimitError(
                 f"a request of {len(message):,} bytes is over the server's limit of "
                 f"{self.max_message_bytes:,}; {limits.MESSAGE_BYTES.name} sets it there"
             )
-        try:
-            self._socket.poll(int(1000 * seconds), zmq.POLLOUT)
-            self._socket.send(message, zmq.DONTWAIT)
-        except zmq.Again:
+        reply = self._exchange(message, request.id, timeout or self.timeout)
+        if reply["status"] == "ok":
+            return reply
+        # Only a caller's argument can have misshapen a message.
+        status = "bad_input" if reply["status"] == "bad_message" else reply["status"]
+        raise ERROR_CODES.get(status, BridgeError)(reply["message"])
+
+    def _exchange(self, message: bytes, number: int, seconds: float) -> Reply:
+        """If the connection breaks meanwhile, it sends the same bytes again."""
+        deadline = time.monotonic() + seconds
+        self._send(message, deadline)
+        while ready := self._wait(zmq.POLLIN, deadline):
+            if self._socket not in ready:
+                self._send(message, deadline)
+                continue
+            try:
+                reply = msgspec.msgpack.decode(self._socket.recv(copy=False).buffer, type=Reply)
+            except msgspec.DecodeError:
+                reply = {}
+            if "status" not in reply:
+                raise BridgeError(f"what answers at {self.address} is not navcore")
+            if reply.get("id") == number:  # Others are late answers to what timed out.
+                return reply
+        raise BridgeError(
+            f"the server at {self.address} did not answer within {seconds:g} s; "
+            "the request may still take effect"
+        )
+
+    def _send(self, message: bytes, deadline: float) -> None:
+        deadline, reason = min(deadline, time.monotonic() + _CONNECT_SECONDS), 0
+        while ready := self._wait(zmq.POLLOUT, deadline):
+            if self._monitor in ready:
+                reason |= recv_monitor_message(self._monitor)["event"]
+                if reason & _REFUSALS:
+                    break
+                continue
+            try:
+                self._socket.send(message, zmq.DONTWAIT)
+                return
+            except zmq.Again:
+                continue
+        if reason & (_REFUSALS | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL):
             raise BridgeError(
-                f"no server answers at {self.address}; start one with `navcore serve`"
-            ) from None
+                f"the server at {self.address} refused the connection; check the password or keys"
+            )
+        raise BridgeError(f"no server answers at {self.address}; start one with `navcore serve`")
+
+    def _wait(self, event: int, deadline: float) -> dict[object, int]:
+        self._poller.register(self._socket, event)
+        left = deadline - time.monotonic()
+        return dict(self._poller.poll(int(1000 * left) + 1)) if left > 0 else {}
+
+
+def _credentials(
+    password: str | None, key: KeyFile | None, server_key: KeyFile | None
+) -> dict[int, bytes | int]:
+    if key is None and server_key is None:
+        if password is None:
+            return {}
+        return {zmq.PLAIN_USERNAME: b"navcore", zmq.PLAIN_PASSWORD: checked_password(password)}
+    if key is None or server_key is None or password is not None:
+        raise InputError("a client takes a password, or else both a key and a server_key")
+    secret = read_key(key)
+    return {
+        zmq.CURVE_SERVERKEY: read_key(server_key),
+        zmq.CURVE_PUBLICKEY: zmq.curve_public(secret),
+        zmq.CURVE_SECRETKEY: secret,
+    }
 
 
 def _plain(value: object) -> object:

@@ -2,22 +2,21 @@
 
 from typing import Any
 
-from navcore import Map, limits
+from navcore import Map, MapError, limits
 from navcore.arrays import Floats
+from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
 from navcore_bridge.packing import pack_routes, unpack_shape
 from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, pack, unpack
 
 
-def serve_map(map: Map, request: protocol.Request) -> Reply:
+def serve_map(map: Map, request: protocol.MapRequest) -> Reply:
     match request:
         case protocol.Planning():
             return _plan(map, request)
         case protocol.Walking():
             return _ask_for_walker(map, request)
-        case (
-            protocol.Shaped() | protocol.AddLink() | protocol.RemoveLink() | protocol.GetRevision()
-        ):
+        case protocol.Edit() | protocol.GetRevision():
             return {**_edit(map, request), "revision": map.revision}
         case protocol.ToLocal():
             return {"points": pack(map.to_local(_points(request, "points"), request.crs), POINTS)}
@@ -30,6 +29,10 @@ def serve_map(map: Map, request: protocol.Request) -> Reply:
                 _points(request, "points"), request.distance, radius=request.radius
             )
             return {"points": pack(points, POINTS)}
+        case protocol.GetMesh():
+            if MESH not in map._archive:
+                raise MapError("this map has no mesh, since its ground has no triangle")
+            return {"glb": map._archive.read(MESH)}
         case protocol.HeuristicMaps():
             goals = _points(request, "goals")
             limits.REPLY_BYTES.check(len(goals) * map.heights.nbytes)

@@ -1,4 +1,4 @@
-"""Points, shapes and routes as the fields of messages, and back."""
+"""Points, shapes, routes and frames as the fields of messages, and back."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Box, Circle, Polygon, Route, checks
+from navcore import Box, Circle, Frame, Polygon, Route, checks, limits
+from navcore.arrays import Ints
 from navcore.planning.route import STATUSES
 from navcore.shapes import Shape, outline
-from navcore_bridge import protocol
-from navcore_bridge.protocol import BYTES, FLOATS, INTS, POINTS, Reply, pack, unpack
+from navcore_bridge import protocol, world_protocol
+from navcore_bridge.protocol import BYTES, FLOATS, INTS, POINTS, POINTS32, Reply, pack, unpack, view
+
+_EVENTS = "arrived", "blocked", "replanned", "entered"
 
 
 def pack_ids(ids: ArrayLike) -> bytes:
@@ -28,7 +31,9 @@ def pack_shape(shape: Shape) -> dict[str, Any]:
     outline(shape)  # Refuses what is no shape.
     match shape:
         case Polygon():
-            return {"shape": "polygon", "points": pack_points(shape.points, "points")}
+            rings = shape.points, *shape.rings
+            points = b"".join(pack_points(ring, "points") for ring in rings)
+            return {"shape": "polygon", "points": points, "counts": pack([*map(len, rings)], INTS)}
         case Circle():
             return {
                 "shape": "circle",
@@ -37,15 +42,25 @@ def pack_shape(shape: Shape) -> dict[str, Any]:
             }
     return {
         "shape": "box",
-        "points": pack_points(shape.centre, "centre") + pack_points(shape.size, "size"),
+        "points": pack_points(shape.centre, "centre")
+        + pack_points(shape.size[: len(shape.centre)], "size"),
+        "angle": shape.angle,
     }
 
 
-def unpack_shape(request: protocol.AddObstacle | protocol.Shaped) -> Shape:
+def unpack_shape(request: world_protocol.AddObstacle | protocol.Shaped) -> Shape:
     points = unpack(request.points, POINTS, "points")
     if request.shape == "circle":
         return Circle(points, request.radius)
-    return Box(points[:1], points[1:]) if request.shape == "box" else Polygon(points)
+    if request.shape == "box":
+        return Box(points[:1], points[1:], request.angle)
+    if request.shape == "mesh":
+        triangles = unpack(request.triangles, ("<i8", (3,)), "triangles")
+        between = None if request.between is None else unpack(request.between, FLOATS, "between")
+        return Polygon.from_mesh(points, triangles, between)
+    counts = unpack(request.counts, INTS, "counts")
+    limits.CORNERS.check(max(len(points), len(counts)))
+    return Polygon(*np.split(points, counts.cumsum()[:-1]))
 
 
 def pack_routes(routes: Sequence[Route]) -> Reply:
@@ -74,3 +89,28 @@ def unpack_routes(reply: Reply) -> list[Route]:
         [tuple(taken) for taken in links],
     )
     return [Route(*fields) for fields in zip(*columns, strict=True)]
+
+
+def pack_frame(frame: Frame, single: bool) -> Reply:
+    points = POINTS32 if single else POINTS
+    return {
+        "ids": view(frame.ids, INTS),
+        "positions": view(frame.positions, points),
+        "velocities": view(frame.velocities, points),
+        "states": view(frame.states, BYTES),
+        **{name: view(getattr(frame, name), INTS) for name in _EVENTS},
+    }
+
+
+def unpack_frame(reply: Reply, ids: Ints) -> Frame:
+    arrived, blocked, replanned, entered = (unpack(reply[name], INTS) for name in _EVENTS)
+    return Frame(
+        ids,
+        unpack(reply["positions"], POINTS),
+        unpack(reply["velocities"], POINTS),
+        unpack(reply["states"], BYTES),
+        arrived,
+        blocked,
+        replanned,
+        entered.reshape(-1, 2),
+    )

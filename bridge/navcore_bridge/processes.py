@@ -27,13 +27,13 @@ def run_navcore(*arguments: str) -> int:
 
 
 @contextlib.contextmanager
-def server_process(map_path: Path, device: str = "auto") -> Iterator[str]:
-    """Serve a map on a free loopback port, and give its address.
+def server_process(map_path: Path, *options: object) -> Iterator[str]:
+    """Serve a map, by default on a free loopback port, and give its address.
 
     The server stops when its standard input closes, so it cannot outlive even a killed parent.
     """
-    options = "--bind", "tcp://127.0.0.1:*", "--attached", "--device", device
-    command = [*_NAVCORE, "serve", *options, "--", str(map_path)]
+    usual = "--bind", "tcp://127.0.0.1:*", "--attached", "--log-level", "warning"
+    command = [*_NAVCORE, "serve", str(Path(map_path).absolute()), *usual, *map(str, options)]
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(

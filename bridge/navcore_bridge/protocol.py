@@ -1,10 +1,10 @@
-"""The messages. docs/protocol.md is their authority.
+"""The requests to the server and its maps. docs/protocol.md is their authority.
 
 Decoding straight into these types skips unknown fields without building them, so a message cannot
 take much more memory than its own size.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -14,15 +14,20 @@ from navcore_bridge.errors import BridgeError
 
 VERSION = 1
 DEFAULT_ADDRESS = "tcp://127.0.0.1:5555"
+DEFAULT_LEASE = 300.0  # seconds
 
 Name = Annotated[str, msgspec.Meta(max_length=256)]
 Names = Annotated[list[Name], msgspec.Meta(max_length=256)]
-ShapeName = Literal["box", "circle", "polygon"]
+ShapeName = Literal["box", "circle", "polygon", "mesh"]
+Token = Annotated[str, msgspec.Meta(max_length=64)]
+Reply = dict[str, Any]
+Message = TypeVar("Message")
 CrsText = Annotated[str, msgspec.Meta(max_length=65536)]
 
 # Packed arrays: the type of their values, and the shape of one row.
 Packing = tuple[str, tuple[int, ...]]
 POINTS: Packing = "<f8", (3,)
+POINTS32: Packing = "<f4", (3,)
 FLOATS: Packing = "<f8", ()
 FLOATS32: Packing = "<f4", ()
 INTS: Packing = "<i8", ()
@@ -33,12 +38,24 @@ def pack(values: ArrayLike, packing: Packing) -> bytes:
     return np.asarray(values, packing[0]).tobytes()
 
 
-def unpack(data: bytes, packing: Packing, name: str = "an array") -> NDArray[Any]:
+def view(values: ArrayLike, packing: Packing) -> memoryview:
+    """As `pack`, but with no copy if none is needed."""
+    return np.ascontiguousarray(values, packing[0]).reshape(-1).view(np.uint8).data
+
+
+def unpack(data: bytes | memoryview, packing: Packing, name: str = "an array") -> NDArray[Any]:
     """A new, writable array."""
     row = np.dtype(packing)
     if len(data) % row.itemsize:
         raise BridgeError(f"{name} has {len(data)} bytes, which is no multiple of {row.itemsize}")
     return np.frombuffer(data, row).copy()
+
+
+def decode(decoder: "msgspec.msgpack.Decoder[Message]", data: bytes | msgspec.Raw) -> Message:
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise BridgeError(f"malformed request: {str(error)[:200]}") from None
 
 
 class Envelope(msgspec.Struct):
@@ -47,8 +64,9 @@ class Envelope(msgspec.Struct):
     id: int | None = None
 
 
-class Request(Envelope, tag_field="op"):
-    pass
+class Request(Envelope, tag_field="op", omit_defaults=True):
+    changes: ClassVar[bool] = False  # so it must not be applied twice
+    client: Token | None = None
 
 
 class Hello(Request, tag="hello", kw_only=True):
@@ -59,20 +77,32 @@ class GetStats(Request, tag="stats"):
     pass
 
 
-class GetHeights(Request, tag="heights"):
+class Goodbye(Request, tag="goodbye"):
     pass
 
 
-class ToLocal(Request, tag="to_local", kw_only=True):
+class MapRequest(Request):
+    map: Name | None = None
+
+
+class GetHeights(MapRequest, tag="heights"):
+    pass
+
+
+class GetMesh(MapRequest, tag="mesh"):
+    pass
+
+
+class ToLocal(MapRequest, tag="to_local", kw_only=True):
     points: bytes
     crs: CrsText | None = None
 
 
-class ToSource(Request, tag="to_source", kw_only=True):
+class ToSource(MapRequest, tag="to_source", kw_only=True):
     points: bytes
 
 
-class Walking(Request, kw_only=True):
+class Walking(MapRequest, kw_only=True):
     """The fields that say who walks."""
 
     profile: Name | None = None
@@ -105,11 +135,11 @@ class CostField(Walking, tag="cost_field", kw_only=True):
     direction: Name = "from"
 
 
-class HeightAt(Request, tag="height_at", kw_only=True):
+class HeightAt(MapRequest, tag="height_at", kw_only=True):
     points: bytes
 
 
-class NearestWalkable(Request, tag="nearest_walkable", kw_only=True):
+class NearestWalkable(MapRequest, tag="nearest_walkable", kw_only=True):
     points: bytes
     distance: float
     radius: float | None = None
@@ -132,10 +162,18 @@ class RandomPoints(Walking, tag="random_points", kw_only=True):
     within: float | None = None
 
 
-class Shaped(Request, kw_only=True):
+class Edit(MapRequest):
+    changes = True
+
+
+class Shaped(Edit, kw_only=True):
     shape: ShapeName
     points: bytes
     radius: float = 0.0
+    angle: float = 0.0
+    counts: bytes = b""
+    triangles: bytes = b""
+    between: bytes | None = None
 
 
 class Block(Shaped, tag="block"):
@@ -151,7 +189,7 @@ class ScaleCost(Shaped, tag="scale_cost", kw_only=True):
     profiles: Names | None = None
 
 
-class AddLink(Request, tag="add_link", kw_only=True):
+class AddLink(Edit, tag="add_link", kw_only=True):
     start: bytes
     end: bytes
     cost: float
@@ -160,80 +198,28 @@ class AddLink(Request, tag="add_link", kw_only=True):
     snap: float | None = None
 
 
-class RemoveLink(Request, tag="remove_link", kw_only=True):
+class RemoveLink(Edit, tag="remove_link", kw_only=True):
     link: int
 
 
-class GetRevision(Request, tag="revision"):
+class GetRevision(MapRequest, tag="revision"):
     pass
 
 
-class HeuristicMaps(Request, tag="heuristic_maps", kw_only=True):
+class HeuristicMaps(MapRequest, tag="heuristic_maps", kw_only=True):
     goals: bytes
     profile: Name | None = None
     model: Name | None = None
     threads: int | None = None
     snap: float | None = None
-
-
-class OpenWorld(Request, tag="open_world"):
-    seed: int = 0
-    threads: int | None = None
-    avoidance: Name = "hybrid"
-    planner: Name = "auto"
-    arrival_distance: float = 0.5
-    search_budget: int | None = None
-    max_excess: float | None = None
-    model: Name | None = None
-
-
-class WorldRequest(Request, kw_only=True):
-    world: Name
-
-
-class CloseWorld(WorldRequest, tag="close_world"):
-    pass
-
-
-class Spawn(WorldRequest, tag="spawn", kw_only=True):
-    positions: bytes
-    profile: Name | None = None
-    radius: bytes | None = None
-    speed: bytes | None = None
-    snap: float | None = None
-
-
-class SetGoals(WorldRequest, tag="set_goals", kw_only=True):
-    ids: bytes
-    goals: bytes
-    priority: bytes | None = None
-    snap: float | None = None
-
-
-class Remove(WorldRequest, tag="remove", kw_only=True):
-    ids: bytes
-
-
-class AddObstacle(WorldRequest, tag="add_obstacle", kw_only=True):
-    shape: ShapeName
-    points: bytes
-    radius: float = 0.0
-
-
-class RemoveObstacle(WorldRequest, tag="remove_obstacle", kw_only=True):
-    obstacle: int
-
-
-class Step(WorldRequest, tag="step", kw_only=True):
-    dt: float
-    ids: bytes = b""
-    goals: bytes = b""
 
 
 AnyRequest = (
     Hello
     | GetStats
+    | Goodbye
     | GetHeights
+    | GetMesh
     | ToLocal
     | ToSource
     | Routes
@@ -251,13 +237,4 @@ AnyRequest = (
     | RemoveLink
     | GetRevision
     | HeuristicMaps
-    | OpenWorld
-    | CloseWorld
-    | Spawn
-    | SetGoals
-    | Remove
-    | AddObstacle
-    | RemoveObstacle
-    | Step
 )
-Reply = dict[str, Any]

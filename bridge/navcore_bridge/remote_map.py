@@ -17,11 +17,15 @@ from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, unpa
 
 
 class RemoteMap:
-    def __init__(self, connection: Connection, hello: Reply) -> None:
-        self._call = connection.call
-        self.shape: tuple[int, int] = tuple(hello["shape"])
-        self.cell_size: float = hello["cell_size"]
-        self.profiles: tuple[str, ...] = tuple(hello["profiles"])
+    def __init__(self, connection: Connection, facts: Reply) -> None:
+        self._connection, self._name = connection, facts["name"]
+        self.shape: tuple[int, int] = tuple(facts["shape"])
+        self.cell_size: float = facts["cell_size"]
+        self.profiles: tuple[str, ...] = tuple(facts["profiles"])
+
+    def _call(self, request: protocol.MapRequest) -> Reply:
+        request.map = self._name
+        return self._connection.call(request)
 
     @property
     def revision(self) -> int:
@@ -29,7 +33,7 @@ class RemoteMap:
 
     @property
     def provider(self) -> str:
-        return str(self._call(protocol.GetStats())["stats"]["provider"])
+        return str(self._connection.call(protocol.GetStats())["stats"]["provider"])
 
     @cached_property
     def heights(self) -> Floats32:

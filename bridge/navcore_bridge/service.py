@@ -1,175 +1,189 @@
-"""Answers requests. It knows nothing of sockets: bytes come in, and bytes go out."""
+"""Answers requests, on any number of threads. It knows nothing of sockets."""
 
+import contextlib
+import itertools
 import logging
 import secrets
+import threading
 import time
-from dataclasses import dataclass
+from collections import Counter
 
 import msgspec
-import numpy as np
+import psutil
 
-from navcore import InputError, Map, NavError, World, limits
-from navcore.world import checked_step
-from navcore_bridge import protocol
-from navcore_bridge.errors import ERROR_CODES, BridgeError
+from navcore import AgentState, Map, NavError, checks, limits
+from navcore.threads import SharedLock
+from navcore_bridge import protocol, world_protocol
+from navcore_bridge.errors import BridgeError, RefusalError, reply_for
 from navcore_bridge.map_service import serve_map
-from navcore_bridge.packing import unpack_shape
-from navcore_bridge.protocol import BYTES, FLOATS, INTS, POINTS, Reply, pack, unpack
+from navcore_bridge.protocol import Reply, decode
+from navcore_bridge.retries import Retries
+from navcore_bridge.world_service import Hosted
 
-# A client that dies says no goodbye. A full server drops worlds that were unused for this long.
-ABANDONED_SECONDS = 600
+log = logging.getLogger("navcore.server")
 
-_log = logging.getLogger("navcore.server")
-_MALFORMED = msgspec.DecodeError, RecursionError, UnicodeDecodeError
-
-
-@dataclass
-class _Hosted:
-    world: World
-    last_used: float
+_REQUESTS = msgspec.msgpack.Decoder(protocol.AnyRequest | world_protocol.AnyRequest)
+_ENVELOPES = msgspec.msgpack.Decoder(protocol.Envelope)
+_PHASES = "commands", "planning", "moving", "encoding"
+_COUNTS = "requests failures steps bytes_in bytes_out requests_waiting replies_dropped"
 
 
 class Service:
-    def __init__(self, map: Map) -> None:
-        self._map = map
-        self._worlds: dict[str, _Hosted] = {}
-        self._decoder = msgspec.msgpack.Decoder(protocol.AnyRequest)
+    def __init__(self, maps: dict[str, Map], lease: float = protocol.DEFAULT_LEASE) -> None:
+        self.totals = Counter(dict.fromkeys(_COUNTS.split(), 0))
+        self._maps, self._lease = maps, _checked_lease(lease)
+        # An edit that waited on the map's own lock, behind a long query, would hold up every tick.
+        self._gates = {name: SharedLock() for name in maps}
+        self._worlds: dict[str, Hosted] = {}  # by both tokens
+        self._lock, self._numbers, self._retries = threading.Lock(), itertools.count(1), Retries()
+        self._name, self._began = secrets.token_hex(8), time.monotonic()
+        self._limits = {
+            limit.name.removeprefix("NAVCORE_MAX_").lower(): limit.value
+            for limit in vars(limits).values()
+            if isinstance(limit, limits.Limit)
+        }
 
     def answer(self, message: bytes) -> bytes:
         try:
-            request = self._decode(message)
-            reply = {"id": request.id, "status": "ok", **self._serve(request)}
+            request: protocol.Request = decode(_REQUESTS, message)
+            if not request.changes or request.client is None or request.id is None:
+                return self._answer(request)
+            lease = self._lease_for(request)
+            return self._retries.once(
+                request.client, request.id, lease, lambda: self._answer(request)
+            )
         except NavError as error:
-            code = next(code for code, kind in ERROR_CODES.items() if isinstance(error, kind))
-            reply = {"id": _id_in(message), "status": code, "message": str(error)}
-        except Exception:
-            _log.exception("a request failed")
-            text = "the server failed; its log says why"
-            reply = {"id": _id_in(message), "status": "server_error", "message": text}
-        return msgspec.msgpack.encode(reply)
+            return self.refuse(message, error)
 
-    def _decode(self, message: bytes) -> protocol.Request:
+    def refuse(self, message: bytes, error: NavError) -> bytes:
+        number = None
+        with contextlib.suppress(BridgeError):
+            number = decode(_ENVELOPES, message).id
+        return self._encode(number, reply_for(error))
+
+    def expire(self) -> None:
+        self._retries.expire()
+        for hosted in self._hosted():
+            if hosted.is_abandoned:
+                self._close(hosted, "lost its lease")
+
+    def _answer(self, request: protocol.Request) -> bytes:
         try:
-            request: protocol.Request = self._decoder.decode(message)
-        except _MALFORMED as error:
-            raise BridgeError(f"malformed request: {str(error)[:200]}") from None
-        return request
+            reply = self._serve(request)
+        except NavError as error:
+            reply = reply_for(error)
+        except Exception:
+            log.exception("a request failed")
+            reply = {"status": "server_error", "message": "the server failed; its log says why"}
+        return self._encode(request.id, reply)
+
+    def _encode(self, number: int | None, reply: Reply) -> bytes:
+        began = time.perf_counter_ns()
+        encoded = msgspec.msgpack.encode({"id": number, "status": "ok"} | reply)
+        self.totals["encoding_ns"] += time.perf_counter_ns() - began
+        if "status" in reply:
+            self.totals["failures"] += 1
+            log.debug("a request got %s", reply["status"])  # Its message may quote the request.
+        return encoded
 
     def _serve(self, request: protocol.Request) -> Reply:
         match request:
+            case world_protocol.WorldRequest():
+                return self._serve_world(request)
+            case world_protocol.OpenWorld():
+                return self._open_world(request)
+            case protocol.MapRequest():
+                name = self._map_name(request)
+                with self._gates[name].writing() if request.changes else self._gates[name]:
+                    return serve_map(self._maps[name], request)
             case protocol.Hello():
                 return self._greet(request)
-            case protocol.GetStats():
-                counts = self._map._network.shared.device.counts
-                stats = {"provider": self._map.provider, "worlds": len(self._worlds), **counts}
-                return {"stats": stats}
-            case protocol.OpenWorld():
-                return self._open_world(request)
-            case protocol.WorldRequest() if request.world not in self._worlds:
-                raise InputError("there is no such world: it was closed, or the server restarted")
-            case protocol.CloseWorld():
-                del self._worlds[request.world]
+            case protocol.Goodbye():
+                self._retries.forget(request.client)
                 return {}
-            case protocol.WorldRequest():
-                hosted = self._worlds[request.world]
-                hosted.last_used = time.monotonic()
-                return _serve_world(hosted.world, request)
-        return serve_map(self._map, request)
+        return {"stats": self._stats()}
+
+    def _map_name(self, request: protocol.MapRequest) -> str:
+        name = next(iter(self._maps)) if request.map is None else request.map
+        return checks.choice(name, self._maps, "map")
+
+    def _lease_for(self, request: protocol.Request) -> float:
+        if isinstance(request, world_protocol.OpenWorld) and request.lease is not None:
+            return _checked_lease(request.lease)
+        hosted = self._worlds.get(getattr(request, "world", ""))
+        return self._lease if hosted is None else hosted.lease
 
     def _greet(self, request: protocol.Hello) -> Reply:
         if request.version != protocol.VERSION:
-            raise BridgeError(
-                f"this server speaks protocol {protocol.VERSION}, not {request.version}"
+            text = f"this server speaks protocol {protocol.VERSION}, not {request.version}"
+            raise RefusalError("bad_version", text)
+        maps = [
+            {"name": name, "shape": map.shape, "cell_size": map.cell_size, "profiles": map.profiles}
+            for name, map in self._maps.items()
+        ]
+        facts = {"server": self._name, "maps": maps, "limits": self._limits}
+        return {"version": protocol.VERSION, **facts}
+
+    def _open_world(self, request: world_protocol.OpenWorld) -> Reply:
+        name, lease = self._map_name(request), self._lease_for(request)
+        limits.WORLDS.check(len(self._worlds) // 2 + 1)
+        # A saved world makes its edits again.
+        with contextlib.nullcontext() if request.saved is None else self._gates[name].writing():
+            hosted = Hosted(self._maps[name], request, lease, next(self._numbers))
+        with self._lock:
+            limits.WORLDS.check(len(self._worlds) // 2 + 1)
+            self._worlds |= dict.fromkeys((hosted.token, hosted.watch_token), hosted)
+        log.info("world %d opened on %s", hosted.number, name)
+        return {"world": hosted.token, "lease": lease, **hosted.facts()}
+
+    def _serve_world(self, request: world_protocol.WorldRequest) -> Reply:
+        if (hosted := self._worlds.get(request.world)) is None:
+            text = (
+                "there is no such world: it was closed, its lease ran out or the server restarted"
             )
+            raise RefusalError("no_world", text)
+        if request.world == hosted.token:
+            hosted.last_used = time.monotonic()
+        if isinstance(request, world_protocol.Watch):
+            return hosted.watch(request)
+        if request.world != hosted.token:
+            raise RefusalError("read_only", "this token can only watch the world")
+        if isinstance(request, world_protocol.CloseWorld):
+            self._close(hosted, "was closed")
+            return {}
+        return hosted.serve(request, self.totals)
+
+    def _close(self, hosted: Hosted, how: str) -> None:
+        with self._lock:
+            self._worlds = {
+                key: other for key, other in self._worlds.items() if other is not hosted
+            }
+        log.info("world %d %s", hosted.number, how)
+
+    def _hosted(self) -> set[Hosted]:
+        with self._lock:
+            return set(self._worlds.values())
+
+    def _stats(self) -> Reply:
+        worlds, maps, inference = self._hosted(), list(self._maps.values()), Counter[str]()
+        for map in maps:
+            inference.update(map._network.shared.device.counts)
+        waiting = sum(int((one.frame.states == AgentState.PLANNING).sum()) for one in worlds)
         return {
-            "version": protocol.VERSION,
-            "shape": self._map.shape,
-            "cell_size": self._map.cell_size,
-            "profiles": self._map.profiles,
-            "max_message_bytes": limits.MESSAGE_BYTES.value,
+            "uptime_seconds": time.monotonic() - self._began,
+            "memory_bytes": psutil.Process().memory_info().rss,
+            "provider": maps[0].provider,
+            "clients": len(self._retries),
+            "worlds": len(worlds),
+            "agents": sum(hosted.agents for hosted in worlds),
+            "agents_waiting": waiting,
+            "replies_repeated": self._retries.repeats,
+            **{name: self.totals[name] for name in _COUNTS.split()},
+            **{f"{phase}_ms": self.totals[f"{phase}_ns"] / 1e6 for phase in _PHASES},
+            **inference,
         }
 
-    def _open_world(self, request: protocol.OpenWorld) -> Reply:
-        now, kept = time.monotonic(), self._worlds
-        if len(kept) >= limits.WORLDS.value:
-            kept = {
-                key: one for key, one in kept.items() if now - one.last_used < ABANDONED_SECONDS
-            }
-        limits.WORLDS.check(len(kept) + 1)
-        world = World(
-            self._map,
-            request.seed,
-            request.threads,
-            request.avoidance,
-            planner=request.planner,
-            max_excess=request.max_excess,
-            model=request.model,
-            arrival_distance=request.arrival_distance,
-            search_budget=request.search_budget,
-        )
-        token = secrets.token_hex(16)
-        self._worlds = {**kept, token: _Hosted(world, now)}
-        return {"world": token}
 
-
-def _id_in(message: bytes) -> int | None:
-    try:
-        return msgspec.msgpack.decode(message, type=protocol.Envelope).id
-    except _MALFORMED:
-        return None
-
-
-def _serve_world(world: World, request: protocol.WorldRequest) -> Reply:
-    match request:
-        case protocol.Step():
-            return _step(world, request)
-        case protocol.Spawn():
-            radius = None if request.radius is None else unpack(request.radius, FLOATS, "radius")
-            speed = None if request.speed is None else unpack(request.speed, FLOATS, "speed")
-            positions = unpack(request.positions, POINTS, "positions")
-            ids = world.spawn(positions, request.profile, radius, speed, snap=request.snap)
-            return {"ids": pack(ids, INTS)}
-        case protocol.SetGoals():
-            ids, goals = unpack(request.ids, INTS, "ids"), unpack(request.goals, POINTS, "goals")
-            priority = (
-                0 if request.priority is None else unpack(request.priority, FLOATS, "priority")
-            )
-            world.set_goals(ids, goals, priority=priority, snap=request.snap)
-        case protocol.Remove():
-            world.remove(unpack(request.ids, INTS, "ids"))
-        case protocol.AddObstacle():
-            return {"obstacle": world.add_obstacle(unpack_shape(request))}
-        case protocol.RemoveObstacle():
-            world.remove_obstacle(request.obstacle)
-    return {}
-
-
-def _step(world: World, request: protocol.Step) -> Reply:
-    seconds = checked_step(request.dt)  # First, so that a bad one leaves the goals as they were.
-    if request.ids or request.goals:
-        world.set_goals(unpack(request.ids, INTS, "ids"), unpack(request.goals, POINTS, "goals"))
-    frame = world.step(seconds)
-    return {
-        "ids": pack(frame.ids, INTS),
-        "positions": pack(frame.positions, POINTS),
-        "velocities": pack(frame.velocities, POINTS),
-        "states": pack(frame.states, BYTES),
-        "arrived": pack(frame.arrived, INTS),
-        "searches": world.searches,
-    }
-
-
-def warm_up(map: Map) -> None:
-    """Load or compile the usual kernels and check the map's parts, so that no client waits."""
-    row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
-    point = np.array([column, map.shape[0] - 1 - row]) * map.cell_size
-    for profile in map.profiles:
-        for planner in ("astar", "exact", "fast"):
-            map.route(point, point, profile, planner)
-        if map._layer(profile).info.models:
-            map.route(point, point, profile, "learned")
-    world = World(map)
-    world.set_goals(world.spawn([point] * 2), point)
-    world.step(0.1)
-    counts = map._network.shared.device.counts
-    counts.subtract(counts.copy())  # The statistics are of clients' work.
+def _checked_lease(lease: float) -> float:
+    limits.LEASE_SECONDS.check(int(checks.number(lease, "lease", 0.1)))
+    return float(lease)

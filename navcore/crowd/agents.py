@@ -1,15 +1,14 @@
-"""The crowd's state: a column per property, and a row per agent in order of spawning."""
+"""The crowd's state: a record for each agent, in order of spawning."""
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navcore.arrays import Bools, Bytes, Floats, Ints, Points
 from navcore.jit import helper, inline
 from navcore.mobility import Gait, slowdown
+from navcore.records import Bits, Byte, Index, Records, record_type
+from navcore.terrain.lines import is_ground_between, line_cost
 from navcore.terrain.surface import Surface, slope_at
 
 
@@ -21,138 +20,200 @@ class AgentState(IntEnum):
     ARRIVED = 4
     BLOCKED = 5  # cannot reach its goal
     CROSSING = 6  # is on a link
+    DRIVEN = 7  # is moved by the caller
 
 
-NO_ROUTE = -1
+ARRIVAL, BLOCKAGE, NEW_ROUTE, LINK_ENTRY = 1, 2, 4, 8  # the bits of `Agent.events`
+NO_ROUTE, DIRECT = -1, -2  # for `Agent.leg`. A direct way is one leg that no search made.
+NONE = -1  # for a group, a quarry or a choice
 
 
-class Agents(NamedTuple):
-    ids: Ints
-    states: Bytes
-    positions: Points
-    heights: Floats
-    velocities: Points
-    climbs: Floats  # the velocity's z
-    goals: Points  # where it is making for now: its destination, or the end of a link
-    transits: Floats  # seconds until it gets off its link
-    # What it asks of the planner.
-    destinations: Points
-    destination_cells: Ints
-    layers: Ints  # stands for its profile and clearance
-    priorities: Floats
-    waits: Ints  # steps for which it has waited for a route
-    queued: Bools  # a batch is planning its route
-    setbacks: Ints  # searches for it that edits have cut short
-    outdated: Bools  # it keeps to its old route while it waits for a new one
-    origins: Ints  # the cell at which its route began
-    route_costs: Floats  # from there, before smoothing
-    # The body.
-    radii: Floats
-    speeds: Floats  # on flat ground
-    speed_models: Ints
-    max_slopes: Floats
-    # The point of its route that it makes for: so far along a leg, which starts at a corner.
-    legs: Ints
-    alongs: Floats
-    last_corners: Ints  # of the stretch that it is on
-    route_ends: Ints  # the last corner of all
+class Agent:
+    """Fields that are read together lie together. Saved worlds hold them by name."""
+
+    # All that a pass over the whole crowd reads.
+    position: complex
+    velocity: complex
+    height: float
+    climb: float  # the velocity's z
+    leg: Index  # of its route, by the corner at which that starts
+    state: Byte
+    events: Byte  # since the last frame
+    stirred: bool  # it rests, and another has asked it to make way
+    asks: bool  # for a new route, or for a detour, and walks on meanwhile
+    radius: float
+    sight: float  # how far beyond its centre it now notices the edge of another
+    course: complex  # the heading that it would take if it were alone
+    swerve: float  # how hard it bears aside for oncoming walkers, from 0 to 1
+    priority: float
+    layers: Bits
+    mask: Bits  # the layers that it avoids
+    id: int
+    # The rest of the body.
+    speed: float  # on flat ground
+    acceleration: float  # 0 for the default
+    max_slope: float
+    pace: float  # the speed that the slope allows on its course
+    throttle: float  # the share of that at which its group lets it go
+    # The point that it makes for is `along` its leg.
+    leg_start: complex
+    leg_heading: complex
+    leg_length: float
+    along: float
+    beyond: float  # from the end of the leg to the goal
+    goal: complex  # the end of its route, or the start or end of a link
+    reach: float  # how near to its destination it must come
+    lead: float  # the speed at which that recedes
+    last_corner: Index  # of the stretch that it is on
+    route_end: Index  # the last corner of all
+    detour_rest: Index  # the number of corners that follow its detour, or NONE
     # The manoeuvre under way.
-    situations: Ints
-    actions: Ints
-    holds: Floats  # seconds until the next decision
-    sides: Ints  # 1 or -1 while it rounds an obstacle on the left or the right
-    courses: Points  # the heading that it would take if it were alone
-    swerves: Floats  # how hard it bears aside for oncoming walkers, from 0 to 1
+    situation: Index
+    turn: complex  # from its course
+    hold: float  # seconds until the next decision
+    side: Index  # 1 or -1 while it rounds an obstacle on the left or the right
+    action: Byte
+    blocker: Byte
+    speed_model: Byte
+    decided: bool  # the policy was asked in this tick
+    escaping: bool  # an obstacle was dropped on it
+    snagged: bool  # the terrain refused its last step
+    tailing: bool  # its destination moves, so it does not stop there
+    drifting: bool  # its destination has moved since its route was planned
+    halted: bool  # it stands while its detour is sought
     # Whether it is getting anywhere.
-    least_remaining: Floats
-    detours: Floats  # the longest that the way round the present obstacle has looked
-    efforts: Floats  # metres spent on that detour since `least_remaining` last fell
-    stalls: Floats  # seconds without progress, beyond those
+    offset: float  # its distance from the route
+    remaining: float  # to the goal, by the best way that it can see
+    least_remaining: float
+    way_round: float  # the longest that the way round the present obstacle has looked
+    effort: float  # metres spent on that since `least_remaining` last fell
+    stall: float  # seconds without progress, beyond those
+    # Nothing below is read in a usual tick.
+    stature: float
+    remaining_at_retry: float
+    retries: Index  # how often it has set out afresh without getting past that
+    failures: Index  # searches that found no way
+    review: float  # seconds until a blocked agent, a follower or a fugitive thinks again
+    transit: float  # seconds until it gets off its link
+    link: int
+    # Its orders.
+    destination: complex
+    slot: complex  # its destination less its group's goal
+    muster: complex  # where its group's route begins, or where a fugitive last got to
+    cruise: complex  # a driven agent's velocity, once it no longer `glides` to its destination
+    group: int
+    quarry: int  # the id that it follows, or `flees`
+    distance: float  # to keep from that
+    flees: bool
+    alarmed: bool  # it has yet to get clear
+    urged: bool  # it is in the way of another who flees
+    caught_up: bool
+    glides: bool
+    stopping: bool  # at the end of its link
+    # What it asks of the planner.
+    planned: bool  # it has had a route for these orders
+    outdated: bool
+    stuck: bool  # it wants a detour
+    queued: bool  # a batch is planning its route
+    destination_cell: Index
+    layer: Index  # stands for its profile and clearance
+    urgency: float
+    waits: Index  # steps for which it has waited for a route
+    setbacks: Index  # searches for it that edits have cut short
+    origin: int  # the cell at which its route began
+    route_cost: float  # from there, before smoothing
+    # What it has to learn from.
+    choice: Index  # its last decision, as a place in the flattened table
+    touching: bool
+    touched: bool  # since it left its route
+    earned: float
+    last_remaining: float
 
 
-class Plans(NamedTuple):
-    """What the phases of one tick hand on to each other, a row per agent."""
-
-    targets: Points
-    offsets: Floats  # distance from the route
-    remaining: Floats  # distance to the goal, by the best way that it can see
-    escaping: Bools  # an obstacle was dropped on it, and the target is the way out
-    blockers: Ints
-    decided: Bools  # the policy was asked in this tick
-    paces: Floats  # the speed that the slope allows on its heading
-    wishes: Points  # the velocity that it is about to take
-    snagged: Bools  # the terrain refused that velocity
+AGENT = record_type(Agent)
+_START = {
+    **dict.fromkeys(("leg", "last_corner", "route_end"), NO_ROUTE),
+    **dict.fromkeys(("detour_rest", "group", "quarry", "choice"), NONE),
+    **dict.fromkeys(("throttle", "turn", "course", "layers", "mask"), 1),
+    **dict.fromkeys(("least_remaining", "remaining_at_retry"), math.inf),
+}
 
 
-def new_agents(count: int) -> Agents:
-    agents = Agents(*_columns(Agents, count))
-    agents.legs[:] = agents.route_ends[:] = NO_ROUTE
+def new_agents(count: int) -> Records:
+    agents = np.zeros(count, AGENT)
+    for name, value in _START.items():
+        agents[name] = value
     return agents
 
 
-def new_plans(count: int) -> Plans:
-    return Plans(*_columns(Plans, count))
+@inline
+def beat_of(agent: Agent) -> float:
+    """The seconds that it takes to walk its own width, or to gain a third of its speed.
 
-
-def _columns(table: type, count: int) -> list[NDArray[Any]]:
-    dtypes = {Bools: np.bool_, Bytes: np.uint8, Floats: np.float64, Ints: np.int64, Points: complex}
-    return [np.zeros(count, dtypes[kind]) for kind in table.__annotations__.values()]
-
-
-class Body(NamedTuple):
-    """One agent's row, for helpers that need no more."""
-
-    position: complex
-    velocity: complex
-    radius: float
-    gait: Gait
-    beat: float  # seconds that it takes to walk its own width; all its reactions scale with this
+    All its reactions scale with this.
+    """
+    sluggishness = agent.speed / (3 * agent.acceleration) if agent.acceleration else 0.0
+    return min(max(2 * agent.radius / agent.speed, sluggishness, 0.2), 2.0)
 
 
 @inline
-def beat_of(radius: float, speed: float) -> float:
-    return min(max(2 * radius / speed, 0.2), 2.0)
+def acceleration_of(agent: Agent) -> float:
+    return agent.acceleration or 3 * agent.speed / beat_of(agent)
 
 
 @inline
-def body_of(agents: Agents, i: int) -> Body:
-    radius, speed = agents.radii[i], agents.speeds[i]
-    gait = Gait(agents.speed_models[i], speed, agents.max_slopes[i], False)
-    return Body(agents.positions[i], agents.velocities[i], radius, gait, beat_of(radius, speed))
+def gait_of(agent: Agent) -> Gait:
+    return Gait(int(np.int64(agent.speed_model)), agent.speed, agent.max_slope, False)
 
 
 @inline
 def is_walking(state: int) -> bool:
-    return state == AgentState.MOVING or state == AgentState.AVOIDING
+    return (state == AgentState.MOVING.value) | (state == AgentState.AVOIDING.value)
 
 
 @inline
-def is_on_its_way(agents: Agents, i: int) -> bool:
-    """Whether it walks, or is blocked on a route and watches for the way to clear."""
-    return bool(agents.legs[i] != NO_ROUTE)
+def is_detouring(agent: Agent) -> bool:
+    return agent.detour_rest != NONE and 0 <= agent.leg < agent.route_end - agent.detour_rest
 
 
 @inline
-def pace_on(gait: Gait, slope: float) -> float:
+def pace_on(agent: Agent, slope: float) -> float:
     """Horizontal speed. Where a route's ends force a slope past the limit, it is the limit's."""
-    return gait.speed / slowdown(gait.model, min(max(slope, -gait.max_slope), gait.max_slope))
+    if slope == 0:
+        return agent.speed
+    slope = min(max(slope, -agent.max_slope), agent.max_slope)
+    return agent.speed / slowdown(agent.speed_model, slope)
+
+
+@inline
+def pace_along(surface: Surface, agent: Agent, heading: complex) -> float:
+    return pace_on(agent, slope_at(surface, agent.position, heading))
 
 
 @helper
-def pace_along(surface: Surface, body: Body, heading: complex) -> float:
-    return pace_on(body.gait, slope_at(surface, body.position, heading))
+def is_walkable(agent: Agent, surface: Surface, spot: complex) -> bool:
+    """In a straight line, and within its slope limit."""
+    if not is_ground_between(surface, agent.position, spot):
+        return False
+    return line_cost(surface, gait_of(agent), agent.position, spot, False) < math.inf
 
 
 @inline
-def forget_progress(agents: Agents, i: int) -> None:
-    agents.least_remaining[i] = math.inf
-    agents.detours[i] = agents.efforts[i] = agents.stalls[i] = 0.0
+def forget_progress(agent: Agent) -> None:
+    agent.least_remaining = math.inf
+    agent.way_round = agent.effort = agent.stall = 0.0
 
 
 @inline
-def chance(salt: int, agent_id: int, draw: int) -> float:
-    """A number in [0, 1) that depends on its arguments alone, and so not on the order of work."""
-    bits = (salt + (agent_id & 0xFFFFFFF) * 0x9E3779B1 + draw * 0x7F4A7C15) & 0xFFFFFFFF
-    for _ in range(2):
-        bits = ((bits ^ (bits >> 16)) * 0x45D9F3B) & 0xFFFFFFFF
-    return (bits ^ (bits >> 16)) / 2.0**32
+def come_to_rest(agent: Agent, state: int) -> None:
+    """With no route."""
+    agent.state, agent.velocity, agent.climb = state, 0.0j, 0.0
+    agent.leg = agent.route_end = NO_ROUTE
+    agent.asks = agent.outdated = agent.stuck = False
+
+
+@inline
+def set_off(agent: Agent) -> None:
+    agent.state, agent.hold, agent.side = AgentState.MOVING.value, 0.0, 0
+    agent.halted, agent.pace = False, agent.speed
+    forget_progress(agent)

@@ -1,45 +1,45 @@
-"""Carries agents along links, in a straight line and clear of everyone else."""
+"""Agents that go in a straight line and avoid nothing: on a link, or driven by the caller."""
 
-import numpy as np
+import math
 
-from navcore.arrays import Ints
-from navcore.crowd.agents import NO_ROUTE, Agents, AgentState
-from navcore.crowd.routes import Routes
-from navcore.terrain.surface import Surface, heights_at
+from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState
+from navcore.crowd.routes import Routes, begin_stretch
+from navcore.jit import helper
+from navcore.plane import scaled
+from navcore.terrain.surface import Surface, height_at
 
 
-def embark(agents: Agents, routes: Routes, arrival_distance: float) -> None:
-    """Of those who have come to the end of a stretch, put on its link each one that goes on."""
-    rows = np.flatnonzero((agents.states == AgentState.ARRIVED) & (agents.route_ends != NO_ROUTE))
-    if not len(rows):
+@helper
+def embark(agent: Agent, routes: Routes, surface: Surface, seconds: float) -> None:
+    """Put one that has come to the end of a stretch on its link."""
+    far_end = agent.last_corner + 1
+    agent.state, agent.leg, agent.link = AgentState.CROSSING.value, NO_ROUTE, routes.links[far_end]
+    agent.goal, agent.transit = routes.corners[far_end], routes.seconds[far_end]
+    agent.events |= LINK_ENTRY
+    agent.asks = agent.stuck = False
+    carry(agent, routes, surface, seconds)
+
+
+@helper
+def carry(agent: Agent, routes: Routes, surface: Surface, seconds: float) -> None:
+    way, rise = agent.goal - agent.position, height_at(surface, agent.goal) - agent.height
+    if agent.transit > seconds * (1 + 1e-9):
+        agent.velocity, agent.climb = scaled(way, 1 / agent.transit), rise / agent.transit
+        agent.position += scaled(agent.velocity, seconds)
+        agent.height += agent.climb * seconds
+        agent.transit -= seconds
         return
-    is_last, goals = agents.last_corners[rows] == agents.route_ends[rows], agents.destinations[rows]
-    has_moved = (goals != agents.goals[rows]) & (
-        np.abs(goals - agents.positions[rows]) > arrival_distance
-    )
-    # Before a link, a better route may be on its way, and it will start on this side.
-    waits = np.where(is_last, has_moved, agents.outdated[rows])
-    agents.states[rows[waits]] = AgentState.PLANNING
-    agents.route_ends[rows[is_last | waits]], agents.outdated[rows] = NO_ROUTE, False
-    rows = rows[~is_last & ~waits]
-    exits = agents.last_corners[rows] + 1
-    agents.states[rows] = AgentState.CROSSING
-    agents.goals[rows], agents.transits[rows] = routes.corners[exits], routes.seconds[exits]
+    agent.position, agent.height = agent.goal, agent.height + rise
+    agent.state = AgentState.IDLE.value if agent.stopping else AgentState.PLANNING.value
+    agent.velocity, agent.climb = 0.0j, 0.0
+    if agent.route_end != NO_ROUTE:
+        begin_stretch(agent, routes, agent.last_corner + 1)
 
 
-def carry(agents: Agents, surface: Surface, seconds: float) -> Ints:
-    """Move those who are on links. Returns who has reached the far end."""
-    rows = np.flatnonzero(agents.states == AgentState.CROSSING)
-    if not len(rows):
-        return rows
-    left, exits = agents.transits[rows], agents.goals[rows]
-    way, rise = exits - agents.positions[rows], heights_at(surface, exits) - agents.heights[rows]
-    goes_on = left > seconds * (1 + 1e-9)
-    share = seconds / np.where(goes_on, left, seconds)
-    agents.positions[rows], agents.transits[rows] = exits - way * (1 - share), left - seconds
-    agents.heights[rows] += rise * share
-    agents.velocities[rows], agents.climbs[rows] = (
-        goes_on * way * share / seconds,
-        goes_on * rise * share / seconds,
-    )
-    return rows[~goes_on]
+@helper
+def coast(agent: Agent, surface: Surface, seconds: float) -> None:
+    """Move a driven agent. Where there is no ground, it keeps its height."""
+    agent.position += scaled(agent.velocity, seconds)
+    rise = height_at(surface, agent.position) - agent.height
+    rise = 0.0 if math.isnan(rise) else rise
+    agent.height, agent.climb = agent.height + rise, rise / seconds

@@ -1,23 +1,29 @@
-"""The crowd as a whole, and its tick. It trusts its caller: `World` checks and plans for it."""
+"""The crowd as a whole, and its step. It trusts its caller: `World` checks and plans for it."""
 
+import itertools
 import math
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Ints, Points
-from navcore.crowd.agents import NO_ROUTE, Agents, AgentState, Plans, new_agents, new_plans
-from navcore.crowd.crossing import carry, embark
-from navcore.crowd.following import follow_routes
-from navcore.crowd.manners import mind_manners
-from navcore.crowd.movement import move
-from navcore.crowd.neighbours import MOST_NEIGHBOURS, Snapshot, find_neighbours, take_snapshot
-from navcore.crowd.obstacles import build_obstacles
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd.agents import LINK_ENTRY, NONE, AgentState, new_agents
+from navcore.crowd.frames import Frame, take_frame
+from navcore.crowd.groups import keep_together
+from navcore.crowd.halfplanes import new_planes
+from navcore.crowd.learning import Lesson, learn
+from navcore.crowd.neighbours import new_near
 from navcore.crowd.policy import ACTIONS
-from navcore.crowd.routes import Legs, Routes, RouteStore
-from navcore.crowd.safety import keep_apart, new_planes
-from navcore.crowd.states import update_states
-from navcore.crowd.steering import Tick, steer
+from navcore.crowd.pursuit import pursue
+from navcore.crowd.routes import Routes, RouteStore
+from navcore.crowd.scenery import Scenery, set_velocities
+from navcore.crowd.setting import Scene, Tick
+from navcore.crowd.snapshot import new_snapshot, take_snapshot
+from navcore.crowd.tick import run_tick
+from navcore.jit import kernel
 from navcore.mobility import Gait
+from navcore.records import Records
 from navcore.terrain.surface import Surface, heights_at
 from navcore.threads import spread
 
@@ -26,151 +32,171 @@ AVOIDANCES = ("hybrid", "q", "orca", "none")
 # A longer step is cut into ticks no longer than this, so that agents have time to react.
 LONGEST_TICK = 0.125
 # With fewer agents than this in a task, handing it to a thread costs more than it saves.
-_AGENTS_PER_TASK = 512
-_SLIGHT_SHIFT = 20  # radii
-# A route will do until its goal has moved by this share of the distance that is left.
-_DRIFT = 0.05
+_AGENTS_PER_TASK = 400
+
+
+class Rules(NamedTuple):
+    avoidance: str
+    arrival_distance: float = 0.5
+    seed: int = 0
+    replans: bool = False
+    lesson: Lesson | None = None
+
+
+class Roles(NamedTuple):
+    """The rows of those who need more than a tick."""
+
+    driven: Ints
+    pursuers: Ints
+    quarries: Ints
+    members: Ints  # group by group
+    bounds: Ints
 
 
 class Crowd:
-    def __init__(
-        self,
-        surface: Surface,
-        table: Floats,
-        *,
-        avoidance: str,
-        arrival_distance: float,
-        seed: int,
-        threads: int,
-    ) -> None:
-        self.agents = new_agents(0)
-        self.obstacles = build_obstacles([])
+    def __init__(self, surface: Surface, table: Floats, rules: Rules, threads: int) -> None:
+        self.surface, self.rules, self.threads = surface, rules, threads
         self.table = table.reshape(-1, ACTIONS).copy()
-        self.exploration = 0.0
-        self.surface, self._avoidance, self.threads = surface, avoidance, threads
-        self._arrival_distance = arrival_distance
-        self._random = np.random.default_rng(seed)
-        self._store = RouteStore()
-        self._next_id, self._clock = 0, 0.0
+        self.visits = np.zeros(0, np.int64)  # Training counts them, by entry of the table.
+        self.rewards = 0.0
+        self.scenery, self.store = Scenery(), RouteStore()
+        self.next_id = self.ticks = 0
+        self.roster = 0  # It changes whenever the ids do.
+        self.is_waiting = False  # False only if nobody waits for the planner
+        self._room = self.agents = new_agents(0)
+        self.ids = np.zeros(0, np.int64)
+        self._snapshot = new_snapshot(0)
+        self._entered: list[Ints] = []
 
     @property
     def routes(self) -> Routes:
-        return self._store.routes
+        return self.store.routes
 
-    def add(
-        self, positions: Points, radii: Floats, speeds: Floats, gait: Gait, layers: Ints | int
-    ) -> Ints:
+    @property
+    def scene(self) -> Scene:
+        return Scene(self.surface, self.scenery.obstacles)
+
+    def newcomers(self, positions: Points, radii: Floats, speeds: Floats, gait: Gait) -> Records:
+        """Records for the caller to complete, and then to `add`."""
         new = new_agents(len(positions))
-        new.ids[:] = np.arange(len(positions)) + self._next_id
-        new.positions[:] = new.goals[:] = new.destinations[:] = positions
-        new.heights[:] = heights_at(self.surface, positions)
-        new.radii[:], new.speeds[:], new.layers[:] = radii, speeds, layers
-        new.speed_models[:], new.max_slopes[:] = gait.model, gait.max_slope
-        self.agents = Agents._make(np.append(self.agents[k], new[k]) for k in range(len(new)))
-        self._next_id += len(positions)
-        return new.ids
+        new["id"] = np.arange(len(positions)) + self.next_id
+        new["position"] = new["goal"] = new["destination"] = positions
+        new["height"], new["reach"] = (
+            heights_at(self.surface, positions),
+            self.rules.arrival_distance,
+        )
+        new["radius"], new["speed"], new["sight"] = radii, speeds, 6 * radii
+        new["speed_model"], new["max_slope"] = gait.model, gait.max_slope
+        return new
 
-    def keep(self, kept: Bools) -> None:
-        self.agents = Agents._make(column[kept] for column in self.agents)
+    def add(self, new: Records) -> None:
+        count, total = len(self.agents), len(self.agents) + len(new)
+        if total > len(self._room):
+            self._room = np.zeros(max(total, count + count // 2), new.dtype)
+            self._room[:count] = self.agents
+            self._snapshot = new_snapshot(len(self._room))
+        self._room[count:total] = new
+        self.agents, self.ids = self._room[:total], np.concatenate([self.ids, new["id"]])
+        self.next_id = max(self.next_id, int(self.ids[-1]) + 1 if total else 0)
+        self.roster += 1
+        self.scenery.has_changed |= bool(self.scenery.count)
 
-    def set_goals(self, rows: Ints, goals: Points) -> Ints:
-        """Make agents wait for routes, unless their goals have hardly moved. Returns who waits."""
+    def remove(self, rows: Ints) -> None:
+        kept = np.delete(np.arange(len(self.ids)), rows)
+        _close_ranks(self.agents, kept)
+        self.agents, self.ids = self._room[: len(kept)], self.ids[kept]
+        self.roster += 1
+        self.recast()
+
+    def recast(self) -> None:
+        """After a change to who is driven, pursues or has a group."""
+        vars(self).pop("roles", None)
+
+    @cached_property
+    def roles(self) -> Roles:
         agents = self.agents
-        before, states = agents.destinations[rows], agents.states[rows]
-        agents.destinations[rows] = goals
-        shift = np.abs(agents.destinations[rows] - before)
-        # After a slight shift, as in a chase, choosing a side afresh could turn an agent back.
-        agents.sides[rows[shift > _SLIGHT_SHIFT * agents.radii[rows]]] = 0
-        busy = (states == AgentState.PLANNING) | (agents.route_ends[rows] != NO_ROUTE)
-        carries_on = busy & (shift <= 2 * _DRIFT * np.abs(goals - agents.positions[rows]))
-        changed: Ints = rows[~carries_on]
-        self.halt(changed, AgentState.PLANNING)
-        return changed
+        pursuers, members = (np.flatnonzero(agents[name] != NONE) for name in ("quarry", "group"))
+        members = members[np.argsort(agents["group"][members], kind="stable")]
+        return Roles(
+            np.flatnonzero(agents["state"] == AgentState.DRIVEN),
+            pursuers,
+            np.searchsorted(self.ids, agents["quarry"][pursuers]),
+            members,
+            np.flatnonzero(np.diff(agents["group"][members], prepend=NONE, append=NONE)),
+        )
 
-    def halt(self, rows: Ints, state: AgentState) -> None:
-        """Drop these agents' routes and stop them. One on a link goes on, and plans at its end."""
-        agents = self.agents
-        agents.route_ends[rows], agents.outdated[rows] = NO_ROUTE, False
-        rows = rows[agents.states[rows] != AgentState.CROSSING]
-        agents.states[rows], agents.legs[rows] = state, NO_ROUTE
-        agents.velocities[rows] = agents.climbs[rows] = 0
-
-    def outdate(self, rows: Ints) -> None:
-        """Make these agents ask for new routes, and walk on meanwhile."""
-        is_crossing = self.agents.states[rows] == AgentState.CROSSING
-        self.halt(rows[is_crossing], AgentState.PLANNING)
-        self.agents.outdated[rows[~is_crossing]] = True
-
-    def outdate_drifted(self) -> None:
-        agents = self.agents
-        rows = np.flatnonzero(agents.route_ends != NO_ROUTE)
-        goals = agents.destinations[rows]
-        drift = np.abs(goals - self.routes.corners[agents.route_ends[rows]])
-        self.outdate(rows[drift > _DRIFT * np.abs(goals - agents.positions[rows])])
-
-    def set_routes(self, rows: Ints, legs: Legs, firsts: Ints, stops: Ints) -> None:
-        self._store.assign(self.agents, rows, legs, firsts, stops)
-        self.agents.outdated[rows] = False
-        self._set_off(rows)
-
-    def retry_blocked(self) -> None:
-        """Let all who are blocked on a route try again, since an obstacle has gone."""
-        agents = self.agents
-        rows = np.flatnonzero((agents.states == AgentState.BLOCKED) & (agents.legs != NO_ROUTE))
-        agents.sides[rows] = 0
-        self._set_off(rows)
+    def prepare(self, seconds: float) -> None:
+        """Bring the obstacles and the driven agents up to date, for a step of this length."""
+        agents, driven = self.agents, self.roles.driven
+        if len(driven):
+            set_velocities(agents, "position", driven, seconds)
+        self.scenery.prepare(agents[driven], seconds)
 
     def step(self, seconds: float) -> None:
+        if not seconds:
+            return
+        agents, driven = self.agents, self.roles.driven
         ticks = math.ceil(seconds / LONGEST_TICK)
         for _ in range(ticks):
-            if (self.agents.legs != NO_ROUTE).any():
-                self.tick(seconds / ticks)
-                embark(self.agents, self.routes, self._arrival_distance)
-            self._disembark(carry(self.agents, self.surface, seconds / ticks))
+            self._tick(seconds / ticks)
+        self.scenery.end_step()
+        if len(driven):
+            rows = driven[agents["glides"][driven]]
+            agents["position"][rows], agents["glides"][rows] = agents["destination"][rows], False
 
-    def tick(self, seconds: float) -> tuple[Plans, Snapshot]:
-        agents, surface, obstacles = self.agents, self.surface, self.obstacles
-        plans, snapshot = new_plans(len(agents.ids)), take_snapshot(agents)
-        self._clock += seconds
-        tick = Tick(
+    def frame(self) -> Frame:
+        entered, self._entered = np.concatenate([np.zeros((0, 2), np.int64), *self._entered]), []
+        frame, self.is_waiting = take_frame(self.agents, self.ids, entered)
+        return frame
+
+    def _tick(self, seconds: float) -> None:
+        agents, scene, roles, snapshot = self.agents, self.scene, self.roles, self._snapshot
+        tick, lesson = self._next_tick(seconds), self.rules.lesson
+        if len(roles.pursuers):
+            pursue(agents, roles.pursuers, roles.quarries, scene, seconds)
+        if len(roles.members):
+            keep_together(agents, roles.members, roles.bounds, self.routes)
+        wakers = 0 if self.scenery.has_changed else scene.obstacles.first_mobile
+        count = take_snapshot(agents, scene.obstacles, wakers, snapshot)
+        if count:
+            self._move_all(count, scene, tick)
+        if count and lesson is not None:
+            self.rewards += learn(agents, snapshot, self.table, self.visits, lesson, seconds)
+        self.scenery.advance(seconds)
+        self.scenery.has_changed = False
+
+    def _move_all(self, count: int, scene: Scene, tick: Tick) -> None:
+        agents, snapshot, routes = self.agents, self._snapshot, self.routes
+        tasks = max(1, min(count // _AGENTS_PER_TASK, self.threads))
+        spans = list(itertools.pairwise(count * task // tasks for task in range(tasks + 1)))
+
+        def run(task: int) -> bool:
+            scratch = new_near(snapshot, agents), new_planes()
+            return run_tick(snapshot, routes, scene, self.table, *scratch, tick, *spans[task])
+
+        if any(spread(run, tasks, self.threads)):
+            rows = np.flatnonzero(agents["events"] & LINK_ENTRY)
+            agents["events"][rows] -= LINK_ENTRY
+            self._entered.append(np.column_stack([self.ids[rows], agents["link"][rows]]))
+
+    def _next_tick(self, seconds: float) -> Tick:
+        self.ticks += 1
+        avoidance, arrival_distance, seed, replans, lesson = self.rules
+        return Tick(
             seconds,
-            self._clock,
-            int(self._random.integers(2**32)),
-            self._arrival_distance,
-            uses_policy=self._avoidance in ("hybrid", "q"),
-            sees_others=self._avoidance != "none",
-            keeps_apart=self._avoidance in ("hybrid", "orca"),
-            exploration=self.exploration,
+            ((seed * 0x9E3779B97F4A7C15 + self.ticks) * 0xD1342543DE82EF95 >> 32) % 2**32,
+            arrival_distance,
+            exploration=0.0 if lesson is None else lesson.exploration,
+            uses_policy=avoidance in ("hybrid", "q"),
+            sees_others=avoidance != "none",
+            keeps_apart=avoidance in ("hybrid", "orca"),
+            replans=replans and avoidance != "none",
+            learns=lesson is not None,
         )
-        tasks = max(1, min(len(agents.ids) // _AGENTS_PER_TASK, self.threads))
-        bounds = [len(agents.ids) * task // tasks for task in range(tasks + 1)]
 
-        def run(task: int) -> None:
-            rows = bounds[task], bounds[task + 1]
-            if tick.sees_others:
-                find_neighbours(agents, snapshot, np.empty(MOST_NEIGHBOURS), *rows)
-            follow_routes(agents, plans, self.routes, surface, obstacles, *rows)
-            steer(agents, plans, snapshot, surface, obstacles, self.table, tick, *rows)
-            if self._avoidance == "hybrid":
-                mind_manners(agents, plans, snapshot, tick, *rows)
-            if tick.sees_others:
-                keep_apart(agents, plans, snapshot, obstacles, new_planes(), tick, *rows)
-            move(agents, plans, snapshot, surface, obstacles, tick, *rows)
-            update_states(agents, plans, snapshot, surface, obstacles, tick, *rows)
 
-        spread(run, tasks, self.threads)
-        return plans, snapshot
-
-    def _disembark(self, rows: Ints) -> None:
-        if not len(rows):
-            return
-        agents = self.agents
-        agents.states[rows] = AgentState.PLANNING
-        rows = rows[agents.route_ends[rows] != NO_ROUTE]
-        self._store.begin_stretch(agents, rows, agents.last_corners[rows] + 1)
-        self._set_off(rows)
-
-    def _set_off(self, rows: Ints) -> None:
-        agents = self.agents
-        agents.states[rows], agents.least_remaining[rows] = AgentState.MOVING, np.inf
-        agents.holds[rows] = agents.detours[rows] = 0
+@kernel
+def _close_ranks(agents: Records, kept: Ints) -> None:
+    for row in range(len(kept)):
+        if kept[row] != row:
+            agents[row] = agents[kept[row]]

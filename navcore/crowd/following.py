@@ -3,123 +3,123 @@
 import cmath
 import math
 
-from navcore.crowd.agents import Agents, Body, Plans, body_of, is_on_its_way
-from navcore.crowd.obstacles import SLIM, Obstacles, clearance, enters_another
-from navcore.crowd.routes import Routes
-from navcore.jit import helper, inline, kernel
-from navcore.plane import cross, dot, nearest_on, norm, scaled, unit
-from navcore.terrain.lines import TOUCHING, avoids_holes, is_ground_between, line_cost
-from navcore.terrain.surface import Surface
+from navcore.crowd.agents import Agent, acceleration_of, beat_of, is_detouring, is_walkable
+from navcore.crowd.obstacles import SLIM, clearance, enters_another, form_of, is_clear
+from navcore.crowd.routes import Routes, begin_leg
+from navcore.crowd.setting import Scene
+from navcore.jit import helper, inline
+from navcore.plane import dot, norm, scaled, unit
+from navcore.terrain.lines import TOUCHING, avoids_holes
 
-_LOOKAHEAD_BEATS = 10.0
-
-
-@kernel
-def follow_routes(
-    agents: Agents,
-    plans: Plans,
-    routes: Routes,
-    surface: Surface,
-    obstacles: Obstacles,
-    first: int,
-    stop: int,
-) -> None:
-    for i in range(first, stop):
-        if not is_on_its_way(agents, i):
-            continue
-        body, last = body_of(agents, i), agents.last_corners[i]
-        # One that gets nowhere looks further, and so sees past what it is stuck on.
-        lookahead = (
-            _LOOKAHEAD_BEATS * body.beat * body.gait.speed * min(max(agents.stalls[i], 1.0), 4.0)
-        )
-        leg, along = agents.legs[i], agents.alongs[i]
-        leg, along = _advance(routes, surface, body, lookahead, leg, along, last)
-        leg, along = _skip_obstacles(routes, obstacles, body.radius, leg, along, last)
-        agents.legs[i], agents.alongs[i] = leg, along
-        on_route = nearest_on(routes.corners[leg], routes.corners[leg + 1], body.position)
-        plans.offsets[i] = norm(body.position - on_route)
-        plans.remaining[i] = routes.distances[last] - routes.distances[leg] - along
-        depth = body.radius - clearance(obstacles, body.position, body.radius)
-        plans.escaping[i] = depth > body.radius * (1 - SLIM)
-        if plans.escaping[i]:
-            plans.targets[i] = _way_out(surface, obstacles, body, depth)
-        else:
-            plans.targets[i] = _point_on(routes, leg, along)
+LOOKAHEAD_BEATS = 10.0
+_REJOIN = 10.0  # metres along its route in which it makes up one beside it
+SLUGGISH = 0.6  # of the agent's speed: a slower obstacle is one to walk round, not to let pass
 
 
 @inline
-def _leg_length(routes: Routes, leg: int) -> float:
-    return norm(routes.corners[leg + 1] - routes.corners[leg])
-
-
-@inline
-def _point_on(routes: Routes, leg: int, along: float) -> complex:
-    start, end = complex(routes.corners[leg]), complex(routes.corners[leg + 1])
-    length = norm(end - start)
-    return start + scaled(end - start, along / length) if along < length else end
-
-
-@helper
-def _advance(
-    routes: Routes,
-    surface: Surface,
-    body: Body,
-    lookahead: float,
-    leg: int,
-    along: float,
-    last: int,
-) -> tuple[int, float]:
+def follow_route(agent: Agent, routes: Routes, scene: Scene) -> complex:
     """Keep the target ahead of the body. It never goes back, and it waits at each corner."""
+    # One that gets nowhere looks further, and so sees past what it is stuck on.
+    lookahead = LOOKAHEAD_BEATS * beat_of(agent) * agent.speed * min(max(agent.stall, 1.0), 4.0)
     while True:
-        start, end, length = routes.corners[leg], routes.corners[leg + 1], _leg_length(routes, leg)
-        heading = unit(end - start)
-        passed, aside = dot(body.position - start, heading), cross(heading, body.position - start)
-        along = min(max(along, passed + lookahead), length)
+        local = (agent.position - agent.leg_start) * agent.leg_heading.conjugate()
+        passed, aside, length = local.real, local.imag, agent.leg_length
+        ahead = min(max(_REJOIN * abs(aside), lookahead), 3 * lookahead)
+        agent.along = min(max(agent.along, passed + ahead), length)
         # A body that was pushed aside turns that much earlier, or crowds would queue at corners.
-        if leg + 1 == last or along < length or length - passed > max(body.radius, abs(aside)):
-            return leg, along
-        to_corner, beyond = norm(end - body.position), _point_on(routes, leg + 1, lookahead)
-        if to_corner > 1e-6:
-            if not avoids_holes(surface, body.position, beyond, TOUCHING):
-                return leg, along
-            if to_corner > 2 * body.radius and (
-                line_cost(surface, body.gait, body.position, beyond, False) == math.inf
-            ):
-                return leg, along
-        leg, along = leg + 1, 0.0
-
-
-@helper
-def _skip_obstacles(
-    routes: Routes, obstacles: Obstacles, radius: float, leg: int, along: float, last: int
-) -> tuple[int, float]:
-    """Move on to where a body can stand on the route, or to its end."""
-    while leg + 1 < last or along < _leg_length(routes, leg):
-        room = clearance(obstacles, _point_on(routes, leg, along), radius)
-        if room >= radius:
+        is_at_corner = agent.along == length and length - passed <= max(agent.radius, abs(aside))
+        if not (
+            is_at_corner and has_next_leg(agent) and _may_turn(agent, routes, scene, lookahead)
+        ):
             break
-        along += 2 * radius - room
-        while leg + 1 < last and along > _leg_length(routes, leg):
-            leg, along = leg + 1, along - _leg_length(routes, leg)
-    return leg, min(along, _leg_length(routes, leg))
+        begin_leg(agent, routes, agent.leg + 1)
+    agent.offset = norm(complex(passed - min(max(passed, 0.0), length), aside))
+    agent.escaping = False
+    target = _heed_obstacles(agent, routes, scene) if len(scene.obstacles.nodes) else _point(agent)
+    agent.remaining = agent.beyond + agent.leg_length - agent.along
+    return target
+
+
+@inline
+def has_next_leg(agent: Agent) -> bool:
+    return 0 <= agent.leg < agent.last_corner - 1
+
+
+@inline
+def _point(agent: Agent) -> complex:
+    if agent.along == agent.leg_length and not has_next_leg(agent):
+        return agent.goal
+    return agent.leg_start + scaled(agent.leg_heading, agent.along)
+
+
+@inline
+def cornering_speed(agent: Agent, routes: Routes, distance: float) -> float:
+    """The most from which it could brake, and then turn within its own radius."""
+    room = 2 * acceleration_of(agent)
+    if agent.along < agent.leg_length or not has_next_leg(agent) or room * distance > agent.pace**2:
+        return math.inf
+    swing = unit(routes.corners[agent.leg + 2] - routes.corners[agent.leg + 1]) - agent.leg_heading
+    return math.sqrt(room * (distance + agent.radius / max(dot(swing, swing), 1e-9)))
 
 
 @helper
-def _way_out(surface: Surface, obstacles: Obstacles, body: Body, depth: float) -> complex:
-    """The roomiest spot on the smallest circle round the body that has a free one in reach."""
-    distance = depth + 0.25 * body.radius
-    for _ in range(24):
-        best, most = body.position, body.radius
+def _may_turn(agent: Agent, routes: Routes, scene: Scene, lookahead: float) -> bool:
+    here, corner = agent.position, complex(routes.corners[agent.leg + 1])
+    onward, to_corner = routes.corners[agent.leg + 2] - corner, norm(corner - here)
+    beyond = corner + scaled(unit(onward), min(lookahead, norm(onward)))
+    if to_corner <= 1e-6:
+        return True
+    if not avoids_holes(scene.surface, here, beyond, TOUCHING):
+        return False
+    if to_corner > agent.radius and is_detouring(agent):
+        return to_corner < 3 * agent.radius and is_clear(
+            scene.obstacles, here, beyond, form_of(agent)
+        )
+    if to_corner <= 2 * agent.radius:
+        return True
+    return is_walkable(agent, scene.surface, beyond)
+
+
+@helper
+def _heed_obstacles(agent: Agent, routes: Routes, scene: Scene) -> complex:
+    """Move on to where a body can stand on the route, or to its end. Or else get out."""
+    obstacles, form, radius = scene.obstacles, form_of(agent), agent.radius
+    while has_next_leg(agent) or agent.along < agent.leg_length:
+        seconds = min(norm(_point(agent) - agent.position) / agent.speed, 60.0)
+        room = clearance(obstacles, _point(agent), form, radius, SLUGGISH * agent.speed, seconds)
+        if room >= radius * SLIM:
+            break
+        along = agent.along + 2 * radius - room
+        while has_next_leg(agent) and along > agent.leg_length:
+            along -= agent.leg_length
+            begin_leg(agent, routes, agent.leg + 1)
+        agent.along = min(along, agent.leg_length)
+    way_out = escape(agent, scene)
+    return way_out if agent.escaping else _point(agent)
+
+
+@helper
+def escape(agent: Agent, scene: Scene) -> complex:
+    """Note whether it is in an obstacle, and find the way out.
+
+    That is the roomiest spot on the smallest circle round the body that has a free one in reach.
+    """
+    here, radius, form = agent.position, agent.radius, form_of(agent)
+    depth = radius - clearance(scene.obstacles, here, form, radius, math.inf, 0.0)
+    agent.escaping, distance = depth > radius * (1 - SLIM), depth + 0.25 * radius
+    for _ in range(24 if agent.escaping else 0):
+        best, most = here, radius
         for bearing in range(16):
-            spot = body.position + cmath.rect(distance, bearing * math.pi / 8)
-            room = clearance(obstacles, spot, 2 * body.radius + distance - depth)
+            spot = here + cmath.rect(distance, bearing * math.pi / 8)
+            limit = 2 * radius + distance - depth
+            room = clearance(scene.obstacles, spot, form, limit, math.inf, 0.0)
             if (
                 room > most
-                and is_ground_between(surface, body.position, spot)
-                and not enters_another(obstacles, body.position, spot)
+                and is_walkable(agent, scene.surface, spot)
+                and not enters_another(scene.obstacles, here, spot, form)
             ):
                 best, most = spot, room
-        if most > body.radius:
+        if most > radius:
             return best
         distance *= 1.25
-    return body.position
+    return here

@@ -3,68 +3,98 @@
 import math
 from typing import NamedTuple
 
-from navcore.arrays import Floats, Points
-from navcore.jit import helper
+import numpy as np
+
+from navcore.arrays import Floats, Floats32, Points
+from navcore.jit import helper, inline
+from navcore.jit.lanes import LANES, Lanes, first, load, most, store
 from navcore.plane import dot, left_of, scaled
+
+SOFT, BODIES, EDGES = range(3)  # blocks of planes. All but the first must admit standing still.
+_MOST_TAKEN = 16
+_TOLERANCE = 4e-6  # of the top speed; the planes are in single precision
 
 
 class HalfPlanes(NamedTuple):
-    """Plane k admits a velocity v if dot(normals[k], v) >= levels[k]."""
+    """A plane admits a velocity v if dot(normal, v) >= level."""
 
-    normals: Points
+    table: Floats32  # for each block, the rows of the normals' x and y, and of the levels
+    normals: Points  # scratch: the planes that a solution has taken in
     levels: Floats
+
+
+def new_planes() -> HalfPlanes:
+    table = np.zeros((3 * (EDGES + 1), LANES), np.float32)
+    return HalfPlanes(table, np.empty(_MOST_TAKEN, np.complex128), np.empty(_MOST_TAKEN))
+
+
+@inline
+def set_block(planes: HalfPlanes, block: int, x: Lanes, y: Lanes, levels: Lanes) -> None:
+    store(planes.table, 3 * block, x)
+    store(planes.table, 3 * block + 1, y)
+    store(planes.table, 3 * block + 2, levels)
+
+
+@inline
+def lacks(planes: HalfPlanes, block: int, velocity: complex) -> Lanes:
+    """By how much each plane excludes a velocity."""
+    x, y = load(planes.table, 3 * block), load(planes.table, 3 * block + 1)
+    lack: Lanes = load(planes.table, 3 * block + 2) - x * velocity.real - y * velocity.imag
+    return lack
 
 
 @helper
 def nearest_admitted(
-    planes: HalfPlanes, firm: int, count: int, wish: complex, top_speed: float
+    planes: HalfPlanes, start: int, stop: int, wish: complex, top_speed: float
 ) -> complex:
-    """The first `firm` planes always hold, and must admit standing still.
+    """For the blocks from `start` to `stop`.
 
-    If the others leave no room, they all give way by the same, nearly least, amount.
+    If the soft planes leave no room, they all give way by the same, nearly least, amount.
     """
-    found, velocity = _solve(planes, firm, count, wish, top_speed, 0.0)
-    if found:
-        return velocity
-    too_little, enough, velocity = 0.0, 0.0, 0.0j
-    for k in range(firm, count):
-        enough = max(enough, planes.levels[k])
-    slack = enough
-    for _ in range(5):
-        found, candidate = _solve(planes, firm, count, wish, top_speed, slack)
+    velocity, too_little, enough, slack = 0.0j, 0.0, 0.0, 0.0
+    for attempt in range(4 if start == SOFT else 1):
+        found, candidate = _solve(planes, start, stop, wish, top_speed, slack)
+        if found and not attempt:
+            return candidate
         if found:
             enough, velocity = slack, candidate
-        else:
+        elif attempt:
             too_little = slack
+        else:
+            enough = most(load(planes.table, 3 * SOFT + 2))
         slack = (too_little + enough) / 2
+    if velocity == 0 and start == SOFT:
+        return _solve(planes, start, stop, wish, top_speed, enough)[1]
     return velocity
 
 
-@helper
+@inline
 def _solve(
-    planes: HalfPlanes, firm: int, count: int, wish: complex, top_speed: float, slack: float
+    planes: HalfPlanes, start: int, stop: int, wish: complex, top_speed: float, slack: float
 ) -> tuple[bool, complex]:
-    """Add planes one by one. If one excludes the best so far, the new best lies on its edge."""
-    velocity = wish
-    for k in range(count):
-        normal, level = planes.normals[k], planes.levels[k] - (slack if k >= firm else 0.0)
-        if dot(normal, velocity) >= level - 1e-12:
-            continue
-        if level > top_speed:
-            return False, velocity
+    """Take in the plane that most excludes the best so far. The new best lies on its edge."""
+    velocity, table = wish, planes.table
+    for taken in range(_MOST_TAKEN):
+        worst, row, lane, give = _TOLERANCE * top_speed, -1, 0, 0.0
+        for block in range(start, stop):
+            lack, its_give = lacks(planes, block, velocity), slack if block == SOFT else 0.0
+            largest = most(lack)
+            if largest - its_give > worst:
+                worst, row, give = largest - its_give, 3 * block, its_give
+                lane = first(lack >= largest)
+        if row < 0:
+            return True, velocity
+        normal = complex(float(table[row, lane]), float(table[row + 1, lane]))
+        level = float(table[row + 2, lane]) - give
+        planes.normals[taken], planes.levels[taken] = normal, level
         foot, edge = scaled(normal, level), left_of(normal)
         high = math.sqrt(max(top_speed * top_speed - level * level, 0.0))
         low = -high
-        for j in range(k):
-            rate = dot(planes.normals[j], edge)
-            lack = planes.levels[j] - (slack if j >= firm else 0.0) - dot(planes.normals[j], foot)
-            if rate > 1e-9:
-                low = max(low, lack / rate)
-            elif rate < -1e-9:
-                high = min(high, lack / rate)
-            elif lack > 1e-9:
-                return False, velocity
-        if low > high + 1e-9:
-            return False, velocity
+        for other in range(taken):
+            rate = dot(planes.normals[other], edge)
+            limit = (planes.levels[other] - dot(planes.normals[other], foot)) / (rate or 1e-30)
+            low, high = (max(low, limit), high) if rate >= 0 else (low, min(high, limit))
+        if level > top_speed or low > high + _TOLERANCE * top_speed:
+            break
         velocity = foot + scaled(edge, min(max(dot(wish, edge), low), high))
-    return True, velocity
+    return False, 0.0j

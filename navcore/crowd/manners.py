@@ -1,55 +1,129 @@
-"""Three habits that keep a dense crowd fluid. Without them solid bodies lock into arches.
+"""How agents make way: for an oncoming stream, for a higher priority, and for an overlap."""
 
-Walkers press back on those who come too close, which keeps a little slack in any crush. They bear
-right for oncoming walkers, as do those behind them, which sorts opposed streams into lanes. And in
-a crush that has stopped they ease off by turns, which lets an arch fall apart.
-"""
-
-from navcore.crowd.agents import Agents, Plans, chance, is_walking
-from navcore.crowd.neighbours import NOBODY, Snapshot
-from navcore.crowd.sensing import LEFT
-from navcore.crowd.steering import Tick
-from navcore.jit import kernel
-from navcore.plane import dot, left_of, norm, scaled, unit
+from navcore.crowd.agents import Agent, is_walking
+from navcore.crowd.neighbours import (
+    COURSE_X,
+    COURSE_Y,
+    DISTANCE,
+    FAR,
+    RANK,
+    REACH,
+    SWERVE,
+    Near,
+    X,
+    Y,
+    body_in,
+)
+from navcore.crowd.rounding import LEFT
+from navcore.jit import helper, inline
+from navcore.jit.lanes import LANES, first, load, most, total, where
+from navcore.plane import dot, left_of, norm, scaled, within
 
 # Distances are shares of two bodies' radii, and strengths are shares of the walker's pace.
-_PERSONAL_SPACE, _PRESSURE = 1.4, 1.35
-_SWERVE_DISTANCE, _SWERVE = 4.5, 1.3
+_SWERVE_DISTANCE, _SWERVE = 4.4, 1.1
 _IMITATION = 0.85  # how much of the swerve of the walker in front is copied
-_STOPPED = 0.6  # in the seconds of `Agents.stalls`
-_SPELL = 2.4  # seconds for which a stopped walker pushes, or eases off
+_ALIKE = 0.7  # the cosine within which two headings are one
+_PRESSING = 2.0
+_FAVOURED = 0.8 + 0.6j  # any heading that walls seldom run across
+_WAKE_LENGTH, _WAKE_WIDTH, _DEFERENCE = 4.0, 1.25, 1.5  # of the way that others clear
 
 
-@kernel
-def mind_manners(
-    agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, first: int, stop: int
-) -> None:
-    for i in range(first, stop):
-        if not is_walking(agents.states[i]):
-            continue
-        course, pressure, swerve = agents.courses[i], 0.0j, 0.0
-        for other in snapshot.near[i]:
-            if other == NOBODY:
-                break
-            if not is_walking(snapshot.states[other]):
-                continue
-            away = agents.positions[i] - snapshot.positions[other]
-            distance = norm(away) / (agents.radii[i] + snapshot.radii[other])
-            if distance < _PERSONAL_SPACE:
-                pressure += scaled(unit(away), (_PERSONAL_SPACE - distance) / (_PERSONAL_SPACE - 1))
-            if dot(course, away) < 0:
-                alignment = dot(course, snapshot.courses[other])
-                if alignment < -0.6:
-                    nearness = (_SWERVE_DISTANCE - distance) / (_SWERVE_DISTANCE - 1)
-                    swerve = max(swerve, min(2 * nearness, 1.0))
-                elif alignment > 0.3:
-                    swerve = max(swerve, _IMITATION * snapshot.swerves[other])
-        agents.swerves[i] = swerve = swerve if swerve > 0.05 else 0.0
-        if swerve or pressure != 0:
-            # One that has an obstacle on its right bears left, into the open.
-            aside = scaled(left_of(course), _SWERVE if agents.sides[i] == LEFT else -_SWERVE)
-            nudge = scaled(aside, swerve) + scaled(pressure, _PRESSURE)
-            stopped = agents.stalls[i] > _STOPPED and pressure != 0
-            eases_off = stopped and chance(int(tick.clock / _SPELL), agents.ids[i], 1) < 0.5
-            wish = (0.0j if eases_off else plans.wishes[i]) + scaled(nudge, plans.paces[i])
-            plans.wishes[i] = scaled(unit(wish), min(norm(wish), plans.paces[i]))
+@inline
+def keep_right(agent: Agent, near: Near, wish: complex) -> complex:
+    """Walkers bear aside for oncoming ones, as do those behind them, which sorts out lanes."""
+    table, course = near.table, agent.course
+    their_x, their_y = load(table, COURSE_X), load(table, COURSE_Y)
+    alignment = their_x * course.real + their_y * course.imag
+    spacing = load(table, DISTANCE) / load(table, REACH)
+    nearness = (_SWERVE_DISTANCE - spacing) * (2 / (_SWERVE_DISTANCE - 1))
+    copied = where(alignment > 0.3, _IMITATION * load(table, SWERVE), 0.0)
+    is_ahead = load(table, X) * course.real + load(table, Y) * course.imag > 0.0
+    is_heeded = is_ahead & (load(table, RANK) >= 0.0)
+    swerve = min(most(where(is_heeded, where(alignment < -_ALIKE, nearness, copied), 0.0)), 1.0)
+    # Those who converge on a door or a goal are not opposed streams, and would only circle it.
+    is_in_stream = dot(course, agent.leg_heading) > _ALIKE and agent.remaining > 10 * agent.radius
+    agent.swerve = swerve = swerve if swerve > 0.05 and is_in_stream else 0.0
+    # One that has an obstacle on its right bears left, into the open.
+    aside, pace = _SWERVE if agent.side == LEFT else -_SWERVE, agent.pace * agent.throttle
+    return within(wish + scaled(left_of(course), aside * swerve * pace), pace)
+
+
+@helper
+def back_off(agent: Agent, near: Near, wish: complex) -> complex:
+    """Where opposed walkers have wedged each other, those bound one way retreat before the rest."""
+    table, course = near.table, agent.course
+    their_x, their_y, rank = load(table, COURSE_X), load(table, COURSE_Y), load(table, RANK)
+    is_favoured = their_x * _FAVOURED.real + their_y * _FAVOURED.imag > dot(course, _FAVOURED)
+    is_pressing = (
+        (their_x * course.real + their_y * course.imag < -_ALIKE)
+        & (
+            load(table, X) * course.real + load(table, Y) * course.imag
+            > 0.5 * load(table, DISTANCE)
+        )
+        & (load(table, DISTANCE) < _PRESSING * load(table, REACH))
+        & (where(is_favoured, rank, rank - 1e-20) >= 0.0)
+    )
+    if first(is_pressing) == LANES:
+        return wish
+    agent.course = -course  # Those behind it then take it for one of the others.
+    return scaled(-course - scaled(left_of(course), 0.7), 0.8 * agent.pace)
+
+
+@inline
+def deference(near: Near) -> complex:
+    """The heading out of the way of walkers of higher priority, or 0."""
+    return _out_of_the_way(near) if first(load(near.table, RANK) > 0.0) < LANES else 0.0j
+
+
+@helper
+def _out_of_the_way(near: Near) -> complex:
+    table = near.table
+    x, y, reach = load(table, X), load(table, Y), load(table, REACH)
+    their_x, their_y = load(table, COURSE_X), load(table, COURSE_Y)
+    ahead, aside = -(x * their_x + y * their_y), x * their_y - y * their_x
+    is_in_the_way = (
+        (load(table, RANK) > 0.0)
+        & (ahead > 0.0)
+        & (ahead < _WAKE_LENGTH * reach)
+        & (aside * aside < (_WAKE_WIDTH * _WAKE_WIDTH) * reach * reach)
+    )
+    side = where(is_in_the_way, where(aside > 0.0, _DEFERENCE, -_DEFERENCE), 0.0)
+    return within(complex(-total(side * their_y), total(side * their_x)), _DEFERENCE)
+
+
+@inline
+def has_right_of_way(near: Near) -> bool:
+    return first((load(near.table, RANK) < 0.0) & (load(near.table, X) < FAR)) < LANES
+
+
+@helper
+def stir(near: Near, is_shoved: bool) -> None:
+    """Wake those who rest, if they are of lower priority or if it is being pushed against them.
+
+    Any thread may set their flags, since all write the same, and only the next snapshot reads.
+    """
+    for lane in range(near.seen):
+        spacing = near.table[DISTANCE, lane] / near.table[REACH, lane]
+        is_touched = is_shoved and spacing < 1.05
+        if not is_walking(body_in(near, lane).state) and (is_touched or near.table[RANK, lane] < 0):
+            near.agents[body_in(near, lane).row].stirred = True
+
+
+@helper
+def urge_on(agent: Agent, near: Near) -> None:
+    """For a fugitive: any who have stopped in its way, because they are safe, run a little more."""
+    for lane in range(near.seen):
+        apart = complex(float(near.table[X, lane]), float(near.table[Y, lane]))
+        is_in_the_way = norm(apart) < _PRESSING * near.table[REACH, lane]
+        other: Agent = near.agents[body_in(near, lane).row]
+        if other.flees and is_in_the_way and dot(apart, agent.course) > 0.3 * norm(apart):
+            other.urged = True
+
+
+@inline
+def elbow_room(near: Near) -> complex:
+    """The heading away from those who overlap a body at rest, or 0."""
+    table, distance = near.table, load(near.table, DISTANCE)
+    push = where(distance < 0.999 * load(table, REACH), -1.0 / distance, 0.0)
+    away = complex(total(load(table, X) * push), total(load(table, Y) * push))
+    return away if norm(away) > 0.1 else 0.0j

@@ -1,91 +1,118 @@
-"""Moves bodies over the ground, and never off it, up too steep a slope or into an obstacle."""
+"""Moves a body over the ground, and never off it, up too steep a slope or into an obstacle."""
 
-from navcore.arrays import Ints32
-from navcore.crowd.agents import Agents, Body, Plans, body_of, is_walking, pace_on
-from navcore.crowd.neighbours import Snapshot, count_near
-from navcore.crowd.obstacles import NO_EDGE, Obstacles, enters_another, first_hit
-from navcore.crowd.steering import Tick
-from navcore.jit import inline, kernel
-from navcore.plane import dot, norm, scaled, unit
+from navcore.crowd.agents import Agent, is_walkable, pace_on
+from navcore.crowd.halfplanes import HalfPlanes
+from navcore.crowd.obstacles import (
+    ALL,
+    NO_LEAF,
+    Hit,
+    Solid,
+    enters_another,
+    first_hit,
+    form_of,
+)
+from navcore.crowd.rounding import is_free
+from navcore.crowd.safety import keeps_gaps
+from navcore.crowd.setting import Scene, Tick
+from navcore.jit import helper, inline
+from navcore.plane import dot, nearest_on, norm, scaled, unit
 from navcore.terrain.lines import is_ground_between
 from navcore.terrain.surface import Surface, height_at, slope_at
 
-_ATTEMPTS = 7
-
-
-@kernel
-def move(
-    agents: Agents,
-    plans: Plans,
-    snapshot: Snapshot,
-    surface: Surface,
-    obstacles: Obstacles,
-    tick: Tick,
-    first: int,
-    stop: int,
-) -> None:
-    seconds = tick.seconds
-    for i in range(first, stop):
-        if not is_walking(agents.states[i]):
-            continue
-        body, velocity = body_of(agents, i), 0.0j
-        # The route has been checked as a whole, so on it the slope underfoot is no objection.
-        any_slope = plans.offsets[i] <= body.radius or plans.escaping[i]
-        for attempt in range(_ATTEMPTS):
-            wish = _attempt(plans.wishes[i], attempt)
-            allowed, step = _on_terrain(surface, body, wish, seconds, any_slope)
-            # The safety layer has vouched only for the wish itself.
-            if allowed and attempt and tick.keeps_apart:
-                allowed = _keeps_gaps(snapshot, snapshot.near[i], body, scaled(step, seconds))
-            if allowed:
-                there = body.position + scaled(step, seconds)
-                velocity = 0.0j if _is_barred(obstacles, body, there, plans.escaping[i]) else step
-                break
-            plans.snagged[i] = True
-        agents.positions[i] = body.position + scaled(velocity, seconds)
-        height = height_at(surface, agents.positions[i])
-        agents.velocities[i], agents.climbs[i] = velocity, (height - agents.heights[i]) / seconds
-        agents.heights[i] = height
+_SHOVES = 4
 
 
 @inline
-def _attempt(wish: complex, attempt: int) -> complex:
-    """The wish; then its parts along the axes, to slide by a hole; then turns, to cross a slope."""
-    if attempt == 0:
-        return wish
-    if attempt <= 2:
-        along_x = (abs(wish.real) >= abs(wish.imag)) == (attempt == 1)
-        return complex(wish.real, 0.0) if along_x else complex(0.0, wish.imag)
-    return wish * (0.5 + 0.5j, 0.5 - 0.5j, 0.1 + 0.3j, 0.1 - 0.3j)[attempt - 3]
+def move(agent: Agent, scene: Scene, planes: HalfPlanes, velocity: complex, tick: Tick) -> bool:
+    """Returns whether an obstacle shoved it."""
+    is_allowed, walked = _on_terrain(agent, scene.surface, velocity, tick.seconds)
+    agent.snagged = not is_allowed
+    if not is_allowed:
+        walked = _slide(agent, scene.surface, planes, velocity, tick)
+    step, is_shoved = scaled(walked, tick.seconds), False
+    if len(scene.obstacles.nodes):
+        step, is_shoved = _among_obstacles(agent, scene, step, tick.seconds)
+    agent.position += step
+    height, per_second = height_at(scene.surface, agent.position), 1 / tick.seconds
+    agent.velocity, agent.climb = scaled(step, per_second), (height - agent.height) * per_second
+    agent.height = height
+    return is_shoved
 
 
 @inline
 def _on_terrain(
-    surface: Surface, body: Body, velocity: complex, seconds: float, any_slope: bool
+    agent: Agent, surface: Surface, velocity: complex, seconds: float
 ) -> tuple[bool, complex]:
     """Whether the terrain allows a step, and the velocity slowed to what its slope allows."""
     speed = norm(velocity)
     if speed == 0:
         return True, velocity
-    slope = slope_at(surface, body.position, scaled(velocity, 1 / speed))
-    velocity = scaled(velocity, min(pace_on(body.gait, slope) / speed, 1.0))
-    there = body.position + scaled(velocity, seconds)
-    gentle = any_slope or abs(slope) <= body.gait.max_slope
-    return gentle and is_ground_between(surface, body.position, there), velocity
+    slope = slope_at(surface, agent.position, scaled(velocity, 1 / speed))
+    pace = pace_on(agent, slope)
+    velocity = scaled(velocity, pace / speed) if pace < speed else velocity
+    # The route has been checked as a whole, so on it the slope underfoot is no objection.
+    is_on_route = agent.leg >= 0 and agent.offset <= agent.radius
+    is_gentle = abs(slope) <= agent.max_slope or is_on_route or agent.escaping
+    there = agent.position + scaled(velocity, seconds)
+    return is_gentle and is_ground_between(surface, agent.position, there), velocity
+
+
+@helper
+def _slide(
+    agent: Agent, surface: Surface, planes: HalfPlanes, wish: complex, tick: Tick
+) -> complex:
+    """Try its parts along the axes, to get by a hole, and then turns, to cross a slope."""
+    along_x, along_y = complex(wish.real, 0.0), complex(0.0, wish.imag)
+    parts = (along_x, along_y) if abs(wish.real) >= abs(wish.imag) else (along_y, along_x)
+    turns = wish * (0.5 + 0.5j), wish * (0.5 - 0.5j), wish * (0.1 + 0.3j), wish * (0.1 - 0.3j)
+    for attempt in parts + turns:
+        is_allowed, velocity = _on_terrain(agent, surface, attempt, tick.seconds)
+        # The safety layer has vouched only for the wish itself.
+        if is_allowed and (not tick.keeps_apart or keeps_gaps(planes, velocity)):
+            return velocity
+    return 0.0j
+
+
+@helper
+def _among_obstacles(
+    agent: Agent, scene: Scene, step: complex, seconds: float
+) -> tuple[complex, bool]:
+    """The step that is left, and whether it is a shove. A wall wins over what shoves."""
+    here, form, obstacles = agent.position, form_of(agent), scene.obstacles
+    if agent.escaping:
+        return 0.0j if enters_another(obstacles, here, here + step, form) else step, False
+    carried = 0.0j
+    for _ in range(_SHOVES):
+        hit = first_hit(obstacles, here, here + step, seconds, form, ALL)
+        if hit.solid == NO_LEAF:
+            is_sound = carried == 0 or is_walkable(agent, scene.surface, here + step)
+            return step if is_sound else 0.0j, carried != 0
+        solid: Solid = obstacles.solids[hit.solid]
+        if solid.velocity != 0:
+            carried = scaled(solid.velocity, seconds)
+        if carried == 0:
+            step = 0.0j
+        else:
+            normal, gap = _normal_and_gap(agent, hit, solid)
+            lack = dot(normal, scaled(solid.velocity, seconds) - step) - gap
+            step += scaled(normal, max(lack, 0.0))
+    return carried if is_free(agent, scene, here + carried) else 0.0j, True
+
+
+@helper
+def ease_out(agent: Agent, scene: Scene) -> None:
+    """Push a body off an obstacle that was turned or set a little way into it."""
+    here = agent.position
+    hit = first_hit(scene.obstacles, here, here, 0.0, form_of(agent), ALL)
+    if hit.solid != NO_LEAF and scene.obstacles.solids[hit.solid].mobile:
+        normal, gap = _normal_and_gap(agent, hit, scene.obstacles.solids[hit.solid])
+        spot, form = here - scaled(normal, gap), form_of(agent)
+        is_room = first_hit(scene.obstacles, spot, spot, 0.0, form, ALL).solid == NO_LEAF
+        if gap > -agent.radius and is_room and is_walkable(agent, scene.surface, spot):
+            agent.position = spot
 
 
 @inline
-def _keeps_gaps(snapshot: Snapshot, near: Ints32, body: Body, step: complex) -> bool:
-    for other in near[: count_near(near)]:
-        apart = snapshot.positions[other] - body.position
-        gap = norm(apart) - body.radius - snapshot.radii[other]
-        if dot(step, unit(apart)) > max(gap, 0.0) / 2:
-            return False
-    return True
-
-
-@inline
-def _is_barred(obstacles: Obstacles, body: Body, there: complex, escaping: bool) -> bool:
-    if escaping:
-        return enters_another(obstacles, body.position, there)
-    return first_hit(obstacles, body.position, there, body.radius)[0] != NO_EDGE
+def _normal_and_gap(agent: Agent, hit: Hit, solid: Solid) -> tuple[complex, float]:
+    away = agent.position - nearest_on(hit.start, hit.end, agent.position)
+    return unit(away), norm(away) - solid.reach - agent.radius

@@ -1,149 +1,139 @@
-"""Who is near whom.
+"""An agent's nearest neighbours, as a table with a lane for each."""
 
-A tick begins with a snapshot of all bodies. Every phase reads other agents only from there and
-writes only its own rows, so neither the order of agents nor the number of threads can matter.
-"""
-
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bytes, Floats, Ints, Ints32, Points
-from navcore.crowd.agents import Agents, beat_of, is_on_its_way
-from navcore.jit import inline, kernel
-from navcore.plane import dot
+from navcore.arrays import Floats32, Ints32
+from navcore.crowd.agents import NONE, Agent, AgentState, is_walking
+from navcore.crowd.setting import Tick
+from navcore.crowd.snapshot import Body, Grid, Snapshot, full_sight
+from navcore.jit import helper, inline, wide
+from navcore.jit.lanes import LANES, first, load, most, root, store
+from navcore.plane import dot, norm, scaled, unit
+from navcore.records import Records
 
-MOST_NEIGHBOURS = 10
-HORIZON_BEATS = 5.0  # how far ahead an agent foresees contact with another
-NOBODY = -1
-
-# No agent looks further than this many cells, which the wrapped grid must be twice as wide as.
-_WIDEST_LOOK = 6
-_LEAST_SIDE = 16
+# The table's rows. X and Y are from the agent, REACH is the sum of the radii, RANK is the
+# neighbour's priority less the agent's, and HELPS is 1 if it walks and avoids the agent too.
+X, Y, DISTANCE, REACH, VELOCITY_X, VELOCITY_Y, COURSE_X, COURSE_Y, SWERVE, RANK, HELPS = range(11)
+FAR = 1e7  # An empty lane holds a body this far off, whose rank is below the agent's.
+_FEW, _MANY = 9, 13  # Sight widens with fewer than these in it, and narrows with more.
 
 
-class Snapshot(NamedTuple):
-    """The bodies, sorted into a grid that wraps round, so that it fits a crowd of any extent."""
+class Near(NamedTuple):
+    table: Floats32
+    places: Ints32  # in `bodies`, by lane; it has room for them all
+    bodies: Records
+    agents: Records
+    seen: int  # how many lanes are taken
 
-    rows: Ints
-    positions: Points
-    velocities: Points
-    goals: Points
-    courses: Points
-    swerves: Floats
-    radii: Floats
-    states: Bytes
-    cell_starts: Ints
-    side: int  # in cells; a power of two
-    cell_size: float
-    largest_radius: float
-    near: Ints32  # by agent: its neighbours' places in the above, nearest first, then NOBODY
+
+def new_near(snapshot: Snapshot, agents: Records) -> Near:
+    places = np.empty(len(snapshot.bodies) + 1, np.int32)
+    return Near(np.ones((HELPS + 1, LANES), np.float32), places, snapshot.bodies, agents, 0)
 
 
 @inline
-def count_near(near: Ints32) -> int:
-    count = 0
-    while count < len(near) and near[count] != NOBODY:
-        count += 1
+def body_in(near: Near, lane: int) -> Body:
+    body: Body = near.bodies[np.uint32(near.places[lane])]
+    return body
+
+
+@inline
+def look_round(agent: Agent, place: int, snapshot: Snapshot, room: Near, tick: Tick) -> Near:
+    """Nearness is to a body's edge, so a crowd cannot hide a cart."""
+    table, places, bodies = room.table, room.places, room.bodies
+    count = _gather(agent, place, snapshot, places) if tick.sees_others else 0
+    # A crush narrows its sight, though never past those whom two steps could reach.
+    sight = agent.sight * (1.2 if count < _FEW else 1.0 if count <= _MANY else 0.92)
+    least = 1.5 * agent.radius + 2 * tick.seconds * max(agent.speed, agent.pace)
+    agent.sight = max(min(sight, full_sight(agent)), least)
+    if count > LANES:
+        count = _keep_nearest(agent, room, count)
+    store(table, X, FAR)
+    store(table, RANK, -1.0)
+    here, radius, priority = agent.position, np.float32(agent.radius), np.float32(agent.priority)
+    for lane in range(count):
+        body: Body = bodies[np.uint32(places[lane])]
+        apart = body.position - here
+        if abs(apart.real) + abs(apart.imag) < 1e-9:
+            apart = _split_twins(place, wide(places[lane]))
+        table[X, lane], table[Y, lane] = apart.real, apart.imag
+        table[REACH, lane], table[RANK, lane] = radius + body.radius, body.priority - priority
+        table[VELOCITY_X, lane], table[VELOCITY_Y, lane] = body.velocity_x, body.velocity_y
+        table[COURSE_X, lane], table[COURSE_Y, lane] = body.course_x, body.course_y
+        helps = is_walking(body.state) & ((body.mask & agent.layers) != 0)
+        table[SWERVE, lane], table[HELPS, lane] = body.swerve, helps
+    x, y = load(table, X), load(table, Y)
+    store(table, DISTANCE, root(x * x + y * y))
+    return Near(table, places, bodies, room.agents, count)
+
+
+@inline
+def _gather(agent: Agent, place: int, snapshot: Snapshot, places: Ints32) -> int:
+    grid: Grid = snapshot.grid[0]
+    starts, columns, count = snapshot.cell_starts, 2 * grid.bands, 0
+    look = (agent.sight + grid.largest_radius) * grid.per_metre
+    x, y = agent.position.real * grid.per_metre, agent.position.imag * grid.per_metre
+    south, west = math.floor(y - look), math.floor(2 * (x - look))
+    width = min(math.floor(2 * (x + look)) + 1 - west, columns)
+    west &= columns - 1
+    for band in range(south, min(math.floor(y + look) + 1, south + grid.bands)):
+        cell = (band & grid.bands - 1) * columns
+        run = starts[np.uint64(cell + west)], starts[np.uint64(cell + min(west + width, columns))]
+        count = _sift(agent, place, snapshot.bodies, run[0], run[1], places, count)
+        if west + width > columns:
+            run = starts[cell], starts[cell + west + width - columns]
+            count = _sift(agent, place, snapshot.bodies, run[0], run[1], places, count)
+    giants = starts[np.uint64(columns * grid.bands)]
+    return _sift(agent, place, snapshot.bodies, giants, wide(grid.count), places, count)
+
+
+@inline
+def _sift(
+    agent: Agent, place: int, bodies: Records, start: int, stop: int, places: Ints32, count: int
+) -> int:
+    """Add those in sight. It has no branch to guess at."""
+    here, sight, mask = agent.position, agent.sight, agent.mask
+    for other in range(start, stop):
+        body: Body = bodies[np.uint64(other)]
+        apart, reach = body.position - here, sight + body.radius
+        places[np.uint64(count)] = other
+        count += (
+            (dot(apart, apart) < reach * reach) & ((body.layers & mask) != 0) & (other != place)
+        )
     return count
 
 
-def take_snapshot(agents: Agents) -> Snapshot:
-    count = len(agents.ids)
-    side = max(_LEAST_SIDE, 1 << math.isqrt(count).bit_length())
-    cell_size, largest_radius = _scale(agents)
-    snapshot = Snapshot(
-        np.empty(count, np.int64),
-        np.empty(count, np.complex128),
-        np.empty(count, np.complex128),
-        np.empty(count, np.complex128),
-        np.empty(count, np.complex128),
-        np.empty(count),
-        np.empty(count),
-        np.empty(count, np.uint8),
-        np.zeros(side * side + 2, np.int64),
-        side,
-        cell_size,
-        largest_radius,
-        np.full((count, MOST_NEIGHBOURS), NOBODY, np.int32),
-    )
-    _sort(agents, snapshot)
-    return snapshot
-
-
-@inline
-def _sight(radius: float, speed: float) -> float:
-    """How far beyond its centre an agent notices the edge of another."""
-    return radius + HORIZON_BEATS * beat_of(radius, speed) * speed
-
-
-@kernel
-def _scale(agents: Agents) -> tuple[float, float]:
-    total = longest = largest_radius = 0.0
-    for i in range(len(agents.ids)):
-        sight = _sight(agents.radii[i], agents.speeds[i])
-        total, longest = total + sight, max(longest, sight)
-        largest_radius = max(largest_radius, agents.radii[i])
-    return max(total / len(agents.ids), (longest + largest_radius) / _WIDEST_LOOK), largest_radius
-
-
-@inline
-def _cell_of(snapshot: Snapshot, point: complex) -> int:
-    x, y = math.floor(point.real / snapshot.cell_size), math.floor(point.imag / snapshot.cell_size)
-    return (y & (snapshot.side - 1)) * snapshot.side + (x & (snapshot.side - 1))
-
-
-@kernel
-def _sort(agents: Agents, snapshot: Snapshot) -> None:
-    # A counting sort, with the counts shifted so that filling leaves each cell's start in place.
-    starts = snapshot.cell_starts
-    for position in agents.positions:
-        starts[_cell_of(snapshot, position) + 2] += 1
-    for cell in range(2, len(starts)):
-        starts[cell] += starts[cell - 1]
-    for i in range(len(agents.ids)):
-        cell = _cell_of(snapshot, agents.positions[i])
-        place = starts[cell + 1]
-        starts[cell + 1] += 1
-        snapshot.rows[place] = i
-        snapshot.positions[place] = agents.positions[i]
-        snapshot.velocities[place] = agents.velocities[i]
-        snapshot.goals[place] = agents.goals[i]
-        snapshot.courses[place] = agents.courses[i]
-        snapshot.swerves[place] = agents.swerves[i]
-        snapshot.radii[place] = agents.radii[i]
-        snapshot.states[place] = agents.states[i]
-
-
-@kernel
-def find_neighbours(
-    agents: Agents, snapshot: Snapshot, gaps: Floats, first: int, stop: int
-) -> None:
-    """Fill `snapshot.near`. Nearness is to a body's edge, so a crowd cannot hide a cart."""
-    size, wrap = snapshot.cell_size, snapshot.side - 1
-    for i in range(first, stop):
-        if not is_on_its_way(agents, i):
+@helper
+def _keep_nearest(agent: Agent, room: Near, count: int) -> int:
+    table, places = room.table, room.places
+    for k in range(count):
+        gap = norm(body_in(room, k).position - agent.position) - body_in(room, k).radius
+        if k < LANES:
+            table[DISTANCE, k] = gap
             continue
-        here, sight = agents.positions[i], _sight(agents.radii[i], agents.speeds[i])
-        look, count = sight + snapshot.largest_radius, 0
-        west, east = math.floor((here.real - look) / size), math.floor((here.real + look) / size)
-        south, north = math.floor((here.imag - look) / size), math.floor((here.imag + look) / size)
-        for y in range(south, north + 1):
-            for x in range(west, east + 1):
-                cell = (y & wrap) * snapshot.side + (x & wrap)
-                for other in range(snapshot.cell_starts[cell], snapshot.cell_starts[cell + 1]):
-                    apart, radius = snapshot.positions[other] - here, snapshot.radii[other]
-                    if dot(apart, apart) >= (sight + radius) ** 2 or snapshot.rows[other] == i:
-                        continue
-                    gap = math.sqrt(dot(apart, apart)) - radius
-                    if count == MOST_NEIGHBOURS and gap >= gaps[count - 1]:
-                        continue
-                    slot, count = min(count, MOST_NEIGHBOURS - 1), min(count + 1, MOST_NEIGHBOURS)
-                    while slot > 0 and gaps[slot - 1] > gap:
-                        gaps[slot] = gaps[slot - 1]
-                        snapshot.near[i, slot] = snapshot.near[i, slot - 1]
-                        slot -= 1
-                    gaps[slot], snapshot.near[i, slot] = gap, other
-                    if count == MOST_NEIGHBOURS:
-                        sight = max(gaps[count - 1], 0.0)
+        gaps = load(table, DISTANCE)
+        if gap < most(gaps):
+            lane = first(gaps >= most(gaps))
+            table[DISTANCE, lane], places[lane] = gap, places[k]
+    return LANES
+
+
+@helper
+def _split_twins(place: int, other: int) -> complex:
+    """The way between two bodies at one point. All such stand on a ring, so each has a way out."""
+    return scaled(unit(cmath.rect(1.0, 2.4 * other) - cmath.rect(1.0, 2.4 * place)), 1e-9)
+
+
+@helper
+def has_arrived_for(agent: Agent, near: Near, lane: int) -> bool:
+    """Whether a neighbour has arrived where the agent is bound."""
+    if body_in(near, lane).state != AgentState.ARRIVED:
+        return False
+    other: Agent = near.agents[body_in(near, lane).row]  # A tick changes no orders.
+    return norm(other.destination - agent.destination) < 0.01 or (
+        other.quarry == agent.quarry != NONE
+    )

@@ -1,94 +1,126 @@
-"""Obstacles as rings of edges in a tree of bounding boxes, which suits any mix of sizes."""
+"""Questions about obstacles. They lie in trees of bounding boxes, which suit any mix of sizes."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
+from navcore.arrays import Points
+from navcore.crowd.agents import Agent
+from navcore.jit import helper, inline, wide
+from navcore.plane import cross, nearest_on, norm, scaled
+from navcore.records import Bits, Index, Records, record_type
 
-from navcore.arrays import Floats, Ints, Points
-from navcore.jit import helper, inline
-from navcore.plane import cross, nearest_on, norm
-
-NO_EDGE = -1
+NO_LEAF = -1
+ALL, STILL, MOVING = range(3)
 
 # Tests for contact use this share of a radius, so that a body at rest against a wall is free.
 SLIM = 0.999
+FORESIGHT = 6.0  # seconds for which a quick obstacle is trusted to keep its velocity
+
+
+class Solid:
+    """An obstacle, or a driven agent. Saved worlds hold these fields by name."""
+
+    origin: complex
+    velocity: complex
+    turn: complex  # from its edges' frame
+    reach: float  # how far it extends round its edges
+    underside: float  # its z, or minus infinity
+    layers: Bits
+    first_edge: Index
+    stop_edge: Index
+    mobile: bool  # it has been moved
+    glides: bool  # to its destination in the next step, and then it takes the velocity `cruise`
+    destination: complex
+    cruise: complex
+    id: int
+
+
+class Node:
+    """Its children follow it."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+    speed: float  # of the fastest inside
+    skip: Index  # the first node that is not its descendant
+    solid: Index  # NO_LEAF unless it is a leaf
+
+
+SOLID, NODE = record_type(Solid), record_type(Node)
 
 
 class Obstacles(NamedTuple):
-    starts: Points  # by edge; a circle is one edge of no length
-    ends: Points
-    reaches: Floats  # by edge: how far the obstacle extends round it
-    first_edges: Ints  # by leaf, with one more at the end
-    boxes: Floats  # west, south, east, north; node n has children 2n and 2n + 1, and 1 is the root
+    nodes: Records
+    solids: Records
+    edges: Points  # (edges, 2); a circle has one of no length
+    first_mobile: int  # the root of the second tree
 
 
-def build_obstacles(outlines: Sequence[tuple[Points, float]]) -> Obstacles:
-    leaves = 1 << max(len(outlines) - 1, 0).bit_length()
-    boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (2 * leaves, 1))
-    if not outlines:
-        none = np.zeros(0, np.complex128)
-        return Obstacles(none, none, np.zeros(0), np.zeros(2, np.int64), boxes)
-    order = _tree_order(np.array([ring[0] for ring, _ in outlines]), leaves)
-    rings, reaches = zip(*(outlines[index] for index in order), strict=True)
-    first_edges = np.cumsum([0, *map(len, rings)])
-    starts = np.concatenate(rings)
-    ends = np.roll(starts, -1)
-    ends[first_edges[1:] - 1] = starts[first_edges[:-1]]
-    corners, margin = starts.view(np.float64).reshape(-1, 2), np.array(reaches)[:, None]
-    filled = boxes[leaves : leaves + len(rings)]
-    filled[:, :2] = np.minimum.reduceat(corners, first_edges[:-1]) - margin
-    filled[:, 2:] = np.maximum.reduceat(corners, first_edges[:-1]) + margin
-    while leaves > 1:
-        pairs, leaves = boxes[leaves : 2 * leaves].reshape(-1, 2, 4), leaves // 2
-        boxes[leaves : 2 * leaves] = np.hstack([pairs.min(1)[:, :2], pairs.max(1)[:, 2:]])
-    return Obstacles(starts, ends, np.repeat(reaches, np.diff(first_edges)), first_edges, boxes)
+class Form(NamedTuple):
+    """What decides whether a body meets an obstacle."""
+
+    radius: float
+    mask: int
+    head: float  # its z
 
 
-def _tree_order(places: Points, leaves: int) -> Ints:
-    """Halve the obstacles by x, then each half by y, and so on down to single leaves."""
-    order = np.arange(len(places))
-    for depth in range(leaves.bit_length() - 1):
-        coordinate = places.imag if depth % 2 else places.real
-        order = order[np.lexsort((coordinate[order], np.arange(len(order)) // (leaves >> depth)))]
-    return order
+class Hit(NamedTuple):
+    distance: float  # roughly how far along the way; infinite if there is none
+    start: complex  # the edge, where it is now
+    end: complex
+    solid: int
 
 
 @inline
-def next_near(obstacles: Obstacles, node: int, a: complex, b: complex, margin: float) -> int:
-    """After `node` (0 to begin), the next leaf near the box of `a` and `b`; 0 when none is left."""
-    west, east = min(a.real, b.real) - margin, max(a.real, b.real) + margin
-    south, north = min(a.imag, b.imag) - margin, max(a.imag, b.imag) + margin
-    boxes, seen = obstacles.boxes, node != 0
-    node = max(node, 1)
-    while True:
-        across = boxes[node, 0] <= east and boxes[node, 2] >= west
-        if not seen and across and boxes[node, 1] <= north and boxes[node, 3] >= south:
-            if 2 * node >= len(boxes):
-                return node
-            node *= 2
+def form_of(agent: Agent, girth: float = 1.0) -> Form:
+    return Form(agent.radius * girth, wide(agent.mask), agent.height + agent.stature)
+
+
+@inline
+def next_near(
+    obstacles: Obstacles, node: int, a: complex, b: complex, margin: float, seconds: float
+) -> int:
+    """From `node` on, the first leaf that may come near the box of `a` and `b` within that time."""
+    west, east = min(a.real, b.real), max(a.real, b.real)
+    south, north = min(a.imag, b.imag), max(a.imag, b.imag)
+    while node < len(obstacles.nodes):
+        box: Node = obstacles.nodes[node]
+        gap = max(box.west - east, west - box.east, box.south - north, south - box.north)
+        if gap > margin + box.speed * seconds:
+            node = wide(box.skip)
+        elif box.solid == NO_LEAF:
+            node += 1
         else:
-            while node & 1:
-                node >>= 1
-            if node == 0:
-                return 0
-            node, seen = node + 1, False
+            return node
+    return NO_LEAF
 
 
 @inline
-def edges_of(obstacles: Obstacles, node: int) -> range:
-    leaf = node - len(obstacles.boxes) // 2
-    return range(obstacles.first_edges[leaf], obstacles.first_edges[leaf + 1])
+def solid_at(obstacles: Obstacles, leaf: int) -> Solid:
+    solid: Solid = obstacles.solids[obstacles.nodes[leaf].solid]
+    return solid
 
 
 @inline
-def _signed_distance(obstacles: Obstacles, node: int, point: complex) -> float:
+def edges_for(solid: Solid, form: Form) -> range:
+    """None if the body ignores the solid, or passes under it."""
+    concerns = (solid.layers & form.mask) != 0 and solid.underside < form.head
+    return range(solid.first_edge, solid.stop_edge if concerns else solid.first_edge)
+
+
+@inline
+def ends_of(obstacles: Obstacles, solid: Solid, edge: int) -> tuple[complex, complex]:
+    start, end = complex(obstacles.edges[edge, 0]), complex(obstacles.edges[edge, 1])
+    return solid.origin + solid.turn * start, solid.origin + solid.turn * end
+
+
+@helper
+def _signed_distance(obstacles: Obstacles, solid: Solid, point: complex, form: Form) -> float:
     distance, inside = math.inf, False
-    for edge in edges_of(obstacles, node):
-        start, end = obstacles.starts[edge], obstacles.ends[edge]
-        gap = norm(point - nearest_on(start, end, point)) - obstacles.reaches[edge]
-        distance = min(distance, gap)
+    for edge in edges_for(solid, form):
+        start, end = ends_of(obstacles, solid, edge)
+        distance = min(distance, norm(point - nearest_on(start, end, point)) - solid.reach)
         rising = end.imag > point.imag
         if rising != (start.imag > point.imag):
             inside ^= rising == (cross(end - start, point - start) > 0)
@@ -96,43 +128,70 @@ def _signed_distance(obstacles: Obstacles, node: int, point: complex) -> float:
 
 
 @helper
-def clearance(obstacles: Obstacles, point: complex, limit: float) -> float:
-    """The distance to the nearest obstacle, up to `limit`. Inside one, minus the depth."""
-    least, node = limit, next_near(obstacles, 0, point, point, limit)
-    while node:
-        least = min(least, _signed_distance(obstacles, node, point))
-        node = next_near(obstacles, node, point, point, limit)
+def clearance(
+    obstacles: Obstacles, point: complex, form: Form, limit: float, fastest: float, seconds: float
+) -> float:
+    """The distance, up to `limit`, to the nearest obstacle that goes no faster than `fastest`.
+
+    It is for `seconds` from now. Inside one, it is minus the depth.
+    """
+    least, leaf = limit, next_near(obstacles, 0, point, point, limit, seconds)
+    while leaf != NO_LEAF:
+        solid = solid_at(obstacles, leaf)
+        if norm(solid.velocity) <= fastest:
+            spot = point - scaled(solid.velocity, seconds)
+            least = min(least, _signed_distance(obstacles, solid, spot, form))
+        leaf = next_near(obstacles, leaf + 1, point, point, max(least, 0.0), seconds)
     return least
 
 
 @helper
-def first_hit(obstacles: Obstacles, a: complex, b: complex, radius: float) -> tuple[int, float]:
-    """The first edge that a body meets going straight from `a` to `b`, and roughly how far on."""
-    first, nearest = NO_EDGE, math.inf
-    node = next_near(obstacles, 0, a, b, radius)
-    while node:
-        for edge in edges_of(obstacles, node):
-            gap, along = _closest_pass(a, b, obstacles.starts[edge], obstacles.ends[edge])
-            reach = obstacles.reaches[edge] + radius * SLIM
-            if gap < reach:
-                along -= math.sqrt(reach * reach - gap * gap)
-                if along < nearest:
-                    first, nearest = edge, along
-        node = next_near(obstacles, node, a, b, radius)
-    return first, nearest
+def first_hit(
+    obstacles: Obstacles, a: complex, b: complex, seconds: float, form: Form, kinds: int
+) -> Hit:
+    """The first edge that a body meets if it goes straight from `a` to `b` in that time.
+
+    For one that stands, the hit's distance is a share of the time.
+    """
+    hit, length = Hit(math.inf, a, a, NO_LEAF), norm(b - a) or 1.0
+    leaf = obstacles.first_mobile if kinds == MOVING else 0
+    leaf = next_near(obstacles, leaf, a, b, form.radius, seconds)
+    while leaf != NO_LEAF:
+        solid = solid_at(obstacles, leaf)
+        way, share = b - a - scaled(solid.velocity, seconds), 1.0
+        if seconds > FORESIGHT and 2 * norm(solid.velocity) * seconds > length:
+            share = FORESIGHT / seconds
+        if kinds == ALL or (kinds == STILL) == (solid.velocity == 0):
+            reach, rate = solid.reach + form.radius * SLIM, length / max(norm(way), 1e-12)
+            for edge in edges_for(solid, form):
+                start, end = ends_of(obstacles, solid, edge)
+                gap, along = _closest_pass(a, a + scaled(way, share), start, end)
+                if gap < reach:
+                    along = (along - math.sqrt(reach * reach - gap * gap)) * rate
+                    if along < hit.distance:
+                        hit = Hit(along, start, end, wide(obstacles.nodes[leaf].solid))
+        leaf = next_near(obstacles, leaf + 1, a, b, form.radius, seconds)
+    return hit
+
+
+@inline
+def is_clear(obstacles: Obstacles, a: complex, b: complex, form: Form) -> bool:
+    """Of all that stands still."""
+    return not len(obstacles.nodes) or first_hit(obstacles, a, b, 0.0, form, STILL).solid == NO_LEAF
 
 
 @helper
-def enters_another(obstacles: Obstacles, a: complex, b: complex) -> bool:
+def enters_another(obstacles: Obstacles, a: complex, b: complex, form: Form) -> bool:
     """Whether the line from `a` to `b` enters an obstacle that `a` is not in."""
-    node = next_near(obstacles, 0, a, b, 0.0)
-    while node:
-        if _signed_distance(obstacles, node, a) > 0:
-            for edge in edges_of(obstacles, node):
-                gap, _ = _closest_pass(a, b, obstacles.starts[edge], obstacles.ends[edge])
-                if gap <= obstacles.reaches[edge] + 1e-9:
+    leaf = next_near(obstacles, 0, a, b, 0.0, 0.0)
+    while leaf != NO_LEAF:
+        solid = solid_at(obstacles, leaf)
+        if _signed_distance(obstacles, solid, a, form) > 0:
+            for edge in edges_for(solid, form):
+                start, end = ends_of(obstacles, solid, edge)
+                if _closest_pass(a, b, start, end)[0] <= solid.reach + 1e-9:
                     return True
-        node = next_near(obstacles, node, a, b, 0.0)
+        leaf = next_near(obstacles, leaf + 1, a, b, 0.0, 0.0)
     return False
 
 

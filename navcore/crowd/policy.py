@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from navcore.arrays import Floats
 from navcore.crowd.sensing import Blocker
-from navcore.jit import helper, inline
+from navcore.jit import helper, inline, wide
 
 
 class Action(IntEnum):
@@ -50,8 +50,8 @@ def opening_of(left_cost: float, right_cost: float) -> int:
 def situation_of(blocker: int, beats_to_contact: float, opening: int, last_action: int) -> int:
     """A row of the table, once its first four axes are flattened."""
     urgency = int(beats_to_contact >= 1) + int(beats_to_contact >= 3)
-    last_turn = min(last_action, LAST_TURNS - 1)
-    return ((blocker * URGENCIES + urgency) * OPENINGS + opening) * LAST_TURNS + last_turn
+    last_turn = min(wide(last_action), LAST_TURNS - 1)
+    return ((wide(blocker) * URGENCIES + urgency) * OPENINGS + opening) * LAST_TURNS + last_turn
 
 
 @inline
@@ -59,7 +59,7 @@ def blocker_in(situation: int) -> int:
     return situation // (URGENCIES * OPENINGS * LAST_TURNS)
 
 
-@helper
+@inline
 def is_feasible(situation: int, action: int) -> bool:
     opening = situation // LAST_TURNS % OPENINGS
     if action == Action.LEFT:
@@ -67,10 +67,11 @@ def is_feasible(situation: int, action: int) -> bool:
     if action == Action.RIGHT:
         return opening != Opening.NEITHER and opening != Opening.LEFT_ONLY
     blocker, urgency = divmod(situation // (OPENINGS * LAST_TURNS), URGENCIES)
-    if blocker <= Blocker.RESTING and urgency == 0 and opening != Opening.NEITHER:
+    stands = blocker in (Blocker.OBSTACLE.value, Blocker.RESTING.value)
+    if stands and urgency == 0 and opening != Opening.NEITHER:
         return False
     # To wait for what stands still, or waits in its turn, would be to wait for ever.
-    return action != Action.WAIT or blocker > Blocker.HALTED
+    return action != Action.WAIT or not (stands or blocker == Blocker.HALTED)
 
 
 @helper

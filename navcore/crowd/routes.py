@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
-from navcore.crowd.agents import NO_ROUTE, Agents
+from navcore.crowd.agents import NO_ROUTE, Agent, set_off
+from navcore.jit import helper, inline, kernel, wide
+from navcore.plane import norm, unit
+from navcore.records import Records
 from navcore.terrain.jumps import NO_LINK
 
 
@@ -27,9 +30,11 @@ class Routes(NamedTuple):
     stretch_ends: Ints  # the last corner before the next link, or of the route
 
 
+ROUTE_TYPES = np.complex128, np.int64, np.float64, np.float64, np.int64
+
+
 def _new_routes(size: int) -> Routes:
-    kinds = np.complex128, np.int64, np.float64, np.float64, np.int64
-    return Routes._make(np.zeros(size, kind) for kind in kinds)
+    return Routes._make(np.zeros(size, kind) for kind in ROUTE_TYPES)
 
 
 def on_foot(corners: Points) -> Legs:
@@ -40,47 +45,77 @@ class RouteStore:
     def __init__(self) -> None:
         self.routes, self._used = _new_routes(0), 0
 
-    def assign(self, agents: Agents, rows: Ints, legs: Legs, firsts: Ints, stops: Ints) -> None:
-        """Put each agent at the start of the route from its first to its stop."""
-        self._make_room(agents, int((stops - firsts).sum()))
+    def assign(self, agents: Records, rows: Ints, legs: Legs, firsts: Ints, stops: Ints) -> None:
+        """Set each agent off on the route from its first to its stop."""
+        count = int((stops - firsts).sum())
+        if self._used + count > len(self.routes.corners):
+            self.pack(agents, count)
         starts = self._store(legs, firsts, stops)
-        agents.route_ends[rows] = starts + stops - firsts - 1
-        self.begin_stretch(agents, rows, starts)
+        agents["route_end"][rows] = starts + stops - firsts - 1
+        _begin_routes(agents, rows, starts, self.routes)
 
-    def begin_stretch(self, agents: Agents, rows: Ints, firsts: Ints) -> None:
-        agents.legs[rows], agents.alongs[rows] = firsts, 0
-        agents.last_corners[rows] = self.routes.stretch_ends[firsts]
-        agents.goals[rows] = self.routes.corners[agents.last_corners[rows]]
+    def pack(self, agents: Records, spare: int = 0) -> Routes:
+        """Move what is left of the live routes to a new store, and return that much of it."""
+        rows = np.flatnonzero(agents["route_end"] != NO_ROUTE)
+        firsts, stops = first_corners(agents, rows), agents["route_end"][rows] + 1
+        old, self._used = self.routes, 0
+        self.routes = _new_routes(2 * (int((stops - firsts).sum()) + spare))
+        shifts = self._store(Legs(*old[:3]), firsts, stops, old.distances) - firsts
+        agents["leg"][rows] += shifts * (agents["leg"][rows] != NO_ROUTE)
+        agents["last_corner"][rows] += shifts
+        agents["route_end"][rows] += shifts
+        return Routes._make(column[: self._used] for column in self.routes)
 
-    def _make_room(self, agents: Agents, count: int) -> None:
-        """If the store is full, move what is left of the live routes to a new one."""
-        if self._used + count <= len(self.routes.corners):
-            return
-        rows = np.flatnonzero(agents.route_ends != NO_ROUTE)
-        firsts, stops = first_corners(agents, rows), agents.route_ends[rows] + 1
-        old, self._used = Legs(*self.routes[:3]), 0
-        self.routes = _new_routes(2 * (int((stops - firsts).sum()) + count))
-        shifts = self._store(old, firsts, stops) - firsts
-        agents.legs[rows] += shifts * (agents.legs[rows] != NO_ROUTE)
-        agents.last_corners[rows] += shifts
-        agents.route_ends[rows] += shifts
+    def restore(self, routes: Routes) -> None:
+        self.routes, self._used = routes, len(routes.corners)
 
-    def _store(self, legs: Legs, firsts: Ints, stops: Ints) -> Ints:
-        """Returns where each route now starts."""
+    def _store(
+        self, legs: Legs, firsts: Ints, stops: Ints, distances: Floats | None = None
+    ) -> Ints:
+        """Returns where each route now starts. Distances that are known must keep their bits."""
         counts, routes = stops - firsts, self.routes
         starts: Ints = self._used + np.cumsum(counts) - counts
         room = np.arange(self._used, self._used + counts.sum())
-        corners, links, seconds = (
-            column[room + (firsts - starts).repeat(counts)] for column in legs
-        )
+        sources = room + (firsts - starts).repeat(counts)
+        corners, links, seconds = (column[sources] for column in legs)
         routes.corners[room], routes.links[room], routes.seconds[room] = corners, links, seconds
-        routes.distances[room] = np.abs(np.diff(corners, prepend=corners[:1])).cumsum()
+        lengths = np.abs(np.diff(corners, prepend=corners[:1]))
+        routes.distances[room] = lengths.cumsum() if distances is None else distances[sources]
         ends = np.union1d(starts + counts, room[links != NO_LINK]) - 1
         routes.stretch_ends[room] = ends[np.searchsorted(ends, room)]
         self._used += len(room)
         return starts
 
 
-def first_corners(agents: Agents, rows: Ints) -> Ints:
+def first_corners(agents: Records, rows: Ints) -> Ints:
     """Of what is left of these agents' routes. For one on a link, that is where it got on."""
-    return np.where(agents.legs[rows] == NO_ROUTE, agents.last_corners[rows], agents.legs[rows])
+    legs = agents["leg"][rows]
+    return np.where(legs == NO_ROUTE, agents["last_corner"][rows], legs).astype(np.int64)
+
+
+@kernel
+def _begin_routes(agents: Records, rows: Ints, starts: Ints, routes: Routes) -> None:
+    for k in range(len(rows)):
+        begin_stretch(agents[rows[k]], routes, starts[k])
+
+
+@helper
+def begin_stretch(agent: Agent, routes: Routes, first: int) -> None:
+    agent.last_corner = routes.stretch_ends[first]
+    agent.goal = routes.corners[agent.last_corner]
+    begin_leg(agent, routes, first)
+    agent.remaining = agent.beyond + agent.leg_length
+    set_off(agent)
+
+
+@inline
+def begin_leg(agent: Agent, routes: Routes, leg: int) -> None:
+    agent.leg = leg
+    agent.beyond = routes.distances[agent.last_corner] - routes.distances[wide(leg) + 1]
+    lay_leg(agent, complex(routes.corners[leg]), complex(routes.corners[leg + 1]))
+
+
+@inline
+def lay_leg(agent: Agent, start: complex, end: complex) -> None:
+    agent.leg_start, agent.leg_heading = start, unit(end - start)
+    agent.leg_length, agent.along = norm(end - start), 0.0

@@ -3,112 +3,159 @@
 Firm planes forbid contact within this tick. Each of two neighbours may close half of the gap
 between them, so standing still is always safe. Soft planes are optimal reciprocal collision
 avoidance (van den Berg, Guy, Lin and Manocha), which makes room in good time.
+
+Solid bodies that share the work equally lock into arches at a door. So of two walkers, the one
+that has the other more squarely ahead does more of it, and keeps a little headway.
 """
 
 import cmath
 import math
 
-import numpy as np
+from navcore.crowd.agents import Agent, acceleration_of, beat_of, is_walking
+from navcore.crowd.halfplanes import (
+    BODIES,
+    EDGES,
+    SOFT,
+    HalfPlanes,
+    lacks,
+    nearest_admitted,
+    set_block,
+)
+from navcore.crowd.neighbours import (
+    COURSE_X,
+    COURSE_Y,
+    DISTANCE,
+    FAR,
+    HELPS,
+    RANK,
+    REACH,
+    VELOCITY_X,
+    VELOCITY_Y,
+    Near,
+    X,
+    Y,
+)
+from navcore.crowd.obstacles import (
+    NO_LEAF,
+    Obstacles,
+    edges_for,
+    ends_of,
+    form_of,
+    next_near,
+    solid_at,
+)
+from navcore.crowd.setting import Tick, chance
+from navcore.jit import helper, inline, wide
+from navcore.jit.lanes import LANES, Lanes, first, load, root, store, where
+from navcore.plane import dot, nearest_on, norm, scaled, unit, within
 
-from navcore.crowd.agents import Agents, Body, Plans, body_of, chance, is_walking
-from navcore.crowd.halfplanes import HalfPlanes, nearest_admitted
-from navcore.crowd.neighbours import MOST_NEIGHBOURS, Snapshot, count_near
-from navcore.crowd.obstacles import Obstacles, edges_of, next_near
-from navcore.crowd.steering import Tick
-from navcore.jit import helper, inline, kernel
-from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
-
-_MOST_EDGES = 32  # The move phase stops a body at any edge past this many.
-_HORIZON_BEATS = 1.5
-_WOBBLE = 0.1  # radians; breaks exact symmetry
-
-
-def new_planes() -> HalfPlanes:
-    count = _MOST_EDGES + 2 * MOST_NEIGHBOURS
-    return HalfPlanes(np.empty(count, np.complex128), np.empty(count))
-
-
-@kernel
-def keep_apart(
-    agents: Agents,
-    plans: Plans,
-    snapshot: Snapshot,
-    obstacles: Obstacles,
-    planes: HalfPlanes,
-    tick: Tick,
-    first: int,
-    stop: int,
-) -> None:
-    for i in range(first, stop):
-        if not is_walking(agents.states[i]):
-            continue
-        body, wish = body_of(agents, i), plans.wishes[i]
-        top_speed = max(body.gait.speed, norm(wish))
-        firm = 0 if plans.escaping[i] else _edge_planes(planes, obstacles, body, top_speed, tick)
-        neighbours = count_near(snapshot.near[i]) if tick.keeps_apart else 0
-        in_the_way = False
-        for k in range(neighbours):
-            other, soft = snapshot.near[i, k], firm + neighbours + k
-            apart = snapshot.positions[other] - body.position
-            if apart == 0:
-                apart = _split_twins(tick, i, snapshot.rows[other])
-            gap = norm(apart) - body.radius - snapshot.radii[other]
-            planes.normals[firm + k] = -unit(apart)
-            planes.levels[firm + k] = -max(gap, 0.0) / (2 * tick.seconds)
-            normal, level = _reciprocal_plane(snapshot, other, body, apart, gap, tick.seconds)
-            planes.normals[soft], planes.levels[soft] = normal, level
-            in_the_way |= dot(normal, wish) < level
-        if in_the_way:
-            # With no policy to choose a side, one that is stuck bears ever further right.
-            stuck = 0.0 if tick.uses_policy else min(agents.stalls[i], 1.0) * math.pi / 2
-            wish *= cmath.rect(1.0, -stuck - _WOBBLE * chance(tick.salt, agents.ids[i], -1))
-        plans.wishes[i] = nearest_admitted(
-            planes, firm + neighbours, firm + 2 * neighbours, wish, top_speed
-        )
+# In beats. The horizon shortens as a crowd narrows the agent's sight.
+_SHORTEST_HORIZON, _LONGEST_HORIZON = 1.0, 3.0
+_EASING = 0.2  # in which it takes up a velocity that others have bent; less brings jitter
+_RETREAT = 1.8  # in which it regains its headway
+_HEADWAY = 0.1  # of two bodies' radii
+_LEEWAY = 0.55  # of its speed: how far a leader may ignore the one behind
+_WOBBLE = 0.012  # radians; breaks exact symmetry
+_MARGIN = 1.0001  # of two bodies' radii, for rounding
 
 
 @inline
-def _split_twins(tick: Tick, row: int, other_row: int) -> complex:
-    """A direction between two bodies at one point, which the other sees reversed."""
-    bearing = 2 * math.pi * chance(tick.salt, min(row, other_row), max(row, other_row))
-    return cmath.rect(1e-9 if row < other_row else -1e-9, bearing)
+def keep_apart(
+    agent: Agent, obstacles: Obstacles, near: Near, planes: HalfPlanes, wish: complex, tick: Tick
+) -> complex:
+    """It also holds the body to its acceleration, unless that would bring contact."""
+    top_speed, stop = max(agent.speed, agent.pace), wide(EDGES)
+    if len(obstacles.nodes) and tick.sees_others and not agent.escaping:
+        stop += _set_edges(agent, obstacles, planes, top_speed, tick.seconds)
+    start = wide(BODIES if tick.keeps_apart else EDGES)
+    if tick.keeps_apart:
+        _set_bodies(agent, near, planes, tick.seconds)
+    change = wish - agent.velocity
+    if tick.keeps_apart and first(lacks(planes, SOFT, wish) > 0.0) < LANES:
+        turn = complex(1.0, -_WOBBLE * chance(tick.salt, agent.id, -1))
+        if not tick.uses_policy:  # With none to choose a side, one that is stuck bears right.
+            turn *= cmath.rect(1.0, -min(agent.stall, 1.0) * math.pi / 2)
+        wish = nearest_admitted(planes, wide(SOFT), stop, wish * unit(turn), top_speed)
+        ease = tick.seconds / (tick.seconds + _EASING * beat_of(agent))
+        change = scaled(wish - agent.velocity, ease)
+    change = within(change, acceleration_of(agent) * tick.seconds)
+    velocity = within(agent.velocity + change, top_speed)
+    if stop > EDGES or (tick.keeps_apart and not keeps_gaps(planes, velocity)):
+        return nearest_admitted(planes, start, stop, velocity, top_speed)
+    return velocity
+
+
+@inline
+def keeps_gaps(planes: HalfPlanes, velocity: complex) -> bool:
+    """After `keep_apart` has set the planes."""
+    return first(lacks(planes, BODIES, velocity) > 0.0) == LANES
 
 
 @helper
-def _edge_planes(
-    planes: HalfPlanes, obstacles: Obstacles, body: Body, top_speed: float, tick: Tick
-) -> int:
-    here, step, count = body.position, top_speed * tick.seconds, 0
-    node = next_near(obstacles, 0, here, here, body.radius + step)
-    while node:
-        for edge in edges_of(obstacles, node):
-            away = here - nearest_on(obstacles.starts[edge], obstacles.ends[edge], here)
-            gap = norm(away) - obstacles.reaches[edge] - body.radius
-            if gap < step and count < _MOST_EDGES:
-                planes.normals[count] = unit(away)
-                planes.levels[count] = -max(gap, 0.0) / tick.seconds
-                count += 1
-        node = next_near(obstacles, node, here, here, body.radius + step)
-    return count
+def _set_edges(
+    agent: Agent, obstacles: Obstacles, planes: HalfPlanes, top_speed: float, seconds: float
+) -> bool:
+    """Whether there are any. The move stops a body at those for which there is no lane."""
+    here, form, step, lane = agent.position, form_of(agent), top_speed * seconds, 0
+    store(planes.table, 3 * EDGES + 2, -FAR)
+    leaf = next_near(obstacles, 0, here, here, agent.radius + step, seconds)
+    while leaf != NO_LEAF:
+        solid = solid_at(obstacles, leaf)
+        for edge in edges_for(solid, form):
+            start, end = ends_of(obstacles, solid, edge)
+            away = here - nearest_on(start, end, here)
+            gap, normal = norm(away) - solid.reach - agent.radius, unit(away)
+            level = min(dot(normal, solid.velocity) - max(gap, 0.0) / seconds, 0.0)
+            if level > -top_speed and lane < LANES:
+                planes.table[3 * EDGES, lane] = normal.real
+                planes.table[3 * EDGES + 1, lane] = normal.imag
+                planes.table[3 * EDGES + 2, lane], lane = level, lane + 1
+        leaf = next_near(obstacles, leaf + 1, here, here, agent.radius + step, seconds)
+    return lane > 0
 
 
 @inline
-def _reciprocal_plane(
-    snapshot: Snapshot, other: int, body: Body, apart: complex, gap: float, seconds: float
-) -> tuple[complex, float]:
-    """The velocities with which this body does its share of avoiding one neighbour."""
-    if gap <= 0:
-        return -unit(apart), -gap / max(2 * seconds, body.beat)
-    closing = body.velocity - snapshot.velocities[other]
-    reach, horizon = body.radius + snapshot.radii[other], _HORIZON_BEATS * body.beat
+def _set_bodies(agent: Agent, near: Near, planes: HalfPlanes, seconds: float) -> None:
+    table, velocity, beat = near.table, agent.velocity, beat_of(agent)
+    distance, reach, rank = load(table, DISTANCE), load(table, REACH), load(table, RANK)
+    x, y, per_metre = load(table, X), load(table, Y), 1.0 / distance
+    away_x, away_y, gap = -x * per_metre, -y * per_metre, distance - _MARGIN * reach
+    set_block(planes, BODIES, away_x, away_y, where(gap > 0.0, gap * (-0.5 / seconds), 0.0))
+    lag = _lag(agent, near, per_metre)
+    roomy = reach * (1.0 + _HEADWAY * where(lag > 0.0, lag, 0.0))
+    reach = where(distance > roomy, roomy, where(gap > 0.0, 0.9999 * distance, reach))
     # The closing velocities that bring contact within the horizon form a cone with a round tip.
-    from_tip = closing - scaled(apart, 1 / horizon)
-    if -dot(from_tip, apart) > reach * norm(from_tip):
-        normal, depth = unit(from_tip), reach / horizon - norm(from_tip)
-    else:
-        side = 1.0 if cross(apart, closing) > 0 else -1.0
-        flank = apart * complex(math.sqrt(gap * (gap + 2 * reach)), side * reach)
-        normal = scaled(left_of(flank), side / dot(apart, apart))
-        depth = -dot(closing, normal)
-    share = 0.5 if is_walking(snapshot.states[other]) else 1.0
-    return normal, dot(body.velocity, normal) + share * depth
+    closing_x = velocity.real - load(table, VELOCITY_X)
+    closing_y = velocity.imag - load(table, VELOCITY_Y)
+    horizon = 4 / 3 * agent.sight / agent.speed - 5 / 3 * beat
+    haste = 1 / min(max(horizon, _SHORTEST_HORIZON * beat), _LONGEST_HORIZON * beat)
+    tip_x, tip_y = closing_x - x * haste, closing_y - y * haste
+    from_tip = root(tip_x * tip_x + tip_y * tip_y + 1e-20)
+    is_at_tip = -(tip_x * x + tip_y * y) > reach * from_tip
+    is_apart, sine = distance > reach, reach * per_metre
+    cosine = root(where(is_apart & (sine < 1.0), 1.0 - sine * sine, 0.0))
+    cosine = where(x * closing_y - y * closing_x > 0.0, cosine, -cosine)
+    normal_x = where(is_at_tip, tip_x / from_tip, away_x * sine + away_y * cosine)
+    normal_y = where(is_at_tip, tip_y / from_tip, away_y * sine - away_x * cosine)
+    depth = where(
+        is_at_tip, reach * haste - from_tip, -(closing_x * normal_x + closing_y * normal_y)
+    )
+    is_shared = (load(table, HELPS) > 0.0) & (rank <= 0.0)
+    share = where(is_shared, where(depth > 0.0, 0.5 + 0.5 * lag, 0.5), 1.0)
+    level = normal_x * velocity.real + normal_y * velocity.imag
+    level = level + share * (depth + (roomy - reach) * (1 / (_RETREAT * beat)))
+    level = level + where(lag < 0.0, lag, 0.0) * (_LEEWAY * agent.speed)
+    level = where(is_apart, where(rank < 0.0, -FAR, level), gap * (-1 / max(2 * seconds, beat)))
+    set_block(
+        planes, SOFT, where(is_apart, normal_x, away_x), where(is_apart, normal_y, away_y), level
+    )
+
+
+@inline
+def _lag(agent: Agent, near: Near, per_metre: Lanes) -> Lanes:
+    """From 1 where the agent follows a neighbour, to -1 where it leads."""
+    table, course = near.table, agent.course
+    onward = load(table, X) * (load(table, COURSE_X) + course.real)
+    onward = onward + load(table, Y) * (load(table, COURSE_Y) + course.imag)
+    lag = onward * per_metre * load(table, HELPS) * (5.0 * is_walking(agent.state))
+    return where(lag < 1.0, where(lag > -1.0, lag, -1.0), 1.0)

@@ -1,112 +1,180 @@
 """After a move: who has arrived, who is back on the route, and who is getting nowhere."""
 
 from navcore.crowd.agents import (
-    NO_ROUTE,
-    Agents,
+    ARRIVAL,
+    BLOCKAGE,
+    NONE,
+    Agent,
     AgentState,
-    Plans,
+    come_to_rest,
     forget_progress,
-    is_on_its_way,
+    is_detouring,
     is_walking,
+    set_off,
 )
-from navcore.crowd.neighbours import NOBODY, Snapshot, count_near
-from navcore.crowd.obstacles import Obstacles, enters_another
+from navcore.crowd.crossing import embark
+from navcore.crowd.neighbours import Near, body_in, has_arrived_for
+from navcore.crowd.obstacles import enters_another, form_of
+from navcore.crowd.routes import Routes
 from navcore.crowd.sensing import Blocker
-from navcore.crowd.steering import Tick
-from navcore.jit import inline, kernel
-from navcore.plane import norm
+from navcore.crowd.setting import Scene, Tick
+from navcore.crowd.steering import reach_of
+from navcore.jit import helper, inline
+from navcore.plane import dot, norm
 from navcore.terrain.lines import is_ground_between
-from navcore.terrain.surface import Surface
 
-# Seconds without progress before an agent gives up, before it plans again if the terrain has
-# caught it off its route, and before it settles for a place beside a goal that is taken.
-PATIENCE, PATIENCE_WITH_TERRAIN, PATIENCE_AT_GOAL = 20.0, 3.0, 1.0
+# Seconds without progress before an agent settles for a place beside a goal that is taken, before
+# it seeks a way round what stands or round anything, before it plans again if the terrain has
+# caught it off its route, and before it gives up.
+_AT_GOAL, _WITH_STILL, _WITH_ANY, _WITH_TERRAIN, _PATIENCE = 1.0, 2.0, 8.0, 3.0, 20.0
 _IN_TRAFFIC = 0.25  # seconds among other walkers count for less, since a queue may yet move
 _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as it looks
-
-
-@kernel
-def update_states(
-    agents: Agents,
-    plans: Plans,
-    snapshot: Snapshot,
-    surface: Surface,
-    obstacles: Obstacles,
-    tick: Tick,
-    first: int,
-    stop: int,
-) -> None:
-    for i in range(first, stop):
-        if not is_on_its_way(agents, i):
-            continue
-        state = _next_state(agents, plans, snapshot, tick, i)
-        if agents.stalls[i] > PATIENCE_AT_GOAL and _is_beside_taken_goal(
-            agents, snapshot, surface, obstacles, tick, i
-        ):
-            state = AgentState.ARRIVED.value
-        agents.states[i] = state
-        if not is_walking(state):
-            agents.velocities[i], agents.climbs[i] = 0.0j, 0.0
-            forget_progress(agents, i)
-        if state in (AgentState.ARRIVED.value, AgentState.PLANNING.value):
-            agents.legs[i] = NO_ROUTE
-        if state == AgentState.PLANNING.value:
-            agents.route_ends[i] = NO_ROUTE
+MOST_RETRIES = 6
+_LONGEST_WAIT = 60.0  # seconds between a blocked agent's searches
+DRIFT = 0.05  # A route will do until its goal has moved by this share of the distance that is left.
+_DRIFT_AT_OBSTACLE = 0.5
 
 
 @inline
-def _next_state(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, i: int) -> int:
-    obstructed = plans.blockers[i] != Blocker.NOTHING
-    if norm(agents.goals[i] - agents.positions[i]) <= tick.arrival_distance:
-        return AgentState.ARRIVED.value
-    if agents.states[i] == AgentState.BLOCKED and obstructed:
-        return AgentState.BLOCKED.value
-    stalled = _seconds_stalled(agents, plans, snapshot, tick, i)
-    if obstructed and stalled > PATIENCE:
-        return AgentState.BLOCKED.value
-    if not obstructed and stalled > (PATIENCE_WITH_TERRAIN if plans.snagged[i] else 2 * PATIENCE):
-        return AgentState.PLANNING.value
-    astray = agents.states[i] == AgentState.AVOIDING and plans.offsets[i] > agents.radii[i]
-    avoiding = tick.sees_others and (obstructed or astray or plans.escaping[i])
-    return AgentState.AVOIDING.value if avoiding else AgentState.MOVING.value
-
-
-@inline
-def _seconds_stalled(agents: Agents, plans: Plans, snapshot: Snapshot, tick: Tick, i: int) -> float:
-    """Time since the goal last came nearer, less what a way round an obstacle may take."""
-    pace = plans.paces[i]
-    if plans.remaining[i] < agents.least_remaining[i] - min(agents.radii[i], pace):
-        agents.least_remaining[i] = plans.remaining[i]
-        agents.efforts[i] = agents.stalls[i] = 0.0
-        if plans.blockers[i] == Blocker.NOTHING:
-            agents.detours[i] = 0.0
-    if agents.efforts[i] < _DETOUR_ALLOWANCE * agents.detours[i]:
-        agents.efforts[i] += pace * tick.seconds
+def update_state(agent: Agent, routes: Routes, scene: Scene, near: Near, tick: Tick) -> None:
+    is_obstructed = agent.blocker != Blocker.NOTHING
+    is_astray = agent.state == AgentState.AVOIDING and agent.offset > agent.radius
+    is_avoiding = tick.sees_others and (is_obstructed or is_astray or agent.escaping)
+    agent.state = AgentState.AVOIDING.value if is_avoiding else AgentState.MOVING.value
+    apart, reach = agent.goal - agent.position, reach_of(agent, tick)
+    if dot(apart, apart) <= reach * reach:
+        _reach_goal(agent, routes, scene, tick)
+        return
+    if agent.drifting and not is_detouring(agent):
+        drift = norm(agent.destination - routes.corners[agent.route_end])
+        # A new route would make it forget how far round an obstacle it has come.
+        share = (
+            _DRIFT_AT_OBSTACLE if agent.way_round or agent.blocker == Blocker.OBSTACLE else DRIFT
+        )
+        if drift > share * norm(agent.destination - agent.position):
+            agent.asks = agent.outdated = True
+    if agent.remaining < agent.least_remaining - min(agent.radius, agent.pace):
+        agent.least_remaining, agent.effort, agent.stall = agent.remaining, 0.0, 0.0
+        agent.way_round = agent.way_round if is_obstructed else 0.0
+    if agent.effort < _DETOUR_ALLOWANCE * agent.way_round and not agent.snagged:
+        agent.effort += max(agent.pace, 0.1 * agent.speed) * tick.seconds
+    elif agent.stall < _IN_TRAFFIC:
+        agent.stall += tick.seconds * _IN_TRAFFIC * agent.throttle
     else:
-        in_traffic = False
-        for other in snapshot.near[i]:
-            in_traffic |= other != NOBODY and is_walking(snapshot.states[other])
-        agents.stalls[i] += tick.seconds * (_IN_TRAFFIC if in_traffic else 1.0)
-    return float(agents.stalls[i])
+        _stall(agent, routes, scene, near, tick)
+
+
+@helper
+def _reach_goal(agent: Agent, routes: Routes, scene: Scene, tick: Tick) -> None:
+    if agent.last_corner < agent.route_end:
+        if agent.outdated:  # A better route may be on its way, and it will start on this side.
+            come_to_rest(agent, AgentState.PLANNING.value)
+        else:
+            embark(agent, routes, scene.surface, tick.seconds)
+    elif agent.goal != agent.destination and norm(agent.destination - agent.position) > agent.reach:
+        come_to_rest(agent, AgentState.PLANNING.value)
+    else:
+        agent.events |= 0 if agent.caught_up else ARRIVAL
+        agent.caught_up = agent.quarry != NONE
+        forget_progress(agent)
+        if not agent.tailing:
+            come_to_rest(agent, AgentState.ARRIVED.value)
+
+
+@helper
+def _stall(agent: Agent, routes: Routes, scene: Scene, near: Near, tick: Tick) -> None:
+    is_obstructed, before = agent.blocker != Blocker.NOTHING, agent.stall
+    is_still = agent.blocker in (Blocker.OBSTACLE.value, Blocker.RESTING.value) and not agent.side
+    is_queueing = agent.blocker != Blocker.RESTING and _is_in_traffic(near)
+    agent.stall += tick.seconds * agent.throttle * (_IN_TRAFFIC if is_queueing else 1.0)
+    is_lost = not is_obstructed and agent.stall > (_WITH_TERRAIN if agent.snagged else _PATIENCE)
+    may_detour = tick.replans and _may_retry(agent)
+    is_with_group = agent.group != NONE and agent.remaining < 10 * agent.radius
+    if agent.stall > _AT_GOAL and (is_with_group or _is_beside_taken_goal(agent, scene, near)):
+        if agent.tailing:
+            forget_progress(agent)
+        else:
+            agent.goal = agent.destination if agent.last_corner >= agent.route_end else agent.goal
+            _reach_goal(agent, routes, scene, tick)
+    elif is_obstructed and agent.stall > _PATIENCE:
+        give_up(agent)
+    # A new route knows only of the terrain, so it may well lead back to the same trouble.
+    elif is_lost and not (may_detour and (agent.retries or is_detouring(agent))):
+        may_retry = retry(agent)
+        come_to_rest(agent, AgentState.PLANNING.value if may_retry else AgentState.BLOCKED.value)
+        agent.events |= 0 if may_retry else BLOCKAGE
+    elif may_detour and not agent.halted:
+        is_due = before <= _WITH_ANY < agent.stall and is_obstructed
+        if is_due or is_lost or (is_still and agent.stall > _WITH_STILL):
+            agent.asks = agent.stuck = True
 
 
 @inline
-def _is_beside_taken_goal(
-    agents: Agents, snapshot: Snapshot, surface: Surface, obstacles: Obstacles, tick: Tick, i: int
-) -> bool:
-    """Whether it touches one who stands on its goal, or who has arrived for the same goal."""
-    here, goal = agents.positions[i], agents.goals[i]
-    for other in snapshot.near[i, : count_near(snapshot.near[i])]:
-        reach = agents.radii[i] + snapshot.radii[other]
-        state, there = snapshot.states[other], snapshot.positions[other]
-        if is_walking(state) or state == AgentState.PLANNING or norm(there - here) > 1.5 * reach:
+def _is_in_traffic(near: Near) -> bool:
+    walkers = 0
+    for lane in range(near.seen):
+        walkers += is_walking(body_in(near, lane).state)
+    return walkers > 0
+
+
+@inline
+def give_up(agent: Agent) -> None:
+    """It keeps its route, and watches for the way to clear."""
+    agent.events |= 0 if agent.state == AgentState.BLOCKED else BLOCKAGE
+    agent.state, agent.velocity, agent.climb = AgentState.BLOCKED.value, 0.0j, 0.0
+    agent.review = min(2.0 ** min(agent.failures + 1, 8), _LONGEST_WAIT)
+    agent.halted = False
+    forget_progress(agent)
+
+
+@inline
+def watch(agent: Agent, tick: Tick) -> None:
+    """For one that is blocked on a route."""
+    agent.review -= tick.seconds
+    if agent.blocker == Blocker.NOTHING and not agent.failures and retry(agent):
+        set_off(agent)
+    elif agent.review <= 0 and tick.replans and not agent.halted and _may_retry(agent):
+        agent.asks = agent.stuck = True
+
+
+@inline
+def _has_got_further(agent: Agent) -> bool:
+    return agent.remaining < agent.remaining_at_retry - 4 * agent.radius
+
+
+@inline
+def _may_retry(agent: Agent) -> bool:
+    return agent.retries < MOST_RETRIES or _has_got_further(agent)
+
+
+@inline
+def retry(agent: Agent) -> bool:
+    """Whether it may set out afresh. Only progress earns more tries, so shuffling ends."""
+    if _has_got_further(agent):
+        agent.retries, agent.remaining_at_retry = 0, agent.remaining
+    agent.retries = min(agent.retries + 1, MOST_RETRIES + 1)
+    return agent.retries <= MOST_RETRIES
+
+
+@helper
+def _is_beside_taken_goal(agent: Agent, scene: Scene, near: Near) -> bool:
+    """Whether it touches one who stands on its goal, or who has arrived for the same one."""
+    here, goal = agent.position, agent.goal
+    for lane in range(0 if agent.flees else near.seen):
+        body = body_in(near, lane)
+        reach, there = agent.radius + float(body.radius), body.position
+        if is_walking(body.state) or body.state == AgentState.PLANNING:
             continue
-        shares = state == AgentState.ARRIVED and norm(snapshot.goals[other] - goal) < 0.01
-        covers = norm(there - goal) + tick.arrival_distance < 1.2 * reach
+        is_fellow = near.agents[body.row].group == agent.group != NONE
+        shares = has_arrived_for(agent, near, lane) or (
+            is_fellow and body.state == AgentState.ARRIVED
+        )
+        covers = norm(there - goal) + agent.reach < 1.2 * reach
         if (
             (shares or covers)
-            and is_ground_between(surface, here, there)
-            and not enters_another(obstacles, here, there)
+            and norm(there - here) <= 1.75 * reach
+            and is_ground_between(scene.surface, here, there)
+            and not enters_another(scene.obstacles, here, there, form_of(agent))
         ):
             return True
     return False

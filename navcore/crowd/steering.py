@@ -4,17 +4,10 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Floats
-from navcore.crowd.agents import (
-    Agents,
-    Body,
-    Plans,
-    body_of,
-    chance,
-    is_on_its_way,
-    pace_along,
-)
-from navcore.crowd.neighbours import HORIZON_BEATS, MOST_NEIGHBOURS, NOBODY, Snapshot, count_near
-from navcore.crowd.obstacles import NO_EDGE, Obstacles, clearance, first_hit
+from navcore.crowd.agents import NONE, Agent, acceleration_of, beat_of, is_detouring, pace_along
+from navcore.crowd.following import SLUGGISH
+from navcore.crowd.neighbours import Near, has_arrived_for
+from navcore.crowd.obstacles import ALL, NO_LEAF, Solid, clearance, first_hit, form_of
 from navcore.crowd.policy import (
     ACTIONS,
     Action,
@@ -24,36 +17,22 @@ from navcore.crowd.policy import (
     opening_of,
     situation_of,
 )
-from navcore.crowd.sensing import (
-    LEFT,
-    RIGHT,
-    Blocker,
-    Way,
-    first_contact,
-    kind_of,
-    way_past,
-    way_round,
-)
-from navcore.jit import helper, inline, kernel
+from navcore.crowd.rounding import LEFT, RIGHT, Way, dodge, way_round
+from navcore.crowd.sensing import Blocker, contact_times, kind_of, way_past
+from navcore.crowd.setting import Scene, Tick, chance
+from navcore.crowd.snapshot import HORIZON_BEATS
+from navcore.jit import helper, inline, wide
+from navcore.jit.lanes import first, least
 from navcore.plane import norm, scaled, unit
-from navcore.terrain.surface import Surface
 
-_SLOW = 0.5
+_THROTTLES = 1.0, 1.0, 1.0, 0.5, 0.0  # by action
+_DRIFT = 0.05  # of its turning circle, by which a sluggish body lags behind its heading
 _QUARTER_TURN = 6  # in the steps of `way_past`
-_WEDGED, _SKIRTING = 0.5, 7.0  # in the seconds of `Agents.stalls`
+# Among more walkers than this a manoeuvre upsets more than it solves, given a safety layer.
+_THRONG = 4
+_SETTLING, _WEDGED, _SKIRTING = 0.25, 0.5, 7.0  # in the seconds of `Agent.stall`
 # In a crowd each agent rounds corners in a lane of its own, up to this many radii further out.
-_LEAST_LANE, _WIDEST_LANE = 0.5, 25.0
-
-
-class Tick(NamedTuple):
-    seconds: float
-    clock: float  # simulated seconds
-    salt: int  # this tick's seed
-    arrival_distance: float
-    uses_policy: bool
-    sees_others: bool
-    keeps_apart: bool
-    exploration: float  # the chance that a decision is random; zero outside training
+_LEAST_LANE, _WIDEST_LANE, _CROWD = 0.5, 25.0, 10
 
 
 class View(NamedTuple):
@@ -66,153 +45,182 @@ class View(NamedTuple):
     right: Way
 
 
-@kernel
+@inline
 def steer(
-    agents: Agents,
-    plans: Plans,
-    snapshot: Snapshot,
-    surface: Surface,
-    obstacles: Obstacles,
-    table: Floats,
-    tick: Tick,
-    first: int,
-    stop: int,
-) -> None:
-    """Set each agent's wished velocity, and note what blocks it."""
-    for i in range(first, stop):
-        if not is_on_its_way(agents, i):
-            continue
-        body, distance = body_of(agents, i), norm(plans.targets[i] - agents.positions[i])
-        crowding = count_near(snapshot.near[i]) / MOST_NEIGHBOURS
-        lane = body.radius * (_LEAST_LANE + _WIDEST_LANE * crowding * chance(0, agents.ids[i], 0))
-        view = _view_of_obstacles(agents, plans, surface, obstacles, tick, body, lane, i)
-        pace = pace_along(surface, body, view.ahead)
-        # An agent looks to other agents only once it knows its way round the obstacles.
-        if view.blocker == Blocker.NOTHING or agents.sides[i]:
-            to_arrival = distance + plans.remaining[i] - 0.9 * tick.arrival_distance
-            horizon = min(HORIZON_BEATS * body.beat, to_arrival / pace)
-            view = _view_of_agents(view, agents, snapshot, surface, obstacles, pace, horizon, i)
-        plans.blockers[i], agents.courses[i] = view.blocker, view.ahead
-        plans.remaining[i] += distance
-        heading, throttle = view.ahead, 1.0
-        if view.blocker == Blocker.NOTHING or not tick.uses_policy:
-            agents.actions[i], agents.holds[i] = Action.AHEAD.value, 0.0
-        else:
-            action = _decide(agents, plans, table, tick, view, body.beat, i)
-            if action in (Action.LEFT.value, Action.RIGHT.value):
-                heading = view.left.heading if action == Action.LEFT else view.right.heading
-                pace = pace_along(surface, body, heading)
-                if view.blocker == Blocker.OBSTACLE:
-                    agents.sides[i] = LEFT if action == Action.LEFT else RIGHT
-            elif action != Action.AHEAD:
-                throttle = _SLOW if action == Action.SLOW else 0.0
-        plans.paces[i] = pace
-        plans.wishes[i] = scaled(heading, min(throttle * pace, distance / tick.seconds))
-
-
-@inline
-def _view_of_obstacles(
-    agents: Agents,
-    plans: Plans,
-    surface: Surface,
-    obstacles: Obstacles,
-    tick: Tick,
-    body: Body,
-    lane: float,
-    i: int,
-) -> View:
-    """An agent keeps to the side that it took, unless that closes, until it sees its target."""
-    target = plans.targets[i]
-    direct, distance = unit(target - body.position), norm(target - body.position)
-    left = right = Way(direct, math.inf)
-    is_goal = target == agents.goals[i]
-    aim = target - scaled(direct, min(0.9 * tick.arrival_distance, distance)) if is_goal else target
-    edge, gap = first_hit(obstacles, body.position, aim, body.radius)
-    side, agents.sides[i] = agents.sides[i], 0
-    if edge == NO_EDGE or plans.escaping[i]:
-        walled_in = plans.escaping[i] and distance == 0
-        blocker = Blocker.OBSTACLE.value if walled_in else Blocker.NOTHING.value
-        return View(blocker, math.inf, direct, left, right)
-    covered = clearance(obstacles, target, body.radius) < body.radius - tick.arrival_distance
-    if tick.uses_policy and not covered:
-        if side != RIGHT:
-            left = way_round(surface, obstacles, body, aim, LEFT, lane)
-        if side != LEFT:
-            right = way_round(surface, obstacles, body, aim, RIGHT, lane)
-    ahead, shortest = direct, min(left.cost, right.cost)
-    if shortest < math.inf:
-        plans.remaining[i] += shortest - distance
-        agents.detours[i] = max(agents.detours[i], shortest)
-        if side:
-            agents.sides[i], ahead = side, left.heading if side == LEFT else right.heading
-    return View(Blocker.OBSTACLE.value, gap / (body.gait.speed * body.beat), ahead, left, right)
-
-
-@inline
-def _view_of_agents(
-    view: View,
-    agents: Agents,
-    snapshot: Snapshot,
-    surface: Surface,
-    obstacles: Obstacles,
-    pace: float,
-    horizon: float,
-    i: int,
-) -> View:
-    """The first neighbour in the way, if there is one; otherwise `view` as it was."""
-    body, near, velocity = body_of(agents, i), snapshot.near[i], scaled(view.ahead, pace)
-    other, time = first_contact(snapshot, near, body, velocity, horizon, 0.0)
-    if other == NOBODY:
-        return view
-    blocker = kind_of(snapshot, other, velocity)
-    left_turns = right_turns = _QUARTER_TURN
-    if blocker == Blocker.RESTING:
-        # Look no further than just past it, or those behind it would hide every gap.
-        horizon = min(horizon, max(time, 0.0) + body.beat)
-        if agents.stalls[i] > _WEDGED:
-            # Back out and skirt the group, on one side for a while and then on the other.
-            skirts_left = (agents.ids[i] + int(agents.stalls[i] / _SKIRTING)) % 2
-            left_turns = 3 * _QUARTER_TURN * skirts_left
-            right_turns = 3 * _QUARTER_TURN - left_turns
-    # These scans are most of a crowded tick, and between decisions only the side taken matters.
-    if not _is_due(agents, blocker, i):
-        left_turns *= agents.actions[i] == Action.LEFT
-        right_turns *= agents.actions[i] == Action.RIGHT
-    left = way_past(surface, obstacles, snapshot, near, body, velocity, horizon, LEFT, left_turns)
-    right = way_past(
-        surface, obstacles, snapshot, near, body, velocity, horizon, RIGHT, right_turns
+    agent: Agent, scene: Scene, near: Near, target: complex, table: Floats, tick: Tick
+) -> complex:
+    """The velocity that it wishes for. It notes its course, and what blocks that."""
+    distance, direct = norm(target - agent.position), unit(target - agent.position)
+    agent.remaining += distance
+    view = View(Blocker.NOTHING.value, math.inf, direct, Way(direct, 0.0), Way(direct, 0.0))
+    if len(scene.obstacles.nodes):
+        view = _view_of_obstacles(agent, scene, view, target, near.seen, tick)
+    else:
+        agent.side = 0
+    agent.course, agent.blocker = view.ahead, view.blocker
+    agent.pace = pace = pace_along(scene.surface, agent, view.ahead)
+    to_go = agent.remaining - reach_of(agent, tick)
+    # An agent looks to other agents only once it knows its way round the obstacles.
+    is_held_by_agent = (view.blocker == Blocker.NOTHING or agent.side != 0) and _pass_agents(
+        agent, scene, near, max(to_go, 0.1 * agent.radius), table, tick
     )
-    return View(blocker, time / body.beat, view.ahead, left, right)
+    if agent.blocker == Blocker.NOTHING or not tick.uses_policy:
+        agent.action, agent.hold, agent.turn = Action.AHEAD.value, 0.0, 1.0 + 0.0j
+    elif not is_held_by_agent:
+        _pass_obstacle(agent, view, table, tick)
+    agent.hold -= tick.seconds
+    speed = min(pace * agent.throttle * _THROTTLES[agent.action], _braking(agent, to_go, tick))
+    if agent.blocker != Blocker.LOOMING:
+        speed = min(speed, distance / tick.seconds)
+    return scaled(view.ahead * agent.turn, speed)
+
+
+@inline
+def reach_of(agent: Agent, tick: Tick) -> float:
+    """How near it must come to the end of its stretch."""
+    is_last = agent.last_corner >= agent.route_end
+    return agent.reach if is_last else min(agent.reach, tick.arrival_distance)
+
+
+@inline
+def _braking(agent: Agent, to_go: float, tick: Tick) -> float:
+    """The speed from which it can stop just within reach of its destination."""
+    acceleration = acceleration_of(agent)
+    squared, slack = (
+        2 * acceleration * (to_go + 0.02 * agent.reach),
+        acceleration * tick.seconds / 2,
+    )
+    if squared > (2 * agent.pace + slack) ** 2 or agent.last_corner < agent.route_end:
+        return math.inf
+    if agent.blocker == Blocker.LOOMING:
+        return math.inf
+    closing = math.sqrt(max(squared + slack * slack, 0.0)) - slack
+    if agent.tailing:  # So sharp a rule would make it surge and lag by turns.
+        closing = min(closing, (to_go + 0.02 * agent.reach) / beat_of(agent))
+    return max(closing + agent.lead, 0.0)
 
 
 @helper
-def _choose(table: Floats, situation: int, tick: Tick, agent_id: int) -> int:
-    if chance(tick.salt, agent_id, 0) < tick.exploration:
-        for draw in range(1, 20):
-            action = int(chance(tick.salt, agent_id, draw) * ACTIONS)
-            if is_feasible(situation, action):
-                return action
-    return best_action(table, situation)
+def _view_of_obstacles(
+    agent: Agent, scene: Scene, free: View, target: complex, crowd: int, tick: Tick
+) -> View:
+    """An agent keeps to the side that it took, unless that closes, until it sees its target."""
+    here, form, direct, reach = agent.position, form_of(agent), free.ahead, reach_of(agent, tick)
+    distance, pace = norm(target - here), max(agent.pace, 0.1 * agent.speed)
+    spare = min(0.1 * min(reach, 1.0), agent.distance / 2 if agent.quarry != NONE else 1.0)
+    short = min(reach - spare, distance) if target == agent.goal else 0.0
+    aim, seconds = target - scaled(direct, short), (distance - short) / pace
+    speed = norm(agent.velocity)
+    turning = speed * speed / agent.acceleration if agent.acceleration else 0.0  # its radius
+    girth = 1 + abs(agent.side) * _DRIFT * turning / (2 * agent.radius)
+    hit = first_hit(scene.obstacles, here, aim, seconds, form_of(agent, girth), ALL)
+    side, agent.side = wide(agent.side), 0
+    left = right = Way(direct, math.inf)
+    if hit.solid == NO_LEAF or agent.escaping:
+        is_walled_in = agent.escaping and distance == 0
+        return View(Blocker.OBSTACLE.value, math.inf, direct, left, right) if is_walled_in else free
+    solid: Solid = scene.obstacles.solids[hit.solid]
+    blocker, aside = Blocker.OBSTACLE.value, 0.0j
+    if solid.velocity != 0:
+        aside = dodge(agent, scene)
+        if norm(solid.velocity) > SLUGGISH * pace / 2:
+            blocker = Blocker.PASSING.value if aside == 0 else Blocker.LOOMING.value
+    is_covered = (
+        clearance(scene.obstacles, target, form, form.radius, 0.0, 0.0) < form.radius - reach
+    )
+    if tick.uses_policy and not is_covered:
+        spread = _WIDEST_LANE * min(crowd / _CROWD, 1.0) * chance(0, agent.id, 0)
+        lane = 0.0 if is_detouring(agent) else agent.radius * (_LEAST_LANE + spread)
+        lane += _DRIFT * turning
+        if side != RIGHT:
+            left = way_round(agent, scene, aim, LEFT, lane)
+        if side != LEFT:
+            right = way_round(agent, scene, aim, RIGHT, lane)
+    ahead, shortest = direct, min(left.cost, right.cost)
+    if shortest == math.inf:
+        ahead = aside if blocker == Blocker.LOOMING else direct
+    else:
+        agent.remaining += max(shortest - distance, 0.0)
+        agent.way_round = max(agent.way_round, shortest)
+        if side:
+            agent.side, ahead = side, left.heading if side == LEFT else right.heading
+    return View(blocker, (hit.distance - turning) / (pace * beat_of(agent)), ahead, left, right)
 
 
-@inline
-def _decide(
-    agents: Agents, plans: Plans, table: Floats, tick: Tick, view: View, beat: float, i: int
-) -> int:
-    """Keep an action for a beat, so that nobody dithers, unless the scene has changed under it."""
+@helper
+def _pass_obstacle(agent: Agent, view: View, table: Floats, tick: Tick) -> None:
     opening = opening_of(view.left.cost, view.right.cost)
-    situation = situation_of(view.blocker, view.beats_to_contact, opening, agents.actions[i])
-    if _is_due(agents, view.blocker, i):
-        agents.situations[i], agents.holds[i], plans.decided[i] = situation, beat, True
-        agents.actions[i] = _choose(table, situation, tick, agents.ids[i])
-    elif not is_feasible(situation, agents.actions[i]):  # Slow down, and decide in the next tick.
-        agents.holds[i] = 0.0
-        return Action.SLOW.value
-    agents.holds[i] -= tick.seconds
-    return int(agents.actions[i])
+    situation = situation_of(view.blocker, view.beats_to_contact, opening, agent.action)
+    if (
+        agent.hold <= 0
+        or blocker_in(agent.situation) != view.blocker
+        or not is_feasible(situation, agent.action)
+    ):
+        _decide(agent, situation, table, tick)
+    agent.turn = 1.0 + 0.0j
+    if agent.action <= Action.RIGHT:
+        way = view.left if agent.action == Action.LEFT else view.right
+        agent.turn = way.heading * view.ahead.conjugate()
+        agent.side = LEFT if agent.action == Action.LEFT else RIGHT
 
 
 @inline
-def _is_due(agents: Agents, blocker: int, i: int) -> bool:
-    was_obstacle = blocker_in(agents.situations[i]) == Blocker.OBSTACLE
-    return bool(agents.holds[i] <= 0) or was_obstacle != (blocker == Blocker.OBSTACLE)
+def _pass_agents(
+    agent: Agent, scene: Scene, near: Near, to_go: float, table: Floats, tick: Tick
+) -> bool:
+    """Whether a neighbour is in the way. A manoeuvre is kept for a beat, so that nobody dithers."""
+    beat, ahead, pace = beat_of(agent), agent.course, agent.pace
+    horizon = min(HORIZON_BEATS * beat, to_go / pace)
+    times = contact_times(agent, near, ahead, pace * agent.throttle, 0.0)
+    soonest = least(times)
+    if soonest >= horizon:
+        return False
+    lane = first(times <= soonest)
+    blocker = kind_of(near, lane, ahead, pace)
+    if blocker == Blocker.RESTING and agent.offset < agent.radius and is_detouring(agent):
+        return False  # The detour has found the gaps between them.
+    agent.blocker = blocker
+    is_in_throng = tick.keeps_apart and blocker != Blocker.RESTING and near.seen > _THRONG
+    is_settling = agent.stall > _SETTLING and has_arrived_for(agent, near, lane)
+    is_due = agent.hold <= 0 or agent.situation < situation_of(Blocker.RESTING.value, 0.0, 0, 0)
+    if is_in_throng or is_settling:
+        agent.action, agent.hold, agent.turn = Action.AHEAD.value, 0.0, 1.0 + 0.0j
+    elif is_due and tick.uses_policy:
+        _choose_manoeuvre(agent, scene, near, soonest, horizon, table, tick)
+    is_about_to_touch = blocker == Blocker.RESTING and soonest < beat / 2
+    if is_about_to_touch and agent.action >= Action.AHEAD and not tick.keeps_apart:
+        agent.action = Action.WAIT.value  # One who rests is as solid as an obstacle.
+    return True
+
+
+@helper
+def _choose_manoeuvre(
+    agent: Agent, scene: Scene, near: Near, time: float, horizon: float, table: Floats, tick: Tick
+) -> None:
+    beat, ahead = beat_of(agent), agent.course
+    left_turns = right_turns = _QUARTER_TURN
+    if agent.blocker == Blocker.RESTING:
+        # Look no further than just past it, or those behind it would hide every gap.
+        horizon = min(horizon, max(time, 0.0) + beat)
+        if agent.stall > _WEDGED and not tick.replans:
+            # Back out and skirt the group, on one side for a while and then on the other.
+            left_turns = 3 * _QUARTER_TURN * ((agent.id + int(agent.stall / _SKIRTING)) % 2)
+            right_turns = 3 * _QUARTER_TURN - left_turns
+    left = way_past(agent, scene, near, ahead, horizon, wide(LEFT), left_turns)
+    right = way_past(agent, scene, near, ahead, horizon, wide(RIGHT), right_turns)
+    opening = opening_of(left.cost, right.cost)
+    _decide(agent, situation_of(agent.blocker, time / beat, opening, agent.action), table, tick)
+    heading = (left.heading, right.heading, ahead)[min(agent.action, Action.AHEAD.value)]
+    agent.turn = heading * ahead.conjugate()
+
+
+@helper
+def _decide(agent: Agent, situation: int, table: Floats, tick: Tick) -> None:
+    agent.situation, agent.hold, agent.decided = situation, beat_of(agent), True
+    agent.action = best_action(table, situation)
+    if tick.exploration and chance(tick.salt, agent.id, 0) < tick.exploration:
+        for draw in range(1, 20):
+            action = int(chance(tick.salt, agent.id, draw) * ACTIONS)
+            if is_feasible(situation, action):
+                agent.action = action
+                return

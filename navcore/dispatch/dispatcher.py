@@ -3,14 +3,18 @@
 import numpy as np
 
 from navcore.arrays import Bools, Ints
-from navcore.crowd.agents import NO_ROUTE, AgentState
+from navcore.crowd import orders
+from navcore.crowd.agents import NO_ROUTE, Agent, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Legs
 from navcore.dispatch import edits
+from navcore.dispatch.detours import Detours
 from navcore.dispatch.goal_fields import GoalFields
 from navcore.dispatch.job import Job
-from navcore.dispatch.work import WORK_PER_JOB, cells_apart, route_work
+from navcore.dispatch.work import WORK_PER_JOB, cells_apart, route_work, search_work
 from navcore.inference.batches import Cache
+from navcore.jit import kernel
+from navcore.jit.vectors import prefetch
 from navcore.planning.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.planning.layer import Layer
 from navcore.planning.network import Network
@@ -23,6 +27,7 @@ from navcore.planning.planners import (
     batch_length,
     method_for,
 )
+from navcore.records import Records
 from navcore.search.protocols import NO_NODE
 from navcore.terrain.places import Places
 
@@ -34,30 +39,27 @@ _MOST_SETBACKS = 2
 
 
 class Dispatcher:
-    """Serves the highest priority first, and among equals those who have waited longest.
+    """Serves the highest urgency first, and among equals those who have waited longest.
 
     A job is about a step's work, so that its starts stay fresh. For `learned` it is all who can
     share one inference, which is paid for from the same budget. A job that is overtaken is set
     aside with its searches intact.
     """
 
-    def __init__(
-        self,
-        crowd: Crowd,
-        network: Network,
-        choice: Choice,
-        budget: int,
-        threads: int,
-    ) -> None:
-        self.searches = 0
+    def __init__(self, crowd: Crowd, network: Network, choice: Choice, threads: int) -> None:
+        self._searches, self.detours = 0, Detours(crowd)
         self._crowd, self._inbox = crowd, network.new_inbox()
         self._choice = choice
         self._is_learned = choice.planner in LEARNED or choice.model is not None  # and not `auto`
         self._cache = Cache()  # Not the map's, or other callers could change when a route comes.
-        self._budget, self._threads = budget, threads
-        self._layers: list[Layer] = []
-        self._fields = GoalFields(network.shared.ground.heights.size)
+        self._budget, self._threads = 0, threads
+        self.layers: list[Layer] = []
+        self._fields = GoalFields(crowd.surface.heights.size)
         self._jobs: list[Job] = []  # The last is the one at work.
+
+    @property
+    def searches(self) -> int:
+        return self._searches + self.detours.searches
 
     @property
     def free_threads(self) -> int:
@@ -67,24 +69,44 @@ class Dispatcher:
 
     def number_of(self, layer: Layer) -> int:
         """What agents on this layer hold in their `layers` column."""
-        if layer not in self._layers:
-            self._layers.append(layer)
-        return self._layers.index(layer)
+        if layer not in self.layers:
+            self.layers.append(layer)
+        return self.layers.index(layer)
 
-    def forget(self, ids: Ints) -> None:
-        """Drop the searches under way for agents that have a new goal or priority, or are gone."""
-        for job in self._jobs:
-            self._withdraw(job, np.flatnonzero(np.isin(job.ids, ids)))
-
-    def plan(self) -> None:
+    def settle(self) -> None:
+        """Drop all that a saved world does not hold. The agents concerned ask again."""
+        self._heed_orders()
         self._heed_edits()
-        self._crowd.outdate_drifted()
-        self._fields.allow(self._budget)
-        queue, budget = self._line_up(), self._budget
+        self.detours.abandon()
+        while self._jobs:
+            self._abandon(self._jobs[-1])
+        self._cache, self._fields = Cache(), GoalFields(self._crowd.surface.heights.size)
+        self._crowd.is_waiting = True
+
+    def restore(self, layers: list[Layer], searches: int) -> None:
+        self.layers, self._searches, self._inbox.changes = layers, searches, []
+
+    def plan(self, budget: int) -> None:
+        self._budget = budget
+        self._heed_orders()
+        self._heed_edits()
+        self._fields.allow(budget)
+        if not (self._crowd.is_waiting or self._jobs):
+            return
+        agents = self._crowd.agents
+        rows = np.empty(len(agents), np.int64)
+        rows = rows[: _call_roll(agents, rows)]
+        waiting = rows[self._are_waiting(rows)]
+        stuck = np.setdiff1d(rows, waiting, assume_unique=True)
+        share = self._budget // 2 + 1 if len(waiting) else self._budget
+        spent = self.detours.serve(stuck, self.layers, share)
+        self._serve(self._line_up(waiting), self._budget - min(spent, share - 1))
+
+    def _serve(self, queue: Ints, budget: int) -> None:
         while budget > 0 and (len(queue) or self._jobs):
             to_beat = self._jobs[-1].lowest if self._jobs else -np.inf
             front = queue[: self._budget // WORK_PER_QUERY + LANES]
-            front = front[self._crowd.agents.priorities[front] > to_beat]
+            front = front[self._crowd.agents["urgency"][front] > to_beat]
             if len(front):
                 taken = self._begin_job(front)
                 queue = np.delete(queue, taken)
@@ -110,31 +132,32 @@ class Dispatcher:
             self._jobs.pop()
         return spent
 
-    def _waiting(self) -> Bools:
+    def _are_waiting(self, rows: Ints | slice) -> Bools:
+        """For a route."""
         agents = self._crowd.agents
-        return np.asarray((agents.states == AgentState.PLANNING) | agents.outdated)
+        return np.asarray((agents["state"][rows] == AgentState.PLANNING) | agents["outdated"][rows])
 
-    def _line_up(self) -> Ints:
+    def _line_up(self, waiting: Ints) -> Ints:
         """The rows that wait outside any job, in their turn. A job gives up those it outranks."""
-        agents, waiting = self._crowd.agents, self._waiting()
-        agents.waits[:] = (agents.waits + 1) * waiting
-        highest = agents.priorities[waiting & ~agents.queued].max(initial=-np.inf)
+        agents = self._crowd.agents
+        agents["waits"][waiting] += 1
+        highest = agents["urgency"][waiting[~agents["queued"][waiting]]].max(initial=-np.inf)
         for job in self._jobs:
             if highest > job.lowest and not job.is_inferring:
                 self._withdraw(job, job.batch.unstarted())
-        rows = np.flatnonzero(waiting & ~agents.queued)
-        return rows.take(np.lexsort((-agents.waits[rows], -agents.priorities[rows])))
+        rows = waiting.compress(~agents["queued"][waiting])
+        return rows.take(np.lexsort((-agents["waits"][rows], -agents["urgency"][rows])))
 
     def _begin_job(self, front: Ints) -> Ints:
         """For the first in line, and those close behind who can go along. Returns their places."""
         agents = self._crowd.agents
         layer, is_set_back = (
-            self._layers[agents.layers[front[0]]],
-            agents.setbacks[front] >= _MOST_SETBACKS,
+            self.layers[agents["layer"][front[0]]],
+            agents["setbacks"][front] >= _MOST_SETBACKS,
         )
         method = method_for(layer, Choice("exact") if is_set_back[0] else self._choice)
         wave = front[: self._wave_length(front, layer, method)]
-        is_alike = (agents.layers[wave] == agents.layers[wave[0]]) & (
+        is_alike = (agents["layer"][wave] == agents["layer"][wave[0]]) & (
             is_set_back[: len(wave)] == is_set_back[0]
         )
         places = np.flatnonzero(is_alike)
@@ -152,12 +175,12 @@ class Dispatcher:
                 turns = inference.turns
                 taken, turns = taken[np.argsort(turns, kind="stable")], np.sort(turns)
         else:
-            self.searches += (layer, int(goals[0])) not in self._fields
+            self._searches += (layer, int(goals[0])) not in self._fields
             source = self._fields.get(layer, int(goals[0]))
         rows = wave[places[taken]]
         ends = (
-            Places(agents.positions[rows], starts[taken]),
-            Places(agents.destinations[rows], goals[taken]),
+            Places(agents["position"][rows], starts[taken]),
+            Places(agents["destination"][rows], goals[taken]),
         )
         if len(self._jobs) == _MOST_JOBS:
             self._abandon(self._jobs[0])
@@ -170,23 +193,23 @@ class Dispatcher:
             smooth=True,
             lanes=lanes,
         )
-        agents.queued[rows] = batch.queries.wanted
-        self._crowd.halt(rows[~batch.queries.wanted], AgentState.BLOCKED)
-        ids, priorities = agents.ids[rows], agents.priorities[rows]
-        self._jobs.append(Job(batch, layer, planner, inference, turns, ids, priorities, []))
+        agents["queued"][rows] = batch.queries.wanted
+        orders.halt(self._crowd, rows[~batch.queries.wanted], AgentState.BLOCKED)
+        ids, urgencies = self._crowd.ids[rows], agents["urgency"][rows]
+        self._jobs.append(Job(batch, layer, planner, inference, turns, ids, urgencies, []))
         return places.take(taken)
 
     def _wave_length(self, front: Ints, layer: Layer, method: Method) -> int:
-        """How many make about a step's work, less the last priority if only some of it fits."""
+        """How many make about a step's work, less the last urgency if only some of it fits."""
         agents, length = self._crowd.agents, len(front)
         if not self._is_learned:
-            apart = cells_apart(layer, agents.positions[front], agents.destinations[front])
+            apart = cells_apart(layer, agents["position"][front], agents["destination"][front])
             work = route_work(layer, method, apart).cumsum()
             length = min(max(int(np.searchsorted(work, self._budget)), LANES), length)
-        priorities = agents.priorities[front]
+        urgencies = agents["urgency"][front]
         if length == len(front):
             return length
-        return int((priorities > priorities[length]).sum()) or length
+        return int((urgencies > urgencies[length]).sum()) or length
 
     def _served_by_fields(
         self, layer: Layer, method: Method, rows: Ints, starts: Ints, goals: Ints
@@ -195,20 +218,23 @@ class Dispatcher:
         if self._is_learned or any(job.planner is None for job in self._jobs):
             return np.zeros(len(rows), np.bool_)
         agents = self._crowd.agents
-        is_bound = (agents.route_ends != NO_ROUTE) | self._waiting()
-        cells = np.sort(
-            agents.destination_cells[is_bound & (agents.layers == agents.layers[rows[0]])]
-        )
-        wanted = agents.destination_cells[rows]
-        fellows = np.searchsorted(cells, wanted, "right") - np.searchsorted(cells, wanted)
-        apart = cells_apart(layer, agents.positions[rows], agents.destinations[rows])
+        apart = cells_apart(layer, agents["position"][rows], agents["destination"][rows])
+        # Each field needs a job of its own, which those who are in this wave must make up for.
+        saved = _counts_among(goals, goals) * search_work(layer, method, apart)
+        fellows = (saved > min(WORK_PER_JOB, self._budget // 4)).astype(np.int64)
+        if fellows.any():
+            is_bound = (agents["route_end"] != NO_ROUTE) | self._are_waiting(slice(None))
+            cells = agents["destination_cell"][
+                is_bound & (agents["layer"] == agents["layer"][rows[0]])
+            ]
+            fellows *= _counts_among(cells, agents["destination_cell"][rows])
         return self._fields.would_serve(layer, method, starts, goals, apart, fellows)
 
     def _withdraw(self, job: Job, queries: Ints) -> Ints:
         """Take queries out of a job, and return the rows of those that were still in it."""
         agents, wanted = self._crowd.agents, job.batch.queries.wanted
-        rows = np.searchsorted(agents.ids, job.ids[queries[wanted[queries]]])
-        wanted[queries] = agents.queued[rows] = False
+        rows = np.searchsorted(self._crowd.ids, job.ids[queries[wanted[queries]]])
+        wanted[queries] = agents["queued"][rows] = False
         return rows
 
     def _abandon(self, job: Job) -> Ints:
@@ -224,23 +250,39 @@ class Dispatcher:
         agents, queries, lines = self._crowd.agents, job.batch.queries, finished.lines
         places = np.flatnonzero(queries.wanted[finished.queries])
         rows = self._withdraw(job, finished.queries)
-        self.searches += len(rows) if job.planner else 0
-        waiting = self._waiting()[rows]  # One with an outdated route may have arrived meanwhile.
+        self._searches += len(rows) if job.planner else 0
+        waiting = self._are_waiting(rows)  # One with an outdated route may have arrived meanwhile.
         rows, places = rows[waiting], places[waiting]
         firsts, stops, ended = (
             lines.bounds[places],
             lines.bounds[places + 1],
             finished.queries[places],
         )
-        agents.origins[rows], agents.route_costs[rows] = queries.starts[ended], queries.costs[ended]
-        agents.waits[rows] = agents.setbacks[rows] = 0
+        agents["origin"][rows], agents["route_cost"][rows] = (
+            queries.starts[ended],
+            queries.costs[ended],
+        )
+        agents["waits"][rows] = agents["setbacks"][rows] = 0
         profile, found = job.layer.profile, stops > firsts
         seconds = lines.costs / profile.speed if profile.minimise == "length" else lines.costs
-        self._crowd.halt(rows[~found], AgentState.BLOCKED)
-        self._crowd.set_routes(
-            rows[found], Legs(lines.corners, lines.links, seconds), firsts[found], stops[found]
+        orders.halt(self._crowd, rows[~found], AgentState.BLOCKED)
+        orders.set_routes(
+            self._crowd,
+            rows[found],
+            Legs(lines.corners, lines.links, seconds),
+            firsts[found],
+            stops[found],
         )
         edits.replan(self._crowd, job.layer, rows, job.missed)
+
+    def _heed_orders(self) -> None:
+        """Drop the searches for agents that have since got a new goal or urgency, or are gone."""
+        agents, ids = self._crowd.agents, self._crowd.ids
+        for job in self._jobs:
+            rows = np.searchsorted(ids, job.ids)
+            is_wanted = rows < np.searchsorted(ids, job.ids, "right")
+            is_wanted[is_wanted] = agents["queued"][rows[is_wanted]]
+            job.batch.queries.wanted[~is_wanted] = False
 
     def _heed_edits(self) -> None:
         changes, self._inbox.changes = self._inbox.changes, []
@@ -248,9 +290,10 @@ class Dispatcher:
             return
         agents = self._crowd.agents
         self._fields.clear()
+        self.detours.abandon()
         for job in self._jobs:
             if job.planner in (None, "fast"):
-                agents.setbacks[self._abandon(job)] += job.planner == "fast"
+                agents["setbacks"][self._abandon(job)] += job.planner == "fast"
             else:
                 job.missed.extend(changes)
                 # A search for a goal that is now out of reach would flood all that is in reach.
@@ -258,5 +301,22 @@ class Dispatcher:
                 self._withdraw(
                     job, np.flatnonzero(~job.layer.joined(queries.starts, queries.goals))
                 )
-        for number, layer in enumerate(self._layers):
-            edits.replan(self._crowd, layer, np.flatnonzero(agents.layers == number), changes)
+        for number, layer in enumerate(self.layers):
+            edits.replan(self._crowd, layer, np.flatnonzero(agents["layer"] == number), changes)
+
+
+def _counts_among(cells: Ints, wanted: Ints) -> Ints:
+    cells = np.sort(cells)
+    return np.searchsorted(cells, wanted, "right") - np.searchsorted(cells, wanted)
+
+
+@kernel
+def _call_roll(agents: Records, rows: Ints) -> int:
+    """List those who want a route or a detour, and return how many."""
+    count = 0
+    for row in range(len(agents)):
+        prefetch(agents, row + 12)
+        agent: Agent = agents[row]
+        rows[count] = row
+        count += agent.asks | (agent.state == AgentState.PLANNING.value)
+    return count

@@ -3,28 +3,51 @@
 import numpy as np
 
 from navcore.arrays import Bools, Ints, Points
-from navcore.crowd.agents import NO_ROUTE, Agents, AgentState
+from navcore.crowd import orders
+from navcore.crowd.agents import NO_ROUTE, NONE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Routes, first_corners
 from navcore.jit import kernel
 from navcore.planning.layer import Layer
 from navcore.planning.network import AreaChange, Change, LinkChange
 from navcore.planning.shortcuts import spot_round
+from navcore.records import Records
 from navcore.search.landmarks import Spots, lower_bounds
 from navcore.terrain.jumps import NO_LINK
 from navcore.terrain.lines import ROOMY, avoids_holes
+from navcore.terrain.places import centres_of
+from navcore.terrain.rays import cast_rays
 from navcore.terrain.surface import Surface
 
 # An agent on ground that was blocked under it walks out, if that takes at most this many cells.
 ESCAPE_CELLS = 64
+_MUSTER = 100  # radii; a member of a group who is further off than this sets out on its own
 
 
-def ends_of(layer: Layer, agents: Agents, rows: Ints) -> tuple[Ints, Ints]:
+def ends_of(layer: Layer, agents: Records, rows: Ints) -> tuple[Ints, Ints]:
     """The cells at which these agents' routes would begin and end. One on a link gets off first."""
     here = np.where(
-        agents.states[rows] == AgentState.CROSSING, agents.goals[rows], agents.positions[rows]
+        agents["state"][rows] == AgentState.CROSSING, agents["goal"][rows], agents["position"][rows]
     )
-    return layer.cells_for(here, ESCAPE_CELLS), layer.cells_for(agents.destinations[rows])
+    starts, goals = (
+        layer.cells_for(here, ESCAPE_CELLS),
+        layer.cells_for(agents["destination"][rows]),
+    )
+    members = np.flatnonzero(agents["group"][rows] != NONE)
+    if len(members):  # With the same cells, they get the same route.
+        own = agents[rows[members]]
+        near = ~own["planned"] & (np.abs(own["muster"] - own["position"]) < _MUSTER * own["radius"])
+        _share(layer, starts, members[near], own["position"][near], own["muster"][near])
+        _share(layer, goals, members, own["destination"], own["destination"] - own["slot"])
+    return starts, goals
+
+
+def _share(layer: Layer, cells: Ints, places: Ints, points: Points, hubs: Points) -> None:
+    """Put the hubs' cells in those places, where a straight walk joins them to the points."""
+    shared = layer.cells_for(hubs)
+    is_clear = cast_rays(layer.surface, layer.gait, points, centres_of(layer.surface, shared))[0]
+    is_clear &= shared >= 0
+    cells[places[is_clear]] = shared[is_clear]
 
 
 def replan(crowd: Crowd, layer: Layer, rows: Ints, changes: list[Change]) -> None:
@@ -36,21 +59,23 @@ def replan(crowd: Crowd, layer: Layer, rows: Ints, changes: list[Change]) -> Non
         if change.cheaper if isinstance(change, AreaChange) else change.added:
             gains.append(change)
         elif isinstance(change, AreaChange) and not change.reshaped:
-            crowd.outdate(_spoilt(change, layer, agents, crowd.routes, rows))
+            orders.outdate(crowd, _spoilt(change, layer, agents, crowd.routes, rows))
         else:
-            crowd.halt(_spoilt(change, layer, agents, crowd.routes, rows), AgentState.PLANNING)
+            orders.halt(
+                crowd, _spoilt(change, layer, agents, crowd.routes, rows), AgentState.PLANNING
+            )
     if gains:
-        crowd.outdate(_might_gain(gains, layer, agents, rows[~agents.outdated[rows]]))
-        crowd.halt(_no_longer_cut_off(layer, agents, rows), AgentState.PLANNING)
+        orders.outdate(crowd, _might_gain(gains, layer, agents, rows[~agents["outdated"][rows]]))
+        orders.halt(crowd, _no_longer_cut_off(layer, agents, rows), AgentState.PLANNING)
 
 
-def _spoilt(change: Change, layer: Layer, agents: Agents, routes: Routes, rows: Ints) -> Ints:
+def _spoilt(change: Change, layer: Layer, agents: Records, routes: Routes, rows: Ints) -> Ints:
     """Those of the rows whose way ahead takes the link, or passes the cells, that changed."""
-    rows = rows.compress(agents.route_ends[rows] != NO_ROUTE)
-    firsts, stops = first_corners(agents, rows) + 1, agents.route_ends[rows] + 1
+    rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
+    firsts, stops = first_corners(agents, rows) + 1, agents["route_end"][rows] + 1
     if isinstance(change, LinkChange):
         uses = np.flatnonzero(routes.links == change.number)
-        firsts += agents.states[rows] == AgentState.CROSSING  # It may finish the crossing.
+        firsts += agents["state"][rows] == AgentState.CROSSING  # It may finish the crossing.
         return rows.compress(np.searchsorted(uses, firsts) < np.searchsorted(uses, stops))
     (window, cells), size = change.patch, layer.surface.cell_size
     flat = np.zeros(window.shape, np.float32)
@@ -63,7 +88,7 @@ def _spoilt(change: Change, layer: Layer, agents: Agents, routes: Routes, rows: 
         corner,
         margin,
         routes,
-        agents.positions[rows],
+        agents["position"][rows],
         firsts,
         stops,
         passes,
@@ -94,16 +119,16 @@ def _find_passing(
             here = routes.corners[k]
 
 
-def _might_gain(changes: list[Change], layer: Layer, agents: Agents, rows: Ints) -> Ints:
+def _might_gain(changes: list[Change], layer: Layer, agents: Records, rows: Ints) -> Ints:
     """Those of the rows whose route the changes might beat, by the landmarks' bounds."""
-    rows = rows.compress(agents.route_ends[rows] != NO_ROUTE)
+    rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
     starts, goals = ends_of(layer, agents, rows)
     is_placed = np.minimum(starts, goals) >= 0
     rows, starts, goals = rows[is_placed], starts[is_placed], goals[is_placed]
     bounds, cells = layer.bounds, layer.bounds.cells
     # The rest of a route costs at most the whole, less the least that its past can have cost.
-    left = agents.route_costs[rows] - lower_bounds(
-        bounds, cells, agents.origins[rows], cells, starts
+    left = agents["route_cost"][rows] - lower_bounds(
+        bounds, cells, agents["origin"][rows], cells, starts
     )
     through = np.full(len(rows), np.inf)
     for spots, entry, leave, cost in (
@@ -128,9 +153,9 @@ def _new_ways(change: Change, layer: Layer) -> list[tuple[Spots, int, int, float
     ]
 
 
-def _no_longer_cut_off(layer: Layer, agents: Agents, rows: Ints) -> Ints:
+def _no_longer_cut_off(layer: Layer, agents: Records, rows: Ints) -> Ints:
     """Those of the rows that had no way to their goal, and now have one."""
     rows = rows.compress(
-        (agents.states[rows] == AgentState.BLOCKED) & (agents.route_ends[rows] == NO_ROUTE)
+        (agents["state"][rows] == AgentState.BLOCKED) & (agents["route_end"][rows] == NO_ROUTE)
     )
     return rows.compress(layer.joined(*ends_of(layer, agents, rows)))

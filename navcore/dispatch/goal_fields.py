@@ -68,7 +68,8 @@ class GoalFields:
             return np.zeros(len(starts), np.bool_)
         field, searches = field_work(layer, apart), fellows * search_work(layer, method, apart)
         serves: Bools = (fellows > 1) & (field < searches) & (field < self._allowance)
-        for (its_layer, goal), kept in self._fields.items():
-            if its_layer is layer:
-                serves |= (goals == goal) & (kept.downhill.flood.costs[starts] < math.inf)
+        kept = [goal for its_layer, goal in self._fields if its_layer is layer]
+        for goal in np.intersect1d(goals, kept).tolist() if kept else ():
+            rows = np.flatnonzero(goals == goal)
+            serves[rows] |= self._fields[layer, goal].downhill.flood.costs[starts[rows]] < math.inf
         return serves & (np.minimum(starts, goals) >= 0)

@@ -21,13 +21,13 @@ class Job(NamedTuple):
     inference: Inference | None
     turns: Ints  # ascending: how far that must have got for each query
     ids: Ints
-    priorities: Floats
+    urgencies: Floats
     missed: list[Change]  # edits since it began, which its routes have yet to be checked against
 
     @property
     def lowest(self) -> float:
-        """Priority, of those who still wait."""
-        return float(self.priorities[self.batch.queries.wanted].min(initial=np.inf))
+        """Urgency, of those who still wait."""
+        return float(self.urgencies[self.batch.queries.wanted].min(initial=np.inf))
 
     @property
     def is_inferring(self) -> bool:

@@ -43,8 +43,12 @@ def _vector_fall(_: Any, highs: Any, high: Any, lows: Any, low: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         most = cgutils.alloca_once_value(builder, _HALVES(None))
         with _each_block(context, builder, signature, values) as (falls, _):
-            builder.store(_call(builder, "umax.v16i16", _HALVES, builder.load(most), falls), most)
-        largest = _call(builder, "vector.reduce.umax.v16i16", _HALVES.element, builder.load(most))
+            builder.store(
+                call_llvm(builder, "umax.v16i16", _HALVES, builder.load(most), falls), most
+            )
+        largest = call_llvm(
+            builder, "vector.reduce.umax.v16i16", _HALVES.element, builder.load(most)
+        )
         return builder.zext(largest, _WHOLE)
 
     return numba.int64(highs, numba.int64, lows, numba.int64), generate
@@ -95,7 +99,9 @@ def _vector_sum(_: Any, highs: Any, high: Any, lows: Any, low: Any, scale: Any, 
                 with branch:
                     add_up(bool(has_units))
         name = "vector.reduce.fadd.v8f32"
-        total = _call(builder, name, single, single(-0.0), builder.load(sums), fastmath=["reassoc"])
+        total = call_llvm(
+            builder, name, single, single(-0.0), builder.load(sums), fastmath=["reassoc"]
+        )
         return builder.zext(builder.bitcast(total, _WORDS.element), _WHOLE)
 
     return numba.int64(highs, numba.int64, lows, numba.int64, numba.int64, logs), generate
@@ -103,7 +109,7 @@ def _vector_sum(_: Any, highs: Any, high: Any, lows: Any, low: Any, scale: Any, 
 
 def _top_of_product(context: Any, builder: Any, first: Any, second: Any) -> Any:
     if "+avx2" in context.codegen().magic_tuple()[2]:  # LLVM does not find it in the lines below.
-        return _call(builder, "x86.avx2.pmulhu.w", _HALVES, first, second)
+        return call_llvm(builder, "x86.avx2.pmulhu.w", _HALVES, first, second)
     product = builder.mul(builder.zext(first, _WORDS), builder.zext(second, _WORDS))
     return builder.trunc(builder.lshr(product, _WORDS(16)), _HALVES)
 
@@ -119,7 +125,7 @@ def _each_block(context: Any, builder: Any, signature: Any, values: Any) -> Iter
     tables = [context.make_array(signature.args[k])(context, builder, values[k]) for k in (0, 2)]
     with cgutils.for_range(builder, _blocks(builder, tables[0])) as loop:
         rows = [_load(builder, tables[k], values[2 * k + 1], loop.index) for k in (0, 1)]
-        yield _call(builder, "usub.sat.v16i16", _HALVES, *rows), loop.index
+        yield call_llvm(builder, "usub.sat.v16i16", _HALVES, *rows), loop.index
 
 
 def _blocks(builder: Any, table: Any) -> Any:
@@ -133,29 +139,34 @@ def _load(builder: Any, table: Any, row: Any, block: Any) -> Any:
     )
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
     return builder.call(function, arguments, **flags)
 
 
-def prefetch(array: NDArray[Any], row: int) -> None:
-    """Start bringing the start of a row into the cache. Any row is safe."""
+def prefetch(array: NDArray[Any], row: int, lines: int = 1) -> None:
+    """Start bringing the first lines of a row into the cache. Any row is safe."""
 
 
 @overload(prefetch, jit_options=INLINE, strict=False)  # type: ignore[untyped-decorator]
-def _compile_prefetch(*_: Any) -> Any:
-    return lambda array, row: _prefetch(array, row)
+def _compile_prefetch(array: Any, row: Any, lines: Any = 1) -> Any:
+    def fetch(array: Any, row: int, lines: int = 1) -> None:
+        for line in range(lines):
+            _prefetch(array, row, 64 * line)
+
+    return fetch
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, array: Any, row: Any) -> Any:
+def _prefetch(_: Any, array: Any, row: Any, skipped: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         table, flag = context.make_array(array)(context, builder, values[0]), ir.IntType(32)
         offset = builder.mul(values[1], builder.extract_value(table.strides, 0))
+        offset = builder.add(offset, values[2])
         address = cgutils.pointer_add(builder, table.data, offset, cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, flag(0), flag(3), flag(1)])  # to read, to keep, as data
 
-    return numba.void(array, numba.int64), generate
+    return numba.void(array, numba.int64, numba.int64), generate

@@ -1,6 +1,5 @@
 """All the layers of one map, and the edits that they follow."""
 
-import itertools
 import threading
 import weakref
 from collections.abc import Iterable
@@ -20,6 +19,8 @@ from navcore.storage.manifest import HEIGHTS
 from navcore.terrain.areas import Patch
 from navcore.terrain.surface import Surface
 from navcore.threads import SharedLock
+
+FACTOR_RANGE = 1e-3, 1e6
 
 
 class AreaChange(NamedTuple):
@@ -57,7 +58,7 @@ class Network:
         self.profiles = tuple(self._infos)
         self._layers = {(name, 0): Layer(self.shared, info) for name, info in self._infos.items()}
         self._building = threading.Lock()
-        self._link_numbers = itertools.count()
+        self.next_link = 0
         self._inboxes = weakref.WeakSet[Inbox]()
 
     def layer(self, profile: str | None, clearance: int = 0) -> Layer:
@@ -118,9 +119,10 @@ class Network:
                     changes.append(AreaChange((name,), patch._replace(cells=cells), cheaper, False))
         self._announce(*changes)
 
-    def add_link(self, link: Link) -> int:
+    def add_link(self, link: Link, number: int | None = None) -> int:
         limits.LINKS.check(len(self.shared.links) + 1)
-        number = next(self._link_numbers)
+        number = self.next_link if number is None else number
+        self.next_link = max(self.next_link, number + 1)
         self.shared.links[number] = link
         self._relink(LinkChange(link.profiles, number, added=True))
         return number

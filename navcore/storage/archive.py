@@ -68,6 +68,9 @@ class Archive:
                 for name in stage.members:
                     self.read(name)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
     def damaged(self, fault: str) -> MapError:
         return MapError(f"the map {self.path} is damaged: {fault}; bake it again")
 

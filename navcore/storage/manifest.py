@@ -14,6 +14,8 @@ FILE = "manifest.json"
 HEIGHTS = "terrain/heights.npy"
 MESH = "mesh/terrain.glb"
 Q_TABLE = "avoidance/q_table.npy"
+Q_VISITS = "avoidance/visits.npy"
+Q_CURVE = "avoidance/curve.npy"
 
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]

@@ -22,7 +22,8 @@ class Patch(NamedTuple):
 
 
 def patch_of(surface: Surface, shape: object) -> Patch:
-    corners, reach = outline(shape)
+    edges = outline(shape)
+    corners, reach = edges.placed, edges.reach
     (rows, columns), reach = surface.heights.shape, reach / surface.cell_size
     across, down = corners.real / surface.cell_size, rows - 1 - corners.imag / surface.cell_size
     window = Window(
@@ -32,8 +33,8 @@ def patch_of(surface: Surface, shape: object) -> Patch:
         min(math.floor(across.max() + reach + 0.5) + 1, columns),
     )
     if min(window.shape) > 0:
-        ring = across - window.left + 1j * (down - window.top)
-        cells = _disc(window, ring[0], reach) if reach else _polygon(window, ring)
+        ends = across - window.left + 1j * (down - window.top)
+        cells = _disc(window, ends[0, 0], reach) if reach else _polygon(window, ends)
         if cells.any():
             return Patch(window, cells)
     raise InputError(
@@ -48,20 +49,19 @@ def _disc(window: Window, centre: complex, radius: float) -> Bools:
     return np.asarray(across**2 < radius**2 - down[:, None] ** 2)
 
 
-def _polygon(window: Window, ring: Points) -> Bools:
+def _polygon(window: Window, edges: Points) -> Bools:
     on_edge, flips = np.zeros((2, *window.shape), np.bool_)
-    _trace_edges(ring, on_edge, flips)
+    _trace_edges(edges, on_edge, flips)
     return np.asarray(on_edge | np.logical_xor.accumulate(flips, axis=1))
 
 
 @kernel
-def _trace_edges(ring: Points, on_edge: Bools, flips: Bools) -> None:
+def _trace_edges(edges: Points, on_edge: Bools, flips: Bools) -> None:
     """Mark the cells that an edge passes through, and in each row the first centre beyond it."""
     rows, columns = on_edge.shape
-    for k in range(len(ring)):
-        a, b = (
-            (ring[k - 1], ring[k]) if ring[k - 1].imag <= ring[k].imag else (ring[k], ring[k - 1])
-        )
+    for k in range(len(edges)):
+        a, b = edges[k, 0], edges[k, 1]
+        a, b = (a, b) if a.imag <= b.imag else (b, a)
         drop = b.imag - a.imag
         for row in range(
             max(math.ceil(a.imag - _HALF), 0), min(math.floor(b.imag + _HALF) + 1, rows)

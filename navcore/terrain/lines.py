@@ -53,6 +53,16 @@ def is_ground_between(surface: Surface, here: complex, there: complex) -> bool:
 
     A body may leave ground that was closed under it, but cross none that closed before that.
     """
+    if not surface.has_holes and not surface.closed.size:
+        (rows, columns), size = surface.heights.shape, surface.cell_size
+        x, y = there.real + size / 2, there.imag + size / 2
+        if 0 < x < (columns - 0.01) * size and 0 < y < (rows - 0.01) * size:
+            return True
+    return _is_ground_between(surface, here, there)
+
+
+@helper
+def _is_ground_between(surface: Surface, here: complex, there: complex) -> bool:
     node, since = node_at(surface, here) if surface.closed.size else -1, _NEVER
     if node >= 0:
         since = wide(surface.closed[divmod(node, surface.heights.shape[1])]) or _NEVER

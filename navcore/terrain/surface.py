@@ -70,7 +70,7 @@ def open_node_at(surface: Surface, point: complex) -> int:
     return -1 if is_closed else node
 
 
-@helper
+@inline
 def height_at(surface: Surface, point: complex) -> float:
     rows, columns = surface.heights.shape
     x = min(max(0.0, point.real / surface.cell_size), columns - 1.0)
@@ -149,12 +149,35 @@ def _to_next_line(position: float, direction: float) -> float:
     return (ahead - position) / direction
 
 
-@helper
+@inline
 def slope_at(surface: Surface, point: complex, heading: complex) -> float:
     """Rise over run along a unit heading, across the square of centres that the point is in.
 
     Routes are costed in the same pieces, so an agent takes the time that its route predicts.
     """
+    (rows, columns), per_metre = surface.heights.shape, 1 / surface.cell_size
+    inside = scaled(point, per_metre) + scaled(heading, 1e-6)
+    if not (0 <= inside.real < columns - 1 and 0 <= inside.imag < rows - 1):
+        return _slope_by_edge(surface, point, heading)
+    west, south = int(inside.real), int(inside.imag)
+    low, high = corner_height(surface, west, south), corner_height(surface, west, south + 1)
+    rise = corner_height(surface, west + 1, south) - low
+    twist = corner_height(surface, west + 1, south + 1) - high - rise
+    slope = rise * heading.real + (high - low) * heading.imag
+    if math.isnan(twist):
+        return _slope_by_edge(surface, point, heading)
+    if twist:  # A piece's slope is that at its middle.
+        x, y = inside.real - west, inside.imag - south
+        per_x, per_y = 1 / (heading.real or 1e-30), 1 / (heading.imag or 1e-30)
+        across, up = (-x * per_x, (1 - x) * per_x), (-y * per_y, (1 - y) * per_y)
+        shift = (max(min(across), min(up)) + min(max(across), max(up))) / 2
+        slope += twist * (y * heading.real + (x + 2 * shift * heading.real) * heading.imag)
+    return slope * per_metre
+
+
+@helper
+def _slope_by_edge(surface: Surface, point: complex, heading: complex) -> float:
+    """Where the square lacks a corner."""
     inside = scaled(point, 1 / surface.cell_size) + scaled(heading, 1e-6)
     x, y = inside.real, inside.imag
     ahead = min(_to_next_line(x, heading.real), _to_next_line(y, heading.imag)) + 1e-6

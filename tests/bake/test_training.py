@@ -1,13 +1,9 @@
-"""The heuristic model and the Q-table really learn, and what is stored is what was learnt."""
+"""The heuristic model really learns, and what is stored is what was learnt."""
 
 import numpy as np
 import pytest
 import torch
 
-from navcore import AgentState
-from navcore.crowd.policy import TABLE_SHAPE
-from navcore_bake.avoidance import training
-from navcore_bake.avoidance.arenas import make_arenas
 from navcore_bake.heuristic import landmark_mix
 from navcore_bake.heuristic.lessons import prepare_lessons
 from tests.oracles import routes as oracle
@@ -83,29 +79,3 @@ def test_a_model_trains_on_the_oddest_terrain(make_map, heights):
     goal = (10 * (heights.shape[1] - 1), 0)
     exact, learned = (terrain.route((0, 0), goal, planner=name) for name in ("exact", "learned"))
     assert learned.cost == pytest.approx(exact.cost, rel=0.16)
-
-
-def test_the_update_is_the_q_learning_rule():
-    table, visits = np.zeros((10, 5)), np.zeros((10, 5), np.int64)
-    table[9] = [1.0, 4.0, 2.0, 0.0, 0.0]
-    for reward, following in (-1.0, 9), (3.0, -1):
-        training._update(table, visits, np.array([7]), np.array([reward]), np.array([following]))
-    first = -1 + 0.8 * 4
-    assert table[1, 2] == pytest.approx(first + 2**-0.8 * (3 - first))
-
-
-def test_the_trained_table_beats_random_ones_in_unseen_scenes(flat):
-    def trial(table):
-        crowd, contacts = make_arenas(12, table, np.random.default_rng(99)), 0
-        for _ in range(300):
-            contacts += training._in_contact(crowd.agents, *crowd.tick(0.1)).sum()
-        return contacts, (crowd.agents.states == AgentState.ARRIVED).sum()
-
-    contacts, arrivals = trial(flat._q_table())
-    chance = [trial(np.random.default_rng(seed).random(TABLE_SHAPE)) for seed in range(5)]
-    assert contacts < 0.25 * min(result[0] for result in chance)
-    assert arrivals >= 0.99 * max(result[1] for result in chance)
-
-
-def test_training_the_table_again_gives_the_stored_one(flat):
-    np.testing.assert_array_equal(training.train(seed=0)[0], flat._q_table())

@@ -5,8 +5,8 @@ from navcore_bridge.processes import server_process
 
 
 @pytest.fixture(scope="session")
-def address(hilly_path):
-    with server_process(hilly_path) as served:
+def address(hilly_path, flat_path):
+    with server_process(hilly_path, flat_path) as served:
         yield served
 
 

@@ -1,13 +1,14 @@
 """Through a real server, every call gives what it gives in process."""
 
 import dataclasses
+import io
 
 import numpy as np
 import pytest
 
 import navcore
 from navcore import Box, Circle, InputError, LimitError, Polygon
-from navcore_bridge import BridgeError, Client
+from navcore_bridge import BridgeError, Client, RemoteWorld
 from navcore_bridge.processes import server_process
 from tests.terrain import formation
 
@@ -67,7 +68,7 @@ def test_edits_and_the_routes_that_take_them(hilly_path):
         terrain.remove_link(link)
         assert terrain.route_to_nearest((3, 3), [(500, 425)])[0] is None
 
-    with server_process(hilly_path) as address, Client(address) as client:
+    with server_process(hilly_path, "--no-warm-up") as address, Client(address) as client:
         for pair in zip(play(client), play(navcore.load(hilly_path)), strict=True):
             assert_same(*pair)
 
@@ -75,34 +76,90 @@ def test_edits_and_the_routes_that_take_them(hilly_path):
 def test_a_world_gives_the_same_bits(client, hilly):
     def play(world):
         starts = formation(8, 8, 1.5, (100, 100))
-        ids = world.spawn(starts, "adult", np.linspace(0.2, 0.4, 64), 2)
-        world.set_goals(ids, 215 - starts, priority=ids % 3)
-        shapes = (
-            Box((108, 108, 0), (1, 6, 2)),
-            Circle((112, 107), 1),
-            Polygon([(104, 109), (106, 109), (104, 112)]),
+        ids = world.spawn(starts, "adult", np.linspace(0.2, 0.4, 64), 2, priority=np.arange(64) % 2)
+        world.set_goals(ids, 215 - starts, urgency=ids % 3)
+        ring = np.array([(104, 109), (106, 109), (104, 112)])
+        shapes = Box((108, 108, 0), (1, 6, 2), 0.3), Circle((112, 107), 1), Polygon(ring, ring + 9)
+        obstacles = [world.add_obstacle(shape, layers=3) for shape in shapes]
+        with world.batch():
+            late = np.append(world.spawn((90, 90), height=1), world.spawn([(92, 90), (94, 90)]))
+            world.set_goals(late, (120, 90), together=True)
+            world.move_obstacles(
+                world.add_obstacle(shapes[1]), to=(99, 99), velocity=(1, 0), angle=1
+            )
+            world.follow(0, 9, 2), world.flee([1, 2], 9, 8), world.drive(3, velocity=(0, 1))
+            world.configure(4, speed=1, mask=2), world.place(5, (80, 80)), world.stop(6)
+            yield world.step(0.1)
+        np.testing.assert_equal(
+            answers.setdefault("routes", world.routes(late)), world.routes(late)
         )
-        obstacles = [world.add_obstacle(shape) for shape in shapes]
+        assert answers.setdefault("left", world.remaining(7)) == world.remaining(7)
         for step in range(60):
             yield (frame := world.step(0.5))
             world.remove(frame.arrived)
             if step == 20:
                 world.remove_obstacle(obstacles[0])
-        assert len(frame.ids) < world.searches == 64
+        assert (
+            len(frame.ids) < 50 < answers.setdefault("searches", world.searches) == world.searches
+        )
 
-    for pair in zip(play(client.world(seed=3)), play(navcore.World(hilly, seed=3)), strict=True):
+    answers, options = {}, {"seed": 3, "learning": navcore.Learning(rate=0.1), "replan": False}
+    remote, local = play(client.world(**options)), play(navcore.World(hilly, **options))
+    for pair in zip(remote, local, strict=True):
         assert_same(*pair)
 
 
-def test_goals_ride_with_a_step_whole_or_not_at_all(client):
+@pytest.mark.parametrize("kind", ["World", "Map"])
+def test_the_client_has_every_call(kind):
+    remote = {"World": RemoteWorld, "Map": Client}[kind]
+    calls = {name for name, member in vars(getattr(navcore, kind)).items() if callable(member)}
+    assert {name for name in calls if name[0] != "_"} <= set(dir(remote))
+
+
+def test_a_batch_applies_whole_or_not_at_all(client):
+    def play(goal, dt):
+        with world.batch():
+            world.remove(ids[0])
+            world.set_goals(world.spawn((60, 60)), goal)
+            return world.step(dt)
+
     world = client.world()
     ids = world.spawn([(50, 50), (60, 50)])
-    with pytest.raises(InputError, match="goal 1 at"):
-        world.step(0.1, set_goals=(ids, [(70, 70), (-900, 0)]))
+    with pytest.raises(InputError, match="off the map"):
+        play((-900, 0), 0.1)
     with pytest.raises(LimitError):
-        world.step(1e9, set_goals=(ids, (70, 70)))
-    assert (world.step(0.1).states == navcore.AgentState.IDLE).all()
-    assert (world.step(0.1, set_goals=(ids, (70, 70))).states == navcore.AgentState.MOVING).all()
+        play((70, 70), 1e9)
+    before = client.stats()["requests"]
+    frame = play((70, 70), 0.1)
+    assert (frame.ids.tolist(), frame.states.tolist()) == ([1, 2], [0, 2])
+    assert client.stats()["requests"] == before + 2
+
+
+def test_worlds_and_tables_are_saved_on_the_clients_side(client, hilly, tmp_path):
+    world = client.world(learning=navcore.Learning())
+    world.set_goals(world.spawn(formation(3, 3, 1, (50, 50))), (70, 70))
+    world.step(3)
+    world.save(path := tmp_path / "world"), world.save_q_table(table := io.BytesIO())
+    expected = world.step(9)
+    assert_same(client.load_world(path).step(9), expected)
+    assert_same(navcore.World.load(path, hilly).step(9), expected)
+    client.world(q_table=io.BytesIO(table.getvalue()))
+    with pytest.raises(InputError, match="not a Q-table"):
+        client.world(q_table=path)
+
+
+def test_a_world_can_be_watched_and_taken_over(client, address):
+    world = client.world()
+    world.set_goals(world.spawn((50, 50)), (90, 90))
+    with Client(address) as other:
+        watcher = other.watch(world.watch_token)
+        assert len(watcher.frame().ids) == 0
+        for _ in range(2):
+            assert_same(world.step(1), watcher.frame())
+        with pytest.raises(BridgeError, match="only watch"):
+            other.attach(world.watch_token)
+        assert other.attach(world.token).spawn((5, 5)) == 1
+    assert world.step(1).ids.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -132,9 +189,8 @@ def test_clients_have_worlds_of_their_own_which_close_with_them(client, address)
         assert (len(ours.step(0.1).ids), len(theirs.step(0.1).ids)) == (0, 1)
     with pytest.raises(BridgeError, match="closed"):
         theirs.step(0.1)
-    ours._token = theirs._token
-    with pytest.raises(InputError, match="no such world"):
-        ours.step(0.1)
+    with pytest.raises(BridgeError, match="no such world"):
+        client.attach(theirs.token)
 
 
 def test_a_late_reply_is_not_taken_for_the_next(client):
@@ -146,9 +202,9 @@ def test_a_late_reply_is_not_taken_for_the_next(client):
 
 
 def test_a_server_that_is_gone_is_an_error_and_no_hang(hilly_path):
-    with server_process(hilly_path) as address:
-        client = Client(address, timeout=1)
-        world = client.world()
+    with server_process(hilly_path, "--no-warm-up") as address:
+        client = Client(address)
+        world, client._connection.timeout = client.world(), 1
     with pytest.raises(BridgeError, match="answer"):
         world.step(0.1)
     client.close()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import navcore
-from tests.commands import navcore_command, without_torch
+from tests.commands import assert_fails_plainly, navcore_command, without_torch
 
 
 def test_loadtest_moves_ten_thousand_agents_over_tujunga(tujunga_path):
@@ -29,6 +29,34 @@ def test_loadtest_copes_with_a_map_that_is_mostly_holes(bake):
     result = navcore_command("loadtest", bake(heights), "--agents=250", "--ticks=20")
     assert result.returncode == 0
     assert all(word in result.stdout for word in ("250 agents", "p99", "a second", "arrivals"))
+
+
+def test_loadtest_drives_a_running_server_from_several_clients(address, flat_path, tmp_path):
+    load = "--clients=3", "--agents=301", "--ticks=40", "--churn=0.5", "--obstacles=31"
+    where = flat_path, "--connect", address, "--plot", tmp_path / "load.png", "--json"
+    relaxed, rushed = (
+        json.loads(navcore_command("loadtest", *load, *where, f"--rate={rate}").stdout)
+        for rate in (20, 10_000)
+    )
+    assert relaxed["missed_deadlines"] < 60 < rushed["missed_deadlines"]
+    assert relaxed["searches"] > rushed["searches"] + 150 > 301
+    assert 0 < relaxed["route_latency_ms"]["p50"] <= relaxed["route_latency_ms"]["max"]
+    assert 100 * 49 < relaxed["bytes_per_tick_out"] < 100 * 60
+    assert relaxed["server_memory_bytes"] > 1e7
+    assert matplotlib.image.imread(tmp_path / "load.png").std() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--agents=2", "--clients=3"], "as many agents"),
+        (["--rate=nan"], "--rate"),
+        (["--plot=a.txt"], ".png"),
+        ([], "name a map"),
+    ],
+)
+def test_a_bad_load_is_refused(options, message):
+    assert_fails_plainly(navcore_command("loadtest", *options), message)
 
 
 def test_the_demo_runs_from_start_to_picture(tmp_path):

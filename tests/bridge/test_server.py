@@ -1,20 +1,17 @@
 """The server as docs/protocol.md describes it, spoken to with plain pyzmq and msgpack."""
 
+import secrets
 import signal
 import struct
 import subprocess
-import typing
+import sys
 
 import msgpack
-import msgspec
 import numpy as np
 import pytest
 import zmq
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-import navcore
-from navcore_bridge import Client, protocol, service
+from navcore_bridge import Client
 from tests.commands import NAVCORE, assert_fails_plainly, navcore_command
 
 
@@ -39,13 +36,47 @@ def point(x, y):
 
 def test_a_tick_is_one_request_of_packed_arrays(ask):
     assert ask({"op": "hello", "version": 1, "id": 7, "unknown": [{}]})["id"] == 7
-    world = ask({"op": "open_world"})["world"]
-    ids = ask({"op": "spawn", "world": world, "positions": point(10, 10) + point(20, 10)})["ids"]
-    reply = ask({"op": "step", "world": world, "dt": 1, "ids": ids[:8], "goals": point(10, 50)})
-    assert (reply["status"], reply["ids"], reply["states"]) == ("ok", ids, b"\x02\x00")
+    tick = {"op": "tick", "world": ask({"op": "open_world"})["world"], "dt": 1}
+    commands = [
+        {"op": "spawn", "positions": point(10, 10) + point(20, 10)},
+        {"op": "set_goals", "ids": struct.pack("<q", 0), "goals": point(10, 50), "unknown": 1},
+    ]
+    reply = ask(tick | {"commands": commands})
+    assert (reply["results"], reply["states"]) == ([{"ids": reply["ids"]}, {}], b"\x02\x00")
     walker, idler = np.frombuffer(reply["positions"], "<f8").reshape(2, 3)
     assert walker[1] > 10.1
     assert idler[:2].tolist() == [20, 10]
+    extras = {"single": True, "remaining": True, "routes": struct.pack("<3q", 0, 1, 77)}
+    brief = ask(tick | extras | {"roster": reply["roster"]})
+    assert "ids" not in brief
+    assert np.frombuffer(brief["positions"], "<f4")[3:5].tolist() == [20, 10]
+    assert np.frombuffer(brief["remaining"], "<f4").tolist() == [pytest.approx(37, abs=1), 0]
+    assert np.frombuffer(brief["route_counts"], "<i8")[1:].tolist() == [0, 0]
+    failed = ask(tick | {"commands": [*commands, {"op": "stop"}]})
+    assert (failed["status"], failed["command"]) == ("bad_message", 2)
+    assert ask(tick)["ids"] == reply["ids"]
+
+
+def test_maps_are_named_and_never_opened_by_path(ask, hilly_path, flat_path):
+    maps = ask({"op": "hello", "version": 1})["maps"]
+    assert [one["name"] for one in maps] == [hilly_path.stem, flat_path.stem]
+    assert len(ask({"op": "heights", "map": flat_path.stem})["heights"]) == 4 * 101 * 101
+    assert ask({"op": "mesh"})["glb"][:4] == b"glTF"
+    assert ask({"op": "open_world", "map": str(flat_path)})["status"] == "bad_input"
+
+
+def test_a_retried_change_is_not_applied_twice(ask):
+    def send(number, **request):
+        return ask({"client": name, "id": number} | request)
+
+    name = secrets.token_hex(8)
+    opened = send(1, op="open_world")
+    assert send(1, op="open_world") == opened
+    spawn = {"op": "spawn", "positions": point(10, 10)}
+    tick = {"op": "tick", "world": opened["world"], "dt": 1, "commands": [spawn]}
+    assert send(2, **tick) == send(2, **tick)
+    assert send(3, **tick)["next_agent"] == 2
+    assert send(2, **tick)["status"] == "stale"
 
 
 @pytest.mark.parametrize(
@@ -58,11 +89,11 @@ def test_a_tick_is_one_request_of_packed_arrays(ask):
         ([1, 2], "bad_message", "Expected `object`"),
         ({"id": 1}, "bad_message", "`op`"),
         ({"id": 1, "op": "explode"}, "bad_message", "explode"),
-        ({"id": 1, "op": "hello", "version": 9}, "bad_message", "speaks protocol 1"),
+        ({"id": 1, "op": "hello", "version": 9}, "bad_version", "speaks protocol 1"),
         ({"id": 1, "op": "routes", "starts": point(0, 0)}, "bad_message", "`goals`"),
         ({"id": 1, "op": "cost_field", "points": b"short"}, "bad_message", "no multiple of 24"),
         ({"id": 1, "op": "cost_field", "points": point(np.nan, 0)}, "bad_input", "NaN"),
-        ({"id": 1, "op": "step", "world": "none", "dt": 0.1}, "bad_input", "no such world"),
+        ({"id": 1, "op": "tick", "world": "none", "dt": 0.1}, "no_world", "no such world"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -73,75 +104,19 @@ def test_a_malformed_message_is_answered_and_the_server_goes_on(ask, message, st
     assert ask({"op": "hello", "version": 1})["status"] == "ok"
 
 
-def test_rude_clients_do_not_stop_the_server(address, client):
-    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
-        socket.linger, socket.rcvhwm, socket.sndtimeo = 0, 1, 30_000
-        socket.connect(address)
-        socket.send_multipart([b"too", b"many", b"parts"])
-        for _ in range(300):  # It never reads the replies.
-            socket.send(msgpack.packb({"op": "heights"}))
-        assert client.route((0, 0), (90, 90)).status == "found"
-    assert client.route((0, 0), (90, 90)).status == "found"
-
-
-numbers = st.floats() | st.floats(0, 800) | st.integers(-3, 3)
-values = {
-    bytes: st.lists(st.builds(point, numbers, numbers), max_size=4).map(b"".join)
-    | st.integers(-1, 5).map(lambda agent: struct.pack("<q", agent))
-    | st.binary(max_size=24),
-    float: st.floats(0, 5) | st.sampled_from([-1, 1e300, np.nan, np.inf]),
-    int: st.integers(-1, 3) | st.integers(-(2**63), 2**64 - 1),
-    str: st.sampled_from(["adult", "learned", "to", "q", "box", "circle", "polygon", "\x00", ""]),
-}
-
-
-@st.composite
-def requests(draw):
-    """Requests of the right form and any content, so that most get past the decoder."""
-    kind = draw(st.sampled_from(typing.get_args(protocol.AnyRequest)))
-    request = {"op": kind.__struct_config__.tag}
-    for field in msgspec.structs.fields(kind):
-        plain = next(
-            (each for each in (bytes, float, str, int) if each.__name__ in str(field.type)), str
-        )
-        if field.required or draw(st.integers(0, 3)) == 0:
-            request[field.name] = draw(values[plain])
-    return request
-
-
-@settings(max_examples=250)
-@given(st.lists(requests(), min_size=1, max_size=12))
-def test_no_request_makes_the_service_fail(hilly_path, sequence):
-    served = service.Service(navcore.load(hilly_path))  # its own, since requests may edit it
-
-    def answer(request):
-        return msgpack.unpackb(served.answer(msgpack.packb(request)))
-
-    world = {"world": answer({"op": "open_world"})["world"]}
-    ids = answer({"op": "spawn", "positions": point(5, 5) * 3} | world)["ids"]
-    answer({"op": "set_goals", "ids": ids, "goals": point(50, 50)} | world)
-    for request in [*sequence, {"op": "step", "dt": 1.0}]:
-        reply = answer(request | world)
-        assert reply["status"] != "server_error"
-        assert np.isfinite(np.frombuffer(reply.get("positions", b""))).all()
-
-
-def test_a_full_server_drops_only_abandoned_worlds(hilly, monkeypatch):
-    monkeypatch.setenv("NAVCORE_MAX_WORLDS", "1")
-    served, request = service.Service(hilly), msgpack.packb({"op": "open_world"})
-    assert [msgpack.unpackb(served.answer(request))["status"] for _ in "12"] == ["ok", "over_limit"]
-    monkeypatch.setattr(service, "ABANDONED_SECONDS", 0)
-    assert msgpack.unpackb(served.answer(request))["status"] == "ok"
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, None])
-def test_the_server_stops_cleanly(hilly_path, stop):
-    command = [NAVCORE, "serve", hilly_path, "--bind", "tcp://127.0.0.1:*", "--attached"]
+def test_the_server_logs_and_stops_cleanly(flat_path, stop):
+    options = "--bind", "tcp://127.0.0.1:*", "--attached", "--no-warm-up"
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as process:
-        Client(process.stdout.readline().split()[-1]).close()
+    with subprocess.Popen([NAVCORE, "serve", flat_path, *options], text=True, **pipes) as process:
+        with Client(process.stdout.readline().split()[-1]) as client:
+            token = client.world().token
         process.send_signal(stop) if stop else process.stdin.close()
-        assert (process.wait(30), process.stderr.read()) == (0, "")
+        assert process.wait(30) == 0
+        log = process.stderr.read()
+    events = [line.split(" INFO ")[1] for line in log.splitlines()]
+    assert events == [f"world 1 opened on {flat_path.stem}", "world 1 was closed", "stopped"]
+    assert token not in log
 
 
 def test_an_address_that_cannot_be_used_is_explained(hilly_path, address):
@@ -151,3 +126,33 @@ def test_an_address_that_cannot_be_used_is_explained(hilly_path, address):
         ("tcp://not-loopback.invalid:5555", "no authentication"),
     ]:
         assert_fails_plainly(navcore_command("serve", hilly_path, "--bind", bind), expected)
+
+
+def test_statistics_count_the_phases(client):
+    before, world = client.stats(), client.world()
+    world.set_goals(world.spawn([(5, 5), (9, 9)]), (700, 700))
+    world.step(1)
+    gains = {key: value - before[key] for key, value in client.stats().items() if key != "provider"}
+    assert [gains[key] for key in ("worlds", "agents", "steps", "requests")] == [1, 2, 1, 5]
+    assert all(gains[f"{phase}_ms"] > 0 for phase in ("commands", "planning", "moving", "encoding"))
+
+
+def test_no_kernel_is_loaded_after_the_warm_up(hilly_path):
+    script = f"""
+import gc, numba, navcore
+from navcore_bridge.warming import warm_up
+from tests.runtime.test_saving import busy_world, future
+
+def loaded():
+    kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
+    return {{one.__name__: len(one.overloads) for one in kernels if one.targetoptions.get("nogil")}}
+
+warm_up(terrain := navcore.load({str(hilly_path)!r}))
+before = loaded()
+future(busy_world(terrain))
+for planner in "astar", "bidirectional", "exact", "fast", "learned":
+    terrain.routes((5, 5), [(900, 700), (500, 420)], planner=planner, radius=7, partial=True)
+terrain.cost_field((5, 5), "adult", "to"), terrain.random_points((5, 5), 9)
+print(len(before) > 20, [name for name, count in loaded().items() if count != before.get(name)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True []\n"

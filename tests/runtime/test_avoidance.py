@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
-from scipy.spatial import cKDTree
 
 from navcore import AgentState, Box, Circle, Polygon, World
-from navcore.crowd.policy import Action
+from navcore.crowd.policy import TABLE_SHAPE, Action
+from navcore.crowd.tables import save_table
 from tests.oracles.shapes import signed_distance
-from tests.runtime.walks import start, walk
+from tests.runtime.walks import closest_approach, start, walk
+from tests.scenes import jittered, play_navcore
 from tests.terrain import formation, is_on_ground
+from tests.trials import run_trials
 
 MIDDLE = np.array([500.0, 500.0])
 WEST, EAST = MIDDLE - (60, 0), MIDDLE + (60, 0)
@@ -29,10 +31,6 @@ OBSTACLES = {
         *(Box(MIDDLE + (0, y), (21, 1)) for y in (-10, 10)),
     ],
 }
-
-
-def closest_approach(positions):
-    return min(cKDTree(frame).query(frame, 2)[0][:, 1].min() for frame in positions[..., :2])
 
 
 @pytest.mark.parametrize("avoidance", ["hybrid", "q"])
@@ -138,16 +136,26 @@ def test_without_avoidance_agents_walk_through_each_other(flat):
     assert AgentState.AVOIDING not in frames.states
 
 
-def test_a_crush_at_a_door_drains(flat):
-    walls = [Box(MIDDLE + (0, y), (0.5, 200)) for y in (-101, 101)]
-    world = start(
-        flat, formation(10, 20, 1.2, MIDDLE - (9.5, 0)), MIDDLE + (10, 0), walls, radius=0.4
-    )
-    for _ in range(2500):
-        frame = world.step(0.1)
-        world.remove(frame.arrived)
-        assert len(frame.ids) < 2 or closest_approach(frame.positions[None]) > 0.799
-    assert len(frame.ids) == 0
+@pytest.mark.parametrize(
+    ("name", "seconds"), [("circle", 134), ("crossing", 65), ("door", 142), ("corridor", 120)]
+)
+def test_the_standard_scenes_clear_with_no_contact_and_no_jitter(flat, name, seconds):
+    """The times are simulated ones, and RVO2 needs as long or longer."""
+    run = play_navcore(flat, jittered(name, 0))
+    assert run.arrivals.max() < seconds
+    assert run.overlaps == 0
+    assert run.jerks < 3
+
+
+def test_the_policy_gets_past_unseen_obstacles_where_orca_and_chance_do_not(make_map, tmp_path):
+    plain, chance = make_map(np.zeros((61, 61)), size=100.0), tmp_path / "random.npz"
+    save_table(chance, np.random.default_rng(0).random(TABLE_SHAPE))
+    modes = [{"avoidance": name} for name in ("q", "hybrid", "orca")] + [{"q_table": chance}]
+    outcomes = [run_trials(plain, 160, 0, **options) for options in modes]
+    q, hybrid, orca, _ = (np.isfinite(one.delays).mean() for one in outcomes)
+    assert min(q, hybrid) > 0.95 > orca + 0.03
+    assert not any(one.searches for one in outcomes[:2])
+    assert np.median(outcomes[1].delays) < 0.6 * np.median(outcomes[3].delays)
 
 
 def test_a_crowd_gathers_round_a_shared_goal(flat):
@@ -226,13 +234,3 @@ def test_an_agent_backs_out_of_a_gap_that_is_too_narrow(flat):
     world.spawn([MIDDLE + (0, 0.55), MIDDLE - (0, 0.55)])
     world.set_goals(world.spawn(MIDDLE - (0.3, 0)), MIDDLE + (10, 0))
     assert walk(world, 30).arrived == [2]
-
-
-def test_walkers_who_ease_off_in_a_crush_do_not_stand_for_the_rest_of_a_detour(flat):
-    starts = [MIDDLE + (-3, y) for y in np.arange(0, 6, 0.7)]
-    world = start(flat, starts, np.add(starts, (40, 0)), [Box(MIDDLE, (2, 400))])
-    world.step(1)
-    agents = world._crowd.agents
-    agents.stalls[:], agents.least_remaining[:] = 1.0, 0.0  # as after being pushed far back
-    before = world.step(0.1).positions
-    assert np.linalg.norm(world.step(30).positions - before, axis=1).min() > 10

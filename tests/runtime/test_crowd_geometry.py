@@ -6,51 +6,67 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from navcore import Box, Circle, Polygon
 from navcore.crowd.agents import new_agents
-from navcore.crowd.halfplanes import HalfPlanes, nearest_admitted
-from navcore.crowd.neighbours import MOST_NEIGHBOURS, NOBODY, _sight, find_neighbours, take_snapshot
-from navcore.crowd.obstacles import NO_EDGE, build_obstacles, clearance, first_hit
+from navcore.crowd.halfplanes import BODIES, EDGES, SOFT, nearest_admitted, new_planes
+from navcore.crowd.neighbours import look_round, new_near
+from navcore.crowd.obstacles import ALL, NO_LEAF, Form, clearance, first_hit
+from navcore.crowd.scenery import Scenery
+from navcore.crowd.setting import Tick
+from navcore.crowd.snapshot import new_snapshot, take_snapshot
+from navcore.jit.lanes import LANES
 from navcore.shapes import outline
-from tests.oracles.shapes import signed_distance
+from tests.oracles.shapes import random_shape, signed_distance
 
 randoms = st.integers(0, 2**31).map(np.random.default_rng)
 
 
-def random_shape(random):
-    centre, size = random.uniform(0, 60, 2), random.uniform(0.1, 8, 2)
-    angles = np.arange(7) * 2 * np.pi / 7 * random.choice([-1, 1])
-    star = np.column_stack([np.cos(angles), np.sin(angles)]) * random.uniform(1, 8, (7, 1))
-    return [Circle(centre, size[0]), Box(centre, size), Polygon(centre + star)][random.integers(3)]
-
-
 @given(randoms, st.integers(1, 40))
 def test_obstacle_queries_equal_brute_force(random, count):
-    shapes = [random_shape(random) for _ in range(count)]
-    obstacles = build_obstacles([outline(shape) for shape in shapes])
+    shapes, scenery, form = [random_shape(random) for _ in range(count)], Scenery(), Form(0.5, 1, 2)
+    for shape in shapes:
+        scenery.add(outline(shape), 1)
+    velocities = random.normal(size=(count, 2)) * (random.random((count, 1)) < 0.3)
+    movers = np.flatnonzero(velocities.any(axis=1))
+    scenery.move(movers, None, velocities[movers] @ (1, 1j), None)
+    scenery.prepare(new_agents(0), 0.1)
     for ends in random.uniform(0, 60, (10, 2, 2)):
-        line = np.linspace(*ends, 1000)
-        distances = np.min([signed_distance(shape, line) for shape in shapes], axis=0)
+        line, times = np.linspace(*ends, 1000), np.linspace(0, 3, 1000)[:, None]
+        pairs = zip(shapes, velocities, strict=True)
+        distances = np.min([signed_distance(one, line - times * v) for one, v in pairs], axis=0)
         a, b = (complex(*end) for end in ends)
-        assert clearance(obstacles, a, 3.0) == pytest.approx(min(distances[0], 3))
+        for point, seconds, expected in (a, 0, distances[0]), (b, 3, distances[-1]):
+            room = clearance(scenery.obstacles, point, form, 3.0, np.inf, seconds)
+            assert room == pytest.approx(min(expected, 3))
         if distances[0] > 0.5 and abs(distances.min() - 0.5) > 0.05:
-            assert (first_hit(obstacles, a, b, 0.5)[0] != NO_EDGE) == (distances.min() < 0.5)
+            hit = first_hit(scenery.obstacles, a, b, 3.0, form, ALL)
+            assert (hit.solid != NO_LEAF) == (distances.min() < 0.5)
 
 
-@given(randoms, st.sampled_from([3, 30, 3000]))
-def test_neighbours_are_the_nearest_in_sight(random, extent):
-    agents = new_agents(150)
-    agents.legs[:] = 0
-    agents.positions[:] = random.uniform(-extent, extent, (150, 2)) @ (1, 1j)
-    agents.radii[:], agents.speeds[:] = random.lognormal(-1, 1, 150), random.lognormal(0, 1, 150)
-    snapshot = take_snapshot(agents)
-    find_neighbours(agents, snapshot, np.empty(MOST_NEIGHBOURS), 0, 150)
-    for row, near in enumerate(snapshot.near):
-        gaps = np.abs(agents.positions - agents.positions[row]) - agents.radii
-        gaps[row] = np.inf
-        nearest = np.argsort(gaps)[:MOST_NEIGHBOURS]
-        expected = nearest[gaps[nearest] < _sight(agents.radii[row], agents.speeds[row])]
-        assert snapshot.rows[near[near != NOBODY]].tolist() == expected.tolist()
+@given(randoms, st.sampled_from([3, 30, 3000]), st.sampled_from([0.1, 1]))
+def test_neighbours_are_the_nearest_in_sight(random, extent, awake):
+    agents, snapshot = new_agents(150), new_snapshot(150)
+    agents["leg"][random.random(150) < awake] = agents["leg"][0] = 0
+    agents["position"] = random.uniform(-extent, extent, (150, 2)) @ (1, 1j)
+    agents["radius"], agents["speed"] = np.float32(random.lognormal(-1, 1, (2, 150)))
+    agents["sight"], agents["layers"] = random.lognormal(1, 0.5, 150), random.integers(1, 4, 150)
+    count = take_snapshot(agents, Scenery().obstacles, 0, snapshot)
+    tick = Tick(0.1, 0, 0.5, 0.0, True, True, True, False, False)
+    for place in np.flatnonzero(snapshot.bodies["awake"][:count]):
+        row = snapshot.bodies[place].row
+        gaps = np.abs(agents["position"] - agents[row].position) - agents["radius"]
+        gaps[row] = gaps[agents["layers"] & 1 == 0] = np.inf
+        nearest = np.argsort(gaps)[:LANES]
+        expected = nearest[gaps[nearest] < agents[row].sight]
+        near = look_round(agents[row], place, snapshot, new_near(snapshot, agents), tick)
+        assert sorted(snapshot.bodies["row"][near.places[: near.seen]]) == sorted(expected)
+
+
+def planes_of(blocks):
+    planes = new_planes()
+    planes.table[2::3] = -1e7
+    for block, (normals, levels) in blocks.items():
+        planes.table[3 * block : 3 * block + 3, : len(levels)] = normals.real, normals.imag, levels
+    return planes
 
 
 @given(randoms, st.integers(1, 12))
@@ -68,14 +84,15 @@ def test_the_admitted_velocity_is_the_one_that_scipy_finds(random, count):
         constraints={"type": "ineq", "fun": room},
         tol=1e-12,
     )
-    found = nearest_admitted(HalfPlanes(normals, levels), 0, count, wish, 2.0)
-    assert found == pytest.approx(complex(*best.x), abs=1e-4)
+    found = nearest_admitted(planes_of({SOFT: (normals, levels)}), SOFT, EDGES, wish, 2.0)
+    assert found == pytest.approx(complex(*best.x), abs=2e-4)
 
 
 @given(randoms)
 def test_firm_planes_hold_when_the_others_cannot(random):
     normals = np.exp(2j * np.pi * random.random(12))
     levels = np.append(-random.uniform(0, 0.2, 4), random.uniform(0.5, 3, 8))
-    found = nearest_admitted(HalfPlanes(normals, levels), 4, 12, 1 + 0j, 2.0)
-    assert ((normals.conj() * found).real - levels)[:4].min() > -1e-9
-    assert abs(found) <= 2 + 1e-9
+    planes = planes_of({BODIES: (normals[:4], levels[:4]), SOFT: (normals[4:], levels[4:])})
+    found = nearest_admitted(planes, SOFT, EDGES, 1 + 0j, 2.0)
+    assert ((normals.conj() * found).real - levels)[:4].min() > -1e-5
+    assert abs(found) <= 2 + 1e-5

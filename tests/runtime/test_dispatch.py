@@ -1,4 +1,4 @@
-"""Planning in a world: budgets, priorities, shared fields, links, and edits under way."""
+"""Planning in a world: budgets, urgencies, shared fields, links, and edits under way."""
 
 import numpy as np
 import pytest
@@ -41,14 +41,14 @@ def test_ten_thousand_goals_at_once_are_spread_over_steps(tujunga300, monkeypatc
     assert world.searches == 10_000
 
 
-def test_priorities_say_who_goes_first_across_profiles(hilly):
+def test_urgencies_say_who_goes_first_across_profiles(hilly):
     random, world = np.random.default_rng(0), World(hilly, search_budget=20_000)
     starts, goals = (hilly.random_points((0, 0), 600, seed, "adult") for seed in (1, 2))
     ids = np.concatenate([world.spawn(starts[:300], "tobler"), world.spawn(starts[300:], "adult")])
-    priorities = random.integers(-1, 2, 600)
-    world.set_goals(ids, goals, priority=priorities)
+    urgencies = random.integers(-1, 2, 600)
+    world.set_goals(ids, goals, urgency=urgencies)
     waits = steps_until_planned(world)
-    low, middle, high = (waits[priorities == level] for level in (-1, 0, 1))
+    low, middle, high = (waits[urgencies == level] for level in (-1, 0, 1))
     assert high.max() <= middle.min() < middle.max() <= low.min()
 
 
@@ -60,7 +60,7 @@ def test_an_urgent_agent_overtakes_long_searches_which_then_go_on(tujunga300):
     )
     (urgent,), steps = world.spawn((4000, 4000)), 0
     while steps < 2 * alone.max():
-        world.set_goals(urgent, (4100, 4000 + steps), priority=1)
+        world.set_goals(urgent, (4100, 4000 + steps), urgency=1)
         states, steps = world.step(0).states, steps + 1
         assert states[-1] == AgentState.MOVING
     assert (states == AgentState.MOVING).all()
@@ -76,7 +76,7 @@ def test_agents_that_share_a_goal_share_one_exact_field(tujunga300):
     least = tujunga300.cost_field((4500, 4500), direction="to").ravel()[
         nodes_at(tujunga300, starts)
     ]
-    np.testing.assert_allclose(world._crowd.agents.route_costs, least)
+    np.testing.assert_allclose(world._crowd.agents["route_cost"], least)
 
 
 @pytest.mark.parametrize(("fields", "searches"), [(2, 2), (1, 4), (0, 2000)])
@@ -128,7 +128,7 @@ def test_after_any_edit_every_agent_still_has_a_best_route(hilly_path, seed):
             [route.cost for route in terrain.routes(*ends, planner="exact", smooth=False, snap=0)]
         )
         assert ((states == AgentState.BLOCKED) == np.isinf(least))[is_free].all()
-        assert (world._crowd.agents.route_costs <= least * (1 + 1e-9))[is_free].all()
+        assert (world._crowd.agents["route_cost"] <= least * (1 + 1e-9))[is_free].all()
 
 
 def test_agents_wait_at_a_closed_gate_and_go_on_when_it_opens(field):
@@ -172,7 +172,7 @@ def test_a_long_search_ends_although_the_map_is_edited_at_every_step(tujunga300_
         if world.step(0).states[0] == AgentState.MOVING:
             break
     least = terrain.route(*ends, planner="exact", smooth=False).cost
-    assert world._crowd.agents.route_costs[0] == pytest.approx(least)
+    assert world._crowd.agents["route_cost"][0] == pytest.approx(least)
 
 
 def test_a_crowd_walks_on_while_its_goal_creeps_and_arrives_once(field):
@@ -189,22 +189,22 @@ def test_a_crowd_walks_on_while_its_goal_creeps_and_arrives_once(field):
     assert world.searches <= 5 * 25
 
 
-def test_a_priority_each_costs_little_and_rising_ones_hold_few_jobs(hilly):
+def test_an_urgency_each_costs_little_and_rising_ones_hold_few_jobs(hilly):
     starts, goals = (hilly.random_points((0, 0), 2000, seed, "adult") for seed in (1, 2))
 
-    def steps(priorities):
+    def steps(urgencies):
         world = World(hilly)
         ids = [
             world.spawn(half, name)
             for half, name in zip(np.split(starts, 2), hilly.profiles, strict=True)
         ]
-        world.set_goals(np.ravel(ids), goals, priority=priorities)
+        world.set_goals(np.ravel(ids), goals, urgency=urgencies)
         return steps_until_planned(world).max()
 
     assert steps(np.random.default_rng(0).random(2000)) <= 1.5 * steps(0)
     world = World(hilly, planner="astar", search_budget=400)
     for step in range(20):
-        world.set_goals(world.spawn(starts[:9]), goals[:9], priority=step)
+        world.set_goals(world.spawn(starts[:9]), goals[:9], urgency=step)
         world.step(0)
     assert len(world._dispatcher._jobs) <= 3
     steps_until_planned(world, 5000)

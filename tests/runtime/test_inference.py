@@ -124,7 +124,7 @@ def test_urgent_goals_do_not_starve_those_who_wait_for_a_long_inference(terrain)
     ids = world.spawn(centres(terrain, np.arange(0, 39, 3)))
     world.set_goals(ids[1:], centres(terrain, np.arange(1000, 1024, 2)))
     for goal in centres(terrain, np.arange(500, 512)):
-        world.set_goals(ids[0], goal + (0, 200 * (goal[0] % 20 == 0) - 100), priority=1)
+        world.set_goals(ids[0], goal + (0, 200 * (goal[0] % 20 == 0) - 100), urgency=1)
         frame = [world.step(0.1) for _ in range(3)][-1]
         assert frame.states[0] != AgentState.PLANNING
     assert AgentState.PLANNING not in frame.states
@@ -135,7 +135,7 @@ def test_a_world_takes_a_model_that_only_a_later_profile_has(studied, tmp_path):
     bake_map(studied.maps[1].with_suffix(".tif"), path, ["adult", "length"], "none")
     world = navcore.World(navcore.load(path), model="mlp-cost")
     world.set_goals(world.spawn([(0, 0)], "length"), (200, 50))
-    assert world.step(0.1).states.tolist() == [AgentState.MOVING]
+    assert world.step(0).states.tolist() == [AgentState.MOVING]
     with pytest.raises(navcore.MapError, match="no heuristic model for the profile 'adult'"):
         world.spawn([(0, 0)])
 

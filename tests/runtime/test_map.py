@@ -122,8 +122,8 @@ def test_a_limit_is_named_and_can_be_set(flat, monkeypatch):
 def test_ctrl_c_stops_a_long_batch_on_several_threads(hilly, monkeypatch):
     slices, advance = [], Batch.advance
 
-    def interrupted(batch, budget):
-        slices.append((advance(batch, budget), batch.done))
+    def interrupted(batch, *arguments):
+        slices.append((advance(batch, *arguments), batch.done))
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:

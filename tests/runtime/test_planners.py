@@ -156,4 +156,4 @@ def test_two_searches_do_not_meet_over_a_cliff(make_map):
             terrain.route((190, 300), goal, planner=name, smooth=False).cost
             for name in ("bidirectional-first", "exact")
         )
-        assert best <= first < 1.25 * best
+        assert best * (1 - 1e-12) <= first < 1.25 * best

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import navcore
-from navcore import AgentState, Box, Circle, InputError, LimitError, Polygon, World
+from navcore import AgentState, Box, Circle, LimitError, Polygon, World
 from tests.oracles import routes as oracle
 from tests.runtime.walks import start, walk
 from tests.terrain import formation, ground_points, is_on_ground, random_terrain
@@ -20,9 +20,9 @@ NAN = float("nan")
 @pytest.mark.parametrize(("profile", "speed"), [("adult", None), ("adult", 3), ("langmuir", None)])
 def test_speed_depends_on_slope(make_map, slope, profile, speed):
     ramp = make_map(np.tile(np.arange(21) * 10 * slope, (3, 1)), (profile,))
-    frames = walk(start(ramp, (0, 10), (200, 10), speed=speed), 10)
+    frames = walk(start(ramp, (0, 10), (200, 10), speed=speed), 15)
     expected = (speed / 1.42 if speed else 1) / oracle.step_cost(profile, 1, slope)
-    assert frames.positions[-1, 0, 0] == pytest.approx(10 * expected, rel=1e-5)
+    assert np.ptp(frames.positions[-101:, 0, 0]) == pytest.approx(10 * expected, rel=1e-5)
     assert frames.velocities[-1, 0] == pytest.approx((expected, 0, expected * slope), abs=1e-5)
 
 
@@ -132,7 +132,7 @@ def test_the_same_seed_gives_the_same_bits_on_any_number_of_threads(hilly, plann
 def test_a_step_runs_no_python_per_agent(flat):
     def lines_run(side):
         starts, lines = formation(side, side, 2, (500, 500)), []
-        world = start(flat, starts, starts + 5, threads=1)
+        world = start(flat, starts, starts + 5, threads=1, search_budget=200_000)
 
         def trace(frame, event, argument):
             lines.append(event)
@@ -167,18 +167,34 @@ def test_a_step_runs_no_python_per_agent(flat):
         (lambda w: w.add_obstacle(Box((1, 1), (2, -2))), "size must be at least"),
         (lambda w: w.add_obstacle(Circle((1, NAN), 1)), "centre must be finite"),
         (lambda w: w.add_obstacle(Polygon([(0, 0), (1, 1), (2, 2)])), "not in one line"),
+        (lambda w: w.set_goals([0, 1], [(5, 5), (6, 6)], together=True), "one goal"),
+        (lambda w: w.configure([0, 1], speed=2, height=-1), "height must be from"),
+        (lambda w: w.configure(0, mask=0.5), "mask must be a whole number"),
+        (lambda w: w.configure(0, acceleration=0), "acceleration must be"),
+        (lambda w: w.follow([0, 1], 1), "cannot follow itself"),
+        (lambda w: w.flee(0, 5), "no agent 5"),
+        (lambda w: w.follow(0, 1, NAN), "distance must be"),
+        (lambda w: w.drive(0, velocity=(NAN, 0)), "velocity must be"),
+        (lambda w: w.drive([0, 1], to=[(1, 1)] * 3), "points"),
+        (lambda w: w.place(0, (5, 9000)), "position"),
+        (lambda w: w.stop(2), "no agent 2"),
+        (lambda w: w.move_obstacles(0, to=(1, 1)), "no obstacle 0"),
+        (lambda w: w.add_obstacle(Circle((1, 1), 1), layers=2**32), "layers must be"),
+        (lambda w: w.save(5), "path or a binary stream"),
         (lambda w: w.step(-1), "dt must be at least 0"),
         (lambda w: w.step(NAN), "dt must be finite"),
     ],
 )
 def test_a_refused_call_is_explained_and_changes_nothing(flat, call, message):
     world, twin = (start(flat, [(0, 0), (3, 0)], (50, 50)) for _ in range(2))
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(navcore.NavError, match=message):
         call(world)
     np.testing.assert_array_equal(world.step(1).positions, twin.step(1).positions)
 
 
-@pytest.mark.parametrize("options", [{"avoidance": "rvo"}, {"seed": -1}, {"threads": 1.5}])
+@pytest.mark.parametrize(
+    "options", [{"avoidance": "rvo"}, {"seed": -1}, {"threads": 1.5}, {"learning": 1}]
+)
 def test_bad_settings_are_refused(flat, options):
     with pytest.raises(navcore.NavError, match=next(iter(options))):
         World(flat, **options)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 import navcore
 from navcore import AgentState
@@ -13,6 +14,8 @@ class Walk(NamedTuple):
     velocities: np.ndarray
     states: np.ndarray
     arrived: list
+    blocked: list
+    replanned: list
     seconds: float
 
 
@@ -24,14 +27,18 @@ def start(terrain, starts, goals, obstacles=(), profile=None, radius=None, speed
     return world
 
 
-def walk(world, seconds, dt=0.1):
-    """Step until everyone rests, or for `seconds`."""
+def walk(world, seconds, dt=0.1, stops=True):
+    """Step for `seconds`, or until everyone rests."""
     frames = []
     while len(frames) * dt < seconds:
         frames.append(world.step(dt))
         busy = AgentState.PLANNING, AgentState.MOVING, AgentState.AVOIDING, AgentState.CROSSING
-        if not np.isin(frames[-1].states, busy).any():
+        if stops and not np.isin(frames[-1].states, busy).any():
             break
     columns = ([getattr(frame, name) for frame in frames] for name in Walk._fields[:3])
-    arrived = [int(agent) for frame in frames for agent in frame.arrived]
-    return Walk(*map(np.array, columns), arrived, len(frames) * dt)
+    events = ([int(i) for f in frames for i in getattr(f, name)] for name in Walk._fields[3:6])
+    return Walk(*map(np.array, columns), *events, len(frames) * dt)
+
+
+def closest_approach(positions):
+    return min(cKDTree(frame).query(frame, 2)[0][:, 1].min() for frame in positions[..., :2])

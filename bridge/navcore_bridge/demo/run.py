@@ -31,7 +31,11 @@ def run_demo(out: Path) -> None:
         raise click.exceptions.Exit(status)
     planner = "learned" if Archive(map_path).manifest.layers[0].models else "exact"
     click.echo("\n[2/3] Serving the map, and walking a crowd through the socket.")
-    with progress_bar() as report, server_process(map_path) as address, Client(address) as client:
+    with (
+        progress_bar() as report,
+        server_process(map_path, "--no-warm-up") as address,  # It needs few of the kernels.
+        Client(address, timeout=1800) as client,
+    ):
         scene = march(client, planner, report)
         routes = long_routes(client, scene.wall.mean(axis=0), planner)
         heights, cell_size = client.heights, client.cell_size

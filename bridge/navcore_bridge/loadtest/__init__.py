@@ -1,0 +1,1 @@
+"""Drives a server as games would, and times it from their side."""

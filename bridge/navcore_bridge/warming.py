@@ -1,0 +1,72 @@
+"""Loads or compiles the kernels, and checks a map's parts, so that no client waits for them."""
+
+import contextlib
+
+import numpy as np
+
+import navcore
+from navcore import Box, Circle, Learning, Map, NavError, World
+from navcore.arrays import Floats
+from navcore.planning.planners import LEARNED, PLANNERS
+
+_MOST_CELLS_FOR_CLEARANCE = 4_000_000  # Past that, a layer takes longer than its kernels do.
+
+
+def warm_up(map: Map) -> None:
+    row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
+    here = np.array([column, map.shape[0] - 1 - row]) * map.cell_size
+    there = map.random_points(here, 1, within=3 * map.cell_size)[0, :2]
+    for profile in map.profiles:
+        _plan(map, here, there, profile)
+    counts = map._network.shared.device.counts
+    counts.subtract(counts.copy())  # The statistics are of clients' work.
+    twin = navcore.load(map._archive.path, device="cpu")  # for the edits
+    for scene in _ask, _walk:
+        with contextlib.suppress(navcore.InputError):  # The oddest maps have no room for them.
+            scene(twin, here, there)
+
+
+def _plan(map: Map, here: Floats, there: Floats, profile: str) -> None:
+    for planner in PLANNERS:
+        for model in map._layer(profile).info.models if planner in LEARNED else [None]:
+            for max_excess in None, 0.01:
+                with contextlib.suppress(navcore.InputError):  # Not all take a bound.
+                    map.route(here, there, profile, planner, model=model, max_excess=max_excess)
+
+
+def _ask(map: Map, here: Floats, there: Floats) -> None:
+    map.route(here, there, smooth=False)
+    map.route_to_nearest(here, [there, here])
+    map.raycast(here, there), map.reachable(here, there), map.height_at(here)
+    map.nearest_walkable(here - map.cell_size, np.inf)
+    if "landmark-mix" in map._layer(None).info.models:
+        map.heuristic_maps(here)
+    if map.heights.size <= _MOST_CELLS_FOR_CLEARANCE:
+        map.cost_field(here), map.cost_field(here, direction="to")
+        with contextlib.suppress(NavError):  # There may be no room for one so wide.
+            map.route(here, there, radius=map.cell_size, snap=3 * map.cell_size)
+
+
+def _walk(map: Map, here: Floats, there: Floats) -> None:
+    """A scene with every kind of order, obstacle and edit."""
+    world, size = World(map, learning=Learning(), arrival_distance=0.001), map.cell_size
+    ids = world.spawn([here] * 6, radius=min(size / 100, 1))
+    world.set_goals(ids[:3], there, together=True)
+    world.follow(ids[3], ids[0])
+    world.move_obstacles(world.add_obstacle(Circle(there - 9 * size, 1)), velocity=(1, 0))
+    world.add_obstacle(Box(here + size / 8, (size / 50, size / 50)))
+    world.remove(ids[5])
+    world.step(0.001)
+    agents, world._crowd.is_waiting = world._crowd.agents, True
+    agents["asks"] = agents["stuck"] = agents["leg"] >= 0  # for a detour
+    world.step(0.001), world.routes(ids[0])
+    map.scale_cost(Circle(here, size), 0.5)
+    with contextlib.suppress(NavError):
+        map.add_link(here, there, 1)
+    world.step(0.001)
+    _plan(map, here, there, map.profiles[0])
+    map.block(Box(there, (size / 2, size / 2)))
+    world.step(0.001)
+    map.route(here, there, partial=True)
+    map.unblock(Circle(there, size))
+    world.step(0.001)

@@ -1,0 +1,150 @@
+"""A world on the server, and its ticks."""
+
+import contextlib
+import io
+import secrets
+import threading
+import time
+from collections import Counter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from navcore import Frame, Map, NavError, World, limits
+from navcore.crowd.agents import new_agents
+from navcore.crowd.frames import take_frame
+from navcore.crowd.ways import metres_left
+from navcore.world import checked_step
+from navcore_bridge import world_protocol as messages
+from navcore_bridge.errors import reply_for
+from navcore_bridge.packing import pack_frame, unpack_shape
+from navcore_bridge.protocol import (
+    FLOATS,
+    FLOATS32,
+    INTS,
+    POINTS,
+    POINTS32,
+    Reply,
+    decode,
+    pack,
+    unpack,
+)
+
+_COMMANDS = msgspec.msgpack.Decoder(messages.AnyCommand)
+_PACKINGS = {
+    **dict.fromkeys(("ids", "others"), INTS),
+    **dict.fromkeys(("positions", "goals", "to", "velocity"), POINTS),
+}
+_NO_IDS = np.zeros(0, np.int64)
+_SETTINGS = "planner max_excess model arrival_distance search_budget replan learning"
+
+
+class Hosted:
+    def __init__(self, map: Map, request: messages.OpenWorld, lease: float, number: int) -> None:
+        self.token, self.watch_token = secrets.token_hex(16), secrets.token_hex(16)
+        self.lease, self.number, self.last_used = lease, number, time.monotonic()
+        self.lock = threading.Lock()
+        self._world = _open(map, request)
+        # Watchers read these three as one, and so need not wait for a tick.
+        self._seen = 0, -1, take_frame(new_agents(0), _NO_IDS, _NO_IDS.reshape(0, 2))[0]
+
+    @property
+    def frame(self) -> Frame:
+        return self._seen[2]
+
+    @property
+    def agents(self) -> int:
+        return len(self._world._crowd.ids)
+
+    @property
+    def is_abandoned(self) -> bool:
+        return time.monotonic() > self.last_used + self.lease and not self.lock.locked()
+
+    def facts(self) -> Reply:
+        crowd = self._world._crowd
+        return {
+            "watch": self.watch_token,
+            "next_agent": crowd.next_id,
+            "next_obstacle": crowd.scenery.next_id,
+            "steps": self._seen[0],
+            "searches": self._world.searches,
+        }
+
+    def watch(self, request: messages.Looking) -> Reply:
+        steps, roster, frame = self._seen
+        reply = {"steps": steps, "roster": roster, **pack_frame(frame, request.single)}
+        if roster == request.roster:
+            del reply["ids"]
+        return reply
+
+    def serve(self, request: messages.WorldRequest, totals: Counter[str]) -> Reply:
+        with self.lock:
+            try:
+                if isinstance(request, messages.Tick):
+                    return self._tick(request, totals)
+                is_whole, file = isinstance(request, messages.SaveWorld), io.BytesIO()
+                (self._world.save if is_whole else self._world.save_q_table)(file)
+                return {"saved" if is_whole else "q_table": file.getvalue()}
+            finally:
+                self.last_used = time.monotonic()
+
+    def _tick(self, request: messages.Tick, totals: Counter[str]) -> Reply:
+        world, began, results = self._world, time.perf_counter_ns(), list[Reply]()
+        commands = messages.split_commands(request.commands)
+        seconds = None if request.dt is None else checked_step(request.dt)
+        routed = None if request.routes is None else unpack(request.routes, INTS, "routes")
+        limits.ROUTES.check(0 if routed is None else len(routed))
+        try:
+            with world.batch() if len(commands) > 1 else contextlib.nullcontext():
+                results.extend(_apply(world, decode(_COMMANDS, command)) for command in commands)
+        except NavError as error:
+            return {**reply_for(error), "command": len(results)}
+        totals["commands_ns"] += time.perf_counter_ns() - began
+        reply: Reply = {"results": results}
+        if seconds is not None:
+            frame = world.step(seconds)
+            self._seen = self._seen[0] + 1, world._crowd.roster, frame
+            reply |= self.watch(request)
+            for phase, spent in zip(("planning", "moving"), world._phase_seconds, strict=True):
+                reply[f"{phase}_ms"] = 1e3 * spent
+                totals[f"{phase}_ns"] += int(1e9 * spent)
+            totals["steps"] += 1
+        if request.remaining:
+            metres = metres_left(world._crowd, np.arange(self.agents))
+            reply["remaining"] = pack(metres, FLOATS32 if request.single else FLOATS)
+            if seconds is None:
+                reply["ids"] = pack(world._crowd.ids, INTS)
+        if routed is not None:
+            reply |= _routes(world, routed, request.single)
+        return reply | self.facts()
+
+
+def _open(map: Map, request: messages.OpenWorld) -> World:
+    if request.saved is not None:
+        return World.load(io.BytesIO(request.saved), map, request.threads)
+    table = None if request.q_table is None else io.BytesIO(request.q_table)
+    settings = {name: getattr(request, name) for name in _SETTINGS.split()}
+    return World(map, request.seed, request.threads, request.avoidance, q_table=table, **settings)
+
+
+def _apply(world: World, command: messages.Command) -> Reply:
+    """A command's `op` is the name of its method, and its fields are the arguments."""
+    if isinstance(command, messages.AddObstacle):
+        return {"obstacle": world.add_obstacle(unpack_shape(command), layers=command.layers)}
+    arguments: dict[str, Any] = {
+        name: unpack(value, _PACKINGS.get(name, FLOATS), name) if type(value) is bytes else value
+        for name, value in msgspec.structs.asdict(command).items()
+        if value is not None
+    }
+    leading = [arguments.pop(name) for name in ("ids", "others") if name in arguments]
+    ids = getattr(world, str(command.__struct_config__.tag))(*leading, **arguments)
+    return {} if ids is None else {"ids": pack(ids, INTS)}
+
+
+def _routes(world: World, ids: Any, single: bool) -> Reply:
+    counts, is_known = np.zeros(len(ids), np.int64), np.isin(ids, world._crowd.ids)
+    routes = world.routes(ids[is_known])
+    counts[is_known] = [len(route) for route in routes]
+    points = b"".join(pack(route, POINTS32 if single else POINTS) for route in routes)
+    return {"route_counts": pack(counts, INTS), "route_points": points}

@@ -1,0 +1,88 @@
+"""Agents that travel together, and the places that they take round their goal."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Ints, Points
+from navcore.crowd.agents import NO_ROUTE, Agent, AgentState, gait_of
+from navcore.crowd.obstacles import clearance, enters_another, form_of
+from navcore.crowd.routes import Routes
+from navcore.crowd.setting import Scene
+from navcore.jit import inline, kernel
+from navcore.plane import unit
+from navcore.records import Records
+from navcore.terrain.lines import is_ground_between, line_cost
+
+_SPACING = 3.2  # radii between places, which leaves a little room to shuffle
+_CRAWL = 0.15  # of its pace: the least at which one that is far ahead goes on
+_SPARE_PLACES = 6  # for each member, of which most may have no room
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+def slots_round(goal: complex, members: Records, scene: Scene) -> Points:
+    """Each member's place, from the goal. Those in front go furthest, to be in nobody's way."""
+    count, widest = len(members), int(members["radius"].argmax())
+    order = np.arange(_SPARE_PLACES * count)
+    spiral = np.sqrt(order + 0.5 * (order > 0)) * np.exp(1j * _GOLDEN_ANGLE * order)
+    slots = np.zeros(count, np.complex128)  # Any that find no place share the goal itself.
+    _take_free(
+        members, widest, goal, spiral * 0.56 * _SPACING * members["radius"][widest], scene, slots
+    )
+    forward = unit(goal - complex(members["position"].mean())).conjugate()
+    placed = np.empty_like(slots)
+    placed[_in_ranks(members["position"] * forward)] = slots[_in_ranks(slots * forward)]
+    return placed
+
+
+def _in_ranks(points: Points) -> Ints:
+    """From back to front, and within each rank from right to left."""
+    ranks = np.argsort(np.argsort(points.real, kind="stable")) // math.isqrt(len(points))
+    return np.lexsort((points.imag, ranks))
+
+
+@kernel
+def _take_free(
+    members: Records, widest: int, goal: complex, offers: Points, scene: Scene, slots: Points
+) -> None:
+    agent: Agent = members[widest]
+    form, taken = form_of(agent), 0
+    for offer in offers:
+        spot = goal + offer
+        if (
+            taken < len(slots)
+            and is_ground_between(scene.surface, goal, spot)
+            and line_cost(scene.surface, gait_of(agent), goal, spot, False) < math.inf
+            and clearance(scene.obstacles, spot, form, form.radius, 0.0, 0.0) >= form.radius
+            and not enters_another(scene.obstacles, goal, spot, form)
+        ):
+            slots[taken], taken = offer, taken + 1
+
+
+@kernel
+def keep_together(agents: Records, rows: Ints, bounds: Ints, routes: Routes) -> None:
+    """Hold back those who are ahead. Each group is the rows between two bounds."""
+    for group in range(len(bounds) - 1):
+        members = rows[bounds[group] : bounds[group + 1]]
+        rear, slowest, widest, is_mustering = 0.0, math.inf, 0.0, False
+        for row in members:
+            agent: Agent = agents[row]
+            is_mustering |= agent.state == AgentState.PLANNING
+            if agent.route_end != NO_ROUTE and agent.state != AgentState.BLOCKED:
+                rear, slowest = max(rear, _to_go(agent, routes)), min(slowest, agent.speed)
+                widest = max(widest, agent.radius)
+        slack = _SPACING * widest * (math.sqrt(len(members)) + 1)
+        for row in members:
+            agent = agents[row]
+            if agent.route_end != NO_ROUTE and slack:
+                lead = (rear - _to_go(agent, routes)) / slack
+                even = min(slowest / agent.speed, 1.0)
+                hurry = even + (1 - even) * min(max(1 - 4 * lead, 0.0), 1.0) * (lead > 0)
+                ease = min(max(2 - lead, _CRAWL), 1.0)
+                agent.throttle = _CRAWL if is_mustering else hurry * ease
+
+
+@inline
+def _to_go(agent: Agent, routes: Routes) -> float:
+    later = routes.distances[agent.route_end] - routes.distances[agent.last_corner]
+    return agent.remaining + float(later)

@@ -1,0 +1,191 @@
+"""What a caller or the planner can tell agents to do. The arguments have been checked."""
+
+import numpy as np
+
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd.agents import BLOCKAGE, NEW_ROUTE, NO_ROUTE, NONE, AgentState
+from navcore.crowd.crowd import Crowd
+from navcore.crowd.routes import Legs
+from navcore.crowd.states import DRIFT, MOST_RETRIES
+from navcore.terrain.places import nearest
+from navcore.terrain.surface import as_baked, heights_at
+
+_SLIGHT_SHIFT = 20  # radii
+_UNORDERED = {
+    **dict.fromkeys(("group", "quarry"), NONE),
+    **dict.fromkeys(
+        ("tailing", "caught_up", "flees", "alarmed", "glides", "lead", "slot", "review"), 0
+    ),
+    "throttle": 1,
+}
+
+
+def set_goals(crowd: Crowd, rows: Ints, goals: Points) -> None:
+    """Make agents wait for routes, unless their goals have hardly moved."""
+    agents = crowd.agents
+    shift, states = np.abs(goals - agents["destination"][rows]), agents["state"][rows]
+    is_busy = (states == AgentState.PLANNING) | (agents["route_end"][rows] != NO_ROUTE)
+    _release(crowd, rows)
+    agents["destination"][rows] = goals
+    agents["drifting"][rows] |= (shift > 0) & (agents["route_end"][rows] != NO_ROUTE)
+    carries_on = is_busy & (shift <= 2 * DRIFT * np.abs(goals - agents["position"][rows]))
+    agents["retries"][rows[states == AgentState.BLOCKED]] = 0
+    _begin_afresh(crowd, rows[~carries_on], AgentState.PLANNING)
+
+
+def form_group(crowd: Crowd, rows: Ints, slots: Points) -> None:
+    """Of agents that have just been given these places round one goal."""
+    agents, positions = crowd.agents, crowd.agents["position"][rows]
+    agents["group"][rows], agents["slot"][rows] = agents["group"].max() + 1, slots
+    agents["muster"][rows] = positions[np.abs(positions - positions.mean()).argmin()]
+    crowd.recast()
+
+
+def pursue(crowd: Crowd, rows: Ints, quarries: Ints, distances: Floats, flees: bool) -> None:
+    agents = crowd.agents
+    is_new = (agents["quarry"][rows] != quarries) | (agents["flees"][rows] != flees)
+    stop(crowd, rows[is_new])
+    agents["quarry"][rows], agents["flees"][rows], agents["distance"][rows] = (
+        quarries,
+        flees,
+        distances,
+    )
+    agents["destination_cell"][rows[is_new]] = NONE
+    crowd.recast()
+
+
+def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Points) -> None:
+    agents = crowd.agents
+    newcomers = rows[agents["state"][rows] != AgentState.DRIVEN]
+    if len(newcomers):
+        agents["state"][newcomers] = AgentState.IDLE  # Even one on a link leaves it.
+        stop(crowd, newcomers)
+        agents["state"][newcomers] = AgentState.DRIVEN
+        crowd.recast()
+    agents["glides"][rows], agents["cruise"][rows] = destinations is not None, velocities
+    if destinations is not None:
+        agents["destination"][rows] = destinations
+
+
+def place(crowd: Crowd, rows: Ints, positions: Points) -> None:
+    agents = crowd.agents
+    is_far = np.abs(positions - agents["position"][rows]) > _SLIGHT_SHIFT * agents["radius"][rows]
+    agents["position"][rows], agents["height"][rows] = (
+        positions,
+        heights_at(crowd.surface, positions),
+    )
+    agents["stirred"][rows] = True
+    rows = rows[is_far]
+    off_links = rows[agents["state"][rows] == AgentState.CROSSING]
+    has_stopped = agents["stopping"][off_links]
+    agents["state"][off_links] = np.where(has_stopped, AgentState.IDLE, AgentState.PLANNING)
+    replan(crowd, rows)
+
+
+def land(crowd: Crowd, rows: Ints) -> None:
+    """Put any who were driven off the ground back on it, before they get other orders."""
+    agents = crowd.agents
+    rows = rows[agents["state"][rows] == AgentState.DRIVEN] if len(crowd.roles.driven) else rows[:0]
+    if len(rows):
+        place(
+            crowd, rows, nearest(as_baked(crowd.surface), agents["position"][rows], np.inf).points
+        )
+
+
+def replan(crowd: Crowd, rows: Ints) -> None:
+    """Make those who are bound somewhere wait for new routes."""
+    if not len(rows):
+        return
+    agents, unbound = crowd.agents, (AgentState.IDLE, AgentState.ARRIVED, AgentState.DRIVEN)
+    rows = rows.compress(~np.isin(agents["state"][rows], unbound) & ~agents["flees"][rows])
+    agents["queued"][rows] = False
+    halt(crowd, rows, AgentState.PLANNING)
+
+
+def stop(crowd: Crowd, rows: Ints) -> None:
+    """One on a link goes on to its end."""
+    agents = crowd.agents
+    _release(crowd, rows)
+    _begin_afresh(crowd, rows, AgentState.IDLE)
+    is_crossing = agents["state"][rows] == AgentState.CROSSING
+    agents["destination"][rows] = np.where(
+        is_crossing, agents["goal"][rows], agents["position"][rows]
+    )
+    agents["stopping"][rows] = is_crossing
+
+
+def halt(crowd: Crowd, rows: Ints, state: AgentState) -> None:
+    """Drop these agents' routes. One on a link goes on, and plans at its end."""
+    if not len(rows):
+        return
+    agents, crowd.is_waiting = crowd.agents, True
+    agents["route_end"][rows] = NO_ROUTE
+    for flag in "asks", "outdated", "stuck", "halted", "drifting":
+        agents[flag][rows] = False
+    rows = rows[agents["state"][rows] != AgentState.CROSSING]
+    if state == AgentState.BLOCKED:
+        is_news = (agents["state"][rows] != state) & (agents["failures"][rows] == 0)
+        agents["events"][rows[is_news]] |= BLOCKAGE
+        agents["failures"][rows] += 1
+    agents["state"][rows], agents["leg"][rows] = state, NO_ROUTE
+    if state != AgentState.PLANNING:  # If a route comes within the step, it keeps its stride.
+        agents["velocity"][rows] = agents["climb"][rows] = agents["waits"][rows] = 0
+
+
+def outdate(crowd: Crowd, rows: Ints) -> None:
+    """Make these agents ask for new routes, and walk on meanwhile."""
+    agents, crowd.is_waiting = crowd.agents, True
+    is_crossing = agents["state"][rows] == AgentState.CROSSING
+    halt(crowd, rows[is_crossing], AgentState.PLANNING)
+    agents["outdated"][rows[~is_crossing]] = agents["asks"][rows[~is_crossing]] = True
+
+
+def set_routes(crowd: Crowd, rows: Ints, legs: Legs, firsts: Ints, stops: Ints) -> None:
+    agents = crowd.agents
+    # After a slight shift, as in a chase, choosing a side afresh could turn an agent back.
+    sides = agents["side"][rows] * agents["outdated"][rows]
+    crowd.store.assign(agents, rows, legs, firsts, stops)
+    agents["side"][rows], agents["detour_rest"][rows] = sides, NONE
+    agents["drifting"][rows] = legs.corners[stops - 1] != agents["destination"][rows]
+    agents["events"][rows[agents["planned"][rows]]] |= NEW_ROUTE
+    agents["planned"][rows] = True
+    for field in "asks", "outdated", "stuck", "failures":
+        agents[field][rows] = 0
+
+
+def retry_blocked(crowd: Crowd) -> None:
+    """Let all who are blocked on a route try again, since an obstacle has gone."""
+    agents = crowd.agents
+    rows = np.flatnonzero((agents["state"] == AgentState.BLOCKED) & (agents["leg"] != NO_ROUTE))
+    agents["retries"][rows] = agents["failures"][rows] = agents["review"][rows] = 0
+    agents["halted"] = False  # That drops the search for a detour, which counted on it.
+
+
+def remove(crowd: Crowd, rows: Ints) -> None:
+    """Any who pursue them become idle, and any who have given up get one more try."""
+    stop(crowd, crowd.roles.pursuers[np.isin(crowd.roles.quarries, rows)])
+    crowd.remove(rows)
+    blocked = np.flatnonzero(crowd.agents["state"] == AgentState.BLOCKED)
+    crowd.agents["retries"][blocked] = crowd.agents["retries"][blocked].clip(0, MOST_RETRIES - 1)
+
+
+def _release(crowd: Crowd, rows: Ints) -> None:
+    """From being driven, from pursuit and from a group."""
+    agents = crowd.agents
+    agents["stopping"][rows] = False
+    has_role = (agents["group"][rows] != NONE) | (agents["quarry"][rows] != NONE)
+    rows = rows[has_role | (agents["state"][rows] == AgentState.DRIVEN)]
+    if len(rows):
+        for field, value in _UNORDERED.items():
+            agents[field][rows] = value
+        agents["reach"][rows] = crowd.rules.arrival_distance
+        crowd.recast()
+
+
+def _begin_afresh(crowd: Crowd, rows: Ints, state: AgentState) -> None:
+    if len(rows):
+        agents = crowd.agents
+        halt(crowd, rows, state)
+        for field in "planned", "queued", "retries", "failures":
+            agents[field][rows] = 0
+        agents["remaining_at_retry"][rows] = np.inf

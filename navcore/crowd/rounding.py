@@ -1,0 +1,108 @@
+"""The headings that get a body past obstacles, whether they stand or move."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+from navcore.crowd.agents import Agent, is_walkable
+from navcore.crowd.obstacles import (
+    ALL,
+    FORESIGHT,
+    MOVING,
+    NO_LEAF,
+    Hit,
+    Solid,
+    first_hit,
+    form_of,
+    is_clear,
+)
+from navcore.crowd.setting import Scene
+from navcore.jit import helper, inline
+from navcore.plane import cross, dot, left_of, norm, scaled, unit
+
+LEFT, RIGHT = 1, -1
+
+_BERTH = 1.05  # a body can round a corner this many radii from it
+_MOVING_BERTH = 1.5
+_OVERRUN = 1.5  # and needs this many of free way beyond it
+_LEAST_GAIN = 0.05  # of its pace, on an obstacle that moves
+
+
+class Way(NamedTuple):
+    heading: complex
+    cost: float  # only for comparing the two sides; infinite if this one is closed
+
+
+@helper
+def way_round(agent: Agent, scene: Scene, target: complex, side: int, lane: float) -> Way:
+    """Swing a line from the target to one side, past each edge that it meets, until it is free.
+
+    The cost is the length to the target by way of the last corner. Edges are passed one by one, so
+    concave shapes and walls made of several obstacles need nothing special. Where there is room,
+    the heading passes the corner `lane` metres further out.
+    """
+    here, form, pace = agent.position, form_of(agent), max(agent.pace, 0.1 * agent.speed)
+    heading, reach, turned = unit(target - here), norm(target - here), 0.0
+    while turned < 2 * math.pi:
+        spot = here + scaled(heading, reach)
+        hit = first_hit(scene.obstacles, here, spot, reach / pace, form, ALL)
+        if hit.solid == NO_LEAF:
+            if not is_walkable(agent, scene.surface, spot):
+                break
+            wide = spot + scaled(left_of(heading), side * min(lane, reach))
+            is_free = first_hit(scene.obstacles, here, wide, norm(wide - here) / pace, form, ALL)
+            if is_free.solid == NO_LEAF and is_walkable(agent, scene.surface, wide):
+                heading = unit(wide - here)
+            return Way(heading, reach + norm(target - spot))
+        # The swing is in the obstacle's own frame, in which it stands still.
+        solid: Solid = scene.obstacles.solids[hit.solid]
+        drift = scaled(solid.velocity, 1 / pace)
+        seen, is_outrun = unit(heading - drift), dot(heading, heading - drift) < 0
+        turn, beyond = _turn_past(agent, hit, solid, seen, side)
+        seen, turned = seen * cmath.rect(1.0, side * turn), turned + turn
+        spare = 1 - cross(drift, seen) ** 2
+        gain = math.sqrt(max(spare, 0.0)) * (-1 if is_outrun else 1) - dot(drift, seen)
+        if spare < 0 or gain < _LEAST_GAIN:
+            break
+        heading, reach = drift + scaled(seen, gain), beyond / gain if beyond else reach
+    return Way(heading, math.inf)
+
+
+@inline
+def _turn_past(
+    agent: Agent, hit: Hit, solid: Solid, heading: complex, side: int
+) -> tuple[float, float]:
+    """The angle that clears both ends of an edge, and how far the way must then be free."""
+    margin = solid.reach + agent.radius * (_BERTH if solid.velocity == 0 else _MOVING_BERTH)
+    turn, beyond = 0.01, 0.0
+    for corner in (hit.start - agent.position, hit.end - agent.position):
+        distance = max(norm(corner), 1e-12)
+        bearing = math.atan2(cross(heading, corner), dot(heading, corner))
+        angle = side * bearing + math.asin(min(margin / distance, 1.0))
+        if angle > turn:
+            turn = angle
+            beyond = math.sqrt(max(distance**2 - margin**2, 0.0)) + _OVERRUN * agent.radius
+    return turn, beyond
+
+
+@helper
+def dodge(agent: Agent, scene: Scene) -> complex:
+    """The heading out of the path of what would run into the body if it stood, or 0."""
+    here, form = agent.position, form_of(agent, _MOVING_BERTH)
+    hit = first_hit(scene.obstacles, here, here, FORESIGHT / 2, form, MOVING)
+    if hit.solid == NO_LEAF:
+        return 0.0j
+    solid: Solid = scene.obstacles.solids[hit.solid]
+    aside = left_of(unit(solid.velocity))
+    aside = aside if dot(aside, here - solid.origin) > 0 else -aside
+    return aside if is_free(agent, scene, here + scaled(aside, agent.radius)) else 0.0j
+
+
+@inline
+def is_free(agent: Agent, scene: Scene, spot: complex) -> bool:
+    """Whether the way there can be walked, and has no obstacle that stands still."""
+    if not is_walkable(agent, scene.surface, spot):
+        return False
+    return not len(scene.obstacles.nodes) or is_clear(
+        scene.obstacles, agent.position, spot, form_of(agent)
+    )

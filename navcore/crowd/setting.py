@@ -1,0 +1,33 @@
+"""What a tick is the same in for every agent."""
+
+from typing import NamedTuple
+
+from navcore.crowd.obstacles import Obstacles
+from navcore.jit import inline
+from navcore.terrain.surface import Surface
+
+
+class Scene(NamedTuple):
+    surface: Surface
+    obstacles: Obstacles
+
+
+class Tick(NamedTuple):
+    seconds: float
+    salt: int  # this tick's seed
+    arrival_distance: float
+    exploration: float  # the chance that a decision is random
+    uses_policy: bool
+    sees_others: bool
+    keeps_apart: bool
+    replans: bool
+    learns: bool
+
+
+@inline
+def chance(salt: int, agent_id: int, draw: int) -> float:
+    """A number in [0, 1) that depends on its arguments alone, and so not on the order of work."""
+    bits = (salt + (int(agent_id) & 0xFFFFFFF) * 0x9E3779B1 + draw * 0x7F4A7C15) & 0xFFFFFFFF
+    for _ in range(2):
+        bits = ((bits ^ (bits >> 16)) * 0x45D9F3B) & 0xFFFFFFFF
+    return (bits ^ (bits >> 16)) / 2.0**32

@@ -1,0 +1,195 @@
+"""The bodies as a tick begins, sorted into a grid that wraps round, so that it fits any extent.
+
+A tick reads other agents only from here, so neither their order nor the threads can matter. One
+that rests is left out unless somebody who is awake might see it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Ints32, Points
+from navcore.crowd.agents import NO_ROUTE, Agent, AgentState, beat_of, is_walking
+from navcore.crowd.obstacles import FORESIGHT, NO_LEAF, Obstacles, next_near
+from navcore.jit import inline, kernel, wide
+from navcore.jit.vectors import prefetch
+from navcore.records import Bits, Byte, Index, Records, Single, record_type
+
+HORIZON_BEATS = 5.0  # how far ahead an agent foresees contact with another
+
+_BAND = 0.8  # its height, as a share of the mean sight. A cell is half as wide.
+_GIANT, _MOST_GIANTS = 3.0, 32  # A few bodies of over this many mean radii would widen every look.
+_MARKS = 128  # the side of the coarse grid that tells where those who are awake can see
+_AHEAD = 8
+
+
+class Body:
+    position: complex
+    radius: Single
+    layers: Bits
+    mask: Bits
+    row: Index
+    velocity_x: Single
+    velocity_y: Single
+    course_x: Single  # 0 unless it walks
+    course_y: Single
+    swerve: Single
+    priority: Single
+    state: Byte
+    awake: bool
+
+
+class Grid:
+    bands: int  # a power of two; there are twice as many columns
+    per_metre: float  # bands
+    largest_radius: float  # apart from the giants, who have the cell after the last
+    awake: int
+    count: int
+
+
+class Snapshot(NamedTuple):
+    bodies: Records
+    cell_starts: Ints32
+    grid: Records  # of one
+    rows: Ints32  # scratch: the awake from the front, and the rest from the back
+    spots: Points  # scratch: their positions
+    cells: Ints32  # scratch
+    marks: Bools  # scratch
+
+
+def new_snapshot(room: int) -> Snapshot:
+    bands = 1 << math.isqrt(room // 2 + 1).bit_length()
+    return Snapshot(
+        np.zeros(room, record_type(Body)),
+        np.zeros(2 * bands * bands + 3, np.int32),
+        np.zeros(1, record_type(Grid)),
+        np.zeros(room, np.int32),
+        np.zeros(room, np.complex128),
+        np.zeros(room, np.int32),
+        np.zeros(_MARKS * _MARKS, np.bool_),
+    )
+
+
+@inline
+def full_sight(agent: Agent) -> float:
+    return agent.radius + HORIZON_BEATS * beat_of(agent) * agent.speed
+
+
+@kernel
+def take_snapshot(
+    agents: Records, obstacles: Obstacles, first_node: int, snapshot: Snapshot
+) -> int:
+    """Obstacles from `first_node` on wake those who rest near them. Returns how many are in it."""
+    awake, back = 0, len(agents)
+    sights = radii = longest = largest = 0.0
+    for row in range(len(agents)):
+        prefetch(agents, row + _AHEAD, 2)
+        agent: Agent = agents[row]
+        if _is_awake(agent, obstacles, first_node):
+            place, awake = awake, awake + 1
+            sights, radii = sights + agent.sight, radii + agent.radius
+            longest = max(longest, agent.sight)
+        else:
+            place = back = back - 1
+        snapshot.rows[place], snapshot.spots[place] = row, agent.position
+        largest = max(largest, agent.radius)
+    grid: Grid = snapshot.grid[0]
+    grid.awake, grid.count, grid.largest_radius = awake, len(agents) if awake else 0, largest
+    if not awake:
+        return 0
+    if len(agents) > 2 * awake:
+        grid.count = _keep_those_in_sight(snapshot, awake, len(agents), longest + largest)
+    if largest > _GIANT * radii / awake:
+        _set_giants_apart(agents, snapshot, _GIANT * radii / awake)
+    grid.bands, grid.per_metre = 2, awake / (_BAND * (sights + radii))
+    while 2 * grid.bands * grid.bands < grid.count:
+        grid.bands *= 2
+    _sort(agents, snapshot, grid.largest_radius < largest)
+    return grid.count
+
+
+@inline
+def _is_awake(agent: Agent, obstacles: Obstacles, first_node: int) -> bool:
+    if agent.leg != NO_ROUTE or agent.state >= AgentState.CROSSING.value:
+        return True
+    if agent.stirred or agent.velocity != 0:
+        agent.stirred = False
+        return True
+    here, margin = agent.position, 2 * agent.radius
+    return next_near(obstacles, first_node, here, here, margin, FORESIGHT / 2) != NO_LEAF
+
+
+@inline
+def _mark_at(x: int, y: int) -> int:
+    return (y & _MARKS - 1) * _MARKS + (x & _MARKS - 1)
+
+
+@inline
+def _keep_those_in_sight(snapshot: Snapshot, awake: int, count: int, look: float) -> int:
+    spots, marks, kept, per_metre = snapshot.spots, snapshot.marks, awake, 1 / look
+    for place in range(len(marks)):
+        marks[place] = False
+    for spot in spots[:awake]:
+        x, y = math.floor(spot.real * per_metre), math.floor(spot.imag * per_metre)
+        for k in range(9):
+            marks[_mark_at(x + k % 3 - 1, y + k // 3 - 1)] = True
+    for place in range(awake, count):
+        spot = spots[place]
+        if marks[_mark_at(math.floor(spot.real * per_metre), math.floor(spot.imag * per_metre))]:
+            snapshot.rows[kept], spots[kept], kept = snapshot.rows[place], spot, kept + 1
+    return kept
+
+
+@inline
+def _set_giants_apart(agents: Records, snapshot: Snapshot, limit: float) -> None:
+    grid, giants, largest = snapshot.grid[0], 0, 0.0
+    for row in snapshot.rows[: grid.count]:
+        radius = agents[row].radius
+        giants, largest = giants + (radius > limit), max(largest, radius * (radius <= limit))
+    if giants <= _MOST_GIANTS:
+        grid.largest_radius = largest
+
+
+@inline
+def _sort(agents: Records, snapshot: Snapshot, has_giants: bool) -> None:
+    """By counting, with the counts shifted so that filling leaves each cell's start in place."""
+    grid: Grid = snapshot.grid[0]
+    starts, count, bands, per_metre = snapshot.cell_starts, grid.count, grid.bands, grid.per_metre
+    cells = 2 * bands * bands
+    for cell in range(cells + 3):
+        starts[cell] = 0
+    for place in range(count):
+        spot = snapshot.spots[place]
+        x, y = math.floor(2 * spot.real * per_metre), math.floor(spot.imag * per_metre)
+        cell = (y & bands - 1) * 2 * bands + (x & 2 * bands - 1)
+        if has_giants and agents[snapshot.rows[place]].radius > grid.largest_radius:
+            cell = cells
+        snapshot.cells[place] = cell
+        starts[np.uint64(cell + 2)] += 1
+    so_far = 0
+    for cell in range(cells + 3):
+        starts[cell] = so_far = so_far + wide(starts[cell])
+    for place in range(count):
+        cell, row = wide(snapshot.cells[place]) + 1, wide(snapshot.rows[place])
+        snapshot.cells[place] = starts[np.uint64(cell)]
+        starts[np.uint64(cell)] += 1
+    for place in range(count):
+        later = min(place + _AHEAD, count - 1)
+        prefetch(agents, wide(snapshot.rows[later]), 2)
+        prefetch(snapshot.bodies, wide(snapshot.cells[later]), 2)
+        row = wide(snapshot.rows[place])
+        body: Body = snapshot.bodies[np.uint32(snapshot.cells[place])]
+        _copy(agents[np.uint64(row)], body)
+        body.row, body.awake = row, place < grid.awake
+
+
+@inline
+def _copy(agent: Agent, body: Body) -> None:
+    body.position, body.radius, body.state = agent.position, agent.radius, agent.state
+    # One on a link is clear of everyone, and one that is driven is an obstacle instead.
+    body.layers = agent.layers * (agent.state < AgentState.CROSSING.value)
+    body.mask, body.priority, body.swerve = agent.mask, agent.priority, agent.swerve
+    body.velocity_x, body.velocity_y = agent.velocity.real, agent.velocity.imag
+    walks = 1.0 * is_walking(agent.state)
+    body.course_x, body.course_y = agent.course.real * walks, agent.course.imag * walks

@@ -1,0 +1,26 @@
+"""Q-tables as files."""
+
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.crowd.policy import TABLE_SHAPE
+from navcore.storage.bundles import Bundle, write_bundle
+from navcore.storage.manifest import Header
+
+_LATEST = Header("navcore-q-table", 1)
+
+
+def save_table(path: object, table: Floats) -> None:
+    write_bundle(path, _LATEST, {"table": table.reshape(TABLE_SHAPE)})
+
+
+def load_table(path: object) -> Floats:
+    return table_in(Bundle(path, _LATEST, Header, "Q-table"))
+
+
+def table_in(bundle: Bundle[Any]) -> Floats:
+    table = bundle.array("table", np.float64, *TABLE_SHAPE)
+    bundle.require(np.isfinite(table).all(), "table")
+    return table

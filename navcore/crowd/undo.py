@@ -1,0 +1,25 @@
+"""Taking back a caller's changes to a crowd, between two steps."""
+
+import copy
+from collections.abc import Callable
+
+import numpy as np
+
+from navcore.crowd.crowd import Crowd
+
+
+def remember(crowd: Crowd) -> Callable[[], None]:
+    """Returns what puts it back as it is now."""
+    agents = crowd.agents.view(np.uint8).copy()  # numpy copies records a field at a time.
+    solids, edges = crowd.scenery.solids.copy(), crowd.scenery.edges
+    scenery = copy.copy(crowd.scenery)
+    counters = crowd.next_id, crowd.roster, crowd.is_waiting
+
+    def restore() -> None:
+        crowd.remove(np.arange(len(crowd.ids)))
+        crowd.add(agents.view(crowd.agents.dtype))
+        crowd.next_id, crowd.roster, crowd.is_waiting = counters
+        scenery.restore(solids, edges)
+        crowd.scenery = scenery
+
+    return restore

@@ -1,0 +1,34 @@
+"""What is left of agents' routes, for a caller to show."""
+
+import numpy as np
+
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd.agents import DIRECT, NO_ROUTE, Agent, AgentState
+from navcore.crowd.crowd import Crowd
+from navcore.crowd.routes import first_corners
+
+
+def way_of(crowd: Crowd, row: int) -> Points:
+    """The corners, from its position on. One that has no route has none."""
+    agent: Agent = crowd.agents[row]
+    if agent.route_end != NO_ROUTE:
+        (first,) = first_corners(crowd.agents, np.array([row]))
+        return np.append(agent.position, crowd.routes.corners[first + 1 : agent.route_end + 1])
+    return np.array([agent.position, agent.goal] if agent.leg == DIRECT else [], np.complex128)
+
+
+def metres_left(crowd: Crowd, rows: Ints) -> Floats:
+    agents, along = crowd.agents, crowd.routes.distances
+    states, ends = agents["state"][rows], agents["route_end"][rows]
+    is_stranded = (states == AgentState.PLANNING) | (states == AgentState.BLOCKED)
+    metres = np.where(is_stranded, np.inf, 0.0)
+    is_under_way = agents["leg"][rows] != NO_ROUTE
+    metres[is_under_way] = agents["remaining"][rows[is_under_way]]
+    is_crossing = states == AgentState.CROSSING
+    on_links = rows[is_crossing]
+    metres[is_crossing] = np.abs(agents["goal"][on_links] - agents["position"][on_links])
+    routed = ends != NO_ROUTE
+    metres[routed] += (
+        along[ends[routed]] - along[agents["last_corner"][rows[routed]] + is_crossing[routed]]
+    )
+    return metres

@@ -1,0 +1,178 @@
+"""Ways round obstacles and resting agents, for those whom local avoidance has failed."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd import orders
+from navcore.crowd.agents import DIRECT, Agent, AgentState, beat_of, gait_of
+from navcore.crowd.crowd import Crowd
+from navcore.crowd.following import LOOKAHEAD_BEATS
+from navcore.crowd.lattice import FIRST_GATE, Lattice, measure_room, seek, straighten
+from navcore.crowd.obstacles import SLIM, Form, Obstacles
+from navcore.crowd.routes import Legs, on_foot
+from navcore.crowd.scenery import discs, index_of
+from navcore.crowd.states import give_up, retry
+from navcore.planning.layer import Layer
+from navcore.search.astar import BestFirst, new_search
+from navcore.search.protocols import new_arcs
+from navcore.terrain.surface import open_node_at
+
+_MOST_NODES, _MOST_BYSTANDERS, _MOST_GATES = 1 << 17, 4096, 10
+_EFFORT = 20  # the work of an expansion
+_WORK_TO_BEGIN, _WORK_PER_AGENT = 5_000, 0.2
+_RESTING = AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED
+
+
+class Detour:
+    """One agent's search. Its gates lie ever further along the rest of its stretch."""
+
+    def __init__(self, crowd: Crowd, row: int, layer: Layer) -> None:
+        agent: Agent = crowd.agents[row]
+        self.id, self.is_new = int(agent.id), True
+        self._ahead = _way_ahead(crowd, agent)
+        self._marks = np.abs(np.diff(self._ahead, prepend=self._ahead[0])).cumsum()
+        stride = LOOKAHEAD_BEATS * beat_of(agent) * agent.speed
+        marks = stride * (2.0 ** np.arange(_MOST_GATES) - 1)
+        marks = marks[marks < self._marks[-1]]
+        lattice = _lattice_for(crowd, row, layer)
+        gates, rooms = np.interp(marks, self._marks, self._ahead), np.empty(len(marks))
+        measure_room(lattice, gates, rooms)
+        is_open = (rooms >= agent.radius) & (np.abs(gates - agent.position) > stride / 2)
+        self._gates = np.append(marks[is_open], self._marks[-1])
+        points = [agent.position, agent.goal, *gates[is_open], agent.goal]
+        lattice.points[: len(points)], lattice.used[0] = points, len(points)
+        self.lattice = lattice._replace(rests=self._marks[-1] - self._gates)
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether its only gate is its goal, and nobody could stand near that."""
+        lattice, room = self.lattice, np.empty(1)
+        measure_room(lattice, lattice.points[FIRST_GATE : FIRST_GATE + 1], room)
+        return len(self._gates) == 1 and room[0] < lattice.form.radius * SLIM - lattice.reach
+
+    def corners(self, search: BestFirst) -> tuple[Points, int]:
+        """Of the whole stretch, and how many of them follow the detour."""
+        corners = np.empty(int(self.lattice.used[0]), np.complex128)
+        gate, count = straighten(self.lattice, search, corners)
+        rest = self._ahead[self._marks > self._gates[gate]]
+        return np.append(corners[:count][::-1], rest), len(rest)
+
+
+class Detours:
+    """Serves those who have failed least first, one at a time."""
+
+    def __init__(self, crowd: Crowd) -> None:
+        self.searches = 0
+        self._crowd = crowd
+        self._detour: Detour | None = None
+        self._arcs = new_arcs(9 + _MOST_GATES + 1)
+
+    @cached_property
+    def _search(self) -> BestFirst:
+        return new_search(_MOST_NODES)._replace(reopen=False)
+
+    def abandon(self) -> None:
+        """Its agent asks again."""
+        if (row := self._row()) is not None:
+            self._crowd.agents["halted"][row] = False
+        self._detour = None
+
+    def serve(self, rows: Ints, layers: list[Layer], budget: int) -> int:
+        """For the agents that are stuck. Returns the work that was spent."""
+        agents, spent = self._crowd.agents, 0
+        rows = rows[~agents["halted"][rows]]
+        queue = rows[np.argsort(agents["failures"][rows], kind="stable")].tolist()[::-1]
+        while spent < budget:
+            if (row := self._row()) is None:
+                if not queue:
+                    break
+                row = queue.pop()
+                self._detour = Detour(self._crowd, row, layers[agents["layer"][row]])
+                agents["halted"][row] = True
+                spent += _WORK_TO_BEGIN + int(_WORK_PER_AGENT * len(agents))
+            spent += self._advance(row, max((budget - spent) // _EFFORT, 1))
+        return spent
+
+    def _row(self) -> int | None:
+        """That of the search under way, unless its agent no longer waits for it."""
+        if self._detour is not None:
+            ids, agents = self._crowd.ids, self._crowd.agents
+            row = int(np.searchsorted(ids, self._detour.id))
+            if self._detour.id in ids[row : row + 1] and agents[row].halted and agents[row].stuck:
+                return row
+        self._detour = None
+        return None
+
+    def _advance(self, row: int, most: int) -> int:
+        detour, agent = self._detour, self._crowd.agents[row]
+        assert detour is not None
+        has_ended, is_found, expanded = True, False, 0
+        if not (detour.is_new and detour.is_hopeless):
+            arguments = detour.lattice, self._search, self._arcs, detour.is_new, most
+            has_ended, is_found, expanded = seek(*arguments)
+            self.searches += detour.is_new
+        detour.is_new = False
+        if has_ended:
+            self._detour, agent.stuck, agent.asks = None, False, agent.outdated
+            if is_found and retry(agent):
+                self._deliver(row, *detour.corners(self._search))
+            else:
+                agent.failures += 1
+                give_up(agent)
+        return expanded * _EFFORT
+
+    def _deliver(self, row: int, corners: Points, rest: int) -> None:
+        crowd, agent = self._crowd, self._crowd.agents[row]
+        later = slice(agent.last_corner + 1, agent.route_end + 1)
+        columns = zip(on_foot(corners), crowd.routes[:3], strict=True)
+        legs = Legs._make(np.append(new, old[later]) for new, old in columns)
+        orders.set_routes(crowd, np.array([row]), legs, np.array([0]), np.array([len(legs.links)]))
+        agent.detour_rest, agent.side = rest + len(legs.links) - len(corners), 0
+        agent.route_cost = math.inf  # So that any edit that cheapens the map might gain for it.
+
+
+def _way_ahead(crowd: Crowd, agent: Agent) -> Points:
+    """From its target to the end of its stretch."""
+    if agent.leg == DIRECT:
+        return np.array([agent.goal])
+    target = agent.leg_start + agent.leg_heading * agent.along
+    return np.append(target, crowd.routes.corners[agent.leg + 1 : agent.last_corner + 1])
+
+
+def _lattice_for(crowd: Crowd, row: int, layer: Layer) -> Lattice:
+    agent: Agent = crowd.agents[row]
+    ground, rests = crowd.surface, np.zeros(0)
+    halvings = min(max(math.ceil(math.log2(ground.cell_size / agent.radius)), 0), 20)
+    is_roomy = open_node_at(layer.surface, agent.position) >= 0
+    is_last = agent.last_corner >= agent.route_end
+    return Lattice(
+        ground,
+        layer.surface if is_roomy else layer.surface._replace(closed=ground.closed),
+        gait_of(agent),
+        crowd.scenery.obstacles,
+        _bystanders(crowd, row),
+        Form(agent.radius, int(agent.mask), agent.height + agent.stature),
+        ground.cell_size / 2**halvings,
+        agent.reach if is_last else min(agent.reach, crowd.rules.arrival_distance),
+        rests,
+        np.empty(_MOST_NODES, np.complex128),
+        np.zeros(2 * _MOST_NODES, np.int32),
+        np.zeros(1, np.int64),
+    )
+
+
+def _bystanders(crowd: Crowd, row: int) -> Obstacles:
+    """The nearest who rest, and who would not make way."""
+    agents, agent = crowd.agents, crowd.agents[row]
+    rows = np.flatnonzero(np.isin(agents["state"], _RESTING))
+    yields = (agents["priority"][rows] < agent.priority) & (agent.retries < 2)
+    rows = rows[(rows != row) & ~yields]
+    distances: Floats = np.abs(agents["position"][rows] - agent.position)
+    nearest = np.argsort(distances, kind="stable")[:_MOST_BYSTANDERS]
+    solids = discs(agents[rows[nearest]], 0)
+    # One that already overlaps the agent must leave it a way out.
+    solids["reach"] = np.minimum(solids["reach"], distances[nearest] - agent.radius)
+    return index_of(solids, np.zeros((1, 2), np.complex128))

@@ -1,0 +1,245 @@
+"""A saved world. docs/map-format.md describes the file."""
+
+import math
+import zlib
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from navcore import limits
+from navcore.crowd.agents import AGENT, DIRECT, NO_ROUTE, NONE, AgentState
+from navcore.crowd.crowd import Crowd
+from navcore.crowd.learning import Learning
+from navcore.crowd.obstacles import SOLID
+from navcore.crowd.policy import ACTIONS, TABLE_SHAPE
+from navcore.crowd.routes import ROUTE_TYPES, Routes
+from navcore.crowd.traits import RANGES
+from navcore.errors import InputError
+from navcore.planning.links import Link
+from navcore.planning.network import FACTOR_RANGE, Network
+from navcore.planning.saved_edits import Edits, edits_of, make_again
+from navcore.records import Records
+from navcore.storage.bundles import Bundle, write_bundle
+from navcore.storage.manifest import Header
+from navcore.terrain.surface import nodes_at
+
+_LATEST = Header("navcore-world", 1)
+_LARGEST = 1e30
+_MAY_BE_INFINITE = "least_remaining", "remaining_at_retry", "max_slope", "route_cost", "underside"
+
+Whole = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+Measure = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """The arguments of `World` that decide its future."""
+
+    seed: int
+    avoidance: str
+    planner: str
+    max_excess: float | None
+    model: str | None
+    arrival_distance: float
+    search_budget: int | None
+    replan: bool
+    learning: Learning | None
+
+
+class SavedLink(msgspec.Struct, frozen=True):
+    ends: tuple[float, float, float, float]
+    cost: Measure
+    two_way: bool
+    profiles: tuple[str, ...]
+
+
+class SavedWorld(Header, frozen=True):
+    map: str
+    settings: Settings
+    layers: list[tuple[str, Whole]]  # a profile and a clearance
+    links: dict[Whole, SavedLink]
+    next_link: Whole
+    next_agent: Whole
+    next_obstacle: Whole
+    ticks: Whole
+    searches: Whole
+    has_new_obstacles: bool
+
+
+def write_world(
+    path: object,
+    network: Network,
+    crowd: Crowd,
+    settings: Settings,
+    layers: list[tuple[str, int]],
+    searches: int,
+) -> None:
+    edits, scenery, routes = edits_of(network), crowd.scenery, crowd.store.pack(crowd.agents)
+    links = {
+        number: SavedLink((*_parts(link.start), *_parts(link.end)), *link[2:])
+        for number, link in edits.links.items()
+    }
+    header = SavedWorld(
+        _LATEST.format,
+        _LATEST.version,
+        _key_of(network),
+        settings,
+        layers,
+        links,
+        network.next_link,
+        crowd.next_id,
+        scenery.next_id,
+        crowd.ticks,
+        searches,
+        scenery.has_changed,
+    )
+    arrays: dict[str, Any] = {"table": crowd.table.reshape(TABLE_SHAPE), "edges": scenery.edges}
+    for folder, records in ("agents", crowd.agents), ("obstacles", scenery.solids):
+        arrays |= {f"{folder}/{field}": records[field] for field in records.dtype.names or ()}
+    arrays |= {f"routes/{field}": column for field, column in routes._asdict().items()}
+    arrays["blocked"] = edits.blocked
+    for name, (cells, extras) in edits.scaled.items():
+        arrays |= {f"scaled/{name}/cells": cells, f"scaled/{name}/extras": extras}
+    write_bundle(path, header, arrays)
+
+
+class Saved:
+    """A file that has been read and checked, so that kernels can trust all of it."""
+
+    def __init__(self, path: object, network: Network) -> None:
+        self.bundle = bundle = Bundle(path, _LATEST, SavedWorld, "saved world")
+        self.header, self._network = bundle.header, network
+        profiles = {name for name, _ in self.header.layers}
+        profiles |= {name for link in self.header.links.values() for name in link.profiles}
+        profiles |= {name.split("/")[1] for name in bundle.arrays if name.startswith("scaled/")}
+        if self.header.map != _key_of(network) or not profiles <= set(network.profiles):
+            raise InputError(f"the world {bundle.path} is for other ground or profiles")
+        limits.CLEARANCE.check(max((cells for _, cells in self.header.layers), default=0))
+        self._cells = network.shared.ground.heights.size
+        self._edits, self._routes = self._read_edits(), self._read_routes()
+        self._agents, self._solids = (
+            self._records("agents", AGENT),
+            self._records("obstacles", SOLID),
+        )
+        self._edges = self._numbers("edges", np.complex128, None, 2)
+        self._check_agents()
+        self._check_solids()
+
+    def make_edits(self) -> None:
+        network, present = self._network, edits_of(self._network)
+        if present.is_empty:
+            make_again(network, self._edits)
+        elif not present.equals(self._edits):
+            raise InputError(
+                "the map has other edits than when the world was saved; load it afresh"
+            )
+        network.next_link = max(network.next_link, self.header.next_link)
+
+    def fill(self, crowd: Crowd) -> None:
+        header, scenery = self.header, crowd.scenery
+        crowd.next_id, crowd.ticks = header.next_agent, header.ticks
+        crowd.add(self._agents)
+        crowd.store.restore(self._routes)
+        crowd.is_waiting = True
+        crowd.recast()
+        scenery.restore(self._solids, self._edges)
+        scenery.next_id, scenery.has_changed = header.next_obstacle, header.has_new_obstacles
+
+    def _numbers(self, name: str, dtype: Any, *shape: int | None) -> Any:
+        array = self.bundle.array(name, dtype, *shape)
+        most = math.inf if name.partition("/")[2] in _MAY_BE_INFINITE else _LARGEST
+        self.bundle.require(array.dtype.kind not in "fc" or (np.abs(array) <= most).all(), name)
+        return array
+
+    def _within(self, name: str, values: Any, low: Any, high: Any) -> None:
+        self.bundle.require(((low <= values) & (values <= high)).all(), name)
+
+    def _records(self, folder: str, kind: np.dtype[Any]) -> Records:
+        ids = self.bundle.array(f"{folder}/id", np.int64, None)
+        (limits.AGENTS if kind == AGENT else limits.OBSTACLES).check(len(ids))
+        stop = self.header.next_agent if kind == AGENT else self.header.next_obstacle
+        self.bundle.require((np.diff(ids, prepend=-1, append=stop) > 0).all(), f"{folder}/id")
+        records = np.zeros(len(ids), kind)
+        for field in kind.names or ():
+            records[field] = self._numbers(f"{folder}/{field}", kind[field], len(ids))
+        return records
+
+    def _read_routes(self) -> Routes:
+        count = len(self.bundle.array("routes/corners", np.complex128, None))
+        columns = zip(Routes._fields, ROUTE_TYPES, strict=True)
+        routes = Routes._make(
+            self._numbers(f"routes/{name}", kind, count) for name, kind in columns
+        )
+        self._within("routes/stretch_ends", routes.stretch_ends, 0, count - 1)
+        self._check_on_map("routes/corners", routes.corners)
+        # A kernel may look two corners past any that an agent names.
+        return Routes._make(np.pad(column, (0, 2)) for column in routes)
+
+    def _read_edits(self) -> Edits:
+        bundle, scaled, links = self.bundle, {}, {}
+        blocked = bundle.array("blocked", np.int64, None, 2)
+        self._within("blocked", blocked, 0, self._cells - 1)
+        for name in self._network.profiles:
+            if f"scaled/{name}/cells" in bundle.arrays:
+                cells = bundle.array(f"scaled/{name}/cells", np.int64, None)
+                scaled[name] = cells, bundle.array(f"scaled/{name}/extras", np.float64, len(cells))
+                self._within("scaled cells", cells, 0, self._cells - 1)
+                self._within("factor", scaled[name][1], *np.subtract(FACTOR_RANGE, 1))
+        limits.LINKS.check(len(self.header.links))
+        for number, link in self.header.links.items():
+            start, end = complex(*link.ends[:2]), complex(*link.ends[2:])
+            is_grounded = nodes_at(self._network.shared.ground, np.array([start, end])) >= 0
+            bundle.require(is_grounded.all() and number < self.header.next_link, "link")
+            links[number] = Link(start, end, link.cost, link.two_way, link.profiles)
+        return Edits(blocked, scaled, links)
+
+    def _check_on_map(self, name: str, points: Any) -> None:
+        ground = self._network.shared.ground
+        for part, cells in zip((points.imag, points.real), ground.heights.shape, strict=True):
+            self._within(name, part / ground.cell_size, -1, cells)
+
+    def _check_agents(self) -> None:
+        agents, last = self._agents, len(self._routes.corners) - 3
+        ranges = {
+            **{field: RANGES[field] for field in ("radius", "speed")},
+            "route_end": (NO_ROUTE, last),
+            "last_corner": (NO_ROUTE, math.inf),
+            **dict.fromkeys(("origin", "destination_cell"), (-1, self._cells - 1)),
+            **dict.fromkeys(("acceleration", "stall", "pace", "reach"), (0, _LARGEST)),
+            "sight": (RANGES["radius"][0], 1e9),
+            "state": (0, max(AgentState)),
+            "action": (0, ACTIONS - 1),
+            "situation": (0, math.prod(TABLE_SHAPE[:-1]) - 1),
+            "choice": (NONE, math.prod(TABLE_SHAPE) - 1),
+            "layer": (0, len(self.header.layers) - 1),
+            "group": (NONE, 2**62),
+        }
+        for field, bounds in ranges.items():
+            self._within(f"agents/{field}", agents[field], *bounds)
+        routed = agents[agents["route_end"] != NO_ROUTE]
+        self._within(
+            "agents/last_corner", routed["last_corner"], routed["leg"].clip(0), routed["route_end"]
+        )
+        self._within("agents/leg", routed["leg"], NO_ROUTE, last)
+        self._within("agents/leg", agents["leg"], DIRECT, agents["route_end"])
+        self._check_on_map(
+            "agents/position", agents["position"][agents["state"] != AgentState.DRIVEN]
+        )
+        self.bundle.require(np.isin(agents["quarry"], [NONE, *agents["id"]]).all(), "agents/quarry")
+
+    def _check_solids(self) -> None:
+        firsts, stops = self._solids["first_edge"], self._solids["stop_edge"]
+        is_tiled = np.array_equal(np.append(firsts, len(self._edges)), np.append(0, stops))
+        self.bundle.require(is_tiled and (firsts < stops).all(), "obstacles/first_edge")
+        self._within("obstacles/reach", self._solids["reach"], 0, _LARGEST)
+
+
+def _parts(point: complex) -> tuple[float, float]:
+    return float(point.real), float(point.imag)
+
+
+def _key_of(network: Network) -> str:
+    ground = network.shared.ground
+    return "{}x{} {!r} {:08x}".format(
+        *ground.heights.shape, ground.cell_size, zlib.crc32(ground.heights.data)
+    )

@@ -1,0 +1,275 @@
+"""Clients that are rude, slow, dead or unknown, and clients with no ZeroMQ library."""
+
+import contextlib
+import json
+import select
+import socket
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import msgpack
+import msgspec
+import numpy as np
+import pytest
+import zmq
+
+from navcore import Circle, InputError, LimitError
+from navcore_bridge import BridgeError, Client, protocol, world_protocol
+from navcore_bridge.authentication import Guard, guard_for, read_password
+from navcore_bridge.server import Server
+from navcore_bridge.service import Service
+from tests.bridge.soak import soak
+from tests.commands import run_here
+
+GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text(encoding="utf-8"))
+ZMTP = {name: bytes.fromhex(text) for name, text in GOLDEN["zmtp"].items()}
+HELLO = bytes.fromhex(GOLDEN["requests"]["hello"]["frame"])
+
+
+@contextlib.contextmanager
+def serving(terrain, guard=None, lease=300):
+    """A real server, on a thread of this process."""
+    server, stop = (
+        Server(Service({"valley": terrain}, lease), guard or Guard(), lease),
+        threading.Event(),
+    )
+    with contextlib.closing(server), ThreadPoolExecutor(1) as pool:
+        address, running = server.bind("tcp://127.0.0.1:*"), pool.submit(server.run, stop.is_set)
+        try:
+            yield address
+        finally:
+            stop.set()
+            running.result()
+
+
+@contextlib.contextmanager
+def dealer(address, **options):
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        for name, value in (
+            {"linger": 0, "rcvtimeo": 30_000, "sndtimeo": 30_000} | options
+        ).items():
+            setattr(socket, name, value)
+        socket.connect(address)
+        yield socket
+
+
+@contextlib.contextmanager
+def by_hand(address, *handshake):
+    """Gives a TCP socket and a reader of its frames, after the greeting."""
+
+    def frame():
+        flags = file.read(1)[0]
+        return file.read(int.from_bytes(file.read(8 if flags & 2 else 1)))
+
+    port = int(address.rpartition(":")[2])
+    with socket.create_connection(("127.0.0.1", port), 30) as tcp, tcp.makefile("rb") as file:
+        tcp.sendall(ZMTP[handshake[0]])
+        assert file.read(64)[9:32] == ZMTP[handshake[0]][9:32]
+        for name in handshake[1:]:
+            tcp.sendall(ZMTP[name])
+            assert frame()[1:].startswith((b"READY", b"WELCOME"))
+        yield tcp, frame
+
+
+def eventually(check):
+    deadline = time.monotonic() + 60
+    while not check():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def plain(value):
+    if isinstance(value, dict):
+        is_bin = list(value) == ["bin"]
+        return bytes.fromhex(value["bin"]) if is_bin else {k: plain(v) for k, v in value.items()}
+    return [plain(one) for one in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("name", GOLDEN["requests"])
+def test_the_golden_requests_are_understood(name):
+    value, data = plain(GOLDEN["requests"][name]["value"]), GOLDEN["requests"][name]["msgpack"]
+    assert msgspec.msgpack.encode(value).hex() == data
+    kinds = protocol.AnyRequest | world_protocol.AnyRequest
+    request = msgspec.msgpack.decode(bytes.fromhex(data), type=kinds)
+    assert msgpack.unpackb(msgspec.msgpack.encode(request)).items() <= value.items()
+
+
+def test_the_golden_replies_have_the_servers_form(flat):
+    def ask(name, **changes):
+        request = plain(GOLDEN["requests"][name]["value"]) | changes
+        return msgpack.unpackb(service.answer(msgpack.packb(request)))
+
+    service = Service({"valley": flat})
+    world = ask("open_world")["world"]
+    replies = {"hello": ask("hello"), "tick": ask("tick", world=world)}
+    replies["failed_tick"] = ask("tick", world=world, id=301, commands=[{"op": "stop"}])
+    for name, reply in replies.items():
+        golden = msgspec.msgpack.decode(bytes.fromhex(GOLDEN["replies"][name]["msgpack"]))
+        assert golden == plain(GOLDEN["replies"][name]["value"])
+        golden.pop("from_a_later_version", None)
+        assert all(type(value) is type(reply[key]) for key, value in golden.items())
+    assert len(replies["tick"]["positions"]) == 24
+
+
+@pytest.mark.parametrize("password", [None, b"sesame"])
+def test_the_golden_handshakes_work_over_bare_tcp(flat, password):
+    steps = ("greeting_plain", "hello", "initiate") if password else ("greeting_null", "ready")
+    with serving(flat, Guard(password)) as address, by_hand(address, *steps) as (tcp, frame):
+        tcp.sendall(ZMTP["ping"])
+        assert frame() == ZMTP["pong"][2:]
+        tcp.sendall(HELLO)
+        assert msgpack.unpackb(frame())["status"] == "ok"
+
+
+def test_only_the_password_gets_in(flat):
+    with serving(flat, Guard("sésame".encode())) as address:
+        Client(address, password="sésame").close()
+        for password in None, "sesame":
+            with pytest.raises(BridgeError, match="check the password"):
+                Client(address, password=password, timeout=1)
+
+
+def test_only_known_keys_get_in(flat, tmp_path):
+    run_here("keys", ours := tmp_path / "ours", "lab"), run_here("keys", theirs := tmp_path / "x")
+    secret = (ours / "server.secret").read_bytes()
+    run_here("keys", ours, "field")
+    assert (ours / "server.secret").read_bytes() == secret
+    with serving(flat, guard_for(None, ours)) as address:
+        for name in "lab", "field":
+            Client(address, key=ours / f"{name}.secret", server_key=ours / "server.public").close()
+        for key, home in (theirs / "client.secret", ours), (ours / "lab.secret", theirs):
+            with pytest.raises(BridgeError, match="refused"):
+                Client(address, key=key, server_key=home / "server.public", timeout=1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["", "\n", " \r\n\r\n"])
+def test_a_password_is_read_as_editors_save_it(tmp_path, encoding, ending):
+    (path := tmp_path / "password").write_bytes(f"sés ame{ending}".encode(encoding))
+    assert read_password(path) == "sés ame".encode()
+
+
+@pytest.mark.parametrize("content", [b"", b"one\ntwo", b"s\xe9same", b"x" * 256])
+def test_an_unclear_password_is_refused(tmp_path, content):
+    (path := tmp_path / "password").write_bytes(content)
+    with pytest.raises(InputError, match="password"):
+        read_password(path)
+
+
+def test_an_oversize_frame_drops_only_its_connection(flat, monkeypatch):
+    monkeypatch.setenv("NAVCORE_MAX_MESSAGE_BYTES", "1000")
+    with serving(flat) as address, Client(address) as client:
+        with by_hand(address, "greeting_null", "ready") as (tcp, _):
+            tcp.sendall(b"\x02" + (1001).to_bytes(8))
+            assert tcp.recv(1) == b""
+        with pytest.raises(LimitError, match="1,000"):
+            client.height_at(np.zeros((50, 2)))
+        assert client.height_at((0, 0)) == 100
+
+
+@pytest.mark.parametrize("field", ["commands", "unknown"])
+def test_four_million_empty_maps_are_never_built(flat, field):
+    service = Service({"valley": flat})
+    world = msgpack.unpackb(service.answer(msgpack.packb({"op": "open_world"})))["world"]
+    message = msgpack.packb({"op": "tick", "world": world, field: [{}] * 4_000_000})
+    tracemalloc.start()
+    status = msgpack.unpackb(service.answer(message))["status"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (status, peak < 1e6) == ("over_limit" if field == "commands" else "ok", True)
+
+
+def test_a_message_of_many_parts_is_refused(address):
+    with dealer(address) as socket:
+        socket.send_multipart([b""] * 1000 + [msgpack.packb({"op": "stats"})])
+        assert msgpack.unpackb(socket.recv())["status"] == "bad_message"
+
+
+def test_a_client_that_floods_and_never_reads_is_held_back(flat):
+    with serving(flat, lease=1) as address, dealer(address, rcvhwm=1) as rude:
+        for _ in range(3000):
+            rude.send(msgpack.packb({"op": "heights"}))
+        with Client(address) as client:
+            eventually(lambda: client.stats()["requests"] > 3000)
+            assert client.stats()["requests_waiting"] <= 64
+            assert client.stats()["bytes_out"] < 3000 * flat.heights.nbytes / 4
+
+
+def test_a_slow_reader_loses_no_reply(address):
+    with dealer(address, rcvhwm=1, rcvbuf=4096) as slow:
+        for number in range(60):
+            slow.send(msgpack.packb({"op": "mesh", "id": number}))
+        time.sleep(0.5)
+        assert [msgpack.unpackb(slow.recv())["id"] for _ in range(60)] == list(range(60))
+
+
+def test_a_heavy_request_and_an_edit_behind_it_do_not_hold_up_ticks(field):
+    heavy = protocol.Routes(starts=bytes(24), goals=np.tile((990.0, 700, 0), 4000).tobytes())
+    heavy.planner, heavy.threads = "astar", 1
+    edit = protocol.Block(shape="circle", points=np.array((500.0, 100, 0)).tobytes(), radius=9)
+    with serving(field) as address, Client(address) as client, dealer(address) as hog:
+        world = client.world()
+        world.set_goals(world.spawn((5, 5)), (50, 50))
+        (
+            world.step(0.1),
+            client.route((0, 0), (9, 9), planner="astar"),
+            client.unblock(Circle((5, 5), 1)),
+        )
+        with dealer(address) as editor:
+            hog.send(msgspec.msgpack.encode(heavy))
+            time.sleep(0.1)
+            editor.send(msgspec.msgpack.encode(edit))
+            for _ in range(20):
+                world.step(0.1)
+            assert not hog.poll(0)
+            assert [msgpack.unpackb(one.recv())["status"] for one in (hog, editor)] == ["ok"] * 2
+
+
+def test_a_world_lasts_as_long_as_its_lease_is_renewed(flat, monkeypatch):
+    monkeypatch.setenv("NAVCORE_MAX_WORLDS", "2")
+    with serving(flat) as address, Client(address) as client:
+        kept, left = client.world(lease=3), client.world(lease=0.3)
+        with pytest.raises(LimitError, match="WORLDS"):
+            client.world()
+        eventually(lambda: kept.step(0) and client.stats()["worlds"] == 1)
+        with pytest.raises(BridgeError, match="lease"):
+            left.step(0)
+        kept.step(0)
+
+
+def test_one_client_more_than_the_limit_is_refused(flat, monkeypatch):
+    monkeypatch.setenv("NAVCORE_MAX_CLIENTS", "1")
+    with serving(flat) as address, Client(address) as second:
+        with Client(address) as first:
+            first.world()
+            with pytest.raises(LimitError, match="CLIENTS"):
+                second.world()
+        second.world()
+
+
+def test_the_client_resends_what_lost_its_reply(flat):
+    def relay():
+        for swallows in True, False:
+            with listener.accept()[0] as near, socket.create_connection(("127.0.0.1", port)) as far:
+                while data := (source := select.select([near, far], [], [], 30)[0][0]).recv(65536):
+                    if swallows and source is far and b"results" in data:
+                        break
+                    (far if source is near else near).sendall(data)
+
+    with serving(flat) as address, socket.create_server(("127.0.0.1", 0)) as listener:
+        port = int(address.rpartition(":")[2])
+        threading.Thread(target=relay, daemon=True).start()
+        with Client(f"tcp://127.0.0.1:{listener.getsockname()[1]}") as client:
+            world = client.world()
+            assert world.spawn((5, 5)) == 0
+            assert (len(world.step(0).ids), client.stats()["replies_repeated"]) == (1, 1)
+
+
+def test_memory_stays_flat_while_clients_are_killed_mid_request(address, client):
+    """A short soak. tests/benchmarks/bridge.py has a long one."""
+    clients, sizes = client.stats()["clients"], soak(address, client, rounds=8)
+    assert sizes[-1] - sizes[2] < 40e6  # The worlds of those rounds would take over 100 MB.
+    eventually(lambda: client.stats()["clients"] <= clients)
