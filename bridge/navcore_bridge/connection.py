@@ -19,6 +19,7 @@ from navcore_bridge.protocol import Reply, Request
 _CONNECT_SECONDS = 10.0
 _REFUSALS = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 _EVENTS = _REFUSALS | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_DISCONNECTED
+_REPLIES = msgspec.msgpack.Decoder(Reply)
 KeyFile = str | os.PathLike[str]
 
 
@@ -90,13 +91,16 @@ class Connection:
     def _exchange(self, message: bytes, number: int, seconds: float) -> Reply:
         """If the connection breaks meanwhile, it sends the same bytes again."""
         deadline = time.monotonic() + seconds
-        self._send(message, deadline)
+        try:
+            self._socket.send(message, zmq.DONTWAIT)
+        except zmq.Again:
+            self._send(message, deadline)
         while ready := self._wait(zmq.POLLIN, deadline):
-            if self._socket not in ready:
+            if self._socket not in ready:  # A needless repeat does no harm.
                 self._send(message, deadline)
                 continue
             try:
-                reply = msgspec.msgpack.decode(self._socket.recv(copy=False).buffer, type=Reply)
+                reply = _REPLIES.decode(self._socket.recv(copy=False).buffer)
             except msgspec.DecodeError:
                 reply = {}
             if "status" not in reply:

@@ -40,7 +40,7 @@ def pack(values: ArrayLike, packing: Packing) -> bytes:
 
 def view(values: ArrayLike, packing: Packing) -> memoryview:
     """As `pack`, but with no copy if none is needed."""
-    return np.ascontiguousarray(values, packing[0]).reshape(-1).view(np.uint8).data
+    return np.ascontiguousarray(values, packing[0]).data
 
 
 def unpack(data: bytes | memoryview, packing: Packing, name: str = "an array") -> NDArray[Any]:

@@ -30,8 +30,9 @@ class Retries:
     def once(self, client: str, id: int, seconds: float, answer: Callable[[], bytes]) -> bytes:
         """The reply is kept for `seconds`."""
         with self._lock:
-            limits.CLIENTS.check(len(self._clients) + (client not in self._clients))
-            last = self._clients.setdefault(client, _Last(0))
+            if (last := self._clients.get(client)) is None:
+                limits.CLIENTS.check(len(self._clients) + 1)
+                last = self._clients[client] = _Last(0)
             last.expiry = time.monotonic() + seconds
         with last.lock:
             if last.id is not None and id < last.id:

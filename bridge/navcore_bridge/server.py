@@ -102,8 +102,9 @@ class Server:
 
     def _receive(self, frames: list[bytes]) -> None:
         totals, size = self._service.totals, sum(map(len, frames))
-        totals.update(requests=1, bytes_in=len(frames[-1]))
-        peer = self._peers.get(frames[0], _Peer())
+        totals["requests"] += 1
+        totals["bytes_in"] += len(frames[-1])
+        peer = self._peers.get(frames[0]) or _Peer()
         size += sum(len(frame) for request in peer.requests for frame in request)
         is_crowded = not peer.requests and len(self._peers) >= self._most_peers
         if len(frames) > _MOST_FRAMES:

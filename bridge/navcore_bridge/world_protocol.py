@@ -6,6 +6,9 @@ from navcore import Learning, limits
 from navcore_bridge.protocol import MapRequest, Name, Request, ShapeName, Token, decode
 
 
+_NO_COMMANDS = b"\x90"
+
+
 class OpenWorld(MapRequest, tag="open_world"):
     changes = True
     lease: float | None = None
@@ -50,7 +53,7 @@ class Watch(Looking, tag="watch"):
 
 class Tick(Looking, tag="tick", kw_only=True):
     changes = True
-    commands: msgspec.Raw = msgspec.Raw(b"\x90")  # left whole until they have been counted
+    commands: msgspec.Raw = msgspec.Raw(_NO_COMMANDS)  # left whole until they have been counted
     dt: float | None = None
     remaining: bool = False
     routes: bytes | None = None
@@ -159,6 +162,8 @@ _LENGTH_BYTES = {0xDC: 2, 0xDD: 4}  # by the first byte of a longer msgpack arra
 def split_commands(commands: msgspec.Raw) -> list[msgspec.Raw]:
     """Each costs far more memory than its bytes, so their number is checked first."""
     head = bytes(memoryview(commands)[:5])
+    if head == _NO_COMMANDS:
+        return []
     if head[0] in _LENGTH_BYTES:
         limits.COMMANDS.check(int.from_bytes(head[1 : 1 + _LENGTH_BYTES[head[0]]]))
     parts = decode(_PARTS, commands)

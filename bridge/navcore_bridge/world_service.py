@@ -94,7 +94,8 @@ class Hosted:
         commands = messages.split_commands(request.commands)
         seconds = None if request.dt is None else checked_step(request.dt)
         routed = None if request.routes is None else unpack(request.routes, INTS, "routes")
-        limits.ROUTES.check(0 if routed is None else len(routed))
+        if routed is not None:
+            limits.ROUTES.check(len(routed))
         try:
             with world.batch() if len(commands) > 1 else contextlib.nullcontext():
                 results.extend(_apply(world, decode(_COMMANDS, command)) for command in commands)

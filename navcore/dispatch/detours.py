@@ -21,9 +21,10 @@ from navcore.search.protocols import new_arcs
 from navcore.terrain.surface import open_node_at
 
 _MOST_NODES, _MOST_BYSTANDERS, _MOST_GATES = 1 << 17, 4096, 10
-_EFFORT = 20  # the work of an expansion
-_WORK_TO_BEGIN, _WORK_PER_AGENT = 5_000, 0.2
-_RESTING = AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED
+_EFFORT = 30  # the work of an expansion
+_WORK_TO_BEGIN, _WORK_PER_AGENT, _WORK_PER_BYSTANDER = 12_000, 0.5, 5
+_IS_RESTING = np.isin(list(AgentState), (AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED))
+_DISC = ["position", "radius", "velocity", "layers"]
 
 
 class Detour:
@@ -93,6 +94,7 @@ class Detours:
                 self._detour = Detour(self._crowd, row, layers[agents["layer"][row]])
                 agents["halted"][row] = True
                 spent += _WORK_TO_BEGIN + int(_WORK_PER_AGENT * len(agents))
+                spent += _WORK_PER_BYSTANDER * len(self._detour.lattice.bystanders.solids)
             spent += self._advance(row, max((budget - spent) // _EFFORT, 1))
         return spent
 
@@ -167,12 +169,12 @@ def _lattice_for(crowd: Crowd, row: int, layer: Layer) -> Lattice:
 def _bystanders(crowd: Crowd, row: int) -> Obstacles:
     """The nearest who rest, and who would not make way."""
     agents, agent = crowd.agents, crowd.agents[row]
-    rows = np.flatnonzero(np.isin(agents["state"], _RESTING))
+    rows = np.flatnonzero(_IS_RESTING.take(agents["state"]))
     yields = (agents["priority"][rows] < agent.priority) & (agent.retries < 2)
     rows = rows[(rows != row) & ~yields]
     distances: Floats = np.abs(agents["position"][rows] - agent.position)
     nearest = np.argsort(distances, kind="stable")[:_MOST_BYSTANDERS]
-    solids = discs(agents[rows[nearest]], 0)
+    solids = discs(agents[_DISC][rows[nearest]], 0)
     # One that already overlaps the agent must leave it a way out.
     solids["reach"] = np.minimum(solids["reach"], distances[nearest] - agent.radius)
     return index_of(solids, np.zeros((1, 2), np.complex128))

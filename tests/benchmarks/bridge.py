@@ -34,7 +34,7 @@ def overhead(terrain, client, address):
         worlds = navcore.World(terrain, threads=threads), client.world(threads=threads)
         local, remote = (walking(world, terrain, scene) for world in worlds)
         inside, outside = in_turns(
-            *(lambda world=world: world.step(DT) for world in worlds), turns=60
+            *(lambda world=world: world.step(DT) for world in worlds), turns=40
         )
         is_same = np.array_equal(local.step(DT).positions, remote.step(DT).positions)
         print(f"threads={threads}: {inside:.2f} ms in process, {outside:.2f} through the ", end="")
@@ -52,9 +52,10 @@ def storm(terrain, client, address):
             frame = world.step(DT)
         return 1000 * (time.perf_counter() - began), navcore.AgentState.PLANNING in frame.states
 
-    world, calm, busy, planning = walking(client.world(), terrain, open_ground(AGENTS)), [], [], 0
+    calm, busy, planning = [], [], 0
     middle = np.array(terrain.shape[::-1]) / 2 * terrain.cell_size
     for _ in range(3):
+        world = walking(client.world(), terrain, open_ground(AGENTS))
         calm += [tick()[0] for _ in range(100)]
         goals = terrain.random_points(middle, AGENTS, int(RANDOM.integers(2**31)))
         before, is_waiting = client.stats()["planning_ms"], True
@@ -62,8 +63,10 @@ def storm(terrain, client, address):
             (ms, is_waiting), goals = tick(goals), None
             busy.append(ms)
         planning += client.stats()["planning_ms"] - before
+        world.close()
     ours, usual = np.percentile(busy, 99), np.percentile(calm, 99)
     print(f"p99 {ours:.1f} ms against {usual:.1f} walking, {ours / usual:.2f}x; ", end="")
+    print(f"medians {np.median(busy):.1f} and {np.median(calm):.1f}; ", end="")
     print(f"worst {max(busy):.1f}; {planning / sum(busy):.0%} planning; {len(busy) // 3} ticks")
 
 
