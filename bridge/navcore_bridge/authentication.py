@@ -29,6 +29,7 @@ class Guard(NamedTuple):
         return self.password is None and self.secret_key is None
 
     def protect(self, socket: "zmq.Socket[bytes]") -> None:
+        socket.zap_domain = b"navcore"  # That refuses ZMTP 1.0, which has no handshake at all.
         if self.secret_key is not None:
             socket.curve_secretkey, socket.curve_server = self.secret_key, True
         elif self.password is not None:
@@ -37,7 +38,9 @@ class Guard(NamedTuple):
     def answer(self, handler: "zmq.Socket[bytes]") -> bool:
         """Judge one connection, as ZeroMQ's authentication protocol (RFC 27) asks."""
         version, number, _, _, _, mechanism, *credentials = handler.recv_multipart()
-        if mechanism == b"CURVE":
+        if self.is_open:
+            is_allowed = True
+        elif mechanism == b"CURVE":
             is_allowed = z85.encode(credentials[0]) in self.client_keys
         else:
             is_plain = mechanism == b"PLAIN" and self.password is not None
@@ -81,10 +84,9 @@ def make_keys(folder: Path, name: str) -> bool:
     """Returns False, and changes nothing, if it has them already."""
     public, secret = zmq.curve_keypair()
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        descriptor = os.open(folder / f"{name}.secret", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
+    if (folder / f"{name}.public").exists() or (folder / f"{name}.secret").exists():
         return False
+    descriptor = os.open(folder / f"{name}.secret", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     with os.fdopen(descriptor, "wb") as file:
         file.write(secret + b"\n")
     (folder / f"{name}.public").write_bytes(public + b"\n")

@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import navcore
 from navcore.cli.options import device_option
 from navcore.cli.progress import progress_bar
 
+_LONGEST_STOP = 5  # seconds
 _PATH = click.Path(path_type=Path)
 _password_option = click.option(
     "--password-file", metavar="FILE", type=_PATH, help="The password for PLAIN authentication."
@@ -65,8 +67,8 @@ def serve(
     if attached:
         threading.Thread(target=_read_to_end, args=[stop], daemon=True).start()
     maps = {path.stem: navcore.load(path, device=device) for path in map_paths}
-    if len(maps) < len(map_paths):
-        raise navcore.InputError("two of the maps have the same name; rename one file")
+    if len(maps) < len(map_paths) or not all(name.isprintable() for name in maps):
+        raise navcore.InputError("each map needs a readable name of its own; rename its file")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log.setLevel(log_level.upper())
     # By default a thread that runs Python keeps a tick waiting 5 ms, each time that it calls numpy.
@@ -89,6 +91,8 @@ def _read_to_end(stop: threading.Event) -> None:
     while os.read(0, 4096):
         pass
     stop.set()
+    time.sleep(_LONGEST_STOP)  # It may still be warming up, which heeds nothing.
+    os._exit(0)
 
 
 @click.command()

@@ -40,9 +40,10 @@ class Connection:
         # Without IMMEDIATE, a request that timed out unsent would reach a later server.
         options |= {zmq.LINGER: 0, zmq.IMMEDIATE: True, zmq.IPV6: "[" in str(address)}
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._monitor: zmq.Socket[bytes] = self._socket.get_monitor_socket(
-            _EVENTS, f"inproc://{self.name}"
-        )
+        self._socket.monitor(f"inproc://{self.name}", _EVENTS)
+        self._monitor: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PAIR)
+        self._monitor.set(zmq.RCVHWM, 0)  # A full queue would stop every socket in the process.
+        self._monitor.connect(f"inproc://{self.name}")
         self._poller = zmq.Poller()
         self._poller.register(self._monitor, zmq.POLLIN)
         try:
@@ -86,7 +87,8 @@ class Connection:
             return reply
         # Only a caller's argument can have misshapen a message.
         status = "bad_input" if reply["status"] == "bad_message" else reply["status"]
-        raise ERROR_CODES.get(status, BridgeError)(reply["message"])
+        kind = ERROR_CODES.get(status)
+        raise BridgeError(reply["message"], status) if kind is None else kind(reply["message"])
 
     def _exchange(self, message: bytes, number: int, seconds: float) -> Reply:
         """If the connection breaks meanwhile, it sends the same bytes again."""

@@ -4,13 +4,12 @@ from navcore import InputError, LimitError, MapError, NavError
 
 
 class BridgeError(NavError):
-    """The server cannot be reached or started, or would not take a request."""
+    """The server cannot be reached or started, or would not take a request.
 
+    `status` is the protocol's, such as "no_world", or None if no reply came.
+    """
 
-class RefusalError(BridgeError):
-    """One with a status of its own."""
-
-    def __init__(self, status: str, message: str) -> None:
+    def __init__(self, message: str, status: str | None = None) -> None:
         super().__init__(message)
         self.status = status
 
@@ -19,11 +18,10 @@ ERROR_CODES: dict[str, type[NavError]] = {
     "bad_input": InputError,
     "bad_map": MapError,
     "over_limit": LimitError,
-    "bad_message": BridgeError,
 }
 
 
 def reply_for(error: NavError) -> dict[str, object]:
     codes = (code for code, kind in ERROR_CODES.items() if isinstance(error, kind))
-    status = error.status if isinstance(error, RefusalError) else next(codes)
+    status = getattr(error, "status", None) or next(codes, "bad_message")
     return {"status": status, "message": str(error)}

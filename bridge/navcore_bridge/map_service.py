@@ -1,13 +1,17 @@
 """Answers the requests that are for the map, and for no world."""
 
+import re
 from typing import Any
 
-from navcore import Map, MapError, limits
+from navcore import InputError, Map, MapError, limits
 from navcore.arrays import Floats
 from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
 from navcore_bridge.packing import pack_routes, unpack_shape
 from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, pack, unpack
+
+_CODE_OR_WKT = re.compile(r"\w+:\w+(\+\d+)?|[A-Z_]+\[.*\]", re.DOTALL)
+_NAMES_A_FILE = re.compile(r"PARAMETERFILE|EXTENSION|(init|proj|grids|file)\s*=", re.IGNORECASE)
 
 
 def serve_map(map: Map, request: protocol.MapRequest) -> Reply:
@@ -19,7 +23,11 @@ def serve_map(map: Map, request: protocol.MapRequest) -> Reply:
         case protocol.Edit() | protocol.GetRevision():
             return {**_edit(map, request), "revision": map.revision}
         case protocol.ToLocal():
-            return {"points": pack(map.to_local(_points(request, "points"), request.crs), POINTS)}
+            return {
+                "points": pack(
+                    map.to_local(_points(request, "points"), _checked_crs(request.crs)), POINTS
+                )
+            }
         case protocol.ToSource():
             return {"points": pack(map.to_source(_points(request, "points")), POINTS)}
         case protocol.HeightAt():
@@ -42,6 +50,13 @@ def serve_map(map: Map, request: protocol.MapRequest) -> Reply:
             return {"maps": pack(maps, FLOATS32)}
     assert isinstance(request, protocol.GetHeights)
     return {"heights": pack(map.heights, FLOATS32)}
+
+
+def _checked_crs(crs: str | None) -> str | None:
+    """PROJ opens files that a CRS names, in any of its other forms."""
+    if crs is not None and (not _CODE_OR_WKT.fullmatch(crs) or _NAMES_A_FILE.search(crs)):
+        raise InputError("a CRS must be a code such as EPSG:4326, or WKT that names no file")
+    return crs
 
 
 def _points(request: protocol.Request, field: str) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Box, Circle, Frame, Polygon, Route, checks, limits
+from navcore import Box, Circle, Frame, InputError, Polygon, Route, checks, limits
 from navcore.arrays import Ints
 from navcore.planning.route import STATUSES
 from navcore.shapes import Shape, outline
@@ -60,6 +60,10 @@ def unpack_shape(request: world_protocol.AddObstacle | protocol.Shaped) -> Shape
         return Polygon.from_mesh(points, triangles, between)
     counts = unpack(request.counts, INTS, "counts")
     limits.CORNERS.check(max(len(points), len(counts)))
+    if len(counts) and (counts.clip(3, len(points)) != counts).any() | (
+        counts.sum() != len(points)
+    ):
+        raise InputError("counts must each be at least 3, and add up to the number of points")
     return Polygon(*np.split(points, counts.cumsum()[:-1]))
 
 

@@ -14,21 +14,15 @@ from navcore.shapes import Shape
 from navcore.storage.bundles import File, writing
 from navcore_bridge import world_protocol as messages
 from navcore_bridge.connection import Connection
+from navcore_bridge.errors import BridgeError
 from navcore_bridge.packing import pack_ids, pack_points, pack_shape, unpack_frame
 from navcore_bridge.protocol import FLOATS, INTS, POINTS, Reply, pack, unpack
 
 
-class Watcher:
-    """A read-only view of a world on the server, from `Client.watch`."""
-
+class _View:
     def __init__(self, connection: Connection, token: str) -> None:
         self.token = token
         self._connection, self._roster, self._ids = connection, None, np.zeros(0, np.int64)
-
-    def frame(self) -> Frame:
-        """That of the world's last step."""
-        request = messages.Watch(world=self.token, roster=self._roster)
-        return self._frame_in(self._connection.call(request))
 
     def _frame_in(self, reply: Reply) -> Frame:
         if "ids" in reply:
@@ -36,7 +30,16 @@ class Watcher:
         return unpack_frame(reply, self._ids.copy())
 
 
-class RemoteWorld(Watcher):
+class Watcher(_View):
+    """A read-only view of a world on the server, from `Client.watch`."""
+
+    def frame(self) -> Frame:
+        """That of the world's last step."""
+        request = messages.Watch(world=self.token, roster=self._roster)
+        return self._frame_in(self._connection.call(request))
+
+
+class RemoteWorld(_View):
     """A `World` on the server, from `Client.world`. Outside a batch, each call is a round trip."""
 
     def __init__(self, connection: Connection, reply: Reply, owned: set[str]) -> None:
@@ -73,6 +76,8 @@ class RemoteWorld(Watcher):
         return np.split(unpack(reply["route_points"], POINTS), ends)[:-1]
 
     def remaining(self, ids: ArrayLike) -> Floats:
+        if self._is_batching:
+            raise InputError("routes and distances cannot be read inside a batch")
         reply = self._tick(remaining=True)
         rows = checks.rows_of(unpack(reply["ids"], INTS), ids, "agent", "spawned")
         return unpack(reply["remaining"], FLOATS).take(rows)
@@ -167,14 +172,25 @@ class RemoteWorld(Watcher):
         return {} if self._is_batching else dict(self._tick()["results"][0])
 
     def _flush(self) -> None:
-        self._is_batching = False
         if self._commands:
             self._tick()
+        self._is_batching = False
 
     def _tick(self, **fields: Any) -> Reply:
-        commands, self._commands, self._is_batching = self._commands, [], False
+        commands, self._commands = self._commands, []
+        adds = any(isinstance(one, messages.Spawn | messages.AddObstacle) for one in commands)
+        if self._is_batching and adds:  # The caller has been told their ids already.
+            fields["expect"] = self._last["next_agent"], self._last["next_obstacle"]
+        self._is_batching = False
         packed = msgspec.Raw(self._connection.encode(commands))
-        reply = self._connection.call(messages.Tick(world=self.token, commands=packed, **fields))
+        try:
+            reply = self._connection.call(
+                messages.Tick(world=self.token, commands=packed, **fields)
+            )
+        except BridgeError as error:
+            if error.status == "stale" and "expect" in fields:
+                self._tick()  # so that the batch can be made again
+            raise
         self._last = {name: reply[name] for name in ("next_agent", "next_obstacle")}
         self.searches = reply["searches"]
         return reply

@@ -2,11 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 from navcore import limits
-from navcore_bridge.errors import RefusalError
+from navcore_bridge.errors import BridgeError
 
 
 @dataclass
@@ -14,6 +14,7 @@ class _Last:
     expiry: float
     id: int | None = None
     reply: bytes = b""
+    world: str = ""
     # A retry may come on a new connection while the first try is still at work.
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -27,8 +28,10 @@ class Retries:
     def __len__(self) -> int:
         return len(self._clients)
 
-    def once(self, client: str, id: int, seconds: float, answer: Callable[[], bytes]) -> bytes:
-        """The reply is kept for `seconds`."""
+    def once(
+        self, client: str, id: int, world: str, seconds: float, answer: Callable[[], bytes]
+    ) -> bytes:
+        """The reply is kept for `seconds`, and then for as long as that world lasts."""
         with self._lock:
             if (last := self._clients.get(client)) is None:
                 limits.CLIENTS.check(len(self._clients) + 1)
@@ -36,11 +39,11 @@ class Retries:
             last.expiry = time.monotonic() + seconds
         with last.lock:
             if last.id is not None and id < last.id:
-                raise RefusalError("stale", "this client has since made a later change")
+                raise BridgeError("this client has since made a later change", "stale")
             if id == last.id:
                 self.repeats += 1
             else:
-                last.id, last.reply = id, answer()
+                last.id, last.world, last.reply = id, world, answer()
             last.expiry = time.monotonic() + seconds
             return last.reply
 
@@ -48,9 +51,11 @@ class Retries:
         with self._lock:
             self._clients.pop(client or "", None)
 
-    def expire(self) -> None:
+    def expire(self, worlds: Container[str]) -> None:
         with self._lock:
             now, clients = time.monotonic(), self._clients.items()
             self._clients = {
-                k: last for k, last in clients if now < last.expiry or last.lock.locked()
+                k: last
+                for k, last in clients
+                if now < last.expiry or last.world in worlds or last.lock.locked()
             }

@@ -14,7 +14,7 @@ import zmq
 
 from navcore import limits
 from navcore_bridge.authentication import Guard
-from navcore_bridge.errors import BridgeError, RefusalError
+from navcore_bridge.errors import BridgeError
 from navcore_bridge.service import Service, log
 
 # Few messages may queue in ZeroMQ, so a client that floods or never reads costs little memory.
@@ -42,6 +42,7 @@ class Server:
         self._peers: dict[bytes, _Peer] = {}
         self._pool = ThreadPoolExecutor(self._most_peers, "navcore-request")
         self._bell, self._ringer = socket.socketpair()
+        self._ringer.setblocking(False)
         self._context = zmq.Context()
         self._context.linger = 0
         self._handler = self._context.socket(zmq.REP)  # Without one, CURVE admits any key.
@@ -109,16 +110,20 @@ class Server:
         is_crowded = not peer.requests and len(self._peers) >= self._most_peers
         if len(frames) > _MOST_FRAMES:
             error = BridgeError("a request has too many frames before it")
-            self._send(frames[:1], self._service.refuse(frames[-1], error))
+            self._refuse(frames[:1], frames[-1], error)
         elif len(peer.requests) >= self._most_requests or size > 2 * self._most_bytes or is_crowded:
-            error = RefusalError("busy", "too many requests are waiting; read their replies first")
-            self._send(frames[:-1], self._service.refuse(frames[-1], error))
+            error = BridgeError("too many requests are waiting; read their replies first", "busy")
+            self._refuse(frames[:-1], frames[-1], error)
         else:
             self._peers[frames[0]] = peer
             peer.requests.append(frames)
             totals["requests_waiting"] += 1
             if peer.reply is None:
                 self._begin(peer)
+
+    def _refuse(self, envelope: list[bytes], request: bytes, error: BridgeError) -> None:
+        is_sent = self._send(envelope, self._service.refuse(request, error))
+        self._service.totals["replies_dropped"] += not is_sent
 
     def _begin(self, peer: _Peer) -> None:
         self._service.totals["requests_waiting"] -= 1
@@ -127,7 +132,7 @@ class Server:
         peer.deadline = float("inf")
 
     def _ring(self, _: object) -> None:
-        with contextlib.suppress(OSError):  # It may have been closed.
+        with contextlib.suppress(OSError):  # It is closed, or has rung enough.
             self._ringer.send(b"!")
 
     def _send_replies(self, goes_on: bool) -> None:
@@ -139,12 +144,13 @@ class Server:
             if is_sent is False and time.monotonic() < peer.deadline:
                 continue
             peer.requests.popleft()
-            if is_sent and peer.requests and goes_on:
+            self._service.totals["replies_dropped"] += not is_sent
+            # One that has hung up may have asked last of all for its worlds to be closed.
+            if is_sent is not False and peer.requests and goes_on:
                 self._begin(peer)
                 continue
             del self._peers[identity]
             self._service.totals["requests_waiting"] -= len(peer.requests)
-            self._service.totals["replies_dropped"] += not is_sent
 
     def _send(self, envelope: list[bytes], reply: bytes) -> bool | None:
         """False if the client's queue is full, and None if it has gone."""

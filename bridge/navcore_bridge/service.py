@@ -14,7 +14,7 @@ import psutil
 from navcore import AgentState, Map, NavError, checks, limits
 from navcore.threads import SharedLock
 from navcore_bridge import protocol, world_protocol
-from navcore_bridge.errors import BridgeError, RefusalError, reply_for
+from navcore_bridge.errors import BridgeError, reply_for
 from navcore_bridge.map_service import serve_map
 from navcore_bridge.protocol import Reply, decode
 from navcore_bridge.retries import Retries
@@ -25,6 +25,8 @@ log = logging.getLogger("navcore.server")
 _REQUESTS = msgspec.msgpack.Decoder(protocol.AnyRequest | world_protocol.AnyRequest)
 _ENVELOPES = msgspec.msgpack.Decoder(protocol.Envelope)
 _PHASES = "commands", "planning", "moving", "encoding"
+_LIMITS = "message_bytes commands requests agents obstacles corners routes worlds lease_seconds"
+_FAILURE: Reply = {"status": "server_error", "message": "the server failed; its log says why"}
 _COUNTS = "requests failures steps bytes_in bytes_out requests_waiting replies_dropped"
 
 
@@ -37,11 +39,7 @@ class Service:
         self._worlds: dict[str, Hosted] = {}  # by both tokens
         self._lock, self._numbers, self._retries = threading.Lock(), itertools.count(1), Retries()
         self._name, self._began = secrets.token_hex(8), time.monotonic()
-        self._limits = {
-            limit.name.removeprefix("NAVCORE_MAX_").lower(): limit.value
-            for limit in vars(limits).values()
-            if isinstance(limit, limits.Limit)
-        }
+        self._limits = {name: getattr(limits, name.upper()).value for name in _LIMITS.split()}
 
     def answer(self, message: bytes) -> bytes:
         try:
@@ -50,10 +48,17 @@ class Service:
                 return self._answer(request)
             lease = self._lease_for(request)
             return self._retries.once(
-                request.client, request.id, lease, lambda: self._answer(request)
+                request.client,
+                request.id,
+                getattr(request, "world", ""),
+                lease,
+                lambda: self._answer(request),
             )
         except NavError as error:
             return self.refuse(message, error)
+        except Exception:
+            log.exception("a request could not be read")
+            return self._encode(None, _FAILURE)
 
     def refuse(self, message: bytes, error: NavError) -> bytes:
         number = None
@@ -62,20 +67,19 @@ class Service:
         return self._encode(number, reply_for(error))
 
     def expire(self) -> None:
-        self._retries.expire()
+        self._retries.expire(self._worlds)
         for hosted in self._hosted():
             if hosted.is_abandoned:
                 self._close(hosted, "lost its lease")
 
     def _answer(self, request: protocol.Request) -> bytes:
         try:
-            reply = self._serve(request)
+            return self._encode(request.id, self._serve(request))
         except NavError as error:
-            reply = reply_for(error)
+            return self._encode(request.id, reply_for(error))
         except Exception:
             log.exception("a request failed")
-            reply = {"status": "server_error", "message": "the server failed; its log says why"}
-        return self._encode(request.id, reply)
+            return self._encode(request.id, _FAILURE)
 
     def _encode(self, number: int | None, reply: Reply) -> bytes:
         began = time.perf_counter_ns()
@@ -116,7 +120,7 @@ class Service:
     def _greet(self, request: protocol.Hello) -> Reply:
         if request.version != protocol.VERSION:
             text = f"this server speaks protocol {protocol.VERSION}, not {request.version}"
-            raise RefusalError("bad_version", text)
+            return {"status": "bad_version", "message": text, "version": protocol.VERSION}
         maps = [
             {"name": name, "shape": map.shape, "cell_size": map.cell_size, "profiles": map.profiles}
             for name, map in self._maps.items()
@@ -129,7 +133,9 @@ class Service:
         limits.WORLDS.check(len(self._worlds) // 2 + 1)
         # A saved world makes its edits again.
         with contextlib.nullcontext() if request.saved is None else self._gates[name].writing():
-            hosted = Hosted(self._maps[name], request, lease, next(self._numbers))
+            hosted = Hosted(
+                self._maps[name], self._gates[name], request, lease, next(self._numbers)
+            )
         with self._lock:
             limits.WORLDS.check(len(self._worlds) // 2 + 1)
             self._worlds |= dict.fromkeys((hosted.token, hosted.watch_token), hosted)
@@ -141,13 +147,13 @@ class Service:
             text = (
                 "there is no such world: it was closed, its lease ran out or the server restarted"
             )
-            raise RefusalError("no_world", text)
+            raise BridgeError(text, "no_world")
         if request.world == hosted.token:
             hosted.last_used = time.monotonic()
         if isinstance(request, world_protocol.Watch):
             return hosted.watch(request)
         if request.world != hosted.token:
-            raise RefusalError("read_only", "this token can only watch the world")
+            raise BridgeError("this token can only watch the world", "read_only")
         if isinstance(request, world_protocol.CloseWorld):
             self._close(hosted, "was closed")
             return {}

@@ -5,7 +5,6 @@ import msgspec
 from navcore import Learning, limits
 from navcore_bridge.protocol import MapRequest, Name, Request, ShapeName, Token, decode
 
-
 _NO_COMMANDS = b"\x90"
 
 
@@ -57,6 +56,7 @@ class Tick(Looking, tag="tick", kw_only=True):
     dt: float | None = None
     remaining: bool = False
     routes: bytes | None = None
+    expect: tuple[int, int] | None = None
 
 
 class Command(msgspec.Struct, tag_field="op", omit_defaults=True):

@@ -15,9 +15,10 @@ from navcore import Frame, Map, NavError, World, limits
 from navcore.crowd.agents import new_agents
 from navcore.crowd.frames import take_frame
 from navcore.crowd.ways import metres_left
+from navcore.threads import SharedLock
 from navcore.world import checked_step
 from navcore_bridge import world_protocol as messages
-from navcore_bridge.errors import reply_for
+from navcore_bridge.errors import BridgeError, reply_for
 from navcore_bridge.packing import pack_frame, unpack_shape
 from navcore_bridge.protocol import (
     FLOATS,
@@ -36,16 +37,18 @@ _PACKINGS = {
     **dict.fromkeys(("ids", "others"), INTS),
     **dict.fromkeys(("positions", "goals", "to", "velocity"), POINTS),
 }
+_BRIEF_STEP = 1.0  # seconds
 _NO_IDS = np.zeros(0, np.int64)
 _SETTINGS = "planner max_excess model arrival_distance search_budget replan learning"
 
 
 class Hosted:
-    def __init__(self, map: Map, request: messages.OpenWorld, lease: float, number: int) -> None:
+    def __init__(
+        self, map: Map, gate: SharedLock, request: messages.OpenWorld, lease: float, number: int
+    ) -> None:
         self.token, self.watch_token = secrets.token_hex(16), secrets.token_hex(16)
+        self._world, self._gate, self.lock = _open(map, request), gate, threading.Lock()
         self.lease, self.number, self.last_used = lease, number, time.monotonic()
-        self.lock = threading.Lock()
-        self._world = _open(map, request)
         # Watchers read these three as one, and so need not wait for a tick.
         self._seen = 0, -1, take_frame(new_agents(0), _NO_IDS, _NO_IDS.reshape(0, 2))[0]
 
@@ -79,7 +82,9 @@ class Hosted:
         return reply
 
     def serve(self, request: messages.WorldRequest, totals: Counter[str]) -> Reply:
-        with self.lock:
+        # Long work counts as a query, so that an edit behind it does not hold up other worlds.
+        is_brief = isinstance(request, messages.Tick) and (request.dt or 0) <= _BRIEF_STEP
+        with self.lock, contextlib.nullcontext() if is_brief else self._gate:
             try:
                 if isinstance(request, messages.Tick):
                     return self._tick(request, totals)
@@ -96,6 +101,8 @@ class Hosted:
         routed = None if request.routes is None else unpack(request.routes, INTS, "routes")
         if routed is not None:
             limits.ROUTES.check(len(routed))
+        if request.expect not in (None, (world._crowd.next_id, world._crowd.scenery.next_id)):
+            raise BridgeError("agents or obstacles were added since this client looked", "stale")
         try:
             with world.batch() if len(commands) > 1 else contextlib.nullcontext():
                 results.extend(_apply(world, decode(_COMMANDS, command)) for command in commands)
@@ -104,7 +111,10 @@ class Hosted:
         totals["commands_ns"] += time.perf_counter_ns() - began
         reply: Reply = {"results": results}
         if seconds is not None:
-            frame = world.step(seconds)
+            try:
+                frame = world.step(seconds)
+            except NavError as error:  # It is too late to say that nothing changed.
+                raise BridgeError(str(error), "server_error") from None
             self._seen = self._seen[0] + 1, world._crowd.roster, frame
             reply |= self.watch(request)
             for phase, spent in zip(("planning", "moving"), world._phase_seconds, strict=True):

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
+from navcore.threads import available
+
 Kept = TypeVar("Kept")
+_SPARE_PER_CORE = 8  # More are needed only by a burst of callers.
 
 
 class Scratch:
@@ -36,4 +39,5 @@ class Scratches:
             return Scratch()
 
     def give_back(self, scratch: Scratch) -> None:
-        self._spare.append(scratch)
+        if len(self._spare) < _SPARE_PER_CORE * available():
+            self._spare.append(scratch)

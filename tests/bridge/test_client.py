@@ -212,3 +212,18 @@ def test_a_server_that_is_gone_is_an_error_and_no_hang(hilly_path):
         Client(address, timeout=0.2)
     with pytest.raises(BridgeError, match="not an address"):
         Client("5555")
+
+
+def test_a_batch_is_refused_if_its_ids_were_taken_meanwhile(client):
+    def add():
+        with world.batch():
+            world.set_goals(ids := world.spawn((60, 60)), (70, 70))
+        return ids
+
+    world = client.world()
+    client.attach(world.token).spawn((5, 5))
+    with pytest.raises(BridgeError) as caught:
+        add()
+    assert (caught.value.status, add(), world.step(0).states.tolist()) == ("stale", 1, [0, 2])
+    with pytest.raises(InputError, match="inside a batch"), world.batch():
+        world.remaining(0)

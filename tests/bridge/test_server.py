@@ -93,6 +93,16 @@ def test_a_retried_change_is_not_applied_twice(ask):
         ({"id": 1, "op": "routes", "starts": point(0, 0)}, "bad_message", "`goals`"),
         ({"id": 1, "op": "cost_field", "points": b"short"}, "bad_message", "no multiple of 24"),
         ({"id": 1, "op": "cost_field", "points": point(np.nan, 0)}, "bad_input", "NaN"),
+        (
+            {"id": 1, "op": "to_local", "points": b"", "crs": "+init=./mine:1"},
+            "bad_input",
+            "no file",
+        ),
+        (
+            {"id": 1, "op": "block", "shape": "polygon", "points": bytes(96), "counts": bytes(8)},
+            "bad_input",
+            "add up",
+        ),
         ({"id": 1, "op": "tick", "world": "none", "dt": 0.1}, "no_world", "no such world"),
     ],
     ids=lambda value: str(value)[:30],

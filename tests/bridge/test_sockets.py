@@ -273,3 +273,28 @@ def test_memory_stays_flat_while_clients_are_killed_mid_request(address, client)
     clients, sizes = client.stats()["clients"], soak(address, client, rounds=8)
     assert sizes[-1] - sizes[2] < 40e6  # The worlds of those rounds would take over 100 MB.
     eventually(lambda: client.stats()["clients"] <= clients)
+
+
+def test_bytes_with_no_handshake_are_not_obeyed(field):
+    request = msgpack.packb({"op": "block", "shape": "circle", "points": bytes(24), "radius": 9})
+    with serving(field) as address, Client(address) as client:
+        with socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])), 30) as tcp:
+            tcp.sendall(bytes([1, 0, len(request) + 1, 0]) + request)
+            time.sleep(0.5)
+        assert client.revision == 0
+
+
+def test_a_reply_is_kept_while_its_world_lasts(flat):
+    def ask(**request):
+        return msgpack.unpackb(service.answer(msgpack.packb(request)))
+
+    service = Service({"valley": flat})
+    tick = {"op": "tick", "world": ask(op="open_world", lease=0.1)["world"]}
+    spawn = tick | {"client": "a", "id": 1, "commands": [{"op": "spawn", "positions": bytes(24)}]}
+    ask(**spawn), time.sleep(0.15), ask(**tick), service.expire()
+    assert ask(**spawn)["next_agent"] == 1
+
+
+def test_a_reply_that_cannot_be_encoded_is_a_server_error(flat):
+    reply = Service({"caf\udce9": flat}).answer(msgpack.packb({"op": "hello", "version": 1}))
+    assert msgpack.unpackb(reply)["status"] == "server_error"

@@ -107,12 +107,14 @@ def test_the_side_of_a_wall_that_ends_at_a_cliff_is_not_taken(cliff, replan):
     assert frames.positions[..., 2].max() < 1
 
 
-def test_nobody_is_pushed_up_a_cliff(cliff):
+def test_nobody_is_pushed_past_its_slope_limit(cliff):
     world = World(cliff)
     world.spawn([(20, 59), (70, 59)])
     world.add_obstacle(Circle((20, 58), 3))
     world.move_obstacles(world.add_obstacle(Box((70, 50), (30, 2))), velocity=(0, 0.5))
-    assert walk(world, 40, stops=False).positions[..., 2].max() < 1
+    steps = np.diff(walk(world, 40, stops=False).positions, axis=0)
+    assert (steps[..., 2] <= 1.001 * np.linalg.norm(steps[..., :2], axis=2)).all()
+    assert steps[:, 1, 1].sum() > 0.9
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

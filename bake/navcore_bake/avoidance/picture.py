@@ -41,6 +41,7 @@ def _draw_curve(axes: Axes, curve: Floats) -> None:
     axes.plot(*curve.T, marker="o")
     axes.annotate("a random table", tuple(curve[0]), (8, 0), textcoords="offset points")
     axes.set(title="Learning curve", xlabel="updates", ylabel="an agent's reward in unseen arenas")
+    axes.locator_params("x", nbins=4)
     axes.xaxis.set_major_formatter("{x:,.0f}")
 
 

@@ -10,9 +10,8 @@ func check_a_lost_reply_is_not_applied_twice() -> void:
 	var openings := record(connection.world_opened)
 	await connection.ticked
 	var agent := agent_at(10, 10)  # No tick is under way, so the next is the one that spawns it.
-	relay.loses_replies = true
+	relay.loses_replies = true  # The line stays open, so only the timeout can tell.
 	await until(func() -> bool: return relay.lost_bytes > 0)
-	relay.loses_replies = false  # The line stays open, so only the timeout can tell.
 	expect(not agent.is_spawned(), "the reply was lost")
 	expect_equal((await stats()).agents, 1)
 	await until(agent.is_spawned)

@@ -1,6 +1,7 @@
 extends Node
 ## Stands between the addon and the server, to lose what a network can.
 
+## Until the client connects again.
 var loses_replies := false
 var lost_bytes := 0
 
@@ -28,6 +29,7 @@ func is_unused() -> bool:
 
 func _process(_delta: float) -> void:
 	while _listener.is_connection_available():
+		loses_replies = false
 		var server := StreamPeerTCP.new()
 		server.connect_to_host("127.0.0.1", _server_port)
 		_pairs.append([_listener.take_connection(), server])

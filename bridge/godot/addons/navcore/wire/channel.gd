@@ -30,7 +30,6 @@ var _queued: Array[NavcoreRequest] = []
 var _under_way: Array[NavcoreRequest] = []
 var _pause := _SHORTEST_PAUSE
 var _rest_until := 0
-var _patience := 1  # It doubles, so that a request slower than the timeout ends some time.
 
 
 func request(fields: Dictionary) -> NavcoreRequest:
@@ -54,8 +53,9 @@ func poll() -> void:
 		_take(NavcoreMsgpack.decode(message))
 	flush()
 	var silence := (Time.get_ticks_msec() - socket.active_at) / 1000.0
-	if not socket.problem and (_under_way or not is_open) and silence > timeout * _patience:
-		_patience *= 2 if is_open else 1
+	if _under_way and silence > timeout / 2:
+		socket.ping()  # A server that is busy with the request still answers this.
+	if not socket.problem and (_under_way or not is_open) and silence > timeout:
 		socket.problem = "the server does not answer"
 	if socket.problem:
 		_drop(socket.problem)
@@ -112,9 +112,9 @@ func _take(message: Variant) -> void:
 		_socket.problem = "that is not a navcore server"
 	elif not is_open:
 		_greet(reply)
+	elif reply.status == "busy":
+		_socket.problem = "the server is busy"  # It comes out of turn, so all are sent afresh.
 	elif _under_way:
-		# Replies come in order. Only `busy` does not, and too few are under way for that.
-		_patience = 1
 		var oldest: NavcoreRequest = _under_way.pop_front()
 		oldest.answered.emit(reply)
 

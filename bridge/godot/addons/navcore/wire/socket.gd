@@ -17,6 +17,7 @@ var _lookup := IP.RESOLVER_INVALID_ID
 var _is_connected := false
 var _unsent := PackedByteArray()
 var _sent := 0
+var _has_pinged := false
 
 
 func _init(address: String, password: String) -> void:
@@ -46,6 +47,13 @@ func send(message: PackedByteArray) -> void:
 	_zmtp.send(message)
 
 
+## Asks for a sign of life, unless the last asking has had none.
+func ping() -> void:
+	if not _has_pinged:
+		_has_pinged = true
+		_zmtp.ping()
+
+
 ## The messages that have come.
 func receive() -> Array[PackedByteArray]:
 	var messages: Array[PackedByteArray] = []
@@ -56,6 +64,7 @@ func receive() -> Array[PackedByteArray]:
 		var bytes: PackedByteArray = _tcp.get_partial_data(mini(available, _PIECE))[1]
 		messages.append_array(_zmtp.receive(bytes))
 		problem = _zmtp.problem
+		_has_pinged = false
 		active_at = Time.get_ticks_msec()
 	return messages
 

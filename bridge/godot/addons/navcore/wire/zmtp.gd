@@ -34,6 +34,10 @@ func send(message: PackedByteArray) -> void:
 	_send_frame(0, message)
 
 
+func ping() -> void:
+	_send_command("PING", PackedByteArray([0, 0]))
+
+
 ## The bytes that have become due to the server since the last call.
 func take_outgoing() -> PackedByteArray:
 	var bytes := _outgoing
