@@ -7,6 +7,7 @@ const Relay := preload("relay.gd")
 func check_a_lost_reply_is_not_applied_twice() -> void:
 	var relay: Relay = add(Relay.new(options.address))
 	join({"address": relay.address(), "timeout": 0.5})
+	var drops := record(connection.disconnected)
 	var openings := record(connection.world_opened)
 	await connection.ticked
 	var agent := agent_at(10, 10)  # No tick is under way, so the next is the one that spawns it.
@@ -18,6 +19,7 @@ func check_a_lost_reply_is_not_applied_twice() -> void:
 	await ticks(2)
 	expect_equal((await served_positions()).size(), 1)
 	expect_equal(openings.size(), 1)
+	expect(drops.size() > 0, "it gave up the silent line")
 	await leave_through(relay)
 
 

@@ -24,7 +24,7 @@ var is_open := false
 
 var _client := Crypto.new().generate_random_bytes(16).hex_encode()
 var _last_id := _HELLO_ID
-var _socket: NavcoreSocket
+var _line: NavcoreLine
 var _has_said_hello := false
 var _queued: Array[NavcoreRequest] = []
 var _under_way: Array[NavcoreRequest] = []
@@ -44,34 +44,33 @@ func is_idle() -> bool:
 
 ## Connects if need be, hands out replies, and sends what is due.
 func poll() -> void:
-	if Time.get_ticks_msec() < _rest_until and (not _socket or is_idle()):
+	if Time.get_ticks_msec() < _rest_until and (not _line or is_idle()):
 		return
-	if not _socket:
-		_socket = NavcoreSocket.new(address, password)
-	var socket := _socket
-	for message in socket.receive():
+	if not _line:
+		_line = NavcoreLine.new(address, password)
+	var line := _line
+	for message in line.receive():
 		_take(NavcoreMsgpack.decode(message))
 	flush()
-	var silence := (Time.get_ticks_msec() - socket.active_at) / 1000.0
+	var silence := (Time.get_ticks_msec() - line.active_at) / 1000.0
 	if _under_way and silence > timeout / 2:
-		socket.ping()  # A server that is busy with the request still answers this.
-	if not socket.problem and (_under_way or not is_open) and silence > timeout:
-		socket.problem = "the server does not answer"
-	if socket.problem:
-		_drop(socket.problem)
+		line.ping()  # A server that is busy with the request still answers this.
+	if not line.problem and (_under_way or not is_open) and silence > timeout:
+		line.problem = "the server does not answer"
+	if line.problem:
+		_drop(line.problem)
 	elif is_open:
 		_rest_until = Time.get_ticks_msec() + _IDLE_PAUSE
 
 
 func flush() -> void:
-	if not _socket:
+	if not _line:
 		return
-	if _socket.is_ready() and not _has_said_hello:
+	if _line.is_ready and not _has_said_hello:
 		_has_said_hello = true
-		_socket.send(NavcoreMsgpack.encode({"op": "hello", "id": _HELLO_ID, "version": VERSION}))
+		_line.send(NavcoreMsgpack.encode({"op": "hello", "id": _HELLO_ID, "version": VERSION}))
 	while is_open and _queued and _has_room_for(_queued[0]):
 		_send(_queued.pop_front())
-	_socket.flush()
 
 
 ## Hangs up, and answers all that still wait.
@@ -79,7 +78,7 @@ func close() -> void:
 	var unanswered := _under_way + _queued
 	_under_way.clear()
 	_queued.clear()
-	_socket = null
+	_line = null
 	is_open = false
 	for waiting: NavcoreRequest in unanswered:
 		waiting.refuse("closed", "the connection left the scene tree")
@@ -103,17 +102,17 @@ func _send(next: NavcoreRequest) -> void:
 		)
 	else:
 		_under_way.append(next)
-		_socket.send(next.bytes)
+		_line.send(next.bytes)
 
 
 func _take(message: Variant) -> void:
 	var reply: Dictionary = message if message is Dictionary else {}
 	if not reply.has("status"):
-		_socket.problem = "that is not a navcore server"
+		_line.problem = "that is not a navcore server"
 	elif not is_open:
 		_greet(reply)
 	elif reply.status == "busy":
-		_socket.problem = "the server is busy"  # It comes out of turn, so all are sent afresh.
+		_line.problem = "the server is busy"  # It comes out of turn, so all are sent afresh.
 	elif _under_way:
 		var oldest: NavcoreRequest = _under_way.pop_front()
 		oldest.answered.emit(reply)
@@ -121,7 +120,7 @@ func _take(message: Variant) -> void:
 
 func _greet(reply: Dictionary) -> void:
 	if reply.status != "ok":
-		_socket.problem = reply.get("message", reply.status)
+		_line.problem = reply.get("message", reply.status)
 		return
 	var is_new: bool = reply.server != hello.get("server", "")
 	hello = reply
@@ -131,7 +130,7 @@ func _greet(reply: Dictionary) -> void:
 
 
 func _drop(reason: String) -> void:
-	_socket = null
+	_line = null
 	is_open = false
 	_has_said_hello = false
 	_queued.assign(_under_way + _queued)
