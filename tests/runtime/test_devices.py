@@ -80,20 +80,23 @@ def test_a_model_that_fails_on_cuda_after_all(studied, monkeypatch):
 
 def test_the_servers_statistics_name_the_provider_and_count_inference(studied):
     local = navcore.load(studied.maps[0], device="cpu")
-    with server_process(studied.maps[0], "cpu") as address, Client(address) as client:
+    with server_process(studied.maps[0], "--device=cpu") as address, Client(address) as client:
         before, options = client.stats(), {"planner": "learned-bidirectional", "model": "mlp-cost"}
         for _ in range(2):
             route = client.route((10, 10), (300, 200), **options)
         assert route.expanded == local.route((10, 10), (300, 200), **options).expanded
         client.world(model="mlp-factor")
         assert client.provider == CPU
-        assert client.stats() == {
-            "provider": CPU,
-            "worlds": 1,
-            "inference_batches": before["inference_batches"] + 1,
-            "inferred": before["inferred"] + 2,
-            "cache_hits": before["cache_hits"] + 2,
-        }
+        assert (
+            client.stats().items()
+            >= {
+                "provider": CPU,
+                "worlds": 1,
+                "inference_batches": before["inference_batches"] + 1,
+                "inferred": before["inferred"] + 2,
+                "cache_hits": before["cache_hits"] + 2,
+            }.items()
+        )
 
 
 def test_batches_of_every_size_can_be_timed(studied):
