@@ -47,6 +47,7 @@ def test_the_trained_table_beats_random_ones_in_unseen_arenas(flat):
     assert training.score(flat._q_table(), USUAL) > best_by_chance + 1
 
 
+@pytest.mark.slow
 def test_training_again_gives_the_stored_table(flat):
     np.testing.assert_array_equal(training.train(0, Learning()).table, flat._q_table())
 
@@ -68,6 +69,7 @@ def test_a_world_that_starts_from_a_random_table_improves_online(flat, tmp_path)
     assert first < 0
 
 
+@pytest.mark.slow
 def test_bake_takes_rewards_and_draws_the_table(flat, tmp_path):
     dem, path = write_dem(tmp_path / "dem.tif", np.zeros((4, 4))), tmp_path / "map.nav"
     options = "--learn=none", "--reward=collision=0", "--q-plot", tmp_path / "q.png"

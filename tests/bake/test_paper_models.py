@@ -108,6 +108,7 @@ def test_astar_and_bidirectional_astar_follow_its_maps(studied, model):
     assert two[:, 0].sum() < sum(route.expanded for route in terrain.routes(*ends, None, "astar"))
 
 
+@pytest.mark.slow
 def test_a_bake_trains_one_that_tells_uphill_from_downhill(tmp_path):
     ramp = write_dem(tmp_path / "ramp.tif", np.tile(np.arange(30.0), (30, 1)))
     options = "--profile=langmuir", "--learn=mlp-factor", "--samples=60000", "--device=cpu"
@@ -215,6 +216,7 @@ def test_models_that_are_added_side_by_side_are_both_kept(studied, tmp_path):
     assert set(navcore.load(path)._layer(None).info.models) == {*"abcd", *MLPS}
 
 
+@pytest.mark.slow
 def test_refusals_leave_the_maps_alone(studied, make_map, tmp_path):
     stranger = make_map(hills(30, 40, seed=77), ("length",))._archive.path
     before, options = studied.maps[0].read_bytes(), ("--model=mlp-cost", "--data", studied.data)

@@ -46,6 +46,7 @@ def test_without_torch_the_rest_is_baked_and_the_extra_is_named(dem, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_equal_bakes_are_equal_files_that_name_no_folder(dem, tmp_path):
     for name in ("a.nav", "b.nav"):
         manifest = bake_map(dem, tmp_path / name).manifest
@@ -57,6 +58,7 @@ def test_equal_bakes_are_equal_files_that_name_no_folder(dem, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_only_stages_whose_inputs_changed_are_repeated(dem, old_map, tmp_path):
     kept = bake_map(dem, old_map, ["adult", "length"]).notes
     assert kept == ["kept from the previous map: terrain, mesh, graph/adult, avoidance"]

@@ -13,10 +13,11 @@ import navcore
 from tests.commands import assert_fails_plainly, navcore_command, without_torch
 
 
+@pytest.mark.slow
 def test_loadtest_moves_ten_thousand_agents_over_tujunga(tujunga_path):
-    result = navcore_command("loadtest", tujunga_path, "--agents=10000", "--ticks=100", "--json")
+    result = navcore_command("loadtest", tujunga_path, "--agents=10000", "--ticks=300", "--json")
     figures = json.loads(result.stdout)
-    assert (figures["agents"], figures["ticks"]) == (10_000, 100)
+    assert (figures["agents"], figures["ticks"]) == (10_000, 300)
     assert figures["searches"] > 10_000
     assert figures["arrivals"] > 500
     assert figures["metres_walked"] > 30_000
@@ -59,6 +60,7 @@ def test_a_bad_load_is_refused(options, message):
     assert_fails_plainly(navcore_command("loadtest", *options), message)
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_start_to_picture(tmp_path):
     result = navcore_command("demo", cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
@@ -73,6 +75,7 @@ def test_the_demo_runs_from_start_to_picture(tmp_path):
     assert (blue - red > 0.3).sum() > 5000  # the routes
 
 
+@pytest.mark.slow
 def test_without_torch_the_demo_runs_the_rest_and_names_the_extra(tmp_path):
     result = navcore_command("demo", "--out", tmp_path / "out", **without_torch(tmp_path))
     assert "`train` extra" in result.stdout

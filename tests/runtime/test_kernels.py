@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 STORED = Path(__file__).parents[1] / "formats/map-v1.nav"
 
 SCENE = f"""
@@ -41,6 +43,7 @@ def test_a_second_process_compiles_nothing():
     assert "data saved" not in log
 
 
+@pytest.mark.slow
 def test_the_search_counts_no_references(tmp_path):
     script = f"""
 import navcore

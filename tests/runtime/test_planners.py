@@ -49,6 +49,7 @@ def test_fast_returns_real_paths_near_the_best_for_far_less_work(tujunga_path, p
     assert terrain._layer(profile).info.auto == "fast"
 
 
+@pytest.mark.slow
 def test_a_large_map_is_small_and_keeps_its_promises_among_cliffs(bake, data, monkeypatch):
     monkeypatch.setattr(sizes, "LARGE_CELLS", 100_000)
     with rasterio.open(data / "dem/exploradores_aster30.tif") as source:
