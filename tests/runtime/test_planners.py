@@ -32,6 +32,7 @@ def excess(routes, least):
 
 
 @pytest.mark.parametrize("profile", ["tobler", "adult", "langmuir", "length"])
+@pytest.mark.slow
 def test_fast_returns_real_paths_near_the_best_for_far_less_work(tujunga_path, profile):
     terrain = navcore.load(tujunga_path)
     *ends, least = sample(terrain, profile)
