@@ -12,20 +12,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore import checks, limits
-from navcore.arrays import Floats, Ints, Points
+from navcore.arrays import Floats, Ints
 from navcore.crowd import orders
 from navcore.crowd.crowd import AVOIDANCES, Crowd, Rules
 from navcore.crowd.frames import Frame
 from navcore.crowd.groups import slots_round
 from navcore.crowd.learning import Learning, Lesson
 from navcore.crowd.tables import load_table, save_table, table_in
-from navcore.crowd.traits import checked_trait, checked_traits
+from navcore.crowd.traits import checked_each, checked_motion, checked_trait, checked_traits
 from navcore.crowd.undo import remember
 from navcore.crowd.ways import metres_left, way_of
 from navcore.dispatch.dispatcher import Dispatcher
 from navcore.errors import InputError
 from navcore.map import Map
-from navcore.plane import as_points, as_rows
+from navcore.plane import as_rows
 from navcore.planning.layer import Layer
 from navcore.planning.planners import Choice, method_for
 from navcore.saving import Saved, Settings, write_world
@@ -38,7 +38,6 @@ from navcore.threads import thread_count
 
 # By default planning takes about as long as moving does. A paused game can spare more.
 _LEAST_BUDGET, _BUDGET_PER_AGENT, _PAUSED_BUDGET = 50_000, 6, 200_000
-_FASTEST = 1e4  # m/s, of what the caller moves
 
 
 class World:
@@ -239,7 +238,7 @@ class World:
         if together and len(given) != 1:
             raise InputError(f"agents that go together have one goal, not {len(given)}")
         given = checks.one_or_each(given, len(rows), "goals")
-        urgencies = _each(urgency, len(rows), "urgency")
+        urgencies = checked_each(urgency, len(rows), "urgency")
         with self._network.lock:
             crowd.surface = self._map._ground
             points, cells = places.snap(crowd.surface, given, snap, "goal")
@@ -279,7 +278,7 @@ class World:
         `velocity`, or stands.
         """
         rows = self._rows_of(ids)
-        orders.drive(self._crowd, rows, *_motion(to, velocity, len(rows)))
+        orders.drive(self._crowd, rows, *checked_motion(to, velocity, len(rows)))
 
     def place(self, ids: ArrayLike, positions: ArrayLike, *, snap: float | None = None) -> None:
         """Put agents somewhere at once, as to correct them from a game's physics. Orders stand."""
@@ -308,8 +307,8 @@ class World:
     ) -> None:
         """Move their centres as `drive` does agents, and turn them at once to `angle` radians."""
         rows = self._obstacle_rows(obstacles)
-        turns = None if angle is None else np.exp(1j * _each(angle, len(rows), "angle"))
-        self._crowd.scenery.move(rows, *_motion(to, velocity, len(rows)), turns)
+        turns = None if angle is None else np.exp(1j * checked_each(angle, len(rows), "angle"))
+        self._crowd.scenery.move(rows, *checked_motion(to, velocity, len(rows)), turns)
 
     def remove_obstacle(self, obstacle: int) -> None:
         (row,) = self._obstacle_rows(checks.whole(obstacle, "an obstacle's id", 0))
@@ -358,7 +357,9 @@ class World:
     def _pursue(self, ids: ArrayLike, others: ArrayLike, distance: ArrayLike, flees: bool) -> None:
         rows, crowd = self._rows_of(ids), self._crowd
         quarries = checks.one_or_each(self._rows_of(others), len(rows), "other agents")
-        distances = _each(checks.within(distance, "distance", 0.05, 1e6), len(rows), "distance")
+        distances = checked_each(
+            checks.within(distance, "distance", 0.05, 1e6), len(rows), "distance"
+        )
         for row in rows[rows == quarries][:1]:
             raise InputError(
                 f"agent {crowd.ids[row]} cannot {'flee' if flees else 'follow'} itself"
@@ -396,16 +397,3 @@ def _checked(map: Map) -> Map:
     if not isinstance(map, Map):
         raise InputError(f"a world needs a map from navcore.load, not a {type(map).__name__}")
     return map
-
-
-def _each(values: ArrayLike, count: int, name: str) -> Any:
-    return checks.one_or_each(checks.finite(values, name).ravel(), count, f"values of {name}")
-
-
-def _motion(
-    to: ArrayLike | None, velocity: ArrayLike | None, count: int
-) -> tuple[Points | None, Points]:
-    given = checks.within((0, 0) if velocity is None else velocity, "velocity", -_FASTEST, _FASTEST)
-    velocities = checks.one_or_each(checks.points(given, "velocity"), count, "velocities")
-    ends = None if to is None else checks.one_or_each(checks.points(to, "to"), count, "points")
-    return None if ends is None else as_points(ends), as_points(velocities)
