@@ -61,7 +61,7 @@ def test_planners_equal_dijkstra_on_tujunga(tujunga_path, data, profile):
     terrain = navcore.load(tujunga_path)
     with rasterio.open(data / "dem/bigtujunga_srtm30_utm.tif") as source:
         heights = source.read(1).astype(float)
-    start, *goals = ground_nodes(terrain, np.random.default_rng(ALL_PROFILES.index(profile)), 12)
+    start, *goals = ground_nodes(terrain, np.random.default_rng(ALL_PROFILES.index(profile)), 25)
     assert_optimal(
         terrain, profile, start, goals, oracle.dijkstra(heights, 30, profile, [start])[goals]
     )
