@@ -30,6 +30,10 @@ class Limit:
 
 CELLS = Limit("NAVCORE_MAX_CELLS", 40_000_000, "cells")
 SOURCE_CELLS = Limit("NAVCORE_MAX_SOURCE_CELLS", 400_000_000, "cells in the source raster")
+TEXT_BYTES = Limit("NAVCORE_MAX_TEXT_BYTES", 256 << 20, "bytes in one text file")
+FEATURES = Limit("NAVCORE_MAX_FEATURES", 5_000_000, "features in one vector layer")
+MESH_TRIANGLES = Limit("NAVCORE_MAX_MESH_TRIANGLES", 50_000_000, "triangles in one export")
+MATRIX_PAIRS = Limit("NAVCORE_MAX_MATRIX_PAIRS", 25_000_000, "pairs in one matrix")
 AGENTS = Limit("NAVCORE_MAX_AGENTS", 1_000_000, "agents")
 OBSTACLES = Limit("NAVCORE_MAX_OBSTACLES", 100_000, "obstacles")
 CORNERS = Limit("NAVCORE_MAX_CORNERS", 10_000, "corners in one polygon")

@@ -33,6 +33,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     max_slope: Positive | None = None  # rise over run, uphill or down
     radius: Positive = 0.3  # m
     height: Positive = 1.8  # m
+    # By kind of ground: how many times as long and as tiring it is. None bars it.
+    cover: dict[str, Positive | None] = {}
 
     @property
     def unit(self) -> str:

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 import navcore
-from navcore.cli.info import describe
 from navcore.cli.progress import progress_bar
 from navcore_bake.learning import Training
 from navcore_bake.options import training_options
+from navcore_bake.summary import describe
 
 
 @click.command()

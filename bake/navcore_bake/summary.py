@@ -1,26 +1,9 @@
-"""`navcore info`."""
+"""A map in a few lines of text."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
-
-import click
-
-from navcore.cli.options import device_option
 
 if TYPE_CHECKING:
     from navcore.storage.manifest import Manifest
-
-
-@click.command()
-@click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
-@device_option
-def info(map_path: Path, device: str) -> None:
-    """Describe a baked map."""
-    from navcore.inference.device import Device
-    from navcore.storage.archive import Archive
-
-    text, provider = describe(Archive(map_path).manifest), Device(device).provider
-    click.echo(f"{text}\ninference {provider}")
 
 
 def describe(manifest: "Manifest") -> str:

@@ -1,0 +1,1 @@
+"""The terrain, for game engines."""

@@ -1,0 +1,1 @@
+"""Answers about a map, as files that a GIS opens."""

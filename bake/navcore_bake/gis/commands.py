@@ -1,0 +1,5 @@
+"""Subcommands of `navcore export`."""
+
+import click
+
+COMMANDS: list[click.Command] = []
