@@ -16,7 +16,7 @@ from navcore.plane import as_points, as_rows
 from navcore.planning.estimates import heuristic_maps
 from navcore.planning.layer import Layer
 from navcore.planning.links import Link
-from navcore.planning.network import FACTOR_RANGE, Network
+from navcore.planning.network import Network
 from navcore.planning.planners import Choice, method_for
 from navcore.planning.route import Route, RouteStatus
 from navcore.planning.routes import Order, end_to_end, plan_partly, plan_routes, plan_to_nearest
@@ -28,6 +28,7 @@ from navcore.storage.manifest import Q_TABLE
 from navcore.terrain import georeference, places
 from navcore.terrain.areas import patch_of
 from navcore.terrain.clearance import clearance_for
+from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.places import Places
 from navcore.terrain.rays import cast_rays
 from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
@@ -278,9 +279,9 @@ class Map:
         with self._network.lock:
             layer = self._layer(profile, radius)
             here, there = map(
-                layer.enter, places.snap_pairs(self._ground, start_rows, goal_rows, snap)
+                layer.enter, places.snap_pairs(layer.ground, start_rows, goal_rows, snap)
             )
-            return checks.one_or_many(layer.joined(here.nodes, there.nodes), starts, goals)
+            return checks.one_or_many(layer.reach.joined(here.nodes, there.nodes), starts, goals)
 
     def random_points(
         self,
@@ -385,16 +386,16 @@ class Map:
         self, order: Order, starts: Floats, goals: Floats, partial: bool, snap: float | None
     ) -> list[Route]:
         if not partial:
-            here, there = places.snap_pairs(self._ground, starts, goals, snap)
+            here, there = places.snap_pairs(order.layer.ground, starts, goals, snap)
             return plan_routes(order, order.layer.enter(here), order.layer.enter(there))
         here = self._places(order.layer, starts, snap, "start")
         there = places.nearest(
-            self._ground, as_points(goals), places.snap_distance(self._ground, snap)
+            order.layer.ground, as_points(goals), places.snap_distance(self._ground, snap)
         )
         return plan_partly(order, here, order.layer.enter(there))
 
     def _places(self, layer: Layer, rows: Floats, snap: float | None, name: str) -> Places:
-        return layer.enter(places.snap(self._ground, rows, snap, name))
+        return layer.enter(places.snap(layer.ground, rows, snap, name))
 
     def _lifted(self, spots: Places) -> Floats:
         rows = as_rows(spots.points, heights_at(self._ground, spots.points))

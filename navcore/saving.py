@@ -17,16 +17,18 @@ from navcore.crowd.routes import ROUTE_TYPES, Routes
 from navcore.crowd.traits import RANGES
 from navcore.errors import InputError
 from navcore.planning.links import Link
-from navcore.planning.network import FACTOR_RANGE, Network
+from navcore.planning.network import Network
 from navcore.planning.saved_edits import Edits, edits_of, make_again
 from navcore.records import Records
 from navcore.storage.bundles import Bundle, write_bundle
 from navcore.storage.manifest import Header
+from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.surface import nodes_at
 
 _LATEST = Header("navcore-world", 1)
 _LARGEST = 1e30
-_MAY_BE_INFINITE = "least_remaining", "remaining_at_retry", "max_slope", "route_cost", "underside"
+_LIMITS = "max_up", "max_down", "max_across"
+_MAY_BE_INFINITE = "least_remaining", "remaining_at_retry", "route_cost", "underside", *_LIMITS
 
 Whole = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 Measure = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
@@ -124,6 +126,9 @@ class Saved:
         self._edges = self._numbers("edges", np.complex128, None, 2)
         self._check_agents()
         self._check_solids()
+        # This map may have the same profiles in another order.
+        numbers = np.array([network.profiles.index(name) for name, _ in self.header.layers], int)
+        self._agents["profile"] = numbers[self._agents["layer"]]
 
     def make_edits(self) -> None:
         network, present = self._network, edits_of(self._network)
@@ -206,6 +211,7 @@ class Saved:
             "last_corner": (NO_ROUTE, math.inf),
             **dict.fromkeys(("origin", "destination_cell"), (-1, self._cells - 1)),
             **dict.fromkeys(("acceleration", "stall", "pace", "reach"), (0, _LARGEST)),
+            **dict.fromkeys((*_LIMITS, "critical_slope"), (1e-3, math.inf)),
             "sight": (RANGES["radius"][0], 1e9),
             "state": (0, max(AgentState)),
             "action": (0, ACTIONS - 1),

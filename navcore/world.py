@@ -92,6 +92,7 @@ class World:
         rules = Rules(avoidance, settings.arrival_distance, settings.seed, settings.replan, lesson)
         table = map._q_table() if q_table is None else load_table(q_table)
         self._crowd = Crowd(map._ground, table, rules, threads)
+        self._crowd.slowing = self._network.shared.cover.slowing
         self._undo: Callable[[], None] | None = None
         self._phase_seconds = 0.0, 0.0  # of the last step: planning, and moving
         with self._network.lock:
@@ -162,12 +163,14 @@ class World:
             mask=mask,
         )
         with self._network.lock:
-            spots = places.snap(self._map._ground, rows, snap, "position")
+            spots = places.snap(layer.ground, rows, snap, "position")
             for x, y in rows[spots.nodes < 0, :2][:1]:
                 raise InputError(
-                    f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked"
+                    f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked, "
+                    f"or barred to {usual.name}"
                 )
             traits["layer"] = self._layers_for(usual.name, traits["radius"])
+        traits["profile"] = np.array(self._map.profiles.index(usual.name))
         new = crowd.newcomers(spots.points, traits["radius"], traits["speed"], layer.gait)
         for field, values in traits.items():
             new[field] = values
@@ -240,14 +243,13 @@ class World:
         given = checks.one_or_each(given, len(rows), "goals")
         urgencies = checked_each(urgency, len(rows), "urgency")
         with self._network.lock:
-            crowd.surface = self._map._ground
-            points, cells = places.snap(crowd.surface, given, snap, "goal")
+            points, cells = self._snapped(rows, given, snap, "goal")
             orders.land(crowd, rows)
             is_group = together and len(rows) > 1
             slots = np.zeros_like(points)
             if is_group:
                 crowd.prepare(0.0)
-                slots = slots_round(points[0], crowd.agents[rows], crowd.scene)
+                slots = slots_round(points[0], crowd.agents[rows], crowd.stage)
         crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
         crowd.agents["urgency"][rows], crowd.agents["destination_cell"][rows] = urgencies, cells
         orders.set_goals(crowd, rows, points + slots)
@@ -285,7 +287,7 @@ class World:
         rows = self._rows_of(ids)
         given = checks.one_or_each(checks.points(positions, "positions"), len(rows), "positions")
         with self._network.lock:
-            points = places.snap(self._map._ground, given, snap, "position").points
+            points = self._snapped(rows, given, snap, "position").points
         orders.place(self._crowd, rows, points)
 
     def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
@@ -367,6 +369,11 @@ class World:
         with self._network.lock:
             orders.land(crowd, rows)
         orders.pursue(crowd, rows, crowd.ids[quarries], distances, flees)
+
+    def _snapped(self, rows: Ints, given: Floats, snap: float | None, name: str) -> places.Places:
+        self._crowd.surface = ground = self._map._ground
+        spots = places.snap(ground, given, snap, name)
+        return self._crowd.off_barred_ground(rows, spots, places.snap_distance(ground, snap))
 
     def _prepare(self, layer: Layer) -> None:
         """Check that the planner can run here, and load its model."""

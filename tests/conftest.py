@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, settings
 
 import navcore
 from navcore_bake.pipeline import bake_map
-from navcore_bake.terrain.raster import RasterOptions
 from tests.commands import run_here
 from tests.terrain import ALL_PROFILES, hills, write_dem
 
@@ -45,7 +44,7 @@ def bake(tmp_path_factory):
         path = folder / f"{next(numbers)}.nav"
         if isinstance(source, np.ndarray):
             source = write_dem(path.with_suffix(".tif"), source, size)
-        bake_map(source, path, profiles, learn, RasterOptions(**options))
+        bake_map(source, path, profiles, learn, **options)
         return path
 
     yield run

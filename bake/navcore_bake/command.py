@@ -1,49 +1,65 @@
 """`navcore bake`."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import navcore
 from navcore.cli.progress import progress_bar
-from navcore_bake.learning import Training
 from navcore_bake.options import training_options
+from navcore_bake.source_options import source_options
 from navcore_bake.summary import describe
+
+if TYPE_CHECKING:
+    from navcore_bake.layers.settings import LayerSource
+    from navcore_bake.recipe import Recipe
+
+# By flag: the kind of layer, and what it is.
+_LAYERS = {
+    "land_cover": ("land_cover", "A raster or polygons of classes, which --classes explains."),
+    "cost_raster": ("cost", "Factors on every profile's cost, which slow nobody."),
+    "roads": ("roads", "Lines to walk on, with any bridges."),
+    "rivers": ("rivers", "Lines or polygons of water."),
+    "barriers": ("barriers", "Lines or polygons that nobody crosses."),
+}
+
+
+def _layer_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--classes", metavar="FILE.csv", help="The land cover's table.")(command)
+    for name, (_, text) in reversed(_LAYERS.items()):
+        flag = f"--{name.replace('_', '-')}"
+        command = click.option(flag, metavar="FILE", multiple=True, help=text)(command)
+    return command
 
 
 @click.command()
-@click.argument("source", type=click.Path(path_type=Path))
+@click.argument("source", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(
     "-o",
     "--output",
     metavar="MAP.nav",
-    required=True,
-    type=click.Path(path_type=Path),
     help="The map to write. An older one is replaced only once the new one is whole.",
 )
 @click.option(
     "--profile",
     "profiles",
-    metavar="NAME",
+    metavar="NAME_OR_TOML",
     multiple=True,
-    help="length, tobler, langmuir or adult. Repeat it for several.  [default: adult]",
+    help="An agent (adult, elder, family, pursuer, mule, ox_cart), a cost function (such as "
+    "length, tobler or langmuir) or a file. Repeat it for several.  [default: adult]",
 )
+@click.option("--neighbours", type=click.Choice([8, 16]), help="Of each cell.  [default: 8]")
+@source_options
+@_layer_options
 @click.option(
     "--learn",
     metavar="MODEL",
-    default="auto",
-    help="auto (train a heuristic if torch is installed), none, landmark-mix, mlp-cost or "
-    "mlp-factor.",
+    help="auto (the default: train a heuristic if torch is installed), none, landmark-mix, "
+    "mlp-cost or mlp-factor.",
 )
 @training_options
-@click.option("--crs", metavar="CRS", help="The source's CRS, if it states none or a wrong one.")
-@click.option(
-    "--cell-size",
-    metavar="M",
-    type=float,
-    help="Metres a cell: the size to resample to, or the size of an image's pixels.",
-)
-@click.option("--z-scale", metavar="K", type=float, help="Metres per unit of the source's heights.")
 @click.option(
     "--reward",
     "rewards",
@@ -51,62 +67,68 @@ from navcore_bake.summary import describe
     multiple=True,
     help="For the Q-table: collision, delay, deviation, rejoin or clear. Repeat it for several.",
 )
-@click.option(
-    "--q-plot",
-    metavar="FILE.png",
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="Draw the Q-table's learning curve and policy.",
-)
-def bake(
-    source: Path,
-    output: Path,
-    profiles: tuple[str, ...],
-    learn: str,
-    samples: int,
-    seed: int,
-    device: str,
-    crs: str | None,
-    cell_size: float | None,
-    z_scale: float | None,
-    rewards: tuple[str, ...],
-    q_plot: Path | None,
-) -> None:
-    """Turn a DEM, or a Moving AI .map file, into a map."""
-    from navcore_bake.pipeline import bake_map
-    from navcore_bake.terrain.raster import RasterOptions
+@click.option("--q-plot", metavar="FILE.png", help="Draw the Q-table's learning curve and policy.")
+@click.pass_context
+def bake(context: click.Context, /, **flags: Any) -> None:
+    """Turn a DEM, its tiles, or a Moving AI .map file into a map.
 
-    learning = _learning_with(rewards)
-    if q_plot is not None and q_plot.suffix.lower() != ".png":
-        raise navcore.InputError(f"--q-plot must name a .png file, not {q_plot}")
+    SOURCE may also be a TOML recipe, whose settings any flags override.
+    """
+    unset = click.core.ParameterSource.DEFAULT
+    given = {key: flags[key] for key in flags if context.get_parameter_source(key) != unset}
+    recipe = _recipe_of(given)
+    if not recipe.output:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    if recipe.q_plot is not None and not recipe.q_plot.lower().endswith(".png"):
+        raise navcore.InputError(f"--q-plot must name a .png file, not {recipe.q_plot}")
+    from navcore_bake.pipeline import bake_recipe
+
+    output = Path(recipe.output)
     with progress_bar() as report:
-        options = RasterOptions(crs, cell_size, z_scale)
-        training = Training(samples, seed, device)
-        baked = bake_map(
-            source, output, profiles or ("adult",), learn, options, report, training, learning
-        )
-    click.echo(describe(baked.manifest))
-    for note in baked.notes:
-        click.echo(note)
+        baked = bake_recipe(recipe, output, report)
+    click.echo("\n".join([describe(baked.manifest), *baked.notes]))
     click.echo(f"wrote {output} ({output.stat().st_size / 1e6:,.1f} MB)")
-    if q_plot is not None:
+    if recipe.q_plot is not None:
         from navcore_bake.avoidance.picture import draw_avoidance
 
-        draw_avoidance(output, q_plot)
-        click.echo(f"wrote {q_plot}")
+        draw_avoidance(output, Path(recipe.q_plot))
+        click.echo(f"wrote {recipe.q_plot}")
 
 
-def _learning_with(rewards: tuple[str, ...]) -> "navcore.Learning":
-    from navcore import checks
-    from navcore.crowd.learning import REWARDS
+def _recipe_of(flags: dict[str, Any]) -> "Recipe":
+    from msgspec.structs import replace
 
+    from navcore_bake.recipe import Recipe, read_recipe
+
+    first, *others = source = flags.pop("source")
+    if others and any(name.lower().endswith(".toml") for name in source):
+        raise navcore.InputError("a recipe names its own sources, so give it alone")
+    recipe = read_recipe(Path(first)) if first.lower().endswith(".toml") else Recipe(source=source)
+    layers, rewards = _layers_of(flags), _rewards_of(flags.pop("rewards", ()))
+    kept = (layer for layer in recipe.layers if layer.kind not in [new.kind for new in layers])
+    return replace(recipe, **flags, layers=(*kept, *layers), rewards=recipe.rewards | rewards)
+
+
+def _layers_of(flags: dict[str, Any]) -> list["LayerSource"]:
+    from navcore_bake.layers.settings import LayerSource
+
+    classes = flags.pop("classes", None)
+    if classes is not None and "land_cover" not in flags:
+        raise navcore.InputError("--classes explains a --land-cover, so give that too")
+    return [
+        LayerSource(kind, file, classes=classes if kind == "land_cover" else None)  # type: ignore[arg-type]
+        for name, (kind, _) in _LAYERS.items()
+        for file in flags.pop(name, ())
+    ]
+
+
+def _rewards_of(flags: tuple[str, ...]) -> dict[str, float]:
     weights = {}
-    for name, _, weight in (reward.partition("=") for reward in rewards):
+    for name, _, weight in (flag.partition("=") for flag in flags):
         try:
-            weights[checks.choice(name.strip().lower(), REWARDS, "reward")] = float(weight)
-        except navcore.NavError:
-            raise
+            weights[name.strip().lower()] = float(weight)
         except ValueError:
             raise navcore.InputError(
                 f"--reward {name[:40]} needs a number, as in {name[:40]}=2.5"
             ) from None
-    return navcore.Learning(**weights)
+    return weights

@@ -7,9 +7,10 @@ from navcore.hierarchy.guide import BEARINGS
 from navcore.hierarchy.portals import NO_PORTAL
 from navcore.hierarchy.tiles import Tiles, build_tiles
 from navcore.mobility import Profile
-from navcore.search.flood import fill_field, new_flood
-from navcore.storage.manifest import GraphInfo, GraphPart, graph_member
-from navcore.terrain.grid import Costs, fill_costs, grid_of, reversed_grid
+from navcore.search.flood import fill_field
+from navcore.storage.manifest import GraphInfo, GraphPart, Neighbours, graph_member
+from navcore.terrain.costs import fill_costs
+from navcore.terrain.grid import COLUMNS, ROWS, Costs, flood_for, grid_of, reversed_grid
 from navcore.terrain.regions import label_regions
 from navcore.terrain.surface import Surface
 from navcore.terrain.window import Window
@@ -23,19 +24,21 @@ _ROWS_PER_TASK = 256
 _SAMPLE = 1 << 20
 
 
-def bake_graph(surface: Surface, profile: Profile) -> tuple[GraphInfo, Parts]:
-    costs = _arc_costs(surface, profile)
+def bake_graph(
+    surface: Surface, profile: Profile, neighbours: Neighbours
+) -> tuple[GraphInfo, Parts]:
+    costs = _arc_costs(surface, profile, neighbours)
     regions = np.empty(surface.heights.shape, np.int32)
     region_count = label_regions(surface, costs, regions)
-    cheapest = costs.min(axis=0).min(axis=0).astype(float)
-    least_arc = min(cheapest[0::2].min(), cheapest[1::2].min() / np.sqrt(2))
+    least_arc = (costs.min(axis=0).min(axis=0) / np.hypot(ROWS, COLUMNS)[:neighbours]).min()
     least_arc = float(least_arc) if np.isfinite(least_arc) else surface.cell_size
-    typical_arc = _percentile(costs.ravel(), 50, least_arc)
+    typical_arc = _percentile(costs[:, :, :8].ravel(), 50, least_arc)
     count = landmark_count(surface)
-    table, quantum = _cell_potentials(costs, regions.ravel(), count, least_arc, typical_arc)
+    sites = regions.ravel() if profile.gait.is_reversible else _heartlands(surface, costs, regions)
+    table, quantum = _cell_potentials(costs, sites, count, least_arc, typical_arc)
     tiles = build_tiles(costs, available())
     rate = least_arc / surface.cell_size
-    info = GraphInfo(region_count, rate, typical_arc, is_large(surface), count, quantum)
+    info = GraphInfo(neighbours, region_count, rate, typical_arc, is_large(surface), count, quantum)
     parts: dict[GraphPart, np.ndarray] = {
         "costs": costs,
         "regions": regions,
@@ -43,20 +46,34 @@ def bake_graph(surface: Surface, profile: Profile) -> tuple[GraphInfo, Parts]:
         "portals": tiles.portals,
         "arcs": tiles.arcs,
         "trees": tiles.trees,
-        "bearings": _bearings(tiles, regions.ravel(), costs.shape[1], least_arc, quantum),
+        "bearings": _bearings(tiles, sites, costs.shape[1], least_arc, quantum),
     }
     return info, {graph_member(profile.name, part): array for part, array in parts.items()}
 
 
-def _arc_costs(surface: Surface, profile: Profile) -> Costs:
+def _arc_costs(surface: Surface, profile: Profile, neighbours: int) -> Costs:
     rows, columns = surface.heights.shape
-    costs = np.empty((rows, columns, 8), np.float32 if is_large(surface) else np.float64)
+    costs = np.empty((rows, columns, neighbours), np.float32 if is_large(surface) else np.float64)
     bands = [
         Window(top, min(top + _ROWS_PER_TASK, rows), 0, columns)
         for top in range(0, rows, _ROWS_PER_TASK)
     ]
     spread(lambda i: fill_costs(surface, profile.gait, bands[i], costs), len(bands), available())
     return costs
+
+
+def _heartlands(surface: Surface, costs: Costs, regions: Ints32) -> Ints32:
+    """By cell, its region if it lies in that one's largest patch, and otherwise -1.
+
+    A landmark on a peak that nobody can climb, or in a pit that nobody can leave, tells nothing.
+    """
+    patches = np.empty_like(regions)
+    count, is_open = label_regions(surface, costs, patches, two_way=True), regions >= 0
+    owners, largest = np.empty(count, np.int32), np.empty(regions.max() + 1, np.int32)
+    owners[patches[is_open]] = regions[is_open]
+    by_size = np.argsort(np.bincount(patches[is_open]), kind="stable")
+    largest[owners[by_size]] = by_size  # The last for each region stands.
+    return np.where(patches == largest[regions], regions, np.int32(-1)).ravel()
 
 
 def _percentile(values: Costs, percent: float, least: float) -> float:
@@ -75,7 +92,7 @@ def _cell_potentials(
     landmarks = [ground[chosen] for chosen in nodes_near(ground, regions, costs.shape[1], places)]
 
     def field(sources: Ints, backwards: bool) -> Floats:
-        flood = new_flood(len(regions), 1.5 * least_arc, 0, len(sources), paths=False)
+        flood = flood_for(forward, 1.5 * least_arc, len(sources), paths=False)
         fill_field(flood, reversed_grid(forward) if backwards else forward, sources)
         return flood.costs
 

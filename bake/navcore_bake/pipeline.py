@@ -1,38 +1,45 @@
 """A whole bake, from a source file to a map file."""
 
-import hashlib
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 import navcore
 from navcore import checks
 from navcore.cli.progress import Report
-from navcore.crowd.learning import Learning
+from navcore.crowd.learning import REWARDS, Learning
 from navcore.inference.device import DEVICES, Device
-from navcore.mobility import PROFILES, Profile
+from navcore.mobility import Profile
 from navcore.planning.layer import Layer, Shared
 from navcore.storage import manifest
 from navcore.storage.archive import replacing
-from navcore.storage.manifest import GraphInfo, LayerInfo, Manifest, ModelInfo, TerrainInfo
+from navcore.storage.manifest import (
+    GraphInfo,
+    LayerInfo,
+    Manifest,
+    ModelInfo,
+    Neighbours,
+    TerrainInfo,
+)
+from navcore.terrain.cover import read_cover
 from navcore.terrain.surface import Surface
 from navcore_bake.attached import dropped, keep_attached
 from navcore_bake.avoidance.stage import bake_q_table
+from navcore_bake.cover import bake_cover, digest_of
 from navcore_bake.extras import FOR_TRAINING, lack_of, require_training
 from navcore_bake.graph import bake_graph
 from navcore_bake.learning import MIX, MLPS, Training
+from navcore_bake.profiles.reading import read_profiles
+from navcore_bake.recipe import Recipe
 from navcore_bake.stages import Parts, Stages
 from navcore_bake.terrain.mesh import bake_mesh
-from navcore_bake.terrain.raster import RasterOptions
 from navcore_bake.terrain.sources import Source, open_source
 from navcore_bake.trials import bake_trials
 
-_AS_STATED = RasterOptions()
 _AS_USUAL = Training()
-_USUAL_REWARDS = Learning()
 
 
 class Baked(NamedTuple):
@@ -43,31 +50,47 @@ class Baked(NamedTuple):
 def bake_map(
     source: Path,
     output: Path,
-    profile_names: Sequence[str] = ("adult",),
+    profiles: Sequence[str] = ("adult",),
     learn: str = "auto",
-    options: RasterOptions = _AS_STATED,
-    report: Report = lambda label, share: None,
-    training: Training = _AS_USUAL,
-    learning: Learning = _USUAL_REWARDS,
+    **settings: Any,
 ) -> Baked:
-    profiles = [
-        PROFILES[checks.choice(name, PROFILES, "profile")] for name in dict.fromkeys(profile_names)
-    ]
-    _check_output(source, output)
-    with open_source(source, options) as opened, replacing(output) as writer:
-        model, notes = _model_for(learn, training)
-        stages = Stages(writer, output)
-        terrain, layers = _run_stages(stages, opened, profiles, model, training, report)
+    """`settings` are a recipe's other keys."""
+    recipe = Recipe(source=(str(source),), profiles=tuple(profiles), learn=learn, **settings)
+    return bake_recipe(recipe, output)
+
+
+def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, share: None) -> Baked:
+    profiles, sources = read_profiles(recipe.profiles), list(map(Path, recipe.source))
+    rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
+    avoidance = recipe.seed, Learning(**rewards)
+    _check_output(sources, output)
+    with open_source(sources, recipe.raster_options) as opened, replacing(output) as writer:
+        training = Training(recipe.samples, recipe.seed, recipe.device)
+        (model, notes), stages = _model_for(recipe.learn, training), Stages(writer, output)
+        terrain, ground = _bake_ground(stages, opened, report)
+        report("reading the layers", 0.03)
+        cover, hashes = bake_cover(stages, recipe.layers, terrain, ground.heights, profiles)
+        names = tuple(profile.name for profile in profiles)
+        # On the CPU, so that the trials do not depend on a GPU.
+        shared = Shared(
+            stages, ground, read_cover(stages, cover, names, terrain.shape), Device("cpu")
+        )
+        layers = [
+            _bake_layer(
+                stages, shared, profile, recipe.neighbours, model, training, _part(report, names, n)
+            )
+            for n, profile in enumerate(profiles)
+        ]
         report("training avoidance", 0.7)
-        inputs = training.seed, learning
-        stages.run("avoidance", inputs, int, lambda: bake_q_table(*inputs))
+        stages.run("avoidance", avoidance, int, lambda: bake_q_table(*avoidance))
         result = Manifest(
             manifest.FORMAT,
             manifest.VERSION,
             f"navcore {navcore.__version__}",
-            opened.hashes,
-            {**options._asdict(), "learn": learn},
+            {**opened.hashes, **hashes},
+            recipe.as_recorded(),
             terrain,
+            cover,
             layers,
             stages.done,
         )
@@ -79,46 +102,36 @@ def bake_map(
     return Baked(result, notes)
 
 
-def _run_stages(
-    stages: Stages,
-    source: Source,
-    profiles: list[Profile],
-    model: str | None,
-    training: Training,
-    report: Report,
-) -> tuple[TerrainInfo, list[LayerInfo]]:
+def _bake_ground(stages: Stages, source: Source, report: Report) -> tuple[TerrainInfo, Surface]:
     report("reading the terrain", 0.0)
     # Always read, since a raster such as a VRT can change while none of its listed files do.
     terrain, heights = source.read()
-    inputs = terrain, hashlib.sha256(heights.data).hexdigest()
+    inputs = terrain, digest_of(heights)
     stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, {manifest.HEIGHTS: heights}))
     heights.flags.writeable = False
     surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
     report("building the mesh", 0.02)
     stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
-    layers = [
-        _bake_layer(
-            stages, surface, profile, model, training, _part(report, profile.name, n, len(profiles))
-        )
-        for n, profile in enumerate(profiles)
-    ]
-    return terrain, layers
+    return terrain, surface
 
 
 def _bake_layer(
     stages: Stages,
-    surface: Surface,
+    shared: Shared,
     profile: Profile,
+    neighbours: Neighbours,
     model: str | None,
     training: Training,
     report: Report,
 ) -> LayerInfo:
     report("cost grids, landmarks and tiles", 0.0)
     steps = [f"graph/{profile.name}"]
-    inputs = stages.key("terrain"), profile
-    graph = stages.run(steps[-1], inputs, GraphInfo, lambda: bake_graph(surface, profile))
+    surface = shared.ground._replace(factors=shared.cover.factors_of(profile.name))
+    inputs = stages.key("terrain"), profile, neighbours, digest_of(surface.factors)
+    graph = stages.run(
+        steps[-1], inputs, GraphInfo, lambda: bake_graph(surface, profile, neighbours)
+    )
     info = LayerInfo(profile, graph, {}, {}, "exact")
-    shared = Shared(stages, surface, Device("cpu"))  # So that the trials do not depend on a GPU.
     if model is not None:
         layer, graph_key = Layer(shared, info), stages.key(steps[-1])
         steps.append(f"model/{profile.name}")
@@ -139,7 +152,8 @@ def _bake_layer(
     return msgspec.structs.replace(tried, models=tried.models | keep_attached(stages, final))
 
 
-def _part(report: Report, name: str, place: int, count: int) -> Report:
+def _part(report: Report, names: tuple[str, ...], place: int) -> Report:
+    name, count = names[place], len(names)
     return lambda label, share: report(f"{name}: {label}", 0.05 + 0.65 * (place + share) / count)
 
 
@@ -173,12 +187,13 @@ def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
     return MIX, [f"{MIX} is small, so it trained on the CPU with its own budget"] * is_ignored
 
 
-def _check_output(source: Path, output: Path) -> None:
+def _check_output(sources: list[Path], output: Path) -> None:
     """A slip in the arguments must not cost the user a DEM, or any other file."""
     try:
         if not output.exists():
             return
-        named_as_map = output.suffix == ".nav" and not (source.exists() and source.samefile(output))
+        is_source = any(source.exists() and source.samefile(output) for source in sources)
+        named_as_map = output.suffix == ".nav" and not is_source
         if output.is_file() and (named_as_map or not output.stat().st_size):
             return
         if output.is_file() and zipfile.is_zipfile(output):

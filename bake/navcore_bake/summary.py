@@ -14,11 +14,12 @@ def describe(manifest: "Manifest") -> str:
         f"terrain   {rows:,} rows by {columns:,} columns of {size:g} m, "
         f"{terrain.ground_cells / (rows * columns):.1%} ground, heights {low:.1f} to {high:.1f} m",
         *(f"          {note}" for note in terrain.notes),
+        *(f"layers    {note}" for note in (manifest.cover.notes if manifest.cover else ())),
     ]
     for layer in manifest.layers:
         lines.append(
-            f"{layer.profile.name:<9} cost in {layer.profile.unit}, regions: "
-            f"{layer.graph.regions:,}, auto planner: {layer.auto}"
+            f"{layer.profile.name:<9} cost in {layer.profile.unit}, "
+            f"{layer.graph.neighbours} neighbours, regions: {layer.graph.regions:,}, auto planner: {layer.auto}"
         )
         lines += [
             f"          {planner:<8}{trial.expanded:>10,.0f} nodes a route, "

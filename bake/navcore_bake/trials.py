@@ -31,7 +31,7 @@ class Queries:
     """Sample queries, and their optimal costs."""
 
     def __init__(self, layer: Layer, count: int) -> None:
-        self._layer, self._ends = layer, sample_pairs(layer.regions, count)
+        self._layer, self._ends = layer, sample_pairs(layer.reach.patches, count)
         self.optimal, self.exact_expanded = self._plan(Method("exact"))
 
     def trial(self, method: Method, inference: float = 0.0) -> tuple[Trial, float]:
@@ -103,7 +103,7 @@ def _map_error(layer: Layer, model: Model) -> float:
 
 
 def sample_pairs(regions: Ints32, count: int) -> tuple[Ints, Ints]:
-    """Random starts, each with a random goal in its own region."""
+    """Random starts, each with a random goal in its own patch."""
     random = np.random.default_rng(0)
     starts = random.choice(np.flatnonzero(regions >= 0), count)
     goals = np.empty_like(starts)

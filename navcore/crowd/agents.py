@@ -5,11 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from navcore.jit import helper, inline
-from navcore.mobility import Gait, slowdown
+from navcore.effort import slowdown
+from navcore.jit import helper, inline, wide
+from navcore.mobility import Gait
 from navcore.records import Bits, Byte, Index, Records, record_type
 from navcore.terrain.lines import is_ground_between, line_cost
-from navcore.terrain.surface import Surface, slope_at
+from navcore.terrain.surface import Surface
+from navcore.terrain.underfoot import factor_along, slope_at
 
 
 class AgentState(IntEnum):
@@ -52,7 +54,10 @@ class Agent:
     # The rest of the body.
     speed: float  # on flat ground
     acceleration: float  # 0 for the default
-    max_slope: float
+    max_up: float
+    max_down: float
+    max_across: float
+    critical_slope: float
     pace: float  # the speed that the slope allows on its course
     throttle: float  # the share of that at which its group lets it go
     # The point that it makes for is `along` its leg.
@@ -66,6 +71,7 @@ class Agent:
     lead: float  # the speed at which that recedes
     last_corner: Index  # of the stretch that it is on
     route_end: Index  # the last corner of all
+    profile: Index  # its place among the map's
     detour_rest: Index  # the number of corners that follow its detour, or NONE
     # The manoeuvre under way.
     situation: Index
@@ -163,7 +169,26 @@ def acceleration_of(agent: Agent) -> float:
 
 @inline
 def gait_of(agent: Agent) -> Gait:
-    return Gait(int(np.int64(agent.speed_model)), agent.speed, agent.max_slope, False)
+    """For costs in seconds."""
+    critical, up, down, across = (
+        agent.critical_slope,
+        agent.max_up,
+        agent.max_down,
+        agent.max_across,
+    )
+    return Gait(
+        wide(agent.speed_model),
+        agent.speed,
+        critical,
+        up,
+        down,
+        across,
+        wide(0),
+        wide(0),
+        1.0,
+        0.0,
+        1.0,
+    )
 
 
 @inline
@@ -177,17 +202,20 @@ def is_detouring(agent: Agent) -> bool:
 
 
 @inline
-def pace_on(agent: Agent, slope: float) -> float:
+def pace_on(surface: Surface, agent: Agent, heading: complex, slope: float) -> float:
     """Horizontal speed. Where a route's ends force a slope past the limit, it is the limit's."""
+    pace = agent.speed
+    if surface.factors.size:
+        pace /= factor_along(surface, agent.position, heading)
     if slope == 0:
-        return agent.speed
-    slope = min(max(slope, -agent.max_slope), agent.max_slope)
-    return agent.speed / slowdown(agent.speed_model, slope)
+        return pace
+    slope = min(max(slope, -agent.max_down), agent.max_up)
+    return pace / slowdown(wide(agent.speed_model), agent.critical_slope, slope)
 
 
 @inline
 def pace_along(surface: Surface, agent: Agent, heading: complex) -> float:
-    return pace_on(agent, slope_at(surface, agent.position, heading))
+    return pace_on(surface, agent, heading, slope_at(surface, agent.position, heading))
 
 
 @helper

@@ -18,12 +18,14 @@ from navcore.crowd.policy import ACTIONS
 from navcore.crowd.pursuit import pursue
 from navcore.crowd.routes import Routes, RouteStore
 from navcore.crowd.scenery import Scenery, set_velocities
-from navcore.crowd.setting import Scene, Tick
+from navcore.crowd.setting import Scene, Stage, Tick
 from navcore.crowd.snapshot import new_snapshot, take_snapshot
 from navcore.crowd.tick import run_tick
 from navcore.jit import kernel
 from navcore.mobility import Gait
 from navcore.records import Records
+from navcore.terrain.cover import no_slowing
+from navcore.terrain.places import Places, nearest
 from navcore.terrain.surface import Surface, heights_at
 from navcore.threads import spread
 
@@ -57,6 +59,7 @@ class Crowd:
     def __init__(self, surface: Surface, table: Floats, rules: Rules, threads: int) -> None:
         self.surface, self.rules, self.threads = surface, rules, threads
         self.table = table.reshape(-1, ACTIONS).copy()
+        self.slowing = no_slowing(1)
         self.visits = np.zeros(0, np.int64)  # Training counts them, by entry of the table.
         self.rewards = 0.0
         self.scenery, self.store = Scenery(), RouteStore()
@@ -73,8 +76,16 @@ class Crowd:
         return self.store.routes
 
     @property
-    def scene(self) -> Scene:
-        return Scene(self.surface, self.scenery.obstacles)
+    def stage(self) -> Stage:
+        return Stage(Scene(self.surface, self.scenery.obstacles), self.slowing)
+
+    def off_barred_ground(self, rows: Ints, spots: Places, reach: float) -> Places:
+        """Move each to the nearest ground that its agent's profile may walk, if there is any."""
+        profiles = self.agents["profile"][rows]
+        for profile in np.unique(profiles).tolist() if self.slowing.size else ():
+            own, surface = profiles == profile, self.surface._replace(factors=self.slowing[profile])
+            spots.points[own], spots.nodes[own] = nearest(surface, spots.points[own], reach)
+        return spots
 
     def newcomers(self, positions: Points, radii: Floats, speeds: Floats, gait: Gait) -> Records:
         """Records for the caller to complete, and then to `add`."""
@@ -86,7 +97,8 @@ class Crowd:
             self.rules.arrival_distance,
         )
         new["radius"], new["speed"], new["sight"] = radii, speeds, 6 * radii
-        new["speed_model"], new["max_slope"] = gait.model, gait.max_slope
+        for field in "speed_model", "critical_slope", "max_up", "max_down", "max_across":
+            new[field] = getattr(gait, field)
         return new
 
     def add(self, new: Records) -> None:
@@ -150,29 +162,30 @@ class Crowd:
         return frame
 
     def _tick(self, seconds: float) -> None:
-        agents, scene, roles, snapshot = self.agents, self.scene, self.roles, self._snapshot
+        agents, stage, roles, snapshot = self.agents, self.stage, self.roles, self._snapshot
         tick, lesson = self._next_tick(seconds), self.rules.lesson
         if len(roles.pursuers):
-            pursue(agents, roles.pursuers, roles.quarries, scene, seconds)
+            pursue(agents, roles.pursuers, roles.quarries, stage, seconds)
         if len(roles.members):
             keep_together(agents, roles.members, roles.bounds, self.routes)
-        wakers = 0 if self.scenery.has_changed else scene.obstacles.first_mobile
-        count = take_snapshot(agents, scene.obstacles, wakers, snapshot)
+        obstacles = stage.scene.obstacles
+        wakers = 0 if self.scenery.has_changed else obstacles.first_mobile
+        count = take_snapshot(agents, obstacles, wakers, snapshot)
         if count:
-            self._move_all(count, scene, tick)
+            self._move_all(count, stage, tick)
         if count and lesson is not None:
             self.rewards += learn(agents, snapshot, self.table, self.visits, lesson, seconds)
         self.scenery.advance(seconds)
         self.scenery.has_changed = False
 
-    def _move_all(self, count: int, scene: Scene, tick: Tick) -> None:
+    def _move_all(self, count: int, stage: Stage, tick: Tick) -> None:
         agents, snapshot, routes = self.agents, self._snapshot, self.routes
         tasks = max(1, min(count // _AGENTS_PER_TASK, self.threads))
         spans = list(itertools.pairwise(count * task // tasks for task in range(tasks + 1)))
 
         def run(task: int) -> bool:
             scratch = new_near(snapshot, agents), new_planes()
-            return run_tick(snapshot, routes, scene, self.table, *scratch, tick, *spans[task])
+            return run_tick(snapshot, routes, stage, self.table, *scratch, tick, *spans[task])
 
         if any(spread(run, tasks, self.threads)):
             rows = np.flatnonzero(agents["events"] & LINK_ENTRY)

@@ -8,7 +8,7 @@ from navcore.arrays import Ints, Points
 from navcore.crowd.agents import NO_ROUTE, Agent, AgentState, gait_of
 from navcore.crowd.obstacles import clearance, enters_another, form_of
 from navcore.crowd.routes import Routes
-from navcore.crowd.setting import Scene
+from navcore.crowd.setting import Stage, scene_for
 from navcore.jit import inline, kernel
 from navcore.plane import unit
 from navcore.records import Records
@@ -20,14 +20,14 @@ _SPARE_PLACES = 6  # for each member, of which most may have no room
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def slots_round(goal: complex, members: Records, scene: Scene) -> Points:
+def slots_round(goal: complex, members: Records, stage: Stage) -> Points:
     """Each member's place, from the goal. Those in front go furthest, to be in nobody's way."""
     count, widest = len(members), int(members["radius"].argmax())
     order = np.arange(_SPARE_PLACES * count)
     spiral = np.sqrt(order + 0.5 * (order > 0)) * np.exp(1j * _GOLDEN_ANGLE * order)
     slots = np.zeros(count, np.complex128)  # Any that find no place share the goal itself.
     _take_free(
-        members, widest, goal, spiral * 0.56 * _SPACING * members["radius"][widest], scene, slots
+        members, widest, goal, spiral * 0.56 * _SPACING * members["radius"][widest], stage, slots
     )
     forward = unit(goal - complex(members["position"].mean())).conjugate()
     placed = np.empty_like(slots)
@@ -43,10 +43,10 @@ def _in_ranks(points: Points) -> Ints:
 
 @kernel
 def _take_free(
-    members: Records, widest: int, goal: complex, offers: Points, scene: Scene, slots: Points
+    members: Records, widest: int, goal: complex, offers: Points, stage: Stage, slots: Points
 ) -> None:
     agent: Agent = members[widest]
-    form, taken = form_of(agent), 0
+    form, scene, taken = form_of(agent), scene_for(agent, stage), 0
     for offer in offers:
         spot = goal + offer
         if (

@@ -30,6 +30,7 @@ class Lattice(NamedTuple):
     ground: Surface
     roomy: Surface  # closed where the body has no clearance
     gait: Gait
+    pace: float  # on the flat, in the cover where it starts
     obstacles: Obstacles
     bystanders: Obstacles
     form: Form
@@ -42,7 +43,7 @@ class Lattice(NamedTuple):
 
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         if FIRST_GATE <= node < FIRST_GATE + len(self.rests):
-            arcs.heads[0], arcs.costs[0] = GOAL, self.rests[node - FIRST_GATE] / self.gait.speed
+            arcs.heads[0], arcs.costs[0] = GOAL, self.rests[node - FIRST_GATE] / self.pace
             return 1
         return _list_steps(self, complex(self.points[node]), arcs)
 
@@ -51,7 +52,7 @@ class Lattice(NamedTuple):
         for gate in range(len(self.rests)):
             to_gate = norm(self.points[FIRST_GATE + gate] - self.points[node])
             metres = min(metres, _WEIGHT * to_gate + self.rests[gate])
-        return metres / self.gait.speed
+        return metres / self.pace
 
     def expect(self, node: int) -> None:
         pass

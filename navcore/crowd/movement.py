@@ -1,5 +1,7 @@
 """Moves a body over the ground, and never off it, up too steep a slope or into an obstacle."""
 
+import math
+
 from navcore.crowd.agents import Agent, is_walkable, pace_on
 from navcore.crowd.halfplanes import HalfPlanes
 from navcore.crowd.obstacles import (
@@ -17,7 +19,8 @@ from navcore.crowd.setting import Scene, Tick
 from navcore.jit import helper, inline
 from navcore.plane import dot, nearest_on, norm, scaled, unit
 from navcore.terrain.lines import is_ground_between
-from navcore.terrain.surface import Surface, height_at, slope_at
+from navcore.terrain.surface import Surface, height_at
+from navcore.terrain.underfoot import slope_at, tilt_at
 
 _SHOVES = 4
 
@@ -47,14 +50,23 @@ def _on_terrain(
     speed = norm(velocity)
     if speed == 0:
         return True, velocity
-    slope = slope_at(surface, agent.position, scaled(velocity, 1 / speed))
-    pace = pace_on(agent, slope)
+    heading = scaled(velocity, 1 / speed)
+    slope = slope_at(surface, agent.position, heading)
+    pace = pace_on(surface, agent, heading, slope)
     velocity = scaled(velocity, pace / speed) if pace < speed else velocity
     # The route has been checked as a whole, so on it the slope underfoot is no objection.
     is_on_route = agent.leg >= 0 and agent.offset <= agent.radius
-    is_gentle = abs(slope) <= agent.max_slope or is_on_route or agent.escaping
+    is_gentle = is_on_route or agent.escaping or _is_gentle(agent, surface, heading, slope)
     there = agent.position + scaled(velocity, seconds)
     return is_gentle and is_ground_between(surface, agent.position, there), velocity
+
+
+@inline
+def _is_gentle(agent: Agent, surface: Surface, heading: complex, slope: float) -> bool:
+    if not -agent.max_down <= slope <= agent.max_up:
+        return False
+    across = agent.max_across
+    return across == math.inf or tilt_at(surface, agent.position, heading) <= across
 
 
 @helper

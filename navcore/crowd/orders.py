@@ -87,9 +87,8 @@ def land(crowd: Crowd, rows: Ints) -> None:
     agents = crowd.agents
     rows = rows[agents["state"][rows] == AgentState.DRIVEN] if len(crowd.roles.driven) else rows[:0]
     if len(rows):
-        place(
-            crowd, rows, nearest(as_baked(crowd.surface), agents["position"][rows], np.inf).points
-        )
+        spots = nearest(as_baked(crowd.surface), agents["position"][rows], np.inf)
+        place(crowd, rows, crowd.off_barred_ground(rows, spots, np.inf).points)
 
 
 def replan(crowd: Crowd, rows: Ints) -> None:

@@ -22,7 +22,7 @@ from navcore.crowd.agents import (
 from navcore.crowd.following import LOOKAHEAD_BEATS
 from navcore.crowd.rounding import is_free
 from navcore.crowd.routes import lay_leg
-from navcore.crowd.setting import Scene
+from navcore.crowd.setting import Scene, Stage, scene_for
 from navcore.jit import helper, inline, kernel
 from navcore.plane import dot, nearest_on, norm, scaled, unit
 from navcore.records import Records
@@ -36,11 +36,12 @@ _STEADINESS = 0.15  # how much a fugitive prefers to run on as it does
 
 
 @kernel
-def pursue(agents: Records, rows: Ints, quarries: Ints, scene: Scene, seconds: float) -> None:
+def pursue(agents: Records, rows: Ints, quarries: Ints, stage: Stage, seconds: float) -> None:
     for k in range(len(rows)):
         agent: Agent = agents[rows[k]]
         if agent.state == AgentState.CROSSING:
             continue
+        scene = scene_for(agent, stage)
         if agent.flees:
             _flee(agent, agents[quarries[k]], scene, seconds)
         else:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from navcore.arrays import Floats32
+from navcore.crowd.agents import Agent
 from navcore.crowd.obstacles import Obstacles
 from navcore.jit import inline
 from navcore.terrain.surface import Surface
@@ -10,6 +12,20 @@ from navcore.terrain.surface import Surface
 class Scene(NamedTuple):
     surface: Surface
     obstacles: Obstacles
+
+
+class Stage(NamedTuple):
+    """The scene for all profiles."""
+
+    scene: Scene
+    slowing: Floats32  # (profiles, rows, columns)
+
+
+@inline
+def scene_for(agent: Agent, stage: Stage) -> Scene:
+    (heights, size, has_holes, closed, surcharges, _), obstacles = stage.scene
+    factors = stage.slowing[agent.profile]
+    return Scene(Surface(heights, size, has_holes, closed, surcharges, factors), obstacles)
 
 
 class Tick(NamedTuple):

@@ -21,7 +21,7 @@ from navcore.crowd.rounding import dodge
 from navcore.crowd.routes import Routes
 from navcore.crowd.safety import keep_apart
 from navcore.crowd.sensing import Blocker
-from navcore.crowd.setting import Scene, Tick
+from navcore.crowd.setting import Scene, Stage, Tick, scene_for
 from navcore.crowd.snapshot import Snapshot
 from navcore.crowd.states import update_state, watch
 from navcore.crowd.steering import steer
@@ -38,7 +38,7 @@ _AHEAD, _LINES = 3, 6  # of the records that are fetched early
 def run_tick(
     snapshot: Snapshot,
     routes: Routes,
-    scene: Scene,
+    stage: Stage,
     table: Floats,
     room: Near,
     planes: HalfPlanes,
@@ -53,6 +53,7 @@ def run_tick(
         if not bodies[place].awake:
             continue
         agent: Agent = agents[bodies[place].row]
+        scene = scene_for(agent, stage)
         if agent.state == AgentState.CROSSING:
             carry(agent, routes, scene.surface, tick.seconds)
             continue

@@ -18,7 +18,7 @@ from navcore.crowd.states import give_up, retry
 from navcore.planning.layer import Layer
 from navcore.search.astar import BestFirst, new_search
 from navcore.search.protocols import new_arcs
-from navcore.terrain.surface import open_node_at
+from navcore.terrain.surface import factor_at, open_node_at
 
 _MOST_NODES, _MOST_BYSTANDERS, _MOST_GATES = 1 << 17, 4096, 10
 _EFFORT = 30  # the work of an expansion
@@ -146,7 +146,7 @@ def _way_ahead(crowd: Crowd, agent: Agent) -> Points:
 
 def _lattice_for(crowd: Crowd, row: int, layer: Layer) -> Lattice:
     agent: Agent = crowd.agents[row]
-    ground, rests = crowd.surface, np.zeros(0)
+    ground, rests = layer.ground, np.zeros(0)
     halvings = min(max(math.ceil(math.log2(ground.cell_size / agent.radius)), 0), 20)
     is_roomy = open_node_at(layer.surface, agent.position) >= 0
     is_last = agent.last_corner >= agent.route_end
@@ -154,6 +154,7 @@ def _lattice_for(crowd: Crowd, row: int, layer: Layer) -> Lattice:
         ground,
         layer.surface if is_roomy else layer.surface._replace(closed=ground.closed),
         gait_of(agent),
+        agent.speed / factor_at(layer.surface, agent.position),
         crowd.scenery.obstacles,
         _bystanders(crowd, row),
         Form(agent.radius, int(agent.mask), agent.height + agent.stature),

@@ -15,6 +15,7 @@ from navcore.dispatch.work import WORK_PER_JOB, cells_apart, route_work, search_
 from navcore.inference.batches import Cache
 from navcore.jit import kernel
 from navcore.jit.vectors import prefetch
+from navcore.mobility import seconds_per_cost
 from navcore.planning.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.planning.layer import Layer
 from navcore.planning.network import Network
@@ -263,8 +264,7 @@ class Dispatcher:
             queries.costs[ended],
         )
         agents["waits"][rows] = agents["setbacks"][rows] = 0
-        profile, found = job.layer.profile, stops > firsts
-        seconds = lines.costs / profile.speed if profile.minimise == "length" else lines.costs
+        found, seconds = stops > firsts, lines.costs * seconds_per_cost(job.layer.gait)
         orders.halt(self._crowd, rows[~found], AgentState.BLOCKED)
         orders.set_routes(
             self._crowd,
@@ -299,7 +299,7 @@ class Dispatcher:
                 # A search for a goal that is now out of reach would flood all that is in reach.
                 queries = job.batch.queries
                 self._withdraw(
-                    job, np.flatnonzero(~job.layer.joined(queries.starts, queries.goals))
+                    job, np.flatnonzero(~job.layer.reach.joined(queries.starts, queries.goals))
                 )
         for number, layer in enumerate(self.layers):
             edits.replan(self._crowd, layer, np.flatnonzero(agents["layer"] == number), changes)

@@ -143,7 +143,7 @@ def _might_gain(changes: list[Change], layer: Layer, agents: Records, rows: Ints
 def _new_ways(change: Change, layer: Layer) -> list[tuple[Spots, int, int, float]]:
     """Each as spots, the rows at which it is entered and left, and the least cost in between."""
     if isinstance(change, AreaChange):
-        margin = 1 + (layer.clearance if change.reshaped else 0)
+        margin = layer.longest_step + (layer.clearance if change.reshaped else 0)
         return [
             (spot_round(change.patch, margin, layer.surface.heights, layer.potentials), 0, 0, 0.0)
         ]
@@ -158,4 +158,4 @@ def _no_longer_cut_off(layer: Layer, agents: Records, rows: Ints) -> Ints:
     rows = rows.compress(
         (agents["state"][rows] == AgentState.BLOCKED) & (agents["route_end"][rows] == NO_ROUTE)
     )
-    return rows.compress(layer.joined(*ends_of(layer, agents, rows)))
+    return rows.compress(layer.reach.joined(*ends_of(layer, agents, rows)))

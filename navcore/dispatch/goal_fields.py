@@ -11,9 +11,8 @@ from navcore.dispatch.work import field_work, search_work
 from navcore.planning.layer import Layer
 from navcore.planning.planners import Method
 from navcore.planning.scratch import Scratch
-from navcore.search.flood import new_flood
 from navcore.search.solvers import Downhill, new_task
-from navcore.terrain.grid import room_for_arcs
+from navcore.terrain.grid import flood_for, room_for_arcs
 
 _BYTES_PER_CELL = 36
 _MOST_FIELDS = 256
@@ -26,7 +25,7 @@ class GoalField:
 
     def __init__(self, layer: Layer) -> None:
         graph = layer.backward
-        flood = new_flood(layer.cells, layer.field_width, len(graph.jumps.tails))
+        flood = flood_for(graph, layer.field_width)
         self.downhill = Downhill(graph, flood, room_for_arcs(graph), new_task())
 
     def solver(self, scratch: Scratch) -> Downhill:

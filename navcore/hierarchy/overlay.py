@@ -16,15 +16,13 @@ from navcore.hierarchy.tiles import OWN, SLOT_BITS, SPAN, Tiles, arc_towards, co
 from navcore.jit import helper, inline, wide
 from navcore.jit.vectors import prefetch
 from navcore.search.protocols import NO_NODE, Arcs
-from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS, Grid
+from navcore.terrain.grid import COLUMN_STEPS, COLUMNS, ROW_STEPS, ROWS, Grid
 from navcore.terrain.jumps import add_jumps
 
 _PAGE = SPAN**2
 _CLOSED = -1
 _START, _GOAL = range(2)  # pages; those of the links follow
 _TILE, _CORNER, _SOURCE = range(3)
-# As arrays, because numba indexes a tuple by branching.
-_ROWS, _COLUMNS = np.array(ROW_STEPS), np.array(COLUMN_STEPS)
 
 
 class Nodes(NamedTuple):
@@ -228,8 +226,8 @@ def _arcs_of_source(overlay: Overlay, node: int, arcs: Arcs) -> int:
                 break
             arc = arc_towards(overlay.trees, tile, slot, row, column)
             cost += overlay.grid.costs[cell, arc]
-            row, column = row + _ROWS[arc], column + _COLUMNS[arc]
-            cell += _ROWS[arc] * nodes.columns + _COLUMNS[arc]
+            row, column = row + ROWS[arc], column + COLUMNS[arc]
+            cell += ROWS[arc] * nodes.columns + COLUMNS[arc]
             if not (cost < math.inf and _is_in_tile(row, column)):
                 break
     return count
@@ -264,7 +262,7 @@ def _follow_tree(overlay: Overlay, tile: int, slot: int, path: Ints32, count: in
         if cell == goal:
             return count
         arc = arc_towards(overlay.trees, tile, slot, row, column)
-        row, column = row + _ROWS[arc], column + _COLUMNS[arc]
+        row, column = row + ROWS[arc], column + COLUMNS[arc]
         cell = (top + row) * nodes.columns + left + column
         if not (_is_in_tile(row, column) and cell < len(overlay.grid.costs)):
             break

@@ -82,7 +82,7 @@ class Batch(Generic[Result]):
         self.queries = Queries(
             starts.nodes,
             goals.nodes,
-            layer.joined(starts.nodes, goals.nodes),
+            layer.reach.joined(starts.nodes, goals.nodes),
             np.empty(count, np.uint8),
             np.zeros(count, np.int64),
             np.zeros(count),
@@ -92,9 +92,7 @@ class Batch(Generic[Result]):
         self._layer, self._smooth = layer, smooth
         self._starts, self._goals, self._package = starts.points, goals.points, package
         # Taken now, since an edit may replace the links before the last path is found.
-        self._shaper = Shaper(
-            layer.shared.ground, layer.surface, layer.gait, layer.graph, layer.crossings
-        )
+        self._shaper = Shaper(layer.ground, layer.surface, layer.gait, layer.graph, layer.crossings)
         self._lanes = [
             self._open_lane(source, np.arange(lane, count, lanes))
             for lane in range(min(lanes, count))

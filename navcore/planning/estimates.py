@@ -22,7 +22,8 @@ def landmarks(layer: Layer) -> Landmarks:
 def straight_line(layer: Layer) -> StraightLine:
     """Its rate is the least of any arc's or link's, so a teleporter leaves it knowing nothing."""
     surface, jumps = layer.surface, layer.graph.jumps
-    per_metre, per_rise = (1.0, 1.0) if layer.gait.by_length else (layer.info.graph.least_rate, 0.0)
+    is_length = layer.profile.minimise == "distance" and not surface.factors.size
+    per_metre, per_rise = (1.0, 1.0) if is_length else (layer.info.graph.least_rate, 0.0)
     runs = np.abs(centres_of(surface, jumps.heads) - centres_of(surface, jumps.tails))
     rises = (
         surface.heights.ravel()[jumps.heads].astype(float) - surface.heights.ravel()[jumps.tails]
@@ -66,14 +67,14 @@ def _fill_maps(
     keys = model.keys(goals[rows, None])
     inference = Inference(model, keys, layer.shared.cache, layer.shared.revision)
     inference.finish(threads)
-    is_whole = not layer.regions.any()
-    regions, parts = layer.regions[: 0 if is_whole else None], min(threads, len(rows))
+    is_whole = not layer.reach.patches.any()
+    regions, parts = layer.reach.patches[: 0 if is_whole else None], min(threads, len(rows))
 
     def fill(part: int) -> None:
         heuristic = Heedful(learned_from(layer, model.info, inference), landmarks(layer))
         scratch = np.empty(layer.cells, np.int32)
         for row in rows[part::parts].tolist():
-            joined = layer.regions_joined_to(int(goals[row]), backwards=True)
+            joined = layer.reach.patches_joined_to(int(goals[row]), backwards=True)
             fill_map(heuristic, goals[row], regions, joined, scratch, maps[row])
 
     spread(fill, parts, threads)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from navcore import checks
-from navcore.arrays import Bools, Floats, Halves, Ints, Ints32, Points
+from navcore.arrays import Floats, Floats32, Halves, Ints, Ints32, Points
 from navcore.errors import MapError
 from navcore.hierarchy.guide import Bearings
 from navcore.hierarchy.sweeps import TILE
@@ -14,27 +14,31 @@ from navcore.hierarchy.tiles import Tiles, repair_tiles
 from navcore.inference.batches import Cache
 from navcore.inference.device import Device
 from navcore.inference.model import Model, coordinates
-from navcore.planning.links import Link, Reach, directions_of
+from navcore.planning.links import Link, directions_of
 from navcore.planning.parts import Parts
+from navcore.planning.reach import Reach
 from navcore.planning.scratch import Scratches
 from navcore.planning.shortcuts import Discounts, no_shortcuts, shortcuts_of
-from navcore.search.flood import fill_field, new_flood
+from navcore.search.flood import fill_field
 from navcore.search.landmarks import Bounds, Spots
 from navcore.search.protocols import NO_NODE
 from navcore.storage.archive import Members
 from navcore.storage.manifest import LayerInfo, model_member
 from navcore.terrain.clearance import close_tight_cells
-from navcore.terrain.grid import Costs, Grid, fill_costs, grid_of, reversed_grid
+from navcore.terrain.costs import fill_costs
+from navcore.terrain.cover import Cover
+from navcore.terrain.grid import Costs, Grid, flood_for, grid_of, reversed_grid
 from navcore.terrain.jumps import NO_JUMPS, Crossings, Jumps, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places, centres_of, on_firm_footing, within_sight
-from navcore.terrain.regions import label_regions, mend_regions, share_regions, survey
-from navcore.terrain.surface import Surface
+from navcore.terrain.regions import arcs_between, label_regions, mend_regions, survey
+from navcore.terrain.surface import Surface, as_baked, open_cells
 from navcore.terrain.window import Window, whole
 
 _SLIGHT_SAVING = 8  # steps of the median cost
 # What `Layer` works out afresh after an edit.
 _DERIVED = (
+    "ground",
     "surface",
     "_links",
     "crossings",
@@ -42,8 +46,7 @@ _DERIVED = (
     "backward",
     "bounds",
     "rough_bounds",
-    "_reach",
-    "_reach_back",
+    "reach",
 )
 
 
@@ -53,6 +56,7 @@ class Shared:
 
     members: Members
     ground: Surface  # closed where it is blocked
+    cover: Cover
     device: Device = field(default_factory=Device)
     revision: int = 0
     surcharges: dict[str, Floats] = field(default_factory=dict)  # by profile
@@ -71,6 +75,7 @@ class Layer:
         self.profile, self.gait = info.profile, info.profile.gait
         self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
         self.least_arc = info.graph.least_rate * shared.ground.cell_size
+        self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
         self.version = 0
         self._parts = Parts(shared.members, info, self.shape)
         self._unused_region = info.graph.regions
@@ -100,9 +105,20 @@ class Layer:
         return self._parts.bearings()
 
     @cached_property
+    def factors(self) -> Floats32:
+        return self.shared.cover.factors_of(self.profile.name)
+
+    @cached_property
+    def ground(self) -> Surface:
+        """As a body of this profile meets it, whatever it costs."""
+        return self.shared.ground._replace(factors=self.shared.cover.slowing_of(self.profile.name))
+
+    @cached_property
     def surface(self) -> Surface:
+        """As routes are planned on it."""
         ground = self.shared.ground
         return ground._replace(
+            factors=self.factors,
             closed=self._tight if self.clearance else ground.closed,
             surcharges=self.shared.surcharges.get(self.profile.name, ground.surcharges),
         )
@@ -159,12 +175,19 @@ class Layer:
         return Bounds(cells, quantum, shortcuts)
 
     @cached_property
-    def _reach(self) -> Reach:
-        return Reach(self._links[0].tails, self._links[0].heads, self.regions)
+    def reach(self) -> Reach:
+        jumps = self._links[0]
+        if self.gait.is_reversible:
+            return Reach(self.regions, self._unused_region, jumps.tails, jumps.heads)
+        patches, count, *ends = self._patches
+        return Reach(patches, count, *map(np.append, ends, jumps[:2]))
 
     @cached_property
-    def _reach_back(self) -> Reach:
-        return Reach(self._links[0].heads, self._links[0].tails, self.regions)
+    def _patches(self) -> tuple[Ints32, int, Ints, Ints]:
+        """By cell; their number; and the one-way arcs between them."""
+        patches = np.empty(self.shape, np.int32)
+        count = label_regions(self.surface, self.costs, patches, two_way=True)
+        return patches.ravel(), count, *arcs_between(self.costs, patches)
 
     def cells_for(self, points: Points, escape: int = 0) -> Ints:
         """Where routes between points on the ground join the graph, or NO_NODE.
@@ -172,7 +195,7 @@ class Layer:
         A point that is too near a wall is joined to a cell in sight that is not. So is one on
         blocked ground, if it can `escape` within that many cells.
         """
-        ground = self.shared.ground
+        ground = self.ground
         nodes = within_sight(
             ground, self.surface, self.gait, points, max(2 * self.clearance + 1, escape)
         )
@@ -188,33 +211,10 @@ class Layer:
             places.points, np.where(places.nodes < 0, NO_NODE, self.cells_for(places.points))
         )
 
-    def joined(self, starts: Ints, goals: Ints) -> Bools:
-        """Whether a path leads from each start to its goal. It needs no search."""
-        joined = np.empty(len(starts), np.bool_)
-        share_regions(self.regions, starts, goals, joined)
-        if len(self.crossings.links):
-            here, there = self.regions[starts], self.regions[goals]
-            are_open = np.minimum(starts, goals) >= 0
-            for region in np.unique(here[are_open & ~joined]).tolist():
-                rows = are_open & (here == region)
-                joined[rows] = np.isin(there[rows], self._reach.beyond(region))
-        return joined
-
-    def regions_joined_to(self, node: int, backwards: bool = False) -> Bools:
-        """By region, whether a path leads there from a cell, or `backwards`. The last is for -1."""
-        joined = np.zeros(self._unused_region + 1, np.bool_)
-        if node != NO_NODE:
-            reach = self._reach_back if backwards else self._reach
-            joined[reach.beyond(int(self.regions[node]))] = True
-        joined[-1] = False
-        return joined
-
     def field(self, nodes: Ints, backwards: bool) -> Floats:
         """By cell, the least cost from any of `nodes`, or backwards, to any of them."""
         graph, sources = self.backward if backwards else self.graph, nodes[nodes != NO_NODE]
-        flood = new_flood(
-            self.cells, self.field_width, len(graph.jumps.tails), len(sources), paths=False
-        )
+        flood = flood_for(graph, self.field_width, len(sources), paths=False)
         fill_field(flood, graph, sources)
         return flood.costs
 
@@ -259,8 +259,11 @@ class Layer:
         self.refresh()
         if reshaped and self.clearance:
             changed = changed.widened(self.clearance, self.shape)
-            close_tight_cells(self.shared.ground, self.clearance, changed, self._tight)
-        changed, regions = changed.widened(1, self.shape), self.regions.reshape(self.shape)
+            close_tight_cells(self.ground, self.clearance, changed, self._tight)
+        if reshaped:
+            vars(self).pop("_patches", None)
+        changed = changed.widened(self.longest_step, self.shape)
+        regions = self.regions.reshape(self.shape)
         surveyed = survey(self.costs, regions, changed) if reshaped else None
         fill_costs(self.surface, self.gait, changed, self.costs)
         if surveyed is not None:
@@ -271,15 +274,16 @@ class Layer:
 
     def _make_room(self) -> None:
         """Turn the baked arrays into this layer's, in the tiles where the two differ."""
-        ground = self.shared.ground
+        ground = self.ground
         close_tight_cells(ground, self.clearance, whole(self.shape), self._tight)
-        differs = (self._tight != 0) & np.isfinite(ground.heights)
+        as_it_was = as_baked(ground)._replace(factors=ground.factors)
+        differs = (self._tight != 0) & open_cells(as_it_was, whole(self.shape))
         if self.surface.surcharges.size:
             differs |= self.surface.surcharges != 0
         for axis in (0, 1):
             differs = np.logical_or.reduceat(differs, np.arange(0, self.shape[axis], TILE), axis)
         windows = [
-            Window(top, top + TILE, left, left + TILE).widened(1, self.shape)
+            Window(top, top + TILE, left, left + TILE).widened(self.longest_step, self.shape)
             for top, left in (TILE * np.argwhere(differs)).tolist()
         ]
         for window in windows:

@@ -17,10 +17,9 @@ from navcore.planning.shortcuts import Discounts
 from navcore.storage.archive import Archive
 from navcore.storage.manifest import HEIGHTS
 from navcore.terrain.areas import Patch
+from navcore.terrain.cover import read_cover
 from navcore.terrain.surface import Surface
 from navcore.threads import SharedLock
-
-FACTOR_RANGE = 1e-3, 1e6
 
 
 class AreaChange(NamedTuple):
@@ -53,9 +52,10 @@ class Network:
         terrain = archive.manifest.terrain
         heights = archive.array(HEIGHTS, np.float32, terrain.shape)
         ground = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
-        self.shared, self.lock = Shared(archive, ground, device), SharedLock()
         self._infos = {info.profile.name: info for info in archive.manifest.layers}
         self.profiles = tuple(self._infos)
+        cover = read_cover(archive, archive.manifest.cover, self.profiles, terrain.shape)
+        self.shared, self.lock = Shared(archive, ground, cover, device), SharedLock()
         self._layers = {(name, 0): Layer(self.shared, info) for name, info in self._infos.items()}
         self._building = threading.Lock()
         self.next_link = 0
@@ -112,7 +112,7 @@ class Network:
             for layer in self._editable([name]):
                 layer.repair(patch.window, reshaped=False)
             self.shared.discounts.setdefault(name, Discounts()).update(
-                base.surface, base.potentials, patch.window
+                base.surface, base.potentials, patch.window, base.longest_step
             )
             for cheaper, cells in ((False, shift > 0), (True, shift < 0)):
                 if cells.any():

@@ -27,7 +27,8 @@ class Parts:
 
     def costs(self, least_arc: float) -> Costs:
         kind = np.float32 if self._graph.single_precision else np.float64
-        costs: Costs = self._members.editable(self._name("costs"), kind, (*self._shape, 8))
+        shape = *self._shape, self._graph.neighbours
+        costs: Costs = self._members.editable(self._name("costs"), kind, shape)
         edges = costs[0, :, 1:4], costs[-1, :, 5:8], costs[:, 0, 3:6], costs[:, -1, [0, 1, 7]]
         # A cost of zero could tie a path's parents into a loop, and a tiny one stall a search.
         self._require(

@@ -16,7 +16,6 @@ from navcore.planning.estimates import landmarks, learned_from, straight_line
 from navcore.planning.layer import Layer
 from navcore.planning.scratch import Scratch
 from navcore.search.astar import BestFirst, new_search
-from navcore.search.flood import new_flood
 from navcore.search.heuristics import Balanced
 from navcore.search.landmarks import Landmarks, new_aims
 from navcore.search.learned import Heedful
@@ -33,7 +32,7 @@ from navcore.search.solvers import (
     Vetted,
     new_task,
 )
-from navcore.terrain.grid import room_for_arcs
+from navcore.terrain.grid import flood_for, room_for_arcs, room_for_links
 
 # About how long one expansion takes, against `exact`'s. Budgets and `auto` count work in that unit.
 EFFORTS = {
@@ -129,7 +128,7 @@ class Planner:
         self.inference = None
         if method.model is not None:
             keys = keys_for(layer, method, starts, goals)
-            keys[~layer.joined(starts, goals)] = NO_NODE
+            keys[~layer.reach.joined(starts, goals)] = NO_NODE
             self.inference = Inference(method.model, keys, cache, layer.shared.revision)
 
     def solver(self, scratch: Scratch) -> Solver:
@@ -212,8 +211,8 @@ class _Kit:
 
     def _exact(self) -> OneWay:
         layer = self._layer
-        links = len(layer.graph.jumps.tails) | 1023  # Rounded up, so that it seldom has to grow.
-        flood = self._scratch.get("flood", links, lambda: new_flood(layer.cells, 1.0, links))
+        size = room_for_links(layer.graph)
+        flood = self._scratch.get("flood", size, lambda: flood_for(layer.graph, 1.0))
         width = layer.least_arc * min(1 / _BUCKETS_PER_ARC, layer.discounts.least_factor)
         buckets = flood.buckets._replace(width=width)
         return self._one_way(layer.graph, landmarks(layer), flood._replace(buckets=buckets))

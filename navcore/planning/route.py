@@ -1,5 +1,6 @@
 """The result of a search."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,7 +16,7 @@ class RouteStatus(StrEnum):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Route:
-    """A way over the ground. Without one, there are no points, and cost and length are inf."""
+    """A way over the ground. Without one, there are no points, and every measure is inf."""
 
     status: RouteStatus
     points: Floats  # (N, 3), local metres; straight lines between them follow the ground
@@ -24,6 +25,9 @@ class Route:
     expanded: int  # nodes that the search took from its open list
     # For each link that it takes: the link's id, and the index of the point where it is entered.
     links: tuple[tuple[int, int], ...] = ()
+    time: float = math.inf  # seconds that an agent of the profile takes
+    climb: float = math.inf  # metres of ascent on foot
+    energy: float = math.inf  # kilojoules
 
 
 # Kernels and the wire know a status by its place here.

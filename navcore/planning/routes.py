@@ -50,7 +50,9 @@ def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
 
     def package(queries: Queries, finished: Finished) -> tuple[Ints, list[Route]]:
         has_links = len(layer.crossings.links) > 0
-        return finished.queries, drape(layer.surface, smooth, has_links, queries, finished)
+        return finished.queries, drape(
+            layer.ground, layer.gait, smooth, has_links, queries, finished
+        )
 
     planner = Planner(layer, method, starts.nodes, goals.nodes, layer.shared.cache)
     if planner.inference is not None:
@@ -74,11 +76,15 @@ def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
 def plan_partly(order: Order, starts: Places, goals: Places) -> list[Route]:
     """In place of a goal that is out of reach, plan to the nearest cell that is not."""
     layer, goals = order.layer, Places(goals.points.copy(), goals.nodes.copy())
-    cut_off = np.flatnonzero(~layer.joined(starts.nodes, goals.nodes) & (starts.nodes != NO_NODE))
-    regions = layer.regions[starts.nodes[cut_off]]
-    for region in np.unique(regions):
-        rows = cut_off[regions == region]
-        among = Among(layer.regions, layer.regions_joined_to(int(starts.nodes[rows[0]])))
+    cut_off = np.flatnonzero(
+        ~layer.reach.joined(starts.nodes, goals.nodes) & (starts.nodes != NO_NODE)
+    )
+    patches = layer.reach.patches[starts.nodes[cut_off]]
+    for patch in np.unique(patches):
+        rows = cut_off[patches == patch]
+        among = Among(
+            layer.reach.patches, layer.reach.patches_joined_to(int(starts.nodes[rows[0]]))
+        )
         points, which = np.unique(goals.points[rows], return_inverse=True)
         # The rim of a cell may be partway up the cliff that cuts the goal off.
         ends = nearest(layer.surface, points, math.inf, among, at_centres=True)
@@ -108,13 +114,16 @@ def end_to_end(legs: list[Route]) -> Route:
             for leg, first in zip(legs, firsts, strict=False)
             for link, at in leg.links
         ),
+        sum(leg.time for leg in legs),
+        sum(leg.climb for leg in legs),
+        sum(leg.energy for leg in legs),
     )
 
 
 def plan_to_nearest(order: Order, start: Places, goals: Places) -> tuple[int | None, Route]:
     """Try the goals in order of their lower bounds, until no other could be cheaper."""
     layer, starts = order.layer, start.take(np.zeros(len(goals.nodes), np.int64))
-    rows = np.flatnonzero(layer.joined(starts.nodes, goals.nodes))
+    rows = np.flatnonzero(layer.reach.joined(starts.nodes, goals.nodes))
     cells = layer.bounds.cells
     bounds = lower_bounds(layer.bounds, cells, starts.nodes[rows], cells, goals.nodes[rows])
     best, least, expanded = None, math.inf, 0

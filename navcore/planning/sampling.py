@@ -16,7 +16,7 @@ def reachable_points(layer: Layer, start: Places, count: int, seed: int, within:
     If too little does, it lists the cells that qualify and draws from those.
     """
     surface, random, here = layer.surface, np.random.default_rng(seed), start.points[0]
-    joined, size = layer.regions_joined_to(int(start.nodes[0])), surface.cell_size
+    joined, size = layer.reach.patches_joined_to(int(start.nodes[0])), surface.cell_size
     corner = (np.array(layer.shape[::-1]) - 0.5) * size
     low = np.maximum([here.real - within, here.imag - within], -size / 2)
     high = np.minimum([here.real + within, here.imag + within], corner)
@@ -25,7 +25,7 @@ def reachable_points(layer: Layer, start: Places, count: int, seed: int, within:
         nodes = nodes_at(surface, points)
         # Off its centre, a wide body might overhang.
         points = centres_of(surface, nodes) if layer.clearance else points
-        is_joined = (nodes >= 0) & joined[layer.regions[nodes]]
+        is_joined = (nodes >= 0) & joined[layer.reach.patches[nodes]]
         is_firm = on_firm_footing(surface, layer.gait, Places(points, nodes)).points == points
         return np.extract(is_joined & is_firm & (np.abs(points - here) <= within), points)
 
@@ -37,7 +37,7 @@ def reachable_points(layer: Layer, start: Places, count: int, seed: int, within:
             points = random.uniform(low, high, (draws, 2)).view(np.complex128).ravel()
         else:
             if cells is None:
-                cells = centres_of(surface, np.flatnonzero(joined[layer.regions]))
+                cells = centres_of(surface, np.flatnonzero(joined[layer.reach.patches]))
                 cells = cells[np.abs(cells - here) <= within + size]
             jitter = random.uniform(-size / 2, size / 2, (draws, 2)).view(np.complex128).ravel()
             points = random.choice(cells, draws) + jitter if len(cells) else cells

@@ -67,7 +67,8 @@ class Discounts:
     def least_factor(self) -> float:
         return min(self._factors.values(), default=1.0)
 
-    def update(self, surface: Surface, potentials: Halves, changed: Window) -> None:
+    def update(self, surface: Surface, potentials: Halves, changed: Window, margin: int) -> None:
+        """`margin` is the longest step, in cells."""
         for top in range(changed.top // _BLOCK * _BLOCK, changed.bottom, _BLOCK):
             for left in range(changed.left // _BLOCK * _BLOCK, changed.right, _BLOCK):
                 block = Window(top, top + _BLOCK, left, left + _BLOCK).widened(
@@ -79,7 +80,7 @@ class Discounts:
                 if extra.min() < 0:
                     self._factors[place] = 1 + float(extra.min())
                     self.spots[place] = spot_round(
-                        Patch(block, extra < 0), 1, surface.heights, potentials
+                        Patch(block, extra < 0), margin, surface.heights, potentials
                     )
 
 

@@ -75,8 +75,10 @@ class Flood(NamedTuple):
         return np.flatnonzero((self.marks == _EXPANDED) & (self.parents != NO_NODE))
 
 
-def new_flood(nodes: int, width: float, links: int, sources: int = 1, paths: bool = True) -> Flood:
-    """`links` is how many arcs the graph has beyond eight for each node."""
+def new_flood(
+    nodes: int, width: float, links: int, sources: int = 1, paths: bool = True, degree: int = 8
+) -> Flood:
+    """`links` is how many arcs the graph has beyond `degree` for each node."""
     room = min(int(8 * math.sqrt(nodes * max(sources, 1))), nodes // 8) + 16 | 1
     buckets = Buckets(
         np.empty((_RING, room), np.int32),
@@ -92,8 +94,8 @@ def new_flood(nodes: int, width: float, links: int, sources: int = 1, paths: boo
         np.empty(nodes + 1, np.int32),
         buckets,
         np.empty(room, np.int32),
-        np.empty(8 * room + links + 8, np.int32),
-        np.empty(8 * room + links + 8, np.int32),
+        np.empty(degree * room + links + 8, np.int32),
+        np.empty(degree * room + links + 8, np.int32),
         np.zeros(7, np.int64),
     )
 

@@ -1,6 +1,6 @@
 """What a map says about itself. docs/map-format.md describes each field."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -12,6 +12,8 @@ VERSION = 1
 FILE = "manifest.json"
 
 HEIGHTS = "terrain/heights.npy"
+SLOWING = "cover/slowing.npy"
+WEIGHTS = "cover/weights.npy"
 MESH = "mesh/terrain.glb"
 Q_TABLE = "avoidance/q_table.npy"
 Q_VISITS = "avoidance/visits.npy"
@@ -19,6 +21,7 @@ Q_CURVE = "avoidance/curve.npy"
 
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Neighbours = Literal[8, 16]
 GraphPart = Literal["costs", "regions", "landmarks", "portals", "arcs", "trees", "bearings"]
 
 
@@ -47,7 +50,13 @@ class TerrainInfo(msgspec.Struct, frozen=True):
     notes: list[str]  # what the bake assumed
 
 
+class CoverInfo(msgspec.Struct, frozen=True):
+    weighted: bool  # whether it has a cost raster
+    notes: list[str]
+
+
 class GraphInfo(msgspec.Struct, frozen=True):
+    neighbours: Neighbours
     regions: Count
     least_rate: Positive  # the lowest cost per horizontal metre of any arc
     typical_arc: Positive  # the median cost
@@ -102,7 +111,8 @@ class Header(msgspec.Struct, frozen=True):
 class Manifest(Header, frozen=True):
     baked_by: str
     sources: dict[str, str]  # file name to SHA-256
-    settings: dict[str, str | float | None]
+    settings: dict[str, Any]
     terrain: TerrainInfo
+    cover: CoverInfo | None
     layers: Annotated[list[LayerInfo], msgspec.Meta(min_length=1)]
     stages: dict[str, Stage]

@@ -1,4 +1,4 @@
-"""The terrain as a directed graph: a node per cell, and arcs to its eight neighbours."""
+"""The terrain as a directed graph: a node per cell, and arcs to its 8 or 16 neighbours."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,29 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Ints32
-from navcore.jit import inline, kernel
+from navcore.jit import inline
 from navcore.jit.vectors import prefetch
-from navcore.mobility import Gait, step_cost
-from navcore.search.flood import lower
+from navcore.search.flood import Flood, lower, new_flood
 from navcore.search.protocols import Arcs, new_arcs
 from navcore.terrain.jumps import NO_JUMPS, Jumps, add_jumps, jumps_from, jumps_of
-from navcore.terrain.surface import Surface, is_open
-from navcore.terrain.window import Window
 
 Costs = NDArray[np.floating[Any]]  # single precision on a large map, and double otherwise
 
-# East first, then anticlockwise, so that arc k + 4 is the reverse of arc k.
-ROW_STEPS = (0, -1, -1, -1, 0, 1, 1, 1)
-COLUMN_STEPS = (1, 1, 0, -1, -1, -1, 0, 1)
-
-# Only a cliff costs more, and it must stay finite in single precision.
-_DEAREST_SINGLE = 1e30
+# East first, then anticlockwise; and then the knight's moves. Arc k ^ 4 is the reverse of arc k.
+ROW_STEPS = (0, -1, -1, -1, 0, 1, 1, 1, -1, -2, -2, -1, 1, 2, 2, 1)
+COLUMN_STEPS = (1, 1, 0, -1, -1, -1, 0, 1, 2, 1, -1, -2, -2, -1, 1, 2)
+# As arrays, for loops that are not unrolled, because numba indexes a tuple by branching.
+ROWS, COLUMNS = np.array(ROW_STEPS), np.array(COLUMN_STEPS)
 
 
 class Grid(NamedTuple):
     """A `Graph`, and `Floodable`. Its node is row * columns + column."""
 
-    costs: Costs  # (cells, 8); infinite where there is no arc
+    costs: Costs  # (cells, 8 or 16); infinite where there is no arc
     columns: int
     backwards: bool
     jumps: Jumps
@@ -37,7 +33,9 @@ class Grid(NamedTuple):
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         for arc in range(8):
             arcs.heads[arc], arcs.costs[arc] = _arc_at(self, node, arc)
-        return add_jumps(self.jumps, node, arcs, 8)
+        for arc in range(8, self.costs.shape[1]):
+            arcs.heads[arc], arcs.costs[arc] = _leap_at(self, node, arc)
+        return add_jumps(self.jumps, node, arcs, self.costs.shape[1])
 
     def lower_from(self, node: int, costs: Floats, lowered: Ints32, count: int) -> int:
         here = costs[np.uint32(node)]
@@ -55,6 +53,9 @@ class Grid(NamedTuple):
             for arc in range(8):
                 other = node + step_of(self, arc)
                 count = lower(costs, other, here + self.costs[np.uint64(node), arc], lowered, count)
+        for arc in range(8, self.costs.shape[1]):
+            other, step = _leap_at(self, node, arc)
+            count = lower(costs, other, here + step, lowered, count)
         first, stop = jumps_from(self.jumps, node)
         for row in range(first, stop):
             count = lower(
@@ -90,7 +91,16 @@ def step_of(grid: Grid, arc: int) -> int:
 
 @inline
 def _arc_at(grid: Grid, node: int, arc: int) -> tuple[int, float]:
-    other = node + step_of(grid, arc)
+    return _arc_to(grid, node, arc, node + step_of(grid, arc))
+
+
+@inline
+def _leap_at(grid: Grid, node: int, arc: int) -> tuple[int, float]:
+    return _arc_to(grid, node, arc, node + ROWS[arc] * grid.columns + COLUMNS[arc])
+
+
+@inline
+def _arc_to(grid: Grid, node: int, arc: int, other: int) -> tuple[int, float]:
     # Checking here is what lets a search trust costs that came from a file.
     if not 0 <= other < len(grid.costs):
         return node, math.inf
@@ -111,12 +121,15 @@ def arc_cost(grid: Grid, tail: int, head: int) -> float:
             least,
             np.float64(grid.costs[tail, arc]) if step_of(grid, arc) == head - tail else math.inf,
         )
+    for arc in range(8, grid.costs.shape[1]):
+        other, cost = _leap_at(grid, tail, arc)
+        least = min(least, cost if other == head else math.inf)
     return least
 
 
 def grid_of(costs: Costs) -> Grid:
-    """The graph of a (rows, columns, 8) array of arc costs."""
-    return Grid(costs.reshape(-1, 8), costs.shape[1], False, NO_JUMPS)
+    """The graph of a (rows, columns, arcs) array of arc costs."""
+    return Grid(costs.reshape(-1, costs.shape[2]), costs.shape[1], False, NO_JUMPS)
 
 
 def reversed_grid(grid: Grid) -> Grid:
@@ -130,25 +143,10 @@ def room_for_arcs(grid: Grid) -> Arcs:
     return new_arcs(80 + len(grid.jumps.tails))
 
 
-@inline
-def _height(surface: Surface, row: int, column: int) -> float:
-    inside = 0 <= row < surface.heights.shape[0] and 0 <= column < surface.heights.shape[1]
-    is_there = inside and is_open(surface, row, column)
-    return float(np.float64(surface.heights[row, column])) if is_there else math.nan
+def room_for_links(grid: Grid) -> int:
+    return len(grid.jumps.tails) | 1023  # Rounded up, so that scratch seldom has to grow.
 
 
-@kernel
-def fill_costs(surface: Surface, gait: Gait, window: Window, costs: Costs) -> None:
-    """Work out the (rows, columns, 8) costs of leaving the cells in a window."""
-    dearest, extra = _DEAREST_SINGLE if costs.itemsize == 4 else math.inf, surface.surcharges
-    for row in range(window.top, window.bottom):
-        for column in range(window.left, window.right):
-            for arc in range(8):
-                to_row, to_column = row + ROW_STEPS[arc], column + COLUMN_STEPS[arc]
-                rise = _height(surface, to_row, to_column) - _height(surface, row, column)
-                beside = _height(surface, to_row, column) + _height(surface, row, to_column)
-                run = surface.cell_size * math.sqrt(2.0) if arc & 1 else surface.cell_size
-                cost = math.inf if math.isnan(rise + beside) else step_cost(gait, run, rise)
-                if cost < math.inf and extra.size:
-                    cost *= 1 + (extra[row, column] + extra[to_row, to_column]) / 2
-                costs[row, column, arc] = min(cost, dearest) if cost < math.inf else cost
+def flood_for(grid: Grid, width: float, sources: int = 1, paths: bool = True) -> Flood:
+    cells, degree = grid.costs.shape
+    return new_flood(cells, width, room_for_links(grid), sources, paths, degree)

@@ -7,9 +7,10 @@ import numpy as np
 
 from navcore.arrays import Floats, Points
 from navcore.jit import helper, inline, kernel, wide
-from navcore.mobility import Gait, step_cost
-from navcore.plane import norm, scaled
-from navcore.terrain.surface import Surface, factor_at, height_at, node_at
+from navcore.mobility import Gait, eased, step_cost
+from navcore.plane import norm, scaled, unit
+from navcore.terrain.surface import Surface, factor_at, height_at, is_barred, is_whole, node_at
+from navcore.terrain.underfoot import tilt_at
 
 # Margins are in cells from the centre of a hole, along either axis.
 TOUCHING = 0.5 + 1e-6  # just outside its square
@@ -20,13 +21,13 @@ _NEVER = 2**31
 
 @inline
 def avoids_holes(surface: Surface, start: complex, end: complex, margin: float) -> bool:
-    """Whether a line keeps `margin` from every cell that is closed or has no ground."""
+    """Whether a line keeps `margin` from every cell that is not open."""
     return _avoids(surface, start, end, margin, _NEVER)
 
 
 @helper
 def _avoids(surface: Surface, start: complex, end: complex, margin: float, since: int) -> bool:
-    if not surface.has_holes and not surface.closed.size:
+    if is_whole(surface):
         return True
     rows, columns = surface.heights.shape
     a, b = scaled(start, 1 / surface.cell_size), scaled(end, 1 / surface.cell_size)
@@ -42,7 +43,7 @@ def _avoids(surface: Surface, start: complex, end: complex, margin: float, since
         for y in range(math.ceil(low), math.floor(high) + 1):
             row = rows - 1 - y
             is_closed = surface.closed.size > 0 and 0 < surface.closed[row, x] < since
-            if is_closed or math.isnan(surface.heights[row, x]):
+            if is_closed or is_barred(surface, row, x):
                 return False
     return True
 
@@ -53,7 +54,7 @@ def is_ground_between(surface: Surface, here: complex, there: complex) -> bool:
 
     A body may leave ground that was closed under it, but cross none that closed before that.
     """
-    if not surface.has_holes and not surface.closed.size:
+    if is_whole(surface):
         (rows, columns), size = surface.heights.shape, surface.cell_size
         x, y = there.real + size / 2, there.imag + size / 2
         if 0 < x < (columns - 0.01) * size and 0 < y < (rows - 0.01) * size:
@@ -111,6 +112,14 @@ def next_cut(cuts: Cuts) -> Cuts:
     return Cuts(reached, column, cuts.per_column, row, cuts.per_row, cuts.sliver)
 
 
+@inline
+def tips_over(surface: Surface, gait: Gait, start: complex, end: complex) -> bool:
+    """Whether the ground is too steep across a step, or a piece of a line."""
+    if gait.max_across == math.inf:
+        return False
+    return tilt_at(surface, scaled(start + end, 0.5), unit(end - start)) > gait.max_across
+
+
 @helper
 def line_cost(surface: Surface, gait: Gait, start: complex, end: complex, forced: bool) -> float:
     """The cost of walking a line that is on the ground; infinity if any of it is too steep.
@@ -127,7 +136,9 @@ def line_cost(surface: Surface, gait: Gait, start: complex, end: complex, forced
         next_height, next_factor = height_at(surface, at), factor_at(surface, at)
         run, rise = (cuts.reached - done) * length, next_height - height
         if forced:
-            rise = min(max(rise, -gait.max_slope * run), gait.max_slope * run)
+            rise = eased(gait, run, rise)
+        elif tips_over(surface, gait, start + scaled(end - start, done), at):
+            return math.inf
         total += step_cost(gait, run, rise) * (factor + next_factor) / 2
         height, factor = next_height, next_factor
     return total

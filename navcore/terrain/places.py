@@ -204,12 +204,12 @@ def _can_walk(ground: Surface, gait: Gait, point: complex, cell: int, centre: co
 
 def on_firm_footing(surface: Surface, gait: Gait, places: Places) -> Places:
     """Move each point that is too steep a step from its cell's centre to that centre."""
-    if gait.max_slope == math.inf:
+    if not gait.has_limits:
         return places
-    centres = centres_of(surface, places.nodes)
-    is_steep = (places.nodes >= 0) & np.isinf(
-        line_costs(surface, gait, places.points, np.where(places.nodes < 0, places.points, centres))
-    )
+    centres = np.where(places.nodes < 0, places.points, centres_of(surface, places.nodes))
+    is_steep = np.isinf(line_costs(surface, gait, places.points, centres))
+    if not gait.is_reversible:
+        is_steep |= np.isinf(line_costs(surface, gait, centres, places.points))
     return Places(np.where(is_steep, centres, places.points), places.nodes)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from navcore.arrays import Bools, Points
 from navcore.jit import helper, inline, kernel
-from navcore.mobility import Gait
+from navcore.mobility import Gait, is_within_limits
 from navcore.plane import norm, scaled
-from navcore.terrain.lines import TOUCHING, avoids_holes, cuts_of, next_cut
+from navcore.terrain.lines import TOUCHING, avoids_holes, cuts_of, next_cut, tips_over
 from navcore.terrain.surface import Surface, height_at, node_at
 
 _HALVINGS = 13  # of a piece: finer than this, and the point would round onto what stopped it
@@ -16,20 +16,20 @@ def cast_rays(surface: Surface, gait: Gait, starts: Points, ends: Points) -> tup
     """Whether each way is clear, and the last point that can be reached along it."""
     reached = np.empty_like(ends)
     clear = np.empty(len(ends), np.bool_)
-    _cast(surface, gait.max_slope, starts, ends, clear, reached)
+    _cast(surface, gait, starts, ends, clear, reached)
     return clear, reached
 
 
 @kernel
 def _cast(
-    surface: Surface, max_slope: float, starts: Points, ends: Points, clear: Bools, reached: Points
+    surface: Surface, gait: Gait, starts: Points, ends: Points, clear: Bools, reached: Points
 ) -> None:
     for i in range(len(ends)):
-        clear[i], reached[i] = _walk(surface, max_slope, starts[i], ends[i])
+        clear[i], reached[i] = _walk(surface, gait, starts[i], ends[i])
 
 
 @helper
-def _walk(surface: Surface, max_slope: float, start: complex, end: complex) -> tuple[bool, complex]:
+def _walk(surface: Surface, gait: Gait, start: complex, end: complex) -> tuple[bool, complex]:
     cuts, here = cuts_of(surface, start, end), start
     if not _is_passable(surface, start, start):
         return False, start
@@ -39,9 +39,8 @@ def _walk(surface: Surface, max_slope: float, start: complex, end: complex) -> t
         is_clear = _is_passable(surface, here, there)
         if not is_clear:
             there = _last_passable(surface, here, there)
-        if abs(height_at(surface, there) - height_at(surface, here)) > max_slope * norm(
-            there - here
-        ):
+        run, rise = norm(there - here), height_at(surface, there) - height_at(surface, here)
+        if run and (not is_within_limits(gait, run, rise) or tips_over(surface, gait, here, there)):
             return False, here
         if not is_clear:
             return False, there

@@ -1,4 +1,4 @@
-"""Connected regions: no path joins two of them, except by a link. Every arc has a reverse."""
+"""Connected regions: no arc joins two of them, in either direction. Only a link can."""
 
 import math
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from navcore.arrays import Bools, Ints, Ints32
 from navcore.jit import helper, kernel, wide
-from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS, Costs
-from navcore.terrain.surface import Surface
+from navcore.terrain.grid import COLUMNS, ROWS, Costs
+from navcore.terrain.surface import Surface, open_cells
 from navcore.terrain.window import Window, whole
 
 NO_REGION = -1
@@ -15,11 +15,24 @@ _MIXED = -2
 _FIRST_MARGIN = 16
 
 
-def label_regions(surface: Surface, costs: Costs, regions: Ints32) -> int:
-    """Number all regions from 0, and return how many there are."""
+def label_regions(surface: Surface, costs: Costs, regions: Ints32, two_way: bool = False) -> int:
+    """Number all regions from 0, and return how many. With `two_way`, only such arcs join cells."""
     everything = whole(regions.shape)
-    regions[:], count = _pieces(costs, everything, everything, _open_cells(surface, everything))
+    seeds = open_cells(surface, everything)
+    regions[:], count = _pieces(costs, everything, everything, seeds, two_way)
     return count
+
+
+def arcs_between(costs: Costs, regions: Ints32) -> tuple[Ints, Ints]:
+    """The cells at the tails and at the heads of the arcs that lead from one region to another."""
+    labels, tails, heads = regions.ravel(), [], []
+    for arc in range(costs.shape[2]):
+        step = ROWS[arc] * costs.shape[1] + COLUMNS[arc]
+        cells = np.flatnonzero(labels != np.roll(labels, -step))
+        cells = cells[np.isfinite(costs.reshape(len(labels), -1)[cells, arc])]
+        tails.append(cells)
+        heads.append((cells + step) % len(labels))
+    return np.concatenate(tails), np.concatenate(heads)
 
 
 def survey(costs: Costs, regions: Ints32, changed: Window) -> Ints32:
@@ -36,7 +49,9 @@ def mend_regions(
     It looks at a margin round them, which grows until it shows what was cut off or joined. New
     regions are numbered from `unused`, and the next such number is returned.
     """
-    margin, seeds = _FIRST_MARGIN, _open_cells(surface, changed)
+    if costs.shape[2] > 8:  # A knight's move can leave the margin without touching its rim.
+        return label_regions(surface, costs, regions)
+    margin, seeds = _FIRST_MARGIN, open_cells(surface, changed)
     while True:
         window = changed.widened(margin, regions.shape)
         pieces, count = _pieces(costs, window, changed, seeds)
@@ -62,11 +77,6 @@ def share_regions(regions: Ints32, starts: Ints, goals: Ints, shared: Bools) -> 
         shared[i] = min(starts[i], goals[i]) >= 0 and 0 <= regions[starts[i]] == regions[goals[i]]
 
 
-def _open_cells(surface: Surface, window: Window) -> Bools:
-    is_ground: Bools = np.isfinite(surface.heights[window.slices])
-    return is_ground & (surface.closed[window.slices] == 0) if surface.closed.size else is_ground
-
-
 def _rim_of(pieces: Ints32) -> Ints32:
     return np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
 
@@ -76,15 +86,24 @@ def _group_alike(before: Ints32, after: Ints32) -> bool:
     return len(pairs) == len(set(before.tolist())) == len(set(after.tolist()))
 
 
-def _pieces(costs: Costs, window: Window, seeded: Window, seeds: Bools) -> tuple[Ints32, int]:
+def _pieces(
+    costs: Costs, window: Window, seeded: Window, seeds: Bools, two_way: bool = False
+) -> tuple[Ints32, int]:
     """Number the pieces of a window that hang together within it and hold one of the seeds."""
     pieces = np.full(window.shape, NO_REGION, np.int32)
-    return pieces, _flood(costs, window, seeded, seeds, pieces, np.empty(pieces.size, np.int32))
+    stack = np.empty(pieces.size, np.int32)
+    return pieces, _flood(costs, window, seeded, seeds, two_way, pieces, stack)
 
 
 @kernel
 def _flood(
-    costs: Costs, window: Window, seeded: Window, seeds: Bools, pieces: Ints32, stack: Ints32
+    costs: Costs,
+    window: Window,
+    seeded: Window,
+    seeds: Bools,
+    two_way: bool,
+    pieces: Ints32,
+    stack: Ints32,
 ) -> int:
     count = 0
     for row in range(seeded.top, seeded.bottom):
@@ -92,21 +111,27 @@ def _flood(
             at = row - window.top, column - window.left
             if pieces[at] == NO_REGION and seeds[row - seeded.top, column - seeded.left]:
                 pieces[at], stack[0] = count, at[0] * pieces.shape[1] + at[1]
-                _spread(costs, window, pieces, stack, count)
+                _spread(costs, window, two_way, pieces, stack, count)
                 count += 1
     return count
 
 
 @helper
-def _spread(costs: Costs, window: Window, pieces: Ints32, stack: Ints32, piece: int) -> None:
+def _spread(
+    costs: Costs, window: Window, two_way: bool, pieces: Ints32, stack: Ints32, piece: int
+) -> None:
     (rows, columns), waiting = pieces.shape, 1
     while waiting:
         waiting -= 1
         row, column = divmod(wide(stack[waiting]), columns)
-        for arc in range(8):
-            r, c = row + ROW_STEPS[arc], column + COLUMN_STEPS[arc]
-            is_new = 0 <= r < rows and 0 <= c < columns and pieces[r, c] == NO_REGION
-            if is_new and costs[window.top + row, window.left + column, arc] < math.inf:
+        for arc in range(costs.shape[2]):
+            r, c = row + ROWS[arc], column + COLUMNS[arc]
+            if not (0 <= r < rows and 0 <= c < columns and pieces[r, c] == NO_REGION):
+                continue
+            is_joined = costs[window.top + row, window.left + column, arc] < math.inf
+            if is_joined == two_way:  # The way back decides.
+                is_joined = costs[window.top + r, window.left + c, arc ^ 4] < math.inf
+            if is_joined:
                 pieces[r, c], stack[waiting] = piece, r * columns + c
                 waiting += 1
 

@@ -9,9 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Floats32, Ints, Ints32, Points
+from navcore.arrays import Bools, Floats, Floats32, Ints, Ints32, Points
 from navcore.jit import helper, inline, kernel
 from navcore.plane import scaled
+from navcore.terrain.window import Window
+
+NO_FACTORS = np.zeros((0, 0), np.float32)
+NO_FACTORS.flags.writeable = False
 
 
 class Surface(NamedTuple):
@@ -23,17 +27,41 @@ class Surface(NamedTuple):
         (0, 0), np.int32
     )  # 0 if it may be walked; else higher, the later it closed
     surcharges: Floats = np.zeros((0, 0))  # the factor on a cell's cost, less 1
+    factors: Floats32 = NO_FACTORS  # one profile's, from the map's layers; NaN where it is barred
 
 
 def as_baked(surface: Surface) -> Surface:
+    """And as it is for any profile."""
     return Surface(surface.heights, surface.cell_size, surface.has_holes)
+
+
+def open_cells(surface: Surface, window: Window) -> Bools:
+    are_open: Bools = np.isfinite(surface.heights[window.slices])
+    if surface.closed.size:
+        are_open &= surface.closed[window.slices] == 0
+    if surface.factors.size:
+        are_open &= np.isfinite(surface.factors[window.slices])
+    return are_open
+
+
+@inline
+def is_whole(surface: Surface) -> bool:
+    """True only if every cell is open."""
+    return not surface.has_holes and not surface.closed.size and not surface.factors.size
+
+
+@inline
+def is_barred(surface: Surface, row: int, column: int) -> bool:
+    """Whether a cell is never open."""
+    is_forbidden = surface.factors.size > 0 and math.isnan(surface.factors[row, column])
+    return is_forbidden or math.isnan(surface.heights[row, column])
 
 
 @inline
 def is_open(surface: Surface, row: int, column: int) -> bool:
     """Whether a cell is ground that may be walked."""
     is_closed = surface.closed.size > 0 and surface.closed[row, column] != 0
-    return not is_closed and not math.isnan(surface.heights[row, column])
+    return not is_closed and not is_barred(surface, row, column)
 
 
 @inline
@@ -64,10 +92,12 @@ def node_at(surface: Surface, point: complex) -> int:
 
 @inline
 def open_node_at(surface: Surface, point: complex) -> int:
-    """The same, but also -1 if the cell is closed."""
-    node, columns = node_at(surface, point), surface.heights.shape[1]
-    is_closed = node >= 0 and surface.closed.size > 0 and surface.closed[divmod(node, columns)] != 0
-    return -1 if is_closed else node
+    """The same, but also -1 if the cell is closed or barred."""
+    node = node_at(surface, point)
+    if node < 0 or not (surface.closed.size or surface.factors.size):
+        return node
+    row, column = divmod(node, surface.heights.shape[1])
+    return node if is_open(surface, row, column) else -1
 
 
 @inline
@@ -81,11 +111,12 @@ def height_at(surface: Surface, point: complex) -> float:
     low += (x - west) * (corner_height(surface, east, south) - low)
     high += (x - west) * (corner_height(surface, east, north) - high)
     height = low + (y - south) * (high - low)
-    return _height_by_hole(surface.heights, x, y) if math.isnan(height) else height
+    return _between_centres(surface.heights, x, y) if math.isnan(height) else height
 
 
 @helper
-def _height_by_hole(heights: Floats32, x: float, y: float) -> float:
+def _between_centres(heights: Floats32, x: float, y: float) -> float:
+    """Bilinear over those of the four that are not NaN. `x` and `y` are in cells."""
     (rows, columns), west, south = heights.shape, int(x), int(y)
     total, weights, level = 0.0, 0.0, math.nan
     for corner in range(4):
@@ -103,17 +134,25 @@ def _height_by_hole(heights: Floats32, x: float, y: float) -> float:
 
 @inline
 def factor_at(surface: Surface, point: complex) -> float:
-    """What edits multiply cost by. Like the height, it is bilinear between cell centres."""
-    if not surface.surcharges.size:
-        return 1.0
+    """What layers and edits multiply cost by. Each is bilinear between cell centres."""
+    return _factor_at(surface, point) if surface.surcharges.size or surface.factors.size else 1.0
+
+
+@helper
+def _factor_at(surface: Surface, point: complex) -> float:
     extra, (rows, columns) = surface.surcharges, surface.heights.shape
     x = min(max(0.0, point.real / surface.cell_size), columns - 1.0)
-    y = rows - 1 - min(max(0.0, point.imag / surface.cell_size), rows - 1.0)
+    y = min(max(0.0, point.imag / surface.cell_size), rows - 1.0)
+    factor = _between_centres(surface.factors, x, y) if surface.factors.size else 1.0
+    factor = 1.0 if math.isnan(factor) else factor
+    if not extra.size:
+        return factor
+    y = rows - 1 - y
     left, top = int(x), int(y)
     right, bottom = min(left + 1, columns - 1), min(top + 1, rows - 1)
     upper = extra[top, left] + (x - left) * (extra[top, right] - extra[top, left])
     lower = extra[bottom, left] + (x - left) * (extra[bottom, right] - extra[bottom, left])
-    return float(1 + upper + (y - top) * (lower - upper))
+    return factor * float(1 + upper + (y - top) * (lower - upper))
 
 
 def nodes_at(surface: Surface, points: Points) -> Ints:
@@ -138,54 +177,3 @@ def heights_at(surface: Surface, points: Points) -> Floats:
 def _fill_heights(surface: Surface, points: Points, heights: Floats) -> None:
     for i in range(len(points)):
         heights[i] = height_at(surface, points[i])
-
-
-@inline
-def _to_next_line(position: float, direction: float) -> float:
-    """Along a direction, the distance in cells to the next row or column of centres."""
-    if abs(direction) < 1e-9:
-        return 2.0
-    ahead = math.floor(position) + (1.0 if direction > 0 else 0.0)
-    return (ahead - position) / direction
-
-
-@inline
-def slope_at(surface: Surface, point: complex, heading: complex) -> float:
-    """Rise over run along a unit heading, across the square of centres that the point is in.
-
-    Routes are costed in the same pieces, so an agent takes the time that its route predicts.
-    """
-    (rows, columns), per_metre = surface.heights.shape, 1 / surface.cell_size
-    inside = scaled(point, per_metre) + scaled(heading, 1e-6)
-    if not (0 <= inside.real < columns - 1 and 0 <= inside.imag < rows - 1):
-        return _slope_by_edge(surface, point, heading)
-    west, south = int(inside.real), int(inside.imag)
-    low, high = corner_height(surface, west, south), corner_height(surface, west, south + 1)
-    rise = corner_height(surface, west + 1, south) - low
-    twist = corner_height(surface, west + 1, south + 1) - high - rise
-    slope = rise * heading.real + (high - low) * heading.imag
-    if math.isnan(twist):
-        return _slope_by_edge(surface, point, heading)
-    if twist:  # A piece's slope is that at its middle.
-        x, y = inside.real - west, inside.imag - south
-        per_x, per_y = 1 / (heading.real or 1e-30), 1 / (heading.imag or 1e-30)
-        across, up = (-x * per_x, (1 - x) * per_x), (-y * per_y, (1 - y) * per_y)
-        shift = (max(min(across), min(up)) + min(max(across), max(up))) / 2
-        slope += twist * (y * heading.real + (x + 2 * shift * heading.real) * heading.imag)
-    return slope * per_metre
-
-
-@helper
-def _slope_by_edge(surface: Surface, point: complex, heading: complex) -> float:
-    """Where the square lacks a corner."""
-    inside = scaled(point, 1 / surface.cell_size) + scaled(heading, 1e-6)
-    x, y = inside.real, inside.imag
-    ahead = min(_to_next_line(x, heading.real), _to_next_line(y, heading.imag)) + 1e-6
-    behind = min(_to_next_line(x, -heading.real), _to_next_line(y, -heading.imag)) - 1e-6
-    for _ in range(2):
-        front = height_at(surface, point + scaled(heading, ahead * surface.cell_size))
-        back = height_at(surface, point - scaled(heading, behind * surface.cell_size))
-        if ahead + behind > 1e-7 and not math.isnan(front - back):
-            return (front - back) / ((ahead + behind) * surface.cell_size)
-        ahead, behind = 0.01, 0.0  # The piece ends off the ground: take the slope underfoot.
-    return 0.0

@@ -16,7 +16,6 @@ import navcore
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.crowd.tables import save_table
 from navcore_bake.pipeline import bake_map
-from navcore_bake.terrain.raster import RasterOptions
 from tests import scenes
 from tests.benchmarks.crowd_peers import DetourCrowd, Rvo
 from tests.benchmarks.films import film
@@ -28,7 +27,7 @@ RANDOM = np.random.default_rng()
 
 def baked(folder, heights, size):
     dem, path = write_dem(folder / "dem.tif", heights, size), folder / f"{RANDOM.random()}.nav"
-    bake_map(dem, path, ("adult",), "none", RasterOptions())
+    bake_map(dem, path, ("adult",), "none")
     return navcore.load(path)
 
 

@@ -7,7 +7,6 @@ from hypothesis import given
 
 import navcore
 from navcore.inference.batches import Cache
-from navcore.mobility import PROFILES, step_cost
 from navcore.planning.batch import Batch
 from navcore.planning.planners import EFFORTS, Choice, Planner, method_for
 from navcore.search.astar import STAMP
@@ -71,16 +70,6 @@ def test_langmuir_field_matches_grass(tujunga300, data):
     with rasterio.open(data / "oracle/tujunga300_rwalk8.tif") as grass:
         expected, source = grass.read(1), tujunga300.to_local(grass.xy(150, 150))
     assert np.abs(tujunga300.cost_field(source, "langmuir") - expected).max() < 1e-4
-
-
-@pytest.mark.parametrize(
-    ("slope", "tobler_km_h", "langmuir_s"),
-    [(-0.1, 5.0367, 52.002), (0, 5.0367, 72), (0.1, 3.5493, 132)],
-)
-def test_cost_functions_give_their_published_values(slope, tobler_km_h, langmuir_s):
-    seconds = step_cost(PROFILES["tobler"].gait, 100, 100 * slope)
-    assert 360 / seconds == pytest.approx(tobler_km_h, abs=1e-4)
-    assert step_cost(PROFILES["langmuir"].gait, 100, 100 * slope) == pytest.approx(langmuir_s)
 
 
 def test_uphill_differs_from_downhill(make_map):

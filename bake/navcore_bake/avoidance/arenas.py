@@ -9,7 +9,7 @@ from navcore.crowd import orders
 from navcore.crowd.crowd import Crowd, Rules
 from navcore.crowd.learning import Lesson
 from navcore.crowd.routes import on_foot
-from navcore.mobility import PROFILES
+from navcore.mobility import Profile
 from navcore.shapes import Outline
 from navcore.terrain.surface import Surface
 from navcore.threads import available
@@ -48,7 +48,7 @@ def make_arenas(side: int, table: Floats, lesson: Lesson, random: np.random.Gene
     crowd.scenery.move(movers, None, np.array(velocities)[movers], None)
     ends = np.concatenate(walks)
     radii, speeds = np.array([[_RADIUS], [_SPEED]]) * random.uniform(0.75, 1.25, (2, len(ends)))
-    crowd.add(crowd.newcomers(ends[:, 0].copy(), radii, speeds, PROFILES["adult"].gait))
+    crowd.add(crowd.newcomers(ends[:, 0].copy(), radii, speeds, Profile(name="walker").gait))
     walkers = np.flatnonzero(ends[:, 0] != ends[:, 1])
     crowd.agents["destination"] = ends[:, 1]
     orders.set_routes(crowd, walkers, on_foot(ends.ravel()), 2 * walkers, 2 * walkers + 2)

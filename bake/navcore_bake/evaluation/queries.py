@@ -25,8 +25,8 @@ class Sampling(NamedTuple):
 def held_out_queries(
     name: str, layer: Layer, models: Iterable[str], sampling: Sampling, map_number: int
 ) -> Ints:
-    """(paths, 2) starts and goals, in the largest region, so that a path joins each pair."""
-    regions = layer.regions
+    """(paths, 2) starts and goals, in the largest patch, so that a path joins each pair."""
+    regions = layer.reach.patches
     cells = np.flatnonzero(regions == np.bincount(regions[regions >= 0]).argmax())
     for model in models:
         member, count = (

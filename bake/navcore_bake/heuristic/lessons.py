@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats32, Ints
 from navcore.planning.layer import Layer
-from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS
+from navcore.terrain.grid import COLUMNS, ROWS
 from navcore.threads import available, spread
 
 # The fields take most of the time, so a larger map has fewer.
@@ -28,7 +28,8 @@ class Lessons(NamedTuple):
 
 def prepare_lessons(layer: Layer, seed: int) -> Lessons:
     count = min(max(_FIELD_CELLS // layer.cells, _LEAST_FIELDS), _MOST_FIELDS)
-    ground = np.flatnonzero(np.isfinite(layer.costs).any(axis=2))
+    patches = layer.reach.patches + 1
+    ground = np.flatnonzero((patches > 0) & (np.bincount(patches)[patches] > 1))
     # Half the ground at most, which leaves cells to evaluate it on.
     targets = np.random.default_rng(seed).choice(ground, min(count, len(ground) // 2), False)
     samples = min(_SAMPLES // count, len(ground))
@@ -63,7 +64,7 @@ def _on_the_way(reached: Bools, target: int, columns: int, count: int, seed: lis
 
 
 def _neighbours(layer: Layer, cells: Ints, backward: bool) -> tuple[Ints, Floats32]:
-    costs, steps = layer.graph.costs, np.array(ROW_STEPS) * layer.shape[1] + COLUMN_STEPS
+    costs, steps = layer.graph.costs[:, :8], (ROWS * layer.shape[1] + COLUMNS)[:8]
     others = np.where(np.isfinite(costs[cells]), cells[:, None] + steps, cells[:, None])
     arcs = costs[others, np.arange(8) ^ 4] if backward else costs[cells]
     return np.column_stack([cells, others]), np.where(others == cells[:, None], np.inf, arcs)

@@ -67,8 +67,10 @@ def joined(parts: list[Pairs]) -> Pairs:
 def ground_key(layer: Layer) -> str:
     """Names all that the costs depend on, so that a later bake of the same ground has it too."""
     surface = layer.surface
-    digest = hashlib.sha256(msgspec.json.encode([layer.shape, surface.cell_size, layer.gait]))
-    digest.update(np.nan_to_num(surface.heights, nan=np.inf).data)
+    settings = layer.shape, surface.cell_size, layer.info.graph.neighbours, layer.gait
+    digest = hashlib.sha256(msgspec.json.encode(settings))
+    for cells in surface.heights, surface.factors:
+        digest.update(np.nan_to_num(cells, nan=np.inf).tobytes())
     return digest.hexdigest()[:32]
 
 

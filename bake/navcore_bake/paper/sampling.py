@@ -75,7 +75,7 @@ def _plan(layers: Mapping[str, Layer], share: float, seed: int) -> Index:
         )
         maps.append(Sampled(name, key, samples))
     profile = next(iter(layers.values())).profile
-    symmetric = profile.minimise == "length"
+    symmetric = profile.minimise == "distance" and profile.gait.is_reversible
     index = Index(dataset.FORMAT, dataset.VERSION, profile.name, symmetric, seed, maps)
     try:
         limits.PAIRS.check(pair_count(index))

@@ -1,0 +1,1 @@
+"""Mobility profiles: those that ship with navcore, and those that users write."""

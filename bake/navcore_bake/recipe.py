@@ -1,0 +1,64 @@
+"""All of a bake's settings, from flags or from a TOML file."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from navcore_bake.layers.settings import LayerSource
+from navcore_bake.learning import Training
+from navcore_bake.profiles.shipped import is_profile_file
+from navcore_bake.terrain.options import RasterOptions
+from navcore_bake.texts.settings import read_toml, settings_from
+
+VERSION = 1
+
+
+class Recipe(RasterOptions, frozen=True, kw_only=True):
+    """Each key has the name of its flag."""
+
+    source: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    output: str | None = None
+    profiles: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = ("adult",)
+    neighbours: Literal[8, 16] = 8
+    layers: tuple[LayerSource, ...] = ()
+    learn: str = "auto"
+    samples: Annotated[int, msgspec.Meta(ge=1, le=10**12)] = Training().samples
+    seed: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    rewards: dict[str, float] = {}
+    q_plot: str | None = None
+
+    @property
+    def raster_options(self) -> RasterOptions:
+        return RasterOptions(**{key: getattr(self, key) for key in RasterOptions.__struct_fields__})
+
+    def as_recorded(self) -> dict[str, Any]:
+        """For a map's manifest, which tells nothing of the folders that it was baked from."""
+        settings = msgspec.structs.asdict(_with_paths(self, lambda path: Path(path).name))
+        return {key: settings[key] for key in settings if key not in ("output", "q_plot", "device")}
+
+
+def read_recipe(path: Path) -> Recipe:
+    """Its paths start from its own folder."""
+    recipe = settings_from(read_toml(path, VERSION), Recipe, str(path))
+    return _with_paths(
+        replace(recipe, learn=recipe.learn.lower()),
+        lambda name: str(path.parent / name.replace("\\", "/")),
+    )
+
+
+def _with_paths(recipe: Recipe, found: Callable[[str], str]) -> Recipe:
+    return replace(
+        recipe,
+        source=tuple(map(found, recipe.source)),
+        output=recipe.output and found(recipe.output),
+        q_plot=recipe.q_plot and found(recipe.q_plot),
+        profiles=tuple(found(one) if is_profile_file(one) else one for one in recipe.profiles),
+        layers=tuple(
+            replace(layer, file=found(layer.file), classes=layer.classes and found(layer.classes))
+            for layer in recipe.layers
+        ),
+    )
