@@ -82,10 +82,11 @@ def check_unity(path, heights, cell_size):
     return area / (quarters.sum() * cell_size**2 / 4)
 
 
-def test_535_by_346_cells_are_a_square_for_unity_with_true_scale_and_whole_edges(bake, tmp_path):
+def test_535_by_346_cells_are_a_square_for_unity_with_true_scale_and_whole_edges(tmp_path):
     """terraining-heightmap-generator #24"""
     heights = hills(346, 535, seed=6, smoothness=10)
-    settings, printed = export("unity", bake(heights, ("length",)), tmp_path / "hills.raw")
+    printed = "\n".join(write_unity(tmp_path / "hills.raw", heights, 10.0))
+    settings = settings_of(tmp_path / "hills.raw")
     assert (settings["version"], settings["resolution"], settings["size"][0]) == (1, 1025, 10240)
     assert check_unity(tmp_path / "hills.raw", heights, 10) == 1
     typed = [float(n) for n in printed.split("Terrain Size: ")[1].splitlines()[0].split(",")]
@@ -127,7 +128,7 @@ def test_a_large_map_is_tiled_for_unity(tmp_path, shape, cell_size, resolution, 
     assert check_unity(tmp_path / "wide.raw", heights, cell_size) == 1
 
 
-def test_holes_too_many_samples_to_double_are_widened_for_unity(tmp_path):
+def test_holes_widen_on_a_map_too_long_for_two_samples_a_cell(tmp_path):
     heights = hills(5, 2100, seed=7)
     heights[2, 1000] = np.nan
     write_unity(tmp_path / "long.raw", heights, 200.0)

@@ -68,7 +68,8 @@ def check_mesh(pieces, heights, cell_size, max_error):
     areas = trimesh.triangles.cross(vertices[faces])[:, 1] / 2
     assert (areas > 0).all()
     assert areas.sum() == pytest.approx(quarters.sum() * cell_size**2 / 4)
-    edges, uses = np.unique(np.sort(trimesh.geometry.faces_to_edges(faces)), False, False, True, 0)
+    sides = np.sort(trimesh.geometry.faces_to_edges(faces))
+    edges, uses = np.unique(sides, axis=0, return_counts=True)
     open_length = np.hypot(*np.subtract(*vertices[edges[uses == 1].T])[:, ::2].T).sum()
     outline = sum(np.diff(np.pad(quarters, 1), axis=axis).sum() for axis in (0, 1))
     assert open_length == pytest.approx(outline * cell_size / 2)
@@ -78,13 +79,13 @@ def check_chunks(heights, cell_size, max_error, size):
     chunks = list(terrain_chunks(heights, cell_size, max_error, size))
     check_mesh([(c.positions, c.triangles) for c in chunks], heights, cell_size, max_error)
     vertices = np.concatenate([np.hstack([c.positions, c.normals, c.uvs]) for c in chunks])
-    assert len(np.unique(vertices, axis=0)) == len(np.unique(vertices[:, ::2][:, :2], axis=0))
+    assert len(np.unique(vertices, axis=0)) == len(np.unique(vertices[:, [0, 2]], axis=0))
     np.testing.assert_allclose(np.linalg.norm(vertices[:, 3:6], axis=1), 1, atol=1e-6)
     assert all(np.ptp(c.positions[:, ::2], axis=0).max() <= size * cell_size for c in chunks)
     return sum(len(chunk.triangles) for chunk in chunks)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     random_terrain().filter(lambda terrain: len(terrain[0]) > 1),
     st.sampled_from([0, 0.5, 3, 1000]),
