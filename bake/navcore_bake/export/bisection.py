@@ -62,14 +62,16 @@ class Bisection:
         rising = [(1, 1), (0, 0), (0, 1), (0, 0), (1, 1), (1, 0)]
         falling = [(0, 1), (1, 0), (0, 0), (1, 0), (0, 1), (1, 1)]
         halves = np.where(squares.sum(axis=-1, keepdims=True) % 2, falling, rising)
-        return ((squares + halves) * 2 * self._root).reshape(-1, 3, 2)
+        corners: Ints = (squares + halves) * 2 * self._root
+        return corners.reshape(-1, 3, 2)
 
     def _is_ground(self, triangles: Ints) -> Bools:
         """No triangle crosses an outline, so its centroid tells."""
         north, east = (triangles[:, 0] + triangles[:, 1] + triangles[:, 2]).T  # in sixths of a cell
         rows, columns = self._cells.shape
-        is_inside = (north < 6 * (rows - 1)) & (east < 6 * (columns - 1))
-        return is_inside & np.isfinite(self._padded[(north + 3) // 6, (east + 3) // 6])
+        is_inside: Bools = (north < 6 * (rows - 1)) & (east < 6 * (columns - 1))
+        has_height: Bools = np.isfinite(self._padded[(north + 3) // 6, (east + 3) // 6])
+        return is_inside & has_height
 
     def _mark_outlines(self) -> None:
         """The edges of holes, and the two edges of the map that padding lies beyond."""

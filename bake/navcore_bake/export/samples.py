@@ -15,7 +15,7 @@ def elevations(cells: Floats32, north: Ints, east: Ints) -> Floats32:
     rows, columns = cells.shape
     is_inside = (north >= 0) & (north <= 2 * rows - 2) & (east >= 0) & (east <= 2 * columns - 2)
     north, east = north * is_inside, east * is_inside
-    found = cells[north >> 1, east >> 1]
+    found: Floats32 = cells[north >> 1, east >> 1]
     is_between = (north | east) & 1 == 1
     north, east = north[is_between], east[is_between]
     sides = itertools.product((0, 1), repeat=2)
