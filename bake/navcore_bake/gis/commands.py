@@ -1,5 +1,117 @@
 """Subcommands of `navcore export`."""
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import click
 
+from navcore_bake.gis import options
+from navcore_bake.gis.options import GEOJSON, GEOTIFF
+
 COMMANDS: list[click.Command] = []
+
+
+def _export(
+    suffixes: tuple[str, ...], starts: str, goals: str, required: int = 0
+) -> Callable[[Callable[..., None]], click.Command]:
+    """A subcommand with the shared options. `required` is 1 for --from, or 2 for --to as well."""
+    shared = [
+        options.map_argument,
+        options.points_option("--from", "starts", starts, required >= 1),
+        options.points_option("--to", "goals", goals, required >= 2),
+        options.output_option(*suffixes),
+        options.crs_option,
+        options.snap_option,
+        options.profile_option,
+    ]
+
+    def register(function: Callable[..., None]) -> click.Command:
+        for option in reversed(shared):
+            function = option(function)
+        COMMANDS.append(click.command(function))
+        return COMMANDS[-1]
+
+    return register
+
+
+def _need_one_direction(common: dict[str, Any]) -> None:
+    if bool(common["starts"]) == bool(common["goals"]):
+        raise click.UsageError("give either --from or --to, since uphill differs from downhill")
+
+
+def _levels(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        levels = None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        levels = [math.nan]
+    if levels and not all(0 < level < math.inf for level in levels):
+        raise click.BadParameter(f"expected costs above 0 such as 900,1800,3600, not {text!r}")
+    return levels
+
+
+_OUTWARDS, _INWARDS = "Costs run from these points.", "Or else they run to these."
+_ORIGINS, _DESTINATIONS = "The origins.", "The destinations.  [default: the origins]"
+
+
+@_export(GEOTIFF, _OUTWARDS, _INWARDS)
+def cost(**common: Any) -> None:
+    """Each cell's least cost from or to any of some points."""
+    _need_one_direction(common)
+    from navcore_bake.gis import answers
+
+    answers.cost(answers.Question(**common))
+
+
+@_export(GEOJSON + GEOTIFF, _OUTWARDS, _INWARDS)
+@click.option(
+    "--levels",
+    metavar="A,B,...",
+    callback=_levels,
+    help="Costs in the profile's unit.  [default: up to ten round ones]",
+)
+def isochrones(levels: list[float] | None, **common: Any) -> None:
+    """The areas within given costs of some points."""
+    _need_one_direction(common)
+    from navcore_bake.gis import answers
+
+    answers.isochrones(answers.Question(**common), levels)
+
+
+@_export(GEOTIFF + GEOJSON, "The start, or several.", "The goal, or several.", required=2)
+@click.option(
+    "--max-excess",
+    metavar="SHARE",
+    type=float,
+    help="Keep the cells within this much of the best cost.  [default: all; in GeoJSON, 0.05]",
+)
+def corridor(max_excess: float | None, **common: Any) -> None:
+    """The cost of the best route through each cell."""
+    from navcore_bake.gis import answers
+
+    answers.corridor(answers.Question(**common), max_excess)
+
+
+@_export(GEOTIFF + GEOJSON, _OUTWARDS, _INWARDS)
+def allocation(**common: Any) -> None:
+    """Which of some points is cheapest for each cell."""
+    _need_one_direction(common)
+    from navcore_bake.gis import answers
+
+    answers.allocation(answers.Question(**common))
+
+
+@_export(GEOTIFF + GEOJSON, _ORIGINS, _DESTINATIONS, required=1)
+def density(**common: Any) -> None:
+    """How many best routes between all pairs cross each cell."""
+    from navcore_bake.gis import answers
+
+    answers.density(answers.Question(**common))
+
+
+@_export((".csv",), _ORIGINS, _DESTINATIONS, required=1)
+def matrix(**common: Any) -> None:
+    """The least cost from every origin to every destination."""
+    from navcore_bake.gis import answers
+
+    answers.matrix(answers.Question(**common))

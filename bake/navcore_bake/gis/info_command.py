@@ -1,20 +1,73 @@
 """`navcore info`."""
 
+import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+import navcore
 from navcore.cli.options import device_option
+from navcore_bake.gis import options
 from navcore_bake.summary import describe
+
+if TYPE_CHECKING:
+    from navcore.storage.manifest import Manifest
 
 
 @click.command()
-@click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
+@options.map_argument
+@options.output_option(".png", required=False)
+@click.option(
+    "--profile",
+    "profiles",
+    metavar="NAME",
+    multiple=True,
+    help="A profile whose cost and regions are drawn.  [default: all]",
+)
 @device_option
-def info(map_path: Path, device: str) -> None:
-    """Describe a baked map."""
-    from navcore.inference.device import Device
-    from navcore.storage.archive import Archive
+@click.option("--json", "as_json", is_flag=True, help="Print the description as JSON.")
+def info(
+    map_path: Path, outputs: tuple[Path, ...], profiles: tuple[str, ...], device: str, as_json: bool
+) -> None:
+    """Describe a baked map, and draw its height, slope, cost and regions."""
+    terrain = navcore.load(map_path, device=device)
+    manifest = terrain._archive.manifest
+    options.protect_inputs(outputs, [map_path], manifest.sources)
+    drawn = terrain._network.chosen(profiles or None)
+    for path in outputs:
+        from navcore_bake.gis.pictures import draw_map
 
-    text, provider = describe(Archive(map_path).manifest), Device(device).provider
-    click.echo(f"{text}\ninference {provider}")
+        draw_map(path, terrain, drawn)
+    if as_json:
+        click.echo(json.dumps(_fields(manifest) | {"provider": terrain.provider}))
+    else:
+        click.echo(f"{describe(manifest)}\ninference {terrain.provider}")
+
+
+def _fields(manifest: "Manifest") -> dict[str, object]:
+    from navcore_bake.gis.geography import bounds_in_degrees, grid_transform
+
+    terrain = manifest.terrain
+    return {
+        "shape": terrain.shape,
+        "cell_size": terrain.cell_size,
+        "ground_cells": terrain.ground_cells,
+        "height_range": terrain.height_range,
+        "source_crs": terrain.georeference.source_crs,
+        "crs": terrain.georeference.grid_crs,
+        "transform": grid_transform(terrain),
+        "bounds": bounds_in_degrees(terrain),
+        "sources": manifest.sources,
+        "notes": terrain.notes,
+        "profiles": [
+            {
+                "name": layer.profile.name,
+                "unit": layer.profile.unit,
+                "regions": layer.graph.regions,
+                "planner": layer.auto,
+                "models": list(layer.models),
+            }
+            for layer in manifest.layers
+        ],
+    }

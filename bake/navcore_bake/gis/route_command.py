@@ -1,29 +1,31 @@
 """`navcore route`."""
 
 import json
-import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import navcore
 from navcore.cli.options import device_option
+from navcore_bake.gis import options
+from navcore_bake.gis.options import Given
 
-
-def _point(context: click.Context, option: click.Parameter, text: str) -> list[float]:
-    try:
-        x, y = map(float, text.strip(" ()[]").split(","))
-    except ValueError:
-        raise click.BadParameter(f"expected X,Y such as 120.5,300, not {text!r}") from None
-    return [x, y]
+if TYPE_CHECKING:
+    from navcore_bake.gis.journeys import Journey
 
 
 @click.command()
-@click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
-@click.option("--from", "start", metavar="X,Y", required=True, callback=_point, help="The start.")
-@click.option("--to", "goal", metavar="X,Y", required=True, callback=_point, help="The goal.")
-@click.option("--crs", metavar="CRS", help="The CRS of both points.  [default: local metres]")
-@click.option("--profile", metavar="NAME", help="A baked profile.  [default: the first]")
+@options.map_argument
+@options.points_option("--from", "starts", "The start, or a CSV or GeoJSON file of them.", True)
+@options.points_option("--to", "goals", "The goal, or a file of them.", True)
+@options.points_option("--via", "stops", "Waypoints, passed in their order.")
+@click.option("--all-pairs", is_flag=True, help="Plan from each start to each goal.")
+@options.output_option(*options.GEOJSON, ".gpx", ".csv", ".png", required=False)
+@options.crs_option
+@options.snap_option
+@options.profile_option
 @click.option(
     "--planner",
     metavar="NAME",
@@ -45,47 +47,65 @@ def _point(context: click.Context, option: click.Parameter, text: str) -> list[f
 @click.option("--json", "as_json", is_flag=True, help="Print the route's fields as JSON.")
 def route(
     map_path: Path,
-    start: list[float],
-    goal: list[float],
+    starts: tuple[Given, ...],
+    goals: tuple[Given, ...],
+    stops: tuple[Given, ...],
+    all_pairs: bool,
+    outputs: tuple[Path, ...],
     crs: str | None,
-    profile: str | None,
-    planner: str,
-    model: str | None,
     device: str,
-    max_excess: float | None,
-    radius: float | None,
-    partial: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
-    """Plan one route."""
-    terrain = navcore.load(map_path, device=device)
-    if crs is not None:
-        start, goal = terrain.to_local([start, goal], crs).tolist()
-    result = terrain.route(
-        start,
-        goal,
-        profile,
-        planner,
-        radius=radius,
-        max_excess=max_excess,
-        model=model,
-        partial=partial,
+    """Plan routes, and write them for a GIS or a GPS.
+
+    Lists of starts and goals pair up row by row, and a single start or goal serves them all.
+    """
+    from navcore_bake.gis import route_files
+    from navcore_bake.gis.journeys import plan_journeys
+    from navcore_bake.gis.sites import Locator
+
+    terrain, ends = navcore.load(map_path, device=device), (*starts, *goals)
+    options.protect_inputs(outputs, [map_path, *ends, *stops], terrain._archive.manifest.sources)
+    route_files.check_formats(outputs, terrain)
+    locate, need_ground = Locator(terrain, crs, settings["snap"]).locate, not settings["partial"]
+    journeys = plan_journeys(
+        terrain,
+        locate(starts, "--from"),
+        locate(goals, "--to", need_ground),
+        locate(stops, "--via", need_ground),
+        all_pairs,
+        **settings,
     )
-    found = math.isfinite(result.cost)
-    if as_json:
-        fields = {
-            "status": result.status,
-            "points": result.points.tolist(),
-            "cost": result.cost if found else None,  # JSON has no infinity.
-            "length": result.length if found else None,
-            "expanded": result.expanded,
+    for path in outputs:
+        route_files.write_routes(path, terrain, journeys)
+    # The output's shape follows from the arguments, and not from how many rows a file has.
+    is_single = len(ends) == 2 and not any(isinstance(end, Path) for end in ends)
+    click.echo(_as_json(journeys, is_single) if as_json else _as_text(journeys, is_single))
+
+
+def _as_json(journeys: Sequence["Journey"], is_single: bool) -> str:
+    routes = [
+        {
+            **({} if is_single else {"from": journey.start, "to": journey.goal}),
+            "status": journey.route.status,
+            "points": journey.route.points.tolist(),
+            **journey.totals,
+            "expanded": journey.route.expanded,
         }
-        click.echo(json.dumps(fields))
-    elif found:
-        click.echo(
-            f"{result.status}: cost {result.cost:,.1f} {terrain._layer(profile).profile.unit}, "
-            f"length {result.length:,.1f} m, {len(result.points):,} points, "
-            f"{result.expanded:,} nodes expanded"
-        )
-    else:
-        click.echo(f"{result.status}: no way leads from the start to the goal")
+        for journey in journeys
+    ]
+    return json.dumps(routes[0] if is_single else routes)
+
+
+def _as_text(journeys: Sequence["Journey"], is_single: bool) -> str:
+    if is_single:
+        summary, route = journeys[0].summary, journeys[0].route
+        work = f", {len(route.points):,} points, {route.expanded:,} nodes expanded"
+        return summary + work if len(route.points) else summary
+    # Names come from files, and must not steer the terminal.
+    return "\n".join(
+        "".join(letter if letter.isprintable() else " " for letter in journey.title)
+        + f": {journey.summary}"
+        for journey in journeys
+    )

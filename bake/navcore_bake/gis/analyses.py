@@ -1,0 +1,68 @@
+"""Answers that come from whole cost fields. All are exact on the grid's graph."""
+
+import numpy as np
+
+from navcore import limits
+from navcore.arrays import Floats, Ints, Ints32
+from navcore.cli.progress import Report
+from navcore.planning.layer import Layer
+from navcore.search.flood import fill_field, new_flood
+from navcore.search.protocols import NO_NODE
+from navcore.threads import available, spread
+
+
+def allocation(layer: Layer, sources: Ints, backwards: bool) -> Ints32:
+    """By cell, the number (from 1) of the source that costs least, or 0 if none is in reach."""
+    parents = _tree(layer, sources, backwards)
+    roots = np.where(parents == NO_NODE, np.arange(layer.cells, dtype=np.int32), parents)
+    # Each round doubles how far up its path a cell looks.
+    while not np.array_equal(further := roots[roots], roots):
+        roots = further
+    numbers = np.zeros(layer.cells, np.int32)
+    cells, firsts = np.unique(sources, return_index=True)
+    numbers[cells] = firsts + 1
+    return numbers[roots]
+
+
+def density(layer: Layer, starts: Ints, goals: Ints, report: Report) -> Ints32:
+    """By cell, how many of the best paths from every start to every goal pass through it."""
+    limits.MATRIX_PAIRS.check(len(starts) * len(goals))
+    backwards = len(goals) < len(starts)
+    roots, leaves = (goals, starts) if backwards else (starts, goals)
+    counts, lanes = np.zeros(layer.cells, np.int32), available()
+    for first in range(0, len(roots), lanes):
+        report("tracing routes", first / len(roots))
+        for parents in _trees(layer, roots[first : first + lanes], backwards):
+            nodes = leaves[parents[leaves] != NO_NODE]
+            while len(nodes):
+                np.add.at(counts, nodes, np.int32(1))
+                nodes = parents[nodes]
+                nodes = nodes[nodes != NO_NODE]
+    return counts
+
+
+def matrix(layer: Layer, starts: Ints, goals: Ints, report: Report) -> Floats:
+    """(starts, goals) least costs, from one field for each point of the shorter list."""
+    limits.MATRIX_PAIRS.check(len(starts) * len(goals))
+    backwards = len(goals) < len(starts)
+    roots, leaves = (goals, starts) if backwards else (starts, goals)
+
+    def costs_of(root: int) -> Floats:
+        report("finding costs", root / len(roots))
+        return layer.field(roots[root, None], backwards)[leaves]
+
+    costs = np.array(spread(costs_of, len(roots), available()))
+    return costs.T if backwards else costs
+
+
+def _trees(layer: Layer, roots: Ints, backwards: bool) -> list[Ints32]:
+    return spread(lambda root: _tree(layer, roots[root, None], backwards), len(roots), len(roots))
+
+
+def _tree(layer: Layer, sources: Ints, backwards: bool) -> Ints32:
+    """By cell, the next on the best path to its source; NO_NODE at sources and out of reach."""
+    graph = layer.backward if backwards else layer.graph
+    flood = new_flood(layer.cells, layer.field_width, len(graph.jumps.tails), len(sources))
+    flood.parents.fill(NO_NODE)
+    fill_field(flood, graph, sources)
+    return flood.parents

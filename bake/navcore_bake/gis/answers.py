@@ -1,0 +1,187 @@
+"""What each `navcore export` for a GIS works out, and the files that it writes."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+import navcore
+from navcore import InputError, checks
+from navcore.arrays import Floats
+from navcore.cli.progress import progress_bar
+from navcore_bake.gis import analyses
+from navcore_bake.gis.geography import info_of
+from navcore_bake.gis.options import GEOJSON, GEOTIFF, Given, protect_inputs
+from navcore_bake.gis.sites import Locator, Sites
+from navcore_bake.texts.tables import write_table
+
+# A label for each cell, and the properties of the area of each label above 0.
+Labelled = tuple[NDArray[Any], Callable[[int], Mapping[str, object]]]
+
+_CORRIDOR_EXCESS = 0.05
+
+
+class Question:
+    """The options that all these commands have, with the map open and the points placed."""
+
+    def __init__(
+        self,
+        map_path: Path,
+        starts: Sequence[Given],
+        goals: Sequence[Given],
+        outputs: Sequence[Path],
+        crs: str | None,
+        snap: float | None,
+        profile: str | None,
+    ) -> None:
+        terrain = navcore.load(map_path)
+        protect_inputs(outputs, [map_path, *starts, *goals], terrain._archive.manifest.sources)
+        self.info, self.layer, self.outputs = info_of(terrain), terrain._layer(profile), outputs
+        self.unit, locator = self.layer.profile.unit, Locator(terrain, crs, snap)
+        self.starts, self.goals = locator.locate(starts, "--from"), locator.locate(goals, "--to")
+
+    @property
+    def sources(self) -> tuple[Sites, bool]:
+        """The only points given, and whether costs run to them."""
+        return (self.starts, False) if self.starts.names else (self.goals, True)
+
+    @property
+    def ends(self) -> tuple[Sites, Sites]:
+        """Without goals, the starts are the goals too."""
+        return self.starts, self.goals if self.goals.names else self.starts
+
+    def field(self, sites: Sites, backwards: bool) -> Floats:
+        return self.layer.field(sites.nodes, backwards).reshape(self.info.shape)
+
+    def write(self, writers: Mapping[tuple[str, ...], Callable[[Path], None]], gist: str) -> None:
+        for path in self.outputs:
+            next(write for kind, write in writers.items() if path.suffix.lower() in kind)(path)
+        click.echo(f"wrote {', '.join(map(str, self.outputs))}: {gist}")
+
+    def write_raster(self, path: Path, values: NDArray[Any], name: str, **details: Any) -> None:
+        from navcore_bake.gis.geotiff import write_geotiff
+
+        description = f"{name}, {self.layer.profile.name}"
+        write_geotiff(path, self.info, values.reshape(self.info.shape), description, **details)
+
+    def write_areas(self, path: Path, layers: Iterable[Labelled]) -> None:
+        from navcore_bake.gis.geojson import areas, write_geojson
+
+        features = (
+            (area, {**describe(label), "area": round(area.area, 3)})
+            for labels, describe in layers
+            for label, area in areas(self.info, labels.reshape(self.info.shape)).items()
+        )
+        write_geojson(path, self.info, features)
+
+
+def cost(question: Question) -> None:
+    field, unit = question.field(*question.sources), question.unit
+    reached = np.isfinite(field)
+    question.write(
+        {GEOTIFF: lambda path: question.write_raster(path, field, "cost", unit=unit)},
+        f"costs up to {field.max(where=reached, initial=0):,.1f} {unit}, "
+        f"over {reached.sum() / question.info.ground_cells:.1%} of the ground",
+    )
+
+
+def isochrones(question: Question, levels: list[float] | None) -> None:
+    field, unit = question.field(*question.sources), question.unit
+    steps = sorted(set(levels)) if levels else _round_levels(field)
+
+    def raster(path: Path) -> None:
+        bands = np.array([*steps, np.nan])[np.searchsorted(steps, field)]
+        question.write_raster(path, bands, "isochrones", unit=unit)
+
+    def within(level: float) -> Labelled:
+        return field <= level, lambda _: {"cost": level, "unit": unit}
+
+    # The largest comes first, so that a GIS draws the others on top of it.
+    question.write(
+        {
+            GEOTIFF: raster,
+            GEOJSON: lambda path: question.write_areas(path, map(within, steps[::-1])),
+        },
+        f"isochrones at {', '.join(f'{level:g}' for level in steps)} {unit}",
+    )
+
+
+def corridor(question: Question, max_excess: float | None) -> None:
+    share = _CORRIDOR_EXCESS if max_excess is None else checks.number(max_excess, "--max-excess", 0)
+    through = question.field(question.starts, False) + question.field(question.goals, True)
+    best, unit = float(through.min()), question.unit
+    if best == math.inf:
+        raise InputError("there is no corridor, since no way leads from --from to --to")
+    # The sums along the best path differ in their last bits.
+    inside = through <= best * (1 + share + 1e-9)
+    surface = through if max_excess is None else np.where(inside, through, np.nan)
+    outline = inside, lambda _: {"cost": best, "unit": unit, "max_excess": share}
+    question.write(
+        {
+            GEOTIFF: lambda path: question.write_raster(path, surface, "corridor", unit=unit),
+            GEOJSON: lambda path: question.write_areas(path, [outline]),
+        },
+        f"the best route costs {best:,.1f} {unit}, and {inside.sum():,} cells are on one within "
+        f"{100 * share:g}% of that",
+    )
+
+
+def allocation(question: Question) -> None:
+    (names, _, nodes), backwards = question.sources
+    numbers = analyses.allocation(question.layer, nodes, backwards)
+    legend = {f"source_{number}": name for number, name in enumerate(names, 1)}
+    zones = numbers, lambda number: {"source": number, "name": names[number - 1]}
+    shared = len(nodes) - len(set(nodes.tolist()))
+    question.write(
+        {
+            GEOTIFF: lambda path: question.write_raster(
+                path, numbers, "nearest source", nodata=0, tags=legend
+            ),
+            GEOJSON: lambda path: question.write_areas(path, [zones]),
+        },
+        f"the areas of {len(nodes) - shared:,} sources"
+        + (f"; {shared:,} more share a cell with an earlier one, and have none" if shared else ""),
+    )
+
+
+def density(question: Question) -> None:
+    starts, goals = question.ends
+    with progress_bar() as report:
+        counts = analyses.density(question.layer, starts.nodes, goals.nodes, report)
+    counts[np.isnan(question.layer.surface.heights).ravel()] = -1
+    tracks = counts, lambda count: {"routes": count}
+    question.write(
+        {
+            GEOTIFF: lambda path: question.write_raster(path, counts, "routes", nodata=-1),
+            GEOJSON: lambda path: question.write_areas(path, [tracks]),
+        },
+        f"up to {counts.max():,} routes through a cell",
+    )
+
+
+def matrix(question: Question) -> None:
+    starts, goals = question.ends
+    with progress_bar() as report:
+        costs = analyses.matrix(question.layer, starts.nodes, goals.nodes, report)
+
+    def table(path: Path) -> None:
+        rows = ([name, *row.tolist()] for name, row in zip(starts.names, costs, strict=True))
+        write_table(path, ["from", *goals.names], rows)
+
+    question.write(
+        {(".csv",): table},
+        f"costs in {question.unit} from {len(costs):,} points to {len(goals.names):,}, "
+        f"with {np.isinf(costs).sum():,} pairs out of reach",
+    )
+
+
+def _round_levels(field: Floats) -> list[float]:
+    """Up to ten even steps. They leave out the dearest cells, which may lie behind cliffs."""
+    most = float(np.quantile(field[np.isfinite(field)], 0.95)) or 1.0
+    power = 10.0 ** math.floor(math.log10(most / 10))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if most <= 10 * power * factor)
+    return [float(f"{step * count:.3g}") for count in range(1, math.ceil(most / step) + 1)]

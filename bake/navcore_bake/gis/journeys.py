@@ -1,0 +1,79 @@
+"""Routes between named points."""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navcore import InputError, Map, Route, limits
+from navcore.arrays import Floats
+from navcore_bake.gis.sites import Sites
+
+
+class Journey(NamedTuple):
+    start: str
+    goal: str
+    route: Route
+    unit: str  # of its cost
+
+    @property
+    def title(self) -> str:
+        return f"{self.start} to {self.goal}"
+
+    @property
+    def totals(self) -> dict[str, float | None]:
+        """None without a route, since few formats have an infinity."""
+        names = "cost", "length", "time", "climb", "energy"
+        found = math.isfinite(self.route.cost)
+        return {name: getattr(self.route, name) if found else None for name in names}
+
+    @property
+    def summary(self) -> str:
+        route = self.route
+        if not math.isfinite(route.cost):
+            return f"{route.status}: no way leads from the start to the goal"
+        minutes, seconds = divmod(round(route.time), 60)
+        return (
+            f"{route.status}: cost {route.cost:,.1f} {self.unit}, length {route.length:,.1f} m, "
+            f"time {minutes // 60}:{minutes % 60:02}:{seconds:02}, climb {route.climb:,.1f} m, "
+            f"energy {route.energy:,.1f} kJ"
+        )
+
+    @property
+    def distances(self) -> Floats:
+        """Metres along the route to each of its points."""
+        points = self.route.points
+        return np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()
+
+
+def plan_journeys(
+    terrain: Map, starts: Sites, goals: Sites, via: Sites, all_pairs: bool, **settings: Any
+) -> list[Journey]:
+    """`settings` are those of `Map.route`."""
+    here, there = _pairs(len(starts.names), len(goals.names), all_pairs)
+    unit = terrain._layer(settings["profile"]).profile.unit
+    ends = starts.points[here], goals.points[there]
+    routes = (
+        [terrain.route(*pair, via=via.points, **settings) for pair in zip(*ends, strict=True)]
+        if via.names
+        else terrain.routes(*ends, **settings)
+    )
+    return [
+        Journey(starts.names[start], goals.names[goal], route, unit)
+        for start, goal, route in zip(here, there, routes, strict=True)
+    ]
+
+
+def _pairs(starts: int, goals: int, all_pairs: bool) -> tuple[list[int], list[int]]:
+    if all_pairs or 1 in (starts, goals):
+        limits.ROUTES.check(starts * goals)
+        here, there = zip(*itertools.product(range(starts), range(goals)), strict=True)
+        return list(here), list(there)
+    if starts != goals:
+        raise InputError(
+            f"{starts:,} starts and {goals:,} goals do not pair up row by row; "
+            "--all-pairs plans from each to each"
+        )
+    limits.ROUTES.check(starts)
+    return list(range(starts)), list(range(goals))

@@ -1,0 +1,86 @@
+"""The options that these commands share. Nothing here is slow to import."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from navcore import InputError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Given = tuple[float, float] | Path  # a point, or a file of them
+
+GEOTIFF, GEOJSON = (".tif", ".tiff"), (".geojson", ".json")
+
+
+class _PointOrFile(click.ParamType[Given]):
+    name = "X,Y|FILE"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Given:
+        try:
+            x, y = map(float, value.strip(" ()[]").replace("\u2212", "-").split(","))
+        except ValueError:
+            if not value or not Path(value).exists():
+                self.fail(f"expected X,Y such as 120.5,300, or a file that exists, not {value!r}")
+            return Path(value)
+        return x, y
+
+
+map_argument = click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
+profile_option = click.option(
+    "--profile", metavar="NAME", help="A baked profile.  [default: the first]"
+)
+crs_option = click.option(
+    "--crs",
+    metavar="CRS",
+    help="Of X,Y points: local, source, or a CRS such as EPSG:4326.  [default: local metres]",
+)
+snap_option = click.option(
+    "--snap",
+    metavar="M",
+    type=float,
+    help="Move points this far to find ground.  [default: a cell]",
+)
+
+
+def points_option(
+    flag: str, name: str, purpose: str, required: bool = False
+) -> Callable[[Command], Command]:
+    return click.option(
+        flag, name, type=_PointOrFile(), multiple=True, required=required, help=purpose
+    )
+
+
+def output_option(*suffixes: str, required: bool = True) -> Callable[[Command], Command]:
+    def check(_: click.Context, __: click.Parameter, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        for path in paths:
+            if path.suffix.lower() not in suffixes:
+                raise click.BadParameter(f"{path} must end in {' or '.join(suffixes)}")
+        return paths
+
+    return click.option(
+        "-o",
+        "--output",
+        "outputs",
+        type=click.Path(dir_okay=False, path_type=Path),
+        multiple=True,
+        required=required,
+        callback=check,
+        help=f"A file to write: {', '.join(suffixes)}. It may be repeated.",
+    )
+
+
+def protect_inputs(
+    outputs: Iterable[Path], inputs: Iterable[Given], baked_from: Iterable[str]
+) -> None:
+    """Refuse to write over what the command reads, or over a file that the map was baked from."""
+    files = [given for given in inputs if isinstance(given, Path)]
+    sources = {Path(name).name for name in baked_from}
+    for path in filter(Path.exists, outputs):
+        if any(map(path.samefile, files)):
+            raise InputError(f"{path} is an input of this command; give -o another name")
+        if path.name in sources:
+            raise InputError(f"the map was baked from {path.name}; give -o another name")
