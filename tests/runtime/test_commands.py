@@ -13,6 +13,9 @@ def test_route_prints_the_routes_fields_as_json(hilly, hilly_path):
         "points": route.points.tolist(),
         "cost": route.cost,
         "length": route.length,
+        "time": route.time,
+        "climb": route.climb,
+        "energy": route.energy,
         "expanded": route.expanded,
     }
 

@@ -78,6 +78,8 @@ def _in_degrees(info: TerrainInfo, local: Any) -> Any:
         return np.hstack([degrees.round(9), points[:, 2:].round(3)])
 
     dense = shapely.segmentize(local, _LONGEST_EDGE) if local.length else local
+    if local.geom_type == "MultiPolygon":  # GEOS unwraps a lone part, but a layer needs one type.
+        dense = shapely.multipolygons(shapely.get_parts(dense))
     placed = shapely.transform(dense, convert, include_z=local.has_z)
     west, _, east, _ = placed.bounds
     return placed if west >= -180 and east <= 180 else _cut_at_antimeridian(placed)

@@ -17,10 +17,11 @@ from navcore_bake.gis.options import Given
 from navcore_bake.gis.point_files import Listed, PointList, read_points
 
 _LOCAL, _SOURCE = "local", "source"
+_LONE_NAMES = {"--from": "start", "--to": "goal", "--via": "waypoint"}
 
 
 class Sites(NamedTuple):
-    names: list[str]  # A point without one has its number in the list, from 1.
+    names: list[str]  # One of several that has none gets its number in the list, from 1.
     points: Floats  # (N, 2), local
     nodes: Ints  # their cells
 
@@ -42,12 +43,14 @@ class Locator:
             names += [point.name for point in listed.points]
             points.append(local)
             nodes.append(cells)
+        if names == [""]:
+            names = [_LONE_NAMES[flag]]
         names = [name or str(number) for number, name in enumerate(names, 1)]
         return Sites(names, np.concatenate(points), np.concatenate(nodes))
 
     def _list(self, given: Given, flag: str) -> PointList:
         if isinstance(given, Path):
-            return read_points(given, info_of(self.terrain).georeference.grid_crs is not None)
+            return read_points(given, is_on_earth(info_of(self.terrain)))
         return PointList([Listed(*given, "", flag)])
 
     def _place(self, listed: PointList, need_ground: bool) -> tuple[Floats, Ints]:
@@ -103,11 +106,11 @@ class Locator:
         return project(place, given, crs)
 
     def _fits(self, given: Floats, frame: str) -> bool:
-        """Whether all the points are on the map when they are read in that frame."""
+        """Whether most of the points are on the map when they are read in that frame."""
         info = info_of(self.terrain)
         if frame == WGS84 and not ((np.abs(given) <= (360, 90)).all() and is_on_earth(info)):
             return False
-        return bool(within_map(info, self._convert(given, frame)).all())
+        return bool(within_map(info, self._convert(given, frame)).mean() > 0.5)
 
     def _refuse_degrees(self, listed: PointList, given: Floats) -> None:
         """As metres, degrees are a corner of the map, where nothing else would find fault."""
@@ -120,7 +123,7 @@ class Locator:
 
     def _slip(self, given: Floats, frame: str) -> str | None:
         """The mistake without which these points would be on the map."""
-        swapped, flag = given[:, ::-1], "" if frame == WGS84 else f", and --crs {WGS84}"
+        swapped, flag = given[:, ::-1], f" with --crs {WGS84}" if frame == _LOCAL else ""
         if self._fits(given, WGS84):
             return f"it looks like longitude and latitude; give --crs {WGS84}"
         if self._fits(swapped, WGS84):
