@@ -342,6 +342,18 @@ def test_a_grid_in_feet_is_written_in_feet(tmp_path):
     assert band("f.tif").mask.tolist() == [False, True, False]
 
 
+@pytest.mark.parametrize("datum", [4326, 4267, 4807])
+def test_a_maps_own_projection_reads_back(tmp_path, datum):
+    own = pyproj.crs.ProjectedCRS(
+        pyproj.crs.coordinate_operation.TransverseMercatorConversion(47, 2),
+        geodetic_crs=pyproj.crs.GeographicCRS(datum=pyproj.CRS(datum).datum),
+    )
+    write_geotiff(tmp_path / "o.tif", placed(own, (0, 0), (1, 1)), np.ones((1, 1)), "cost")
+    with rasterio.open("o.tif") as ours:
+        moved = pyproj.Transformer.from_crs(own, ours.crs.to_wkt()).transform(900, 900)
+    assert moved == pytest.approx((900, 900), abs=1e-3)
+
+
 @given(st.integers(0, 2**31), st.sampled_from([500_000.0, 819_000.0]))
 def test_areas_are_valid_and_exact_even_across_the_antimeridian(tmp_path_factory, seed, easting):
     info, path = placed(32760, (easting, 8_118_000), (7, 9)), tmp_path_factory.getbasetemp() / "a"
@@ -366,6 +378,13 @@ def test_a_long_line_keeps_to_its_course_and_is_cut_at_the_antimeridian(tmp_path
     assert (len(cut.geoms), cut.length < 0.2, len(x) > 40) == (2, True, True)
     np.testing.assert_allclose(north, 8_118_000, rtol=0, atol=0.02)
     np.testing.assert_allclose(z, (east - 810_000) / 250, atol=0.01)
+
+
+def test_areas_round_a_pole_are_refused(tmp_path):
+    info = placed(3031, (-150, -150), (4, 4))
+    with pytest.raises(InputError, match="round a pole"):
+        write_geojson(tmp_path / "a.json", info, [(areas(info, np.ones((4, 4)))[1], {})])
+    assert not list(tmp_path.iterdir())
 
 
 def test_info_draws_a_profile_and_speaks_json(lake):

@@ -11,17 +11,19 @@ import shapely
 from numpy.typing import NDArray
 from shapely.affinity import translate
 
+from navcore import InputError
 from navcore.arrays import Floats
 from navcore.storage.drafts import drafting
 from navcore.storage.manifest import TerrainInfo
-from navcore.terrain.georeference import unproject
-from navcore_bake.gis.geography import is_on_earth, to_degrees
+from navcore.terrain.georeference import project, unproject, within_map
+from navcore_bake.gis.geography import WGS84, is_on_earth, to_degrees
 
 # A shapely geometry in local metres, or None, and its properties.
 Feature = tuple[Any, Mapping[str, object]]
 
 # A straight line on the map bends in degrees, but by under 2 cm in this many metres.
 _LONGEST_EDGE = 500.0
+_POLES = np.array([[0.0, 90.0], [0.0, -90.0]])
 _NOWHERE = 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]'
 
 
@@ -78,7 +80,10 @@ def _in_degrees(info: TerrainInfo, local: Any) -> Any:
         return np.hstack([degrees.round(9), points[:, 2:].round(3)])
 
     dense = shapely.segmentize(local, _LONGEST_EDGE) if local.length else local
-    if local.geom_type == "MultiPolygon":  # GEOS unwraps a lone part, but a layer needs one type.
+    if local.geom_type == "MultiPolygon":
+        if within_map(info, project(info.georeference, _POLES, WGS84)).any():
+            raise InputError("areas round a pole have no outline in degrees; write a GeoTIFF")
+        # GEOS unwraps a lone part, but a layer needs one type.
         dense = shapely.multipolygons(shapely.get_parts(dense))
     placed = shapely.transform(dense, convert, include_z=local.has_z)
     west, _, east, _ = placed.bounds
@@ -88,8 +93,6 @@ def _in_degrees(info: TerrainInfo, local: Any) -> Any:
 def _cut_at_antimeridian(geometry: Any) -> Any:
     """Longitudes that run on past 180 degrees come round, in parts of their own."""
     dimensions = shapely.get_dimensions(geometry)
-    if dimensions == 2:  # Round a pole, an outline crosses itself.
-        geometry = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
     parts = [
         translate(part, -shift)
         for shift in (-360, 0, 360)

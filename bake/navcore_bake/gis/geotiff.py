@@ -37,6 +37,9 @@ def write_geotiff(
         # A surface would shrink by only a third, and take longer to pack than to find.
         "compress": "none" if is_real else "deflate",
     }
+    if 'PRIMEM["Paris"' in (info.georeference.grid_crs or ""):
+        # It is given in grads, and GDAL reads it back wrongly from the standard keys alone.
+        layout["geotiff_keys_flavor"] = "ESRI_PE"
     with rasterio.MemoryFile() as memory:
         with memory.open("GTiff", count=1, dtype=band.dtype, **layout) as dataset:
             dataset.write(band, 1)

@@ -44,7 +44,8 @@ class Journey(NamedTuple):
     def distances(self) -> Floats:
         """Metres along the route to each of its points."""
         points = self.route.points
-        return np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()
+        steps: Floats = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)
+        return steps.cumsum()
 
 
 def plan_journeys(
