@@ -90,7 +90,8 @@ class Map:
 
     def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
         """Convert (x, y) or (x, y, z) points from the source's CRS, or the one named."""
-        local = georeference.to_local(self._place, checks.points(points, "points"), crs)
+        given, terrain = checks.points(points, "points"), self._archive.manifest.terrain
+        local = georeference.to_local(self._place, given, crs, terrain)
         return local.reshape(np.shape(points))
 
     def to_source(self, points: ArrayLike) -> Floats:

@@ -1,5 +1,7 @@
 """Finds subcommands through entry points, and turns every expected failure into a plain line."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib.metadata import entry_points
@@ -30,6 +32,9 @@ def _navcore() -> None:
 
 
 def main() -> NoReturn:
+    # Tracing numba's objects, as they load and again at exit, would take a third of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Being told to end unwinds like Ctrl-C, which removes drafts and stops child processes.
     # SIGINT is set too, since a script's background job starts with it ignored.
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -17,7 +17,7 @@ import numpy as np
 import platformdirs
 from numba.extending import overload_method, register_jitable
 
-from navcore.jit.linking import HELPER, INLINE, OPTIONS
+from navcore.jit.linking import HELPER, INLINE, OPTIONS, QuickCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -29,7 +29,10 @@ def kernel(function: Function) -> Function:
     # numba reads this setting as it decorates; restoring it leaves other libraries' caches alone.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return cast(Function, numba.njit(nogil=True, cache=bool(folder), **OPTIONS)(function))
+        compiled = numba.njit(nogil=True, **OPTIONS)(function)
+        if folder and not numba.config.DISABLE_JIT:
+            compiled._cache = QuickCache(function)
+        return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = previous
 

@@ -7,6 +7,7 @@ that again for every caller up the chain. This relies on numba's private classes
 from types import SimpleNamespace
 from typing import Any
 
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -30,6 +31,14 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _Unfinished(self.state.targetctx.codegen(), "helper")
+
+
+class QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without importing the compiler, which one that never allocates cannot need."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}

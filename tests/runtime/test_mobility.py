@@ -89,10 +89,13 @@ def test_a_kilometre_at_ten_percent_has_all_its_measures(make_map):
         assert (up.climb, down.climb, up.length) == pytest.approx((100, 0, math.hypot(1000, 100)))
         assert (up.energy, down.energy) == pytest.approx((70 * 4.8991, 70 * 1.1271), 1e-4)
         thrifty, short = (
-            terrain.route((0, 40), (1000, 40), name, "exact", smooth) for name in terrain.profiles[1:]
+            terrain.route((0, 40), (1000, 40), name, "exact", smooth)
+            for name in terrain.profiles[1:]
         )
         assert (thrifty.cost, thrifty.energy) == pytest.approx((up.energy, up.energy))
-        assert (short.cost, short.time) == pytest.approx((up.length, 1000 / 1.42 * 5.0367 / 3.5493), 1e-4)
+        assert (short.cost, short.time) == pytest.approx(
+            (up.length, 1000 / 1.42 * 5.0367 / 3.5493), 1e-4
+        )
     both = terrain.route((0, 40), (0, 40), via=[(1000, 40)])
     assert (both.time, both.climb, both.energy) == pytest.approx(
         (1840.02, 100, up.energy + down.energy)
@@ -175,7 +178,11 @@ def test_sixteen_neighbours_let_a_cart_zigzag_up_what_eight_cannot(make_map, pro
 def test_a_limit_across_makes_a_cart_take_a_hillside_straight(make_map, profile):
     cart = profile('max_slope = "40%"\nmax_slope_across = "20%"')
     hillside = make_map(ramp(0.3, 21, 21), cart)
-    assert hillside.reachable((50, 0), [(200, 0), (50, 100), (60, 10)]).tolist() == [True, False, False]
+    assert hillside.reachable((50, 0), [(200, 0), (50, 100), (60, 10)]).tolist() == [
+        True,
+        False,
+        False,
+    ]
     assert hillside.raycast((50, 100), [(150, 150), (100, 200)])[0].tolist() == [True, False]
     heights = hills(60, 60, seed=4, relief=9)
     terrain = make_map(heights, cart)

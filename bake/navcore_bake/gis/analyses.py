@@ -6,8 +6,9 @@ from navcore import limits
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.cli.progress import Report
 from navcore.planning.layer import Layer
-from navcore.search.flood import fill_field, new_flood
+from navcore.search.flood import fill_field
 from navcore.search.protocols import NO_NODE
+from navcore.terrain.grid import flood_for
 from navcore.threads import available, spread
 
 
@@ -62,7 +63,7 @@ def _trees(layer: Layer, roots: Ints, backwards: bool) -> list[Ints32]:
 def _tree(layer: Layer, sources: Ints, backwards: bool) -> Ints32:
     """By cell, the next on the best path to its source; NO_NODE at sources and out of reach."""
     graph = layer.backward if backwards else layer.graph
-    flood = new_flood(layer.cells, layer.field_width, len(graph.jumps.tails), len(sources))
+    flood = flood_for(graph, layer.field_width, len(sources))
     flood.parents.fill(NO_NODE)
     fill_field(flood, graph, sources)
     return flood.parents
