@@ -1,46 +1,110 @@
-"""The terrain stage: a DEM's heights on square cells, and where those lie on the earth."""
+"""The terrain stage: the sources' heights on square cells, and where those lie on the earth."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
-from navcore import InputError, limits
+from navcore import InputError, LimitError, limits
 from navcore.arrays import Floats32
 from navcore.storage.manifest import Georeference, TerrainInfo
-from navcore_bake.terrain.projection import source_layout, target_layout
-from navcore_bake.terrain.raster import Dem, RasterOptions, height_unit, read_heights
+from navcore_bake.terrain.mosaic import CELLS_AT_ONCE, Sheet, read_sheet
+from navcore_bake.terrain.options import RasterOptions
+from navcore_bake.terrain.projection import Layout, fineness, target_layout
 from navcore_bake.terrain.resample import resample
 
+_EVEREST = 8849  # m
+_MOST_SAMPLES_ALONG = 32
 
-def bake_terrain(dem: Dem, options: RasterOptions) -> tuple[TerrainInfo, Floats32]:
-    source = source_layout(dem, options.cell_size)
-    target = target_layout(source, options.cell_size)
-    limits.SOURCE_CELLS.check(math.prod(source.shape))
-    z_scale, unit_note = height_unit(dem, options)
-    heights, notes = read_heights(dem, z_scale)
-    if target is not source:
-        heights = resample(heights, source, target)
-        notes.append(
-            "resampled from {:,} rows by {:,} columns to square cells".format(*source.shape)
-        )
-    ground_cells = int(np.isfinite(heights).sum())
-    if not ground_cells:
-        raise InputError(f"no ground of {dem.path} is left at this --cell-size; give a smaller one")
+
+def plan_terrain(sheets: list[Sheet], options: RasterOptions) -> Layout:
+    """The map's grid. Whatever is too large is refused here, before a cell is read."""
+    target = target_layout([sheet.layout for sheet in sheets], options.cell_size)
+    try:
+        limits.SOURCE_CELLS.check(sum(sheet.cells for sheet in sheets))
+    except LimitError as error:
+        raise LimitError(f"{error}, or crop with --bbox") from None
+    return target
+
+
+def bake_terrain(
+    sheets: list[Sheet], target: Layout, options: RasterOptions
+) -> tuple[TerrainInfo, Floats32]:
+    dems = [piece.dem for sheet in sheets for piece, _ in sheet.pieces]
+    notes = list(dict.fromkeys(note for dem in dems for note in dem.notes))
+    if options.z_offset:
+        notes.append(f"{options.z_offset:g} m is added to them (--z-offset)")
+    if (count := len({dem.name for dem in dems})) > 1:
+        notes.append(f"a mosaic of {count:,} rasters")
+    heights = _read(sheets, target, options, notes)
+    _fill_and_flood(heights, options, notes)
+    low, high = float(np.nanmin(heights)), float(np.nanmax(heights))
+    if high > _EVEREST and options.z_scale is None:
+        notes.append("that is higher than any ground on earth, so it may need --z-scale")
     rows, columns = target.shape
     x, y = target.at(np.array(0.5 / columns), np.array(1 - 0.5 / rows))
+    source_crs, grid_crs = (
+        crs.to_wkt() if crs else None for crs in (dems[0].layout.crs, target.crs)
+    )
     place = Georeference(
-        source.crs.to_wkt() if source.crs else None,
-        target.crs.to_wkt() if target.crs else None,
-        (float(x), float(y)),
-        target.metres_per_unit,
-        z_scale or 1.0,
+        source_crs, grid_crs, (float(x), float(y)), target.metres_per_unit, dems[0].z_scale or 1.0
     )
-    info = TerrainInfo(
-        target.shape,
-        float(f"{target.cell_size:.14g}"),
-        ground_cells,
-        (float(np.nanmin(heights)), float(np.nanmax(heights))),
-        place,
-        [unit_note, *notes],
+    size, ground_cells = float(f"{target.cell_size:.14g}"), int(np.isfinite(heights).sum())
+    return TerrainInfo(target.shape, size, ground_cells, (low, high), place, notes), heights
+
+
+def _read(
+    sheets: list[Sheet], target: Layout, options: RasterOptions, notes: list[str]
+) -> Floats32:
+    is_kept = len(sheets) == 1 and target is sheets[0].layout
+    sources, fine, markers = [], 1, Counter[float]()
+    for sheet in sheets:
+        ratio = 1.0 if is_kept else fineness(sheet.layout, target)
+        shrink = _shrinkage(sheet, ratio)
+        sources.append(read_sheet(sheet, shrink, options, markers))
+        fine = max(fine, min(int(ratio / shrink + 0.25), _MOST_SAMPLES_ALONG))
+    notes += [
+        f"{count:,} cells of {marker:g} were taken as nodata (--nodata nan keeps them)"
+        for marker, count in sorted(markers.items())
+    ]
+    name = sheets[0].pieces[0][0].dem.name
+    if all(np.isnan(heights).all() for heights, _ in sources):
+        where = " in --bbox" if options.bbox else ""
+        advice = "; --nodata nan makes ground of its marker" if markers else ""
+        raise InputError(f"{name} has no ground{where}: every cell is nodata{advice}")
+    if is_kept:
+        return sources[0][0]
+    heights = resample(sources, target, fine)
+    if np.isnan(heights).all():
+        raise InputError(f"no ground of {name} is left at this --cell-size; give a smaller one")
+    shapes = ["{:,} rows by {:,} columns".format(*sheet.layout.shape) for sheet in sheets]
+    notes.append(
+        f"resampled from {shapes[0] if len(shapes) == 1 else 'their grids'} to square cells"
     )
-    return info, heights
+    return heights
+
+
+def _shrinkage(sheet: Sheet, ratio: float) -> int:
+    """The side of the blocks that a sheet is averaged over as it is read, to bound its memory.
+
+    Two or more blocks lie along a cell of the map. The side is odd, so that a block which is half
+    ground has ground on opposite sides of its centre.
+    """
+    wanted = max(math.sqrt(sheet.cells / CELLS_AT_ONCE), ratio / (_MOST_SAMPLES_ALONG / 2))
+    side = max(int(min(wanted, ratio / 2, *sheet.layout.shape)), 1)
+    return side - 1 + side % 2
+
+
+def _fill_and_flood(heights: Floats32, options: RasterOptions, notes: list[str]) -> None:
+    """In this order, so that a small lake is not filled in again."""
+    if options.fill_voids:
+        from navcore_bake.terrain.voids import fill_voids  # SciPy is slow to import.
+
+        voids, cells = fill_voids(heights, options.fill_voids)
+        notes.append(f"filled {voids:,} voids, of {cells:,} cells in all (--fill-voids)")
+    if (level := options.sea_level) is not None:
+        if (highest := np.nanmax(heights)) <= np.float32(level):
+            raise InputError(f"--sea-level {level:g} leaves no ground: the top is at {highest:g} m")
+        sea = heights <= np.float32(level)
+        heights[sea] = np.nan
+        notes.append(f"{sea.sum():,} cells at or below {level:g} m are sea (--sea-level)")

@@ -9,7 +9,7 @@ import numpy as np
 from navcore import InputError, limits
 from navcore.arrays import Floats32
 from navcore.storage.manifest import Georeference, TerrainInfo
-from navcore_bake.terrain.raster import RasterOptions
+from navcore_bake.terrain.options import RasterOptions
 
 _OPEN = b".GS"  # ground, and swamp
 _SHUT = b"@OTW"  # out of bounds, trees, and water, which cannot be entered from the ground
@@ -36,6 +36,9 @@ def read_moving_ai(path: Path, options: RasterOptions) -> tuple[TerrainInfo, Flo
     """Its first row is the northern one."""
     if options.crs is not None:
         raise InputError(f"{path} does not say where it lies, so --crs cannot place it")
+    for flag in options.given():
+        if flag != "--cell-size":
+            raise InputError(f"{path} is a Moving AI map, to which {flag} does not apply")
     with path.open("rb") as file:
         rows, columns = _size(path, _text(head := file.read(_HEADER_BYTES)))
         limits.CELLS.check(rows * columns)

@@ -1,5 +1,6 @@
 """Chooses the grid of square, metric cells on which a raster is baked."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,19 +10,21 @@ import pyproj
 from affine import Affine
 from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import TransverseMercatorConversion
+from rasterio.windows import Window
 
 from navcore import InputError, LimitError, limits
 from navcore.arrays import Floats
-from navcore_bake.terrain.raster import Dem, is_placed
 
 MOST_SCALE_ERROR = 0.02
 _BAKE_BYTES_PER_CELL = 150
+_TOO_WIDE = "the raster covers too much of the globe for one flat map; crop it with --bbox"
 
 
 class Layout(NamedTuple):
     crs: pyproj.CRS | None
     transform: Affine  # from (column, row) to the CRS
     shape: tuple[int, int]
+    is_placed: bool = True  # or else a bare image, with its corner put at the origin
 
     @property
     def metres_per_unit(self) -> float:
@@ -37,37 +40,57 @@ class Layout(NamedTuple):
         column, row = across * self.shape[1], down * self.shape[0]
         return a * column + b * row + c, d * column + e * row + f
 
+    def cells_at(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """The column and row at coordinates. A cell's centre is at a half."""
+        a, b, c, d, e, f = (~self.transform)[:6]
+        return a * x + b * y + c, d * x + e * y + f
 
-def source_layout(dem: Dem, cell_size: float | None) -> Layout:
-    transform, shape = dem.dataset.transform, dem.dataset.shape
-    crs = dem.crs.sub_crs_list[0] if dem.crs and dem.crs.is_compound else dem.crs
-    if not is_placed(dem.dataset):
-        if cell_size is None:
-            raise InputError(f"{dem.path} does not say how large its cells are; give --cell-size")
-        return Layout(None, Affine(cell_size, 0, 0, 0, -cell_size, cell_size * shape[0]), shape)
-    layout = Layout(crs, transform, shape)
-    x, y = layout.at(np.array([0.0, 1.0]), np.array([0.0, 1.0]))
-    like_degrees = np.abs(x).max() <= 361 and np.abs(y).max() <= 91
-    # A small plot in metres has such coordinates too, but it usually begins at zero.
-    like_a_plot = layout.cell_size >= (0.05 if 0 in x or 0 in y else 1.0)
-    confirmed = cell_size is not None and math.isclose(cell_size, layout.cell_size, rel_tol=1e-3)
-    if like_degrees and not (like_a_plot or confirmed or (crs and crs.is_geographic)):
-        raise InputError(
-            f"{dem.path} has cells of {layout.cell_size:.6g}, which look like degrees; name its "
-            "CRS, as in --crs EPSG:4326, or confirm metres with "
-            f"--cell-size {layout.cell_size:.6g}"
-        )
-    if crs is not None and crs.is_geographic and not like_degrees:
-        raise InputError(
-            f"{dem.path} has coordinates such as ({x[0]:.8g}, {y[0]:.8g}), which are not the "
-            f"degrees of {crs.name}; name its true CRS with --crs"
-        )
-    if crs is not None and not (crs.is_geographic or crs.is_projected or crs.is_engineering):
-        raise InputError(f"{crs.name} is not a CRS for maps; name one that is with --crs")
-    return layout
+    def part(self, window: Window) -> "Layout":
+        """A window of this grid, which may reach outside it."""
+        transform = self.transform @ Affine.translation(window.col_off, window.row_off)
+        return self._replace(transform=transform, shape=(window.height, window.width))
 
 
-def target_layout(source: Layout, cell_size: float | None) -> Layout:
+def target_layout(sources: list[Layout], cell_size: float | None) -> Layout:
+    """One grid over all the sources: in the first one's CRS, and as fine as the finest."""
+    whole = sources[0]
+    if len(sources) > 1:
+        cell_size = cell_size or min(_nearest(source, None).cell_size for source in sources)
+        whole = _widened(whole, sources)
+    target = _nearest(whole, cell_size)
+    _check_size(target)
+    if target.crs is not whole.crs and not _scale_error(target) < MOST_SCALE_ERROR:
+        raise InputError(_TOO_WIDE)
+    return target
+
+
+def fineness(source: Layout, target: Layout) -> float:
+    """How many of the source's cells lie along one of the target's."""
+    covered = _cover(source, target.crs, target.cell_size)
+    return math.sqrt(math.prod(source.shape) / math.prod(covered.shape))
+
+
+def _widened(grid: Layout, sources: list[Layout]) -> Layout:
+    """The grid, with as many more rows and columns as take in all the sources."""
+    x, y = np.hstack([_lattice(source, grid.crs).reshape(2, -1) for source in sources])
+    if grid.crs is not None and grid.crs.is_geographic:
+        x += 360 * np.round((grid.at(np.array(0.5), np.array(0.5))[0] - x) / 360)
+    (left, right), (top, bottom) = (
+        (math.floor(along.min() + 1e-4), math.ceil(along.max() - 1e-4))
+        for along in grid.cells_at(x, y)
+    )
+    return grid.part(Window(left, top, right - left, bottom - top))
+
+
+def _lattice(source: Layout, crs: pyproj.CRS | None) -> Floats:
+    """The x and y, in a CRS, of 33 by 33 places all over the source."""
+    places = np.array(transformer(source.crs, crs)(*source.at(*np.mgrid[0:1:33j, 0:1:33j])))
+    if not np.isfinite(places).all():
+        raise InputError(_TOO_WIDE)
+    return places
+
+
+def _nearest(source: Layout, cell_size: float | None) -> Layout:
     """The source's own grid if it will do; otherwise the nearest one that will."""
     a, b, _, d, e, _ = source.transform[:6]
     on_earth = source.crs is not None and not source.crs.is_engineering
@@ -79,13 +102,8 @@ def target_layout(source: Layout, cell_size: float | None) -> Layout:
     north_up = b == 0 and d == 0 and a > 0 and math.isclose(a, -e, rel_tol=1e-6)
     same_size = cell_size is None or math.isclose(cell_size, source.cell_size, rel_tol=1e-6)
     if crs_will_do and north_up and same_size:
-        target = source
-    else:
-        target = _cover(source, source.crs if crs_will_do else _local_crs(source), cell_size)
-    _check_size(target)
-    if not crs_will_do and not _scale_error(target) < MOST_SCALE_ERROR:
-        raise InputError("the raster covers too much of the globe for one flat map; crop it")
-    return target
+        return source
+    return _cover(source, source.crs if crs_will_do else _local_crs(source), cell_size)
 
 
 def _scale_error(layout: Layout) -> float:
@@ -111,12 +129,17 @@ def _geographic(crs: pyproj.CRS) -> pyproj.CRS:
     return pyproj.crs.GeographicCRS(datum=crs.geodetic_crs.datum)
 
 
+@functools.lru_cache(maxsize=16)
 def transformer(
     source: pyproj.CRS | None, target: pyproj.CRS | None
 ) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
-    if source is target:
+    if source is target or source == target:
         return lambda x, y: (x, y)
-    return pyproj.Transformer.from_crs(source, target, always_xy=True).transform
+    try:
+        return pyproj.Transformer.from_crs(source, target, always_xy=True).transform
+    except pyproj.exceptions.ProjError:
+        names = " and ".join(crs.name if crs else "no CRS" for crs in (source, target))
+        raise InputError(f"there is no conversion between {names}") from None
 
 
 def _local_crs(source: Layout) -> pyproj.CRS:
@@ -137,9 +160,7 @@ def _cover(source: Layout, crs: pyproj.CRS | None, cell_size: float | None) -> L
     By default its cells match the narrow side of the source's, so that no row or column is skipped:
     one may hold a river or a wall.
     """
-    x, y = transformer(source.crs, crs)(*source.at(*np.mgrid[0:1:33j, 0:1:33j]))
-    if not np.isfinite(x + y).all():
-        raise InputError("the raster covers too much of the globe for one flat map; crop it")
+    x, y = _lattice(source, crs)
     unit = Layout(crs, Affine.identity(), (1, 1)).metres_per_unit
     if cell_size is None:
         corners = x + 1j * y
@@ -164,5 +185,5 @@ def _check_size(layout: Layout) -> None:
         raise LimitError(
             f"the map would have {cells:,} cells and need about "
             f"{cells * _BAKE_BYTES_PER_CELL / 1e9:,.1f} GB; --cell-size {fitting:.2g} fits the "
-            f"limit of {most:,}, which {limits.CELLS.name} sets"
+            f"limit of {most:,}, which {limits.CELLS.name} sets, or crop with --bbox"
         )

@@ -4,47 +4,119 @@ GDAL's warper is not used. Where it shrinks an axis it widens its kernel, which 
 reproduces a plane and so leaves stripes in the slopes; and it loses ground past 180 degrees.
 """
 
-import math
+import itertools
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Floats32
 from navcore.terrain.surface import Surface, heights_at
 from navcore_bake.terrain.projection import Layout, transformer
 
-_SAMPLES_AT_ONCE = 1 << 20
+Mask = NDArray[np.bool_]
+_SAMPLES_AT_ONCE = 1 << 19
+_RIM = 3  # cells round a source: one to extend it into, and two more to look back from there
 
 
-def resample(heights: Floats32, source: Layout, target: Layout) -> Floats32:
-    """A cell that spans several of the source's takes their mean, and is ground if half are."""
-    heights.flags.writeable = False
-    surface, (rows, columns) = Surface(heights, 1.0, True), target.shape
-    fine = max(int(math.sqrt(heights.size / (rows * columns)) + 0.25), 1)
+class _Source(NamedTuple):
+    layout: Layout
+    ground: Mask  # with the rim, as the surface is
+    surface: Surface
+
+
+def resample(sources: list[tuple[Floats32, Layout]], target: Layout, fine: int) -> Floats32:
+    """A cell takes the mean of `fine` by `fine` samples, each from the first source with ground."""
+    extended = [_extended(*source) for source in sources]
+    rows, columns = target.shape
     across = (np.arange(columns * fine) + 0.5) / (columns * fine)
     result = np.empty(target.shape, np.float32)
     band = max(_SAMPLES_AT_ONCE // (columns * fine * fine), 1)
-    convert = transformer(target.crs, source.crs)
     for first in range(0, rows, band):
         down = (np.arange(first * fine, min(first + band, rows) * fine) + 0.5) / (rows * fine)
-        x, y = convert(*target.at(*np.meshgrid(across, down)))
-        samples = _sample(surface, source, x, y).reshape(-1, fine, columns, fine)
-        count = np.isfinite(samples).sum(axis=(1, 3))
-        mean = np.nansum(samples, axis=(1, 3)) / np.maximum(count, 1)
-        result[first : first + band] = np.where(2 * count >= fine * fine, mean, np.nan)
-    return result
+        x, y = target.at(*np.meshgrid(across, down))
+        samples, ground = np.full(x.shape, np.nan), np.zeros(x.shape, bool)
+        for source in extended:
+            left = ~ground
+            places = transformer(target.crs, source.layout.crs)(x[left], y[left])
+            heights, is_ground = _sample(source, *places)
+            samples[left] = np.where(is_ground | np.isnan(samples[left]), heights, samples[left])
+            ground[left] = is_ground
+        result[first : first + band] = block_means(samples, ground, fine)
+    # Extending a slope must not invent a summit, or a shore below the sea.
+    low = np.fmin.reduce([np.fmin.reduce(heights, None) for heights, _ in sources])
+    high = np.fmax.reduce([np.fmax.reduce(heights, None) for heights, _ in sources])
+    return np.clip(result, low, high, out=result)
 
 
-def _sample(surface: Surface, source: Layout, x: Floats, y: Floats) -> Floats:
-    """The heights at coordinates in the source's CRS; NaN off its ground."""
-    if source.crs is not None and source.crs.is_geographic:
-        middle, _ = source.at(np.array(0.5), np.array(0.5))
-        x = (x - middle + 180) % 360 + middle - 180
-    (rows, columns), (a, b, c, d, e, f) = source.shape, (~source.transform)[:6]
-    column, row = (a * x + b * y + c).ravel(), (d * x + e * y + f).ravel()
-    ground = (column >= 0) & (column < columns) & (row >= 0) & (row < rows)
-    ground[ground] = np.isfinite(
-        surface.heights[row[ground].astype(int), column[ground].astype(int)]
-    )
-    samples = np.full(len(ground), np.nan)
-    samples[ground] = heights_at(surface, column[ground] - 0.5 + 1j * (rows - 0.5 - row[ground]))
-    return samples
+def block_means(heights: Floats, ground: Mask, side: int) -> Floats:
+    """A block is ground if half of it is.
+
+    Only heights whose opposite in the block is known count, since the mean of a lopsided part is
+    the height of some place other than the centre.
+    """
+    if side == 1:
+        return np.where(ground, heights, np.nan)
+    shape = len(heights) // side, side, -1, side
+    blocks = heights.reshape(shape)
+    means = blocks.sum(axis=1).sum(axis=2) / side**2
+    is_ground = 2 * ground.reshape(shape).sum(axis=1).sum(axis=2) >= side**2
+    rows, columns = np.nonzero(is_ground & np.isnan(means))
+    partial = blocks[rows, :, columns].reshape(len(rows), side**2)
+    paired = np.isfinite(partial + partial[:, ::-1])
+    counted = np.where(paired.any(axis=1, keepdims=True), paired, np.isfinite(partial))
+    means[rows, columns] = partial.mean(axis=1, where=counted)
+    return np.where(is_ground, means, np.nan)
+
+
+def _extended(heights: Floats32, layout: Layout) -> _Source:
+    """Carries each slope on for one cell past the ground, so that it stays true up to the edge."""
+    padded = np.pad(heights, _RIM, constant_values=np.nan)
+    ground, width = np.isfinite(padded), padded.shape[1]
+    beside = ground.copy()
+    for view in beside, beside.T:
+        view[1:] |= view[:-1].copy()
+        view[:-1] |= view[1:].copy()
+    cells, flat = np.flatnonzero(beside & ~ground), padded.reshape(-1)
+    totals, weights = np.zeros((2, len(cells)))
+    for down, across in itertools.product((-1, 0, 1), repeat=2):
+        near, middle, far = (
+            flat.take(cells + steps * (down * width + across), mode="clip").astype(np.float64)
+            for steps in (1, 2, 3)
+        )
+        # The gentler of the last two steps, or none if they disagree, so a cliff does not go on.
+        step, before = near - middle, np.where(np.isnan(far), near - middle, middle - far)
+        guess = near + np.clip(step, np.minimum(before, 0), np.maximum(before, 0))
+        totals += np.nan_to_num(guess)
+        weights += np.isfinite(guess)
+    flat[cells] = totals / np.where(weights > 0, weights, np.nan)
+    padded.flags.writeable = False
+    return _Source(layout, ground, Surface(padded, 1.0, True))
+
+
+def _sample(source: _Source, x: Floats, y: Floats) -> tuple[Floats, Mask]:
+    """The heights at coordinates in the source's CRS, and which of them are on its ground."""
+    layout, (rows, columns) = source.layout, source.ground.shape
+    with np.errstate(invalid="ignore"):  # A place that the CRS cannot express is infinite.
+        if layout.crs is not None and layout.crs.is_geographic:
+            middle, _ = layout.at(np.array(0.5), np.array(0.5))
+            x = (x - middle + 180) % 360 + middle - 180
+        # Rounded, so that a sample at a cell's centre is that cell's height exactly.
+        column, row = (np.round(along + _RIM, 6) for along in layout.cells_at(x, y))
+    near = (column >= 1) & (column < columns - 1) & (row >= 1) & (row < rows - 1)
+    column, row = column[near], row[near]
+    heights, ground = np.full(len(near), np.nan), near.copy()
+    ground[near] = known = source.ground[row.astype(int), column.astype(int)]
+    known[~known] = _is_surrounded(source.surface.heights, column[~known], row[~known])
+    near[near] = known
+    heights[near] = heights_at(source.surface, column[known] - 0.5 + 1j * (rows - 0.5 - row[known]))
+    return heights, ground
+
+
+def _is_surrounded(heights: Floats32, column: Floats, row: Floats) -> Mask:
+    """Whether all the centres that a place lies between have heights."""
+    corners = [
+        heights[down(row - 0.5).astype(int), across(column - 0.5).astype(int)]
+        for down, across in itertools.product((np.floor, np.ceil), repeat=2)
+    ]
+    return np.asarray(np.isfinite(corners).all(axis=0))

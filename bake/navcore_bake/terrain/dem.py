@@ -1,0 +1,75 @@
+"""One raster of heights, whatever its format: where it lies, and how to read a part of it."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from rasterio.windows import Window
+
+from navcore import InputError
+from navcore.arrays import Floats
+from navcore_bake.terrain.options import RasterOptions
+from navcore_bake.terrain.projection import Layout
+
+HIGHEST = 1e5  # m
+# Values that tools write for "no data", and often forget to declare.
+_USUAL_NODATA = (-999, -9999, -32767, -32768, -99999, -999999, 9999, 32767, 65535)
+
+
+class Values(Protocol):
+    def read(self, window: Window) -> Floats:
+        """As stored, with NaN where the file or --nodata says that there is no ground."""
+
+    def close(self) -> None:
+        """Frees the file, which the next read opens again."""
+
+
+class Dem(NamedTuple):
+    name: str  # for messages
+    layout: Layout
+    values: Values
+    z_scale: float  # metres per unit
+    notes: list[str]  # what was assumed
+    files: list[Path]  # the raster and its side files
+    scale: float = 1.0  # from a stored value to that unit
+    offset: float = 0.0
+
+
+def as_floats(stored: np.ndarray, nodata: float | None) -> Floats:
+    with np.errstate(all="ignore"):
+        values = stored.astype(np.float64)
+        if nodata is not None:
+            # A marker such as -99.9 is stored as the nearest number of the file's own type.
+            values[
+                stored == (stored.dtype.type(nodata) if stored.dtype.kind == "f" else nodata)
+            ] = np.nan
+    return values
+
+
+def read_metres(
+    dem: Dem, window: Window, options: RasterOptions
+) -> tuple[Floats, dict[float, int]]:
+    """Heights with NaN for no data, and how many cells held each marker that nobody declared."""
+    values = dem.values.read(window)
+    values[~(np.abs(values) < 1e30)] = np.nan
+    markers = _drop_markers(values) if options.nodata is None else {}
+    values *= dem.scale * dem.z_scale
+    values += dem.offset * dem.z_scale + (options.z_offset or 0.0)
+    low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+    if not math.isnan(low) and max(-low, high) > HIGHEST:
+        raise InputError(
+            f"{dem.name} is no DEM: it would run from {low:.6g} to {high:.6g} m; if its values "
+            "are heights, give their unit in metres with --z-scale, or its marker with --nodata"
+        )
+    return values, markers
+
+
+def _drop_markers(values: Floats) -> dict[float, int]:
+    suspects, counts = np.isin(values, _USUAL_NODATA), {}
+    for marker in np.unique(values[suspects]):
+        # A value that real heights come close to is a real height too.
+        if not (np.abs(values[~suspects] - marker) < abs(marker) / 4).any():
+            counts[float(marker)] = int((values == marker).sum())
+            values[values == marker] = np.nan
+    return counts

@@ -1,0 +1,39 @@
+"""The record of which files a map was baked from."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+_WHOLE_BYTES = 64 << 20
+_BLOCKS, _BLOCK_BYTES = 64, 4096
+
+
+def hashes_of(files: Iterable[Path], named: Sequence[Path], is_cropped: bool) -> dict[str, str]:
+    """By path from the folder that holds all the `named` sources.
+
+    A crop is meant to leave the rest unread, so large files then get a hash of samples.
+    """
+    folder = os.path.commonpath([path.resolve().parent for path in named])
+    sizes = {file.resolve(): file.stat().st_size for file in files if file.is_file()}
+    is_much = is_cropped and sum(sizes.values()) > _WHOLE_BYTES
+    return {
+        Path(os.path.relpath(file, folder)).as_posix(): (
+            _sampled(file, size) if is_much and size > _BLOCKS * _BLOCK_BYTES else _whole(file)
+        )
+        for file, size in sizes.items()
+    }
+
+
+def _whole(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _sampled(path: Path, size: int) -> str:
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for block in range(_BLOCKS):
+            file.seek((size - _BLOCK_BYTES) * block // (_BLOCKS - 1))
+            digest.update(file.read(_BLOCK_BYTES))
+    return f"sampled:{digest.hexdigest()}"
