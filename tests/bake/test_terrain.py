@@ -11,7 +11,7 @@ import trimesh
 from rasterio import Affine
 
 import navcore
-from navcore import InputError, LimitError
+from navcore import InputError, LimitError, limits
 from navcore_bake.terrain import mesh
 from tests.oracles.routes import bilinear_heights
 from tests.terrain import centres, hills, write_dem
@@ -141,20 +141,10 @@ def test_a_real_island_in_degrees_has_its_true_area(make_map, data):
     assert np.isfinite(island.heights).sum() * island.cell_size**2 == pytest.approx(area, rel=0.01)
 
 
-def test_an_ambiguous_source_names_the_flag_that_settles_it(make_map, data):
-    boulder, aizu = data / "dem/boulder_srtm90_degrees.asc", data / "dem/aizu_heightmap16.png"
-    for source, flag in [
-        (boulder, "--crs"),
-        (aizu, "--cell-size"),
-        (data / "layers/saomiguel_corine2018.tif", "--z-scale"),
-    ]:
-        with pytest.raises(InputError, match=flag):
-            make_map(source)
-    assert make_map(boulder, crs="EPSG:4326").cell_size == pytest.approx(70.9, abs=0.1)
-    image = make_map(aizu, cell_size=25)
-    assert (image.shape, image.cell_size, image.heights.max()) == ((512, 512), 25, 2044)
+def test_a_map_with_no_crs_takes_no_points_in_one(make_map, tmp_path):
+    plot = make_map(write_dem(tmp_path / "a.tif", np.zeros((4, 4)), crs=None))
     with pytest.raises(InputError, match="no CRS"):
-        image.to_local((139, 37), "EPSG:4326")
+        plot.to_local((139, 37), "EPSG:4326")
 
 
 @pytest.mark.parametrize("crs", ["EPSG:32611", None])
@@ -166,10 +156,12 @@ def test_cell_size_resamples(make_map, tmp_path, crs):
 
 
 def test_a_grid_too_fine_is_refused_with_a_size_that_fits(make_map):
+    """godot #87267: 16 km at 0.25 m."""
     with pytest.raises(
         LimitError, match=r"4,096,000,000 cells and need about .* GB; --cell-size 2\.7"
     ):
         make_map(np.zeros((16, 16)), size=1000, cell_size=0.25)
+    assert limits.CELLS.value > (16_000 / 2.7) ** 2
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from affine import Affine
 from rasterio.windows import Window
 
 from navcore import InputError
+from navcore.arrays import Floats
 from navcore.terrain.georeference import parse_crs
 from navcore_bake.terrain.dem import Dem
 from navcore_bake.terrain.options import RasterOptions
@@ -24,7 +25,8 @@ class Piece(NamedTuple):
     layout: Layout  # of that window
 
 
-def pieces_of(dems: list[Dem], options: RasterOptions) -> list[Piece]:
+def pieces_of(dems: list[Dem], options: RasterOptions, margin: int = 0) -> list[Piece]:
+    """The part of each source that is in the box, or within `margin` cells of it."""
     first = dems[0].layout
     if options.bbox is None:
         middle = _middle(first) if _in_degrees(first.crs) else 0.0
@@ -35,7 +37,7 @@ def pieces_of(dems: list[Dem], options: RasterOptions) -> list[Piece]:
     if options.bbox_crs and first.crs is None:
         raise InputError(f"{dems[0].name} has no CRS, so --bbox-crs cannot place a box on it")
     crs = parse_crs(options.bbox_crs) if options.bbox_crs else first.crs
-    if pieces := _inside(dems, options.bbox, crs):
+    if pieces := _inside(dems, options.bbox, crs, margin):
         return pieces
     raise InputError(_why_it_misses(dems, options.bbox, crs))
 
@@ -56,7 +58,7 @@ def _near(layout: Layout, longitude: float, turns: int = 0) -> Layout:
     return layout._replace(transform=Affine.translation(360 * turns, 0) @ layout.transform)
 
 
-def _inside(dems: list[Dem], box: Box, crs: pyproj.CRS | None) -> list[Piece]:
+def _inside(dems: list[Dem], box: Box, crs: pyproj.CRS | None, margin: int = 0) -> list[Piece]:
     west, south, east, north = box
     if _in_degrees(crs) and west > 0 > east:  # It crosses the antimeridian.
         east += 360
@@ -75,15 +77,18 @@ def _inside(dems: list[Dem], box: Box, crs: pyproj.CRS | None) -> list[Piece]:
             # A box across the edge of a raster of the whole globe takes a piece from each side.
             layouts = [_near(dem.layout, x.mean(), turns) for turns in (0, -1, 1)]
         for layout in layouts:
-            if window := _window(layout, *layout.cells_at(x, y)):
+            if window := _window(layout, *layout.cells_at(x, y), margin):
                 pieces.append(Piece(dem, window, layout.part(window)))
     return pieces
 
 
-def _window(layout: Layout, columns: np.ndarray, rows: np.ndarray) -> Window | None:
+def _window(layout: Layout, columns: Floats, rows: Floats, margin: int) -> Window | None:
     """Every cell that the bounds of these places touch."""
     (top, bottom), (left, right) = (
-        (max(math.floor(along.min() + 1e-4), 0), min(math.ceil(along.max() - 1e-4), count))
+        (
+            max(math.floor(along.min() + 1e-4) - margin, 0),
+            min(math.ceil(along.max() - 1e-4) + margin, count),
+        )
         for along, count in zip((rows, columns), layout.shape, strict=True)
     )
     return Window(left, top, right - left, bottom - top) if left < right and top < bottom else None

@@ -20,7 +20,8 @@ from navcore_bake.terrain.raw import RAW_FLAGS, TYPE_BY_SUFFIX, raw_dem
 
 # Bare numbers can begin like any format, so only these may claim a file with a RAW suffix.
 _WITH_HEADERS = ("EHdr", "ENVI", "GenBin", "PAux", "SRTMHGT")
-_NO_DEMS = (".ovr", ".msk", ".aux", ".rrd", ".hdr", ".xml", ".pdf", ".jpg", ".jpeg", ".kml", ".kmz")
+_SIDE_FILES = (".aux", ".hdr", ".msk", ".ovr", ".prj", ".rrd", ".xml")
+_PREVIEWS = (".jpeg", ".jpg", ".kml", ".kmz", ".pdf")
 
 
 def dems_in(path: Path, options: RasterOptions, new_folder: Callable[[], Path]) -> list[Dem]:
@@ -50,13 +51,16 @@ def dems_in(path: Path, options: RasterOptions, new_folder: Callable[[], Path]) 
 def _rasters(files: list[Path], options: RasterOptions) -> list[Path]:
     rasters, parts = [], set[Path]()
     for file in files:
-        if file.suffix.lower() in _NO_DEMS or file.resolve() in parts:
+        if file.suffix.lower() in _SIDE_FILES + _PREVIEWS or file in parts:
             continue
         if file.suffix.lower() in TYPE_BY_SUFFIX:
             rasters.append(file)
         elif (dataset := open_raster(file, file.name)) is not None:
             with dataset:
-                rasters.append(file)
+                # A header claims every file of its name, even one that is far too short.
+                cells = dataset.width * dataset.height
+                if dataset.driver not in _WITH_HEADERS or file.stat().st_size >= cells:
+                    rasters.append(file)
                 # Any one of the files of an ArcInfo grid opens all of it.
                 parts.update(map(Path, dataset.files if dataset.driver == "AIG" else ()))
     return rasters or (files if options.given(*RAW_FLAGS) else [])
@@ -84,7 +88,7 @@ def _dem(path: Path, name: str, options: RasterOptions) -> Dem:
     is_raw = path.suffix.lower() in TYPE_BY_SUFFIX
     dataset = open_raster(path, name, _WITH_HEADERS if is_raw else None)
     if dataset is None:
-        headers = [path.with_name(f"{stem}.hdr") for stem in (path.stem, path.name)]
+        headers = [path.parent / f"{stem}.hdr" for stem in (path.stem, path.name)]
         if not options.given(*RAW_FLAGS) and (not is_raw or any(map(os.path.exists, headers))):
             raise InputError(
                 f"{name} is not a raster that GDAL can read, or is damaged; "

@@ -8,7 +8,9 @@ import numpy as np
 from navcore import InputError, LimitError, limits
 from navcore.arrays import Floats32
 from navcore.storage.manifest import Georeference, TerrainInfo
-from navcore_bake.terrain.mosaic import CELLS_AT_ONCE, Sheet, read_sheet
+from navcore_bake.terrain.crop import pieces_of
+from navcore_bake.terrain.dem import Dem
+from navcore_bake.terrain.mosaic import CELLS_AT_ONCE, Sheet, read_sheet, sheets_of
 from navcore_bake.terrain.options import RasterOptions
 from navcore_bake.terrain.projection import Layout, fineness, target_layout
 from navcore_bake.terrain.resample import resample
@@ -17,14 +19,18 @@ _EVEREST = 8849  # m
 _MOST_SAMPLES_ALONG = 32
 
 
-def plan_terrain(sheets: list[Sheet], options: RasterOptions) -> Layout:
-    """The map's grid. Whatever is too large is refused here, before a cell is read."""
+def plan_terrain(dems: list[Dem], options: RasterOptions) -> tuple[list[Sheet], Layout]:
+    """What to read, and the map's grid. Whatever is too large is refused here, from the headers."""
+    sheets = sheets_of(pieces_of(dems, options))
     target = target_layout([sheet.layout for sheet in sheets], options.cell_size)
     try:
         limits.SOURCE_CELLS.check(sum(sheet.cells for sheet in sheets))
     except LimitError as error:
         raise LimitError(f"{error}, or crop with --bbox") from None
-    return target
+    if options.bbox and target is not sheets[0].layout:
+        # Heights at the edge of a crop lie between its cells and those just outside.
+        sheets = sheets_of(pieces_of(dems, options, margin=1))
+    return sheets, target
 
 
 def bake_terrain(
@@ -62,7 +68,9 @@ def _read(
         ratio = 1.0 if is_kept else fineness(sheet.layout, target)
         shrink = _shrinkage(sheet, ratio)
         sources.append(read_sheet(sheet, shrink, options, markers))
-        fine = max(fine, min(int(ratio / shrink + 0.25), _MOST_SAMPLES_ALONG))
+        # Over blocks the count is odd, since ties would go to the ground and narrow every hole.
+        samples = int(ratio / shrink + 0.25) | (shrink > 1)
+        fine = max(fine, min(samples, _MOST_SAMPLES_ALONG))
     notes += [
         f"{count:,} cells of {marker:g} were taken as nodata (--nodata nan keeps them)"
         for marker, count in sorted(markers.items())

@@ -14,8 +14,10 @@ def hashes_of(files: Iterable[Path], named: Sequence[Path], is_cropped: bool) ->
 
     A crop is meant to leave the rest unread, so large files then get a hash of samples.
     """
-    folder = os.path.commonpath([path.resolve().parent for path in named])
-    sizes = {file.resolve(): file.stat().st_size for file in files if file.is_file()}
+    folder = os.path.commonpath([path.parent.resolve() for path in named])
+    sizes = {
+        file.parent.resolve() / file.name: file.stat().st_size for file in files if file.is_file()
+    }
     is_much = is_cropped and sum(sizes.values()) > _WHOLE_BYTES
     return {
         Path(os.path.relpath(file, folder)).as_posix(): (

@@ -45,7 +45,7 @@ def offline_gdal() -> Iterator[None]:
 
 def open_raster(path: Path, name: str, drivers: Collection[str] | None = None) -> Any:
     """The file as a rasterio dataset, or None if it is no raster. `name` is for messages."""
-    path = path.resolve()
+    path = path.absolute()  # Not resolved: a link's own name and side files count.
     _inspect(path, name, set())
     try:
         return _open(str(path), _local_drivers() if drivers is None else drivers)
@@ -67,16 +67,19 @@ def _open(address: str, drivers: Collection[str]) -> Any:
 
 def _inspect(path: Path, name: str, seen: set[Path]) -> None:
     """Follows every file that GDAL would open because of this one."""
-    seen.add(path)
-    if not path.is_file():
+    place = path.parent.resolve() / path.name
+    if place in seen or not path.is_file():
         return
+    seen.add(place)
     with path.open("rb") as file:
         head = file.read(1024)
     if _SERVICE.search(head):
         raise _refusal(name, "a web service")
     sides = [f"{path}.{suffix}" for suffix in ("ovr", "OVR", "msk", "MSK")]
     members = [(side, False) for side in sides if Path(side).is_file()]
-    for member, is_raw in members + (_members(path, name) if b"<VRTDataset" in head else []):
+    for member, is_raw in members + (
+        _members(path.resolve(), name) if b"<VRTDataset" in head else []
+    ):
         if _REMOTE.search(member):
             raise _refusal(name, repr(member[:80]))
         if not is_raw:
@@ -87,10 +90,7 @@ def _inspect_member(member: str, name: str, seen: set[Path]) -> None:
     drivers = _local_drivers()
     if not Path(member).is_file():
         drivers.discard("VRT")  # A member of a zip, say, whose text cannot be seen from here.
-    elif (path := Path(member).resolve()) in seen:
-        return
-    else:
-        _inspect(path, name, seen)
+    _inspect(Path(member), name, seen)
     dataset = _open(member, drivers)
     if dataset is None:
         raise InputError(f"{name} refers to {member[-80:]!r}, which is no raster on this machine")

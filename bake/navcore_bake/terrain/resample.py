@@ -16,7 +16,7 @@ from navcore_bake.terrain.projection import Layout, transformer
 
 Mask = NDArray[np.bool_]
 _SAMPLES_AT_ONCE = 1 << 19
-_RIM = 3  # cells round a source: one to extend it into, and two more to look back from there
+_RIM = 3  # cells round a source: those that it is extended into, and one that stays empty
 
 
 class _Source(NamedTuple):
@@ -70,28 +70,35 @@ def block_means(heights: Floats, ground: Mask, side: int) -> Floats:
 
 
 def _extended(heights: Floats32, layout: Layout) -> _Source:
-    """Carries each slope on for one cell past the ground, so that it stays true up to the edge."""
+    """Carries each slope on past the ground, so that it stays true up to the edge."""
     padded = np.pad(heights, _RIM, constant_values=np.nan)
-    ground, width = np.isfinite(padded), padded.shape[1]
-    beside = ground.copy()
+    ground = np.isfinite(padded)
+    for _ in range(_RIM - 1):
+        _extend_by_a_cell(padded)
+    padded.flags.writeable = False
+    return _Source(layout, ground, Surface(padded, 1.0, True))
+
+
+def _extend_by_a_cell(heights: Floats32) -> None:
+    beside, width = np.isfinite(heights), heights.shape[1]
     for view in beside, beside.T:
         view[1:] |= view[:-1].copy()
         view[:-1] |= view[1:].copy()
-    cells, flat = np.flatnonzero(beside & ~ground), padded.reshape(-1)
+    cells = np.flatnonzero(beside & np.isnan(heights))
     totals, weights = np.zeros((2, len(cells)))
-    for down, across in itertools.product((-1, 0, 1), repeat=2):
+    for down, across in filter(any, itertools.product((-1, 0, 1), repeat=2)):
         near, middle, far = (
-            flat.take(cells + steps * (down * width + across), mode="clip").astype(np.float64)
+            heights.take(cells + steps * (down * width + across), mode="clip").astype(np.float64)
             for steps in (1, 2, 3)
         )
         # The gentler of the last two steps, or none if they disagree, so a cliff does not go on.
         step, before = near - middle, np.where(np.isnan(far), near - middle, middle - far)
         guess = near + np.clip(step, np.minimum(before, 0), np.maximum(before, 0))
-        totals += np.nan_to_num(guess)
-        weights += np.isfinite(guess)
-    flat[cells] = totals / np.where(weights > 0, weights, np.nan)
-    padded.flags.writeable = False
-    return _Source(layout, ground, Surface(padded, 1.0, True))
+        # A lone step counts only where no direction has two.
+        weight = np.isfinite(guess) * np.where(np.isnan(far), 1e-12, 1.0)
+        totals += weight * np.nan_to_num(guess)
+        weights += weight
+    heights.put(cells, totals / np.where(weights > 0, weights, np.nan))
 
 
 def _sample(source: _Source, x: Floats, y: Floats) -> tuple[Floats, Mask]:

@@ -10,12 +10,10 @@ from typing import NamedTuple
 from navcore import InputError, checks
 from navcore.arrays import Floats32
 from navcore.storage.manifest import TerrainInfo
-from navcore_bake.terrain.crop import pieces_of
 from navcore_bake.terrain.dem import HIGHEST, Dem
 from navcore_bake.terrain.formats import dems_in
 from navcore_bake.terrain.grid import bake_terrain, plan_terrain
 from navcore_bake.terrain.hashes import hashes_of
-from navcore_bake.terrain.mosaic import sheets_of
 from navcore_bake.terrain.moving_ai import is_moving_ai, read_moving_ai
 from navcore_bake.terrain.offline import offline_gdal
 from navcore_bake.terrain.options import (
@@ -66,15 +64,13 @@ def open_source(paths: Sequence[Path], options: RasterOptions) -> Iterator[Sourc
                 dem for path in dict.fromkeys(paths) for dem in dems_in(path, options, new_folder)
             ]
         _check_mosaic(dems, options)
-        pieces = pieces_of(dems, options)
-        sheets = sheets_of(pieces)
-        target = plan_terrain(sheets, options)
+        sheets, target = plan_terrain(dems, options)
 
         def read() -> tuple[TerrainInfo, Floats32]:
             with offline_gdal():
                 return bake_terrain(sheets, target, options)
 
-        files = [file for piece in pieces for file in piece.dem.files]
+        files = [file for sheet in sheets for piece, _ in sheet.pieces for file in piece.dem.files]
         yield Source(hashes_of(files, paths, options.bbox is not None), read)
 
 
@@ -85,8 +81,9 @@ def _check(options: RasterOptions) -> None:
     for name, choices in _CHOICES.items():
         for flag in options.given(name):
             checks.choice(getattr(options, name), choices, flag)
-    if options.band is not None:
-        checks.whole(options.band, "--band", 1)
+    for name, least in ("band", 1), ("fill_voids", 0):
+        for flag in options.given(name):
+            checks.whole(getattr(options, name), flag, least)
     if options.nodata is not None and not isinstance(options.nodata, numbers.Real):
         raise InputError("--nodata must be a number, or nan")
     if options.bbox is not None and checks.finite(options.bbox, "--bbox").shape != (4,):
