@@ -1,0 +1,247 @@
+"""Fits roads and rivers into the same cells, so that rivers are walls and roads are whole.
+
+In a valley a road and its river often share a cell, which can be only one of them. So each cell
+stands for one place in it, its anchor: a place on its road, or else its centre. Two cells side by
+side are *parted* if a river runs between their anchors. No two parted cells are both open, so
+every way across the grid is a way over the land that crosses no river. Roads claim their cells
+first, and one that loses a cell to a road on the other bank moves over by a cell on its own.
+"""
+
+import itertools
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from navcore.arrays import Bools, Ints, Points
+from navcore_bake.layers.cells import (
+    HAIR,
+    Marks,
+    Shapes,
+    cells_at,
+    centres_of,
+    joined,
+    outlines,
+    touched,
+    trace,
+    within,
+)
+from navcore_bake.layers.crossings import Crossings, Ways
+from navcore_bake.layers.grid import Grid, as_places, pairs
+
+_REACH = 2  # cells by which a road may move
+_NO_ROAD = -1  # the shape of a passage, which is open and is no road
+
+
+class _Stops(NamedTuple):
+    """One place for each visit of a line to a cell, in order along the lines."""
+
+    places: Points
+    cells: Ints
+    lines: Ints
+    roads: Ints
+
+    def take(self, which: Bools | Ints) -> "_Stops":
+        return _Stops(self.places[which], self.cells[which], self.lines[which], self.roads[which])
+
+
+def lay_out(roads: Ways, rivers: Ways, crossings: Crossings, grid: Grid) -> tuple[Marks, Marks]:
+    """The cells that are roads, and those that are rivers. No cell is both."""
+    above_ground = np.flatnonzero(~rivers.tagged)
+    water = touched(rivers.shapes[above_ground], rivers.widths[above_ground], grid)
+    water = Marks(water.cells, above_ground[water.shapes])
+    stops = _stops(roads, crossings, grid)
+    paved = within(roads.shapes, roads.widths, grid)
+    is_wet = _mask(water.cells, grid)
+    is_contested = _grown(is_wet, _REACH).ravel()
+    banks = _Banks(crossings.walls, grid)
+    # The stops next to contested ones are where a road that has moved comes back.
+    near = stops.take(_grown(is_wet, _REACH + 1).ravel()[stops.cells] & (stops.cells >= 0))
+    sides = paved.take(is_contested[paved.cells])
+    banks.settle(near, _by_priority(near, crossings, grid), sides.cells, is_wet)
+    far = Marks(stops.cells, stops.roads).take(~is_contested[stops.cells] & (stops.cells >= 0))
+    is_claimed = _mask(np.fromiter(banks.claimed, np.int64), grid).ravel()
+    laid = joined(far, banks.laid, paved.take(~is_contested[paved.cells] | is_claimed[paved.cells]))
+    moved = _moved_water(banks, water, rivers.shapes[above_ground], above_ground)
+    return laid.take(laid.shapes != _NO_ROAD), joined(water.take(~is_claimed[water.cells]), moved)
+
+
+def _stops(roads: Ways, crossings: Crossings, grid: Grid) -> _Stops:
+    lines, owners = outlines(roads.shapes)
+    places, line = trace(np.concatenate([lines, crossings.passages]))
+    cells = cells_at(places, grid)
+    visit = np.cumsum((np.diff(cells, prepend=-2) != 0) | (np.diff(line, prepend=-1) != 0))
+    order = np.lexsort((abs(places - centres_of(cells, grid)), visit))
+    nearest = order[np.diff(visit[order], prepend=0) != 0]
+    owners = np.concatenate([owners, np.full(len(crossings.passages), _NO_ROAD)])
+    return _Stops(places, cells, line, owners[line]).take(nearest)
+
+
+def _by_priority(stops: _Stops, crossings: Crossings, grid: Grid) -> Ints:
+    """Roads at crossings come first, since those cannot move, and then the longer roads."""
+    middles = as_places(shapely.get_coordinates(shapely.centroid(crossings.passages)))
+    cells = cells_at(middles, grid)
+    at_crossing = _grown(_mask(cells[cells >= 0], grid), 1).ravel()[stops.cells]
+    length = np.bincount(stops.lines)[stops.lines]
+    return np.lexsort((stops.lines, -length, ~at_crossing, stops.roads == _NO_ROAD))
+
+
+def _moved_water(banks: "_Banks", water: Marks, rivers: Shapes, numbers: Ints) -> Marks:
+    """Where a road has taken a river's cell, the river takes the next one on the far side."""
+    sides = [(a, b) for a in banks.claimed for b in banks.parted.get(a, ())]
+    near, far = np.array(sides, np.int64).reshape(-1, 2).T
+    side, river = shapely.STRtree(rivers).query(banks.between(near, far), "dwithin", 3 * HAIR)
+    return Marks(far[side], numbers[river])
+
+
+class _Banks:
+    def __init__(self, walls: Shapes, grid: Grid) -> None:
+        # In short pieces, which a tree can tell apart.
+        rows, wall = shapely.get_coordinates(shapely.segmentize(walls, 2), return_index=True)
+        first = np.flatnonzero(np.diff(wall) == 0)
+        self._walls = shapely.STRtree(
+            shapely.linestrings(np.stack([rows[first], rows[first + 1]], 1))
+        )
+        self._grid = grid
+        self._anchors: dict[int, complex] = {}
+        self.parted: dict[int, set[int]] = defaultdict(set)
+        self.claimed: set[int] = set()
+        self._laid: list[tuple[int, int]] = []
+
+    @property
+    def laid(self) -> Marks:
+        return Marks(*np.array(self._laid, np.int64).reshape(-1, 2).T)
+
+    def settle(self, stops: _Stops, order: Ints, paved: Ints, is_wet: Bools) -> None:
+        on_bank = ~self._meets_wall(shapely.points(pairs(stops.places)))
+        order = order[on_bank[order]]
+        self._anchors = dict(
+            zip(stops.cells[order[::-1]].tolist(), stops.places[order[::-1]].tolist(), strict=True)
+        )
+        near_roads = _grown(_mask(np.concatenate([stops.cells, paved]), self._grid), _REACH + 1)
+        self._find_parted(np.flatnonzero(is_wet & near_roads))
+        is_home = on_bank & self._sees(stops.places, stops.cells)
+        is_road = stops.roads != _NO_ROAD
+        homes = np.full(len(is_home), -1)
+        for index in order[is_home[order] & is_road[order]].tolist():
+            if self._claim(int(stops.cells[index])):
+                homes[index] = stops.cells[index]
+        for group in is_road, ~is_road:
+            for index in order[(homes[order] < 0) & group[order]].tolist():
+                homes[index] = self._stand_in(stops.places[index], int(stops.cells[index]))
+            self._join(stops.take(group & (homes >= 0)), homes[group & (homes >= 0)])
+        for cell in paved.tolist():
+            self._claim(cell)
+
+    def between(self, first: Ints, second: Ints) -> Shapes:
+        return _lines(self._anchors_of(first), self._anchors_of(second))
+
+    def _anchors_of(self, cells: Ints) -> Points:
+        centres = zip(cells.tolist(), centres_of(cells, self._grid).tolist(), strict=True)
+        return np.array(
+            [self._anchors.get(cell, centre) for cell, centre in centres], np.complex128
+        )
+
+    def _meets_wall(self, shapes: Shapes) -> Bools:
+        met, _ = self._walls.query(shapes, "dwithin", HAIR)
+        return np.isin(np.arange(len(shapes)), met)
+
+    def _sees(self, places: Points, cells: Ints) -> Bools:
+        return ~self._meets_wall(_lines(places, self._anchors_of(cells)))
+
+    def _find_parted(self, wet: Ints) -> None:
+        sides = [(cell, other) for cell in wet.tolist() for other in self._beside(cell)]
+        both = np.array(sides, np.int64).reshape(-1, 2)
+        for first, second in both[self._meets_wall(self.between(*both.T))].tolist():
+            self.parted[first].add(second)
+            self.parted[second].add(first)
+
+    def _beside(self, cell: int) -> Iterator[int]:
+        rows, columns = self._grid.shape
+        row, column = divmod(cell, columns)
+        for r, c in (row - 1, column), (row, column - 1), (row, column + 1), (row + 1, column):
+            if 0 <= r < rows and 0 <= c < columns:
+                yield r * columns + c
+
+    def _around(self, cell: int, reach: int) -> list[int]:
+        rows, columns = self._grid.shape
+        row, column = divmod(cell, columns)
+        return [
+            r * columns + c
+            for r in range(max(row - reach, 0), min(row + reach + 1, rows))
+            for c in range(max(column - reach, 0), min(column + reach + 1, columns))
+        ]
+
+    def _is_free(self, cell: int) -> bool:
+        return self.claimed.isdisjoint(self.parted.get(cell, ()))
+
+    def _claim(self, cell: int) -> bool:
+        if is_free := self._is_free(cell):
+            self.claimed.add(cell)
+        return is_free
+
+    def _stand_in(self, place: complex, cell: int) -> int:
+        """The nearest free cell on the same bank as a place, or -1."""
+        free = np.array([c for c in self._around(cell, 1) if self._is_free(c)], np.int64)
+        free = free[self._sees(np.full(len(free), place), free)]
+        if not len(free):
+            return -1
+        is_new = np.array([each not in self.claimed for each in free.tolist()])
+        best = (
+            cell
+            if cell in free
+            else int(free[np.argmin(abs(self._anchors_of(free) - place) + is_new)])
+        )
+        self.claimed.add(best)
+        return best
+
+    def _join(self, stops: _Stops, homes: Ints) -> None:
+        """Link each stop to the next on its line, and to the others in its cell."""
+        self._laid += zip(homes.tolist(), stops.roads.tolist(), strict=True)
+        by_cell: dict[int, list[int]] = defaultdict(list)
+        for index, cell in enumerate(stops.cells.tolist()):
+            by_cell[cell].append(index)
+        links = [(index, index + 1) for index in np.flatnonzero(np.diff(stops.lines) == 0).tolist()]
+        for cell in np.unique(stops.cells[homes != stops.cells]).tolist():
+            links += itertools.combinations(by_cell[cell], 2)
+        for first, second in links:
+            if abs(stops.places[first] - stops.places[second]) < _REACH + 1.5:
+                for cell in self._way(int(homes[first]), int(homes[second])):
+                    if self._claim(cell):
+                        self._laid.append((cell, int(stops.roads[first])))
+
+    def _way(self, start: int, goal: int) -> list[int]:
+        """The fewest free cells that link two nearby ones; none if there is no such way."""
+        if start == goal or goal in self._beside(start):
+            return []
+        allowed = {*self._around(start, _REACH)} & {*self._around(goal, _REACH + 1)}
+        ways: deque[list[int]] = deque([[start]])
+        while ways:
+            way = ways.popleft()
+            for cell in self._beside(way[-1]):
+                if cell == goal:
+                    return way[1:]
+                if cell in allowed and self._is_free(cell) and self.parted[cell].isdisjoint(way):
+                    allowed.remove(cell)
+                    ways.append([*way, cell])
+        return []
+
+
+def _lines(starts: Points, ends: Points) -> Shapes:
+    return np.asarray(shapely.linestrings(pairs(np.stack([starts, ends], axis=1))))
+
+
+def _mask(cells: Ints, grid: Grid) -> Bools:
+    mask = np.zeros(grid.shape, np.bool_)
+    mask.flat[cells] = True
+    return mask
+
+
+def _grown(mask: Bools, cells: int) -> Bools:
+    grown = mask.copy()
+    for view, _ in itertools.product((grown, grown.T), range(cells)):
+        view[1:] |= view[:-1]
+        view[:-1] |= view[1:]
+    return grown

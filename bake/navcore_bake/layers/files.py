@@ -1,0 +1,177 @@
+"""Looks at a layer's files before GDAL does, which would follow their references anywhere.
+
+Only formats that hold their own data are opened, each with its own driver.
+"""
+
+import contextlib
+import hashlib
+import json
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple, cast
+
+from navcore import InputError
+from navcore_bake.texts.plain import folded, nearest, read_text
+
+RASTER_DRIVERS = [
+    *("GTiff", "HFA", "GPKG", "PNG", "JP2OpenJPEG", "netCDF", "AAIGrid", "GRASSASCIIGrid"),
+    *("RST", "SAGA", "RRASTER", "ENVI", "EHdr"),
+]
+VECTOR_SUFFIXES = (".geojson", ".json", ".shp", ".gpkg", ".fgb", ".zip")
+# Each has a zero byte, at which the drivers that search a file's head for their text stop.
+_SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0", ".fgb": b"fgb\x03fgb\0"}
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_RASTER_SIDES = ("prj", "tfw", "tifw", "pgw", "j2w", "wld", "hdr", "aux.xml", "msk")
+_OTHER_HALVES = ("rdc", "sgrd", "gri", "ige")
+_SHAPEFILE_SIDES = ("shx", "dbf", "prj", "cpg")
+_REMOTE = re.compile(r"[a-z][a-z0-9+]+://?|[/\\]vsi\w+[/\\?]", re.IGNORECASE)
+
+
+class Dataset(NamedTuple):
+    name: str  # as GDAL takes it
+    layer: str | None
+    states_crs: bool = True  # if not, GDAL reports WGS 84 regardless
+
+
+def local_file(name: str) -> Path:
+    path = Path(name)
+    if _REMOTE.match(name):
+        raise InputError(f"{name[:200]} is no local file; download the layer first")
+    try:
+        path.open("rb").close()
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot open {name}: {getattr(error, 'strerror', error)}") from None
+    return path
+
+
+def hashes_of(path: Path) -> dict[Path, str]:
+    """Of a file and of the side files that decide what it means."""
+    is_shapefile = path.suffix.lower() == ".shp"
+    hashes = {}
+    for file in path, *_sides(path, _SHAPEFILE_SIDES if is_shapefile else None):
+        with file.open("rb") as content:
+            hashes[file] = hashlib.file_digest(content, "sha256").hexdigest()
+    return hashes
+
+
+def check_mask(raster: Path) -> None:
+    """GDAL opens a mask beside a raster with any driver."""
+    for mask in _sides(raster, ("msk",)):
+        with local_file(str(mask)).open("rb") as content:
+            if content.read(4) not in _TIFF_SIGNATURES:
+                raise InputError(f"{mask} is no TIFF, and may refer to other files; remove it")
+
+
+@contextlib.contextmanager
+def vector_dataset(path: Path, layer: str | None) -> Iterator[Dataset]:
+    with contextlib.ExitStack() as stack:
+        member, name = path, str(path.resolve())
+        try:
+            if path.suffix.lower() == ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(path))
+                inner, layer = _member(path, archive, layer)
+                member, name = (
+                    cast(Path, zipfile.Path(archive, inner)),
+                    f"/vsizip/{{{name}}}/{inner}",
+                )
+            text = _inspect(member)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            raise InputError(f"{path} is damaged, or locked by a password") from None
+        if text is None:
+            yield Dataset(name, layer)
+            return
+        states_crs = _states_crs(member, text)
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), f"{member.stem}.geojson")
+        copy.write_text(text, "utf-8")
+        yield Dataset(f"GeoJSON:{copy}", layer, states_crs)
+
+
+def chosen(wanted: str, choices: list[str], what: str, file: object) -> str:
+    """The layer or field that a name means, in any letter case."""
+    for choice in sorted(choices, key=lambda choice: choice != wanted):
+        if folded(choice) == folded(wanted):
+            return choice
+    hint = f"the nearest is {nearest(wanted, choices)!r}" if choices else "it has none"
+    raise InputError(f"{file} has no {what} {wanted[:40]!r}; {hint}")
+
+
+def several_layers(file: object, names: list[str]) -> InputError:
+    return InputError(
+        f"{file} holds the layers {', '.join(names[:12])}; name one as its layer in a recipe"
+    )
+
+
+def _sides(path: Path, endings: tuple[str, ...] | None) -> list[Path]:
+    names = {
+        f"{start}.{ending}".lower()
+        for start in (path.name, path.stem)
+        for ending in endings or _RASTER_SIDES + _OTHER_HALVES
+    }
+    found = (file for file in path.parent.iterdir() if file.name.lower() in names)
+    return sorted(file for file in found if file != path and file.is_file())
+
+
+def _member(path: Path, archive: zipfile.ZipFile, layer: str | None) -> tuple[str, str | None]:
+    """The file in a zip, and the layer that is left to choose within that file."""
+    members = {
+        str(member): member
+        for member in map(PurePosixPath, archive.namelist())
+        if member.suffix.lower() in VECTOR_SUFFIXES[:-1] and not member.name.startswith("._")
+    }
+    # A .json beside other data describes it.
+    names = [name for name in members if not name.lower().endswith(".json")] or list(members)
+    if not names:
+        raise InputError(f"{path} holds no GeoJSON, Shapefile, GeoPackage or FlatGeobuf")
+    if len(names) == 1:
+        return names[0], layer
+    if len(by_stem := {members[name].stem: name for name in names}) < len(names):
+        by_stem = {name: name for name in names}
+    if layer is None:
+        raise several_layers(path, list(by_stem))
+    return by_stem[chosen(layer, list(by_stem), "layer", path)], None
+
+
+def _inspect(file: Path) -> str | None:
+    """The text of GeoJSON, or None for a binary format."""
+    suffix = file.suffix.lower()
+    if suffix in (".geojson", ".json"):
+        return read_text(file)
+    if suffix not in _SIGNATURES:
+        raise InputError(
+            f"{file} is not named as GeoJSON, a Shapefile, a GeoPackage, FlatGeobuf or a zip of "
+            "one; ogr2ogr converts other formats"
+        )
+    with file.open("rb") as content:
+        if not content.read(16).startswith(_SIGNATURES[suffix]):
+            raise InputError(f"{file} is damaged, or is no {suffix} file")
+    return None
+
+
+def _states_crs(file: Path, text: str) -> bool:
+    """GeoJSON of 2008 may give its CRS as a link, on any geometry, and GDAL would fetch it."""
+
+    def summary(members: list[tuple[str, Any]]) -> dict[str, Any]:
+        # GDAL matches names in any case, and as far as a zero byte.
+        named = [(name.lower().partition("\0")[0], value) for name, value in members]
+        for name, value in named:
+            if name == "crs" and isinstance(value, dict) and value["is_link"]:
+                raise InputError(f"{file} gives its CRS as a link; name it there, as in EPSG:4326")
+        types = (str(value).lower() for name, value in named if name == "type")
+        return {
+            "is_link": any(kind.startswith(("link", "url")) for kind in types),
+            "has_crs": any(name == "crs" and value for name, value in named),
+        }
+
+    try:
+        top = json.loads(text, object_pairs_hook=summary, parse_float=len, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file}, line {error.lineno}: this is not JSON ({error.msg})") from None
+    except (RecursionError, ValueError):
+        top = None
+    if not isinstance(top, dict):
+        raise InputError(f"{file} is not GeoJSON")
+    return bool(top["has_crs"])

@@ -1,0 +1,178 @@
+"""Reads the features of a vector layer that are on or near a map."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyogrio
+import shapely
+from numpy.typing import NDArray
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from navcore import InputError, limits
+from navcore.arrays import Bools, Ints
+from navcore_bake.layers.cells import Shapes
+from navcore_bake.layers.class_table import Class, as_class
+from navcore_bake.layers.files import Dataset, chosen, several_layers, vector_dataset
+from navcore_bake.layers.grid import (
+    Box,
+    Frame,
+    Grid,
+    as_places,
+    frame_of,
+    like_degrees,
+    missed,
+    pairs,
+)
+from navcore_bake.layers.settings import LayerSource
+from navcore_bake.texts.plain import folded
+
+_MARGIN = 4  # cells round the map
+# Where OpenStreetMap, and Geofabrik's extracts of it, keep a feature's class.
+_USUAL_FIELDS = {"roads": ("highway", "fclass"), "rivers": ("waterway", "fclass")}
+_TAGS = ("bridge", "ford", "tunnel", "culvert")
+_OTHER_TAGS = "other_tags"  # in which ogr2ogr packs most of OpenStreetMap's
+_UNTAGGED = (
+    0,
+    "",
+    "no",
+    "n",
+    "false",
+    "f",
+    "none",
+    "null",
+    "building_passage",
+    "avalanche_protector",
+)
+
+
+class Features(NamedTuple):
+    """Single points, lines and polygons, in places on the grid."""
+
+    shapes: Shapes
+    ids: Ints  # the parts of a feature share one
+    classes: list[Class]
+    tags: dict[str, Bools]  # those of `_TAGS` that the layer has
+
+    def tagged(self, *tags: str) -> Bools:
+        found = [self.tags[tag] for tag in tags if tag in self.tags]
+        return np.asarray(np.any([np.zeros(len(self.ids), np.bool_), *found], axis=0))
+
+
+def read_features(source: LayerSource, grid: Grid, notes: list[str]) -> Features:
+    with vector_dataset(Path(source.file), source.layer) as dataset, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # GDAL remarks on what it has put right.
+        try:
+            return _read(source, _with_layer(source, dataset), grid, notes)
+        except (DataSourceError, DataLayerError, UnicodeError, shapely.errors.GEOSException):
+            lost = ", or lacks its .shx or .dbf" if dataset.name.lower().endswith(".shp") else ""
+            raise InputError(f"{source.file} cannot be read: it is damaged{lost}") from None
+
+
+def _with_layer(source: LayerSource, dataset: Dataset) -> Dataset:
+    if dataset.name.startswith("GeoJSON:"):
+        return dataset._replace(layer=None)
+    names = [name for name, geometry in pyogrio.list_layers(dataset.name) if geometry]
+    if dataset.layer is not None:
+        return dataset._replace(layer=chosen(dataset.layer, names, "layer", source.file))
+    if len(names) > 1:
+        raise several_layers(source.file, names)
+    if not names:
+        raise InputError(f"{source.file} holds no features")
+    return dataset._replace(layer=names[0])
+
+
+def _read(source: LayerSource, dataset: Dataset, grid: Grid, notes: list[str]) -> Features:
+    info = pyogrio.read_info(dataset.name, layer=dataset.layer, force_total_bounds=True)
+    extent: Box | None = info["total_bounds"]
+    if extent is None or not info["features"]:
+        raise InputError(f"{source.file} holds no features")
+    # GeoJSON is in degrees by its standard, but games and old tools write metres into it.
+    implied = like_degrees(extent) and grid.terrain.georeference.grid_crs is not None
+    frame = frame_of(source, info["crs"] if dataset.states_crs or implied else None, grid, notes)
+    boxes = frame.boxes(_MARGIN + grid.in_cells(source.width))
+    if not boxes:
+        raise missed(source.file, extent, frame)
+    field = _class_field(source, list(info["fields"]))
+    meta, _, geometry, columns = pyogrio.raw.read(
+        dataset.name,
+        layer=dataset.layer,
+        columns=[f for f in info["fields"] if f == field or folded(f) in (*_TAGS, _OTHER_TAGS)],
+        bbox=boxes[0] if len(boxes) == 1 else None,
+        max_features=limits.FEATURES.value + 1,
+        force_2d=True,
+    )
+    limits.FEATURES.check(len(geometry))
+    shapes, ids = _on_grid(_parsed(source, geometry, notes), boxes, frame)
+    if not shapely.intersects(shapes, shapely.box(0, 0, *grid.shape[::-1])).any():
+        raise missed(source.file, extent, frame)
+    values = {name: column[ids] for name, column in zip(meta["fields"], columns, strict=True)}
+    classes = [""] * len(ids) if field is None else _classes_in(values[field])
+    return Features(shapes, ids, classes, _tags_in(values))
+
+
+def _class_field(source: LayerSource, fields: list[str]) -> str | None:
+    if source.field is not None:
+        return chosen(source.field, fields, "field", source.file)
+    needs_one = source.classes is not None or source.kind == "land_cover"
+    for usual in *_USUAL_FIELDS.get(source.kind, ()), *(["class"] if needs_one else []):
+        if usual in map(folded, fields):
+            return chosen(usual, fields, "field", source.file)
+    if needs_one:
+        raise InputError(
+            f"name the field that holds the classes of {source.file}, as its field in a recipe; "
+            f"it has {', '.join(fields[:12]) or 'none'}"
+        )
+    return None
+
+
+def _classes_in(column: NDArray[Any]) -> list[Class]:
+    texts = ["" if value is None or value != value else str(value) for value in column.tolist()]
+    classes = {text: as_class(text) for text in set(texts)}
+    return [classes[text] for text in texts]
+
+
+def _tags_in(values: dict[str, NDArray[Any]]) -> dict[str, Bools]:
+    columns = {folded(name): column for name, column in values.items()}
+    for tag in _TAGS if _OTHER_TAGS in columns else ():
+        found = [re.search(f'"{tag}"=>"([^"]*)"', str(text)) for text in columns[_OTHER_TAGS]]
+        if any(found):
+            columns.setdefault(tag, np.array([match[1] if match else "" for match in found]))
+    return {
+        tag: np.array([value not in _UNTAGGED for value in _classes_in(columns[tag])], np.bool_)
+        for tag in _TAGS
+        if tag in columns
+    }
+
+
+def _parsed(source: LayerSource, geometry: NDArray[Any], notes: list[str]) -> Shapes:
+    shapes: Shapes = shapely.from_wkb(geometry, on_invalid="fix")
+    is_wild = ~np.isfinite(shapely.length(shapes)) & ~shapely.is_missing(shapes)
+    shapes[is_wild] = None
+    if count := shapely.is_missing(shapes).sum():
+        notes.append(f"{Path(source.file).name}: {count:,} features with no shape were left out")
+    invalid = ~shapely.is_valid(shapes)
+    shapes[invalid] = shapely.make_valid(shapes[invalid])
+    return shapes
+
+
+def _on_grid(shapes: Shapes, boxes: list[Box], frame: Frame) -> tuple[Shapes, Ints]:
+    """The shapes' parts within the boxes, and the shape that each is from."""
+    near = shapely.multipolygons(shapely.box(*np.transpose(boxes)))
+    shapely.prepare(near)
+    beyond = ~shapely.covers(near, shapes)
+    shapes[beyond] = shapely.intersection(shapes[beyond], near)
+    ids = np.flatnonzero(~(shapely.is_missing(shapes) | shapely.is_empty(shapes)))
+    shapes = shapes[ids]
+    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
+        shapes, whole = shapely.get_parts(shapes, return_index=True)
+        ids = ids[whole]
+    # What is straight in the layer's CRS is a curve in the map's.
+    longest = max(boxes[0][2] - boxes[0][0], boxes[0][3] - boxes[0][1]) / 128
+    shapes = shapely.transform(
+        shapely.segmentize(shapes, longest), lambda rows: pairs(frame.places(as_places(rows)))
+    )
+    placed = np.isfinite(shapely.length(shapes)) & ~shapely.is_empty(shapes)
+    return shapes[placed], ids[placed]
