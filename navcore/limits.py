@@ -30,6 +30,8 @@ class Limit:
 
 CELLS = Limit("NAVCORE_MAX_CELLS", 40_000_000, "cells")
 SOURCE_CELLS = Limit("NAVCORE_MAX_SOURCE_CELLS", 400_000_000, "cells in the source raster")
+UNPACKED_BYTES = Limit("NAVCORE_MAX_UNPACKED_BYTES", 4 << 30, "bytes in one archive")
+PACKED_FILES = Limit("NAVCORE_MAX_PACKED_FILES", 100_000, "files in one archive")
 TEXT_BYTES = Limit("NAVCORE_MAX_TEXT_BYTES", 256 << 20, "bytes in one text file")
 FEATURES = Limit("NAVCORE_MAX_FEATURES", 5_000_000, "features in one vector layer")
 MESH_TRIANGLES = Limit("NAVCORE_MAX_MESH_TRIANGLES", 50_000_000, "triangles in one export")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec.structs import replace
 
+from navcore import InputError
 from navcore_bake.layers.settings import LayerSource
 from navcore_bake.learning import Training
 from navcore_bake.profiles.shipped import is_profile_file
@@ -14,6 +15,7 @@ from navcore_bake.terrain.options import RasterOptions
 from navcore_bake.texts.settings import read_toml, settings_from
 
 VERSION = 1
+_WORDS = "learn", "encoding", "raw_type", "byte_order", "first_row"
 
 
 class Recipe(RasterOptions, frozen=True, kw_only=True):
@@ -41,11 +43,20 @@ class Recipe(RasterOptions, frozen=True, kw_only=True):
         return {key: settings[key] for key in settings if key not in ("output", "q_plot", "device")}
 
 
+_OWN_KEYS = set(Recipe.__struct_fields__) - set(LayerSource.__struct_fields__)
+
+
 def read_recipe(path: Path) -> Recipe:
     """Its paths start from its own folder."""
-    recipe = settings_from(read_toml(path, VERSION), Recipe, str(path))
+    table = read_toml(path, VERSION)
+    layers = table.get("layers", ())
+    for layer in layers if isinstance(layers, list) else ():
+        for key in set(layer if isinstance(layer, dict) else ()) & _OWN_KEYS:
+            raise InputError(f"{path}: put {key} above [[layers]], since it is not a layer's key")
+    recipe = settings_from(table, Recipe, str(path))
+    words = {key: getattr(recipe, key) for key in _WORDS if getattr(recipe, key)}
     return _with_paths(
-        replace(recipe, learn=recipe.learn.lower()),
+        replace(recipe, **{key: word.strip().lower() for key, word in words.items()}),
         lambda name: str(path.parent / name.replace("\\", "/")),
     )
 

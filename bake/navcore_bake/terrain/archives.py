@@ -12,9 +12,6 @@ from typing import IO
 
 from navcore import InputError, LimitError, limits
 
-UNPACKED_BYTES = limits.Limit("NAVCORE_MAX_UNPACKED_BYTES", 4 << 30, "bytes in one archive")
-PACKED_FILES = limits.Limit("NAVCORE_MAX_PACKED_FILES", 100_000, "files in one archive")
-
 _TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
 
@@ -28,7 +25,7 @@ def unpack(path: Path, folder: Path) -> list[Path]:
     files, size = [], 0
     try:
         for count, (name, member) in enumerate(_members(path), 1):
-            PACKED_FILES.check(count)
+            limits.PACKED_FILES.check(count)
             # No name may lead out of the folder. macOS adds hidden twins of the files.
             parts = [part for part in re.split(r"[/\\:]", name) if part.strip(". ")]
             if not parts or parts[-1].startswith("._"):
@@ -37,7 +34,7 @@ def unpack(path: Path, folder: Path) -> list[Path]:
             files[-1].parent.mkdir(parents=True, exist_ok=True)
             with member, files[-1].open("wb") as file:
                 while block := member.read(1 << 20):
-                    UNPACKED_BYTES.check(size := size + len(block))
+                    limits.UNPACKED_BYTES.check(size := size + len(block))
                     file.write(block)
     except LimitError:
         raise
@@ -50,14 +47,14 @@ def _members(path: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile]]:
     if path.name.lower().endswith(_TARS):
         with tarfile.open(path) as tar:
             for entry in tar:
-                UNPACKED_BYTES.check(entry.size)
+                limits.UNPACKED_BYTES.check(entry.size)
                 if entry.isfile() and (member := tar.extractfile(entry)):
                     yield entry.name, member
     elif path.suffix.lower() == ".gz":
         yield path.stem, gzip.GzipFile(path)
     else:
         with zipfile.ZipFile(path) as archive:
-            UNPACKED_BYTES.check(sum(item.file_size for item in archive.infolist()))
+            limits.UNPACKED_BYTES.check(sum(item.file_size for item in archive.infolist()))
             for item in archive.infolist():
                 if not item.filename.endswith("/"):
                     yield item.filename, archive.open(item)
