@@ -4,7 +4,7 @@ In a valley a road and its river often share a cell, which can be only one of th
 stands for one place in it, its anchor: a place on its road, or else its centre. Two cells side by
 side are *parted* if a river runs between their anchors. No two parted cells are both open, so
 every way across the grid is a way over the land that crosses no river. Roads claim their cells
-first, and one that loses a cell to a road on the other bank moves over by a cell on its own.
+first, and one that loses a cell to a road on the other bank moves over on its own bank.
 """
 
 import itertools
@@ -32,6 +32,7 @@ from navcore_bake.layers.crossings import Crossings, Ways
 from navcore_bake.layers.grid import Grid, as_places, pairs
 
 _REACH = 2  # cells by which a road may move
+_LEAPS = ((0, 1), (0, 2), (1, 1), (1, 2), (2, 3))  # stops back and ahead
 _NO_ROAD = -1  # the shape of a passage, which is open and is no road
 
 
@@ -80,12 +81,12 @@ def _stops(roads: Ways, crossings: Crossings, grid: Grid) -> _Stops:
 
 
 def _by_priority(stops: _Stops, crossings: Crossings, grid: Grid) -> Ints:
-    """Roads at crossings come first, since those cannot move, and then the longer roads."""
+    """Crossings and the roads at them come first, since those cannot move; then longer roads."""
     middles = as_places(shapely.get_coordinates(shapely.centroid(crossings.passages)))
     cells = cells_at(middles, grid)
     at_crossing = _grown(_mask(cells[cells >= 0], grid), 1).ravel()[stops.cells]
     length = np.bincount(stops.lines)[stops.lines]
-    return np.lexsort((stops.lines, -length, ~at_crossing, stops.roads == _NO_ROAD))
+    return np.lexsort((stops.lines, -length, ~at_crossing, stops.roads != _NO_ROAD))
 
 
 def _moved_water(banks: "_Banks", water: Marks, rivers: Shapes, numbers: Ints) -> Marks:
@@ -120,18 +121,17 @@ class _Banks:
         self._anchors = dict(
             zip(stops.cells[order[::-1]].tolist(), stops.places[order[::-1]].tolist(), strict=True)
         )
-        near_roads = _grown(_mask(np.concatenate([stops.cells, paved]), self._grid), _REACH + 1)
+        near_roads = _grown(_mask(np.concatenate([stops.cells, paved]), self._grid), 2 * _REACH + 1)
         self._find_parted(np.flatnonzero(is_wet & near_roads))
         is_home = on_bank & self._sees(stops.places, stops.cells)
-        is_road = stops.roads != _NO_ROAD
-        homes = np.full(len(is_home), -1)
-        for index in order[is_home[order] & is_road[order]].tolist():
-            if self._claim(int(stops.cells[index])):
-                homes[index] = stops.cells[index]
-        for group in is_road, ~is_road:
-            for index in order[(homes[order] < 0) & group[order]].tolist():
+        for group in stops.roads == _NO_ROAD, stops.roads != _NO_ROAD:
+            homes, turns = np.full(len(group), -1), order[group[order]]
+            for index in turns[is_home[turns]].tolist():
+                if self._claim(int(stops.cells[index])):
+                    homes[index] = stops.cells[index]
+            for index in turns[homes[turns] < 0].tolist():
                 homes[index] = self._stand_in(stops.places[index], int(stops.cells[index]))
-            self._join(stops.take(group & (homes >= 0)), homes[group & (homes >= 0)])
+            self._join(stops.take(homes >= 0), homes[homes >= 0])
         for cell in paved.tolist():
             self._claim(cell)
 
@@ -184,49 +184,55 @@ class _Banks:
 
     def _stand_in(self, place: complex, cell: int) -> int:
         """The nearest free cell on the same bank as a place, or -1."""
-        free = np.array([c for c in self._around(cell, 1) if self._is_free(c)], np.int64)
+        free = np.array([c for c in self._around(cell, _REACH) if self._is_free(c)], np.int64)
         free = free[self._sees(np.full(len(free), place), free)]
         if not len(free):
             return -1
         is_new = np.array([each not in self.claimed for each in free.tolist()])
-        best = (
-            cell
-            if cell in free
-            else int(free[np.argmin(abs(self._anchors_of(free) - place) + is_new)])
-        )
+        best = int(free[np.argmin(abs(self._anchors_of(free) - place) + is_new / 2)])
         self.claimed.add(best)
         return best
 
     def _join(self, stops: _Stops, homes: Ints) -> None:
         """Link each stop to the next on its line, and to the others in its cell."""
-        self._laid += zip(homes.tolist(), stops.roads.tolist(), strict=True)
-        by_cell: dict[int, list[int]] = defaultdict(list)
-        for index, cell in enumerate(stops.cells.tolist()):
-            by_cell[cell].append(index)
-        links = [(index, index + 1) for index in np.flatnonzero(np.diff(stops.lines) == 0).tolist()]
-        for cell in np.unique(stops.cells[homes != stops.cells]).tolist():
-            links += itertools.combinations(by_cell[cell], 2)
-        for first, second in links:
-            if abs(stops.places[first] - stops.places[second]) < _REACH + 1.5:
-                for cell in self._way(int(homes[first]), int(homes[second])):
-                    if self._claim(cell):
-                        self._laid.append((cell, int(stops.roads[first])))
+        cells, roads, lines = homes.tolist(), stops.roads.tolist(), stops.lines.tolist()
+        self._laid += zip(cells, roads, strict=True)
+        for index in np.flatnonzero(np.diff(stops.lines) == 0).tolist():
+            # A stop may be boxed in by the other bank's road. Then its neighbours pass it by.
+            for back, ahead in _LEAPS:
+                first, second = max(index - back, 0), min(index + ahead, len(cells) - 1)
+                is_near = abs(stops.places[first] - stops.places[second]) < 2 * _REACH
+                may_link = is_near and lines[first] == lines[second]
+                if may_link and self._link(cells[first], cells[second], roads[index]):
+                    break
+        moved: dict[int, list[int]] = defaultdict(list)
+        for index in np.flatnonzero(
+            np.isin(stops.cells, stops.cells[homes != stops.cells])
+        ).tolist():
+            moved[int(stops.cells[index])].append(index)
+        for together in moved.values():
+            for first, second in itertools.combinations(
+                {cells[i]: i for i in together}.values(), 2
+            ):
+                self._link(cells[first], cells[second], roads[first])
 
-    def _way(self, start: int, goal: int) -> list[int]:
-        """The fewest free cells that link two nearby ones; none if there is no such way."""
+    def _link(self, start: int, goal: int, road: int) -> bool:
+        """Claim the fewest free cells that link two nearby ones, if any do."""
         if start == goal or goal in self._beside(start):
-            return []
-        allowed = {*self._around(start, _REACH)} & {*self._around(goal, _REACH + 1)}
+            return True
+        allowed = {*self._around(start, _REACH), *self._around(goal, _REACH)}
         ways: deque[list[int]] = deque([[start]])
         while ways:
             way = ways.popleft()
             for cell in self._beside(way[-1]):
                 if cell == goal:
-                    return way[1:]
+                    self.claimed.update(way)
+                    self._laid += ((each, road) for each in way)
+                    return True
                 if cell in allowed and self._is_free(cell) and self.parted[cell].isdisjoint(way):
                     allowed.remove(cell)
                     ways.append([*way, cell])
-        return []
+        return False
 
 
 def _lines(starts: Points, ends: Points) -> Shapes:

@@ -81,7 +81,8 @@ def touched(shapes: Shapes, widths: Floats, grid: Grid) -> Marks:
 
 def within(shapes: Shapes, widths: Floats, grid: Grid) -> Marks:
     """The cells whose centres are in a polygon, or within the width of a line or point."""
-    areas = np.where(shapely.get_dimensions(shapes) == 2, shapes, None)
+    areas = shapes.copy()
+    areas[shapely.get_dimensions(shapes) < 2] = None
     is_wide = shapely.is_missing(areas) & (widths > 0)
     areas[is_wide] = shapely.buffer(shapes[is_wide], widths[is_wide] / 2)
     polygons, owners = shapely.get_parts(areas, return_index=True)

@@ -10,8 +10,9 @@ from navcore.arrays import Bools, Floats, Ints, Points
 from navcore_bake.layers.cells import HAIR, Shapes, outlines
 from navcore_bake.layers.grid import as_places, pairs
 
-_GAP = 1.0  # cells of a river, on each side of a crossing, in which its way may lie
+_GAP = 1.5  # cells of a river, on each side of a crossing, in which its way may lie
 _LANDING = 1.5  # cells: from any place, far enough to be clear of a straight river's cells
+_SHORTFALL = 0.5  # cells
 _PROBE = 10 * HAIR
 
 
@@ -25,7 +26,7 @@ class Ways(NamedTuple):
     may_cross: Bools  # a road that needs no tag to cross a river
 
     def take(self, which: Bools) -> "Ways":
-        return Ways(*(field[..., which] for field in self))
+        return Ways._make(field[..., which] for field in self)
 
 
 class Crossings(NamedTuple):
@@ -41,44 +42,50 @@ class _Meetings(NamedTuple):
     along: Floats
     road: Ints
 
+    def take(self, which: Bools) -> "_Meetings":
+        return _Meetings(
+            self.places[which], self.course[which], self.along[which], self.road[which]
+        )
+
+    def plus(self, other: "_Meetings") -> "_Meetings":
+        return _Meetings._make(map(np.concatenate, zip(self, other, strict=True)))
+
 
 def find_crossings(roads: Ways, rivers: Ways) -> Crossings:
-    banks, bank_owners = outlines(rivers.shapes)
+    banks, river = outlines(rivers.shapes)
     is_line = shapely.get_dimensions(banks) == 1
-    banks, bank_owners = banks[is_line], bank_owners[is_line]
+    banks, river = banks[is_line], river[is_line]
+    culverts = banks[rivers.tagged[river]]
     # A river comes in pieces, and a gap must be able to reach from one into the next.
     courses = shapely.get_parts(shapely.line_merge(shapely.MultiLineString(list(banks))))
-    in_culvert = rivers.tagged[bank_owners]
     lines, owners = outlines(roads.shapes)
     met = _meetings(lines, courses)
+    exact = len(met.places)
+    met = met.plus(_far_banks(met.take(roads.tagged[owners[met.road]]), lines, courses))
     road = owners[met.road]
-    may_cross = _truly_crosses(met, courses, lines[roads.may_cross[owners]])
-    is_bridge = roads.tagged[road] | (roads.may_cross[road] & may_cross)
-    is_over_culvert = _is_near(met.places, banks[in_culvert])
+    crosses = _truly_crosses(met, courses, lines[roads.may_cross[owners]])
+    is_bridge = roads.tagged[road] | (roads.may_cross[road] & crosses)
+    is_over_culvert = _is_near(met.places, culverts)
     is_open = is_bridge | is_over_culvert
     is_closed = ~is_open & _truly_crosses(met, courses, lines)
     is_closed &= ~_is_near(met.places, shapely.points(pairs(met.places[is_open])), _GAP / 2)
-    culverts = _meetings(
-        shapely.line_interpolate_point(banks[in_culvert], 0.5, normalized=True), courses
-    )
-    gaps = _Meetings(*(np.concatenate([a[is_open], b]) for a, b in zip(met, culverts, strict=True)))
-    reach = _GAP + np.concatenate([roads.widths[road[is_open]], np.zeros(len(culverts.along))])
+    middles = _meetings(shapely.line_interpolate_point(culverts, 0.5, normalized=True), courses)
+    gaps = met.take(is_open).plus(middles)
+    reach = _GAP + np.concatenate([roads.widths[road[is_open]], np.zeros(len(middles.along))])
     walls = _without(courses, gaps.course, gaps.along - reach, gaps.along + reach)
-    if in_culvert.any():
-        walls = _outside(walls, banks[in_culvert])
     nearest = shapely.STRtree(banks).nearest(shapely.points(pairs(gaps.places)))
-    widths = rivers.widths[bank_owners[nearest]] if len(gaps.places) else np.zeros(0)
+    widths = rivers.widths[river[nearest]] if len(gaps.places) else np.zeros(0)
     return Crossings(
-        walls,
+        _outside(walls, culverts) if len(culverts) else walls,
         _passages(gaps, courses, widths),
-        met.places[is_bridge & ~is_over_culvert],
+        met.places[:exact][(is_bridge & ~is_over_culvert)[:exact]],
         met.places[is_closed],
     )
 
 
-def _meetings(shapes: Shapes, courses: Shapes) -> _Meetings:
+def _meetings(shapes: Shapes, courses: Shapes, within: float = HAIR) -> _Meetings:
     """Each place at which a point or line meets a course, or all but does."""
-    road, course = shapely.STRtree(courses).query(shapes, "dwithin", HAIR)
+    road, course = shapely.STRtree(courses).query(shapes, "dwithin", within)
     common = shapely.intersection(shapes[road], courses[course])
     apart = shapely.is_empty(common)
     shortest = shapely.shortest_line(shapes[road[apart]], courses[course[apart]])
@@ -87,6 +94,16 @@ def _meetings(shapes: Shapes, courses: Shapes) -> _Meetings:
     points = shapely.point_on_surface(parts)
     along = shapely.line_locate_point(courses[course[pair]], points)
     return _Meetings(as_places(shapely.get_coordinates(points)), course[pair], along, road[pair])
+
+
+def _far_banks(bridges: _Meetings, lines: Shapes, courses: Shapes) -> _Meetings:
+    """A bridge is often drawn from one bank of a wide river to just short of the other."""
+    bridges = bridges.take(shapely.is_closed(courses[bridges.course]))
+    bridge = np.tile(np.arange(len(bridges.road)), 2)
+    ends = shapely.get_point(lines[bridges.road[bridge]], np.repeat([0, -1], len(bridges.road)))
+    near = _meetings(ends, courses, _SHORTFALL)
+    near = near.take(near.course == bridges.course[bridge[near.road]])
+    return near._replace(road=bridges.road[bridge[near.road]])
 
 
 def _truly_crosses(met: _Meetings, courses: Shapes, roads: Shapes) -> Bools:

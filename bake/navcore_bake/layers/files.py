@@ -22,9 +22,8 @@ RASTER_DRIVERS = [
     *("RST", "SAGA", "RRASTER", "ENVI", "EHdr"),
 ]
 VECTOR_SUFFIXES = (".geojson", ".json", ".shp", ".gpkg", ".fgb", ".zip")
-# Each has a zero byte, at which the drivers that search a file's head for their text stop.
-_SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0", ".fgb": b"fgb\x03fgb\0"}
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0", ".fgb": b"fgb\x03fgb"}
+_SIDE_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"EHFA_HEADER_TAG\0")
 _RASTER_SIDES = ("prj", "tfw", "tifw", "pgw", "j2w", "wld", "hdr", "aux.xml", "msk")
 _OTHER_HALVES = ("rdc", "sgrd", "gri", "ige")
 _SHAPEFILE_SIDES = ("shx", "dbf", "prj", "cpg")
@@ -58,18 +57,18 @@ def hashes_of(path: Path) -> dict[Path, str]:
     return hashes
 
 
-def check_mask(raster: Path) -> None:
-    """GDAL opens a mask beside a raster with any driver."""
-    for mask in _sides(raster, ("msk",)):
-        with local_file(str(mask)).open("rb") as content:
-            if content.read(4) not in _TIFF_SIGNATURES:
-                raise InputError(f"{mask} is no TIFF, and may refer to other files; remove it")
+def check_sides(raster: Path) -> None:
+    """GDAL opens the mask and overviews beside a raster with any driver."""
+    for side in _sides(raster, ("msk", "ovr", "aux")):
+        with local_file(str(side)).open("rb") as content:
+            if not content.read(16).startswith(_SIDE_SIGNATURES):
+                raise InputError(f"{side} is no TIFF, and may refer to other files; move it away")
 
 
 @contextlib.contextmanager
 def vector_dataset(path: Path, layer: str | None) -> Iterator[Dataset]:
     with contextlib.ExitStack() as stack:
-        member, name = path, str(path.resolve())
+        member, name = path, str(path.absolute())
         try:
             if path.suffix.lower() == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(path))
@@ -146,8 +145,10 @@ def _inspect(file: Path) -> str | None:
             "one; ogr2ogr converts other formats"
         )
     with file.open("rb") as content:
-        if not content.read(16).startswith(_SIGNATURES[suffix]):
-            raise InputError(f"{file} is damaged, or is no {suffix} file")
+        head = content.read(16)
+    # Drivers that search a file's head for their own text stop at a zero byte.
+    if not head.startswith(_SIGNATURES[suffix]) or b"\0" not in head:
+        raise InputError(f"{file} is damaged, or is no {suffix} file")
     return None
 
 
@@ -167,10 +168,12 @@ def _states_crs(file: Path, text: str) -> bool:
         }
 
     try:
-        top = json.loads(text, object_pairs_hook=summary, parse_float=len, strict=False)
+        top = json.loads(
+            text, object_pairs_hook=summary, parse_float=len, parse_int=len, strict=False
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"{file}, line {error.lineno}: this is not JSON ({error.msg})") from None
-    except (RecursionError, ValueError):
+    except RecursionError:
         top = None
     if not isinstance(top, dict):
         raise InputError(f"{file} is not GeoJSON")

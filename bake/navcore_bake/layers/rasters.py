@@ -18,7 +18,7 @@ from navcore import InputError, limits
 from navcore.arrays import Bools, Floats, Floats32, Points
 from navcore_bake.layers.class_table import LEAST, MOST
 from navcore_bake.layers.classes import Classes
-from navcore_bake.layers.files import RASTER_DRIVERS, check_mask
+from navcore_bake.layers.files import RASTER_DRIVERS, check_sides
 from navcore_bake.layers.grid import Box, Frame, Grid, frame_of, missed
 from navcore_bake.layers.settings import LayerSource
 
@@ -79,10 +79,9 @@ class _Raster(NamedTuple):
 
     @property
     def extent(self) -> Box:
-        rows, columns = self.dataset.shape
-        x, y = zip(
-            *(self.transform * at for at in itertools.product((0, columns), (0, rows))), strict=True
-        )
+        (rows, columns), (a, b, c, d, e, f) = self.dataset.shape, self.transform[:6]
+        corners = list(itertools.product((0, columns), (0, rows)))
+        x, y = [a * i + b * j + c for i, j in corners], [d * i + e * j + f for i, j in corners]
         return min(x), min(y), max(x), max(y)
 
     def pixels_at(self, places: Points) -> Points:
@@ -119,18 +118,20 @@ class _Raster(NamedTuple):
 @contextlib.contextmanager
 def _opened(source: LayerSource, grid: Grid, notes: list[str]) -> Iterator[_Raster]:
     path = Path(source.file)
-    check_mask(path)
+    check_sides(path)
     with warnings.catch_warnings(), rasterio.Env(GDAL_CACHEMAX=256 << 20):
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         try:
             # Unlike `rasterio.open`, this takes a list of drivers.
-            dataset = rasterio.io.DatasetReader(str(path.resolve()), driver=RASTER_DRIVERS)
+            dataset = rasterio.io.DatasetReader(str(path.absolute()), driver=RASTER_DRIVERS)
         except (RasterioError, UnicodeError):
             raise InputError(
                 f"{path} is damaged, or is no raster that holds its own data, such as a GeoTIFF; "
                 "gdal_translate converts a VRT or any other"
             ) from None
         with dataset:
+            if dataset.tags(ns="OVERVIEWS"):
+                raise InputError(f"{path} refers to other files; copy its band to a plain GeoTIFF")
             bands = sum(meaning != ColorInterp.alpha for meaning in dataset.colorinterp)
             if bands != 1 or "complex" in dataset.dtypes[0]:
                 raise InputError(f"{path} has {bands} bands; a layer has one, of plain numbers")
@@ -200,7 +201,12 @@ def _tiles(raster: _Raster, grid: Grid) -> Iterator[tuple[Points, Points]]:
 
 
 def _fractions(pixels: float) -> Floats:
-    """Where to sample a cell that is so many pixels wide: each pixel once if they fit it."""
-    fits = pixels < 1 or abs(pixels - round(pixels)) < 0.01
-    count = min(max(round(pixels), 1) if fits else math.ceil(2 * pixels), _MOST_SAMPLES)
+    """Where to sample a cell that is so many pixels wide: all alike, if whole ones fit it."""
+    whole = round(pixels)
+    if pixels < 1.01:
+        count = 1
+    elif abs(pixels - whole) < 0.01 and whole <= _MOST_SAMPLES:
+        count = whole * min(_MOST_SAMPLES // whole, 2)
+    else:
+        count = min(math.ceil(2 * pixels), _MOST_SAMPLES)
     return (np.arange(count) + 0.5) / count - 0.5

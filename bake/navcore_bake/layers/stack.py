@@ -16,11 +16,11 @@ from navcore_bake.layers.cells import touched, within
 from navcore_bake.layers.class_table import LEAST, MOST
 from navcore_bake.layers.classes import KINDS, Classes, cover_of
 from navcore_bake.layers.crossings import Crossings, Ways, find_crossings
-from navcore_bake.layers.files import VECTOR_SUFFIXES, hashes_of, local_file
+from navcore_bake.layers.files import hashes_of, local_file
 from navcore_bake.layers.grid import Grid, pairs
 from navcore_bake.layers.rasters import Coverage, read_cost, read_land_cover
 from navcore_bake.layers.settings import LayerSource
-from navcore_bake.layers.vectors import read_features
+from navcore_bake.layers.vectors import holds_features, read_features
 
 _ONE_CROSSING = 25.0  # m: a bridge meets both banks of a river, and often its centre line too
 
@@ -108,7 +108,7 @@ class _Stack:
 
     def _land_cover(self, source: LayerSource) -> Coverage:
         path, classes = Path(source.file), self._classes(source, None)
-        if source.field or source.layer or path.suffix.lower() in VECTOR_SUFFIXES:
+        if holds_features(source):
             coverage = self._polygon_cover(source, classes)
         else:
             coverage = read_land_cover(source, self.grid, classes, self.notes)
@@ -180,5 +180,6 @@ class _Stack:
 
         note = f"bridges and fords over rivers: {distinct(crossings.bridges):,}"
         if closed := distinct(crossings.closed):
-            note += f'; crossings left closed for want of a tag: {closed:,} (bridges = "all" opens them)'
+            note += f"; crossings left closed for want of a tag: {closed:,}"
+            note += ' (bridges = "all" in a recipe opens them)'
         return note

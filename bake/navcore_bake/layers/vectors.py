@@ -15,7 +15,13 @@ from navcore import InputError, limits
 from navcore.arrays import Bools, Ints
 from navcore_bake.layers.cells import Shapes
 from navcore_bake.layers.class_table import Class, as_class
-from navcore_bake.layers.files import Dataset, chosen, several_layers, vector_dataset
+from navcore_bake.layers.files import (
+    VECTOR_SUFFIXES,
+    Dataset,
+    chosen,
+    several_layers,
+    vector_dataset,
+)
 from navcore_bake.layers.grid import (
     Box,
     Frame,
@@ -30,6 +36,7 @@ from navcore_bake.layers.settings import LayerSource
 from navcore_bake.texts.plain import folded
 
 _MARGIN = 4  # cells round the map
+_READ_WHOLE = 10_000  # features; a filter by place would hide those that have no shape
 # Where OpenStreetMap, and Geofabrik's extracts of it, keep a feature's class.
 _USUAL_FIELDS = {"roads": ("highway", "fclass"), "rivers": ("waterway", "fclass")}
 _TAGS = ("bridge", "ford", "tunnel", "culvert")
@@ -61,6 +68,18 @@ class Features(NamedTuple):
         return np.asarray(np.any([np.zeros(len(self.ids), np.bool_), *found], axis=0))
 
 
+def holds_features(source: LayerSource) -> bool:
+    """Whether a land cover is polygons, not a raster. A GeoPackage may be either."""
+    path = Path(source.file)
+    if source.field or source.layer or path.suffix.lower() != ".gpkg":
+        return bool(source.field or source.layer) or path.suffix.lower() in VECTOR_SUFFIXES
+    with vector_dataset(path, None) as dataset:
+        try:
+            return any(geometry for _, geometry in pyogrio.list_layers(dataset.name))
+        except (DataSourceError, DataLayerError):
+            return False
+
+
 def read_features(source: LayerSource, grid: Grid, notes: list[str]) -> Features:
     with vector_dataset(Path(source.file), source.layer) as dataset, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # GDAL remarks on what it has put right.
@@ -85,9 +104,11 @@ def _with_layer(source: LayerSource, dataset: Dataset) -> Dataset:
 
 
 def _read(source: LayerSource, dataset: Dataset, grid: Grid, notes: list[str]) -> Features:
-    info = pyogrio.read_info(dataset.name, layer=dataset.layer, force_total_bounds=True)
-    extent: Box | None = info["total_bounds"]
-    if extent is None or not info["features"]:
+    info = pyogrio.read_info(
+        dataset.name, layer=dataset.layer, force_feature_count=True, force_total_bounds=True
+    )
+    extent, count = info["total_bounds"], info["features"]
+    if extent is None or not count:
         raise InputError(f"{source.file} holds no features")
     # GeoJSON is in degrees by its standard, but games and old tools write metres into it.
     implied = like_degrees(extent) and grid.terrain.georeference.grid_crs is not None
@@ -95,13 +116,13 @@ def _read(source: LayerSource, dataset: Dataset, grid: Grid, notes: list[str]) -
     boxes = frame.boxes(_MARGIN + grid.in_cells(source.width))
     if not boxes:
         raise missed(source.file, extent, frame)
-    field = _class_field(source, list(info["fields"]))
+    field, most = _class_field(source, list(info["fields"])), limits.FEATURES.value
     meta, _, geometry, columns = pyogrio.raw.read(
         dataset.name,
         layer=dataset.layer,
         columns=[f for f in info["fields"] if f == field or folded(f) in (*_TAGS, _OTHER_TAGS)],
-        bbox=boxes[0] if len(boxes) == 1 else None,
-        max_features=limits.FEATURES.value + 1,
+        bbox=boxes[0] if len(boxes) == 1 and count > min(_READ_WHOLE, most) else None,
+        max_features=min(count, most + 1),  # It allocates for so many.
         force_2d=True,
     )
     limits.FEATURES.check(len(geometry))
@@ -109,7 +130,7 @@ def _read(source: LayerSource, dataset: Dataset, grid: Grid, notes: list[str]) -
     if not shapely.intersects(shapes, shapely.box(0, 0, *grid.shape[::-1])).any():
         raise missed(source.file, extent, frame)
     values = {name: column[ids] for name, column in zip(meta["fields"], columns, strict=True)}
-    classes = [""] * len(ids) if field is None else _classes_in(values[field])
+    classes = _classes_in(np.full(len(ids), None) if field is None else values[field])
     return Features(shapes, ids, classes, _tags_in(values))
 
 
@@ -152,7 +173,7 @@ def _parsed(source: LayerSource, geometry: NDArray[Any], notes: list[str]) -> Sh
     is_wild = ~np.isfinite(shapely.length(shapes)) & ~shapely.is_missing(shapes)
     shapes[is_wild] = None
     if count := shapely.is_missing(shapes).sum():
-        notes.append(f"{Path(source.file).name}: {count:,} features with no shape were left out")
+        notes.append(f"{Path(source.file).name}: features left out for want of a shape: {count:,}")
     invalid = ~shapely.is_valid(shapes)
     shapes[invalid] = shapely.make_valid(shapes[invalid])
     return shapes
