@@ -160,6 +160,15 @@ def test_a_layer_that_misses_the_map_says_why(tmp_path, crs, place, message):
         stacked(layer("roads", write_features(tmp_path / "r.json", WALL, crs=crs, place=place)))
 
 
+def test_a_map_of_another_planet(tmp_path):
+    mars = plain(crs="IAU_2015:49910")
+    file = write_features(tmp_path / "r.json", [[-9, -9], [-8, -8]], crs=None, place=lambda s: s)
+    with pytest.raises(InputError, match="no conversion"):
+        stacked(layer("roads", file), on=mars)
+    with pytest.raises(InputError, match="misses the map"):
+        stacked(layer("roads", file, crs="IAU_2015:49910"), on=mars)
+
+
 def test_only_the_features_near_the_map_count(tmp_path, monkeypatch):
     monkeypatch.setenv("NAVCORE_MAX_FEATURES", "2")
     shapes = in_utm(np.array([*shapely.points(np.arange(10_001), 500), WALL]))

@@ -55,6 +55,7 @@ def same(actual, expected, **options):
         "Code,Class,Friction,Colour\n1,Field,1.5,red\n2,Water,,blue\n3,Wood,2,green\n",
         "class,factor\n-5 thru 1,1.5\n2-9,blocked\n3,2\n",
         "class,factor\n*,1.5\n2,blocked\n3..3,2\n",
+        "Friction, walker\nclass,walker\n1,1.5\n2,blocked\n3,2\n",
         "class,kind\n1,Grass\n2,water\n3,forest\n",
         "class,name\n1,grass\n2,River\n3,Old-growth\n",
         "class,kind,factor,Walker,length\n1,forest,1.5,,9\n2,grass,1,blocked,9\n3,water,7,2,9\n",

@@ -48,7 +48,9 @@ def read_rules(
     path: Path, profiles: Collection[str], kinds: Collection[str], notes: list[str]
 ) -> dict[Class | range, Rule]:
     known = [*_NAMES, *profiles]
-    table = read_table(path, lambda names: _is_header(names, known))
+    table = read_table(path, lambda names: _is_header(names, _COLUMNS["class"]))
+    if not table.columns:  # Then find the header by another column, to say what is wrong with it.
+        table = read_table(path, lambda names: _is_header(names, known))
     if not table.rows:
         raise InputError(
             f"{path} is no class table: it needs a header of class and then kind, name, factor "
@@ -76,8 +78,7 @@ def read_rules(
     return rules
 
 
-def _is_header(names: list[str], known: list[str]) -> bool:
-    """A title seldom has a column's name as a whole cell, and a misspelt header still has one."""
+def _is_header(names: list[str], known: Collection[str]) -> bool:
     return len(names) > 1 and any(name in known for name in names)
 
 

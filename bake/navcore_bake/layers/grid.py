@@ -130,15 +130,21 @@ def missed(file: str, extent: Box, frame: Frame) -> InputError:
     def fits(other: Frame, points: Points = lattice) -> bool:
         return bool(grid.holds(other.places(points)).any())
 
+    def fits_in(crs: str) -> bool:
+        try:
+            return fits(Frame(grid, pyproj.CRS(crs)))
+        except pyproj.exceptions.ProjError:  # The map is of a building site, or of Mars.
+            return False
+
     if fits(frame):
         return InputError(f"{file} has nothing on the map's ground")
     if fits(frame, 1j * lattice.conj()):
         advice = "its axes are swapped: x, or longitude, must come first"
-    elif place.source_crs and fits(Frame(grid, pyproj.CRS(place.source_crs))):
+    elif place.source_crs and fits_in(place.source_crs):
         authority = pyproj.CRS(place.source_crs).to_authority()
         crs = f', "{":".join(authority)}"' if authority else ""
         advice = f"it would fit in the DEM's CRS{crs}: give that as its crs in a recipe"
-    elif place.grid_crs and like_degrees(extent) and fits(Frame(grid, pyproj.CRS(4326))):
+    elif place.grid_crs and like_degrees(extent) and fits_in("EPSG:4326"):
         advice = 'it would fit as longitude and latitude: give it crs = "EPSG:4326" in a recipe'
     elif fits(Frame(grid, None, local=True)):
         advice = 'if it is in the map\'s own metres, give it crs = "local" in a recipe'
