@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rasterio.features import rasterize
 from scipy import ndimage
@@ -115,6 +115,7 @@ def test_a_bridge_of_any_length_gives_a_way_across(ways, seed, at, length, width
 
 
 @few
+@example(seed=131274, at=0.0, off=0.05078125)  # leaves a cell behind
 @given(seeds, st.floats(-2, 2), st.floats(0.05, 0.6))
 def test_a_valley_road_changes_banks_at_its_bridge(ways, seed, at, off):
     valley = Valley(seed)
@@ -295,7 +296,8 @@ class TestAndorra:
         assert False not in joined
         points = shapely.get_coordinates(shapely.segmentize(courses, 3))[::7]
         ends = shapely.union_all(shapely.boundary(courses))
-        points = shapely.points(points)
+        on_map = ((points > 5) & (points + 5 < factors.shape[::-1])).all(axis=1)
+        points = shapely.points(points[on_map])
         points = points[
             (shapely.distance(points, bridges) > 8) & (shapely.distance(points, ends) > 8)
         ]

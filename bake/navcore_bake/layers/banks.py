@@ -62,11 +62,15 @@ def lay_out(roads: Ways, rivers: Ways, crossings: Crossings, grid: Grid) -> tupl
     near = stops.take(_grown(is_wet, _REACH + 1).ravel()[stops.cells] & (stops.cells >= 0))
     sides = paved.take(is_contested[paved.cells])
     banks.settle(near, _by_priority(near, crossings, grid), sides.cells, is_wet)
-    far = Marks(stops.cells, stops.roads).take(~is_contested[stops.cells] & (stops.cells >= 0))
-    is_claimed = _mask(np.fromiter(banks.claimed, np.int64), grid).ravel()
-    laid = joined(far, banks.laid, paved.take(~is_contested[paved.cells] | is_claimed[paved.cells]))
     moved = _moved_water(banks, water, rivers.shapes[above_ground], above_ground)
-    return laid.take(laid.shapes != _NO_ROAD), joined(water.take(~is_claimed[water.cells]), moved)
+    is_claimed = _mask(np.fromiter(banks.claimed, np.int64), grid)
+    is_dry = (is_claimed | ~is_wet) & ~_mask(moved.cells, grid)
+    # A road that has moved may leave a cell behind, on which whoever started there would be stuck.
+    is_kept = (is_claimed & _has_neighbour(is_dry)).ravel() | ~is_contested
+    far = Marks(stops.cells, stops.roads).take(~is_contested[stops.cells] & (stops.cells >= 0))
+    laid = joined(far, banks.laid, paved)
+    laid = laid.take(is_kept[laid.cells] & (laid.shapes != _NO_ROAD))
+    return laid, joined(water.take(~is_kept[water.cells]), moved)
 
 
 def _stops(roads: Ways, crossings: Crossings, grid: Grid) -> _Stops:
@@ -251,3 +255,8 @@ def _grown(mask: Bools, cells: int) -> Bools:
         view[1:] |= view[:-1]
         view[:-1] |= view[1:]
     return grown
+
+
+def _has_neighbour(mask: Bools) -> Bools:
+    padded = np.pad(mask, 1)
+    return padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]

@@ -109,7 +109,7 @@ def _read(source: LayerSource, dataset: Dataset, grid: Grid, notes: list[str]) -
     )
     extent, count = info["total_bounds"], info["features"]
     if extent is None or not count:
-        raise InputError(f"{source.file} holds no features")
+        raise InputError(f"{source.file} holds no features with a valid geometry")
     # GeoJSON is in degrees by its standard, but games and old tools write metres into it.
     implied = like_degrees(extent) and grid.terrain.georeference.grid_crs is not None
     frame = frame_of(source, info["crs"] if dataset.states_crs or implied else None, grid, notes)
