@@ -2,17 +2,16 @@
 
 import json
 
-import msgspec
 import numpy as np
 import pyproj
 import shapely
 from scipy import ndimage
 
-from navcore.mobility import PROFILES
+from navcore.mobility import Profile
 from navcore.storage.manifest import Georeference, TerrainInfo
 from navcore_bake.layers.settings import LayerSource
 from navcore_bake.layers.stack import factors_for
-from navcore_bake.terrain.raster import RasterOptions
+from navcore_bake.terrain.options import RasterOptions
 from navcore_bake.terrain.sources import open_source
 
 WEST, NORTH = 400_000, 3_800_000  # as `write_dem` has them
@@ -20,7 +19,7 @@ WEST, NORTH = 400_000, 3_800_000  # as `write_dem` has them
 
 def terrain_of(path):
     """The TerrainInfo and heights of a DEM."""
-    with open_source(path, RasterOptions()) as source:
+    with open_source([path], RasterOptions()) as source:
         return source.read()
 
 
@@ -34,7 +33,7 @@ def plain(rows=20, columns=20, size=10.0, crs="EPSG:32611", corner=(WEST, NORTH)
 
 
 def profile(name="walker", **cover):
-    return msgspec.structs.replace(PROFILES["tobler"], name=name, cover=cover)
+    return Profile(name=name, cover=cover)
 
 
 def layer(kind, file, **keys):

@@ -8,8 +8,9 @@ import numpy as np
 
 from navcore import InputError
 from navcore.arrays import Floats
-from navcore.mobility import PROFILES, Profile
+from navcore.mobility import Profile
 from navcore_bake.layers.class_table import THE_REST, Class, Rule, read_rules
+from navcore_bake.profiles.shipped import SHIPPED
 from navcore_bake.texts.plain import folded
 
 # For a profile that gives no factor of its own. NaN bars the ground.
@@ -37,7 +38,7 @@ class Classes:
         self._table, self._usual = table, usual
         self._profiles = [(folded(profile.name), cover_of(profile)) for profile in profiles]
         self._notes: list[str] = []
-        names = dict.fromkeys([*(name for name, _ in self._profiles), *PROFILES])
+        names = dict.fromkeys([*(name for name, _ in self._profiles), *SHIPPED])
         kinds = {*KINDS, *(kind for _, cover in self._profiles for kind in cover)}
         self._rules = {} if table is None else read_rules(table, names, kinds, self._notes)
         self._ranges = [(key, rule) for key, rule in self._rules.items() if isinstance(key, range)]
