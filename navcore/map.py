@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from navcore import checks, limits
 from navcore.arrays import Bools, Floats, Floats32
 from navcore.crowd.policy import TABLE_SHAPE
-from navcore.errors import InputError
+from navcore.errors import InputError, MapError
 from navcore.inference.device import Device
-from navcore.plane import as_points, as_rows
+from navcore.level.areas import patch_of_nodes
+from navcore.plane import as_rows
 from navcore.planning.estimates import heuristic_maps
+from navcore.planning.fixtures import KINDS
 from navcore.planning.layer import Layer
 from navcore.planning.links import Link
 from navcore.planning.network import Network
@@ -22,16 +24,14 @@ from navcore.planning.route import Route, RouteStatus
 from navcore.planning.routes import Order, end_to_end, plan_partly, plan_routes, plan_to_nearest
 from navcore.planning.sampling import reachable_points
 from navcore.search.protocols import UNLIMITED
-from navcore.shapes import Shape
+from navcore.shapes import Box, Shape, Vector
 from navcore.storage.archive import Archive
 from navcore.storage.manifest import Q_TABLE
-from navcore.terrain import georeference, places
-from navcore.terrain.areas import patch_of
-from navcore.terrain.clearance import clearance_for
+from navcore.terrain import georeference
+from navcore.terrain.clearance import RADIUS_RANGE
 from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.places import Places
-from navcore.terrain.rays import cast_rays
-from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
+from navcore.terrain.surface import Surface, as_baked
 from navcore.threads import thread_count
 
 
@@ -52,16 +52,26 @@ class Map:
 
     def __init__(self, archive: Archive, device: Device) -> None:
         self._archive, self._place = archive, archive.manifest.terrain.georeference
-        self._network = Network(archive, device)
+        self._level, self._network = archive.manifest.level, Network(archive, device)
+        self._space = self._network.shared.space
 
     def __repr__(self) -> str:
-        cells = "{} x {}".format(*self.shape)
+        cells = (
+            f"a level of {self._ground.heights.size:,}"
+            if self.is_level
+            else "{} x {}".format(*self.shape)
+        )
         return f"<navcore.Map {self._archive.path.name}: {cells} cells of {self.cell_size:g} m>"
+
+    @property
+    def is_level(self) -> bool:
+        """Whether it is a 3D level, which has nodes, and not terrain, which has a grid."""
+        return self._level is not None
 
     @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns."""
-        return self._archive.manifest.terrain.shape
+        return self.heights.shape[0], self.heights.shape[1]
 
     @property
     def cell_size(self) -> float:
@@ -71,7 +81,38 @@ class Map:
     @property
     def heights(self) -> Floats32:
         """Elevation in metres: north-up, read-only, and NaN where there is no ground."""
+        self._require_terrain("grid", "nodes")
         return self._ground.heights
+
+    @property
+    def nodes(self) -> Floats:
+        """(N, 3): the centre of each square of floor. On terrain, of each cell, row by row."""
+        nodes = np.arange(self._ground.heights.size)
+        return as_rows(
+            self._space.centres(nodes).points, self._ground.heights.ravel().astype(float)
+        )
+
+    @property
+    def links(self) -> list[tuple[str, Vector, Vector]]:
+        """A level's own, by id: each one's kind, start and end."""
+        fixtures = self._network.shared.fixtures
+        if fixtures is None:
+            return []
+        starts, ends, kinds = fixtures.links.T
+        here, there = (self._space.rows_of(self._space.centres(nodes)) for nodes in (starts, ends))
+        rows = zip(kinds.tolist(), here.tolist(), there.tolist(), strict=True)
+        return [(KINDS[kind], tuple(start), tuple(end)) for kind, start, end in rows]
+
+    @property
+    def doors(self) -> dict[str, Box]:
+        """A level's, by name. All are open as it is loaded."""
+        doors = self._level.doors if self._level else {}
+        return {name: Box(door.centre, door.size) for name, door in doors.items()}
+
+    @property
+    def marks(self) -> list[tuple[str, Vector]]:
+        """A level's spawn points and items: each one's class, and where it is."""
+        return list(self._level.marks) if self._level else []
 
     @property
     def profiles(self) -> tuple[str, ...]:
@@ -91,13 +132,13 @@ class Map:
     def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
         """Convert (x, y) or (x, y, z) points from the source's CRS, or the one named."""
         given, terrain = checks.points(points, "points"), self._archive.manifest.terrain
-        local = georeference.to_local(self._place, given, crs, terrain)
+        local = georeference.to_local(self._place, self._turned(given, 1), crs, terrain)
         return local.reshape(np.shape(points))
 
     def to_source(self, points: ArrayLike) -> Floats:
         """Convert local points to the source's CRS, in (x, y) order."""
         source = georeference.to_source(self._place, checks.points(points, "points"))
-        return source.reshape(np.shape(points))
+        return self._turned(source, -1).reshape(np.shape(points))
 
     def route(
         self,
@@ -125,11 +166,11 @@ class Map:
         """
         starts, goals = checks.point(start, "the start")[None], checks.point(goal, "the goal")[None]
         if via is not None:
-            stops = checks.points(via, "via")[:, :2]
+            starts, stops, goals = map(_with_z, (starts, checks.points(via, "via"), goals))
             limits.ROUTES.check(len(stops) + 1)
             if not partial:  # So that an error names the waypoint, and not a leg's start.
-                places.snap(self._ground, stops, snap, "waypoint")
-            starts, goals = np.vstack([starts[:, :2], stops]), np.vstack([stops, goals[:, :2]])
+                self._space.snap(self._ground, stops, snap, "waypoint")
+            starts, goals = np.vstack([starts, stops]), np.vstack([stops, goals])
         with self._network.lock:
             order = self._order(
                 profile, radius, Choice(planner, max_excess, model), smooth, threads, budget
@@ -202,11 +243,25 @@ class Map:
         snap: float | None = None,
     ) -> Floats:
         """Each cell's least cost "from" or "to" any of the points: north-up, inf if unreachable."""
+        self._require_terrain("cost field", "node_costs")
+        costs = self.node_costs(points, profile, direction, radius=radius, snap=snap)
+        return costs.reshape(self.shape)
+
+    def node_costs(
+        self,
+        points: ArrayLike,
+        profile: str | None = None,
+        direction: str = "from",
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats:
+        """The same, for each of the `nodes`."""
         backwards = checks.choice(direction, ("from", "to"), "direction") == "to"
         with self._network.lock:
             layer = self._layer(profile, radius)
             nodes = self._places(layer, checks.points(points, "points"), snap, "point").nodes
-            return layer.field(nodes, backwards).reshape(self.shape)
+            return layer.field(nodes, backwards)
 
     def heuristic_maps(
         self,
@@ -221,31 +276,39 @@ class Map:
 
         It is 0 at the goal, and inf where the goal is out of reach.
         """
+        self._require_terrain("heuristic maps", "node_heuristics")
+        estimates = self.node_heuristics(goals, profile, model, threads=threads, snap=snap)
+        return estimates.reshape(-1, *self.shape)
+
+    def node_heuristics(
+        self,
+        goals: ArrayLike,
+        profile: str | None = None,
+        model: str | None = None,
+        *,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Floats32:
+        """The same, as (goals, nodes)."""
         with self._network.lock:
             layer, threads = self._layer(profile), thread_count(threads)
             nodes = self._places(layer, checks.points(goals, "goals"), snap, "goal").nodes
-            limits.RESULT_BYTES.check(len(nodes) * self.heights.nbytes)
-            return heuristic_maps(layer, layer.model(model), nodes, threads).reshape(
-                -1, *self.shape
-            )
+            limits.RESULT_BYTES.check(len(nodes) * self._ground.heights.nbytes)
+            return heuristic_maps(layer, layer.model(model), nodes, threads)
 
     def height_at(self, points: ArrayLike) -> Floats:
         """The ground's elevation under a point or under each, and NaN where there is none."""
-        given = as_points(checks.points(points, "points"))
-        spots = Places(given, nodes_at(self._ground, given))
+        spots = self._space.under(checks.points(points, "points"))
         return checks.one_or_many(self._lifted(spots)[:, 2], points)
 
     def nearest_walkable(
         self, points: ArrayLike, distance: float, *, radius: float | None = None
     ) -> Floats:
         """The nearest (x, y, z) on open ground within `distance` metres, or else NaNs."""
-        given, reach = (
-            as_points(checks.points(points, "points")),
-            checks.distance(distance, "distance"),
-        )
+        given, reach = checks.points(points, "points"), checks.distance(distance, "distance")
         with self._network.lock:
             layer = self._layer(None, radius)
-            spots = places.nearest(layer.surface, given, reach, at_centres=layer.clearance > 0)
+            spots = self._space.nearest(layer.surface, given, reach, at_centres=layer.clearance > 0)
             return checks.one_or_many(self._lifted(spots), points)
 
     def raycast(
@@ -261,9 +324,9 @@ class Map:
         start_rows, end_rows = checks.pairs(starts, ends, "ends")
         with self._network.lock:
             layer = self._layer(profile, radius)
-            begun = places.snap(as_baked(self._ground), start_rows, snap, "start")
-            clear, reached = cast_rays(layer.surface, layer.gait, begun.points, as_points(end_rows))
-        rows = as_rows(reached, heights_at(self._ground, reached))
+            begun = self._space.snap(as_baked(self._ground), start_rows, snap, "start")
+            clear, reached = self._space.cast_rays(layer.surface, layer.gait, begun, end_rows)
+        rows = self._space.rows_of(reached)
         return checks.one_or_many(clear, starts, ends), checks.one_or_many(rows, starts, ends)
 
     def reachable(
@@ -280,7 +343,7 @@ class Map:
         with self._network.lock:
             layer = self._layer(profile, radius)
             here, there = map(
-                layer.enter, places.snap_pairs(layer.ground, start_rows, goal_rows, snap)
+                layer.enter, self._space.snap_pairs(layer.ground, start_rows, goal_rows, snap)
             )
             return checks.one_or_many(layer.reach.joined(here.nodes, there.nodes), starts, goals)
 
@@ -306,18 +369,24 @@ class Map:
                 raise InputError(
                     "nothing can be reached from the start: it is blocked, or has too little room"
                 )
-            points = reachable_points(layer, here, count, seed, reach)
-        return as_rows(points, heights_at(self._ground, points))
+            return self._space.rows_of(reachable_points(layer, here, count, seed, reach))
 
     def block(self, area: Shape) -> None:
         """Close every cell that a `Box`, `Circle` or `Polygon` overlaps, to all profiles."""
         with self._network.lock.writing():
-            self._network.set_blocked(patch_of(self._ground, area), True)
+            self._network.set_blocked(self._space.patch_of(area), True)
 
     def unblock(self, area: Shape) -> None:
         """Open those cells again. Where the bake found no ground, there is still none."""
         with self._network.lock.writing():
-            self._network.set_blocked(patch_of(self._ground, area), False)
+            self._network.set_blocked(self._space.patch_of(area), False)
+
+    def shut_door(self, name: str) -> None:
+        """Block the floor on which a body would touch one of the `doors`."""
+        self._set_door(name, True)
+
+    def open_door(self, name: str) -> None:
+        self._set_door(name, False)
 
     def scale_cost(
         self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
@@ -328,7 +397,7 @@ class Map:
             self._network.chosen(profiles),
         )
         with self._network.lock.writing():
-            self._network.set_factor(patch_of(self._ground, area), factor, names)
+            self._network.set_factor(self._space.patch_of(area), factor, names)
 
     def add_link(
         self,
@@ -344,7 +413,7 @@ class Map:
         cost, names = checks.number(cost, "cost", 0), self._network.chosen(profiles)
         bare = as_baked(self._ground)
         first, last = (
-            places.snap(
+            self._space.snap(
                 bare, checks.point(point, f"the link's {name}")[None], snap, f"link's {name}"
             )
             for point, name in ((start, "start"), (end, "end"))
@@ -354,8 +423,9 @@ class Map:
                 f"a link's ends must be in different cells, which are {self.cell_size:g} m wide"
             )
         with self._network.lock.writing():
+            nodes = int(first.nodes[0]), int(last.nodes[0])
             return self._network.add_link(
-                Link(first.points[0], last.points[0], cost, bool(two_way), names)
+                Link(first.points[0], last.points[0], cost, bool(two_way), names, nodes)
             )
 
     def remove_link(self, link: int) -> None:
@@ -368,7 +438,37 @@ class Map:
         return self._network.shared.ground
 
     def _layer(self, profile: str | None, radius: float | None = None) -> Layer:
-        return self._network.layer(profile, clearance_for(radius, self.cell_size))
+        """On a level a body has its profile's radius by default, and on terrain none."""
+        if radius is None and not self.is_level:
+            return self._network.layer(profile)
+        if radius is None:
+            radius = self._network.layer(profile).profile.size[0]
+        radii = np.array([checks.number(radius, "radius", 0, RADIUS_RANGE[1])])
+        return self._network.layer(profile, int(self._space.clearances_for(radii)[0]))
+
+    def _require_terrain(self, what: str, instead: str) -> None:
+        if self.is_level:
+            raise MapError(
+                f"{self._archive.path.name} is a level, so it has no {what}, but `{instead}`"
+            )
+
+    def _turned(self, rows: Floats, way: int) -> Floats:
+        """From a source's y up to z up, or back. There a point with no height is (x, z)."""
+        if self._level is None or self._level.up == "z":
+            return rows
+        turned: Floats = (
+            rows * (1, -1) if rows.shape[1] == 2 else rows[:, [0, 2, 1]] * (1, -way, way)
+        )
+        return turned
+
+    def _set_door(self, name: str, shut: bool) -> None:
+        fixtures = self._network.shared.fixtures
+        if fixtures is None or not fixtures.doors:
+            raise InputError("this map has no doors")
+        nodes = fixtures.doors[checks.choice(name, fixtures.doors, "door")]
+        with self._network.lock.writing():
+            if len(nodes):
+                self._network.set_blocked(patch_of_nodes(nodes), shut)
 
     def _order(
         self,
@@ -387,21 +487,24 @@ class Map:
         self, order: Order, starts: Floats, goals: Floats, partial: bool, snap: float | None
     ) -> list[Route]:
         if not partial:
-            here, there = places.snap_pairs(order.layer.ground, starts, goals, snap)
+            here, there = self._space.snap_pairs(order.layer.ground, starts, goals, snap)
             return plan_routes(order, order.layer.enter(here), order.layer.enter(there))
         here = self._places(order.layer, starts, snap, "start")
-        there = places.nearest(
-            order.layer.ground, as_points(goals), places.snap_distance(self._ground, snap)
-        )
-        return plan_partly(order, here, order.layer.enter(there))
+        there = self._space.nearest(order.layer.ground, goals, self._space.snap_distance(snap))
+        return plan_partly(order, here, order.layer.enter(there), goals)
 
     def _places(self, layer: Layer, rows: Floats, snap: float | None, name: str) -> Places:
-        return layer.enter(places.snap(layer.ground, rows, snap, name))
+        return layer.enter(self._space.snap(layer.ground, rows, snap, name))
 
     def _lifted(self, spots: Places) -> Floats:
-        rows = as_rows(spots.points, heights_at(self._ground, spots.points))
+        rows = self._space.rows_of(spots)
         rows[spots.nodes < 0] = np.nan
         return rows
 
     def _q_table(self) -> Floats:
         return self._archive.array(Q_TABLE, np.float64, TABLE_SHAPE)
+
+
+def _with_z(rows: Floats) -> Floats:
+    """NaN stands for one that was left out."""
+    return np.pad(rows, ((0, 0), (0, 3 - rows.shape[1])), constant_values=np.nan)

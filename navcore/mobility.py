@@ -36,6 +36,11 @@ class Gait(NamedTuple):
     energy_scale: float
 
     @property
+    def on_floors(self) -> "Gait":
+        """On a level it is the floor's own steepness that counts, and the bake sees to that."""
+        return self._replace(max_up=math.inf, max_down=math.inf, max_across=math.inf)
+
+    @property
     def has_limits(self) -> bool:
         return min(self.max_up, self.max_down, self.max_across) < math.inf
 
@@ -63,11 +68,18 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     max_slope_up: Positive | None = None
     max_slope_down: Positive | None = None
     max_slope_across: Positive | None = None
-    radius: Size = 0.3  # m
-    height: Size = 1.8  # m
+    # On a level, the bake fills in those that a profile leaves out. Only there do the last two matter.
+    radius: Size | None = None  # m
+    height: Size | None = None  # m
     step: Amount | None = None  # m
+    steepest_floor: Positive | None = None
     # By kind of ground: how many times as long and as tiring it is. None bars it.
     cover: dict[str, Positive | None] = {}
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Radius and height."""
+        return self.radius or 0.3, self.height or 1.8
 
     @property
     def unit(self) -> str:

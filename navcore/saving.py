@@ -23,14 +23,22 @@ from navcore.records import Records
 from navcore.storage.bundles import Bundle, write_bundle
 from navcore.storage.manifest import Header
 from navcore.terrain.cover import FACTOR_RANGE
-from navcore.terrain.surface import nodes_at
+from navcore.terrain.places import Places
 
 _LATEST = Header("navcore-world", 1)
 _LARGEST = 1e30
 _LIMITS = "max_up", "max_down", "max_across"
-_MAY_BE_INFINITE = "least_remaining", "remaining_at_retry", "route_cost", "underside", *_LIMITS
+_MAY_BE_INFINITE = (
+    "least_remaining",
+    "remaining_at_retry",
+    "route_cost",
+    "underside",
+    "top",
+    *_LIMITS,
+)
 
 Whole = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Measure = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 
@@ -53,6 +61,7 @@ class SavedLink(msgspec.Struct, frozen=True):
     cost: Measure
     two_way: bool
     profiles: tuple[str, ...]
+    nodes: tuple[Index, Index]
 
 
 class SavedWorld(Header, frozen=True):
@@ -176,7 +185,7 @@ class Saved:
             self._numbers(f"routes/{name}", kind, count) for name, kind in columns
         )
         self._within("routes/stretch_ends", routes.stretch_ends, 0, count - 1)
-        self._check_on_map("routes/corners", routes.corners)
+        self._check_on_map("routes/corners", Places(routes.corners, routes.nodes))
         # A kernel may look two corners past any that an agent names.
         return Routes._make(np.pad(column, (0, 2)) for column in routes)
 
@@ -193,15 +202,16 @@ class Saved:
         limits.LINKS.check(len(self.header.links))
         for number, link in self.header.links.items():
             start, end = complex(*link.ends[:2]), complex(*link.ends[2:])
-            is_grounded = nodes_at(self._network.shared.ground, np.array([start, end])) >= 0
-            bundle.require(is_grounded.all() and number < self.header.next_link, "link")
-            links[number] = Link(start, end, link.cost, link.two_way, link.profiles)
+            ends = Places(np.array([start, end]), np.array(link.nodes))
+            self._check_on_map("link", ends)
+            is_grounded = np.isfinite(self._network.shared.space.rows_of(ends)).all()
+            is_added = self._network.baked_links <= number < self.header.next_link
+            bundle.require(is_grounded and is_added, "link")
+            links[number] = Link(start, end, link.cost, link.two_way, link.profiles, link.nodes)
         return Edits(blocked, scaled, links)
 
-    def _check_on_map(self, name: str, points: Any) -> None:
-        ground = self._network.shared.ground
-        for part, cells in zip((points.imag, points.real), ground.heights.shape, strict=True):
-            self._within(name, part / ground.cell_size, -1, cells)
+    def _check_on_map(self, name: str, spots: Places) -> None:
+        self.bundle.require(self._network.shared.space.holds(spots), name)
 
     def _check_agents(self) -> None:
         agents, last = self._agents, len(self._routes.corners) - 3
@@ -209,7 +219,9 @@ class Saved:
             **{field: RANGES[field] for field in ("radius", "speed")},
             "route_end": (NO_ROUTE, last),
             "last_corner": (NO_ROUTE, math.inf),
-            **dict.fromkeys(("origin", "destination_cell"), (-1, self._cells - 1)),
+            **dict.fromkeys(
+                ("origin", "destination_cell", "node", "goal_node"), (-1, self._cells - 1)
+            ),
             **dict.fromkeys(("acceleration", "stall", "pace", "reach"), (0, _LARGEST)),
             **dict.fromkeys((*_LIMITS, "critical_slope"), (1e-3, math.inf)),
             "sight": (RANGES["radius"][0], 1e9),
@@ -228,9 +240,8 @@ class Saved:
         )
         self._within("agents/leg", routed["leg"], NO_ROUTE, last)
         self._within("agents/leg", agents["leg"], DIRECT, agents["route_end"])
-        self._check_on_map(
-            "agents/position", agents["position"][agents["state"] != AgentState.DRIVEN]
-        )
+        standing = agents[agents["state"] != AgentState.DRIVEN]
+        self._check_on_map("agents/position", Places(standing["position"], standing["node"]))
         self.bundle.require(np.isin(agents["quarry"], [NONE, *agents["id"]]).all(), "agents/quarry")
 
     def _check_solids(self) -> None:

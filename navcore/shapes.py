@@ -1,4 +1,7 @@
-"""Obstacles and areas as callers describe them. On terrain each is a footprint."""
+"""Obstacles and areas as callers describe them. On terrain each is a footprint.
+
+On a level, one with a z concerns only its own storey.
+"""
 
 import cmath
 import math
@@ -91,6 +94,7 @@ class Outline(NamedTuple):
     turn: complex = 1.0
     reach: float = 0.0  # beyond the edges
     underside: float = -math.inf
+    top: float = math.inf
 
     @property
     def placed(self) -> Points:
@@ -112,6 +116,17 @@ def outline(shape: object) -> Outline:
         middle = complex(*((part.min() + part.max()) / 2 for part in (edges.real, edges.imag)))
         return Outline(edges - middle, middle)
     raise InputError(f"a shape is a Box, Circle or Polygon, not a {type(shape).__name__}")
+
+
+def heights_spanned(shape: object, usual: float) -> tuple[float, float]:
+    """One that has a z but no height stands there, and is of the `usual` one. Without z, it has no ends."""
+    assert isinstance(shape, Shape)
+    points = np.array(shape.points if isinstance(shape, Polygon) else [shape.centre])
+    if points.shape[1] < 3:
+        return -math.inf, math.inf
+    if isinstance(shape, Box) and any(shape.size[2:]):
+        return shape.centre[2] - shape.size[2] / 2, shape.centre[2] + shape.size[2] / 2
+    return float(points[:, 2].min()), float(points[:, 2].max()) + usual
 
 
 def _edges_round(corners: Floats) -> Points:

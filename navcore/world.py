@@ -16,7 +16,7 @@ from navcore.arrays import Floats, Ints
 from navcore.crowd import orders
 from navcore.crowd.crowd import AVOIDANCES, Crowd, Rules
 from navcore.crowd.frames import Frame
-from navcore.crowd.groups import slots_round
+from navcore.crowd.groups import places_round
 from navcore.crowd.learning import Learning, Lesson
 from navcore.crowd.tables import load_table, save_table, table_in
 from navcore.crowd.traits import checked_each, checked_motion, checked_trait, checked_traits
@@ -25,15 +25,12 @@ from navcore.crowd.ways import metres_left, way_of
 from navcore.dispatch.dispatcher import Dispatcher
 from navcore.errors import InputError
 from navcore.map import Map
-from navcore.plane import as_rows
 from navcore.planning.layer import Layer
 from navcore.planning.planners import Choice, method_for
 from navcore.saving import Saved, Settings, write_world
-from navcore.shapes import Shape, outline
+from navcore.shapes import Shape
 from navcore.storage.bundles import File
-from navcore.terrain import places
-from navcore.terrain.clearance import clearances_for
-from navcore.terrain.surface import as_baked, heights_at
+from navcore.terrain.places import Places
 from navcore.threads import thread_count
 
 # By default planning takes about as long as moving does. A paused game can spare more.
@@ -73,7 +70,7 @@ class World:
             )
         self._choice = Choice(planner, max_excess, model)
         # The profiles are not known yet, so any that has the model will do.
-        layers = [map._layer(profile) for profile in map.profiles]
+        layers = [self._network.layer(profile) for profile in map.profiles]
         self._prepare(
             max(layers, key=lambda one: (model in one.info.models, bool(one.info.models)))
         )
@@ -91,7 +88,7 @@ class World:
         lesson = None if learning is None else Lesson(*astuple(learning))
         rules = Rules(avoidance, settings.arrival_distance, settings.seed, settings.replan, lesson)
         table = map._q_table() if q_table is None else load_table(q_table)
-        self._crowd = Crowd(map._ground, table, rules, threads)
+        self._crowd = Crowd(map._ground, map._space, table, rules, threads)
         self._crowd.slowing = self._network.shared.cover.slowing
         self._undo: Callable[[], None] | None = None
         self._phase_seconds = 0.0, 0.0  # of the last step: planning, and moving
@@ -148,30 +145,30 @@ class World:
         snap: float | None = None,
     ) -> Ints:
         """Add idle agents and return their ids, which are never used again. See `configure`."""
-        layer, crowd = self._map._layer(profile), self._crowd
+        layer, crowd = self._network.layer(profile), self._crowd
         self._prepare(layer)
         rows, usual = checks.points(positions, "positions"), layer.profile
         limits.AGENTS.check(len(crowd.ids) + len(rows))
         traits = checked_traits(
             len(rows),
-            radius=usual.radius if radius is None else radius,
+            radius=usual.size[0] if radius is None else radius,
             speed=usual.speed if speed is None else speed,
-            height=usual.height if height is None else height,
+            height=usual.size[1] if height is None else height,
             acceleration=acceleration,
             priority=priority,
             layers=layers,
             mask=mask,
         )
         with self._network.lock:
-            spots = places.snap(layer.ground, rows, snap, "position")
-            for x, y in rows[spots.nodes < 0, :2][:1]:
+            spots = crowd.space.snap(layer.ground, rows, snap, "position")
+            for x, y in rows[layer.enter(spots).nodes < 0, :2][:1]:
                 raise InputError(
                     f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked, "
                     f"or barred to {usual.name}"
                 )
             traits["layer"] = self._layers_for(usual.name, traits["radius"])
         traits["profile"] = np.array(self._map.profiles.index(usual.name))
-        new = crowd.newcomers(spots.points, traits["radius"], traits["speed"], layer.gait)
+        new = crowd.newcomers(spots, traits["radius"], traits["speed"], layer.gait)
         for field, values in traits.items():
             new[field] = values
         crowd.add(new)
@@ -243,18 +240,18 @@ class World:
         given = checks.one_or_each(given, len(rows), "goals")
         urgencies = checked_each(urgency, len(rows), "urgency")
         with self._network.lock:
-            points, cells = self._snapped(rows, given, snap, "goal")
+            spots = self._snapped(rows, given, snap, "goal")
             orders.land(crowd, rows)
-            is_group = together and len(rows) > 1
-            slots = np.zeros_like(points)
+            is_group, goal = together and len(rows) > 1, spots.take(slice(1))
             if is_group:
                 crowd.prepare(0.0)
-                slots = slots_round(points[0], crowd.agents[rows], crowd.stage)
+                z = crowd.space.rows_of(goal)[0, 2]
+                spots = places_round(goal, z, crowd.agents[rows], crowd.stage)
         crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
-        crowd.agents["urgency"][rows], crowd.agents["destination_cell"][rows] = urgencies, cells
-        orders.set_goals(crowd, rows, points + slots)
+        crowd.agents["urgency"][rows] = urgencies
+        orders.set_goals(crowd, rows, spots)
         if is_group:
-            orders.form_group(crowd, rows, slots)
+            orders.form_group(crowd, rows, spots.points - goal.points)
 
     def follow(self, ids: ArrayLike, targets: ArrayLike, distance: ArrayLike = 1.0) -> None:
         """Have agents keep within `distance` metres of other agents, from edge to edge."""
@@ -287,13 +284,13 @@ class World:
         rows = self._rows_of(ids)
         given = checks.one_or_each(checks.points(positions, "positions"), len(rows), "positions")
         with self._network.lock:
-            points = self._snapped(rows, given, snap, "position").points
-        orders.place(self._crowd, rows, points)
+            spots = self._snapped(rows, given, snap, "position")
+        orders.place(self._crowd, rows, spots)
 
     def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
         """Add a `Box`, `Circle` or `Polygon` for agents to steer round, and return its id."""
         footprint, bits = (
-            outline(shape),
+            self._crowd.space.outline_of(shape),
             checked_trait("layers", checks.whole(layers, "layers", -(2**32))),
         )
         limits.OBSTACLES.check(self._crowd.scenery.count + 1)
@@ -349,8 +346,7 @@ class World:
 
     def routes(self, ids: ArrayLike) -> list[Floats]:
         """For each agent, the (N, 3) corners of what is left of its route. N is 0 without one."""
-        ways = (way_of(self._crowd, row) for row in self._rows_of(ids))
-        return [as_rows(way, heights_at(as_baked(self._crowd.surface), way)) for way in ways]
+        return [way_of(self._crowd, row) for row in self._rows_of(ids)]
 
     def remaining(self, ids: ArrayLike) -> Floats:
         """Each agent's metres to go. That is infinite while it has a goal but no route."""
@@ -370,10 +366,11 @@ class World:
             orders.land(crowd, rows)
         orders.pursue(crowd, rows, crowd.ids[quarries], distances, flees)
 
-    def _snapped(self, rows: Ints, given: Floats, snap: float | None, name: str) -> places.Places:
-        self._crowd.surface = ground = self._map._ground
-        spots = places.snap(ground, given, snap, name)
-        return self._crowd.off_barred_ground(rows, spots, places.snap_distance(ground, snap))
+    def _snapped(self, rows: Ints, given: Floats, snap: float | None, name: str) -> Places:
+        crowd = self._crowd
+        crowd.surface = self._map._ground
+        spots = crowd.space.snap(crowd.surface, given, snap, name)
+        return crowd.off_barred_ground(rows, spots, crowd.space.snap_distance(snap))
 
     def _prepare(self, layer: Layer) -> None:
         """Check that the planner can run here, and load its model."""
@@ -382,7 +379,7 @@ class World:
             model.warm_up()
 
     def _layers_for(self, profile: str, radii: Any) -> Ints:
-        sizes, which = np.unique(clearances_for(radii, self._map.cell_size), return_inverse=True)
+        sizes, which = np.unique(self._crowd.space.clearances_for(radii), return_inverse=True)
         layers = [self._network.layer(profile, size) for size in sizes.tolist()]
         return np.array([self._dispatcher.number_of(layer) for layer in layers], np.int64)[which]
 

@@ -5,13 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from navcore.effort import slowdown
-from navcore.jit import helper, inline, wide
+from navcore.jit import inline, wide
 from navcore.mobility import Gait
 from navcore.records import Bits, Byte, Index, Records, record_type
-from navcore.terrain.lines import is_ground_between, line_cost
-from navcore.terrain.surface import Surface
-from navcore.terrain.underfoot import factor_along, slope_at
 
 
 class AgentState(IntEnum):
@@ -71,6 +67,8 @@ class Agent:
     lead: float  # the speed at which that recedes
     last_corner: Index  # of the stretch that it is on
     route_end: Index  # the last corner of all
+    node: Index  # of the floor that it stands on, on a level
+    goal_node: Index
     profile: Index  # its place among the map's
     detour_rest: Index  # the number of corners that follow its detour, or NONE
     # The manoeuvre under way.
@@ -139,7 +137,7 @@ class Agent:
 AGENT = record_type(Agent)
 _START = {
     **dict.fromkeys(("leg", "last_corner", "route_end"), NO_ROUTE),
-    **dict.fromkeys(("detour_rest", "group", "quarry", "choice"), NONE),
+    **dict.fromkeys(("node", "goal_node", "detour_rest", "group", "quarry", "choice"), NONE),
     **dict.fromkeys(("throttle", "turn", "course", "layers", "mask"), 1),
     **dict.fromkeys(("least_remaining", "remaining_at_retry"), math.inf),
 }
@@ -199,31 +197,6 @@ def is_walking(state: int) -> bool:
 @inline
 def is_detouring(agent: Agent) -> bool:
     return agent.detour_rest != NONE and 0 <= agent.leg < agent.route_end - agent.detour_rest
-
-
-@inline
-def pace_on(surface: Surface, agent: Agent, heading: complex, slope: float) -> float:
-    """Horizontal speed. Where a route's ends force a slope past the limit, it is the limit's."""
-    pace = agent.speed
-    if surface.factors.size:
-        pace /= factor_along(surface, agent.position, heading)
-    if slope == 0:
-        return pace
-    slope = min(max(slope, -agent.max_down), agent.max_up)
-    return pace / slowdown(wide(agent.speed_model), agent.critical_slope, slope)
-
-
-@inline
-def pace_along(surface: Surface, agent: Agent, heading: complex) -> float:
-    return pace_on(surface, agent, heading, slope_at(surface, agent.position, heading))
-
-
-@helper
-def is_walkable(agent: Agent, surface: Surface, spot: complex) -> bool:
-    """In a straight line, and within its slope limit."""
-    if not is_ground_between(surface, agent.position, spot):
-        return False
-    return line_cost(surface, gait_of(agent), agent.position, spot, False) < math.inf
 
 
 @inline

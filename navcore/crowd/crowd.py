@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Points
+from navcore.arrays import Floats, Ints
 from navcore.crowd.agents import LINK_ENTRY, NONE, AgentState, new_agents
+from navcore.crowd.footing import LevelFooting, TerrainFooting
 from navcore.crowd.frames import Frame, take_frame
 from navcore.crowd.groups import keep_together
 from navcore.crowd.halfplanes import new_planes
@@ -24,9 +25,10 @@ from navcore.crowd.tick import run_tick
 from navcore.jit import kernel
 from navcore.mobility import Gait
 from navcore.records import Records
+from navcore.space import Level, Space
 from navcore.terrain.cover import no_slowing
-from navcore.terrain.places import Places, nearest
-from navcore.terrain.surface import Surface, heights_at
+from navcore.terrain.places import Places
+from navcore.terrain.surface import Surface
 from navcore.threads import spread
 
 AVOIDANCES = ("hybrid", "q", "orca", "none")
@@ -35,6 +37,7 @@ AVOIDANCES = ("hybrid", "q", "orca", "none")
 LONGEST_TICK = 0.125
 # With fewer agents than this in a task, handing it to a thread costs more than it saves.
 _AGENTS_PER_TASK = 400
+_STOREY = 0.95  # of a body's height, which one floor is at least above another
 
 
 class Rules(NamedTuple):
@@ -56,8 +59,10 @@ class Roles(NamedTuple):
 
 
 class Crowd:
-    def __init__(self, surface: Surface, table: Floats, rules: Rules, threads: int) -> None:
-        self.surface, self.rules, self.threads = surface, rules, threads
+    def __init__(
+        self, surface: Surface, space: Space, table: Floats, rules: Rules, threads: int
+    ) -> None:
+        self.surface, self.space, self.rules, self.threads = surface, space, rules, threads
         self.table = table.reshape(-1, ACTIONS).copy()
         self.slowing = no_slowing(1)
         self.visits = np.zeros(0, np.int64)  # Training counts them, by entry of the table.
@@ -77,25 +82,38 @@ class Crowd:
 
     @property
     def stage(self) -> Stage:
-        return Stage(Scene(self.surface, self.scenery.obstacles), self.slowing)
+        space, surface = self.space, self.surface
+        footing = (
+            LevelFooting(surface, space.floors)
+            if isinstance(space, Level)
+            else TerrainFooting(surface)
+        )
+        return Stage(Scene(footing, self.scenery.obstacles), self.slowing)
+
+    def stand(self, agents: Records, rows: Ints | slice, spots: Places) -> None:
+        agents["position"][rows], agents["height"][rows] = (
+            spots.points,
+            self.space.rows_of(spots)[:, 2],
+        )
+        agents["node"][rows] = spots.nodes if isinstance(self.space, Level) else NONE
 
     def off_barred_ground(self, rows: Ints, spots: Places, reach: float) -> Places:
         """Move each to the nearest ground that its agent's profile may walk, if there is any."""
         profiles = self.agents["profile"][rows]
         for profile in np.unique(profiles).tolist() if self.slowing.size else ():
-            own, surface = profiles == profile, self.surface._replace(factors=self.slowing[profile])
-            spots.points[own], spots.nodes[own] = nearest(surface, spots.points[own], reach)
+            own = np.flatnonzero(profiles == profile)
+            surface = self.surface._replace(factors=self.slowing[profile])
+            found = self.space.nearest(surface, self.space.rows_of(spots.take(own)), reach)
+            own = own[found.nodes >= 0]
+            spots.points[own], spots.nodes[own] = found.take(found.nodes >= 0)
         return spots
 
-    def newcomers(self, positions: Points, radii: Floats, speeds: Floats, gait: Gait) -> Records:
+    def newcomers(self, spots: Places, radii: Floats, speeds: Floats, gait: Gait) -> Records:
         """Records for the caller to complete, and then to `add`."""
-        new = new_agents(len(positions))
-        new["id"] = np.arange(len(positions)) + self.next_id
-        new["position"] = new["goal"] = new["destination"] = positions
-        new["height"], new["reach"] = (
-            heights_at(self.surface, positions),
-            self.rules.arrival_distance,
-        )
+        new = new_agents(len(spots.nodes))
+        self.stand(new, slice(None), spots)
+        new["id"], new["reach"] = np.arange(len(new)) + self.next_id, self.rules.arrival_distance
+        new["goal"] = new["destination"] = spots.points
         new["radius"], new["speed"], new["sight"] = radii, speeds, 6 * radii
         for field in "speed_model", "critical_slope", "max_up", "max_down", "max_across":
             new[field] = getattr(gait, field)
@@ -199,6 +217,9 @@ class Crowd:
             seconds,
             ((seed * 0x9E3779B97F4A7C15 + self.ticks) * 0xD1342543DE82EF95 >> 32) % 2**32,
             arrival_distance,
+            storey=_STOREY * self.space.floors.stature
+            if isinstance(self.space, Level)
+            else math.inf,
             exploration=0.0 if lesson is None else lesson.exploration,
             uses_policy=avoidance in ("hybrid", "q"),
             sees_others=avoidance != "none",

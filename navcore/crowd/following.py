@@ -3,13 +3,13 @@
 import cmath
 import math
 
-from navcore.crowd.agents import Agent, acceleration_of, beat_of, is_detouring, is_walkable
+from navcore.crowd.agents import Agent, acceleration_of, beat_of, is_detouring
+from navcore.crowd.footing import is_walkable
 from navcore.crowd.obstacles import SLIM, clearance, enters_another, form_of, is_clear
 from navcore.crowd.routes import Routes, begin_leg
 from navcore.crowd.setting import Scene
 from navcore.jit import helper, inline
 from navcore.plane import dot, norm, scaled, unit
-from navcore.terrain.lines import TOUCHING, avoids_holes
 
 LOOKAHEAD_BEATS = 10.0
 _REJOIN = 10.0  # metres along its route in which it makes up one beside it
@@ -69,7 +69,7 @@ def _may_turn(agent: Agent, routes: Routes, scene: Scene, lookahead: float) -> b
     beyond = corner + scaled(unit(onward), min(lookahead, norm(onward)))
     if to_corner <= 1e-6:
         return True
-    if not avoids_holes(scene.surface, here, beyond, TOUCHING):
+    if not scene.footing.is_open_to(agent, beyond):
         return False
     if to_corner > agent.radius and is_detouring(agent):
         return to_corner < 3 * agent.radius and is_clear(
@@ -77,7 +77,7 @@ def _may_turn(agent: Agent, routes: Routes, scene: Scene, lookahead: float) -> b
         )
     if to_corner <= 2 * agent.radius:
         return True
-    return is_walkable(agent, scene.surface, beyond)
+    return is_walkable(agent, scene.footing, beyond)
 
 
 @helper
@@ -115,7 +115,7 @@ def escape(agent: Agent, scene: Scene) -> complex:
             room = clearance(scene.obstacles, spot, form, limit, math.inf, 0.0)
             if (
                 room > most
-                and is_walkable(agent, scene.surface, spot)
+                and is_walkable(agent, scene.footing, spot)
                 and not enters_another(scene.obstacles, here, spot, form)
             ):
                 best, most = spot, room

@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from navcore.arrays import Ints, Points
-from navcore.crowd.agents import NO_ROUTE, Agent, AgentState, gait_of
+from navcore.crowd.agents import NO_ROUTE, Agent, AgentState
+from navcore.crowd.footing import is_walkable
 from navcore.crowd.obstacles import clearance, enters_another, form_of
 from navcore.crowd.routes import Routes
 from navcore.crowd.setting import Stage, scene_for
 from navcore.jit import inline, kernel
 from navcore.plane import unit
 from navcore.records import Records
-from navcore.terrain.lines import is_ground_between, line_cost
+from navcore.search.protocols import NO_NODE
+from navcore.terrain.places import Places
 
 _SPACING = 3.2  # radii between places, which leaves a little room to shuffle
 _CRAWL = 0.15  # of its pace: the least at which one that is far ahead goes on
@@ -20,19 +22,18 @@ _SPARE_PLACES = 6  # for each member, of which most may have no room
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def slots_round(goal: complex, members: Records, stage: Stage) -> Points:
-    """Each member's place, from the goal. Those in front go furthest, to be in nobody's way."""
-    count, widest = len(members), int(members["radius"].argmax())
+def places_round(goal: Places, z: float, members: Records, stage: Stage) -> Places:
+    """Each member's place round one goal. Those in front go furthest, to be in nobody's way."""
+    count, scout = len(members), members[[members["radius"].argmax()]]
+    scout["position"], scout["node"], scout["height"] = *goal, z
     order = np.arange(_SPARE_PLACES * count)
     spiral = np.sqrt(order + 0.5 * (order > 0)) * np.exp(1j * _GOLDEN_ANGLE * order)
-    slots = np.zeros(count, np.complex128)  # Any that find no place share the goal itself.
-    _take_free(
-        members, widest, goal, spiral * 0.56 * _SPACING * members["radius"][widest], stage, slots
-    )
-    forward = unit(goal - complex(members["position"].mean())).conjugate()
-    placed = np.empty_like(slots)
-    placed[_in_ranks(members["position"] * forward)] = slots[_in_ranks(slots * forward)]
-    return placed
+    spots = goal.take(np.zeros(count, np.int64))  # Any that find no place share the goal itself.
+    _take_free(scout, spiral * 0.56 * _SPACING * scout["radius"], stage, *spots)
+    forward = unit(complex(goal.points[0] - members["position"].mean())).conjugate()
+    placed = np.empty(count, np.int64)
+    placed[_in_ranks(members["position"] * forward)] = _in_ranks(spots.points * forward)
+    return spots.take(placed)
 
 
 def _in_ranks(points: Points) -> Ints:
@@ -42,21 +43,21 @@ def _in_ranks(points: Points) -> Ints:
 
 
 @kernel
-def _take_free(
-    members: Records, widest: int, goal: complex, offers: Points, stage: Stage, slots: Points
-) -> None:
-    agent: Agent = members[widest]
+def _take_free(scout: Records, offers: Points, stage: Stage, spots: Points, nodes: Ints) -> None:
+    """The `scout` is the widest member, as if it stood on the goal."""
+    agent: Agent = scout[0]
     form, scene, taken = form_of(agent), scene_for(agent, stage), 0
     for offer in offers:
-        spot = goal + offer
+        spot = agent.position + offer
         if (
-            taken < len(slots)
-            and is_ground_between(scene.surface, goal, spot)
-            and line_cost(scene.surface, gait_of(agent), goal, spot, False) < math.inf
+            taken < len(spots)
+            and is_walkable(agent, scene.footing, spot)
             and clearance(scene.obstacles, spot, form, form.radius, 0.0, 0.0) >= form.radius
-            and not enters_another(scene.obstacles, goal, spot, form)
+            and not enters_another(scene.obstacles, agent.position, spot, form)
         ):
-            slots[taken], taken = offer, taken + 1
+            node = scene.footing.node_near(agent, spot)
+            spots[taken], nodes[taken] = spot, nodes[taken] if node == NO_NODE else node
+            taken += 1
 
 
 @kernel

@@ -29,6 +29,7 @@ class Lattice(NamedTuple):
 
     ground: Surface
     roomy: Surface  # closed where the body has no clearance
+    corner: complex  # the origin of those two
     gait: Gait
     pace: float  # on the flat, in the cover where it starts
     obstacles: Obstacles
@@ -72,6 +73,7 @@ def _cost(lattice: Lattice, a: complex, b: complex, free: float, form: Form) -> 
         is_clear(lattice.obstacles, a, b, form) and is_clear(lattice.bystanders, a, b, form)
     ):
         return math.inf
+    a, b = a - lattice.corner, b - lattice.corner
     if not (is_ground_between(lattice.ground, a, b) and is_ground_between(lattice.roomy, a, b)):
         return math.inf
     return line_cost(lattice.roomy, lattice.gait, a, b, False)
@@ -85,10 +87,11 @@ def _list_steps(lattice: Lattice, here: complex, arcs: Arcs) -> int:
     while 2 * stride * lattice.unit <= min(wanted, size):
         stride *= 2
     step = stride * lattice.unit
-    x, y = math.floor(here.real / step + 0.5), math.floor(here.imag / step + 0.5)
+    local = here - lattice.corner
+    x, y = math.floor(local.real / step + 0.5), math.floor(local.imag / step + 0.5)
     for k in range(9):
         east, north = (x + k % 3 - 1) * stride, (y + k // 3 - 1) * stride
-        there = complex(east * lattice.unit, north * lattice.unit)
+        there = lattice.corner + complex(east * lattice.unit, north * lattice.unit)
         cost = _cost(lattice, here, there, free, form) if there != here else math.inf
         node = _node_at(lattice, there, east, north) if cost < math.inf else NO_NODE
         if node != NO_NODE:
@@ -137,7 +140,7 @@ def seek(
 def straighten(lattice: Lattice, search: BestFirst, corners: Points) -> tuple[int, int]:
     """Write the detour backwards from its gate. Returns the gate, and the number of corners."""
     form, gate = lattice.form, search.parent_of(wide(GOAL))
-    wider = Form(_BERTH * form.radius, form.mask, form.head)
+    wider = Form(_BERTH * form.radius, form.mask, form.head, form.feet)
     anchor, node, count = gate, search.parent_of(gate), 1
     corners[0] = lattice.points[gate]
     while node != NO_NODE:

@@ -2,7 +2,8 @@
 
 import math
 
-from navcore.crowd.agents import Agent, is_walkable, pace_on
+from navcore.crowd.agents import Agent
+from navcore.crowd.footing import Footing, is_walkable, pace_on, step_to
 from navcore.crowd.halfplanes import HalfPlanes
 from navcore.crowd.obstacles import (
     ALL,
@@ -16,11 +17,8 @@ from navcore.crowd.obstacles import (
 from navcore.crowd.rounding import is_free
 from navcore.crowd.safety import keeps_gaps
 from navcore.crowd.setting import Scene, Tick
-from navcore.jit import helper, inline
+from navcore.jit import helper, inline, wide
 from navcore.plane import dot, nearest_on, norm, scaled, unit
-from navcore.terrain.lines import is_ground_between
-from navcore.terrain.surface import Surface, height_at
-from navcore.terrain.underfoot import slope_at, tilt_at
 
 _SHOVES = 4
 
@@ -28,15 +26,15 @@ _SHOVES = 4
 @inline
 def move(agent: Agent, scene: Scene, planes: HalfPlanes, velocity: complex, tick: Tick) -> bool:
     """Returns whether an obstacle shoved it."""
-    is_allowed, walked = _on_terrain(agent, scene.surface, velocity, tick.seconds)
+    is_allowed, walked = _on_terrain(agent, scene.footing, velocity, tick.seconds)
     agent.snagged = not is_allowed
     if not is_allowed:
-        walked = _slide(agent, scene.surface, planes, velocity, tick)
+        walked = _slide(agent, scene.footing, planes, velocity, tick)
     step, is_shoved = scaled(walked, tick.seconds), False
     if len(scene.obstacles.nodes):
         step, is_shoved = _among_obstacles(agent, scene, step, tick.seconds)
-    agent.position += step
-    height, per_second = height_at(scene.surface, agent.position), 1 / tick.seconds
+    step_to(agent, scene.footing, agent.position + step)
+    height, per_second = scene.footing.z_of(agent.position, wide(agent.node)), 1 / tick.seconds
     agent.velocity, agent.climb = scaled(step, per_second), (height - agent.height) * per_second
     agent.height = height
     return is_shoved
@@ -44,41 +42,41 @@ def move(agent: Agent, scene: Scene, planes: HalfPlanes, velocity: complex, tick
 
 @inline
 def _on_terrain(
-    agent: Agent, surface: Surface, velocity: complex, seconds: float
+    agent: Agent, footing: Footing, velocity: complex, seconds: float
 ) -> tuple[bool, complex]:
     """Whether the terrain allows a step, and the velocity slowed to what its slope allows."""
     speed = norm(velocity)
     if speed == 0:
         return True, velocity
     heading = scaled(velocity, 1 / speed)
-    slope = slope_at(surface, agent.position, heading)
-    pace = pace_on(surface, agent, heading, slope)
+    slope = footing.slope_under(agent, heading)
+    pace = pace_on(footing, agent, heading, slope)
     velocity = scaled(velocity, pace / speed) if pace < speed else velocity
     # The route has been checked as a whole, so on it the slope underfoot is no objection.
     is_on_route = agent.leg >= 0 and agent.offset <= agent.radius
-    is_gentle = is_on_route or agent.escaping or _is_gentle(agent, surface, heading, slope)
+    is_gentle = is_on_route or agent.escaping or _is_gentle(agent, footing, heading, slope)
     there = agent.position + scaled(velocity, seconds)
-    return is_gentle and is_ground_between(surface, agent.position, there), velocity
+    return is_gentle and footing.is_ground_to(agent, there), velocity
 
 
 @inline
-def _is_gentle(agent: Agent, surface: Surface, heading: complex, slope: float) -> bool:
+def _is_gentle(agent: Agent, footing: Footing, heading: complex, slope: float) -> bool:
     if not -agent.max_down <= slope <= agent.max_up:
         return False
     across = agent.max_across
-    return across == math.inf or tilt_at(surface, agent.position, heading) <= across
+    return across == math.inf or footing.tilt_under(agent, heading) <= across
 
 
 @helper
 def _slide(
-    agent: Agent, surface: Surface, planes: HalfPlanes, wish: complex, tick: Tick
+    agent: Agent, footing: Footing, planes: HalfPlanes, wish: complex, tick: Tick
 ) -> complex:
     """Try its parts along the axes, to get by a hole, and then turns, to cross a slope."""
     along_x, along_y = complex(wish.real, 0.0), complex(0.0, wish.imag)
     parts = (along_x, along_y) if abs(wish.real) >= abs(wish.imag) else (along_y, along_x)
     turns = wish * (0.5 + 0.5j), wish * (0.5 - 0.5j), wish * (0.1 + 0.3j), wish * (0.1 - 0.3j)
     for attempt in parts + turns:
-        is_allowed, velocity = _on_terrain(agent, surface, attempt, tick.seconds)
+        is_allowed, velocity = _on_terrain(agent, footing, attempt, tick.seconds)
         # The safety layer has vouched only for the wish itself.
         if is_allowed and (not tick.keeps_apart or keeps_gaps(planes, velocity)):
             return velocity
@@ -97,7 +95,7 @@ def _among_obstacles(
     for _ in range(_SHOVES):
         hit = first_hit(obstacles, here, here + step, seconds, form, ALL)
         if hit.solid == NO_LEAF:
-            is_sound = carried == 0 or is_walkable(agent, scene.surface, here + step)
+            is_sound = carried == 0 or is_walkable(agent, scene.footing, here + step)
             return step if is_sound else 0.0j, carried != 0
         solid: Solid = obstacles.solids[hit.solid]
         if solid.velocity != 0:
@@ -120,8 +118,8 @@ def ease_out(agent: Agent, scene: Scene) -> None:
         normal, gap = _normal_and_gap(agent, hit, scene.obstacles.solids[hit.solid])
         spot, form = here - scaled(normal, gap), form_of(agent)
         is_room = first_hit(scene.obstacles, spot, spot, 0.0, form, ALL).solid == NO_LEAF
-        if gap > -agent.radius and is_room and is_walkable(agent, scene.surface, spot):
-            agent.position = spot
+        if gap > -agent.radius and is_room and is_walkable(agent, scene.footing, spot):
+            step_to(agent, scene.footing, spot)
 
 
 @inline

@@ -46,6 +46,8 @@ def look_round(agent: Agent, place: int, snapshot: Snapshot, room: Near, tick: T
     """Nearness is to a body's edge, so a crowd cannot hide a cart."""
     table, places, bodies = room.table, room.places, room.bodies
     count = _gather(agent, place, snapshot, places) if tick.sees_others else 0
+    if tick.storey < math.inf:
+        count = _keep_storey(agent, room, count, tick.storey)
     # A crush narrows its sight, though never past those whom two steps could reach.
     sight = agent.sight * (1.2 if count < _FEW else 1.0 if count <= _MANY else 0.92)
     least = 1.5 * agent.radius + 2 * tick.seconds * max(agent.speed, agent.pace)
@@ -105,6 +107,16 @@ def _sift(
             (dot(apart, apart) < reach * reach) & ((body.layers & mask) != 0) & (other != place)
         )
     return count
+
+
+@inline
+def _keep_storey(agent: Agent, room: Near, count: int, storey: float) -> int:
+    kept = 0
+    for k in range(count):
+        is_level = abs(body_in(room, k).height - agent.height) < storey
+        room.places[kept] = room.places[k]
+        kept += is_level
+    return kept
 
 
 @helper

@@ -25,6 +25,7 @@ class Solid:
     turn: complex  # from its edges' frame
     reach: float  # how far it extends round its edges
     underside: float  # its z, or minus infinity
+    top: float  # infinite on terrain
     layers: Bits
     first_edge: Index
     stop_edge: Index
@@ -63,6 +64,7 @@ class Form(NamedTuple):
     radius: float
     mask: int
     head: float  # its z
+    feet: float
 
 
 class Hit(NamedTuple):
@@ -74,7 +76,7 @@ class Hit(NamedTuple):
 
 @inline
 def form_of(agent: Agent, girth: float = 1.0) -> Form:
-    return Form(agent.radius * girth, wide(agent.mask), agent.height + agent.stature)
+    return Form(agent.radius * girth, wide(agent.mask), agent.height + agent.stature, agent.height)
 
 
 @inline
@@ -104,8 +106,9 @@ def solid_at(obstacles: Obstacles, leaf: int) -> Solid:
 
 @inline
 def edges_for(solid: Solid, form: Form) -> range:
-    """None if the body ignores the solid, or passes under it."""
-    concerns = (solid.layers & form.mask) != 0 and solid.underside < form.head
+    """None if the body ignores the solid, or passes under or over it."""
+    is_level = solid.underside < form.head and form.feet < solid.top
+    concerns = (solid.layers & form.mask) != 0 and is_level
     return range(solid.first_edge, solid.stop_edge if concerns else solid.first_edge)
 
 

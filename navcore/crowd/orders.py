@@ -7,8 +7,10 @@ from navcore.crowd.agents import BLOCKAGE, NEW_ROUTE, NO_ROUTE, NONE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Legs
 from navcore.crowd.states import DRIFT, MOST_RETRIES
-from navcore.terrain.places import nearest
-from navcore.terrain.surface import as_baked, heights_at
+from navcore.plane import as_rows
+from navcore.space import Level
+from navcore.terrain.places import Places
+from navcore.terrain.surface import as_baked
 
 _SLIGHT_SHIFT = 20  # radii
 _UNORDERED = {
@@ -20,13 +22,17 @@ _UNORDERED = {
 }
 
 
-def set_goals(crowd: Crowd, rows: Ints, goals: Points) -> None:
+def set_goals(crowd: Crowd, rows: Ints, spots: Places) -> None:
     """Make agents wait for routes, unless their goals have hardly moved."""
-    agents = crowd.agents
+    agents, goals = crowd.agents, spots.points
     shift, states = np.abs(goals - agents["destination"][rows]), agents["state"][rows]
+    if isinstance(crowd.space, Level):
+        floors, before = crowd.space.floors, agents["destination_cell"][rows]
+        rise = np.abs(floors.heights[spots.nodes] - floors.heights[before])
+        shift[rise > floors.stature / 2 + shift] = np.inf
     is_busy = (states == AgentState.PLANNING) | (agents["route_end"][rows] != NO_ROUTE)
     _release(crowd, rows)
-    agents["destination"][rows] = goals
+    agents["destination"][rows], agents["destination_cell"][rows] = spots
     agents["drifting"][rows] |= (shift > 0) & (agents["route_end"][rows] != NO_ROUTE)
     carries_on = is_busy & (shift <= 2 * DRIFT * np.abs(goals - agents["position"][rows]))
     agents["retries"][rows[states == AgentState.BLOCKED]] = 0
@@ -67,13 +73,13 @@ def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Poi
         agents["destination"][rows] = destinations
 
 
-def place(crowd: Crowd, rows: Ints, positions: Points) -> None:
-    agents = crowd.agents
-    is_far = np.abs(positions - agents["position"][rows]) > _SLIGHT_SHIFT * agents["radius"][rows]
-    agents["position"][rows], agents["height"][rows] = (
-        positions,
-        heights_at(crowd.surface, positions),
-    )
+def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
+    agents, shifts = crowd.agents, -_rows_of(crowd, rows)
+    crowd.stand(agents, rows, spots)
+    shifts = np.linalg.norm(shifts + _rows_of(crowd, rows), axis=1)
+    is_far = shifts > _SLIGHT_SHIFT * agents["radius"][rows]
+    if isinstance(crowd.space, Level):  # A slight shift may be through a floor or a wall.
+        is_far |= shifts > crowd.space.floors.stature / 2
     agents["stirred"][rows] = True
     rows = rows[is_far]
     off_links = rows[agents["state"][rows] == AgentState.CROSSING]
@@ -87,8 +93,12 @@ def land(crowd: Crowd, rows: Ints) -> None:
     agents = crowd.agents
     rows = rows[agents["state"][rows] == AgentState.DRIVEN] if len(crowd.roles.driven) else rows[:0]
     if len(rows):
-        spots = nearest(as_baked(crowd.surface), agents["position"][rows], np.inf)
-        place(crowd, rows, crowd.off_barred_ground(rows, spots, np.inf).points)
+        spots = crowd.space.nearest(as_baked(crowd.surface), _rows_of(crowd, rows), np.inf)
+        place(crowd, rows, crowd.off_barred_ground(rows, spots, np.inf))
+
+
+def _rows_of(crowd: Crowd, rows: Ints) -> Floats:
+    return as_rows(crowd.agents["position"][rows], crowd.agents["height"][rows])
 
 
 def replan(crowd: Crowd, rows: Ints) -> None:

@@ -15,18 +15,17 @@ from navcore.crowd.agents import (
     come_to_rest,
     forget_progress,
     is_detouring,
-    is_walkable,
     is_walking,
     set_off,
 )
 from navcore.crowd.following import LOOKAHEAD_BEATS
+from navcore.crowd.footing import Footing, is_walkable
 from navcore.crowd.rounding import is_free
 from navcore.crowd.routes import lay_leg
 from navcore.crowd.setting import Scene, Stage, scene_for
-from navcore.jit import helper, inline, kernel
+from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import dot, nearest_on, norm, scaled, unit
 from navcore.records import Records
-from navcore.terrain.surface import Surface, open_node_at
 
 _DIRECT_BEATS = 40.0  # A follower that is further off takes the way that a search finds.
 _SAFE = 1.1  # times the distance at which a fugitive starts to run
@@ -45,15 +44,16 @@ def pursue(agents: Records, rows: Ints, quarries: Ints, stage: Stage, seconds: f
         if agent.flees:
             _flee(agent, agents[quarries[k]], scene, seconds)
         else:
-            _follow(agent, agents[quarries[k]], scene.surface, seconds)
+            _follow(agent, agents[quarries[k]], scene.footing, seconds)
 
 
 @inline
-def _head_for(agent: Agent, spot: complex) -> None:
+def _head_for(agent: Agent, spot: complex, node: int) -> None:
     if agent.leg != DIRECT:
         set_off(agent)
     agent.leg, agent.last_corner, agent.route_end = DIRECT, NO_ROUTE, NO_ROUTE
     agent.goal = agent.destination = spot
+    agent.goal_node = node
     agent.outdated = agent.drifting = False
     agent.asks, agent.beyond = agent.stuck, 0.0
     lay_leg(agent, agent.position, spot)
@@ -61,13 +61,14 @@ def _head_for(agent: Agent, spot: complex) -> None:
 
 
 @helper
-def _follow(agent: Agent, other: Agent, surface: Surface, seconds: float) -> None:
-    apart, cell = other.position - agent.position, open_node_at(surface, other.position)
+def _follow(agent: Agent, other: Agent, footing: Footing, seconds: float) -> None:
+    apart, cell = other.position - agent.position, footing.open_node_of(other)
     agent.reach = agent.distance + agent.radius + other.radius
     agent.lead = max(dot(other.velocity, unit(apart)), 0.0)
     agent.tailing = norm(other.velocity) > 0.05 * agent.speed
-    is_near = norm(apart) <= agent.reach + agent.radius
-    has_stayed = norm(other.position - agent.goal) <= agent.radius
+    is_level = not footing.storeys_to(agent, wide(other.node), norm(apart))
+    is_near = is_level and norm(apart) <= agent.reach + agent.radius
+    has_stayed = is_level and norm(other.position - agent.goal) <= agent.radius
     is_out_of_bounds = cell < 0 and agent.state != AgentState.IDLE  # It goes where that last was.
     if is_out_of_bounds or (agent.state == AgentState.ARRIVED and (is_near or has_stayed)):
         return
@@ -84,7 +85,8 @@ def _follow(agent: Agent, other: Agent, surface: Surface, seconds: float) -> Non
     if is_due and not is_watching and not is_detouring(agent):
         agent.review = beat_of(agent)
         is_close = norm(apart) < _DIRECT_BEATS * beat_of(agent) * agent.speed
-        is_direct = is_close and is_walkable(agent, surface, other.position)
+        is_direct = is_close and is_walkable(agent, footing, other.position)
+        is_direct = is_direct and footing.node_near(agent, other.position) == other.node
         if not is_direct and agent.leg == DIRECT:
             agent.asks = agent.outdated = True
         elif not is_direct and agent.leg == NO_ROUTE:
@@ -92,12 +94,14 @@ def _follow(agent: Agent, other: Agent, surface: Surface, seconds: float) -> Non
             agent.state = agent.state if is_cut_off else AgentState.PLANNING.value
     if is_direct:
         agent.least_remaining += shift  # Only its own steps count as progress.
-        _head_for(agent, other.position)
+        _head_for(agent, other.position, wide(other.node))
 
 
 @helper
 def _flee(agent: Agent, threat: Agent, scene: Scene, seconds: float) -> None:
-    gap = norm(agent.position - threat.position) - agent.radius - threat.radius
+    run = norm(agent.position - threat.position)
+    gap = math.hypot(run, scene.footing.storeys_to(agent, wide(threat.node), run))
+    gap -= agent.radius + threat.radius
     is_fleeing = is_walking(agent.state) or agent.state == AgentState.BLOCKED
     is_safe = gap >= agent.distance * (_SAFE if agent.alarmed else 1.0)
     agent.events |= ARRIVAL if is_safe and agent.alarmed else 0
@@ -122,7 +126,8 @@ def _flee(agent: Agent, threat: Agent, scene: Scene, seconds: float) -> None:
         return
     agent.tailing = agent.caught_up = True  # It stops for the distance, and not at any point.
     agent.lead, agent.reach = agent.pace, agent.radius
-    _head_for(agent, refuge)
+    _head_for(agent, refuge, scene.footing.node_near(agent, refuge))
+    agent.destination_cell = agent.goal_node
     # Its refuge keeps changing, so only ground that it has covered counts as progress.
     if norm(agent.position - agent.muster) > _STRIDE * agent.radius:
         agent.muster, agent.retries = agent.position, 0

@@ -9,6 +9,7 @@ from navcore.crowd.agents import NO_ROUTE, Agent, set_off
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import norm, unit
 from navcore.records import Records
+from navcore.search.protocols import NO_NODE
 from navcore.terrain.jumps import NO_LINK
 
 
@@ -18,6 +19,7 @@ class Legs(NamedTuple):
     corners: Points
     links: Ints  # the id of the link that ends at the corner, or NO_LINK
     seconds: Floats  # that the link takes
+    nodes: Ints  # under the corners, on a level
 
 
 class Routes(NamedTuple):
@@ -26,19 +28,21 @@ class Routes(NamedTuple):
     corners: Points
     links: Ints
     seconds: Floats
+    nodes: Ints
     distances: Floats  # along the corners; only differences within one stretch mean anything
     stretch_ends: Ints  # the last corner before the next link, or of the route
 
 
-ROUTE_TYPES = np.complex128, np.int64, np.float64, np.float64, np.int64
+ROUTE_TYPES = np.complex128, np.int64, np.float64, np.int64, np.float64, np.int64
 
 
 def _new_routes(size: int) -> Routes:
     return Routes._make(np.zeros(size, kind) for kind in ROUTE_TYPES)
 
 
-def on_foot(corners: Points) -> Legs:
-    return Legs(corners, np.full(len(corners), NO_LINK), np.zeros(len(corners)))
+def on_foot(corners: Points, nodes: Ints | int = NO_NODE) -> Legs:
+    count = len(corners)
+    return Legs(corners, np.full(count, NO_LINK), np.zeros(count), np.full(count, nodes))
 
 
 class RouteStore:
@@ -60,7 +64,7 @@ class RouteStore:
         firsts, stops = first_corners(agents, rows), agents["route_end"][rows] + 1
         old, self._used = self.routes, 0
         self.routes = _new_routes(2 * (int((stops - firsts).sum()) + spare))
-        shifts = self._store(Legs(*old[:3]), firsts, stops, old.distances) - firsts
+        shifts = self._store(Legs(*old[:4]), firsts, stops, old.distances) - firsts
         agents["leg"][rows] += shifts * (agents["leg"][rows] != NO_ROUTE)
         agents["last_corner"][rows] += shifts
         agents["route_end"][rows] += shifts
@@ -77,8 +81,9 @@ class RouteStore:
         starts: Ints = self._used + np.cumsum(counts) - counts
         room = np.arange(self._used, self._used + counts.sum())
         sources = room + (firsts - starts).repeat(counts)
-        corners, links, seconds = (column[sources] for column in legs)
-        routes.corners[room], routes.links[room], routes.seconds[room] = corners, links, seconds
+        for column, given in zip(routes, legs, strict=False):
+            column[room] = given[sources]
+        corners, links = routes.corners[room], routes.links[room]
         lengths = np.abs(np.diff(corners, prepend=corners[:1]))
         routes.distances[room] = lengths.cumsum() if distances is None else distances[sources]
         ends = np.union1d(starts + counts, room[links != NO_LINK]) - 1
@@ -102,7 +107,7 @@ def _begin_routes(agents: Records, rows: Ints, starts: Ints, routes: Routes) -> 
 @helper
 def begin_stretch(agent: Agent, routes: Routes, first: int) -> None:
     agent.last_corner = routes.stretch_ends[first]
-    agent.goal = routes.corners[agent.last_corner]
+    agent.goal, agent.goal_node = routes.corners[agent.last_corner], routes.nodes[agent.last_corner]
     begin_leg(agent, routes, first)
     agent.remaining = agent.beyond + agent.leg_length
     set_off(agent)

@@ -100,7 +100,8 @@ class Scenery:
         outlines, layers = zip(*self._added, strict=True)
         new, sizes = np.zeros(len(outlines), SOLID), [len(one.edges) for one in outlines]
         new["id"] = np.arange(self.next_id - len(new), self.next_id)
-        _, new["origin"], new["turn"], new["reach"], new["underside"] = zip(*outlines, strict=True)
+        for field in Outline._fields[1:]:
+            new[field] = [getattr(one, field) for one in outlines]
         new["stop_edge"], new["layers"] = len(self._edges) + np.cumsum(sizes), layers
         new["first_edge"] = new["stop_edge"] - sizes
         edges = np.concatenate([self._edges, *(one.edges for one in outlines)])
@@ -129,7 +130,9 @@ def discs(agents: Records, edge: int) -> Records:
     solids = np.zeros(len(agents), SOLID)
     solids["origin"], solids["reach"] = agents["position"], agents["radius"]
     solids["cruise"], solids["layers"] = agents["velocity"], agents["layers"]
-    solids["turn"], solids["underside"], solids["mobile"] = 1, -math.inf, True
+    solids["turn"], solids["mobile"], has_storeys = 1, True, agents["node"] >= 0
+    solids["underside"] = np.where(has_storeys, agents["height"], -math.inf)
+    solids["top"] = np.where(has_storeys, agents["height"] + agents["stature"], math.inf)
     solids["first_edge"], solids["stop_edge"] = edge, edge + 1
     return solids
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from navcore.arrays import Floats32
 from navcore.crowd.agents import Agent
+from navcore.crowd.footing import Footing
 from navcore.crowd.obstacles import Obstacles
 from navcore.jit import inline
-from navcore.terrain.surface import Surface
 
 
 class Scene(NamedTuple):
-    surface: Surface
+    footing: Footing
     obstacles: Obstacles
 
 
@@ -23,15 +23,15 @@ class Stage(NamedTuple):
 
 @inline
 def scene_for(agent: Agent, stage: Stage) -> Scene:
-    (heights, size, has_holes, closed, surcharges, _), obstacles = stage.scene
-    factors = stage.slowing[agent.profile]
-    return Scene(Surface(heights, size, has_holes, closed, surcharges, factors), obstacles)
+    footing, obstacles = stage.scene
+    return Scene(footing.with_cover(stage.slowing[agent.profile]), obstacles)
 
 
 class Tick(NamedTuple):
     seconds: float
     salt: int  # this tick's seed
     arrival_distance: float
+    storey: float  # the height at which agents no longer see each other
     exploration: float  # the chance that a decision is random
     uses_policy: bool
     sees_others: bool

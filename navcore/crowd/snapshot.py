@@ -36,6 +36,7 @@ class Body:
     course_y: Single
     swerve: Single
     priority: Single
+    height: Single
     state: Byte
     awake: bool
 
@@ -190,6 +191,7 @@ def _copy(agent: Agent, body: Body) -> None:
     # One on a link is clear of everyone, and one that is driven is an obstacle instead.
     body.layers = agent.layers * (agent.state < AgentState.CROSSING.value)
     body.mask, body.priority, body.swerve = agent.mask, agent.priority, agent.swerve
+    body.height = agent.height
     body.velocity_x, body.velocity_y = agent.velocity.real, agent.velocity.imag
     walks = 1.0 * is_walking(agent.state)
     body.course_x, body.course_y = agent.course.real * walks, agent.course.imag * walks

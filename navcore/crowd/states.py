@@ -19,9 +19,8 @@ from navcore.crowd.routes import Routes
 from navcore.crowd.sensing import Blocker
 from navcore.crowd.setting import Scene, Tick
 from navcore.crowd.steering import reach_of
-from navcore.jit import helper, inline
+from navcore.jit import helper, inline, wide
 from navcore.plane import dot, norm
-from navcore.terrain.lines import is_ground_between
 
 # Seconds without progress before an agent settles for a place beside a goal that is taken, before
 # it seeks a way round what stands or round anything, before it plans again if the terrain has
@@ -42,7 +41,7 @@ def update_state(agent: Agent, routes: Routes, scene: Scene, near: Near, tick: T
     is_avoiding = tick.sees_others and (is_obstructed or is_astray or agent.escaping)
     agent.state = AgentState.AVOIDING.value if is_avoiding else AgentState.MOVING.value
     apart, reach = agent.goal - agent.position, reach_of(agent, tick)
-    if dot(apart, apart) <= reach * reach:
+    if dot(apart, apart) <= reach * reach and _is_on_goals_storey(agent, scene):
         _reach_goal(agent, routes, scene, tick)
         return
     if agent.drifting and not is_detouring(agent):
@@ -64,13 +63,19 @@ def update_state(agent: Agent, routes: Routes, scene: Scene, near: Near, tick: T
         _stall(agent, routes, scene, near, tick)
 
 
+@inline
+def _is_on_goals_storey(agent: Agent, scene: Scene) -> bool:
+    run = norm(agent.goal - agent.position)
+    return not scene.footing.storeys_to(agent, wide(agent.goal_node), run)
+
+
 @helper
 def _reach_goal(agent: Agent, routes: Routes, scene: Scene, tick: Tick) -> None:
     if agent.last_corner < agent.route_end:
         if agent.outdated:  # A better route may be on its way, and it will start on this side.
             come_to_rest(agent, AgentState.PLANNING.value)
         else:
-            embark(agent, routes, scene.surface, tick.seconds)
+            embark(agent, routes, scene.footing, tick.seconds)
     elif agent.goal != agent.destination and norm(agent.destination - agent.position) > agent.reach:
         come_to_rest(agent, AgentState.PLANNING.value)
     else:
@@ -90,7 +95,8 @@ def _stall(agent: Agent, routes: Routes, scene: Scene, near: Near, tick: Tick) -
     is_lost = not is_obstructed and agent.stall > (_WITH_TERRAIN if agent.snagged else _PATIENCE)
     may_detour = tick.replans and _may_retry(agent)
     is_with_group = agent.group != NONE and agent.remaining < 10 * agent.radius
-    if agent.stall > _AT_GOAL and (is_with_group or _is_beside_taken_goal(agent, scene, near)):
+    may_settle = agent.stall > _AT_GOAL and _is_on_goals_storey(agent, scene)
+    if may_settle and (is_with_group or _is_beside_taken_goal(agent, scene, near)):
         if agent.tailing:
             forget_progress(agent)
         else:
@@ -173,7 +179,7 @@ def _is_beside_taken_goal(agent: Agent, scene: Scene, near: Near) -> bool:
         if (
             (shares or covers)
             and norm(there - here) <= 1.75 * reach
-            and is_ground_between(scene.surface, here, there)
+            and scene.footing.is_ground_to(agent, there)
             and not enters_another(scene.obstacles, here, there, form_of(agent))
         ):
             return True

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Floats
-from navcore.crowd.agents import NONE, Agent, acceleration_of, beat_of, is_detouring, pace_along
+from navcore.crowd.agents import NONE, Agent, acceleration_of, beat_of, is_detouring
 from navcore.crowd.following import SLUGGISH
+from navcore.crowd.footing import pace_along
 from navcore.crowd.neighbours import Near, has_arrived_for
 from navcore.crowd.obstacles import ALL, NO_LEAF, Solid, clearance, first_hit, form_of
 from navcore.crowd.policy import (
@@ -58,7 +59,7 @@ def steer(
     else:
         agent.side = 0
     agent.course, agent.blocker = view.ahead, view.blocker
-    agent.pace = pace = pace_along(scene.surface, agent, view.ahead)
+    agent.pace = pace = pace_along(scene.footing, agent, view.ahead)
     to_go = agent.remaining - reach_of(agent, tick)
     # An agent looks to other agents only once it knows its way round the obstacles.
     is_held_by_agent = (view.blocker == Blocker.NOTHING or agent.side != 0) and _pass_agents(

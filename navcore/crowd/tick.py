@@ -55,10 +55,10 @@ def run_tick(
         agent: Agent = agents[bodies[place].row]
         scene = scene_for(agent, stage)
         if agent.state == AgentState.CROSSING:
-            carry(agent, routes, scene.surface, tick.seconds)
+            carry(agent, routes, scene.footing, tick.seconds)
             continue
         if agent.state == AgentState.DRIVEN:
-            coast(agent, scene.surface, tick.seconds)
+            coast(agent, scene.footing, tick.seconds)
             continue
         if scene.obstacles.first_mobile < len(scene.obstacles.nodes):
             ease_out(agent, scene)

@@ -2,19 +2,25 @@
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Points
+from navcore.arrays import Floats, Ints
 from navcore.crowd.agents import DIRECT, NO_ROUTE, Agent, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import first_corners
+from navcore.terrain.places import Places
 
 
-def way_of(crowd: Crowd, row: int) -> Points:
-    """The corners, from its position on. One that has no route has none."""
+def way_of(crowd: Crowd, row: int) -> Floats:
+    """The (N, 3) corners, from its position on. One that has no route has none."""
     agent: Agent = crowd.agents[row]
+    ahead = Places(np.array([agent.goal]), np.array([agent.goal_node]))
     if agent.route_end != NO_ROUTE:
         (first,) = first_corners(crowd.agents, np.array([row]))
-        return np.append(agent.position, crowd.routes.corners[first + 1 : agent.route_end + 1])
-    return np.array([agent.position, agent.goal] if agent.leg == DIRECT else [], np.complex128)
+        ahead = Places(crowd.routes.corners, crowd.routes.nodes)
+        ahead = ahead.take(slice(first + 1, agent.route_end + 1))
+    elif agent.leg != DIRECT:
+        return np.zeros((0, 3))
+    here = agent.position.real, agent.position.imag, agent.height
+    return np.vstack([here, crowd.space.rows_of(ahead)])
 
 
 def metres_left(crowd: Crowd, rows: Ints) -> Floats:

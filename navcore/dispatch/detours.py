@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Points
+from navcore.arrays import Floats, Ints
 from navcore.crowd import orders
 from navcore.crowd.agents import DIRECT, Agent, AgentState, beat_of, gait_of
 from navcore.crowd.crowd import Crowd
@@ -15,16 +15,19 @@ from navcore.crowd.obstacles import SLIM, Form, Obstacles
 from navcore.crowd.routes import Legs, on_foot
 from navcore.crowd.scenery import discs, index_of
 from navcore.crowd.states import give_up, retry
+from navcore.dispatch.charts import Chart, chart_for, nodes_before
 from navcore.planning.layer import Layer
 from navcore.search.astar import BestFirst, new_search
 from navcore.search.protocols import new_arcs
+from navcore.terrain.places import Places
 from navcore.terrain.surface import factor_at, open_node_at
 
 _MOST_NODES, _MOST_BYSTANDERS, _MOST_GATES = 1 << 17, 4096, 10
 _EFFORT = 30  # the work of an expansion
 _WORK_TO_BEGIN, _WORK_PER_AGENT, _WORK_PER_BYSTANDER = 12_000, 0.5, 5
 _IS_RESTING = np.isin(list(AgentState), (AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED))
-_DISC = ["position", "radius", "velocity", "layers"]
+_DISC = ["position", "radius", "velocity", "layers", "node", "height", "stature"]
+_NOWHERE = 1e9 + 0j  # for a goal on another storey
 
 
 class Detour:
@@ -33,17 +36,26 @@ class Detour:
     def __init__(self, crowd: Crowd, row: int, layer: Layer) -> None:
         agent: Agent = crowd.agents[row]
         self.id, self.is_new = int(agent.id), True
-        self._ahead = _way_ahead(crowd, agent)
-        self._marks = np.abs(np.diff(self._ahead, prepend=self._ahead[0])).cumsum()
+        self._ahead, self._chart = _way_ahead(crowd, agent), chart_for(layer, int(agent.node))
+        ahead = self._ahead.points
+        self._marks = np.abs(np.diff(ahead, prepend=ahead[0])).cumsum()
         stride = LOOKAHEAD_BEATS * beat_of(agent) * agent.speed
         marks = stride * (2.0 ** np.arange(_MOST_GATES) - 1)
         marks = marks[marks < self._marks[-1]]
-        lattice = _lattice_for(crowd, row, layer)
-        gates, rooms = np.interp(marks, self._marks, self._ahead), np.empty(len(marks))
+        lattice = _lattice_for(crowd, row, self._chart)
+        gates, rooms = np.interp(marks, self._marks, ahead), np.empty(len(marks))
+        next_corners = self._ahead.take(np.searchsorted(self._marks, marks, "right"))
         measure_room(lattice, gates, rooms)
         is_open = (rooms >= agent.radius) & (np.abs(gates - agent.position) > stride / 2)
+        is_open &= self._chart.holds(Places(gates, nodes_before(layer, next_corners, gates)))
         self._gates = np.append(marks[is_open], self._marks[-1])
-        points = [agent.position, agent.goal, *gates[is_open], agent.goal]
+        is_charted = self._chart.holds(self._ahead.take(slice(-1, None)))[0]
+        points = [
+            agent.position,
+            agent.goal,
+            *gates[is_open],
+            agent.goal if is_charted else _NOWHERE,
+        ]
         lattice.points[: len(points)], lattice.used[0] = points, len(points)
         self.lattice = lattice._replace(rests=self._marks[-1] - self._gates)
 
@@ -54,12 +66,13 @@ class Detour:
         measure_room(lattice, lattice.points[FIRST_GATE : FIRST_GATE + 1], room)
         return len(self._gates) == 1 and room[0] < lattice.form.radius * SLIM - lattice.reach
 
-    def corners(self, search: BestFirst) -> tuple[Points, int]:
+    def corners(self, search: BestFirst) -> tuple[Legs, int]:
         """Of the whole stretch, and how many of them follow the detour."""
         corners = np.empty(int(self.lattice.used[0]), np.complex128)
         gate, count = straighten(self.lattice, search, corners)
-        rest = self._ahead[self._marks > self._gates[gate]]
-        return np.append(corners[:count][::-1], rest), len(rest)
+        rest, detour = self._ahead.take(self._marks > self._gates[gate]), corners[:count][::-1]
+        nodes = np.append(self._chart.nodes_at(detour), rest.nodes)
+        return on_foot(np.append(detour, rest.points), nodes), len(rest.nodes)
 
 
 class Detours:
@@ -126,38 +139,40 @@ class Detours:
                 give_up(agent)
         return expanded * _EFFORT
 
-    def _deliver(self, row: int, corners: Points, rest: int) -> None:
+    def _deliver(self, row: int, stretch: Legs, rest: int) -> None:
         crowd, agent = self._crowd, self._crowd.agents[row]
         later = slice(agent.last_corner + 1, agent.route_end + 1)
-        columns = zip(on_foot(corners), crowd.routes[:3], strict=True)
+        columns = zip(stretch, crowd.routes[:4], strict=True)
         legs = Legs._make(np.append(new, old[later]) for new, old in columns)
         orders.set_routes(crowd, np.array([row]), legs, np.array([0]), np.array([len(legs.links)]))
-        agent.detour_rest, agent.side = rest + len(legs.links) - len(corners), 0
+        agent.detour_rest, agent.side = rest + len(legs.links) - len(stretch.links), 0
         agent.route_cost = math.inf  # So that any edit that cheapens the map might gain for it.
 
 
-def _way_ahead(crowd: Crowd, agent: Agent) -> Points:
+def _way_ahead(crowd: Crowd, agent: Agent) -> Places:
     """From its target to the end of its stretch."""
     if agent.leg == DIRECT:
-        return np.array([agent.goal])
+        return Places(np.array([agent.goal]), np.array([agent.goal_node], np.int64))
     target = agent.leg_start + agent.leg_heading * agent.along
-    return np.append(target, crowd.routes.corners[agent.leg + 1 : agent.last_corner + 1])
+    corners = np.arange(agent.leg, agent.last_corner + 1)
+    return Places(np.append(target, crowd.routes.corners[corners[1:]]), crowd.routes.nodes[corners])
 
 
-def _lattice_for(crowd: Crowd, row: int, layer: Layer) -> Lattice:
+def _lattice_for(crowd: Crowd, row: int, chart: Chart) -> Lattice:
     agent: Agent = crowd.agents[row]
-    ground, rests = layer.ground, np.zeros(0)
+    (ground, roomy, corner, _), rests = chart, np.zeros(0)
     halvings = min(max(math.ceil(math.log2(ground.cell_size / agent.radius)), 0), 20)
-    is_roomy = open_node_at(layer.surface, agent.position) >= 0
+    is_roomy = open_node_at(roomy, agent.position - corner) >= 0
     is_last = agent.last_corner >= agent.route_end
     return Lattice(
         ground,
-        layer.surface if is_roomy else layer.surface._replace(closed=ground.closed),
+        roomy if is_roomy else roomy._replace(closed=ground.closed),
+        corner,
         gait_of(agent),
-        agent.speed / factor_at(layer.surface, agent.position),
+        agent.speed / factor_at(roomy, agent.position - corner),
         crowd.scenery.obstacles,
         _bystanders(crowd, row),
-        Form(agent.radius, int(agent.mask), agent.height + agent.stature),
+        Form(agent.radius, int(agent.mask), agent.height + agent.stature, agent.height),
         ground.cell_size / 2**halvings,
         agent.reach if is_last else min(agent.reach, crowd.rules.arrival_distance),
         rests,

@@ -269,7 +269,7 @@ class Dispatcher:
         orders.set_routes(
             self._crowd,
             rows[found],
-            Legs(lines.corners, lines.links, seconds),
+            Legs(lines.corners, lines.links, seconds, lines.nodes),
             firsts[found],
             stops[found],
         )

@@ -10,12 +10,12 @@ from navcore.crowd.routes import Routes, first_corners
 from navcore.jit import kernel
 from navcore.planning.layer import Layer
 from navcore.planning.network import AreaChange, Change, LinkChange
-from navcore.planning.shortcuts import spot_round
+from navcore.planning.terrain_layer import TerrainLayer
 from navcore.records import Records
 from navcore.search.landmarks import Spots, lower_bounds
 from navcore.terrain.jumps import NO_LINK
 from navcore.terrain.lines import ROOMY, avoids_holes
-from navcore.terrain.places import centres_of
+from navcore.terrain.places import Places, centres_of
 from navcore.terrain.rays import cast_rays
 from navcore.terrain.surface import Surface
 
@@ -26,15 +26,16 @@ _MUSTER = 100  # radii; a member of a group who is further off than this sets ou
 
 def ends_of(layer: Layer, agents: Records, rows: Ints) -> tuple[Ints, Ints]:
     """The cells at which these agents' routes would begin and end. One on a link gets off first."""
-    here = np.where(
-        agents["state"][rows] == AgentState.CROSSING, agents["goal"][rows], agents["position"][rows]
+    is_crossing = agents["state"][rows] == AgentState.CROSSING
+    here = Places(
+        np.where(is_crossing, agents["goal"][rows], agents["position"][rows]),
+        np.where(is_crossing, agents["goal_node"][rows], agents["node"][rows]),
     )
-    starts, goals = (
-        layer.cells_for(here, ESCAPE_CELLS),
-        layer.cells_for(agents["destination"][rows]),
-    )
+    there = Places(agents["destination"][rows], agents["destination_cell"][rows])
+    starts, goals = layer.cells_for(here, ESCAPE_CELLS), layer.cells_for(there)
     members = np.flatnonzero(agents["group"][rows] != NONE)
-    if len(members):  # With the same cells, they get the same route.
+    # With the same cells, they get the same route.
+    if len(members) and isinstance(layer, TerrainLayer):
         own = agents[rows[members]]
         near = ~own["planned"] & (np.abs(own["muster"] - own["position"]) < _MUSTER * own["radius"])
         _share(layer, starts, members[near], own["position"][near], own["muster"][near])
@@ -44,7 +45,7 @@ def ends_of(layer: Layer, agents: Records, rows: Ints) -> tuple[Ints, Ints]:
 
 def _share(layer: Layer, cells: Ints, places: Ints, points: Points, hubs: Points) -> None:
     """Put the hubs' cells in those places, where a straight walk joins them to the points."""
-    shared = layer.cells_for(hubs)
+    shared = layer.cells_for(Places(hubs, places))
     is_clear = cast_rays(layer.surface, layer.gait, points, centres_of(layer.surface, shared))[0]
     is_clear &= shared >= 0
     cells[places[is_clear]] = shared[is_clear]
@@ -77,10 +78,9 @@ def _spoilt(change: Change, layer: Layer, agents: Records, routes: Routes, rows:
         uses = np.flatnonzero(routes.links == change.number)
         firsts += agents["state"][rows] == AgentState.CROSSING  # It may finish the crossing.
         return rows.compress(np.searchsorted(uses, firsts) < np.searchsorted(uses, stops))
-    (window, cells), size = change.patch, layer.surface.cell_size
-    flat = np.zeros(window.shape, np.float32)
+    (cells, corner), size = layer.plan_of(change.patch), layer.surface.cell_size
+    flat = np.zeros(cells.shape, np.float32)
     flat.flags.writeable = False
-    corner = complex(window.left, layer.shape[0] - window.bottom) * size
     margin = ROOMY + (layer.clearance if change.reshaped else 0)
     passes = np.empty(len(rows), np.bool_)
     _find_passing(
@@ -144,9 +144,7 @@ def _new_ways(change: Change, layer: Layer) -> list[tuple[Spots, int, int, float
     """Each as spots, the rows at which it is entered and left, and the least cost in between."""
     if isinstance(change, AreaChange):
         margin = layer.longest_step + (layer.clearance if change.reshaped else 0)
-        return [
-            (spot_round(change.patch, margin, layer.surface.heights, layer.potentials), 0, 0, 0.0)
-        ]
+        return [(layer.spot_round(change.patch, margin), 0, 0, 0.0)]
     jumps, rows = layer.graph.jumps, np.flatnonzero(layer.crossings.links == change.number)
     return [
         (layer.bounds.cells, jumps.tails[row], jumps.heads[row], jumps.costs[row]) for row in rows

@@ -12,10 +12,8 @@ from navcore import limits
 from navcore.arrays import Floats32, Ints
 from navcore.errors import MapError
 from navcore.inference.device import CPU, CUDA, Device, Session
-from navcore.plane import as_rows
+from navcore.space import Space
 from navcore.storage.manifest import ModelInfo
-from navcore.terrain.places import centres_of
-from navcore.terrain.surface import Surface
 
 # Raise this when the inputs or outputs of the ONNX graph change their meaning.
 FEATURE_VERSION = "1"
@@ -119,9 +117,9 @@ class Model:
         return session
 
 
-def coordinates(surface: Surface, nodes: Ints, map_id: int) -> Floats32:
+def coordinates(space: Space, nodes: Ints, map_id: int) -> Floats32:
     """A dense model's features of some cells: the map's id, and x, y and z in local metres."""
-    points = as_rows(centres_of(surface, nodes), np.nan_to_num(surface.heights.ravel()[nodes]))
+    points = np.nan_to_num(space.rows_of(space.centres(nodes)))
     return np.column_stack([np.full(len(nodes), map_id), points]).astype(np.float32)
 
 

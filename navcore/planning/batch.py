@@ -13,10 +13,11 @@ from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32
 from navcore.errors import MapError
 from navcore.jit import bound, kernel
 from navcore.planning.layer import Layer
+from navcore.planning.lines import Lines
 from navcore.planning.planners import Source
 from navcore.planning.route import STATUSES, RouteStatus
 from navcore.planning.scratch import Scratch
-from navcore.planning.shaping import Lines, Shaper, shape_paths
+from navcore.planning.shaping import shape_paths
 from navcore.search.protocols import UNLIMITED, Outcome
 from navcore.search.solvers import Solver
 from navcore.terrain.places import Places
@@ -92,7 +93,7 @@ class Batch(Generic[Result]):
         self._layer, self._smooth = layer, smooth
         self._starts, self._goals, self._package = starts.points, goals.points, package
         # Taken now, since an edit may replace the links before the last path is found.
-        self._shaper = Shaper(layer.ground, layer.surface, layer.gait, layer.graph, layer.crossings)
+        self._shaper = layer.shaper
         self._lanes = [
             self._open_lane(source, np.arange(lane, count, lanes))
             for lane in range(min(lanes, count))

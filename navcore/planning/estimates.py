@@ -10,9 +10,12 @@ from navcore.search.heuristics import StraightLine
 from navcore.search.landmarks import Landmarks, new_aims
 from navcore.search.learned import Heedful, Learned, fill_map
 from navcore.search.protocols import NO_NODE
+from navcore.space import Level
 from navcore.storage.manifest import ModelInfo
-from navcore.terrain.places import centres_of
 from navcore.threads import spread
+
+_NO_CELLS = np.zeros((0, 2), np.int32)
+_NO_CELLS.flags.writeable = False
 
 
 def landmarks(layer: Layer) -> Landmarks:
@@ -21,17 +24,17 @@ def landmarks(layer: Layer) -> Landmarks:
 
 def straight_line(layer: Layer) -> StraightLine:
     """Its rate is the least of any arc's or link's, so a teleporter leaves it knowing nothing."""
-    surface, jumps = layer.surface, layer.graph.jumps
-    is_length = layer.profile.minimise == "distance" and not surface.factors.size
+    surface, jumps, space = layer.surface, layer.graph.jumps, layer.shared.space
+    cells = space.floors.cells if isinstance(space, Level) else _NO_CELLS
+    is_length = layer.profile.minimise == "distance" and not (surface.factors.size or len(cells))
     per_metre, per_rise = (1.0, 1.0) if is_length else (layer.info.graph.least_rate, 0.0)
-    runs = np.abs(centres_of(surface, jumps.heads) - centres_of(surface, jumps.tails))
-    rises = (
-        surface.heights.ravel()[jumps.heads].astype(float) - surface.heights.ravel()[jumps.tails]
-    )
-    shares = jumps.costs / np.hypot(runs * per_metre, rises * per_rise)
+    runs = np.abs(space.centres(jumps.heads).points - space.centres(jumps.tails).points)
+    heights = surface.heights.ravel()
+    rises = heights[jumps.heads].astype(float) - heights[jumps.tails]
+    shares = jumps.costs / np.hypot(runs * per_metre, rises * per_rise).clip(1e-300)
     share = float(shares.min(initial=layer.discounts.least_factor))
     per_cell = share * per_metre * surface.cell_size
-    return StraightLine(surface.heights, per_cell, share * per_rise, np.zeros(2, np.int64))
+    return StraightLine(surface.heights, cells, per_cell, share * per_rise, np.zeros(2, np.int64))
 
 
 def learned_from(

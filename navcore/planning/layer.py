@@ -1,19 +1,19 @@
 """The map as one profile and one width of body see it: graph, search indexes and models."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from navcore import checks
-from navcore.arrays import Floats, Floats32, Halves, Ints, Ints32, Points
+from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32
 from navcore.errors import MapError
-from navcore.hierarchy.guide import Bearings
-from navcore.hierarchy.sweeps import TILE
-from navcore.hierarchy.tiles import Tiles, repair_tiles
 from navcore.inference.batches import Cache
 from navcore.inference.device import Device
 from navcore.inference.model import Model, coordinates
+from navcore.planning.fixtures import Fixtures
+from navcore.planning.lines import Shaper
 from navcore.planning.links import Link, directions_of
 from navcore.planning.parts import Parts
 from navcore.planning.reach import Reach
@@ -22,18 +22,16 @@ from navcore.planning.shortcuts import Discounts, no_shortcuts, shortcuts_of
 from navcore.search.flood import fill_field
 from navcore.search.landmarks import Bounds, Spots
 from navcore.search.protocols import NO_NODE
+from navcore.space import Level, Space
 from navcore.storage.archive import Members
 from navcore.storage.manifest import LayerInfo, model_member
-from navcore.terrain.clearance import close_tight_cells
-from navcore.terrain.costs import fill_costs
+from navcore.terrain.areas import Patch
 from navcore.terrain.cover import Cover
-from navcore.terrain.grid import Costs, Grid, flood_for, grid_of, reversed_grid
+from navcore.terrain.grid import Costs, Grid, flood_for, reversed_grid
 from navcore.terrain.jumps import NO_JUMPS, Crossings, Jumps, jumps_of
-from navcore.terrain.lines import line_costs
-from navcore.terrain.places import Places, centres_of, on_firm_footing, within_sight
-from navcore.terrain.regions import arcs_between, label_regions, mend_regions, survey
-from navcore.terrain.surface import Surface, as_baked, open_cells
-from navcore.terrain.window import Window, whole
+from navcore.terrain.places import Places
+from navcore.terrain.surface import Surface
+from navcore.terrain.window import Window
 
 _SLIGHT_SAVING = 8  # steps of the median cost
 # What `Layer` works out afresh after an edit.
@@ -47,6 +45,7 @@ _DERIVED = (
     "bounds",
     "rough_bounds",
     "reach",
+    "shaper",
 )
 
 
@@ -56,7 +55,9 @@ class Shared:
 
     members: Members
     ground: Surface  # closed where it is blocked
+    space: Space
     cover: Cover
+    fixtures: Fixtures | None
     device: Device = field(default_factory=Device)
     revision: int = 0
     surcharges: dict[str, Floats] = field(default_factory=dict)  # by profile
@@ -67,25 +68,25 @@ class Shared:
     scratches: Scratches = field(default_factory=Scratches)
 
 
-class Layer:
+class Layer(ABC):
     """Its parts are read on first use. `clearance` is the cells that a body needs on each side."""
 
     def __init__(self, shared: Shared, info: LayerInfo, clearance: int = 0) -> None:
         self.shared, self.info, self.clearance = shared, info, clearance
-        self.profile, self.gait = info.profile, info.profile.gait
+        self.profile, gait = info.profile, info.profile.gait
+        self.gait = gait.on_floors if isinstance(shared.space, Level) else gait
         self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
         self.least_arc = info.graph.least_rate * shared.ground.cell_size
         self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
         self.version = 0
         self._parts = Parts(shared.members, info, self.shape)
-        self._unused_region = info.graph.regions
         if clearance:
             self._tight = np.empty(self.shape, np.int32)
             self._make_room()
 
     @cached_property
     def costs(self) -> Costs:
-        return self._parts.costs(self.least_arc)
+        return self._parts.costs(self.least_arc, is_grid=not isinstance(self.shared.space, Level))
 
     @cached_property
     def regions(self) -> Ints32:
@@ -95,14 +96,6 @@ class Layer:
     @cached_property
     def potentials(self) -> Halves:
         return self._parts.potentials()
-
-    @cached_property
-    def tiles(self) -> Tiles:
-        return self._parts.tiles()
-
-    @cached_property
-    def bearings(self) -> Bearings:
-        return self._parts.bearings()
 
     @cached_property
     def factors(self) -> Floats32:
@@ -126,18 +119,21 @@ class Layer:
     @cached_property
     def _links(self) -> tuple[Jumps, Crossings]:
         """Those whose ends can be stood on. A jump's cost includes the walks to its very ends."""
-        ways = directions_of(self.shared.links, self.profile.name)
+        ways = self._directions()
         if not len(ways.links):
             return NO_JUMPS, ways
-        tails, heads = self.cells_for(ways.starts), self.cells_for(ways.ends)
+        tails = self.cells_for(Places(ways.starts, ways.start_nodes))
+        heads = self.cells_for(Places(ways.ends, ways.end_nodes))
         usable = np.flatnonzero((tails != NO_NODE) & (heads != NO_NODE) & (tails != heads))
-        rows, surface = usable[np.argsort(tails[usable], kind="stable")], self.surface
-        starts, tails = on_firm_footing(surface, self.gait, Places(ways.starts[rows], tails[rows]))
-        ends, heads = on_firm_footing(surface, self.gait, Places(ways.ends[rows], heads[rows]))
-        walks = line_costs(surface, self.gait, centres_of(surface, tails), starts)
-        walks += line_costs(surface, self.gait, ends, centres_of(surface, heads))
-        crossings = Crossings(ways.links[rows], starts, ends, ways.costs[rows])
-        return jumps_of(tails, heads, crossings.costs + walks), crossings
+        rows = usable[np.argsort(tails[usable], kind="stable")]
+        starts = self.on_firm_footing(Places(ways.starts[rows], tails[rows]))
+        ends = self.on_firm_footing(Places(ways.ends[rows], heads[rows]))
+        walks = self._costs_from_centres(starts, True) + self._costs_from_centres(ends, False)
+        crossings = ways.take(rows)._replace(starts=starts.points, ends=ends.points)
+        return jumps_of(starts.nodes, ends.nodes, crossings.costs + walks), crossings
+
+    def _directions(self) -> Crossings:
+        return directions_of(self.shared.links, self.profile.name)
 
     @cached_property
     def crossings(self) -> Crossings:
@@ -145,7 +141,7 @@ class Layer:
 
     @cached_property
     def graph(self) -> Grid:
-        return grid_of(self.costs)._replace(jumps=self._links[0])
+        return self._on_foot()._replace(jumps=self._links[0])
 
     @cached_property
     def backward(self) -> Grid:
@@ -167,49 +163,62 @@ class Layer:
     def _bounds(self, least_saving: float) -> Bounds:
         cells = Spots(self.potentials, self.potentials, self.regions)
         quantum = self.info.graph.quantum
-        if not len(self.crossings.links) and not self.discounts.spots:
+        # The landmarks were baked with a level's own links.
+        baked = 0 if self.shared.fixtures is None else len(self.shared.fixtures.links)
+        are_new = self.crossings.links >= baked
+        if not are_new.any() and not self.discounts.spots:
             return Bounds(cells, quantum, no_shortcuts(cells))
-        shortcuts = shortcuts_of(
-            cells, quantum, self.shape[1], self._links[0], least_saving, self.discounts
-        )
+        jumps = jumps_of(*(column[are_new] for column in self._links[0][:3]))
+        shortcuts = shortcuts_of(cells, quantum, self.shape[1], jumps, least_saving, self.discounts)
         return Bounds(cells, quantum, shortcuts)
 
     @cached_property
-    def reach(self) -> Reach:
-        jumps = self._links[0]
-        if self.gait.is_reversible:
-            return Reach(self.regions, self._unused_region, jumps.tails, jumps.heads)
-        patches, count, *ends = self._patches
-        return Reach(patches, count, *map(np.append, ends, jumps[:2]))
+    @abstractmethod
+    def reach(self) -> Reach: ...
 
     @cached_property
-    def _patches(self) -> tuple[Ints32, int, Ints, Ints]:
-        """By cell; their number; and the one-way arcs between them."""
-        patches = np.empty(self.shape, np.int32)
-        count = label_regions(self.surface, self.costs, patches, two_way=True)
-        return patches.ravel(), count, *arcs_between(self.costs, patches)
+    @abstractmethod
+    def shaper(self) -> Shaper: ...
 
-    def cells_for(self, points: Points, escape: int = 0) -> Ints:
+    @abstractmethod
+    def cells_for(self, places: Places, escape: int = 0) -> Ints:
         """Where routes between points on the ground join the graph, or NO_NODE.
 
         A point that is too near a wall is joined to a cell in sight that is not. So is one on
         blocked ground, if it can `escape` within that many cells.
         """
-        ground = self.ground
-        nodes = within_sight(
-            ground, self.surface, self.gait, points, max(2 * self.clearance + 1, escape)
-        )
-        if ground.closed.size and not escape:
-            nodes[within_sight(ground, ground, self.gait, points, 0) == NO_NODE] = NO_NODE
-        return nodes
 
+    @abstractmethod
     def enter(self, places: Places) -> Places:
-        """Places on open ground, with the cells at which they join this layer's graph."""
-        if not self.clearance:
-            return places
-        return Places(
-            places.points, np.where(places.nodes < 0, NO_NODE, self.cells_for(places.points))
-        )
+        """Places that were snapped, with the cells at which they join this layer's graph."""
+
+    @abstractmethod
+    def on_firm_footing(self, places: Places) -> Places:
+        """Move each point that is too steep a step from its cell's centre to that centre."""
+
+    @abstractmethod
+    def spot_round(self, patch: Patch, margin: int) -> Spots:
+        """One spot for a patch's cells, and those within `margin` of them."""
+
+    @abstractmethod
+    def plan_of(self, patch: Patch) -> tuple[Bools, complex]:
+        """A patch from above, north-up; and the centre of that array's south-west cell."""
+
+    @abstractmethod
+    def repair(self, changed: Window, reshaped: bool) -> None:
+        """Follow an edit to some cells' costs or, if `reshaped`, to whether they are blocked."""
+
+    @abstractmethod
+    def _on_foot(self) -> Grid:
+        """The graph, without links."""
+
+    @abstractmethod
+    def _costs_from_centres(self, places: Places, outward: bool) -> Floats:
+        """Of the line from each cell's centre to its point, or else of the way back."""
+
+    @abstractmethod
+    def _make_room(self) -> None:
+        """Turn the baked arrays into those of a layer with clearance."""
 
     def field(self, nodes: Ints, backwards: bool) -> Floats:
         """By cell, the least cost from any of `nodes`, or backwards, to any of them."""
@@ -237,7 +246,7 @@ class Layer:
         if (profile, name) not in self.shared.models:
             onnx = members.read(model_member(profile, name, "model.onnx"))
             table = (
-                coordinates(self.surface, np.arange(self.cells), info.map_id)
+                coordinates(self.shared.space, np.arange(self.cells), info.map_id)
                 if info.dense
                 else self.potentials
             )
@@ -247,48 +256,9 @@ class Layer:
 
     def read_editable(self) -> None:
         """Read all that an edit touches, so that damage is found before anything changes."""
-        _ = self.costs, self.regions, self.tiles, self.potentials
+        _ = self.costs, self.regions, self.potentials
 
     def refresh(self) -> None:
         self.version += 1
         for name in _DERIVED:
             vars(self).pop(name, None)
-
-    def repair(self, changed: Window, reshaped: bool) -> None:
-        """Follow an edit to some cells' costs or, if `reshaped`, to whether they are blocked."""
-        self.refresh()
-        if reshaped and self.clearance:
-            changed = changed.widened(self.clearance, self.shape)
-            close_tight_cells(self.ground, self.clearance, changed, self._tight)
-        if reshaped:
-            vars(self).pop("_patches", None)
-        changed = changed.widened(self.longest_step, self.shape)
-        regions = self.regions.reshape(self.shape)
-        surveyed = survey(self.costs, regions, changed) if reshaped else None
-        fill_costs(self.surface, self.gait, changed, self.costs)
-        if surveyed is not None:
-            self._unused_region = mend_regions(
-                self.surface, self.costs, regions, changed, surveyed, self._unused_region
-            )
-        repair_tiles(self.tiles, self.costs, [changed], 1)
-
-    def _make_room(self) -> None:
-        """Turn the baked arrays into this layer's, in the tiles where the two differ."""
-        ground = self.ground
-        close_tight_cells(ground, self.clearance, whole(self.shape), self._tight)
-        as_it_was = as_baked(ground)._replace(factors=ground.factors)
-        differs = (self._tight != 0) & open_cells(as_it_was, whole(self.shape))
-        if self.surface.surcharges.size:
-            differs |= self.surface.surcharges != 0
-        for axis in (0, 1):
-            differs = np.logical_or.reduceat(differs, np.arange(0, self.shape[axis], TILE), axis)
-        windows = [
-            Window(top, top + TILE, left, left + TILE).widened(self.longest_step, self.shape)
-            for top, left in (TILE * np.argwhere(differs)).tolist()
-        ]
-        for window in windows:
-            fill_costs(self.surface, self.gait, window, self.costs)
-        self._unused_region = label_regions(
-            self.surface, self.costs, self.regions.reshape(self.shape)
-        )
-        repair_tiles(self.tiles, self.costs, windows, 1)

@@ -13,15 +13,16 @@ class Link(NamedTuple):
     cost: float
     two_way: bool
     profiles: tuple[str, ...]
+    nodes: tuple[int, int]  # under its ends
 
 
 def directions_of(links: dict[int, Link], profile: str) -> Crossings:
     """A row for each way in which the profile may take a link."""
     rows = [
-        (number, start, end, link.cost)
+        (number, *(link.start, link.end)[::way], link.cost, *link.nodes[::way])
         for number, link in links.items()
         if profile in link.profiles
-        for start, end in [(link.start, link.end), (link.end, link.start)][: 1 + link.two_way]
+        for way in (1, -1)[: 1 + link.two_way]
     ]
-    kinds = np.int64, np.complex128, np.complex128, np.float64
+    kinds = np.int64, np.complex128, np.complex128, np.float64, np.int64, np.int64
     return Crossings._make(np.array([row[k] for row in rows], kind) for k, kind in enumerate(kinds))

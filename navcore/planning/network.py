@@ -1,5 +1,6 @@
 """All the layers of one map, and the edits that they follow."""
 
+import functools
 import threading
 import weakref
 from collections.abc import Iterable
@@ -11,14 +12,12 @@ from navcore import checks, limits
 from navcore.arrays import Bools
 from navcore.errors import InputError
 from navcore.inference.device import Device
-from navcore.planning.layer import Layer, Shared
+from navcore.planning.layer import Layer
 from navcore.planning.links import Link
+from navcore.planning.opening import layer_for, read_shared
 from navcore.planning.shortcuts import Discounts
 from navcore.storage.archive import Archive
-from navcore.storage.manifest import HEIGHTS
 from navcore.terrain.areas import Patch
-from navcore.terrain.cover import read_cover
-from navcore.terrain.surface import Surface
 from navcore.threads import SharedLock
 
 
@@ -49,16 +48,17 @@ class Network:
     """Callers hold `lock`: to read while they plan, and to write while they edit."""
 
     def __init__(self, archive: Archive, device: Device) -> None:
-        terrain = archive.manifest.terrain
-        heights = archive.array(HEIGHTS, np.float32, terrain.shape)
-        ground = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
-        self._infos = {info.profile.name: info for info in archive.manifest.layers}
-        self.profiles = tuple(self._infos)
-        cover = read_cover(archive, archive.manifest.cover, self.profiles, terrain.shape)
-        self.shared, self.lock = Shared(archive, ground, cover, device), SharedLock()
-        self._layers = {(name, 0): Layer(self.shared, info) for name, info in self._infos.items()}
+        manifest = archive.manifest
+        self._infos = {info.profile.name: info for info in manifest.layers}
+        self.profiles, self.lock = tuple(self._infos), SharedLock()
+        self.shared = read_shared(
+            archive, manifest.terrain, manifest.level, manifest.cover, self.profiles, device
+        )
+        self._layers = {
+            (name, 0): layer_for(self.shared, self._infos[name]) for name in self._infos
+        }
         self._building = threading.Lock()
-        self.next_link = 0
+        self.next_link = self.baked_links = manifest.level.links if manifest.level else 0
         self._inboxes = weakref.WeakSet[Inbox]()
 
     def layer(self, profile: str | None, clearance: int = 0) -> Layer:
@@ -68,7 +68,9 @@ class Network:
         if (name, clearance) not in self._layers:
             with self._building:
                 if (name, clearance) not in self._layers:
-                    self._layers[name, clearance] = Layer(self.shared, self._infos[name], clearance)
+                    self._layers[name, clearance] = layer_for(
+                        self.shared, self._infos[name], clearance
+                    )
         return self._layers[name, clearance]
 
     def chosen(self, profiles: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -111,9 +113,9 @@ class Network:
             extra[patch.window.slices][patch.cells] = factor - 1
             for layer in self._editable([name]):
                 layer.repair(patch.window, reshaped=False)
-            self.shared.discounts.setdefault(name, Discounts()).update(
-                base.surface, base.potentials, patch.window, base.longest_step
-            )
+            spot_for = functools.partial(base.spot_round, margin=base.longest_step)
+            discounts = self.shared.discounts.setdefault(name, Discounts())
+            discounts.update(base.surface, patch.window, spot_for)
             for cheaper, cells in ((False, shift > 0), (True, shift < 0)):
                 if cells.any():
                     changes.append(AreaChange((name,), patch._replace(cells=cells), cheaper, False))
@@ -128,6 +130,8 @@ class Network:
         return number
 
     def remove_link(self, number: int) -> None:
+        if number < self.baked_links:
+            raise InputError(f"link {number} is the level's own; to stop its use, block its start")
         if number not in self.shared.links:
             raise InputError(f"there is no link {number}: it was removed, or never added")
         self._relink(LinkChange(self.shared.links.pop(number).profiles, number, added=False))

@@ -25,14 +25,15 @@ class Parts:
             shape,
         )
 
-    def costs(self, least_arc: float) -> Costs:
+    def costs(self, least_arc: float, is_grid: bool) -> Costs:
         kind = np.float32 if self._graph.single_precision else np.float64
         shape = *self._shape, self._graph.neighbours
         costs: Costs = self._members.editable(self._name("costs"), kind, shape)
         edges = costs[0, :, 1:4], costs[-1, :, 5:8], costs[:, 0, 3:6], costs[:, -1, [0, 1, 7]]
         # A cost of zero could tie a path's parents into a loop, and a tiny one stall a search.
         self._require(
-            costs.min() >= 0.999 * least_arc and all(np.isinf(edge).all() for edge in edges),
+            costs.min() >= 0.999 * least_arc
+            and all(np.isinf(edge).all() for edge in edges * is_grid),
             "costs",
         )
         return costs

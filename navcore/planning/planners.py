@@ -9,17 +9,20 @@ from navcore import checks
 from navcore.arrays import Ints, Ints32
 from navcore.errors import InputError
 from navcore.hierarchy.guide import guide_for
+from navcore.hierarchy.hubs import SPACING, AtHubs, HubGraph
 from navcore.hierarchy.overlay import node_count, overlay_of
 from navcore.inference.batches import Cache, Inference
 from navcore.inference.model import Model
 from navcore.planning.estimates import landmarks, learned_from, straight_line
 from navcore.planning.layer import Layer
+from navcore.planning.level_layer import LevelLayer
 from navcore.planning.scratch import Scratch
+from navcore.planning.terrain_layer import TerrainLayer
 from navcore.search.astar import BestFirst, new_search
 from navcore.search.heuristics import Balanced
 from navcore.search.landmarks import Landmarks, new_aims
 from navcore.search.learned import Heedful
-from navcore.search.protocols import NO_NODE, Frontier, Graph, Heuristic
+from navcore.search.protocols import NO_NODE, Frontier, Graph, Heuristic, new_arcs
 from navcore.search.solvers import (
     AT_FIRST_MEETING,
     WHEN_LIKELY_BEST,
@@ -50,6 +53,8 @@ PLANNERS = ("auto", *EFFORTS)
 _BUCKETS_PER_ARC = 10  # for `exact`
 _PROVABLE_SHORTCUTS = 64  # With more, the bounds are too loose for a proof to be quick.
 _FAST_WEIGHT = 1.005
+# A way by the hubs is about this much longer than the landmarks say, and smoothing makes that good.
+_HUBS_WEIGHT, _HUBS_RATIO = 1.1, 1.3
 _SHORTCUT_WEIGHT = 1.03  # The landmarks, which stand in for a model there, can bear no more.
 # One poor crossing can be a large share of a short route. So `fast` leaves the shortest to `exact`,
 # and proves that the next are within this ratio. Both are counted in steps of the median cost.
@@ -154,6 +159,13 @@ class _Kit:
                 search = self._search()._replace(weight=method.weight, reopen=method.weight == 1)
                 guide = straight_line if method.planner == "astar" else landmarks
                 return self._one_way(layer.graph, guide(layer), search)
+            case "fast" if isinstance(layer, LevelLayer):
+                proven = 0.0 if method.most_ratio == math.inf else math.inf
+                ratio, least = (
+                    min(method.most_ratio, _HUBS_RATIO),
+                    SPACING * layer.info.graph.typical_arc,
+                )
+                return self._vetted(self._by_hubs(layer), Standard(ratio, proven, 2 * least))
             case "fast":
                 return self._vetted(self._tiled(), self._standard_of_fast(method.most_ratio))
         is_first = method.planner == "bidirectional-first"
@@ -217,7 +229,15 @@ class _Kit:
         buckets = flood.buckets._replace(width=width)
         return self._one_way(layer.graph, landmarks(layer), flood._replace(buckets=buckets))
 
+    def _by_hubs(self, layer: LevelLayer) -> OneWay:
+        graph, count = HubGraph(layer.hubs, np.zeros(2, np.int64)), len(layer.hubs.nodes) + 2
+        search = self._scratch.get("overlay", count, lambda: new_search(count))
+        search = search._replace(weight=_HUBS_WEIGHT, reopen=False)
+        solver = self._one_way(graph, AtHubs(graph, landmarks(layer)), search, count)
+        return solver._replace(arcs=new_arcs(count))
+
     def _tiled(self) -> OneWay:
+        assert isinstance(self._layer, TerrainLayer)
         overlay = overlay_of(self._layer.graph, self._layer.tiles)
         nodes = node_count(overlay.nodes)
         search = self._scratch.get("overlay", nodes, lambda: new_search(nodes))

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Ints
+from navcore.arrays import Floats, Ints
 from navcore.planning.batch import Batch, Finished, Queries
 from navcore.planning.draping import drape
 from navcore.planning.layer import Layer
+from navcore.planning.level_layer import LevelLayer
 from navcore.planning.planners import Method, Planner, batch_length
 from navcore.planning.route import Route, RouteStatus
 from navcore.search.landmarks import lower_bounds
 from navcore.search.protocols import NO_NODE, UNLIMITED
-from navcore.terrain.places import Among, Places, nearest, on_firm_footing
+from navcore.terrain.places import Among, Places
 
 
 class Order(NamedTuple):
@@ -29,9 +30,9 @@ class Order(NamedTuple):
 
 def plan_routes(order: Order, starts: Places, goals: Places) -> list[Route]:
     if order.smooth:
-        surface, gait = order.layer.surface, order.layer.gait
-        starts = on_firm_footing(surface, gait, starts)
-        goals = on_firm_footing(surface, gait, goals)
+        starts, goals = order.layer.on_firm_footing(starts), order.layer.on_firm_footing(goals)
+    elif order.method.planner == "fast" and isinstance(order.layer, LevelLayer):
+        order = order._replace(method=Method("exact"))  # A way by the hubs needs smoothing.
     if order.method.model is None:
         return _plan_batch(order, starts, goals)
     routes: dict[int, Route] = {}
@@ -49,10 +50,7 @@ def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
     layer, method, smooth, threads, most_expanded = order
 
     def package(queries: Queries, finished: Finished) -> tuple[Ints, list[Route]]:
-        has_links = len(layer.crossings.links) > 0
-        return finished.queries, drape(
-            layer.ground, layer.gait, smooth, has_links, queries, finished
-        )
+        return finished.queries, drape(layer, smooth, queries, finished)
 
     planner = Planner(layer, method, starts.nodes, goals.nodes, layer.shared.cache)
     if planner.inference is not None:
@@ -73,8 +71,8 @@ def _plan_batch(order: Order, starts: Places, goals: Places) -> list[Route]:
     return [routes[index] for index in range(len(routes))]
 
 
-def plan_partly(order: Order, starts: Places, goals: Places) -> list[Route]:
-    """In place of a goal that is out of reach, plan to the nearest cell that is not."""
+def plan_partly(order: Order, starts: Places, goals: Places, given: Floats) -> list[Route]:
+    """In place of a goal that is out of reach, plan to the nearest cell to it as `given`."""
     layer, goals = order.layer, Places(goals.points.copy(), goals.nodes.copy())
     cut_off = np.flatnonzero(
         ~layer.reach.joined(starts.nodes, goals.nodes) & (starts.nodes != NO_NODE)
@@ -85,9 +83,9 @@ def plan_partly(order: Order, starts: Places, goals: Places) -> list[Route]:
         among = Among(
             layer.reach.patches, layer.reach.patches_joined_to(int(starts.nodes[rows[0]]))
         )
-        points, which = np.unique(goals.points[rows], return_inverse=True)
+        points, which = np.unique(given[rows], return_inverse=True, axis=0)
         # The rim of a cell may be partway up the cliff that cuts the goal off.
-        ends = nearest(layer.surface, points, math.inf, among, at_centres=True)
+        ends = layer.shared.space.nearest(layer.surface, points, math.inf, among, at_centres=True)
         goals.points[rows], goals.nodes[rows] = ends.take(which)
     routes = plan_routes(order, starts, goals)
     for row in cut_off.tolist():

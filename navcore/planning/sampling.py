@@ -4,13 +4,33 @@ import numpy as np
 
 from navcore.arrays import Points
 from navcore.planning.layer import Layer
+from navcore.space import Level
 from navcore.terrain.places import Places, centres_of, on_firm_footing
 from navcore.terrain.surface import nodes_at
 
 _ROUNDS = 8
 
 
-def reachable_points(layer: Layer, start: Places, count: int, seed: int, within: float) -> Points:
+def reachable_points(layer: Layer, start: Places, count: int, seed: int, within: float) -> Places:
+    if isinstance(layer.shared.space, Level):
+        return _on_floors(layer, start, count, seed, within)
+    return Places(_on_terrain(layer, start, count, seed, within), np.zeros(count, np.int64))
+
+
+def _on_floors(layer: Layer, start: Places, count: int, seed: int, within: float) -> Places:
+    space, reach, random = layer.shared.space, layer.reach, np.random.default_rng(seed)
+    spots = space.centres(np.flatnonzero(reach.patches_joined_to(start.nodes[0])[reach.patches]))
+    # Off its centre, a wide body might overhang.
+    half = 0.0 if layer.clearance else 0.499 * layer.surface.cell_size
+    distances = np.linalg.norm(space.rows_of(spots) - space.rows_of(start), axis=1)
+    spots = spots.take(distances + half * 2**0.5 <= within)
+    if not len(spots.nodes):
+        return start.take(np.zeros(count, np.int64))
+    points, nodes = spots.take(random.integers(len(spots.nodes), size=count))
+    return Places(points + random.uniform(-half, half, (count, 2)) @ (1, 1j), nodes)
+
+
+def _on_terrain(layer: Layer, start: Places, count: int, seed: int, within: float) -> Points:
     """Draws from the map's rectangle and keeps what qualifies, which needs no look at the rest.
 
     If too little does, it lists the cells that qualify and draws from those.

@@ -1,6 +1,7 @@
 """Sums up links and cheapened areas as the `Shortcuts` that keep the landmarks' bounds true."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -26,6 +27,12 @@ def spot_round(patch: Patch, margin: int, heights: Floats32, potentials: Halves)
     highs, lows = np.zeros((2, 1, potentials.shape[1]), np.uint16)
     lows -= 1
     _widen_to_cover(patch.window, patch.cells, margin, heights, potentials, highs, lows)
+    return _frozen(Spots(highs, lows, np.full(1, ANY_REGION, np.int32)))
+
+
+def spot_of(potentials: Halves) -> Spots:
+    """One for the nodes that have these rows."""
+    highs, lows = potentials.max(axis=0, keepdims=True), potentials.min(axis=0, keepdims=True)
     return _frozen(Spots(highs, lows, np.full(1, ANY_REGION, np.int32)))
 
 
@@ -67,8 +74,7 @@ class Discounts:
     def least_factor(self) -> float:
         return min(self._factors.values(), default=1.0)
 
-    def update(self, surface: Surface, potentials: Halves, changed: Window, margin: int) -> None:
-        """`margin` is the longest step, in cells."""
+    def update(self, surface: Surface, changed: Window, spot_for: Callable[[Patch], Spots]) -> None:
         for top in range(changed.top // _BLOCK * _BLOCK, changed.bottom, _BLOCK):
             for left in range(changed.left // _BLOCK * _BLOCK, changed.right, _BLOCK):
                 block = Window(top, top + _BLOCK, left, left + _BLOCK).widened(
@@ -79,9 +85,7 @@ class Discounts:
                 self._factors.pop(place, None)
                 if extra.min() < 0:
                     self._factors[place] = 1 + float(extra.min())
-                    self.spots[place] = spot_round(
-                        Patch(block, extra < 0), margin, surface.heights, potentials
-                    )
+                    self.spots[place] = spot_for(Patch(block, extra < 0))
 
 
 def shortcuts_of(

@@ -22,11 +22,18 @@ Q_CURVE = "avoidance/curve.npy"
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Neighbours = Literal[8, 16]
+LevelPart = Literal["cells", "grades", "neighbours", "links", "link_seconds", "doors"]
+LinkKind = Literal["drop", "jump", "teleporter", "lift", "jump_pad"]
+Point = tuple[float, float, float]
 GraphPart = Literal["costs", "regions", "landmarks", "portals", "arcs", "trees", "bearings"]
 
 
 def graph_member(profile: str, part: GraphPart) -> str:
     return f"graph/{profile}/{part}.npy"
+
+
+def level_member(part: LevelPart) -> str:
+    return f"level/{part}.npy"
 
 
 def model_member(profile: str, model: str, part: str) -> str:
@@ -48,6 +55,31 @@ class TerrainInfo(msgspec.Struct, frozen=True):
     height_range: tuple[float, float]
     georeference: Georeference
     notes: list[str]  # what the bake assumed
+
+
+class Body(msgspec.Struct, frozen=True):
+    radius: Annotated[float, msgspec.Meta(ge=0)]
+    height: Positive
+    step: Annotated[float, msgspec.Meta(ge=0)]
+    steepest_floor: Positive  # rise over run
+
+
+class DoorInfo(msgspec.Struct, frozen=True):
+    centre: Point
+    size: Point
+    nodes: Annotated[int, msgspec.Meta(ge=0)]  # how many of the doors' nodes are its own
+
+
+class LevelInfo(msgspec.Struct, frozen=True):
+    """A level's `TerrainInfo` has one row, with a column for each node."""
+
+    shape: tuple[Count, Count]  # cells northwards and eastwards
+    origin: tuple[float, float]  # the centre of the south-west cell
+    up: Literal["y", "z"]  # in the source
+    body: Body  # that the floors were found for
+    links: Annotated[int, msgspec.Meta(ge=0)]
+    doors: dict[str, DoorInfo]
+    marks: list[tuple[str, Point]]
 
 
 class CoverInfo(msgspec.Struct, frozen=True):
@@ -113,6 +145,7 @@ class Manifest(Header, frozen=True):
     sources: dict[str, str]  # file name to SHA-256
     settings: dict[str, Any]
     terrain: TerrainInfo
+    level: LevelInfo | None
     cover: CoverInfo | None
     layers: Annotated[list[LayerInfo], msgspec.Meta(min_length=1)]
     stages: dict[str, Stage]

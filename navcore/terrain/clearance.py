@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navcore import checks, limits
+from navcore import limits
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.jit import inline, kernel
 from navcore.terrain.surface import Surface, is_open
@@ -16,13 +16,6 @@ def clearances_for(radii: Floats, cell_size: float) -> Ints:
     cells = np.maximum(np.ceil(radii / cell_size - 0.5 - 1e-9), 0).astype(np.int64)
     limits.CLEARANCE.check(int(cells.max(initial=0)))
     return cells
-
-
-def clearance_for(radius: float | None, cell_size: float) -> int:
-    if radius is None:
-        return 0
-    metres = checks.number(radius, "radius", 0, RADIUS_RANGE[1])
-    return int(clearances_for(np.array([metres]), cell_size)[0])
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Ints32
-from navcore.jit import inline
+from navcore.jit import inline, wide
 from navcore.jit.vectors import prefetch
 from navcore.search.flood import Flood, lower, new_flood
 from navcore.search.protocols import Arcs, new_arcs
@@ -22,13 +22,21 @@ COLUMN_STEPS = (1, 1, 0, -1, -1, -1, 0, 1, 2, 1, -1, -2, -2, -1, 1, 2)
 ROWS, COLUMNS = np.array(ROW_STEPS), np.array(COLUMN_STEPS)
 
 
+_NO_HEADS = np.zeros((0, 8), np.int32)
+_NO_HEADS.flags.writeable = False
+
+
 class Grid(NamedTuple):
-    """A `Graph`, and `Floodable`. Its node is row * columns + column."""
+    """A `Graph`, and `Floodable`. Its node is row * columns + column.
+
+    A level is one long row, and lists the `heads` of its arcs. So both share every compiled search.
+    """
 
     costs: Costs  # (cells, 8 or 16); infinite where there is no arc
     columns: int
     backwards: bool
     jumps: Jumps
+    heads: Ints32 = _NO_HEADS  # (nodes, 8), or NO_NODE
 
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         for arc in range(8):
@@ -91,7 +99,12 @@ def step_of(grid: Grid, arc: int) -> int:
 
 @inline
 def _arc_at(grid: Grid, node: int, arc: int) -> tuple[int, float]:
-    return _arc_to(grid, node, arc, node + step_of(grid, arc))
+    return _arc_to(grid, node, arc, _head_of(grid, node, arc))
+
+
+@inline
+def _head_of(grid: Grid, node: int, arc: int) -> int:
+    return wide(grid.heads[np.uint64(node), arc]) if len(grid.heads) else node + step_of(grid, arc)
 
 
 @inline
@@ -119,7 +132,7 @@ def arc_cost(grid: Grid, tail: int, head: int) -> float:
     for arc in range(8):  # On a map two cells wide, two arcs add the same, and one is infinite.
         least = min(
             least,
-            np.float64(grid.costs[tail, arc]) if step_of(grid, arc) == head - tail else math.inf,
+            np.float64(grid.costs[tail, arc]) if _head_of(grid, tail, arc) == head else math.inf,
         )
     for arc in range(8, grid.costs.shape[1]):
         other, cost = _leap_at(grid, tail, arc)

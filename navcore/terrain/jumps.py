@@ -29,6 +29,11 @@ class Crossings(NamedTuple):
     starts: Points
     ends: Points
     costs: Floats
+    start_nodes: Ints  # under those points, which only a level needs
+    end_nodes: Ints
+
+    def take(self, rows: Ints) -> "Crossings":
+        return Crossings._make(column[rows] for column in self)
 
 
 def jumps_of(tails: Ints, heads: Ints, costs: Floats) -> Jumps:

@@ -36,14 +36,14 @@ class Among(NamedTuple):
     wanted: Bools = np.zeros(0, np.bool_)  # by region
 
 
-_ANYWHERE = Among()
+ANYWHERE = Among()
 
 
 def nearest(
     surface: Surface,
     points: Points,
     reach: float,
-    among: Among = _ANYWHERE,
+    among: Among = ANYWHERE,
     at_centres: bool = False,
 ) -> Places:
     """The nearest open ground within `reach` metres. A point with none stays where it is.
@@ -86,7 +86,7 @@ def snap_pairs(
         np.concatenate((starts[:, :2], goals[:, :2])).ravel().view(np.complex128),
     )
     nodes = np.empty(2 * count, np.int64)
-    if _move_to_ground(surface, both, snap_distance(surface, reach), *_ANYWHERE, False, nodes):
+    if _move_to_ground(surface, both, snap_distance(surface, reach), *ANYWHERE, False, nodes):
         return Places(both[:count], nodes[:count]), Places(both[count:], nodes[count:])
     return snap(surface, starts, reach, "start"), snap(surface, goals, reach, "goal")
 

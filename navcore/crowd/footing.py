@@ -1,0 +1,178 @@
+"""What an agent stands on, and can walk to from there: terrain, or a level's floors."""
+
+import math
+from typing import NamedTuple, Protocol
+
+from navcore.arrays import Floats32
+from navcore.crowd.agents import Agent, gait_of
+from navcore.effort import slowdown
+from navcore.jit import helper, inline, interface, wide
+from navcore.level.floors import Floors, floor_under, height_of
+from navcore.level.walks import as_climbed, factor_of, grade_at, node_reached, node_towards
+from navcore.search.protocols import NO_NODE
+from navcore.terrain.lines import TOUCHING, avoids_holes, is_ground_between, line_cost
+from navcore.terrain.surface import Surface, height_at, is_open, open_node_at
+from navcore.terrain.underfoot import factor_along, slope_at, tilt_at
+
+
+@interface
+class Footing(Protocol):
+    """Headings are unit vectors, and every way is a straight one from the agent."""
+
+    @property
+    def surface(self) -> Surface: ...
+
+    def with_cover(self, factors: Floats32) -> "Footing": ...
+
+    def slope_under(self, agent: Agent, heading: complex) -> float: ...
+
+    def tilt_under(self, agent: Agent, heading: complex) -> float: ...
+
+    def factor_under(self, agent: Agent, heading: complex) -> float: ...
+
+    def is_ground_to(self, agent: Agent, spot: complex) -> bool:
+        """It may leave ground that was closed under it."""
+
+    def is_open_to(self, agent: Agent, spot: complex) -> bool:
+        """Whether nothing on the way is shut, though it may end off the map."""
+
+    def is_gentle_to(self, agent: Agent, spot: complex) -> bool: ...
+
+    def open_node_of(self, agent: Agent) -> int:
+        """NO_NODE if it is not on open ground."""
+
+    def node_near(self, agent: Agent, spot: complex) -> int:
+        """On a level, the last node on the way."""
+
+    def z_of(self, point: complex, node: int) -> float: ...
+
+    def storeys_to(self, agent: Agent, node: int, run: float) -> float:
+        """The height to a node that is `run` metres off, less what stairs there might climb."""
+
+    def drift_to(self, agent: Agent, spot: complex) -> float:
+        """Put one that heeds no walls there. Returns the ground's z, or NaN if there is none."""
+
+
+class TerrainFooting(NamedTuple):
+    surface: Surface
+
+    def with_cover(self, factors: Floats32) -> "TerrainFooting":
+        return TerrainFooting(_covered(self.surface, factors))
+
+    def slope_under(self, agent: Agent, heading: complex) -> float:
+        return slope_at(self.surface, agent.position, heading)
+
+    def tilt_under(self, agent: Agent, heading: complex) -> float:
+        return tilt_at(self.surface, agent.position, heading)
+
+    def factor_under(self, agent: Agent, heading: complex) -> float:
+        return factor_along(self.surface, agent.position, heading)
+
+    def is_ground_to(self, agent: Agent, spot: complex) -> bool:
+        return is_ground_between(self.surface, agent.position, spot)
+
+    def is_open_to(self, agent: Agent, spot: complex) -> bool:
+        return avoids_holes(self.surface, agent.position, spot, TOUCHING)
+
+    def is_gentle_to(self, agent: Agent, spot: complex) -> bool:
+        return line_cost(self.surface, gait_of(agent), agent.position, spot, False) < math.inf
+
+    def open_node_of(self, agent: Agent) -> int:
+        return open_node_at(self.surface, agent.position)
+
+    def node_near(self, agent: Agent, spot: complex) -> int:
+        return wide(NO_NODE)
+
+    def z_of(self, point: complex, node: int) -> float:
+        return height_at(self.surface, point)
+
+    def storeys_to(self, agent: Agent, node: int, run: float) -> float:
+        return 0.0
+
+    def drift_to(self, agent: Agent, spot: complex) -> float:
+        agent.position = spot
+        return height_at(self.surface, spot)
+
+
+class LevelFooting(NamedTuple):
+    surface: Surface
+    floors: Floors
+
+    def with_cover(self, factors: Floats32) -> "LevelFooting":
+        return LevelFooting(_covered(self.surface, factors), self.floors)
+
+    def slope_under(self, agent: Agent, heading: complex) -> float:
+        return as_climbed(grade_at(self.floors, wide(agent.node), heading))
+
+    def tilt_under(self, agent: Agent, heading: complex) -> float:
+        return 0.0
+
+    def factor_under(self, agent: Agent, heading: complex) -> float:
+        return factor_of(self.surface, wide(agent.node))
+
+    def is_ground_to(self, agent: Agent, spot: complex) -> bool:
+        here = wide(agent.node)
+        return node_reached(self.floors, self.surface, here, agent.position, spot) != NO_NODE
+
+    def is_open_to(self, agent: Agent, spot: complex) -> bool:
+        return self.is_ground_to(agent, spot)
+
+    def is_gentle_to(self, agent: Agent, spot: complex) -> bool:
+        return True
+
+    def open_node_of(self, agent: Agent) -> int:
+        return wide(agent.node if is_open(self.surface, 0, wide(agent.node)) else NO_NODE)
+
+    def node_near(self, agent: Agent, spot: complex) -> int:
+        return node_towards(self.floors, wide(agent.node), agent.position, spot)
+
+    def z_of(self, point: complex, node: int) -> float:
+        return height_of(self.floors, node)
+
+    def storeys_to(self, agent: Agent, node: int, run: float) -> float:
+        if node == NO_NODE:
+            return 0.0
+        rise = abs(height_of(self.floors, node) - agent.height)
+        return rise if rise > self.floors.stature / 2 + run else 0.0
+
+    def drift_to(self, agent: Agent, spot: complex) -> float:
+        agent.position, node = spot, floor_under(self.floors, spot, agent.height)
+        # Beside a wall or a ledge there may be no node on its own storey, but one far below.
+        if node == NO_NODE or agent.height - height_of(self.floors, node) > self.floors.stature:
+            return math.nan
+        agent.node = node
+        return height_of(self.floors, node)
+
+
+@inline
+def _covered(surface: Surface, factors: Floats32) -> Surface:
+    heights, size, has_holes, closed, surcharges, _ = surface
+    return Surface(heights, size, has_holes, closed, surcharges, factors)
+
+
+@inline
+def pace_on(footing: Footing, agent: Agent, heading: complex, slope: float) -> float:
+    """Horizontal speed. Where a route's ends force a slope past the limit, it is the limit's."""
+    pace = agent.speed
+    if footing.surface.factors.size:
+        pace /= footing.factor_under(agent, heading)
+    if slope == 0:
+        return pace
+    slope = min(max(slope, -agent.max_down), agent.max_up)
+    return pace / slowdown(wide(agent.speed_model), agent.critical_slope, slope)
+
+
+@inline
+def pace_along(footing: Footing, agent: Agent, heading: complex) -> float:
+    return pace_on(footing, agent, heading, footing.slope_under(agent, heading))
+
+
+@helper
+def is_walkable(agent: Agent, footing: Footing, spot: complex) -> bool:
+    """In a straight line, and within its slope limits."""
+    return footing.is_ground_to(agent, spot) and footing.is_gentle_to(agent, spot)
+
+
+@inline
+def step_to(agent: Agent, footing: Footing, spot: complex) -> None:
+    agent.node, agent.position = footing.node_near(agent, spot), spot

@@ -1,0 +1,58 @@
+"""The ground on which a detour is sought: terrain as it is, or the floors round an agent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Ints, Ints32, Points
+from navcore.level.charts import REACH, chart_round
+from navcore.level.floors import Floors, centres_of
+from navcore.level.walks import walk_lines
+from navcore.planning.layer import Layer
+from navcore.planning.level_layer import LevelLayer
+from navcore.search.protocols import NO_NODE
+from navcore.terrain.places import Places
+from navcore.terrain.surface import Surface, as_baked
+
+
+class Chart(NamedTuple):
+    ground: Surface
+    roomy: Surface  # closed where the body has no clearance
+    corner: complex = 0.0j  # the origin of both
+    nodes: Ints32 | None = None  # by cell, on a level
+
+    def nodes_at(self, points: Points) -> Ints:
+        if self.nodes is None:
+            return np.full(len(points), NO_NODE)
+        at = (points - self.corner) / self.ground.cell_size
+        east, north = np.rint([at.real, at.imag]).clip(0, 2 * REACH).astype(np.int64)
+        return self.nodes[-1 - north, east].astype(np.int64)
+
+    def holds(self, spots: Places) -> Bools:
+        """Whether each is on the storey that the chart has there."""
+        return np.asarray((self.nodes_at(spots.points) == spots.nodes) | (spots.nodes == NO_NODE))
+
+
+def chart_for(layer: Layer, node: int) -> Chart:
+    if not isinstance(layer, LevelLayer):
+        return Chart(layer.ground, layer.surface)
+    nodes, size = chart_round(layer.floors, node), layer.surface.cell_size
+    is_floor = nodes != NO_NODE
+    if layer.ground.factors.size:
+        is_floor &= np.isfinite(layer.ground.factors[0, nodes])
+    heights = np.where(is_floor, np.float32(0), np.float32("nan"))
+    heights.flags.writeable = False
+    ground, roomy = (
+        Surface(heights, size, True, closed[0, nodes] if closed.size else closed)
+        for closed in (layer.ground.closed, layer.surface.closed)
+    )
+    corner = centres_of(layer.floors, np.array([node]))[0] - REACH * size * (1 + 1j)
+    return Chart(ground, roomy, complex(corner), nodes)
+
+
+def nodes_before(layer: Layer, corners: Places, points: Points) -> Ints:
+    """Under points that lie on the legs that end at these corners."""
+    if not isinstance(layer, LevelLayer):
+        return np.full(len(points), NO_NODE)
+    floors: Floors = layer.floors
+    return walk_lines(floors, as_baked(layer.ground), corners.nodes, corners.points, points)[1]

@@ -1,0 +1,51 @@
+"""The nodes on which a body would touch a shape."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Ints
+from navcore.errors import InputError
+from navcore.level.floors import Floors, centres_of
+from navcore.shapes import Outline
+from navcore.terrain.areas import Patch
+from navcore.terrain.window import Window
+
+
+def patch_of_nodes(nodes: Ints) -> Patch:
+    first, stop = int(nodes.min()), int(nodes.max()) + 1
+    marks = np.zeros((1, stop - first), np.bool_)
+    marks[0, nodes - first] = True
+    return Patch(Window(0, 1, first, stop), marks)
+
+
+def nodes_of(patch: Patch) -> Ints:
+    return patch.window.left + np.flatnonzero(patch.cells)
+
+
+def nodes_in_rows(floors: Floors, south: int, north: int) -> tuple[int, int]:
+    """The first and the stop, for the rows from one to the other."""
+    first, stop = floors.firsts[np.clip([south, north + 1], 0, floors.rows) * floors.columns]
+    return int(first), int(stop)
+
+
+def patch_under(floors: Floors, outline: Outline, radius: float) -> Patch:
+    import shapely
+
+    edges, reach = outline.placed, outline.reach + radius + floors.cell_size / math.sqrt(2)
+    norths = (edges.imag - floors.origin.imag) / floors.cell_size
+    margin = reach / floors.cell_size
+    rows = math.floor(norths.min() - margin), math.ceil(norths.max() + margin)
+    nodes = np.arange(*nodes_in_rows(floors, *rows))
+    feet = floors.heights[nodes]
+    nodes = nodes[(outline.underside < feet + floors.stature) & (feet < outline.top)]
+    if outline.reach:
+        nodes = nodes[np.abs(centres_of(floors, nodes) - outline.origin) < reach]
+    else:
+        lines = shapely.node(shapely.multilinestrings(np.stack([edges.real, edges.imag], axis=2)))
+        area = shapely.union(shapely.build_area(lines).buffer(reach), lines.buffer(reach))
+        centres = centres_of(floors, nodes)
+        nodes = nodes[shapely.contains_xy(area, centres.real, centres.imag)]
+    if not len(nodes):
+        raise InputError("the area touches no floor of this level")
+    return patch_of_nodes(nodes)

@@ -1,0 +1,156 @@
+"""Puts callers' points on the floors."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Ints, Ints32, Points
+from navcore.jit import helper, inline, kernel, wide
+from navcore.level.floors import (
+    Floors,
+    centre_of,
+    centres_of,
+    floor_under,
+    height_of,
+    in_cells,
+    nodes_in,
+)
+from navcore.level.walks import node_reached
+from navcore.plane import as_points, norm
+from navcore.search.protocols import NO_NODE
+from navcore.terrain.places import Among, Places
+from navcore.terrain.surface import Surface, is_open
+
+_INSET = 1e-3  # of a cell, clear of any rounding at a square's edge
+_LEEWAY = 1e-3  # m, for heights in single precision
+_ABOVE, _BELOW = 1.5, 0.5  # A point is more likely over its floor than under it.
+
+
+def heights_given(rows: Floats) -> Floats:
+    """NaN where points have no z."""
+    return np.array(rows[:, 2]) if rows.shape[1] == 3 else np.full(len(rows), np.nan)
+
+
+def nearest(
+    floors: Floors, surface: Surface, rows: Floats, reach: float, among: Among, at_centres: bool
+) -> Places:
+    """The nearest open floor within `reach` metres. A point with none stays where it is."""
+    points, nodes = as_points(rows), np.empty(len(rows), np.int64)
+    half = 0.0 if at_centres else 0.5 - _INSET
+    _move_to_floors(floors, surface, *among, points, heights_given(rows), reach, half, nodes)
+    return Places(points, nodes)
+
+
+@kernel
+def _move_to_floors(
+    floors: Floors,
+    surface: Surface,
+    patches: Ints32,
+    wanted: Bools,
+    points: Points,
+    heights: Floats,
+    reach: float,
+    half: float,
+    nodes: Ints,
+) -> None:
+    among = Among(patches, wanted)
+    for i in range(len(points)):
+        point, z = complex(points[i]), heights[i]
+        node = floor_under(floors, point, z)
+        is_on_it = node != NO_NODE and _qualifies(surface, among, node)
+        if not is_on_it or abs(z - height_of(floors, node)) > min(reach, floors.stature) + _LEEWAY:
+            node = _nearest_node(floors, surface, among, point, z, reach + _LEEWAY)
+        nodes[i] = node
+        if node != NO_NODE:
+            points[i] = _within_square(floors, node, point, half)
+
+
+@inline
+def _qualifies(surface: Surface, among: Among, node: int) -> bool:
+    return is_open(surface, 0, node) and (
+        not len(among.wanted) or among.wanted[among.regions[node]]
+    )
+
+
+@inline
+def _within_square(floors: Floors, node: int, point: complex, half: float) -> complex:
+    centre, most = centre_of(floors, node), half * floors.cell_size
+    return complex(
+        min(max(point.real, centre.real - most), centre.real + most),
+        min(max(point.imag, centre.imag - most), centre.imag + most),
+    )
+
+
+@inline
+def _span(at: float, cells: float, count: int) -> range:
+    return range(int(min(max(at - cells, 0.0), count)), int(min(max(at + cells + 2, 0.0), count)))
+
+
+@helper
+def _nearest_node(
+    floors: Floors, surface: Surface, among: Among, point: complex, z: float, reach: float
+) -> int:
+    """It looks in ever larger squares."""
+    at, best, least, metres = in_cells(floors, point), wide(NO_NODE), math.inf, floors.cell_size
+    whole = (norm(at) + floors.rows + floors.columns) * floors.cell_size
+    while True:
+        for north in _span(at.imag, metres / floors.cell_size, floors.rows):
+            for east in _span(at.real, metres / floors.cell_size, floors.columns):
+                for node in nodes_in(floors, east, north):
+                    run = norm(_within_square(floors, node, point, 0.5) - point)
+                    rise = 0.0 if math.isnan(z) else height_of(floors, node) - z
+                    score = norm(complex(run, rise * (_ABOVE if rise > 0 else _BELOW)))
+                    is_better = score < least and norm(complex(run, rise)) <= reach
+                    if is_better and _qualifies(surface, among, node):
+                        best, least = node, score
+        if metres >= min(least, reach, whole):
+            return best
+        metres = min(2 * metres, least, reach)
+
+
+def floors_under(floors: Floors, rows: Floats) -> Places:
+    points, nodes = as_points(rows), np.empty(len(rows), np.int64)
+    _find_floors(floors, points, heights_given(rows), nodes)
+    return Places(points, nodes)
+
+
+@kernel
+def _find_floors(floors: Floors, points: Points, heights: Floats, nodes: Ints) -> None:
+    for i in range(len(points)):
+        nodes[i] = floor_under(floors, complex(points[i]), heights[i])
+
+
+def within_sight(
+    floors: Floors, ground: Surface, roomy: Surface, spots: Places, cells: int
+) -> Ints:
+    """For each place, the nearest open node of `roomy` that a straight walk on `ground` reaches."""
+    nodes = spots.nodes.astype(np.int64)
+    _find_in_sight(floors, ground, roomy, spots.points, cells, nodes)
+    return nodes
+
+
+@kernel
+def _find_in_sight(
+    floors: Floors, ground: Surface, roomy: Surface, points: Points, cells: int, nodes: Ints
+) -> None:
+    for i in range(len(points)):
+        here, point, least, reach = nodes[i], complex(points[i]), math.inf, 1
+        if here == NO_NODE or is_open(roomy, 0, here):
+            continue
+        nodes[i], at = NO_NODE, in_cells(floors, point)
+        while nodes[i] == NO_NODE and reach <= cells:
+            for north in _span(at.imag, reach, floors.rows):
+                for east in _span(at.real, reach, floors.columns):
+                    for node in nodes_in(floors, east, north):
+                        centre = centre_of(floors, node)
+                        is_better = is_open(roomy, 0, node) and norm(centre - point) < least
+                        if is_better and node_reached(floors, ground, here, point, centre) == node:
+                            nodes[i], least = node, norm(centre - point)
+            reach = max(min(2 * reach, cells), reach + 1)
+
+
+def short_of(floors: Floors, spots: Places) -> Places:
+    """Points on the edges of their squares, moved just inside."""
+    centres, most = centres_of(floors, spots.nodes), (0.5 - _INSET) * floors.cell_size
+    offsets = (spots.points - centres).view(np.float64).clip(-most, most).view(np.complex128)
+    return Places(centres + offsets, spots.nodes)

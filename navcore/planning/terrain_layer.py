@@ -1,0 +1,129 @@
+"""A layer of terrain."""
+
+from functools import cached_property
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Ints, Ints32
+from navcore.hierarchy.guide import Bearings
+from navcore.hierarchy.sweeps import TILE
+from navcore.hierarchy.tiles import Tiles, repair_tiles
+from navcore.planning.layer import Layer
+from navcore.planning.on_terrain import OnTerrain
+from navcore.planning.reach import Reach
+from navcore.planning.shortcuts import spot_round
+from navcore.search.landmarks import Spots
+from navcore.search.protocols import NO_NODE
+from navcore.terrain.areas import Patch
+from navcore.terrain.clearance import close_tight_cells
+from navcore.terrain.costs import fill_costs
+from navcore.terrain.grid import Grid, grid_of
+from navcore.terrain.lines import line_costs
+from navcore.terrain.places import Places, centres_of, on_firm_footing, within_sight
+from navcore.terrain.regions import arcs_between, label_regions, mend_regions, survey
+from navcore.terrain.surface import as_baked, open_cells
+from navcore.terrain.window import Window, whole
+
+
+class TerrainLayer(Layer):
+    @cached_property
+    def _unused_region(self) -> int:
+        return self.info.graph.regions
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        return self._parts.tiles()
+
+    @cached_property
+    def bearings(self) -> Bearings:
+        return self._parts.bearings()
+
+    @cached_property
+    def reach(self) -> Reach:
+        jumps = self._links[0]
+        if self.gait.is_reversible:
+            return Reach(self.regions, self._unused_region, jumps.tails, jumps.heads)
+        patches, count, tails, heads = self._patches
+        return Reach(patches, count, np.append(tails, jumps.tails), np.append(heads, jumps.heads))
+
+    @cached_property
+    def _patches(self) -> tuple[Ints32, int, Ints, Ints]:
+        """By cell; their number; and the one-way arcs between them."""
+        patches = np.empty(self.shape, np.int32)
+        count = label_regions(self.surface, self.costs, patches, two_way=True)
+        return patches.ravel(), count, *arcs_between(self.costs, patches)
+
+    @cached_property
+    def shaper(self) -> OnTerrain:
+        return OnTerrain(self.ground, self.surface, self.gait, self.graph, self.crossings)
+
+    def cells_for(self, places: Places, escape: int = 0) -> Ints:
+        ground, points, cells = self.ground, places.points, max(2 * self.clearance + 1, escape)
+        nodes = within_sight(ground, self.surface, self.gait, points, cells)
+        if ground.closed.size and not escape:
+            nodes[within_sight(ground, ground, self.gait, points, 0) == NO_NODE] = NO_NODE
+        return nodes
+
+    def enter(self, places: Places) -> Places:
+        if not self.clearance:
+            return places
+        return Places(places.points, np.where(places.nodes < 0, NO_NODE, self.cells_for(places)))
+
+    def on_firm_footing(self, places: Places) -> Places:
+        return on_firm_footing(self.surface, self.gait, places)
+
+    def spot_round(self, patch: Patch, margin: int) -> Spots:
+        return spot_round(patch, margin, self.surface.heights, self.potentials)
+
+    def plan_of(self, patch: Patch) -> tuple[Bools, complex]:
+        corner = complex(patch.window.left, self.shape[0] - patch.window.bottom)
+        return patch.cells, corner * self.surface.cell_size
+
+    def read_editable(self) -> None:
+        super().read_editable()
+        _ = self.tiles
+
+    def _on_foot(self) -> Grid:
+        return grid_of(self.costs)
+
+    def _costs_from_centres(self, places: Places, outward: bool) -> Floats:
+        ends = centres_of(self.surface, places.nodes), places.points
+        return line_costs(self.surface, self.gait, *ends[:: 1 if outward else -1])
+
+    def repair(self, changed: Window, reshaped: bool) -> None:
+        self.refresh()
+        if reshaped and self.clearance:
+            changed = changed.widened(self.clearance, self.shape)
+            close_tight_cells(self.ground, self.clearance, changed, self._tight)
+        if reshaped:
+            vars(self).pop("_patches", None)
+        changed = changed.widened(self.longest_step, self.shape)
+        regions = self.regions.reshape(self.shape)
+        surveyed = survey(self.costs, regions, changed) if reshaped else None
+        fill_costs(self.surface, self.gait, changed, self.costs)
+        if surveyed is not None:
+            self._unused_region = mend_regions(
+                self.surface, self.costs, regions, changed, surveyed, self._unused_region
+            )
+        repair_tiles(self.tiles, self.costs, [changed], 1)
+
+    def _make_room(self) -> None:
+        """It mends only the tiles that differ."""
+        ground = self.ground
+        close_tight_cells(ground, self.clearance, whole(self.shape), self._tight)
+        as_it_was = as_baked(ground)._replace(factors=ground.factors)
+        differs = (self._tight != 0) & open_cells(as_it_was, whole(self.shape))
+        if self.surface.surcharges.size:
+            differs |= self.surface.surcharges != 0
+        for axis in (0, 1):
+            differs = np.logical_or.reduceat(differs, np.arange(0, self.shape[axis], TILE), axis)
+        windows = [
+            Window(top, top + TILE, left, left + TILE).widened(self.longest_step, self.shape)
+            for top, left in (TILE * np.argwhere(differs)).tolist()
+        ]
+        for window in windows:
+            fill_costs(self.surface, self.gait, window, self.costs)
+        self._unused_region = label_regions(
+            self.surface, self.costs, self.regions.reshape(self.shape)
+        )
+        repair_tiles(self.tiles, self.costs, windows, 1)

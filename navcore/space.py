@@ -1,0 +1,189 @@
+"""Where callers' points and shapes lie: on terrain, or on a level's floors."""
+
+import math
+
+import numpy as np
+
+from navcore import checks, limits
+from navcore.arrays import Bools, Floats, Ints, Points
+from navcore.errors import InputError
+from navcore.level import places as on_floors
+from navcore.level.areas import patch_under
+from navcore.level.floors import Floors, centres_of, heights_of
+from navcore.level.walks import walk_lines
+from navcore.mobility import Gait
+from navcore.plane import as_points, as_rows
+from navcore.shapes import Outline, heights_spanned, outline
+from navcore.terrain import places
+from navcore.terrain.areas import Patch, patch_of
+from navcore.terrain.clearance import clearances_for
+from navcore.terrain.places import ANYWHERE, Among, Places
+from navcore.terrain.rays import cast_rays
+from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at, open_cells
+from navcore.terrain.window import whole
+
+
+class Terrain:
+    """Points are (N, 2) or (N, 3) rows. A `surface` says what is open."""
+
+    def __init__(self, ground: Surface) -> None:
+        self._bare = as_baked(ground)
+
+    def nearest(
+        self,
+        surface: Surface,
+        rows: Floats,
+        reach: float,
+        among: Among = ANYWHERE,
+        at_centres: bool = False,
+    ) -> Places:
+        return places.nearest(surface, as_points(rows), reach, among, at_centres)
+
+    def snap(self, surface: Surface, rows: Floats, reach: float | None, name: str) -> Places:
+        return places.snap(surface, rows, reach, name)
+
+    def snap_pairs(
+        self, surface: Surface, starts: Floats, goals: Floats, reach: float | None
+    ) -> tuple[Places, Places]:
+        return places.snap_pairs(surface, starts, goals, reach)
+
+    def snap_distance(self, given: float | None) -> float:
+        return places.snap_distance(self._bare, given)
+
+    def under(self, rows: Floats) -> Places:
+        points = as_points(rows)
+        return Places(points, nodes_at(self._bare, points))
+
+    def centres(self, nodes: Ints) -> Places:
+        return Places(places.centres_of(self._bare, nodes), nodes)
+
+    def rows_of(self, spots: Places) -> Floats:
+        """With the ground's z."""
+        return as_rows(spots.points, heights_at(self._bare, spots.points))
+
+    def cast_rays(
+        self, surface: Surface, gait: Gait, starts: Places, ends: Floats
+    ) -> tuple[Bools, Places]:
+        clear, reached = cast_rays(surface, gait, starts.points, as_points(ends))
+        return clear, Places(reached, starts.nodes)
+
+    def clearances_for(self, radii: Floats) -> Ints:
+        return clearances_for(radii, self._bare.cell_size)
+
+    def outline_of(self, shape: object) -> Outline:
+        return outline(shape)
+
+    def patch_of(self, shape: object) -> Patch:
+        return patch_of(self._bare, shape)
+
+    def holds(self, spots: Places) -> bool:
+        """Whether kernels can trust these places, which came from a file."""
+        (rows, columns), at = self._bare.heights.shape, spots.points / self._bare.cell_size
+        return _are_within(at, rows, columns)
+
+
+class Level:
+    """The same. Here a place keeps its node even where that is closed, since it names the storey."""
+
+    def __init__(self, ground: Surface, floors: Floors, radius: float) -> None:
+        self.floors, self._bare, self._radius = floors, as_baked(ground), radius
+
+    def nearest(
+        self,
+        surface: Surface,
+        rows: Floats,
+        reach: float,
+        among: Among = ANYWHERE,
+        at_centres: bool = False,
+    ) -> Places:
+        found = on_floors.nearest(self.floors, surface, rows, reach, among, at_centres)
+        return self._unambiguous(rows, found)
+
+    def snap(self, surface: Surface, rows: Floats, reach: float | None, name: str) -> Places:
+        reach = self.snap_distance(reach)
+        spots = self.nearest(surface, rows, reach)
+        if len(rows) and spots.nodes.min() < 0:
+            shut = np.flatnonzero(spots.nodes < 0)
+            spots.points[shut], spots.nodes[shut] = self.nearest(self._bare, rows[shut], reach)
+            for lost in np.flatnonzero(spots.nodes < 0)[:1]:
+                which = f"{name} {lost}" if len(rows) > 1 else f"the {name}"
+                raise InputError(
+                    f"{which} at {_shown(rows[lost])} is off the map: there is no floor within "
+                    f"{reach:g} m. Points are local metres with z up; `to_local` converts the source's"
+                )
+        return spots
+
+    def snap_pairs(
+        self, surface: Surface, starts: Floats, goals: Floats, reach: float | None
+    ) -> tuple[Places, Places]:
+        return self.snap(surface, starts, reach, "start"), self.snap(surface, goals, reach, "goal")
+
+    def snap_distance(self, given: float | None) -> float:
+        return self.floors.stature if given is None else checks.distance(given, "snap")
+
+    def under(self, rows: Floats) -> Places:
+        return self._unambiguous(rows, on_floors.floors_under(self.floors, rows))
+
+    def centres(self, nodes: Ints) -> Places:
+        return Places(centres_of(self.floors, nodes), nodes)
+
+    def rows_of(self, spots: Places) -> Floats:
+        return as_rows(spots.points, heights_of(self.floors, spots.nodes))
+
+    def cast_rays(
+        self, surface: Surface, gait: Gait, starts: Places, ends: Floats
+    ) -> tuple[Bools, Places]:
+        floors, points = self.floors, as_points(ends)
+        shares, nodes = walk_lines(floors, surface, starts.nodes, starts.points, points)
+        is_shut = ~open_cells(surface, whole(surface.heights.shape))[0, starts.nodes]
+        shares[is_shut], nodes[is_shut] = 0, starts.nodes[is_shut]
+        reached = Places(starts.points + (points - starts.points) * shares, nodes)
+        is_elsewhere = (
+            np.abs(on_floors.heights_given(ends) - floors.heights[nodes]) > floors.stature
+        )
+        return (shares == 1) & ~is_elsewhere, on_floors.short_of(floors, reached)
+
+    def clearances_for(self, radii: Floats) -> Ints:
+        """The floors leave room for the body that they were found for."""
+        cells = np.ceil((radii - self._radius) / self.floors.cell_size - 1e-6).clip(0)
+        limits.CLEARANCE.check(int(cells.max(initial=0)))
+        return np.asarray(cells, np.int64)
+
+    def outline_of(self, shape: object) -> Outline:
+        flat = outline(shape)
+        underside, top = heights_spanned(shape, self.floors.stature / 2)
+        return flat._replace(underside=underside, top=top)
+
+    def patch_of(self, shape: object) -> Patch:
+        return patch_under(self.floors, self.outline_of(shape), self._radius)
+
+    def holds(self, spots: Places) -> bool:
+        floors = self.floors
+        at = (spots.points - floors.origin) / floors.cell_size
+        has_nodes = ((spots.nodes >= 0) & (spots.nodes < len(floors.cells))).all()
+        return bool(has_nodes) and _are_within(at, floors.rows, floors.columns)
+
+    def _unambiguous(self, rows: Floats, spots: Places) -> Places:
+        if rows.shape[1] == 3 and not math.isnan(rows[:, 2].sum()):
+            return spots
+        floors, lacks_z = self.floors, np.isnan(on_floors.heights_given(rows)) & (spots.nodes >= 0)
+        cells = floors.cells[spots.nodes] @ (1, floors.columns)
+        for row in np.flatnonzero(lacks_z & (floors.firsts[cells + 1] > floors.firsts[cells] + 1)):
+            heights = floors.heights[floors.firsts[cells[row]] : floors.firsts[cells[row] + 1]]
+            raise InputError(
+                f"there are floors at z = {', '.join(f'{z:.4g}' for z in heights[:8])} at "
+                f"{_shown(rows[row])}; give the point a z"
+            )
+        return spots
+
+
+Space = Terrain | Level
+
+
+def _are_within(cells: Points, rows: int, columns: int) -> bool:
+    x, y = cells.real, cells.imag
+    return bool(((x >= -1) & (x <= columns) & (y >= -1) & (y <= rows)).all())
+
+
+def _shown(row: Floats) -> str:
+    return f"({', '.join(f'{value:.10g}' for value in row[np.isfinite(row)])})"
