@@ -1,0 +1,1 @@
+"""3D levels: their files, and the floors in them."""
