@@ -1,0 +1,100 @@
+"""The surfaces of a glTF or GLB scene, each where its nodes put it."""
+
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import trimesh
+
+from navcore import InputError, NavError
+from navcore.arrays import Floats, Ints
+from navcore_bake.level.limits import LEVEL_TRIANGLES
+from navcore_bake.level.pak import LEVEL_BYTES
+
+# trimesh passes over these, and the level would come out with parts missing.
+_UNREAD = {
+    "KHR_draco_mesh_compression": "Draco compression",
+    "EXT_meshopt_compression": "meshopt compression",
+    "KHR_meshopt_compression": "meshopt compression",
+    "EXT_mesh_gpu_instancing": "GPU instances",
+}
+_FAN = 6
+
+
+def read_gltf(path: Path) -> tuple[Floats, Ints, list[Path]]:
+    """Vertices, triangles, and the other files that were read."""
+    content = _read(path)
+    try:
+        is_binary = content.startswith(b"glTF")
+        text = content[20 : 20 + int.from_bytes(content[12:16], "little")] if is_binary else content
+        header = json.loads(text)
+        _check(path, header)
+        files = _side_files(path, header)
+        scene = trimesh.load_scene(
+            io.BytesIO(content if is_binary else json.dumps(header).encode()),
+            file_type="glb" if is_binary else "gltf",
+            resolver={uri: _read(file) for uri, file in files.items()},
+            skip_materials=True,
+        )
+        return *_placed(scene), list(files.values())
+    except (NavError, MemoryError):
+        raise
+    except Exception:  # trimesh raises whatever a damaged file happens to trip
+        raise InputError(f"{path} is truncated or corrupt, or is not glTF 2") from None
+
+
+def _read(path: Path) -> bytes:
+    try:
+        LEVEL_BYTES.check(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot open {path}: {error.strerror}") from None
+
+
+def _check(path: Path, header: dict[str, Any]) -> None:
+    used = header.get("extensionsUsed", []) + header.get("extensionsRequired", [])
+    unread = [_UNREAD[name] for name in used if name in _UNREAD]
+    accessors = header.get("accessors", [])
+    for part in (part for mesh in header.get("meshes", []) for part in mesh["primitives"]):
+        positions = accessors[part["attributes"]["POSITION"]]
+        unread += ["triangle fans"] * (part.get("mode") == _FAN)
+        unread += ["sparse positions"] * ("sparse" in positions)
+        unread += ["normalised positions"] * bool(positions.get("normalized"))
+    if unread:
+        raise InputError(f"{path} has {unread[0]}, which navcore cannot read; export it without")
+    LEVEL_BYTES.check(max((accessor["count"] * 4 for accessor in accessors), default=0))
+
+
+def _side_files(path: Path, header: dict[str, Any]) -> dict[str, Path]:
+    """Buffers in files of their own. A scene from elsewhere can name nothing but its own folder."""
+    files = {}
+    for uri in (buffer.get("uri", "data:") for buffer in header.get("buffers", [])):
+        if uri.startswith("data:"):
+            continue
+        name = unquote(uri).replace("\\", "/")
+        if re.match(r"/|[A-Za-z][\w+.-]*:", name) or ".." in name.split("/"):
+            raise InputError(
+                f"{path} keeps its geometry at {uri[:100]!r}, outside its own folder; "
+                "put that beside it, or export it as .glb"
+            )
+        files[uri] = path.parent / name
+    return files
+
+
+def _placed(scene: Any) -> tuple[Floats, Ints]:
+    instances = [scene.graph[node] for node in scene.graph.nodes_geometry]
+    meshes = [(matrix, scene.geometry.get(name)) for matrix, name in instances]
+    meshes = [(matrix, mesh) for matrix, mesh in meshes if isinstance(mesh, trimesh.Trimesh)]
+    LEVEL_TRIANGLES.check(sum(max(len(mesh.faces), len(mesh.vertices) // 3) for _, mesh in meshes))
+    vertices, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
+    for matrix, mesh in meshes:
+        faces = np.arange(len(mesh.vertices))[mesh.faces]  # fails on an index out of range
+        is_mirrored = np.linalg.det(matrix[:3, :3]) < 0
+        triangles.append(count + (faces[:, ::-1] if is_mirrored else faces))
+        vertices.append(np.asarray(mesh.vertices) @ matrix[:3, :3].T + matrix[:3, 3])
+        count += len(mesh.vertices)
+    return np.concatenate(vertices), np.concatenate(triangles)

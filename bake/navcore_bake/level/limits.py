@@ -1,0 +1,7 @@
+"""How large a level may be."""
+
+from navcore.limits import Limit
+
+LEVEL_TRIANGLES = Limit("NAVCORE_MAX_LEVEL_TRIANGLES", 10_000_000, "triangles in one level")
+LEVEL_PATCHES = Limit("NAVCORE_MAX_LEVEL_PATCHES", 60_000_000, "patches of surface in one level")
+LEVEL_NODES = Limit("NAVCORE_MAX_LEVEL_NODES", 20_000_000, "squares of floor in one level")

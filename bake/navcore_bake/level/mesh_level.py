@@ -1,0 +1,94 @@
+"""Finds the floors of a level that is only triangles."""
+
+import math
+
+import numpy as np
+
+from navcore import InputError
+from navcore.arrays import Floats, Ints
+from navcore_bake.level.columns import build_columns
+from navcore_bake.level.flights import find_drops, find_jumps
+from navcore_bake.level.floorplan import Body, Floorplan
+from navcore_bake.level.floors import eroded, find_floors
+from navcore_bake.level.grid import grid_round
+from navcore_bake.level.hidden import find_hidden
+from navcore_bake.level.settings import Settings
+from navcore_bake.level.survey import Survey
+from navcore_bake.level.thinning import worthwhile
+
+_USUAL_CELLS = 4_000_000  # past which the default cell grows
+_LEAST_ISLAND = 1.0  # m², unless a link both leads there and leaves
+
+
+def mesh_floorplan(
+    vertices: Floats,
+    triangles: Ints,
+    settings: Settings,
+    cell_size: float | None,
+    hashes: dict[str, str],
+) -> Floorplan:
+    """`vertices` are as the source has them."""
+    if settings.frame.up == "y":
+        vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)
+    vertices = vertices * settings.frame.scale
+    corners = vertices[triangles]
+    doubts = _doubts(corners, settings)
+    size = cell_size or _usual_cell_size(corners, settings.body)
+    survey = _survey(corners, settings, size)
+    if not len(survey.floors.cells):
+        advice = " ".join(doubts) or "Check --up, --scale, --radius and --height."
+        raise InputError(f"the level has no floor that the body fits on\n{advice}")
+    if not cell_size and size > _finest(settings.body):
+        doubts.append(f"Cells are {size:g} m as the level is large; --cell-size sets finer ones.")
+    survey = survey._replace(notes=doubts + survey.notes)
+    return survey.floorplan(settings, vertices, triangles, hashes)
+
+
+def _survey(corners: Floats, settings: Settings, size: float) -> Survey:
+    columns = build_columns(corners, grid_round(corners, size), settings.body)
+    floors, notes = find_floors(columns), []
+    is_hidden = np.zeros(len(columns.cells), np.bool_)
+    is_hidden[floors.spans] = find_hidden(floors, columns)
+    floors = eroded(floors, columns)
+    if area := round(is_hidden[floors.spans].sum() * size**2):
+        notes.append(
+            f"Left out {area:,} square metres of floor inside solids or on the backs of ceilings. "
+            "If a room is missing, turn its faces inwards."
+        )
+    floors = floors.only(~is_hidden[floors.spans])
+    drops = find_drops(floors, columns, settings, settings.agility.max_drop)
+    flights = [drops, find_jumps(floors, columns, settings.agility)]
+    flights = worthwhile(floors, flights, np.ones(len(floors.cells)))
+    links = [link for group in flights for link in group.passages()]
+
+    regions = floors.regions()
+    areas = np.bincount(regions) * size**2
+    is_kept = areas >= min(_LEAST_ISLAND, areas.max(initial=0) / 100)
+    entered, left = [link.end for link in links], [link.start for link in links]
+    is_kept[np.intersect1d(regions[entered], regions[left])] = True
+    dry = np.zeros(len(regions), np.uint8)
+    return Survey(columns, floors, dry, links, [], [], notes).only(is_kept[regions])
+
+
+def _finest(body: Body) -> float:
+    return float(f"{max(body.radius, body.height / 12) / 3:.2g}")
+
+
+def _usual_cell_size(corners: Floats, body: Body) -> float:
+    """It grows only so far, so that a level in centimetres is refused and not baked as a giant."""
+    fitting = math.sqrt(np.ptp(corners[..., :2], axis=(0, 1)).prod() / _USUAL_CELLS)
+    return min(max(float(f"{fitting:.2g}"), _finest(body)), round(3 * _finest(body), 6))
+
+
+def _doubts(corners: Floats, settings: Settings) -> list[str]:
+    """Signs that the up axis or the scale is wrong."""
+    doubts, extent = [], np.ptp(corners, axis=(0, 1))
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    _, north, up = np.abs(normals).sum(axis=0)
+    size = "The level is {:,.1f} by {:,.1f} m and {:,.1f} m high.".format(*extent)
+    if extent[2] > 1.5 * extent[1] and north > up:
+        other = "z" if settings.frame.up == "y" else "y"
+        doubts.append(f"{size} If it is on its side, use --up {other}.")
+    if not 2 * settings.body.height < extent.max() < 250 * settings.body.height:
+        doubts.append(f"{size} If that is wrong, set --scale (0.01 for centimetres).")
+    return doubts

@@ -1,0 +1,17 @@
+"""What a user may say about a level. Lengths are metres, and None leaves a choice to the source."""
+
+from typing import Literal
+
+import msgspec
+
+
+class LevelOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    up: Literal["y", "z"] | None = None
+    scale: float | None = None  # metres in one of the source's units
+    radius: float | None = None
+    height: float | None = None
+    step: float | None = None
+    steepest_floor: float | None = None  # degrees
+    max_drop: float | None = None  # 0 for no drops
+    max_jump: float | None = None  # how high a jump rises; 0 for no jumps
+    level: str | None = None  # which map in a .pak

@@ -1,0 +1,97 @@
+"""Of many possible flights, keeps those that save a real detour."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Ints, Ints32
+from navcore.jit import helper, kernel, wide
+from navcore.search.heap import OUTSIDE, Heap, lift, new_heap, pop, slot_of
+from navcore_bake.level.flights import Flights, level_lengths
+from navcore_bake.level.floors import Floors
+
+# A flight is needless if there is a way that is at most so many times as long, and so much more.
+# Going along a ledge and back, that leaves a little over a metre between drops.
+_STRETCH, _DETOUR = 1.3, 2.0
+
+
+class _Graph(NamedTuple):
+    points: Floats
+    neighbours: Ints32
+    tolls: Floats  # by node: what a metre there counts as
+    first_links: Ints  # by node: the last link kept from it, or -1
+    next_links: Ints  # by link: the one kept before it from the same node
+    starts: Ints
+    ends: Ints
+
+
+class _Search(NamedTuple):
+    heap: Heap
+    costs: Floats
+    visits: Ints  # by node: the last link whose search reached it
+
+
+def worthwhile(floors: Floors, groups: Sequence[Flights], tolls: Floats) -> list[Flights]:
+    """Earlier groups go first, and in each the shortest flights do."""
+    groups = [group.only(np.argsort(level_lengths(group.ways), kind="stable")) for group in groups]
+    starts = np.concatenate([group.starts for group in groups])
+    ends = np.concatenate([group.ends for group in groups])
+    nodes, kept = len(floors.cells), np.zeros(len(starts), np.bool_)
+    links = np.full(nodes, -1, np.int64), np.empty_like(starts), starts, ends
+    search = _Search(new_heap(nodes), np.empty(nodes), np.full(nodes, -1, np.int64))
+    _choose(_Graph(floors.points(), floors.neighbours(), tolls, *links), search, kept)
+    parts = np.split(kept, np.cumsum([len(group.starts) for group in groups[:-1]], dtype=int))
+    return [group.only(part) for group, part in zip(groups, parts, strict=True)]
+
+
+@kernel
+def _choose(graph: _Graph, search: _Search, kept: Bools) -> None:
+    for link in range(len(kept)):
+        if not _has_other_way(graph, search, link):
+            start, kept[link] = graph.starts[link], True
+            graph.next_links[link], graph.first_links[start] = graph.first_links[start], link
+
+
+@helper
+def _apart(graph: _Graph, node: int, other: int) -> float:
+    points = graph.points
+    east, north = points[node, 0] - points[other, 0], points[node, 1] - points[other, 1]
+    return math.sqrt(east * east + north * north)
+
+
+@helper
+def _has_other_way(graph: _Graph, search: _Search, link: int) -> bool:
+    """Any way within the bound will do, so the search heads for the goal greedily."""
+    heap, start, goal = search.heap, graph.starts[link], graph.ends[link]
+    bound = _STRETCH * _apart(graph, start, goal) + _DETOUR
+    size = _reach(search, wide(0), link, start, 0.0, 0.0)
+    while size and search.visits[goal] != link:
+        node = wide(heap.nodes[0])
+        pop(heap, size)
+        size, arc, out = size - 1, 0, graph.first_links[node]
+        while arc < 8 or out >= 0:
+            if arc < 8:
+                other, toll, arc = wide(graph.neighbours[node, arc]), graph.tolls[node], arc + 1
+            else:
+                other, toll, out = graph.ends[out], 1.0, graph.next_links[out]
+            if other >= 0:
+                cost = search.costs[node] + toll * _apart(graph, node, other)
+                left = _apart(graph, other, goal)
+                if cost + left <= bound:
+                    size = _reach(search, size, link, other, cost, cost + 1.5 * left)
+    for slot in range(size):
+        heap.places[heap.nodes[slot]] = 0
+    return bool(search.visits[goal] == link)
+
+
+@helper
+def _reach(search: _Search, size: int, link: int, node: int, cost: float, key: float) -> int:
+    """Returns the heap's new size. No node is opened twice."""
+    slot = slot_of(search.heap, node)
+    if search.visits[node] == link and (slot == OUTSIDE or search.costs[node] <= cost):
+        return size
+    search.visits[node], search.costs[node] = link, cost
+    lift(search.heap, size if slot == OUTSIDE else slot, key, node)
+    return size + (slot == OUTSIDE)
