@@ -5,6 +5,7 @@ Solids face outwards. `write_obj` saves a level with y up, as bake expects of a 
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order
 
 from navcore_bake.level.options import LevelOptions
 from navcore_bake.level.reading import read_floorplan
@@ -100,3 +101,11 @@ def graph_of(plan):
     tails, heads = np.append(tails, links[:, 0]), np.append(heads, links[:, 1])
     lengths = np.linalg.norm(points[tails] - points[heads], axis=1)
     return csr_array((lengths, (tails, heads)), shape=(len(points), len(points)))
+
+
+def spawns_joined(plan):
+    """For the deathmatch spawn points, whether each can reach each."""
+    points = [point for kind, point in plan.marks if kind == "info_player_deathmatch"]
+    nodes, graph = [node_at(plan, point) for point in points], graph_of(plan)
+    reached = [[] if node is None else breadth_first_order(graph, node)[0] for node in nodes]
+    return np.array([[node in found for node in nodes] for found in reached])

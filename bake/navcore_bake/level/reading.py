@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from navcore import InputError, checks
+from navcore_bake.level.bsp import read_bsp
 from navcore_bake.level.floorplan import Body, Floorplan
 from navcore_bake.level.mesh_level import mesh_floorplan
 from navcore_bake.level.obj import read_obj
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.settings import mesh_settings
+from navcore_bake.level.quake_level import quake_floorplan
+from navcore_bake.level.settings import mesh_settings, quake_settings
 
 _BY_SUFFIX = {".bsp": "quake", ".pak": "quake", ".obj": "obj", ".gltf": "gltf", ".glb": "gltf"}
 _BY_MAGIC = {b"BSP2": "quake", b"PACK": "quake", b"glTF": "gltf"}
@@ -33,6 +35,9 @@ def read_floorplan(
     kind = _format_of(path)
     if kind is None:
         raise InputError(f"{path} is not a level; navcore reads {', '.join(_BY_SUFFIX)}")
+    if kind == "quake":
+        settings, bsp = quake_settings(options, smallest), read_bsp(path, options.level)
+        return quake_floorplan(bsp, settings, cell_size, {path.name: sha256_of(path)})
     settings = mesh_settings(options, smallest)
     if kind == "obj":
         (vertices, triangles), others = read_obj(path), list[Path]()

@@ -1,0 +1,76 @@
+"""Follows bodies that jump pads throw, as the game moves them."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats
+from navcore_bake.level.columns import Columns
+from navcore_bake.level.floorplan import DIRECTIONS
+
+TICK = 1 / 30  # s
+_LONGEST = 10.0  # s
+_FASTEST, _STEERING = 2000, 30  # units a second: along any axis, and that a player adds in the air
+
+# The axes that a body keeps moving along when it meets something, in the order tried.
+_SLIDES = np.array([(1, 1, 1), (0, 1, 1), (1, 0, 1), (0, 0, 1), (1, 1, 0), (0, 1, 0), (1, 0, 0)])
+
+
+class Zones(NamedTuple):
+    """Where feet set off each trigger, in metres."""
+
+    boxes: Floats  # (triggers, 2, 3)
+    velocities: Floats  # (triggers, 3); NaN for a teleporter
+
+    def holding(self, points: Floats) -> Bools:
+        """(points, triggers)"""
+        inside = (self.boxes[:, 0] <= points[:, None]) & (points[:, None] <= self.boxes[:, 1])
+        return np.asarray(inside.all(axis=2))
+
+
+class Throw(NamedTuple):
+    start: int  # which of the starts
+    way: Floats  # a point for each tick
+    teleporter: int  # the trigger that it ends in, or -1 if it lands
+
+
+def throw(
+    starts: Floats, zones: Zones, columns: Columns, gravity: float, scale: float
+) -> Iterator[Throw]:
+    """From each start, first left alone and then steered each way. Those that never end are lost."""
+    headings = np.vstack([(0, 0), DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=1)[:, None]])
+    drifts = np.tile(np.pad(headings, ((0, 0), (0, 1))) * _STEERING * scale, (len(starts), 1))
+    track = [np.repeat(starts, len(headings), axis=0)]
+    velocities, flying = np.zeros_like(drifts), np.arange(len(drifts))
+    ticks, teleporters = np.zeros(len(drifts), int), np.full(len(drifts), -1)
+    for tick in itertools.takewhile(lambda _: len(flying), range(1, round(_LONGEST / TICK))):
+        points = track[-1].copy()
+        holding = zones.holding(points[flying])
+        is_held, trigger = holding.any(axis=1), holding.argmax(axis=1)
+        is_taken = is_held & np.isnan(zones.velocities[trigger, 0])
+        teleporters[flying[is_taken]] = trigger[is_taken]
+        pushed = np.where(
+            (is_held & ~is_taken)[:, None], zones.velocities[trigger], velocities[flying]
+        )
+        pushed = np.clip(pushed, -_FASTEST * scale, _FASTEST * scale)
+        moves = (pushed - (0, 0, gravity * TICK / 2) + drifts[flying]) * TICK
+        axes = _slide(points[flying], moves, columns)
+        points[flying] += moves * axes
+        velocities[flying] = (pushed - (0, 0, gravity * TICK)) * axes
+        track.append(points)
+        has_ended = is_taken | (~is_held & (moves[:, 2] < 0) & (axes[:, 2] == 0))
+        ticks[flying[has_ended]], flying = tick, flying[~has_ended]
+    ways = np.stack(track, axis=1)
+    for shot in np.flatnonzero(ticks).tolist():
+        yield Throw(shot // len(headings), ways[shot, : ticks[shot]], int(teleporters[shot]))
+
+
+def _slide(points: Floats, moves: Floats, columns: Columns) -> Floats:
+    axes, stuck = np.zeros_like(moves), np.arange(len(moves))
+    for slide in _SLIDES:
+        ways = np.stack([points[stuck], points[stuck] + moves[stuck] * slide], axis=1)
+        is_clear = columns.are_clear(ways)
+        axes[stuck[is_clear]], stuck = slide, stuck[~is_clear]
+    return axes

@@ -1,0 +1,121 @@
+// One Recast navmesh of a level, with RecastDemo's stages and settings, for recast.py to call.
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <random>
+#include <vector>
+
+#include "DetourNavMesh.h"
+#include "DetourNavMeshBuilder.h"
+#include "DetourNavMeshQuery.h"
+#include "Recast.h"
+
+namespace {
+
+constexpr float kCell = 0.3f, kVoxel = 0.2f, kRadius = 0.6f, kHeight = 2, kClimb = 0.9f, kSlope = 45;
+constexpr float kLongestEdge = 12, kEdgeError = 1.3f, kDetailSpacing = 6, kDetailError = 1;
+constexpr int kLeastRegion = 8 * 8, kMergedRegion = 20 * 20, kCorners = 6;
+constexpr int kSearchNodes = 2048, kLongestPath = 256;
+
+std::mt19937 generator;
+
+rcCompactHeightfield* findFloors(rcContext* context, const float* vertices, int points,
+                                 const int* triangles, int count) {
+  const int height = std::ceil(kHeight / kVoxel), climb = std::floor(kClimb / kVoxel);
+  float low[3], high[3];
+  int columns, rows;
+  rcCalcBounds(vertices, points, low, high);
+  rcCalcGridSize(low, high, kCell, &columns, &rows);
+  auto* solid = rcAllocHeightfield();
+  auto* floors = rcAllocCompactHeightfield();
+  std::vector<unsigned char> areas(count);
+  rcCreateHeightfield(context, *solid, columns, rows, low, high, kCell, kVoxel);
+  rcMarkWalkableTriangles(context, kSlope, vertices, points, triangles, count, areas.data());
+  rcRasterizeTriangles(context, vertices, points, triangles, areas.data(), count, *solid, climb);
+  rcFilterLowHangingWalkableObstacles(context, climb, *solid);
+  rcFilterLedgeSpans(context, height, climb, *solid);
+  rcFilterWalkableLowHeightSpans(context, height, *solid);
+  rcBuildCompactHeightfield(context, height, climb, *solid, *floors);
+  rcErodeWalkableArea(context, std::ceil(kRadius / kCell), *floors);
+  rcFreeHeightField(solid);
+  return floors;
+}
+
+dtNavMesh* pack(const rcPolyMesh& polygons, const rcPolyMeshDetail& detail) {
+  dtNavMeshCreateParams tile{};
+  tile.verts = polygons.verts, tile.vertCount = polygons.nverts, tile.nvp = polygons.nvp;
+  tile.polys = polygons.polys, tile.polyCount = polygons.npolys;
+  tile.polyAreas = polygons.areas, tile.polyFlags = polygons.flags;
+  tile.detailMeshes = detail.meshes, tile.detailVerts = detail.verts, tile.detailTris = detail.tris;
+  tile.detailVertsCount = detail.nverts, tile.detailTriCount = detail.ntris;
+  tile.walkableHeight = kHeight, tile.walkableRadius = kRadius, tile.walkableClimb = kClimb;
+  tile.cs = kCell, tile.ch = kVoxel, tile.buildBvTree = true;
+  rcVcopy(tile.bmin, polygons.bmin), rcVcopy(tile.bmax, polygons.bmax);
+  unsigned char* data;
+  int bytes;
+  if (!dtCreateNavMeshData(&tile, &data, &bytes)) return nullptr;
+  dtNavMesh* mesh = dtAllocNavMesh();
+  mesh->init(data, bytes, DT_TILE_FREE_DATA);
+  return mesh;
+}
+
+}  // namespace
+
+// All coordinates have y up.
+extern "C" dtNavMeshQuery* build(const float* vertices, int points, const int* triangles, int count) {
+  rcContext context(false);
+  auto* floors = findFloors(&context, vertices, points, triangles, count);
+  auto* contours = rcAllocContourSet();
+  auto* polygons = rcAllocPolyMesh();
+  auto* detail = rcAllocPolyMeshDetail();
+  rcBuildDistanceField(&context, *floors);
+  rcBuildRegions(&context, *floors, 0, kLeastRegion, kMergedRegion);
+  rcBuildContours(&context, *floors, kEdgeError, kLongestEdge / kCell, *contours);
+  rcBuildPolyMesh(&context, *contours, kCorners, *polygons);
+  rcBuildPolyMeshDetail(&context, *polygons, *floors, kDetailSpacing * kCell, kDetailError * kVoxel, *detail);
+  std::fill_n(polygons->flags, polygons->npolys, 1);
+  dtNavMesh* mesh = pack(*polygons, *detail);
+  rcFreeCompactHeightfield(floors), rcFreeContourSet(contours);
+  rcFreePolyMesh(polygons), rcFreePolyMeshDetail(detail);
+  if (!mesh) return nullptr;
+  dtNavMeshQuery* query = dtAllocNavMeshQuery();
+  query->init(mesh, kSearchNodes);
+  return query;
+}
+
+extern "C" void draw(dtNavMeshQuery* query, int seed, float* points, int count) {
+  const dtQueryFilter filter;
+  dtPolyRef polygon;
+  generator.seed(seed);
+  const auto share = [] { return (generator() >> 8) / float(1 << 24); };
+  for (int at = 0; at < count; ++at) query->findRandomPoint(&filter, share, &polygon, points + 3 * at);
+}
+
+// Moves each point to the nearest on the mesh, or makes it NaN if none is within reach.
+extern "C" void snap(dtNavMeshQuery* query, const float* reach, float* points, int count) {
+  const dtQueryFilter filter;
+  for (float* point = points; point < points + 3 * count; point += 3) {
+    dtPolyRef polygon = 0;
+    float nearest[] = {NAN, NAN, NAN};
+    query->findNearestPoly(point, reach, &filter, &polygon, nearest);
+    rcVcopy(point, nearest);
+  }
+}
+
+// Each pair gets room for kLongestPath corners, and a count that is 0 unless it reaches its goal.
+extern "C" void route(dtNavMeshQuery* query, const float* reach, const float* pairs, int count,
+                      float* corners, int* counts, double* seconds) {
+  const dtQueryFilter filter;
+  for (int pair = 0; pair < count; ++pair, pairs += 6, corners += 3 * kLongestPath) {
+    const auto began = std::chrono::steady_clock::now();
+    dtPolyRef path[kLongestPath], first = 0, last = 0;
+    float start[3], goal[3];
+    int length = counts[pair] = 0;
+    query->findNearestPoly(pairs, reach, &filter, &first, start);
+    query->findNearestPoly(pairs + 3, reach, &filter, &last, goal);
+    if (first && last) query->findPath(first, last, start, goal, &filter, path, &length, kLongestPath);
+    if (length && path[length - 1] == last)
+      query->findStraightPath(start, goal, path, length, corners, nullptr, nullptr, counts + pair, kLongestPath);
+    seconds[pair] = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  }
+}
