@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 import navcore
 from navcore_bake.pipeline import bake_map
 from tests.commands import run_here
+from tests.levels import two_storeys, write_obj
 from tests.terrain import ALL_PROFILES, hills, write_dem
 
 # Tests open ONNX Runtime themselves, and it reports usage over the network unless this is set.
@@ -86,6 +87,13 @@ def hilly_path(bake):
 @pytest.fixture(scope="session")
 def hilly(hilly_path):
     return navcore.load(hilly_path)
+
+
+@pytest.fixture(scope="session")
+def house_path(bake, tmp_path_factory):
+    """The level that `levels.two_storeys` describes."""
+    source = write_obj(tmp_path_factory.mktemp("house") / "house.obj", two_storeys())
+    return bake(source, ("length", "adult"))
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import click
 
 import navcore
 from navcore.cli.progress import progress_bar
+from navcore_bake.level.flags import level_options
 from navcore_bake.options import training_options
 from navcore_bake.source_options import source_options
 from navcore_bake.summary import describe
@@ -53,6 +54,7 @@ def _layer_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--neighbours", type=click.Choice([8, 16]), help="Of each cell.  [default: 8]")
 @source_options
 @_layer_options
+@level_options
 @click.option(
     "--learn",
     metavar="MODEL",
@@ -70,7 +72,7 @@ def _layer_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--q-plot", metavar="FILE.png", help="Draw the Q-table's learning curve and policy.")
 @click.pass_context
 def bake(context: click.Context, /, **flags: Any) -> None:
-    """Turn a DEM, its tiles, or a Moving AI .map file into a map.
+    """Turn a DEM, a 3D level or a Moving AI .map file into a map.
 
     SOURCE may also be a TOML recipe, whose settings any flags override.
     """

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navcore import InputError
 from navcore.arrays import Floats32
@@ -11,7 +13,7 @@ from navcore.mobility import Profile
 from navcore.storage.manifest import SLOWING, WEIGHTS, CoverInfo, TerrainInfo
 from navcore_bake.layers.settings import LayerSource
 from navcore_bake.layers.stack import factors_for
-from navcore_bake.stages import Parts, Stages
+from navcore_bake.stages import Stages
 
 
 def bake_cover(
@@ -24,22 +26,35 @@ def bake_cover(
     """And the hashes of the layers' files."""
     if not sources:
         return None, {}
-    factors, parts = factors_for(sources, terrain, heights, profiles), Parts()
+    factors = factors_for(sources, terrain, heights, profiles)
     slowing = np.ones((len(profiles), *heights.shape), np.float32)
+    if factors.slowing is not None:
+        slowing[:] = [factors.slowing[profile.name] for profile in profiles]
+    if factors.weights is not None:
+        slowing[:, np.isnan(factors.weights)] = np.nan
     for plane, profile in zip(slowing, profiles, strict=True):
-        if factors.slowing is not None:
-            plane[:] = factors.slowing[profile.name]
-        if factors.weights is not None:
-            plane[np.isnan(factors.weights)] = np.nan
         if np.isnan(plane + heights).all():
             raise InputError(f"the layers leave the profile {profile.name} no ground to walk on")
-    parts[SLOWING] = slowing
-    if factors.weights is not None:
-        parts[WEIGHTS] = factors.weights
-    info = CoverInfo(factors.weights is not None, factors.notes)
-    inputs = info, digest_of(slowing), factors.weights is None or digest_of(factors.weights)
-    return stages.run("cover", inputs, CoverInfo, lambda: (info, parts)), factors.hashes
+    return store_cover(stages, profiles, slowing, factors.weights, factors.notes), factors.hashes
 
 
-def digest_of(cells: Floats32) -> str:
-    return hashlib.sha256(np.ascontiguousarray(cells).ravel().data).hexdigest()
+def store_cover(
+    stages: Stages,
+    profiles: Sequence[Profile],
+    slowing: Floats32,
+    weights: Floats32 | None,
+    notes: list[str],
+) -> CoverInfo | None:
+    for plane, profile in zip(slowing, profiles, strict=True):
+        if np.isnan(plane).all():
+            raise InputError(f"the profile {profile.name} fits nowhere on this map")
+    if weights is None and not notes and (slowing == 1).all():
+        return None
+    arrays = {SLOWING: slowing} if weights is None else {SLOWING: slowing, WEIGHTS: weights}
+    info = CoverInfo(weights is not None, notes)
+    inputs = info, [digest_of(array) for array in arrays.values()]
+    return stages.run("cover", inputs, CoverInfo, lambda: (info, dict(arrays)))
+
+
+def digest_of(array: NDArray[Any]) -> str:
+    return hashlib.sha256(np.ascontiguousarray(array).ravel().data).hexdigest()

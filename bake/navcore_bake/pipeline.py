@@ -14,6 +14,8 @@ from navcore.crowd.learning import REWARDS, Learning
 from navcore.inference.device import DEVICES, Device
 from navcore.mobility import Profile
 from navcore.planning.layer import Layer, Shared
+from navcore.planning.opening import layer_for, read_shared
+from navcore.space import Level
 from navcore.storage import manifest
 from navcore.storage.archive import replacing
 from navcore.storage.manifest import (
@@ -22,21 +24,18 @@ from navcore.storage.manifest import (
     Manifest,
     ModelInfo,
     Neighbours,
-    TerrainInfo,
 )
-from navcore.terrain.cover import read_cover
-from navcore.terrain.surface import Surface
 from navcore_bake.attached import dropped, keep_attached
 from navcore_bake.avoidance.stage import bake_q_table
-from navcore_bake.cover import bake_cover, digest_of
+from navcore_bake.cover import digest_of
 from navcore_bake.extras import FOR_TRAINING, lack_of, require_training
 from navcore_bake.graph import bake_graph
+from navcore_bake.ground import bake_ground
 from navcore_bake.learning import MIX, MLPS, Training
+from navcore_bake.level_graph import bake_level_graph
 from navcore_bake.profiles.reading import read_profiles
 from navcore_bake.recipe import Recipe
 from navcore_bake.stages import Parts, Stages
-from navcore_bake.terrain.mesh import bake_mesh
-from navcore_bake.terrain.sources import Source, open_source
 from navcore_bake.trials import bake_trials
 
 _AS_USUAL = Training()
@@ -64,17 +63,13 @@ def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, sha
     rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
     avoidance = recipe.seed, Learning(**rewards)
     _check_output(sources, output)
-    with open_source(sources, recipe.raster_options) as opened, replacing(output) as writer:
+    with replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
         (model, notes), stages = _model_for(recipe.learn, training), Stages(writer, output)
-        terrain, ground = _bake_ground(stages, opened, report)
-        report("reading the layers", 0.03)
-        cover, hashes = bake_cover(stages, recipe.layers, terrain, ground.heights, profiles)
+        terrain, level, cover, profiles, hashes = bake_ground(stages, recipe, profiles, report)
         names = tuple(profile.name for profile in profiles)
         # On the CPU, so that the trials do not depend on a GPU.
-        shared = Shared(
-            stages, ground, read_cover(stages, cover, names, terrain.shape), Device("cpu")
-        )
+        shared = read_shared(stages, terrain, level, cover, names, Device("cpu"))
         layers = [
             _bake_layer(
                 stages, shared, profile, recipe.neighbours, model, training, _part(report, names, n)
@@ -87,9 +82,10 @@ def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, sha
             manifest.FORMAT,
             manifest.VERSION,
             f"navcore {navcore.__version__}",
-            {**opened.hashes, **hashes},
+            hashes,
             recipe.as_recorded(),
             terrain,
+            level,
             cover,
             layers,
             stages.done,
@@ -100,19 +96,6 @@ def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, sha
     if stages.reused:
         notes.append(f"kept from the previous map: {', '.join(stages.reused)}")
     return Baked(result, notes)
-
-
-def _bake_ground(stages: Stages, source: Source, report: Report) -> tuple[TerrainInfo, Surface]:
-    report("reading the terrain", 0.0)
-    # Always read, since a raster such as a VRT can change while none of its listed files do.
-    terrain, heights = source.read()
-    inputs = terrain, digest_of(heights)
-    stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, {manifest.HEIGHTS: heights}))
-    heights.flags.writeable = False
-    surface = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
-    report("building the mesh", 0.02)
-    stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
-    return terrain, surface
 
 
 def _bake_layer(
@@ -126,14 +109,10 @@ def _bake_layer(
 ) -> LayerInfo:
     report("cost grids, landmarks and tiles", 0.0)
     steps = [f"graph/{profile.name}"]
-    surface = shared.ground._replace(factors=shared.cover.factors_of(profile.name))
-    inputs = stages.key("terrain"), profile, neighbours, digest_of(surface.factors)
-    graph = stages.run(
-        steps[-1], inputs, GraphInfo, lambda: bake_graph(surface, profile, neighbours)
-    )
+    graph = _bake_graph(stages, steps[-1], shared, profile, neighbours)
     info = LayerInfo(profile, graph, {}, {}, "exact")
     if model is not None:
-        layer, graph_key = Layer(shared, info), stages.key(steps[-1])
+        layer, graph_key = layer_for(shared, info), stages.key(steps[-1])
         steps.append(f"model/{profile.name}")
         trained = stages.run(
             steps[-1],
@@ -145,11 +124,27 @@ def _bake_layer(
     report("trying the planners", 0.85)
     trial_inputs = stages.key(steps[-1])
     steps.append(f"trials/{profile.name}")
-    final = Layer(shared, info)
+    final = layer_for(shared, info)
     tried = stages.run(steps[-1], trial_inputs, LayerInfo, lambda: (bake_trials(final), {}))
     for step in steps:
         stages.release(step)
     return msgspec.structs.replace(tried, models=tried.models | keep_attached(stages, final))
+
+
+def _bake_graph(
+    stages: Stages, name: str, shared: Shared, profile: Profile, neighbours: Neighbours
+) -> GraphInfo:
+    surface = shared.ground._replace(factors=shared.cover.factors_of(profile.name))
+    inputs = stages.key("terrain"), profile, neighbours, digest_of(surface.factors)
+    space, fixtures = shared.space, shared.fixtures
+    if isinstance(space, Level) and fixtures is not None:
+        return stages.run(
+            name,
+            inputs,
+            GraphInfo,
+            lambda: bake_level_graph(space.floors, fixtures, surface, profile),
+        )
+    return stages.run(name, inputs, GraphInfo, lambda: bake_graph(surface, profile, neighbours))
 
 
 def _part(report: Report, names: tuple[str, ...], place: int) -> Report:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from navcore import InputError
 from navcore_bake.layers.settings import LayerSource
 from navcore_bake.learning import Training
+from navcore_bake.level.options import LevelOptions
 from navcore_bake.profiles.shipped import is_profile_file
 from navcore_bake.terrain.options import RasterOptions
 from navcore_bake.texts.settings import read_toml, settings_from
@@ -30,12 +31,36 @@ class Recipe(RasterOptions, frozen=True, kw_only=True):
     samples: Annotated[int, msgspec.Meta(ge=1, le=10**12)] = Training().samples
     seed: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    # For a level, as in `LevelOptions`.
+    level: str | None = None
+    up: Literal["y", "z"] | None = None
+    scale: float | None = None
+    radius: float | None = None
+    height: float | None = None
+    step: float | None = None
+    steepest_floor: float | None = None
+    max_drop: float | None = None
+    max_jump: float | None = None
     rewards: dict[str, float] = {}
     q_plot: str | None = None
 
     @property
     def raster_options(self) -> RasterOptions:
         return RasterOptions(**{key: getattr(self, key) for key in RasterOptions.__struct_fields__})
+
+    @property
+    def level_options(self) -> LevelOptions:
+        return LevelOptions(**{key: getattr(self, key) for key in LevelOptions.__struct_fields__})
+
+    @property
+    def level_flags(self) -> list[str]:
+        """Those that are set, and mean nothing on terrain."""
+        return self.given(*LevelOptions.__struct_fields__)
+
+    @property
+    def terrain_flags(self) -> list[str]:
+        flags = [flag for flag in self.raster_options.given() if flag != "--cell-size"]
+        return flags + ["--neighbours"] * (self.neighbours != 8) + ["a layer"] * bool(self.layers)
 
     def as_recorded(self) -> dict[str, Any]:
         """For a map's manifest, which tells nothing of the folders that it was baked from."""

@@ -10,9 +10,17 @@ def describe(manifest: "Manifest") -> str:
     terrain = manifest.terrain
     (rows, columns), size = terrain.shape, terrain.cell_size
     low, high = terrain.height_range
-    lines = [
+    extent = (
         f"terrain   {rows:,} rows by {columns:,} columns of {size:g} m, "
-        f"{terrain.ground_cells / (rows * columns):.1%} ground, heights {low:.1f} to {high:.1f} m",
+        f"{terrain.ground_cells / (rows * columns):.1%} ground"
+    )
+    if (level := manifest.level) is not None:
+        extent = (
+            f"level     {columns:,} squares of floor of {size:g} m, {level.links:,} links, "
+            f"{len(level.doors):,} doors"
+        )
+    lines = [
+        f"{extent}, heights {low:.1f} to {high:.1f} m",
         *(f"          {note}" for note in terrain.notes),
         *(f"layers    {note}" for note in (manifest.cover.notes if manifest.cover else ())),
     ]

@@ -11,6 +11,7 @@ from navcore.planning.estimates import heuristic_maps
 from navcore.planning.layer import Layer
 from navcore.planning.planners import EFFORTS, Method
 from navcore.planning.routes import Order, plan_routes
+from navcore.space import Level
 from navcore.storage.manifest import LayerInfo, Trial, model_member
 from navcore.terrain.places import Places
 from navcore.threads import available
@@ -43,8 +44,10 @@ class Queries:
         return Trial(expanded, work, excess if excess > 1e-6 else 0.0), doubt
 
     def _plan(self, method: Method) -> tuple[Floats, float]:
-        order = Order(self._layer, method, smooth=False, threads=available())
-        routes = plan_routes(order, *map(cell_places, self._ends))
+        # On a level, `fast` has no path of cells to be judged by.
+        space = self._layer.shared.space
+        order = Order(self._layer, method, smooth=isinstance(space, Level), threads=available())
+        routes = plan_routes(order, *map(space.centres, self._ends))
         costs = np.array([route.cost for route in routes])
         return costs, float(np.mean([route.expanded for route in routes]))
 

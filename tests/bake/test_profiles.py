@@ -55,6 +55,7 @@ def test_every_key_is_read(read):
         "radius": 0.4,
         "height": 1.7,
         "step": 0.3,
+        "steepest_floor": None,
         "cover": {"forest": 1.5, "open_water": None},
     }
 

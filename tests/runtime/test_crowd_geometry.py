@@ -22,7 +22,11 @@ randoms = st.integers(0, 2**31).map(np.random.default_rng)
 
 @given(randoms, st.integers(1, 40))
 def test_obstacle_queries_equal_brute_force(random, count):
-    shapes, scenery, form = [random_shape(random) for _ in range(count)], Scenery(), Form(0.5, 1, 2)
+    shapes, scenery, form = (
+        [random_shape(random) for _ in range(count)],
+        Scenery(),
+        Form(0.5, 1, 2, 0),
+    )
     for shape in shapes:
         scenery.add(outline(shape), 1)
     velocities = random.normal(size=(count, 2)) * (random.random((count, 1)) < 0.3)

@@ -11,6 +11,8 @@ from navcore.crowd.learning import Lesson
 from navcore.crowd.routes import on_foot
 from navcore.mobility import Profile
 from navcore.shapes import Outline
+from navcore.space import Terrain
+from navcore.terrain.places import Places
 from navcore.terrain.surface import Surface
 from navcore.threads import available
 
@@ -34,7 +36,8 @@ def make_arenas(side: int, table: Floats, lesson: Lesson, random: np.random.Gene
     heights.flags.writeable = False
     # With no safety layer, the table itself has to keep agents apart.
     rules = Rules("q", seed=int(random.integers(2**32)), lesson=lesson)
-    crowd, walks = Crowd(Surface(heights, _PITCH, False), table, rules, available()), []
+    ground = Surface(heights, _PITCH, False)
+    crowd, walks = Crowd(ground, Terrain(ground), table, rules, available()), []
     velocities = []
     for number in range(side * side):
         starts, goals, obstacle, velocity = _ARENAS[number % len(_ARENAS)](random)
@@ -48,7 +51,8 @@ def make_arenas(side: int, table: Floats, lesson: Lesson, random: np.random.Gene
     crowd.scenery.move(movers, None, np.array(velocities)[movers], None)
     ends = np.concatenate(walks)
     radii, speeds = np.array([[_RADIUS], [_SPEED]]) * random.uniform(0.75, 1.25, (2, len(ends)))
-    crowd.add(crowd.newcomers(ends[:, 0].copy(), radii, speeds, Profile(name="walker").gait))
+    spots = Places(ends[:, 0].copy(), np.zeros(len(ends), np.int64))
+    crowd.add(crowd.newcomers(spots, radii, speeds, Profile(name="walker").gait))
     walkers = np.flatnonzero(ends[:, 0] != ends[:, 1])
     crowd.agents["destination"] = ends[:, 1]
     orders.set_routes(crowd, walkers, on_foot(ends.ravel()), 2 * walkers, 2 * walkers + 2)

@@ -65,6 +65,7 @@ def _on_the_way(reached: Bools, target: int, columns: int, count: int, seed: lis
 
 def _neighbours(layer: Layer, cells: Ints, backward: bool) -> tuple[Ints, Floats32]:
     costs, steps = layer.graph.costs[:, :8], (ROWS * layer.shape[1] + COLUMNS)[:8]
-    others = np.where(np.isfinite(costs[cells]), cells[:, None] + steps, cells[:, None])
+    heads = layer.graph.heads[cells] if len(layer.graph.heads) else cells[:, None] + steps
+    others = np.where(np.isfinite(costs[cells]), heads, cells[:, None])
     arcs = costs[others, np.arange(8) ^ 4] if backward else costs[cells]
     return np.column_stack([cells, others]), np.where(others == cells[:, None], np.inf, arcs)

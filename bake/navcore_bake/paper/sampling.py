@@ -113,7 +113,7 @@ def _can_go_on(table: Table) -> bool:
 
 def _begin(table: Table, layer: Layer, nodes: Ints, map_id: int) -> None:
     samples = np.empty(len(nodes), dataset.SAMPLE)
-    samples["node"], samples["features"] = nodes, coordinates(layer.surface, nodes, map_id)
+    samples["node"], samples["features"] = nodes, coordinates(layer.shared.space, nodes, map_id)
     with drafting(table.samples_path) as file:
         file.write(samples.tobytes())
     with drafting(table.costs_path) as file:

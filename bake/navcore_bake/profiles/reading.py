@@ -21,7 +21,7 @@ from navcore_bake.texts.settings import decimal_in, read_toml, settings_from, wi
 VERSION = 1
 
 _LIMITS = "max_slope_up", "max_slope_down", "max_slope_across"
-_SLOPES = "critical_slope", *_LIMITS
+_SLOPES = "critical_slope", "steepest_floor", *_LIMITS
 _KEYS = (*Profile.__struct_fields__, "base", "max_slope")
 _STEEPEST_RATIO = 3  # A larger bare number is more likely to be degrees or percent.
 _BARRED = ("impassable", "barred", "blocked")

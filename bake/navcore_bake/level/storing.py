@@ -1,0 +1,66 @@
+"""A `Floorplan` as the members of a map."""
+
+from typing import Any
+
+import numpy as np
+import trimesh
+from numpy.typing import NDArray
+
+from navcore.arrays import Floats32
+from navcore.planning.fixtures import KINDS
+from navcore.storage import manifest
+from navcore.storage.manifest import DoorInfo, Georeference, LevelInfo, LevelPart, TerrainInfo
+from navcore_bake.level.floorplan import EAST, NORTH, SIDES, SOUTH, WEST, Door, Floorplan
+from navcore_bake.stages import Parts
+
+_SMOOTHING = 0.5  # m, over which a step's rise is spread
+_FLAT = 0.02
+
+
+def level_parts(plan: Floorplan) -> tuple[TerrainInfo, LevelInfo, dict[str, NDArray[Any]]]:
+    count, scale = len(plan.heights), plan.frame.scale
+    heights = float(plan.heights.min()), float(plan.heights.max())
+    place = Georeference(None, None, (0.0, 0.0), scale, scale)
+    terrain = TerrainInfo((1, count), plan.cell_size, count, heights, place, plan.notes)
+    doors = {door.name: _door_info(door) for door in plan.doors}
+    body = manifest.Body(*plan.body)
+    level = LevelInfo(
+        plan.shape, plan.origin, plan.frame.up, body, len(plan.links), doors, plan.marks
+    )
+    links = [(link.start, link.end, KINDS.index(link.kind)) for link in plan.links]
+    parts: dict[LevelPart, NDArray[Any]] = {
+        "cells": plan.cells,
+        "grades": _grades(plan),
+        "neighbours": plan.neighbours,
+        "links": np.array(links, np.int64).reshape(-1, 3),
+        "link_seconds": np.array([link.seconds for link in plan.links], float),
+        "doors": np.concatenate([np.zeros(0, np.int64), *(door.nodes for door in plan.doors)]),
+    }
+    members = {manifest.level_member(part): array for part, array in parts.items()}
+    return terrain, level, {manifest.HEIGHTS: plan.heights[None], **members}
+
+
+def mesh_part(plan: Floorplan) -> tuple[int, Parts]:
+    """The number of triangles, and the file."""
+    vertices = plan.vertices[:, [0, 2, 1]] * (1, 1, -1)  # glTF's y is up.
+    scene = trimesh.Scene(trimesh.Trimesh(vertices, plan.triangles, process=False))
+    return len(plan.triangles), {manifest.MESH: trimesh.exchange.gltf.export_glb(scene)}
+
+
+def _door_info(door: Door) -> DoorInfo:
+    low, high = np.array(door.box)
+    return DoorInfo(
+        tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()), len(door.nodes)
+    )
+
+
+def _grades(plan: Floorplan) -> Floats32:
+    """The slope between each node's neighbours, averaged until a stair has that of a ramp."""
+    has_side = plan.neighbours >= 0
+    near = np.where(has_side, plan.neighbours, np.arange(len(has_side))[:, None])
+    rises = plan.heights[near[:, [EAST, NORTH]]] - plan.heights[near[:, [WEST, SOUTH]]]
+    runs = has_side[:, [EAST, NORTH]].astype(np.float32) + has_side[:, [WEST, SOUTH]]
+    grades = rises / (runs.clip(1) * np.float32(plan.cell_size))
+    for _ in range(min(round((_SMOOTHING / plan.cell_size) ** 2), 16)):
+        grades = (grades + grades[near[:, SIDES]].mean(axis=1)) / 2
+    return np.where(np.hypot(*grades.T)[:, None] < _FLAT, 0, grades).astype(np.float32)

@@ -1,0 +1,92 @@
+"""The graph stage of a level: one profile's arc costs, regions and landmarks, with its links."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from navcore.arrays import Floats, Ints, Ints32
+from navcore.level.floors import Floors
+from navcore.level.graph import fill_costs, graph_of, label_patches
+from navcore.mobility import Profile
+from navcore.planning.fixtures import Fixtures
+from navcore.search.flood import fill_field
+from navcore.storage.manifest import GraphInfo, GraphPart, graph_member
+from navcore.terrain.grid import COLUMNS, ROWS, Grid, flood_for, reversed_grid
+from navcore.terrain.jumps import Jumps, jumps_of
+from navcore.terrain.surface import Surface
+from navcore_bake.landmarks import MOST_QUANTA, potentials
+from navcore_bake.stages import Parts
+
+_LANDMARKS = 32  # A node's row is then one line of the cache.
+
+
+def bake_level_graph(
+    floors: Floors, fixtures: Fixtures, surface: Surface, profile: Profile
+) -> tuple[GraphInfo, Parts]:
+    count, gait = len(floors.cells), profile.gait.on_floors
+    costs, (patches, _) = np.empty((1, count, 8)), label_patches(floors, surface)
+    fill_costs(floors, surface, gait, 0, count, costs)
+    links = fixtures.crossings_for(floors, profile)
+    links = links.take(np.flatnonzero((patches[links.start_nodes] | patches[links.end_nodes]) >= 0))
+    graph = graph_of(floors, costs)._replace(
+        jumps=jumps_of(links.start_nodes, links.end_nodes, links.costs)
+    )
+    arcs = (costs / np.hypot(ROWS, COLUMNS)[:8])[np.isfinite(costs)]
+    least_arc, typical_arc = np.percentile(arcs, (0, 50)) if len(arcs) else (1.0, 1.0)
+    regions = _joined(patches, graph.jumps, "weak")
+    graphs = graph, reversed_grid(graph)
+
+    def field(sources: Ints, backwards: bool) -> Floats:
+        return _field(graphs[backwards], sources, 1.5 * least_arc)
+
+    landmarks = _far_apart(graph, regions, _joined(patches, graph.jumps, "strong"), least_arc)
+    first = field(landmarks[0], True)
+    quantum = 2 * max(first[np.isfinite(first)].max(), typical_arc) / MOST_QUANTA
+    rate = float(least_arc / floors.cell_size)
+    info = GraphInfo(
+        8, int(regions.max()) + 1, rate, float(typical_arc), False, _LANDMARKS, float(quantum)
+    )
+    parts: dict[GraphPart, np.ndarray] = {
+        "costs": costs,
+        "regions": regions[None],
+        "landmarks": potentials(field, landmarks, count, quantum)[None],
+    }
+    return info, {graph_member(profile.name, part): array for part, array in parts.items()}
+
+
+def _field(graph: Grid, sources: Ints, width: float) -> Floats:
+    flood = flood_for(graph, float(width), len(sources), paths=False)
+    fill_field(flood, graph, sources)
+    return flood.costs
+
+
+def _joined(patches: Ints32, jumps: Jumps, how: Literal["weak", "strong"]) -> Ints32:
+    """By node, the number of its set of patches that links join: either way, or both ways."""
+    ends, count = (patches[jumps.tails], patches[jumps.heads]), int(patches.max()) + 1
+    links = coo_array((np.ones(len(jumps.tails)), ends), (count, count))
+    return np.append(connected_components(links, connection=how)[1], -1).astype(np.int32)[patches]
+
+
+def _far_apart(graph: Grid, regions: Ints32, cores: Ints32, least_arc: float) -> list[Ints]:
+    """Each landmark has a node in every region: the furthest from those before it.
+
+    It lies in the region's largest core, since one that nobody can leave or reach tells nothing.
+    """
+    nodes = np.flatnonzero(cores >= 0)
+    sizes = np.bincount(cores[nodes])[cores[nodes]]
+    nodes = np.flatnonzero(np.isin(cores, cores[_best_by_region(nodes, regions, sizes)]))
+    chosen = [_best_by_region(nodes, regions, nodes)]
+    distances = np.full(len(regions), np.inf)
+    while len(chosen) < _LANDMARKS:
+        np.minimum(distances, _field(graph, chosen[-1], 1.5 * least_arc), out=distances)
+        chosen.append(_best_by_region(nodes, regions, distances[nodes]))
+    return chosen
+
+
+def _best_by_region(nodes: Ints, regions: Ints32, scores: Floats | Ints) -> Ints:
+    best, owners = np.full(regions.max() + 1, -np.inf), regions[nodes]
+    np.maximum.at(best, owners, scores)
+    winners = nodes[scores == best[owners]]
+    return winners.take(np.unique(regions[winners], return_index=True)[1])
