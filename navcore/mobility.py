@@ -68,7 +68,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     max_slope_up: Positive | None = None
     max_slope_down: Positive | None = None
     max_slope_across: Positive | None = None
-    # On a level, the bake fills in those that a profile leaves out. Only there do the last two matter.
+    # On a level the bake fills in any that are left out. Only there do the last two matter.
     radius: Size | None = None  # m
     height: Size | None = None  # m
     step: Amount | None = None  # m

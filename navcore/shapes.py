@@ -119,7 +119,7 @@ def outline(shape: object) -> Outline:
 
 
 def heights_spanned(shape: object, usual: float) -> tuple[float, float]:
-    """One that has a z but no height stands there, and is of the `usual` one. Without z, it has no ends."""
+    """One with a z but no height stands there, with the `usual` one. Without z it has no ends."""
     assert isinstance(shape, Shape)
     points = np.array(shape.points if isinstance(shape, Polygon) else [shape.centre])
     if points.shape[1] < 3:

@@ -83,7 +83,7 @@ class Terrain:
 
 
 class Level:
-    """The same. Here a place keeps its node even where that is closed, since it names the storey."""
+    """The same. A place keeps its node even where that is closed, since it names the storey."""
 
     def __init__(self, ground: Surface, floors: Floors, radius: float) -> None:
         self.floors, self._bare, self._radius = floors, as_baked(ground), radius
@@ -109,7 +109,7 @@ class Level:
                 which = f"{name} {lost}" if len(rows) > 1 else f"the {name}"
                 raise InputError(
                     f"{which} at {_shown(rows[lost])} is off the map: there is no floor within "
-                    f"{reach:g} m. Points are local metres with z up; `to_local` converts the source's"
+                    f"{reach:g} m. Points are local metres, with z up"
                 )
         return spots
 

@@ -89,4 +89,4 @@ def _best_by_region(nodes: Ints, regions: Ints32, scores: Floats | Ints) -> Ints
     best, owners = np.full(regions.max() + 1, -np.inf), regions[nodes]
     np.maximum.at(best, owners, scores)
     winners = nodes[scores == best[owners]]
-    return winners.take(np.unique(regions[winners], return_index=True)[1])
+    return np.take(winners, np.unique(regions[winners], return_index=True)[1]).astype(np.int64)

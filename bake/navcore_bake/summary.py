@@ -27,7 +27,8 @@ def describe(manifest: "Manifest") -> str:
     for layer in manifest.layers:
         lines.append(
             f"{layer.profile.name:<9} cost in {layer.profile.unit}, "
-            f"{layer.graph.neighbours} neighbours, regions: {layer.graph.regions:,}, auto planner: {layer.auto}"
+            f"{layer.graph.neighbours} neighbours, regions: {layer.graph.regions:,}, "
+            f"auto planner: {layer.auto}"
         )
         lines += [
             f"          {planner:<8}{trial.expanded:>10,.0f} nodes a route, "

@@ -32,7 +32,7 @@ def _navcore() -> None:
 
 
 def main() -> NoReturn:
-    # Tracing numba's objects, as they load and again at exit, would take a third of a short command.
+    # Tracing numba's objects, as they load and again at exit, takes a third of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # Being told to end unwinds like Ctrl-C, which removes drafts and stops child processes.

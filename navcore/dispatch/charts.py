@@ -26,7 +26,7 @@ class Chart(NamedTuple):
             return np.full(len(points), NO_NODE)
         at = (points - self.corner) / self.ground.cell_size
         east, north = np.rint([at.real, at.imag]).clip(0, 2 * REACH).astype(np.int64)
-        return self.nodes[-1 - north, east].astype(np.int64)
+        return np.asarray(self.nodes[-1 - north, east], np.int64)
 
     def holds(self, spots: Places) -> Bools:
         """Whether each is on the storey that the chart has there."""

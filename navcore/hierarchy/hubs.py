@@ -123,8 +123,8 @@ def build_hubs(floors: Floors, graph: Grid, patches: Ints32, width: float) -> Hu
     numbers[nodes] = np.arange(len(nodes))
     owners = numbers[roots]
     tails, arcs = np.nonzero(np.isfinite(graph.costs) & (owners[graph.heads] != owners[:, None]))
-    heads = np.append(graph.heads[tails, arcs], graph.jumps.heads)
-    costs = np.append(graph.costs[tails, arcs], graph.jumps.costs)
+    heads: Ints = np.append(graph.heads[tails, arcs].astype(np.int64), graph.jumps.heads)
+    costs: Floats = np.append(graph.costs[tails, arcs], graph.jumps.costs)
     tails = np.append(tails, graph.jumps.tails)
     costs += outward[tails] + flood.costs[heads]
     pairs = owners[tails].astype(np.int64) * len(nodes) + owners[heads]

@@ -4,27 +4,27 @@ import math
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Ints32
+from navcore.arrays import Bools, Ints32
 from navcore.jit import kernel, wide
 from navcore.level.floors import Floors
 from navcore.level.walks import factor_of, grade_at, rate_on
 from navcore.mobility import Gait
 from navcore.plane import norm, unit
 from navcore.search.protocols import NO_NODE
-from navcore.terrain.grid import COLUMNS, ROWS, Grid
+from navcore.terrain.grid import COLUMNS, ROWS, Costs, Grid
 from navcore.terrain.jumps import NO_JUMPS
 from navcore.terrain.surface import Surface, is_open, open_cells
 from navcore.terrain.window import whole
 
 
-def graph_of(floors: Floors, costs: Floats) -> Grid:
+def graph_of(floors: Floors, costs: Costs) -> Grid:
     """That of a (1, nodes, 8) array of arc costs."""
     return Grid(costs[0], len(floors.cells), False, NO_JUMPS, floors.neighbours)
 
 
 @kernel
 def fill_costs(
-    floors: Floors, surface: Surface, gait: Gait, first: int, stop: int, costs: Floats
+    floors: Floors, surface: Surface, gait: Gait, first: int, stop: int, costs: Costs
 ) -> None:
     """For the arcs that leave these nodes. Each costs what the line between the centres does."""
     for node in range(first, stop):

@@ -21,7 +21,7 @@ from navcore.search.protocols import NO_NODE
 from navcore.terrain.places import Among, Places
 from navcore.terrain.surface import Surface, is_open
 
-_INSET = 1e-3  # of a cell, clear of any rounding at a square's edge
+_INSET = 1e-6  # of a cell, clear of any rounding at a square's edge
 _LEEWAY = 1e-3  # m, for heights in single precision
 _ABOVE, _BELOW = 1.5, 0.5  # A point is more likely over its floor than under it.
 

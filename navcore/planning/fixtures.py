@@ -24,7 +24,7 @@ class Fixtures(NamedTuple):
     doors: dict[str, Ints]  # their nodes
 
     def crossings_for(self, floors: Floors, profile: Profile) -> Crossings:
-        """A link costs what a flat walk of its time does. A drop or a jump costs at least its length."""
+        """A link costs what a flat walk of its time does; a drop or jump, at least its length."""
         (starts, ends, kinds), gait = self.links.T, profile.gait.on_floors
         here, there = centres_of(floors, starts), centres_of(floors, ends)
         lengths = np.hypot(np.abs(there - here), floors.heights[ends] - floors.heights[starts])

@@ -168,7 +168,8 @@ class Layer(ABC):
         are_new = self.crossings.links >= baked
         if not are_new.any() and not self.discounts.spots:
             return Bounds(cells, quantum, no_shortcuts(cells))
-        jumps = jumps_of(*(column[are_new] for column in self._links[0][:3]))
+        tails, heads, costs, _ = self._links[0]
+        jumps = jumps_of(tails[are_new], heads[are_new], costs[are_new])
         shortcuts = shortcuts_of(cells, quantum, self.shape[1], jumps, least_saving, self.discounts)
         return Bounds(cells, quantum, shortcuts)
 

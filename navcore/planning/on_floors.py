@@ -109,7 +109,7 @@ def _price(shaper: OnFloors, lines: Lines, first: int, stop: int) -> float:
 def _turns_of(
     floors: Floors, path: Ints32, start: complex, end: complex, lines: Lines, last: int
 ) -> int:
-    """After the start, the centres at which the path turns, and the end. Returns that one's place."""
+    """Write the centres at which the path turns, and then the end, whose place is returned."""
     for k in range(len(path)):
         centre = centre_of(floors, path[k])
         if 0 < k < len(path) - 1:
@@ -129,36 +129,36 @@ def _add_leg(
 ) -> int:
     """Straight lines between the points keep within half a step of the floor."""
     floors, start = shaper.floors, complex(points[count - 1, 0], points[count - 1, 1])
-    walk, heading, length = (
-        walk_from(floors, node, start, end),
-        unit(end - start),
-        norm(end - start),
-    )
+    walk, length = walk_from(floors, node, start, end), norm(end - start)
+    if length < 1e-9:
+        return count
+    heading, leeway = unit(end - start), floors.step / 2 + 1e-3
     anchor = last = flat = 0.0  # shares of the leg
-    z, low, high, leeway = points[count - 1, 2], -math.inf, math.inf, floors.step / 2 + 1e-3
-    while length > 1e-9 and walk.node != NO_NODE:
-        leave = exit_of(walk)
+    z, low, high = points[count - 1, 2], -math.inf, math.inf  # and the slopes from the anchor
+    while walk.node != NO_NODE and last < 1.0:
+        leave, height = exit_of(walk), height_of(floors, walk.node)
         if leave > walk.entered + 1e-9 or leave == 1.0:
-            share = (leave - walk.entered) * factor_of(shaper.ground, walk.node)
-            if grade := grade_at(floors, walk.node, heading):
-                add_effort(shaper.gait, share * length, as_climbed(grade), total)
-            flat += 0.0 if grade else share
-            at, height = (
-                (walk.entered + leave) / 2 if leave < 1 else 1.0,
-                height_of(floors, walk.node),
-            )
-            if not low <= (height - points[count - 1, 2]) / (at - anchor) <= high:
+            flat += _tally(shaper, walk.node, heading, (leave - walk.entered) * length, total)
+            at = (walk.entered + leave) / 2 if leave < 1.0 else 1.0
+            slope = (height - points[count - 1, 2]) / (at - anchor)
+            if slope < low or slope > high:
                 count = add_point(points, count, start + scaled(end - start, last), z)
                 anchor, low, high = last, -math.inf, math.inf
-            rise, per_share = height - points[count - 1, 2], 1 / (at - anchor)
-            low, high = (
-                max(low, (rise - leeway) * per_share),
-                min(high, (rise + leeway) * per_share),
-            )
+                slope = (height - z) / (at - anchor)
+            low = max(low, slope - leeway / (at - anchor))
+            high = min(high, slope + leeway / (at - anchor))
             total[CLIMB] += max(height - z, 0.0)
             last, z = at, height
-        if leave == 1.0:
-            break
         walk = walk_on(floors, walk)
-    add_effort(shaper.gait, flat * length, 0.0, total)
-    return add_point(points, count, end, z) if length > 1e-9 else count
+    add_effort(shaper.gait, flat, 0.0, total)
+    return add_point(points, count, end, z)
+
+
+@inline
+def _tally(shaper: OnFloors, node: int, heading: complex, run: float, total: Floats) -> float:
+    """Add the effort of a slope. Flat metres are returned, to be added all at once."""
+    metres, grade = run * factor_of(shaper.ground, node), grade_at(shaper.floors, node, heading)
+    if grade == 0:
+        return metres
+    add_effort(shaper.gait, metres, as_climbed(grade), total)
+    return 0.0

@@ -9,8 +9,10 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from navcore.planning.layer import Layer
+from navcore.planning.level_layer import LevelLayer
 from navcore.planning.planners import LEARNED, Choice, Method, is_two_way, method_for
 from navcore.planning.routes import Order, plan_routes
+from navcore.planning.terrain_layer import TerrainLayer
 from navcore.threads import available
 from navcore_bake.trials import cell_places
 
@@ -82,7 +84,9 @@ def bytes_of(layer: Layer, method: Method) -> int:
     """What it reads beside the heights and the arcs' costs."""
     if method.model is not None:
         return method.model.size + (0 if method.model.info.dense else layer.potentials.nbytes)
-    if method.planner == "fast":
+    if method.planner == "fast" and isinstance(layer, LevelLayer):
+        return layer.potentials.nbytes + sum(part.nbytes for part in layer.hubs)
+    if method.planner == "fast" and isinstance(layer, TerrainLayer):
         tiles = layer.tiles
         parts = layer.potentials, layer.bearings.table, tiles.portals, tiles.arcs, tiles.trees
         return sum(part.nbytes for part in parts)
