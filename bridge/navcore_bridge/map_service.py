@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
-from navcore import InputError, Map, MapError, limits
+from navcore import InputError, Map, MapError, Route, checks, limits
 from navcore.arrays import Floats
 from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
 from navcore_bridge.packing import pack_routes, unpack_shape
 from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, pack, unpack
 
+_ROUTES_AT_ONCE = 4096
 _CODE_OR_WKT = re.compile(r"\w+:\w+(\+\d+)?|[A-Z_]+\[.*\]", re.DOTALL)
 _NAMES_A_FILE = re.compile(r"PARAMETERFILE|EXTENSION|(init|proj|grids|file)\s*=", re.IGNORECASE)
 
@@ -76,10 +77,28 @@ def _plan(map: Map, request: protocol.Planning) -> Reply:
     assert isinstance(request, protocol.Routes)
     how |= _fields(request, "partial", "threads", "budget")
     if request.via is None:
-        return pack_routes(map.routes(_points(request, "starts"), goals, **how))
+        return pack_routes(_routes_within_limit(map, _points(request, "starts"), goals, how))
     return pack_routes(
         [map.route(_points(request, "starts"), goals, via=_points(request, "via"), **how)]
     )
+
+
+def _routes_within_limit(
+    map: Map, starts: Floats, goals: Floats, how: dict[str, Any]
+) -> list[Route]:
+    """Their size is known only once they are planned, so that is done in parts."""
+    starts, goals = checks.pairs(starts, goals, "goals")
+    limits.ROUTES.check(len(starts))
+    routes, size = list[Route](), 0
+    for first in range(0, max(len(starts), 1), _ROUTES_AT_ONCE):
+        part = slice(first, first + _ROUTES_AT_ONCE)
+        try:
+            routes += map.routes(starts[part], goals[part], **how)
+        except InputError as error:
+            raise InputError(f"counting from pair {first}, {error}") if first else error from None
+        size += sum(route.points.nbytes for route in routes[part])
+        limits.REPLY_BYTES.check(size)
+    return routes
 
 
 def _ask_for_walker(map: Map, request: protocol.Walking) -> Reply:
@@ -101,11 +120,11 @@ def _ask_for_walker(map: Map, request: protocol.Walking) -> Reply:
 def _edit(map: Map, request: protocol.Request) -> Reply:
     match request:
         case protocol.Block():
-            map.block(unpack_shape(request))
+            map.block(unpack_shape(request.shape))
         case protocol.Unblock():
-            map.unblock(unpack_shape(request))
+            map.unblock(unpack_shape(request.shape))
         case protocol.ScaleCost():
-            map.scale_cost(unpack_shape(request), request.factor, profiles=request.profiles)
+            map.scale_cost(unpack_shape(request.shape), request.factor, profiles=request.profiles)
         case protocol.AddLink():
             how = _fields(request, "cost", "two_way", "profiles", "snap")
             return {"link": map.add_link(_points(request, "start"), _points(request, "end"), **how)}

@@ -1,7 +1,6 @@
 """Points, shapes, routes and frames as the fields of messages, and back."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +9,18 @@ from navcore import Box, Circle, Frame, InputError, Polygon, Route, checks, limi
 from navcore.arrays import Ints
 from navcore.planning.route import STATUSES
 from navcore.shapes import Shape, outline
-from navcore_bridge import protocol, world_protocol
-from navcore_bridge.protocol import BYTES, FLOATS, INTS, POINTS, POINTS32, Reply, pack, unpack, view
+from navcore_bridge.protocol import (
+    BYTES,
+    FLOATS,
+    INTS,
+    POINTS,
+    POINTS32,
+    PackedShape,
+    Reply,
+    pack,
+    unpack,
+    view,
+)
 
 _EVENTS = "arrived", "blocked", "replanned", "entered"
 
@@ -27,38 +36,30 @@ def pack_points(points: ArrayLike, name: str) -> bytes:
     return pack(rows, POINTS)
 
 
-def pack_shape(shape: Shape) -> dict[str, Any]:
+def pack_shape(shape: Shape) -> PackedShape:
     outline(shape)  # Refuses what is no shape.
     match shape:
         case Polygon():
             rings = shape.points, *shape.rings
             points = b"".join(pack_points(ring, "points") for ring in rings)
-            return {"shape": "polygon", "points": points, "counts": pack([*map(len, rings)], INTS)}
+            return PackedShape("polygon", points, counts=pack([*map(len, rings)], INTS))
         case Circle():
-            return {
-                "shape": "circle",
-                "points": pack_points(shape.centre, "centre"),
-                "radius": shape.radius,
-            }
-    return {
-        "shape": "box",
-        "points": pack_points(shape.centre, "centre")
-        + pack_points(shape.size[: len(shape.centre)], "size"),
-        "angle": shape.angle,
-    }
+            return PackedShape("circle", pack_points(shape.centre, "centre"), radius=shape.radius)
+    size = pack_points(shape.size[: len(shape.centre)], "size")
+    return PackedShape("box", pack_points(shape.centre, "centre") + size, angle=shape.angle)
 
 
-def unpack_shape(request: world_protocol.AddObstacle | protocol.Shaped) -> Shape:
-    points = unpack(request.points, POINTS, "points")
-    if request.shape == "circle":
-        return Circle(points, request.radius)
-    if request.shape == "box":
-        return Box(points[:1], points[1:], request.angle)
-    if request.shape == "mesh":
-        triangles = unpack(request.triangles, ("<i8", (3,)), "triangles")
-        between = None if request.between is None else unpack(request.between, FLOATS, "between")
+def unpack_shape(packed: PackedShape) -> Shape:
+    points = unpack(packed.points, POINTS, "points")
+    if packed.kind == "circle":
+        return Circle(points, packed.radius)
+    if packed.kind == "box":
+        return Box(points[:1], points[1:], packed.angle)
+    if packed.kind == "mesh":
+        triangles = unpack(packed.triangles, ("<i8", (3,)), "triangles")
+        between = None if packed.between is None else unpack(packed.between, FLOATS, "between")
         return Polygon.from_mesh(points, triangles, between)
-    counts = unpack(request.counts, INTS, "counts")
+    counts = unpack(packed.counts, INTS, "counts")
     limits.CORNERS.check(max(len(points), len(counts)))
     if len(counts) and (counts.clip(3, len(points)) != counts).any() | (
         counts.sum() != len(points)
@@ -72,6 +73,9 @@ def pack_routes(routes: Sequence[Route]) -> Reply:
         "statuses": pack([STATUSES.index(route.status) for route in routes], BYTES),
         "costs": pack([route.cost for route in routes], FLOATS),
         "lengths": pack([route.length for route in routes], FLOATS),
+        "times": pack([route.time for route in routes], FLOATS),
+        "climbs": pack([route.climb for route in routes], FLOATS),
+        "energies": pack([route.energy for route in routes], FLOATS),
         "expanded": pack([route.expanded for route in routes], INTS),
         "counts": pack([len(route.points) for route in routes], INTS),
         "points": b"".join(pack(route.points, POINTS) for route in routes),
@@ -91,6 +95,9 @@ def unpack_routes(reply: Reply) -> list[Route]:
         unpack(reply["lengths"], FLOATS).tolist(),
         unpack(reply["expanded"], INTS).tolist(),
         [tuple(taken) for taken in links],
+        unpack(reply["times"], FLOATS).tolist(),
+        unpack(reply["climbs"], FLOATS).tolist(),
+        unpack(reply["energies"], FLOATS).tolist(),
     )
     return [Route(*fields) for fields in zip(*columns, strict=True)]
 

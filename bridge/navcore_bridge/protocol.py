@@ -18,7 +18,6 @@ DEFAULT_LEASE = 300.0  # seconds
 
 Name = Annotated[str, msgspec.Meta(max_length=256)]
 Names = Annotated[list[Name], msgspec.Meta(max_length=256)]
-ShapeName = Literal["box", "circle", "polygon", "mesh"]
 Token = Annotated[str, msgspec.Meta(max_length=64)]
 Reply = dict[str, Any]
 Message = TypeVar("Message")
@@ -166,14 +165,18 @@ class Edit(MapRequest):
     changes = True
 
 
-class Shaped(Edit, kw_only=True):
-    shape: ShapeName
+class PackedShape(msgspec.Struct, omit_defaults=True):
+    kind: Literal["box", "circle", "polygon", "mesh"]
     points: bytes
     radius: float = 0.0
     angle: float = 0.0
     counts: bytes = b""
     triangles: bytes = b""
     between: bytes | None = None
+
+
+class Shaped(Edit, kw_only=True):
+    shape: PackedShape
 
 
 class Block(Shaped, tag="block"):

@@ -255,16 +255,18 @@ class RemoteMap:
         return unpack(self._call(request)["points"], POINTS)
 
     def block(self, area: Shape) -> None:
-        self._call(protocol.Block(**pack_shape(area)))
+        self._call(protocol.Block(shape=pack_shape(area)))
 
     def unblock(self, area: Shape) -> None:
-        self._call(protocol.Unblock(**pack_shape(area)))
+        self._call(protocol.Unblock(shape=pack_shape(area)))
 
     def scale_cost(
         self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
     ) -> None:
         self._call(
-            protocol.ScaleCost(**pack_shape(area), factor=factor, profiles=checks.names(profiles))
+            protocol.ScaleCost(
+                shape=pack_shape(area), factor=factor, profiles=checks.names(profiles)
+            )
         )
 
     def add_link(

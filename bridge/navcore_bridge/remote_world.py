@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Frame, InputError, checks
+from navcore import Frame, InputError, LimitError, checks, limits
 from navcore.arrays import Floats, Ints
 from navcore.shapes import Shape
 from navcore.storage.bundles import File, writing
@@ -70,15 +70,17 @@ class RemoteWorld(_View):
         return self._frame_in(self._tick(dt=checks.number(dt, "dt", 0), roster=self._roster))
 
     def routes(self, ids: ArrayLike) -> list[Floats]:
-        self.remaining(ids)  # It refuses unknown ids.
-        reply = self._tick(routes=pack_ids(ids))
+        reply = self._read(routes=pack_ids(ids))
+        known = np.setdiff1d(checks.ids(ids), unpack(reply["route_unknown"], INTS))
+        checks.rows_of(known, ids, "agent", "spawned")
+        if reply.get("routes_cut"):
+            name = limits.REPLY_BYTES.name
+            raise LimitError(f"these routes are too many for one reply; {name} sets it there")
         ends = unpack(reply["route_counts"], INTS).cumsum()
         return np.split(unpack(reply["route_points"], POINTS), ends)[:-1]
 
     def remaining(self, ids: ArrayLike) -> Floats:
-        if self._is_batching:
-            raise InputError("routes and distances cannot be read inside a batch")
-        reply = self._tick(remaining=True)
+        reply = self._read(remaining=True)
         rows = checks.rows_of(unpack(reply["ids"], INTS), ids, "agent", "spawned")
         return unpack(reply["remaining"], FLOATS).take(rows)
 
@@ -149,7 +151,7 @@ class RemoteWorld(_View):
     def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
         earlier = sum(isinstance(one, messages.AddObstacle) for one in self._commands)
         foreseen = self._last["next_obstacle"] + earlier
-        result = self._do(messages.AddObstacle(layers=layers, **pack_shape(shape)))
+        result = self._do(messages.AddObstacle(layers=layers, shape=pack_shape(shape)))
         return int(result.get("obstacle", foreseen))
 
     def move_obstacles(
@@ -170,6 +172,11 @@ class RemoteWorld(_View):
         """Its result, or nothing yet in a batch."""
         self._commands.append(command)
         return {} if self._is_batching else dict(self._tick()["results"][0])
+
+    def _read(self, **fields: Any) -> Reply:
+        if self._is_batching:
+            raise InputError("routes and distances cannot be read inside a batch")
+        return self._tick(**fields)
 
     def _flush(self) -> None:
         if self._commands:

@@ -82,6 +82,8 @@ class Service:
             return self._encode(request.id, _FAILURE)
 
     def _encode(self, number: int | None, reply: Reply) -> bytes:
+        if "message" in reply:
+            reply["message"] = self._without_paths(reply["message"])
         began = time.perf_counter_ns()
         encoded = msgspec.msgpack.encode({"id": number, "status": "ok"} | reply)
         self.totals["encoding_ns"] += time.perf_counter_ns() - began
@@ -89,6 +91,12 @@ class Service:
             self.totals["failures"] += 1
             log.debug("a request got %s", reply["status"])  # Its message may quote the request.
         return encoded
+
+    def _without_paths(self, message: str) -> str:
+        """Clients know maps by name, and where the server keeps them is none of their business."""
+        for name, map in self._maps.items():
+            message = message.replace(f"the map {map._archive.path} ", f"the map {name!r} ")
+        return message
 
     def _serve(self, request: protocol.Request) -> Reply:
         match request:

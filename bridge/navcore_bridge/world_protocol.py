@@ -3,7 +3,7 @@
 import msgspec
 
 from navcore import Learning, limits
-from navcore_bridge.protocol import MapRequest, Name, Request, ShapeName, Token, decode
+from navcore_bridge.protocol import MapRequest, Name, PackedShape, Request, Token, decode
 
 _NO_COMMANDS = b"\x90"
 
@@ -126,13 +126,7 @@ class Place(Addressed, tag="place", kw_only=True):
 
 
 class AddObstacle(Command, tag="add_obstacle", kw_only=True):
-    shape: ShapeName
-    points: bytes
-    radius: float = 0.0
-    angle: float = 0.0
-    counts: bytes = b""
-    triangles: bytes = b""
-    between: bytes | None = None
+    shape: PackedShape
     layers: int = 1
 
 

@@ -12,9 +12,11 @@ import msgspec
 import numpy as np
 
 from navcore import Frame, Map, NavError, World, limits
+from navcore.arrays import Ints
 from navcore.crowd.agents import new_agents
 from navcore.crowd.frames import take_frame
 from navcore.crowd.ways import metres_left
+from navcore.shapes import outline
 from navcore.threads import SharedLock
 from navcore.world import checked_step
 from navcore_bridge import world_protocol as messages
@@ -38,6 +40,7 @@ _PACKINGS = {
     **dict.fromkeys(("positions", "goals", "to", "velocity"), POINTS),
 }
 _BRIEF_STEP = 1.0  # seconds
+_ROUTES_AT_ONCE = 1024
 _NO_IDS = np.zeros(0, np.int64)
 _SETTINGS = "planner max_excess model arrival_distance search_budget replan learning"
 
@@ -142,7 +145,9 @@ def _open(map: Map, request: messages.OpenWorld) -> World:
 def _apply(world: World, command: messages.Command) -> Reply:
     """A command's `op` is the name of its method, and its fields are the arguments."""
     if isinstance(command, messages.AddObstacle):
-        return {"obstacle": world.add_obstacle(unpack_shape(command), layers=command.layers)}
+        shape = unpack_shape(command.shape)
+        obstacle, centre = world.add_obstacle(shape, layers=command.layers), outline(shape).origin
+        return {"obstacle": obstacle, "centre": pack((centre.real, centre.imag, 0), POINTS)}
     arguments: dict[str, Any] = {
         name: unpack(value, _PACKINGS.get(name, FLOATS), name) if type(value) is bytes else value
         for name, value in msgspec.structs.asdict(command).items()
@@ -153,9 +158,22 @@ def _apply(world: World, command: messages.Command) -> Reply:
     return {} if ids is None else {"ids": pack(ids, INTS)}
 
 
-def _routes(world: World, ids: Any, single: bool) -> Reply:
+def _routes(world: World, ids: Ints, single: bool) -> Reply:
+    """The tick has been applied by now, so past the limit it gives fewer routes and no failure."""
+    packing, room = POINTS32 if single else POINTS, limits.REPLY_BYTES.value
     counts, is_known = np.zeros(len(ids), np.int64), np.isin(ids, world._crowd.ids)
-    routes = world.routes(ids[is_known])
-    counts[is_known] = [len(route) for route in routes]
-    points = b"".join(pack(route, POINTS32 if single else POINTS) for route in routes)
-    return {"route_counts": pack(counts, INTS), "route_points": points}
+    points, places = bytearray(), np.flatnonzero(is_known)
+    routes = (
+        route
+        for first in range(0, len(places), _ROUTES_AT_ONCE)
+        for route in world.routes(ids[places[first : first + _ROUTES_AT_ONCE]])
+    )
+    reply: Reply = {"route_unknown": pack(ids[~is_known], INTS)}
+    for place, route in zip(places, routes, strict=True):
+        packed = pack(route, packing)
+        if len(points) + len(packed) > room:
+            reply["routes_cut"] = True
+            break
+        points += packed
+        counts[place] = len(route)
+    return reply | {"route_counts": pack(counts, INTS), "route_points": points}

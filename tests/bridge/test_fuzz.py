@@ -39,11 +39,13 @@ values = {
 @st.composite
 def messages(draw, kinds):
     """Of the right form and any content, so that most get past the decoder."""
-    kind = draw(st.sampled_from(typing.get_args(kinds)))
+    kind = draw(st.sampled_from(typing.get_args(kinds) or [kinds]))
     message = {"op": kind.__struct_config__.tag}
     for field in msgspec.structs.fields(kind):
         plain = next(name for name in values if name in str(field.type).replace("Constraint", ""))
-        if field.required or (field.name != "map" and draw(st.integers(0, 4)) == 0):
+        if field.name == "shape":
+            message["shape"] = draw(messages(protocol.PackedShape))
+        elif field.required or (field.name != "map" and draw(st.integers(0, 4)) == 0):
             message[field.name] = draw(ids if field.name in ("ids", "others") else values[plain])
     return message
 

@@ -99,7 +99,11 @@ def test_a_retried_change_is_not_applied_twice(ask):
             "no file",
         ),
         (
-            {"id": 1, "op": "block", "shape": "polygon", "points": bytes(96), "counts": bytes(8)},
+            {
+                "id": 1,
+                "op": "block",
+                "shape": {"kind": "polygon", "points": bytes(96), "counts": bytes(8)},
+            },
             "bad_input",
             "add up",
         ),

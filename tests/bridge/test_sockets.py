@@ -19,6 +19,7 @@ import zmq
 from navcore import Circle, InputError, LimitError
 from navcore_bridge import BridgeError, Client, protocol, world_protocol
 from navcore_bridge.authentication import Guard, guard_for, read_password
+from navcore_bridge.packing import pack_shape, unpack_routes
 from navcore_bridge.server import Server
 from navcore_bridge.service import Service
 from tests.bridge.soak import soak
@@ -105,6 +106,7 @@ def test_the_golden_replies_have_the_servers_form(flat):
     service = Service({"valley": flat})
     world = ask("open_world")["world"]
     replies = {"hello": ask("hello"), "tick": ask("tick", world=world)}
+    replies["routes"] = ask("routes")
     replies["failed_tick"] = ask("tick", world=world, id=301, commands=[{"op": "stop"}])
     for name, reply in replies.items():
         golden = msgspec.msgpack.decode(bytes.fromhex(GOLDEN["replies"][name]["msgpack"]))
@@ -112,6 +114,14 @@ def test_the_golden_replies_have_the_servers_form(flat):
         golden.pop("from_a_later_version", None)
         assert all(type(value) is type(reply[key]) for key, value in golden.items())
     assert len(replies["tick"]["positions"]) == 24
+    assert replies["tick"]["results"] == plain(GOLDEN["replies"]["tick"]["value"]["results"])
+
+
+def test_the_golden_routes_are_read():
+    none, found = unpack_routes(plain(GOLDEN["replies"]["routes"]["value"]))
+    assert (none.status, len(none.points), none.energy) == ("unreachable", 0, np.inf)
+    figures = found.cost, found.length, found.time, found.climb, found.energy
+    assert (figures, found.links) == ((21.5, 30.25, 22.75, 1.5, 7.125), ((6, 0),))
 
 
 @pytest.mark.parametrize("password", [None, b"sesame"])
@@ -209,7 +219,7 @@ def test_a_slow_reader_loses_no_reply(address):
 def test_a_heavy_request_and_an_edit_behind_it_do_not_hold_up_ticks(field):
     heavy = protocol.Routes(starts=bytes(24), goals=np.tile((990.0, 700, 0), 4000).tobytes())
     heavy.planner, heavy.threads = "astar", 1
-    edit = protocol.Block(shape="circle", points=np.array((500.0, 100, 0)).tobytes(), radius=9)
+    edit = protocol.Block(shape=pack_shape(Circle((500, 100), 9)))
     with serving(field) as address, Client(address) as client, dealer(address) as hog:
         world = client.world()
         world.set_goals(world.spawn((5, 5)), (50, 50))
@@ -276,7 +286,9 @@ def test_memory_stays_flat_while_clients_are_killed_mid_request(address, client)
 
 
 def test_bytes_with_no_handshake_are_not_obeyed(field):
-    request = msgpack.packb({"op": "block", "shape": "circle", "points": bytes(24), "radius": 9})
+    request = msgpack.packb(
+        {"op": "block", "shape": {"kind": "circle", "points": bytes(24), "radius": 9}}
+    )
     with serving(field) as address, Client(address) as client:
         with socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])), 30) as tcp:
             tcp.sendall(bytes([1, 0, len(request) + 1, 0]) + request)

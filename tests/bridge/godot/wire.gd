@@ -25,14 +25,22 @@ func check_golden_messages() -> void:
 
 	var axes := NavcoreAxes.new()
 	var circle := NavcoreShape.circle(Vector3(25, 0, -20), 1.5).fields(axes)
-	expect_equal(
-		as_json(circle.merged({"op": "add_obstacle"})), golden.requests.tick.value.commands[2]
-	)
+	expect_equal(as_json(circle), golden.requests.tick.value.commands[2].shape)
 	var frame := NavcoreFrame.new(
 		NavcoreMsgpack.decode(hex(golden.replies.tick.msgpack)), null, [], axes
 	)
 	expect_equal(axes.point_at(frame.positions, 1), Vector3(12.625, 100.5, -20))
 	expect_equal(frame.events.get("replanned"), PackedInt64Array([1]))
+	var routes := NavcoreRoute.all_in(
+		NavcoreMsgpack.decode(hex(golden.replies.routes.msgpack)), axes
+	)
+	expect_equal([routes[0].status, routes[0].energy], [NavcoreRoute.Status.UNREACHABLE, INF])
+	var found := routes[1]
+	expect_equal(
+		[found.cost, found.length, found.time, found.climb, found.energy],
+		[21.5, 30.25, 22.75, 1.5, 7.125]
+	)
+	expect_equal([found.points[1], found.links[0]], [Vector3(30, 101.5, -2), Vector2i(6, 0)])
 
 
 func check_golden_handshakes() -> void:

@@ -97,8 +97,8 @@ namespace Navcore
         public Task ScaleCost(Shape area, float factor, IReadOnlyList<string> profiles = null) =>
             Edit("scale_cost", message =>
             {
-                area.Write(message.Key("factor").Number(factor), axes);
                 if (profiles != null) message.Key("profiles").Write(profiles);
+                area.Write(message.Key("factor").Number(factor), axes);
             });
 
         /// <summary>Gives the link's id.</summary>

@@ -20,6 +20,15 @@ namespace Navcore
         /// <summary>In metres. Infinite without a route.</summary>
         public double Length { get; private set; }
 
+        /// <summary>In seconds. Infinite without a route.</summary>
+        public double Time { get; private set; }
+
+        /// <summary>Metres of ascent. Infinite without a route.</summary>
+        public double Climb { get; private set; }
+
+        /// <summary>In kilojoules. Infinite without a route.</summary>
+        public double Energy { get; private set; }
+
         /// <summary>Each link taken, and the index of the point where it is entered.</summary>
         public IReadOnlyList<(long Link, int Point)> Links => links;
 
@@ -29,6 +38,8 @@ namespace Navcore
         {
             byte[] statuses = reply["statuses"].AsBytes();
             double[] costs = reply["costs"].AsDoubles(), lengths = reply["lengths"].AsDoubles();
+            double[] times = reply["times"].AsDoubles(), climbs = reply["climbs"].AsDoubles();
+            double[] energies = reply["energies"].AsDoubles();
             long[] counts = reply["counts"].AsLongs(), links = reply["links"].AsLongs();
             Point[] points = axes.ReadDoubles(reply["points"]);
             var routes = new Route[statuses.Length];
@@ -39,6 +50,7 @@ namespace Navcore
                 routes[index] = new Route
                 {
                     Status = (RouteStatus)statuses[index], Points = own, Cost = costs[index], Length = lengths[index],
+                    Time = times[index], Climb = climbs[index], Energy = energies[index],
                 };
             }
             for (int place = 0; place < links.Length; place += 3)

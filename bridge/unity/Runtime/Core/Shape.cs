@@ -39,9 +39,10 @@ namespace Navcore
         internal Shape Checked() =>
             kind != null ? this : throw new ArgumentException("make a shape with Box, Circle, Polygon or Mesh");
 
+        /// <summary>It is a nested map, and so must be the last field.</summary>
         internal void Write(Message message, Axes axes)
         {
-            message.Key("shape").Text(Checked().kind).Key("points");
+            message.Key("shape").BeginMap().Key("kind").Text(Checked().kind).Key("points");
             switch (kind)
             {
                 case "box":

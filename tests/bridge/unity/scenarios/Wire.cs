@@ -49,6 +49,12 @@ static class Wire
         Same(((AgentState)tick["states"].ByteAt(1), tick["arrived"].Count, tick["moving_ms"].AsDouble()), (AgentState.Avoiding, 0, 0.25));
         Same((later[0]["a"].IsNil, later[1].AsLong(), later[2].AsBool(), later[3].AsString()), (true, -200L, false, "é"));
 
+        Route[] routes = Route.ReadAll(Receive("routes"), Axes.Unshifted);
+        Route none = routes[0], found = routes[1];
+        Same((none.Status, none.Points.Length, none.Energy), (RouteStatus.Unreachable, 0, double.PositiveInfinity));
+        Same((found.Cost, found.Length, found.Time, found.Climb, found.Energy), (21.5, 30.25, 22.75, 1.5, 7.125));
+        Same((found.Points[1], found.Links[0]), (new Point(30, 101.5f, 2), (6L, 0)));
+
         Value failed = Receive("failed_tick");
         Same((new NavcoreException(failed).Status, failed["command"].AsLong()), ("bad_input", 1L));
 

@@ -38,19 +38,7 @@ func routes(
 	var reply := await _ask(
 		"routes", {"starts": axes.pack(starts), "goals": axes.pack(goals)}, options
 	)
-	var points := axes.unpack(_bytes(reply, "points"))
-	var counts := _bytes(reply, "counts").to_int64_array()
-	var found: Array[NavcoreRoute] = []
-	var first := 0
-	for index in counts.size():
-		var one := NavcoreRoute.new()
-		one.status = _bytes(reply, "statuses")[index] as NavcoreRoute.Status
-		one.cost = _bytes(reply, "costs").decode_double(8 * index)
-		one.length = _bytes(reply, "lengths").decode_double(8 * index)
-		one.points = points.slice(first, first + counts[index])
-		first += counts[index]
-		found.append(one)
-	return found
+	return NavcoreRoute.all_in(reply, axes)
 
 
 ## The scene's y of the ground at each point.
@@ -94,18 +82,16 @@ func raycast(start: Vector3, end: Vector3, options := {}) -> Dictionary:
 
 
 func block(area: NavcoreShape) -> bool:
-	return (await _ask("block", area.fields(axes))).status == "ok"
+	return (await _ask("block", {"shape": area.fields(axes)})).status == "ok"
 
 
 func unblock(area: NavcoreShape) -> bool:
-	return (await _ask("unblock", area.fields(axes))).status == "ok"
+	return (await _ask("unblock", {"shape": area.fields(axes)})).status == "ok"
 
 
 func scale_cost(area: NavcoreShape, factor: float, options := {}) -> bool:
-	return (
-		(await _ask("scale_cost", area.fields(axes).merged({"factor": factor}), options)).status
-		== "ok"
-	)
+	var fields := {"shape": area.fields(axes), "factor": factor}
+	return (await _ask("scale_cost", fields, options)).status == "ok"
 
 
 ## Gives the link's id, or -1.

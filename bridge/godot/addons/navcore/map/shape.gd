@@ -9,24 +9,24 @@ var _between := Vector2(-INF, INF)
 
 
 static func circle(centre: Vector3, radius: float) -> NavcoreShape:
-	return _of({"shape": "circle", "radius": radius}, [centre])
+	return _of({"kind": "circle", "radius": radius}, [centre])
 
 
 ## [param size] holds full widths, and [param yaw] turns it as [member Node3D.rotation].y does.
 static func box(centre: Vector3, size: Vector3, yaw := 0.0) -> NavcoreShape:
-	var shape := _of({"shape": "box", "angle": yaw}, [centre])
+	var shape := _of({"kind": "box", "angle": yaw}, [centre])
 	shape._size = NavcoreAxes.f64([size.x, size.z, size.y])
 	return shape
 
 
 ## The corners go either way round, and it may be concave.
 static func polygon(corners: PackedVector3Array) -> NavcoreShape:
-	return _of({"shape": "polygon"}, corners)
+	return _of({"kind": "polygon"}, corners)
 
 
 ## The footprint of triangles, as from [method Mesh.get_faces], or of a part between heights.
 static func footprint(faces: PackedVector3Array, between := Vector2(-INF, INF)) -> NavcoreShape:
-	var shape := _of({"shape": "mesh", "triangles": NavcoreAxes.i64(range(faces.size()))}, faces)
+	var shape := _of({"kind": "mesh", "triangles": NavcoreAxes.i64(range(faces.size()))}, faces)
 	shape._between = between
 	return shape
 
@@ -41,16 +41,6 @@ func fields(axes: NavcoreAxes) -> Dictionary:
 	return packed
 
 
-## The point by which the server moves and turns it: the middle of its footprint's bounds.
-func pivot() -> Vector3:
-	var low := Vector3.INF
-	var high := -Vector3.INF
-	for point in _cut_points() if _between.is_finite() else _points:
-		low = low.min(point)
-		high = high.max(point)
-	return (low + high) / 2
-
-
 ## The angle that the server takes it to have at first.
 func angle() -> float:
 	return _fields.get("angle", 0.0)
@@ -61,17 +51,3 @@ static func _of(given: Dictionary, points: PackedVector3Array) -> NavcoreShape:
 	shape._fields = given
 	shape._points = points
 	return shape
-
-
-## The corners of what is left of the triangles between the two heights.
-func _cut_points() -> PackedVector3Array:
-	var kept := PackedVector3Array()
-	for index in _points.size():
-		var start := _points[index]
-		var end := _points[index - 2 if index % 3 == 2 else index + 1]
-		if start.y >= _between.x and start.y <= _between.y:
-			kept.append(start)
-		for level: float in [_between.x, _between.y]:
-			if (start.y < level) != (end.y < level):
-				kept.append(start.lerp(end, inverse_lerp(start.y, end.y, level)))
-	return kept

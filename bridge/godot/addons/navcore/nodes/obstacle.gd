@@ -6,8 +6,9 @@ extends NavcoreNode
 
 enum Form { CIRCLE, BOX, POLYGON, MESH }
 
-# The server moves a box only sideways, so one that rises further is added again.
+# Past these, a moving one is added again.
 const _LARGEST_RISE := 0.25  # m
+const _LARGEST_GROWTH := 0.01
 
 ## Which of the properties below gives its outline.
 @export var form := Form.CIRCLE:
@@ -51,14 +52,13 @@ const _LARGEST_RISE := 0.25  # m
 var _solid: NavcoreSolid
 var _added_at: Transform3D
 var _sent_at: Transform3D
-var _pivot: Vector3  # In the node's own coordinates
 
 
 func _init() -> void:
 	refresh()
 
 
-## Sends the outline again, as after a change within [member mesh], or to a moving one's scale.
+## Sends the outline again, as after a change within [member mesh].
 func refresh() -> void:
 	_solid = NavcoreSolid.new()
 	_solid.collecting.connect(_on_collecting)
@@ -85,23 +85,27 @@ func outline() -> NavcoreShape:
 
 func _on_collecting() -> void:
 	var pose := global_transform
-	if _solid.id < 0:
-		if not _solid.is_refused:
-			_solid.shape = outline()
-			_solid.layers = layers
-			_pivot = to_local(_solid.shape.pivot())
-			_added_at = pose
-	elif not pose.is_equal_approx(_sent_at):
-		var has_risen := (
-			form == Form.BOX
-			and size.y > 0
-			and absf(pose.origin.y - _added_at.origin.y) > _LARGEST_RISE
-		)
-		if moving and not has_risen:
-			_solid.move(pose * _pivot, _solid.shape.angle() + _yaw_of(pose) - _yaw_of(_added_at))
-		else:
-			refresh()
+	var has_moved := not pose.is_equal_approx(_sent_at)
 	_sent_at = pose
+	if _solid.id < 0 and not _solid.is_refused:
+		_solid.shape = outline()
+		_solid.layers = layers
+		_added_at = pose
+	elif has_moved and _can_glide_to(pose):
+		var turn := _yaw_of(pose) - _yaw_of(_added_at)
+		var arm := _solid.centre(connection.map.axes) - _added_at.origin
+		_solid.move(pose.origin + arm.rotated(Vector3.UP, turn), _solid.shape.angle() + turn)
+	elif has_moved:
+		refresh()
+
+
+## The server moves an obstacle only sideways, and keeps its size.
+func _can_glide_to(pose: Transform3D) -> bool:
+	var rise := absf(pose.origin.y - _added_at.origin.y)
+	if not moving or _solid.is_refused or (form == Form.BOX and size.y > 0 and rise > _LARGEST_RISE):
+		return false
+	var stretch := _added_at.basis.get_scale()
+	return pose.basis.get_scale().distance_to(stretch) <= _LARGEST_GROWTH * stretch.length()
 
 
 static func _yaw_of(pose: Transform3D) -> float:

@@ -54,6 +54,7 @@ func accept(results: Array) -> void:
 		var first: int = ids.decode_s64(0) if ids else result.get("obstacle", -1)
 		for row: int in done[index].size():
 			var command: NavcoreCommand = done[index][row]
+			command.result = result
 			command.applied.emit(first + row)
 
 

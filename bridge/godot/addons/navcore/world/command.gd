@@ -9,6 +9,8 @@ signal refused(status: String, message: String)
 var fields: Dictionary
 ## The same for commands that can be sent as one, and empty for one that must go alone.
 var kind := ""
+## The server's, once it has been applied.
+var result := {}
 
 
 ## It [param merges] if each of its arrays has exactly one row.

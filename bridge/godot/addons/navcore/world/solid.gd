@@ -5,23 +5,30 @@ extends NavcoreProxy
 var shape: NavcoreShape
 var layers := 1
 
-var _pivot: Vector3
+var _adding: NavcoreCommand
+var _to: Vector3
 var _angle: float
 var _has_moved := false
 
 
-## Puts the shape's [method NavcoreShape.pivot] there in the next step.
-func move(pivot: Vector3, angle: float) -> void:
-	_pivot = pivot
+## The point by which the server moves and turns it, as it was added. Its y means nothing.
+func centre(axes: NavcoreAxes) -> Vector3:
+	return axes.unpack(_adding.result.centre)[0]
+
+
+## Puts its [method centre] there in the next step.
+func move(to: Vector3, angle: float) -> void:
+	_to = to
 	_angle = angle
 	_has_moved = true
 
 
 func _add(batch: NavcoreBatch) -> NavcoreCommand:
 	_has_moved = false
-	return batch.add(
-		self, shape.fields(batch.axes).merged({"op": "add_obstacle", "layers": layers})
+	_adding = batch.add(
+		self, {"op": "add_obstacle", "shape": shape.fields(batch.axes), "layers": layers}
 	)
+	return _adding
 
 
 func _update(batch: NavcoreBatch) -> void:
@@ -30,7 +37,7 @@ func _update(batch: NavcoreBatch) -> void:
 		var fields := {
 			"op": "move_obstacles",
 			"ids": NavcoreAxes.i64([id]),
-			"to": batch.axes.pack([_pivot]),
+			"to": batch.axes.pack([_to]),
 			"angle": NavcoreAxes.f64([_angle]),
 		}
 		batch.add(self, fields, true).refused.connect(_on_refused)
