@@ -4,6 +4,7 @@ import itertools
 import os
 import secrets
 import time
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,9 +18,11 @@ from navcore_bridge.errors import ERROR_CODES, BridgeError
 from navcore_bridge.protocol import Reply, Request
 
 _CONNECT_SECONDS = 10.0
+_GLANCE_MS = 20  # between looks for a broken connection. Polling for it would slow every reply.
 _REFUSALS = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 _EVENTS = _REFUSALS | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_DISCONNECTED
 _REPLIES = msgspec.msgpack.Decoder(Reply)
+Decoder = msgspec.msgpack.Decoder[Any]
 KeyFile = str | os.PathLike[str]
 
 
@@ -37,6 +40,7 @@ class Connection:
         self.name, self._ids = secrets.token_hex(16), itertools.count()
         self._encoder = msgspec.msgpack.Encoder(enc_hook=_plain)
         options = _credentials(password, key, server_key)
+        options[zmq.RCVTIMEO] = _GLANCE_MS
         # Without IMMEDIATE, a request that timed out unsent would reach a later server.
         options |= {zmq.LINGER: 0, zmq.IMMEDIATE: True, zmq.IPV6: "[" in str(address)}
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
@@ -46,6 +50,7 @@ class Connection:
         self._monitor.connect(f"inproc://{self.name}")
         self._poller = zmq.Poller()
         self._poller.register(self._monitor, zmq.POLLIN)
+        self._poller.register(self._socket, zmq.POLLOUT)
         try:
             for option, value in options.items():
                 self._socket.set(option, value)
@@ -71,7 +76,9 @@ class Connection:
         except (OverflowError, UnicodeEncodeError) as error:
             raise InputError(f"an argument cannot be sent: {error}") from None
 
-    def call(self, request: Request, timeout: float | None = None) -> Reply:
+    def call(
+        self, request: Request, timeout: float | None = None, replies: Decoder = _REPLIES
+    ) -> Reply:
         if self.closed:
             raise BridgeError("this client is closed")
         request.id, request.client = next(self._ids), self.name
@@ -82,7 +89,7 @@ class Connection:
                 f"a request of {len(message):,} bytes is over the server's limit of "
                 f"{self.max_message_bytes:,}; {limits.MESSAGE_BYTES.name} sets it there"
             )
-        reply = self._exchange(message, request.id, timeout or self.timeout)
+        reply = self._exchange(message, request.id, timeout or self.timeout, replies)
         if reply["status"] == "ok":
             return reply
         # Only a caller's argument can have misshapen a message.
@@ -90,19 +97,20 @@ class Connection:
         kind = ERROR_CODES.get(status)
         raise BridgeError(reply["message"], status) if kind is None else kind(reply["message"])
 
-    def _exchange(self, message: bytes, number: int, seconds: float) -> Reply:
+    def _exchange(self, message: bytes, number: int, seconds: float, replies: Decoder) -> Reply:
         """If the connection breaks meanwhile, it sends the same bytes again."""
         deadline = time.monotonic() + seconds
         try:
             self._socket.send(message, zmq.DONTWAIT)
         except zmq.Again:
             self._send(message, deadline)
-        while ready := self._wait(zmq.POLLIN, deadline):
-            if self._socket not in ready:  # A needless repeat does no harm.
-                self._send(message, deadline)
-                continue
+        while time.monotonic() < deadline:
             try:
-                reply = _REPLIES.decode(self._socket.recv(copy=False).buffer)
+                reply: Reply = replies.decode(self._socket.recv(copy=False))
+            except zmq.Again:
+                if self._monitor.poll(0):  # A needless repeat does no harm.
+                    self._send(message, deadline)
+                continue
             except msgspec.DecodeError:
                 reply = {}
             if "status" not in reply:
@@ -116,7 +124,7 @@ class Connection:
 
     def _send(self, message: bytes, deadline: float) -> None:
         deadline, reason = min(deadline, time.monotonic() + _CONNECT_SECONDS), 0
-        while ready := self._wait(zmq.POLLOUT, deadline):
+        while ready := self._wait_to_send(deadline):
             if self._monitor in ready:
                 reason |= recv_monitor_message(self._monitor)["event"]
                 if reason & _REFUSALS:
@@ -133,8 +141,7 @@ class Connection:
             )
         raise BridgeError(f"no server answers at {self.address}; start one with `navcore serve`")
 
-    def _wait(self, event: int, deadline: float) -> dict[object, int]:
-        self._poller.register(self._socket, event)
+    def _wait_to_send(self, deadline: float) -> dict[object, int]:
         left = deadline - time.monotonic()
         return dict(self._poller.poll(int(1000 * left) + 1)) if left > 0 else {}
 

@@ -15,6 +15,7 @@ from navcore_bridge.protocol import (
     INTS,
     POINTS,
     POINTS32,
+    TRIANGLES,
     PackedShape,
     Reply,
     pack,
@@ -56,7 +57,7 @@ def unpack_shape(packed: PackedShape) -> Shape:
     if packed.kind == "box":
         return Box(points[:1], points[1:], packed.angle)
     if packed.kind == "mesh":
-        triangles = unpack(packed.triangles, ("<i8", (3,)), "triangles")
+        triangles = unpack(packed.triangles, TRIANGLES, "triangles")
         between = None if packed.between is None else unpack(packed.between, FLOATS, "between")
         return Polygon.from_mesh(points, triangles, between)
     counts = unpack(packed.counts, INTS, "counts")

@@ -23,31 +23,27 @@ Reply = dict[str, Any]
 Message = TypeVar("Message")
 CrsText = Annotated[str, msgspec.Meta(max_length=65536)]
 
-# Packed arrays: the type of their values, and the shape of one row.
-Packing = tuple[str, tuple[int, ...]]
-POINTS: Packing = "<f8", (3,)
-POINTS32: Packing = "<f4", (3,)
-FLOATS: Packing = "<f8", ()
-FLOATS32: Packing = "<f4", ()
-INTS: Packing = "<i8", ()
-BYTES: Packing = "u1", ()
+# The type of one row of a packed array.
+Packing = np.dtype[Any]
+POINTS, POINTS32 = np.dtype(("<f8", 3)), np.dtype(("<f4", 3))
+FLOATS, FLOATS32 = np.dtype("<f8"), np.dtype("<f4")
+INTS, TRIANGLES, BYTES = np.dtype("<i8"), np.dtype(("<i8", 3)), np.dtype("u1")
 
 
 def pack(values: ArrayLike, packing: Packing) -> bytes:
-    return np.asarray(values, packing[0]).tobytes()
+    return np.asarray(values, packing.base).tobytes()
 
 
 def view(values: ArrayLike, packing: Packing) -> memoryview:
     """As `pack`, but with no copy if none is needed."""
-    return np.ascontiguousarray(values, packing[0]).data
+    return np.ascontiguousarray(values, packing.base).data
 
 
 def unpack(data: bytes | memoryview, packing: Packing, name: str = "an array") -> NDArray[Any]:
     """A new, writable array."""
-    row = np.dtype(packing)
-    if len(data) % row.itemsize:
-        raise BridgeError(f"{name} has {len(data)} bytes, which is no multiple of {row.itemsize}")
-    return np.frombuffer(data, row).copy()
+    if len(data) % (size := packing.itemsize):
+        raise BridgeError(f"{name} has {len(data)} bytes, which is no multiple of {size}")
+    return np.frombuffer(data, packing).copy()
 
 
 def decode(decoder: "msgspec.msgpack.Decoder[Message]", data: bytes | msgspec.Raw) -> Message:

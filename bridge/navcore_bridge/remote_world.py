@@ -18,6 +18,8 @@ from navcore_bridge.errors import BridgeError
 from navcore_bridge.packing import pack_ids, pack_points, pack_shape, unpack_frame
 from navcore_bridge.protocol import FLOATS, INTS, POINTS, Reply, pack, unpack
 
+_TICK_REPLIES = msgspec.msgpack.Decoder(messages.TickReply)
+
 
 class _View:
     def __init__(self, connection: Connection, token: str) -> None:
@@ -67,7 +69,8 @@ class RemoteWorld(_View):
             self._commands, self._is_batching = [], False
 
     def step(self, dt: float) -> Frame:
-        return self._frame_in(self._tick(dt=checks.number(dt, "dt", 0), roster=self._roster))
+        seconds = dt if type(dt) is float else checks.number(dt, "dt", 0)  # The server checks it.
+        return self._frame_in(self._tick(dt=seconds, roster=self._roster))
 
     def routes(self, ids: ArrayLike) -> list[Floats]:
         reply = self._read(routes=pack_ids(ids))
@@ -192,7 +195,7 @@ class RemoteWorld(_View):
         packed = msgspec.Raw(self._connection.encode(commands))
         try:
             reply = self._connection.call(
-                messages.Tick(world=self.token, commands=packed, **fields)
+                messages.Tick(world=self.token, commands=packed, **fields), replies=_TICK_REPLIES
             )
         except BridgeError as error:
             if error.status == "stale" and "expect" in fields:
@@ -212,4 +215,4 @@ def _points(**given: ArrayLike | None) -> dict[str, Any]:
 
 
 def _count(points: bytes) -> int:
-    return len(points) // np.dtype(POINTS).itemsize
+    return len(points) // POINTS.itemsize

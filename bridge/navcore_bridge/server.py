@@ -4,11 +4,12 @@ import contextlib
 import ipaddress
 import re
 import socket
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from queue import SimpleQueue
 
 import zmq
 
@@ -22,6 +23,8 @@ _QUEUED = 4
 _MOST_FRAMES = 5  # the connection's identity, three of the client's, and the request
 _CHORES_MS, _RETRY_MS = 200, 2
 _GRACE_SECONDS = 3.0  # for the requests at work when it is told to stop
+# As plain numbers. Combining pyzmq's enums, as its multipart calls do, is much of a tick's overhead.
+_LAST, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
 
 
 @dataclass
@@ -29,7 +32,7 @@ class _Peer:
     """A connection that has requests. The first is at work, or its reply waits to be taken."""
 
     requests: deque[list[bytes]] = field(default_factory=deque)
-    reply: Future[bytes] | None = None
+    reply: bytes | None = None
     deadline: float = float("inf")
 
 
@@ -40,7 +43,8 @@ class Server:
         self._most_requests, self._most_bytes = limits.REQUESTS.value, limits.MESSAGE_BYTES.value
         self._most_peers = limits.CLIENTS.value
         self._peers: dict[bytes, _Peer] = {}
-        self._pool = ThreadPoolExecutor(self._most_peers, "navcore-request")
+        # An executor's futures would add a tenth of a millisecond to each request.
+        self._turns, self._workers = SimpleQueue[_Peer | None](), 0
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)
         self._context = zmq.Context()
@@ -82,7 +86,7 @@ class Server:
             if self._bell.fileno() in ready:
                 self._bell.recv(4096)
             if self._router in ready:
-                self._receive(self._router.recv_multipart())
+                self._receive(self._read())
             if self._handler in ready and not self._guard.answer(self._handler):
                 log.warning("a client failed to authenticate")
             self._send_replies(goes_on=True)
@@ -93,13 +97,20 @@ class Server:
         while self._peers and time.monotonic() < deadline:
             time.sleep(_RETRY_MS / 1000)
             self._send_replies(goes_on=False)
-        return all(peer.reply is None or peer.reply.done() for peer in self._peers.values())
+        return all(peer.reply is not None for peer in self._peers.values())
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        for _ in range(self._workers):
+            self._turns.put(None)
         self._context.destroy(linger=200)
         self._bell.close()
         self._ringer.close()
+
+    def _read(self) -> list[bytes]:
+        frames = [self._router.recv(copy=False)]
+        while frames[-1].more:
+            frames.append(self._router.recv(copy=False))
+        return [frame.bytes for frame in frames]
 
     def _receive(self, frames: list[bytes]) -> None:
         totals, size = self._service.totals, sum(map(len, frames))
@@ -118,7 +129,7 @@ class Server:
             self._peers[frames[0]] = peer
             peer.requests.append(frames)
             totals["requests_waiting"] += 1
-            if peer.reply is None:
+            if len(peer.requests) == 1:
                 self._begin(peer)
 
     def _refuse(self, envelope: list[bytes], request: bytes, error: BridgeError) -> None:
@@ -127,19 +138,24 @@ class Server:
 
     def _begin(self, peer: _Peer) -> None:
         self._service.totals["requests_waiting"] -= 1
-        peer.reply = self._pool.submit(self._service.answer, peer.requests[0][-1])
-        peer.reply.add_done_callback(self._ring)
-        peer.deadline = float("inf")
+        peer.reply, peer.deadline = None, float("inf")
+        if self._workers < len(self._peers):
+            threading.Thread(target=self._work, name="navcore-request", daemon=True).start()
+            self._workers += 1
+        self._turns.put(peer)
 
-    def _ring(self, _: object) -> None:
-        with contextlib.suppress(OSError):  # It is closed, or has rung enough.
-            self._ringer.send(b"!")
+    def _work(self) -> None:
+        while (peer := self._turns.get()) is not None:
+            peer.reply = self._service.answer(peer.requests[0][-1])
+            del peer  # Or an idle thread would keep its last reply in memory.
+            with contextlib.suppress(OSError):  # It is closed, or has rung enough.
+                self._ringer.send(b"!")
 
     def _send_replies(self, goes_on: bool) -> None:
         for identity, peer in list(self._peers.items()):
-            if peer.reply is None or not peer.reply.done():
+            if peer.reply is None:
                 continue
-            is_sent = self._send(peer.requests[0][:-1], peer.reply.result())
+            is_sent = self._send(peer.requests[0][:-1], peer.reply)
             peer.deadline = min(peer.deadline, time.monotonic() + self._patience)
             if is_sent is False and time.monotonic() < peer.deadline:
                 continue
@@ -155,7 +171,9 @@ class Server:
     def _send(self, envelope: list[bytes], reply: bytes) -> bool | None:
         """False if the client's queue is full, and None if it has gone."""
         try:
-            self._router.send_multipart([*envelope, reply], zmq.DONTWAIT, copy=False)
+            for frame in envelope:
+                self._router.send(frame, _MORE)
+            self._router.send(reply, _LAST, copy=False)
         except zmq.ZMQError as error:
             return False if error.errno == zmq.EAGAIN else None
         self._service.totals["bytes_out"] += len(reply)

@@ -1,5 +1,7 @@
 """The requests to worlds, and the commands of a tick."""
 
+from typing import Any, TypedDict
+
 import msgspec
 
 from navcore import Learning, limits
@@ -57,6 +59,32 @@ class Tick(Looking, tag="tick", kw_only=True):
     remaining: bool = False
     routes: bytes | None = None
     expect: tuple[int, int] | None = None
+
+
+class TickReply(TypedDict, total=False):
+    """What the Python client reads. A memoryview is left in the message, which saves a copy."""
+
+    id: int | None
+    status: str
+    message: str
+    results: list[dict[str, Any]]
+    next_agent: int
+    next_obstacle: int
+    searches: int
+    roster: int
+    ids: memoryview
+    positions: memoryview
+    velocities: memoryview
+    states: memoryview
+    arrived: memoryview
+    blocked: memoryview
+    replanned: memoryview
+    entered: memoryview
+    remaining: memoryview
+    route_counts: memoryview
+    route_points: memoryview
+    route_unknown: memoryview
+    routes_cut: bool
 
 
 class Command(msgspec.Struct, tag_field="op", omit_defaults=True):
