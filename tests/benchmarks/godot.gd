@@ -48,13 +48,13 @@ func _initialize() -> void:
 	for _turn in TURNS:
 		for _tick in TICKS_A_TURN:
 			times.addon.append(await _addon_tick())
-		_connection.set_process(false)
+		_connection.set_process_internal(false)
 		for side: String in ["avoidance", "idle"]:
 			NavigationServer3D.map_set_active(_map, side == "avoidance")
 			await _peer_tick(side == "avoidance")
 			for _tick in TICKS_A_TURN:
 				times[side].append(await _peer_tick(side == "avoidance"))
-		_connection.set_process(true)
+		_connection.set_process_internal(true)
 	var walking := range(_starts.size()).filter(
 		func(member: int) -> bool: return _crowd.velocity_of(member) != Vector3.ZERO
 	)

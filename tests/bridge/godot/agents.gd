@@ -88,6 +88,25 @@ func check_driving_following_and_fleeing() -> void:
 	expect_equal((await served_positions()).size(), 2)
 
 
+func check_a_goal_that_is_set_in_each_frame() -> void:
+	join()
+	var agent := agent_at(10, 10, {"speed": 5, "track_route": true})
+	var arrivals := record(agent.arrived)
+	var seen := {"goal": ground(30, 10), "metres": INF}
+	await until(
+		func() -> bool:
+			seen.goal += Vector3(0, 0, -0.02)
+			agent.go_to(seen.goal)
+			seen.metres = minf(seen.metres, agent.remaining_distance)
+			return not arrivals.is_empty()
+	)
+	await ticks(3)
+	expect_near(agent.position, seen.goal, 1)
+	expect(seen.metres < 10, "it knew how far it had to go")
+	agent.go_to(seen.goal)  # Whoever awaits its arrival is not left waiting.
+	await heard(arrivals, arrivals.size() + 1)
+
+
 func check_teleports_corrections_and_traits() -> void:
 	join()
 	var agent := agent_at(10, 10)

@@ -4,6 +4,17 @@ extends "check.gd"
 const Relay := preload("relay.gd")
 
 
+## As from the editor's template.
+class Scripted:
+	extends NavcoreConnection
+
+	func _enter_tree() -> void:
+		pass
+
+	func _process(_delta: float) -> void:
+		pass
+
+
 func check_a_lost_reply_is_not_applied_twice() -> void:
 	var relay: Relay = add(Relay.new(options.address))
 	join({"address": relay.address(), "timeout": 0.5})
@@ -55,6 +66,11 @@ func check_leaving_the_tree_closes_the_world() -> void:
 	join()
 	await walk(agent, ground(15, 10))
 	expect_equal([(await stats()).worlds, (await stats()).agents], [1, 1])
+
+
+func check_a_script_on_the_connection_overrides_nothing() -> void:
+	connection = add(Scripted.new(), {"address": options.address})
+	await ticks(1)
 
 
 func check_limits() -> void:

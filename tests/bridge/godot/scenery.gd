@@ -60,6 +60,18 @@ func check_a_moving_obstacle_turns_about_its_node() -> void:
 	expect_equal((await connection.ticked).next_obstacle, 1)
 
 
+func check_an_obstacle_that_grows_from_nothing() -> void:
+	join()
+	var bush: NavcoreObstacle = add(
+		NavcoreObstacle.new(), {"moving": true, "position": ground(20, 30), "radius": 1e-7}
+	)
+	await heard(record(bush.failed))
+	bush.scale = 1e7 * Vector3.ONE
+	await ticks(2)
+	bush.scale *= 3
+	expect(await swerve_at(30) > 3, "it goes round the whole of it")
+
+
 func check_queries_and_edits() -> void:
 	join()
 	var map := connection.map

@@ -178,6 +178,18 @@ static class Walking
         Check(Swerve(115) > 2);
         wall.Remove();
         Check(Swerve(115) < 0.1);
+
+        // It grows by less than a millimetre a frame while it moves, and then shrinks to nothing.
+        Obstacle bush = game.World.Add(new Obstacle(Shape.Circle(At(110, 114), 0.1f)));
+        game.Step(2);
+        for (int frame = 1; frame <= 4000; frame++)
+            bush.Shape = Shape.Circle(At(110, 114 + frame / 4000f), 0.1f + 0.0007f * frame);
+        Check(Swerve(115) > 2);
+        int refusals = 0;
+        bush.Refused += _ => refusals++;
+        bush.Shape = Shape.Circle(At(110, 115), 0);
+        game.Step(6);
+        Same((refusals, bush.IsOnMap), (1, false));
     }
 
     public static void OneBadGoalLosesNoOtherOrder()

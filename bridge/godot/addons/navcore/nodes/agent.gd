@@ -13,6 +13,9 @@ signal replanned
 signal link_entered(link: int)
 
 const _SLOWEST_TURNING := 0.05  # m/s
+const _CREEP := 0.1  # Of the way to go
+const _LEAST_CREEP := 0.5  # m
+const _UNDER_WAY: Array[State] = [State.PLANNING, State.MOVING, State.AVOIDING, State.CROSSING]
 
 ## The game moves the node, and other agents avoid, follow or flee it. Any order turns this off.
 @export var driven := false:
@@ -21,6 +24,7 @@ const _SLOWEST_TURNING := 0.05  # m/s
 			_squad.give(NavcoreOrder.new({"op": "stop"}, [0]))
 		driven = value
 		_driven_to = Vector3.INF
+		_forget_goal()
 ## Turn it off to move a physics body by [member velocity] instead, and call [method correct].
 @export var moves_node := true
 ## How fast the node turns its -z to where it is going. At 0 it never turns.
@@ -42,6 +46,9 @@ var remaining_distance := 0.0
 var _target := Vector3.INF  # Where the last step left it, once there has been one
 var _correction := Vector3.ZERO  # Not yet sent
 var _driven_to := Vector3.INF
+var _goal := Vector3.INF  # While that is its order
+var _urgency := 0.0
+var _has_crept := false  # And is not yet sent
 var _has_returned := false  # To the tree, before the server had removed it
 
 
@@ -51,6 +58,7 @@ func _init() -> void:
 	_squad.stepped.connect(_on_stepped)
 	_squad.happened.connect(_on_happened)
 	_squad.link_entered.connect(_on_link_entered)
+	_squad.failed.connect(_forget_goal.unbind(2))
 
 
 func _notification(what: int) -> void:
@@ -74,10 +82,17 @@ func agent_id() -> int:
 
 
 ## If more routes are wanted than a step can plan, the higher [param urgency] goes first.
+## It may be called in every frame: if the goal only creeps, the agent carries on.
 func go_to(goal: Vector3, urgency := 0.0) -> void:
-	_give(_goal_order([0], [goal], urgency, false))
-	state = State.PLANNING
-	remaining_distance = INF
+	var creep := maxf(_CREEP * goal.distance_to(agent_position), _LEAST_CREEP)
+	if state in _UNDER_WAY and goal.distance_to(_goal) <= creep:
+		_has_crept = _has_crept or goal != _goal or urgency != _urgency
+	else:
+		_give(_goal_order([0], [goal], urgency, false))
+		state = State.PLANNING
+		remaining_distance = INF
+	_goal = goal
+	_urgency = urgency
 
 
 ## Keeps within [param distance] of another agent, edge to edge.
@@ -114,8 +129,13 @@ func correct(point: Vector3) -> void:
 
 
 func _give(order: NavcoreOrder) -> void:
-	driven = false
+	driven = false  # It forgets the goal too.
 	_squad.give(order)
+
+
+func _forget_goal() -> void:
+	_goal = Vector3.INF
+	_has_crept = false
 
 
 func _glide(delta: float) -> void:
@@ -143,6 +163,9 @@ func _on_collecting() -> void:
 		teleport(global_position)
 	elif _correction and _target.is_finite() and not driven:
 		_squad.place(0, _target)
+	if _has_crept:  # Given only now, so that it is never pending and hides no news.
+		_squad.give(_goal_order([0], [_goal], _urgency, false))
+	_has_crept = false
 	_has_returned = false
 	_correction = Vector3.ZERO
 	if driven and global_position != _driven_to:

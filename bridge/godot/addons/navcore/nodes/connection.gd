@@ -16,6 +16,7 @@ signal ticked(reply: Dictionary)
 signal failed(status: String, message: String)
 
 const GROUP := &"navcore_connections"
+const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while nothing comes
 
 ## Where [code]navcore serve[/code] listens.
 @export var address := "tcp://127.0.0.1:5555"
@@ -32,7 +33,10 @@ const GROUP := &"navcore_connections"
 		origin = value
 		map.axes.origin = value
 ## Steps a second. Nodes move smoothly between them.
-@export_range(1, 120, 1, "suffix:Hz") var tick_rate := 10.0
+@export_range(1, 120, 1, "suffix:Hz") var tick_rate := 10.0:
+	set(value):
+		tick_rate = value
+		world.clock.interval = 1.0 / value
 ## How long the server keeps the world without word from the game.
 @export_range(1, 600, 1, "or_greater", "suffix:s") var lease := 60.0
 ## How long to wait for a silent server before connecting again.
@@ -45,6 +49,8 @@ var map := NavcoreMap.new()
 var world := NavcoreWorld.new(map.axes)
 
 var _last_reason := ""
+var _bell := NavcoreLine.Bell.new()
+var _next_look := 0
 
 
 func _init() -> void:
@@ -54,7 +60,31 @@ func _init() -> void:
 	map.failed.connect(_on_failed)
 
 
-func _enter_tree() -> void:
+# Every class of a script hears a notification, so a game's subclass need not call super().
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_INTERNAL_PROCESS:
+		# Each line of script costs much in a frame that has left the caches cold, so most do little.
+		var current := world  # A signal's handler may take this node out of the tree.
+		var seconds := 0.0 if get_tree().paused else get_process_delta_time()
+		var is_stirred := _bell.is_rung or Time.get_ticks_msec() >= _next_look
+		if is_stirred:
+			_listen()
+		if current.clock.advance(seconds) or is_stirred:
+			current.carry_on()
+	elif what == NOTIFICATION_ENTER_TREE:
+		_open_up()
+	elif what == NOTIFICATION_EXIT_TREE:
+		_close_down()
+
+
+## Whether it has a server and a world.
+func is_live() -> bool:
+	return world.channel.is_open and world.token != ""
+
+
+func _open_up() -> void:
+	set_process_internal(true)
+	_next_look = 0
 	map.channel.greeted.connect(_on_greeted)
 	map.channel.dropped.connect(_on_dropped)
 	world.opened.connect(world_opened.emit)
@@ -63,7 +93,7 @@ func _enter_tree() -> void:
 	get_tree().call_group(NavcoreNode.GROUP, &"_join")
 
 
-func _exit_tree() -> void:
+func _close_down() -> void:
 	map.channel.greeted.disconnect(_on_greeted)
 	map.channel.dropped.disconnect(_on_dropped)
 	world.close()
@@ -73,20 +103,17 @@ func _exit_tree() -> void:
 	map.channel = NavcoreChannel.new()
 
 
-func _process(delta: float) -> void:
-	var current := world  # A signal's handler may take this node out of the tree.
+func _listen() -> void:
 	var queries := map.channel
-	var seconds := 0.0 if get_tree().paused else delta
-	if not queries.is_open or not is_live():
+	var ticks := world.channel
+	_bell.is_rung = false
+	_next_look = 0
+	if not (queries.is_open and is_live()):
 		_pass_on_settings()
-	current.clock.interval = 1.0 / tick_rate
 	queries.poll()
-	current.poll(seconds)
-
-
-## Whether it has a server and a world.
-func is_live() -> bool:
-	return world.channel.is_open and world.token != ""
+	ticks.poll()
+	if queries.is_open and is_live():
+		_next_look = Time.get_ticks_msec() + _LOOK_PAUSE
 
 
 func _pass_on_settings() -> void:
@@ -94,6 +121,8 @@ func _pass_on_settings() -> void:
 		channel.address = address
 		channel.password = password
 		channel.timeout = timeout
+		channel.bell = _bell
+	world.clock.interval = 1.0 / tick_rate
 	world.options = {"lease": lease}.merged({"map": map_name} if map_name else {})
 	world.options.merge(world_options)
 

@@ -25,11 +25,6 @@ var everyone := PackedInt32Array()
 var _view: NavcoreCrowdView
 
 
-func _notification(what: int) -> void:
-	if what == NOTIFICATION_INTERNAL_PROCESS and is_spawned():
-		_view.set_lag(connection.world.clock.lag())
-
-
 ## Replaces all its members with new ones. Its [member mesh] and material are read now.
 func spawn(points: PackedVector3Array) -> void:
 	if _view:
@@ -45,7 +40,6 @@ func spawn(points: PackedVector3Array) -> void:
 		_squad.stepped.connect(_on_stepped)
 		_squad.happened.connect(_on_happened)
 		_squad.link_entered.connect(link_entered.emit)
-		set_process_internal(true)
 
 
 ## Whether the server has its members, and has reported on them.
@@ -129,7 +123,10 @@ func _on_collecting() -> void:
 
 
 func _on_stepped() -> void:
-	_view.show_step(_squad.positions + _squad.velocities, connection.map.axes)
+	var advanced := connection.world.clock.advanced
+	if not advanced.is_connected(_view.set_lag):
+		advanced.connect(_view.set_lag)
+	_view.show_step(_squad.positions, _squad.velocities, connection.map.axes)
 	_draw_routes(drawn_routes > 0)
 
 

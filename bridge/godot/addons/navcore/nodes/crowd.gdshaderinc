@@ -1,11 +1,12 @@
 // Places the members of a NavcoreCrowd.
 // In vertex(), call navcore_place(INSTANCE_ID, VERTEX, NORMAL).
 
-// Flat arrays of floats in the wire's axes. A step is all the positions, then all the velocities.
-uniform highp sampler2D navcore_latest : filter_nearest;
-uniform highp sampler2D navcore_earlier : filter_nearest;
+// Flat arrays of floats in the wire's axes.
+uniform highp sampler2D navcore_positions : filter_nearest;
+uniform highp sampler2D navcore_velocities : filter_nearest;
+uniform highp sampler2D navcore_earlier_positions : filter_nearest;
+uniform highp sampler2D navcore_earlier_velocities : filter_nearest;
 uniform highp sampler2D navcore_headings : filter_nearest;
-uniform int navcore_count;
 uniform vec3 navcore_origin;
 uniform float navcore_lag;
 
@@ -21,16 +22,14 @@ vec3 navcore_row(highp sampler2D floats, int row) {
 	return vec3(east, up, -north);
 }
 
-vec3 navcore_blend(int row, float lag) {
-	return mix(navcore_row(navcore_latest, row), navcore_row(navcore_earlier, row), lag);
-}
-
 vec3 navcore_position(int member) {
-	return navcore_origin + navcore_blend(member, navcore_lag);
+	vec3 earlier = navcore_row(navcore_earlier_positions, member);
+	return navcore_origin + mix(navcore_row(navcore_positions, member), earlier, navcore_lag);
 }
 
 vec3 navcore_velocity(int member) {
-	return navcore_blend(navcore_count + member, min(navcore_lag, 1.0));
+	vec3 earlier = navcore_row(navcore_earlier_velocities, member);
+	return mix(navcore_row(navcore_velocities, member), earlier, min(navcore_lag, 1.0));
 }
 
 void navcore_place(int member, inout vec3 vertex, inout vec3 normal) {

@@ -8,15 +8,18 @@ const _EVERYWHERE := AABB(-1e6 * Vector3.ONE, 2e6 * Vector3.ONE)
 
 var _material: ShaderMaterial
 var _axes: NavcoreAxes
-# A step is all the positions, and then all the velocities.
-var _latest := PackedByteArray()
-var _earlier := PackedByteArray()
-var _latest_texture := ImageTexture.new()
-var _earlier_texture := ImageTexture.new()
+var _latest := Step.new()
+var _earlier := Step.new()
 # Which way each last went, for when it stands.
 var _headings := PackedByteArray()
 var _headings_texture := ImageTexture.new()
-var _has_new_headings := true
+
+
+class Step:
+	var positions := PackedByteArray()
+	var velocities := PackedByteArray()
+	var positions_texture := ImageTexture.new()
+	var velocities_texture := ImageTexture.new()
 
 
 func _init(count: int, mesh: Mesh, material: ShaderMaterial, color: Color) -> void:
@@ -30,51 +33,61 @@ func _init(count: int, mesh: Mesh, material: ShaderMaterial, color: Color) -> vo
 	_headings.resize(12 * count)
 	_headings.fill(0)
 	_material = material.duplicate() if material else _plain(color)
-	_material.set_shader_parameter(&"navcore_count", count)
+	_upload(_headings_texture, _headings)
+	_material.set_shader_parameter(&"navcore_headings", _headings_texture)
 	material_override = _material
 	top_level = true
 	visible = false
 
 
-func show_step(rows: PackedByteArray, axes: NavcoreAxes) -> void:
-	_axes = axes
-	if not _latest:
-		_latest = rows
-		_upload(_latest_texture, rows)
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_INTERNAL_PROCESS:
+		set_process_internal(false)
+		_upload(_headings_texture, _headings)
+
+
+func show_step(positions: PackedByteArray, velocities: PackedByteArray, axes: NavcoreAxes) -> void:
+	if not _axes:
+		_axes = axes
+		_fill(_latest, positions, velocities)
 		_material.set_shader_parameter(&"navcore_origin", axes.origin)
 		visible = true
-	var spare := _earlier_texture
-	_earlier_texture = _latest_texture
-	_latest_texture = spare
+	var spare := _earlier
 	_earlier = _latest
-	_latest = rows
-	_upload(_latest_texture, rows)
-	_material.set_shader_parameter(&"navcore_earlier", _earlier_texture)
-	_material.set_shader_parameter(&"navcore_latest", _latest_texture)
+	_latest = spare
+	_fill(_latest, positions, velocities)
+	_material.set_shader_parameter(&"navcore_earlier_positions", _earlier.positions_texture)
+	_material.set_shader_parameter(&"navcore_earlier_velocities", _earlier.velocities_texture)
+	_material.set_shader_parameter(&"navcore_positions", _latest.positions_texture)
+	_material.set_shader_parameter(&"navcore_velocities", _latest.velocities_texture)
 
 
 func set_lag(lag: float) -> void:
 	_material.set_shader_parameter(&"navcore_lag", lag)
-	if _has_new_headings:
-		_has_new_headings = false
-		_upload(_headings_texture, _headings)
-		_material.set_shader_parameter(&"navcore_headings", _headings_texture)
 
 
 func position_of(member: int, lag: float) -> Vector3:
-	return _axes.point_at(_latest, member).lerp(_axes.point_at(_earlier, member), lag)
+	var latest := _axes.point_at(_latest.positions, member)
+	return latest.lerp(_axes.point_at(_earlier.positions, member), lag)
 
 
 ## Call it for those who may be about to stand, since a shader remembers nothing.
 func keep_headings(members: PackedInt32Array) -> void:
-	if not _earlier:
+	if not _axes:
 		return
 	for member in members:
-		var velocity := NavcoreAxes.vector_at(_earlier, multimesh.instance_count + member)
+		var velocity := NavcoreAxes.vector_at(_earlier.velocities, member)
 		if velocity:
 			_headings.encode_float(12 * member, velocity.x)
 			_headings.encode_float(12 * member + 4, -velocity.z)
-			_has_new_headings = true
+			set_process_internal(true)  # Many orders in a frame then cost one upload.
+
+
+static func _fill(step: Step, positions: PackedByteArray, velocities: PackedByteArray) -> void:
+	step.positions = positions
+	step.velocities = velocities
+	_upload(step.positions_texture, positions)
+	_upload(step.velocities_texture, velocities)
 
 
 static func _upload(texture: ImageTexture, floats: PackedByteArray) -> void:

@@ -1,6 +1,6 @@
 class_name NavcoreChannel
 extends RefCounted
-## Requests that outlive connections. It reconnects, and sends the same bytes again.
+## Requests that outlive connections. It reconnects, and sends them again.
 
 ## The server has answered hello. [param is_new] if it is not the one that answered last.
 signal greeted(is_new: bool)
@@ -11,7 +11,7 @@ const VERSION := 1
 const _HELLO_ID := 0
 const _SHORTEST_PAUSE := 20  # ms
 const _LONGEST_PAUSE := 1000  # ms
-const _IDLE_PAUSE := 250  # ms between looks at a connection that owes nothing
+const _HELLO_BYTES := 64
 const _MOST_UNDER_WAY := 8
 
 var address := ""
@@ -21,6 +21,8 @@ var timeout := 10.0
 ## The server's last reply to hello.
 var hello := {}
 var is_open := false
+## It rings when an open channel should be polled. Set it before the first poll.
+var bell := NavcoreLine.Bell.new()
 
 var _client := Crypto.new().generate_random_bytes(16).hex_encode()
 var _last_id := _HELLO_ID
@@ -34,8 +36,10 @@ var _rest_until := 0
 
 func request(fields: Dictionary) -> NavcoreRequest:
 	_last_id += 1
-	_queued.append(NavcoreRequest.new(fields, _last_id, _client))
-	return _queued[-1]
+	var made := NavcoreRequest.new(fields, _last_id, _client)
+	_queued.append(made)
+	_flush()
+	return made
 
 
 func is_idle() -> bool:
@@ -44,14 +48,15 @@ func is_idle() -> bool:
 
 ## Connects if need be, hands out replies, and sends what is due.
 func poll() -> void:
-	if Time.get_ticks_msec() < _rest_until and (not _line or is_idle()):
+	if not _line and Time.get_ticks_msec() < _rest_until:
 		return
 	if not _line:
-		_line = NavcoreLine.new(address, password)
+		_line = NavcoreLine.new(address, password, bell)
 	var line := _line
-	for message in line.receive():
-		_take(NavcoreMsgpack.decode(message))
-	flush()
+	for message: Variant in line.receive():
+		if not _take(message):
+			break
+	_flush()
 	var silence := (Time.get_ticks_msec() - line.active_at) / 1000.0
 	if _under_way and silence > timeout / 2:
 		line.ping()  # A server that is busy with the request still answers this.
@@ -59,18 +64,6 @@ func poll() -> void:
 		line.problem = "the server does not answer"
 	if line.problem:
 		_drop(line.problem)
-	elif is_open:
-		_rest_until = Time.get_ticks_msec() + _IDLE_PAUSE
-
-
-func flush() -> void:
-	if not _line:
-		return
-	if _line.is_ready and not _has_said_hello:
-		_has_said_hello = true
-		_line.send(NavcoreMsgpack.encode({"op": "hello", "id": _HELLO_ID, "version": VERSION}))
-	while is_open and _queued and _has_room_for(_queued[0]):
-		_send(_queued.pop_front())
 
 
 ## Hangs up, and answers all that still wait.
@@ -91,42 +84,44 @@ func _has_room_for(next: NavcoreRequest) -> bool:
 	return _under_way.size() < mini(_MOST_UNDER_WAY, hello.limits.requests)
 
 
-func _send(next: NavcoreRequest) -> void:
-	var most: int = hello.limits.message_bytes
-	if next.bytes.is_empty():
-		next.refuse("bad_message", "msgpack cannot hold one of the values: pack arrays as bytes")
-	elif next.bytes.size() > most:
-		next.refuse(
-			"over_limit",
-			"the request has %d bytes, and the server takes %d" % [next.bytes.size(), most]
-		)
-	else:
-		_under_way.append(next)
-		_line.send(next.bytes)
+func _flush() -> void:
+	if _line and _line.is_ready and not _has_said_hello:
+		_has_said_hello = true
+		_line.send({"op": "hello", "id": _HELLO_ID, "version": VERSION}, _HELLO_BYTES)
+	while is_open and _queued and _has_room_for(_queued[0]):
+		_under_way.append(_queued.pop_front())
+		_line.send(_under_way[-1].fields, hello.limits.message_bytes)
 
 
-func _take(message: Variant) -> void:
+## Returns whether the connection can go on.
+func _take(message: Variant) -> bool:
 	var reply: Dictionary = message if message is Dictionary else {}
 	if not reply.has("status"):
-		_line.problem = "that is not a navcore server"
-	elif not is_open:
-		_greet(reply)
-	elif reply.status == "busy":
-		_line.problem = "the server is busy"  # It comes out of turn, so all are sent afresh.
-	elif _under_way:
-		var oldest: NavcoreRequest = _under_way.pop_front()
-		oldest.answered.emit(reply)
+		return _give_up("that is not a navcore server")
+	if not is_open:
+		return _greet(reply)
+	for place in _under_way.size() if reply.status != "busy" else 0:
+		if reply.get("id") in [_under_way[place].id, null]:  # Nil if it could not be read
+			var asked: NavcoreRequest = _under_way.pop_at(place)
+			asked.answered.emit(reply)
+			return true
+	return _give_up("the server is busy")  # So all are sent afresh.
 
 
-func _greet(reply: Dictionary) -> void:
+func _greet(reply: Dictionary) -> bool:
 	if reply.status != "ok":
-		_line.problem = reply.get("message", reply.status)
-		return
+		return _give_up(reply.get("message", reply.status))
 	var is_new: bool = reply.server != hello.get("server", "")
 	hello = reply
 	is_open = true
 	_pause = _SHORTEST_PAUSE
 	greeted.emit(is_new)
+	return true
+
+
+func _give_up(reason: String) -> bool:
+	_line.problem = reason
+	return false
 
 
 func _drop(reason: String) -> void:

@@ -1,6 +1,6 @@
 class_name NavcoreRequest
 extends RefCounted
-## A request, with the bytes to send again if its reply is lost.
+## A request, kept to be sent again if its reply is lost.
 
 ## Emitted once, and never from the call that made the request.
 signal answered(reply: Dictionary)
@@ -20,14 +20,16 @@ const _CHANGES: PackedStringArray = [
 
 var id: int
 var is_change: bool
-var bytes: PackedByteArray
+var fields: Dictionary
 
 
-func _init(fields: Dictionary, number: int, client: String) -> void:
+func _init(given: Dictionary, number: int, client: String) -> void:
 	id = number
-	is_change = str(fields.get("op")) in _CHANGES
-	var envelope := {"id": id, "client": client} if is_change else {"id": id}
-	bytes = NavcoreMsgpack.encode(fields.merged(envelope, true))
+	is_change = str(given.get("op")) in _CHANGES
+	fields = given.duplicate(true)  # Another thread encodes them, while the caller may change its own.
+	fields["id"] = id
+	if is_change:
+		fields["client"] = client
 
 
 ## Answers in the server's place.

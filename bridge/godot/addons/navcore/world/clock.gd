@@ -2,6 +2,9 @@ class_name NavcoreClock
 extends RefCounted
 ## Says when a step is due, and how far the picture trails the last one.
 
+## In each frame, with the new [method lag].
+signal advanced(lag: float)
+
 const _LONGEST_STEP := 0.5  # s. After a longer stall the world loses time rather than leap.
 const _SLACK_KEPT := 0.9
 
@@ -15,10 +18,13 @@ var _behind := 0.0
 var _last_step := 1.0
 
 
-func advance(delta: float) -> void:
+## Returns whether a step is due. [param delta] is 0 while the game is paused.
+func advance(delta: float) -> bool:
 	_owed = minf(_owed + delta, maxf(_LONGEST_STEP, 2 * interval))
 	share = delta / _behind if delta < _behind else 1.0
 	_behind = maxf(_behind - delta, 0.0)
+	advanced.emit(_behind / _last_step)
+	return _owed > interval - 1e-6
 
 
 ## The seconds to step by now: a whole number of intervals, which may be none.

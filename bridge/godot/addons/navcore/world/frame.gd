@@ -28,8 +28,8 @@ func _init(
 	states = reply.states
 	entered = _integers(reply, "entered")
 	for event in EVENTS:
-		var concerned := _integers(reply, event)
-		if concerned:
+		if reply[event]:
+			var concerned := _integers(reply, event)
 			concerned.sort()
 			events[event] = concerned
 	if traced:

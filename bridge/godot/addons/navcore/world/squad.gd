@@ -92,16 +92,17 @@ func show(frame: NavcoreFrame) -> void:
 	positions = NavcoreBytes.part(frame.positions, 12 * row, 12 * size())
 	velocities = NavcoreBytes.part(frame.velocities, 12 * row, 12 * size())
 	states = NavcoreBytes.part(frame.states, row, size())
-	routes.clear()
-	while routes.size() < size() and id + routes.size() in frame.routes:
-		routes.append(frame.routes[id + routes.size()])
-	remaining = frame.remaining.slice(row, row + routes.size())
+	if routes or frame.routes:
+		routes.clear()
+		while routes.size() < size() and id + routes.size() in frame.routes:
+			routes.append(frame.routes[id + routes.size()])
+		remaining = frame.remaining.slice(row, row + routes.size())
 	stepped.emit()
 	for event in frame.events:
 		_announce(event, frame.events[event])
 	for pair in range(0, frame.entered.size(), 2):
 		var member := frame.entered[pair] - id
-		if member >= 0 and member < size():
+		if member >= 0 and member < size() and is_wanted:
 			link_entered.emit(member, frame.entered[pair + 1])
 
 
@@ -113,7 +114,7 @@ func _announce(event: String, ids: PackedInt64Array) -> void:
 			_standing.erase(member)
 		if not has_pending_order(member):  # Or it would be taken for news of the new order.
 			members.append(member)
-	if members:
+	if members and is_wanted:  # The handler of an earlier event may have replaced them.
 		happened.emit(event, members)
 
 

@@ -38,10 +38,8 @@ func enrol(proxy: NavcoreProxy) -> void:
 		_proxies.append(proxy)
 
 
-## [param delta] is 0 while the game is paused.
-func poll(delta: float) -> void:
-	channel.poll()
-	clock.advance(delta)
+## Makes the next request, if one is due.
+func carry_on() -> void:
 	if _request or _is_closed or not channel.is_open:
 		return
 	var is_due := Time.get_ticks_msec() >= _due_at
@@ -90,7 +88,6 @@ func _discard() -> void:
 func _ask(fields: Dictionary, then: Callable) -> void:
 	_request = channel.request(fields)
 	_request.answered.connect(_on_answer.bind(then))
-	channel.flush()
 
 
 func _on_answer(reply: Dictionary, then: Callable) -> void:

@@ -38,7 +38,7 @@ namespace Navcore
         internal Change Sendable =>
             IsRemoved ? (Id == NoId ? Change.None : Change.Remove)
             : Id == NoId ? ((Unsent & PartOfAdding) != 0 ? Change.Add : Change.None)
-            : (Unsent & Change.Remove) != 0 ? Change.Remove | Change.Add
+            : (Unsent & Change.Remove) != 0 ? Unsent & (Change.Remove | Change.Add)
             : Unsent;
 
         /// <summary>Takes it out of its world for good.</summary>

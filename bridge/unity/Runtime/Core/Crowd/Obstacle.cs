@@ -8,11 +8,10 @@ namespace Navcore
     {
         const float LongestGlide = 20, GreatestRise = 0.25f; // metres
 
-        Shape shape;
+        Shape shape, added; // Many small changes must add up, so each is measured from the second.
         uint layers = 1;
-        float addedAtY;
 
-        public Obstacle(Shape shape) => this.shape = shape.Checked();
+        public Obstacle(Shape shape) => this.shape = added = shape.Checked();
 
         /// <summary>It may be set each frame. A box or a circle that keeps its size glides to its new place.</summary>
         public Shape Shape
@@ -21,12 +20,15 @@ namespace Navcore
             set
             {
                 // The server moves things only in the plane, so a gate that rises is added anew.
-                bool hasRisen = value.HasHeight && Math.Abs(value.Centre.Y - addedAtY) > GreatestRise;
+                bool hasRisen = value.HasHeight && Math.Abs(value.Centre.Y - added.Centre.Y) > GreatestRise;
                 bool hasMoved = !value.Centre.Equals(shape.Centre) || !value.Yaw.Equals(shape.Yaw);
                 bool hasJumped = (value.Centre - shape.Centre).FlatLength > LongestGlide;
-                if (!value.Checked().IsSameBody(shape) || hasMoved && (hasRisen || hasJumped)) Replace();
+                if (!value.Checked().IsSameBody(added) || hasMoved && (hasRisen || hasJumped))
+                {
+                    added = value;
+                    Replace();
+                }
                 else if (hasMoved) Unsent |= Change.Place;
-                else return;
                 shape = value;
             }
         }
@@ -58,7 +60,7 @@ namespace Navcore
                 case "remove_obstacle": message.Key("obstacle").Integer(Id); break;
                 case "add_obstacle":
                     shape.Write(message.Key("layers").Integer(layers), World.Client.Axes);
-                    addedAtY = shape.Centre.Y;
+                    added = shape;
                     break;
                 default:
                     WriteIds(message, owners);
