@@ -23,7 +23,7 @@ _QUEUED = 4
 _MOST_FRAMES = 5  # the connection's identity, three of the client's, and the request
 _CHORES_MS, _RETRY_MS = 200, 2
 _GRACE_SECONDS = 3.0  # for the requests at work when it is told to stop
-# As plain numbers. Combining pyzmq's enums, as its multipart calls do, is much of a tick's overhead.
+# As plain numbers, since combining pyzmq's enums, as its multipart calls do, is slow.
 _LAST, _MORE = int(zmq.DONTWAIT), int(zmq.DONTWAIT | zmq.SNDMORE)
 
 
@@ -43,7 +43,7 @@ class Server:
         self._most_requests, self._most_bytes = limits.REQUESTS.value, limits.MESSAGE_BYTES.value
         self._most_peers = limits.CLIENTS.value
         self._peers: dict[bytes, _Peer] = {}
-        # An executor's futures would add a tenth of a millisecond to each request.
+        # No executor, since its futures would slow every tick.
         self._turns, self._workers = SimpleQueue[_Peer | None](), 0
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)

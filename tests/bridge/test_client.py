@@ -3,13 +3,15 @@
 import dataclasses
 import io
 
+import msgpack
 import numpy as np
 import pytest
 
 import navcore
 from navcore import Box, Circle, InputError, LimitError, Polygon
 from navcore_bridge import BridgeError, Client, RemoteWorld
-from navcore_bridge.processes import server_process
+from navcore_bridge.service import Service
+from tests.bridge.servers import serving
 from tests.terrain import formation
 
 
@@ -68,7 +70,7 @@ def test_edits_and_the_routes_that_take_them(hilly_path):
         terrain.remove_link(link)
         assert terrain.route_to_nearest((3, 3), [(500, 425)])[0] is None
 
-    with server_process(hilly_path, "--no-warm-up") as address, Client(address) as client:
+    with serving(navcore.load(hilly_path)) as address, Client(address) as client:
         for pair in zip(play(client), play(navcore.load(hilly_path)), strict=True):
             assert_same(*pair)
 
@@ -171,6 +173,9 @@ def test_a_world_can_be_watched_and_taken_over(client, address):
         (lambda c: c.route((0, 0), (9, 0), object()), InputError, "cannot be sent"),
         (lambda c: c.route((0, 0), (9, 0), 5), InputError, "profile"),
         (lambda c: c.world().remove([4]), InputError, "no agent 4"),
+        (lambda c: c.world().routes([4]), InputError, "no agent 4"),
+        (lambda c: c.world().step(float("nan")), InputError, "dt"),
+        (lambda c: c.world().step(-1.0), InputError, "dt"),
         (lambda c: c.world(seed=2**70), InputError, "cannot be sent"),
         (lambda c: c.routes(np.zeros((3_000_000, 2)), (0, 0)), LimitError, "MESSAGE_BYTES"),
         (lambda c: c.heuristic_maps(np.zeros((40_000, 2))), LimitError, "REPLY_BYTES"),
@@ -193,18 +198,49 @@ def test_clients_have_worlds_of_their_own_which_close_with_them(client, address)
         client.attach(theirs.token)
 
 
+def test_many_routes_are_planned_in_parts_up_to_the_limit_of_a_reply(flat, monkeypatch):
+    monkeypatch.setattr("navcore_bridge.map_service._ROUTES_AT_ONCE", 2)
+    goals = [(90, 10 * k) for k in range(5)]
+    expected = flat.routes((0, 0), goals)
+    with serving(flat) as address, Client(address) as client:
+        size = sum(route.points.nbytes for route in expected)
+        monkeypatch.setenv("NAVCORE_MAX_REPLY_BYTES", str(size))
+        for pair in zip(client.routes((0, 0), goals), expected, strict=True):
+            assert_same(*pair)
+        with pytest.raises(LimitError, match="REPLY_BYTES"):
+            client.routes((0, 0), goals * 2)
+        with pytest.raises(InputError, match="from pair 2, goal 1 at"):
+            client.routes((0, 0), [*goals[:3], (-900, 0)])
+        world = client.world()
+        world.set_goals(world.spawn((5, 5)), (90, 90))
+        world.step(0.1)
+        assert len(world.routes([0])[0]) >= 2
+        with pytest.raises(LimitError, match="REPLY_BYTES"):
+            world.routes([0] * size)
+
+
+def test_a_damaged_map_is_named_and_its_path_is_not(field, monkeypatch):
+    def read(name):
+        raise field._archive.damaged("a part fails its checksum")
+
+    monkeypatch.setattr(field._archive, "read", read)
+    reply = msgpack.unpackb(Service({"valley": field}).answer(msgpack.packb({"op": "mesh"})))
+    assert reply["status"] == "bad_map"
+    assert reply["message"].startswith("the map 'valley' is damaged")
+
+
 def test_a_late_reply_is_not_taken_for_the_next(client):
     client._connection.timeout = 0.001
     with pytest.raises(BridgeError, match="did not answer"):
-        client.routes([(0, 0)] * 300, (990, 790), planner="astar")
+        client.routes([(0, 0)] * 1000, (990, 790), planner="astar")
     client._connection.timeout = 60
     assert client.route((0, 0), (20, 0)).points[-1, 0] == 20
 
 
-def test_a_server_that_is_gone_is_an_error_and_no_hang(hilly_path):
-    with server_process(hilly_path, "--no-warm-up") as address:
+def test_a_server_that_is_gone_is_an_error_and_no_hang(flat):
+    with serving(flat) as address:
         client = Client(address)
-        world, client._connection.timeout = client.world(), 1
+        world, client._connection.timeout = client.world(), 0.3
     with pytest.raises(BridgeError, match="answer"):
         world.step(0.1)
     client.close()

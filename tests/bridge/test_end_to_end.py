@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import navcore
-from tests.commands import assert_fails_plainly, navcore_command, without_torch
+from tests.commands import assert_fails_plainly, navcore_command, run_here, without_torch
 
 
 @pytest.mark.slow
@@ -36,8 +36,7 @@ def test_loadtest_drives_a_running_server_from_several_clients(address, flat_pat
     load = "--clients=3", "--agents=301", "--ticks=40", "--churn=0.5", "--obstacles=31"
     where = flat_path, "--connect", address, "--plot", tmp_path / "load.png", "--json"
     relaxed, rushed = (
-        json.loads(navcore_command("loadtest", *load, *where, f"--rate={rate}").stdout)
-        for rate in (20, 10_000)
+        json.loads(run_here("loadtest", *load, *where, f"--rate={rate}")) for rate in (20, 10_000)
     )
     assert relaxed["missed_deadlines"] < 60 < rushed["missed_deadlines"]
     assert relaxed["searches"] > rushed["searches"] + 150 > 301
@@ -53,11 +52,15 @@ def test_loadtest_drives_a_running_server_from_several_clients(address, flat_pat
         (["--agents=2", "--clients=3"], "as many agents"),
         (["--rate=nan"], "--rate"),
         (["--plot=a.txt"], ".png"),
-        ([], "name a map"),
     ],
 )
 def test_a_bad_load_is_refused(options, message):
-    assert_fails_plainly(navcore_command("loadtest", *options), message)
+    with pytest.raises(navcore.InputError, match=message):
+        run_here("loadtest", *options)
+
+
+def test_a_load_with_no_map_fails_plainly():
+    assert_fails_plainly(navcore_command("loadtest"), "name a map")
 
 
 @pytest.mark.slow

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from navcore_bridge import Client
-from navcore_bridge.processes import server_process
-from tests.bridge.godot.project import Project
+from navcore_bridge.authentication import Guard
+from tests.bridge.godot.project import CLASSES, Project
+from tests.bridge.servers import serving, warmed
 
 CHECKS = [
     (script.stem, name)
@@ -39,7 +40,7 @@ def slope_path(project, bake):
 
 @pytest.fixture(scope="module")
 def slope_address(slope_path):
-    with server_process(slope_path) as address:
+    with serving(warmed(slope_path)) as address:
         yield address
 
 
@@ -68,22 +69,33 @@ def test_every_declaration_has_a_type(project):
     assert "has no static type" in check_only('const S := preload("addons/untyped.gd")\n')
 
 
+@pytest.mark.slow
+def test_the_editor_imports_the_project_and_finds_the_same_classes(project, tmp_path):
+    def entries():
+        return sorted(re.findall(r'"(?:base|class|path)": .*"', (fresh.path / CLASSES).read_text()))
+
+    fresh = Project(project.godot, tmp_path)
+    ours = entries()
+    (fresh.path / CLASSES).unlink()
+    assert "SCRIPT ERROR" not in fresh.run("--headless", "--import", seconds=120)
+    assert entries() == ours
+
+
 @pytest.mark.parametrize(("script", "name"), CHECKS)
 def test_in_godot(project, slope_address, script, name):
     run_check(project, script, name, slope_address)
     expect_no_worlds(slope_address)
 
 
-def test_a_password_and_20_reconnects_then_a_restart(project, slope_path, tmp_path):
-    (tmp_path / "password").write_text("sesame")
-    guarded = slope_path, "--password-file", str(tmp_path / "password")
+def test_a_password_and_20_reconnects_then_a_restart(project, slope_path):
+    guarded = warmed(slope_path), Guard(b"sesame")
     with contextlib.ExitStack() as server:
-        address = server.enter_context(server_process(*guarded))
+        address = server.enter_context(serving(*guarded))
 
         def restart_on_cue(line):
             if line == "restart the server":
                 server.close()
-                server.enter_context(server_process(*guarded, "--bind", address))
+                server.enter_context(serving(*guarded, bind=address))
 
         run_check(project, "connection", "passwords", address)
         run_check(

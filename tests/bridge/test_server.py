@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 import zmq
 
-from navcore_bridge import Client
+from navcore_bridge import BridgeError, Client
+from tests.bridge.servers import serving
 from tests.commands import NAVCORE, assert_fails_plainly, navcore_command
 
 
@@ -119,11 +120,12 @@ def test_a_malformed_message_is_answered_and_the_server_goes_on(ask, message, st
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, None])
-def test_the_server_logs_and_stops_cleanly(flat_path, stop):
-    options = "--bind", "tcp://127.0.0.1:*", "--attached", "--no-warm-up"
+def test_the_server_logs_and_stops_cleanly(flat_path, tmp_path, stop):
+    (secret := tmp_path / "password").write_text("sésame", encoding="utf-8")
+    options = "--bind=tcp://127.0.0.1:*", "--attached", "--no-warm-up", "--password-file", secret
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([NAVCORE, "serve", flat_path, *options], text=True, **pipes) as process:
-        with Client(process.stdout.readline().split()[-1]) as client:
+        with Client(process.stdout.readline().split()[-1], password="sésame") as client:
             token = client.world().token
         process.send_signal(stop) if stop else process.stdin.close()
         assert process.wait(30) == 0
@@ -133,13 +135,14 @@ def test_the_server_logs_and_stops_cleanly(flat_path, stop):
     assert token not in log
 
 
-def test_an_address_that_cannot_be_used_is_explained(hilly_path, address):
+def test_an_address_that_cannot_be_used_is_explained(flat, flat_path, address):
+    assert_fails_plainly(navcore_command("serve", flat_path, "--bind", address), "already in use")
     for bind, expected in [
-        (address, "already in use"),
         ("5555", "expected tcp://"),
         ("tcp://not-loopback.invalid:5555", "no authentication"),
     ]:
-        assert_fails_plainly(navcore_command("serve", hilly_path, "--bind", bind), expected)
+        with pytest.raises(BridgeError, match=expected), serving(flat, bind=bind):
+            pass
 
 
 def test_statistics_count_the_phases(client):

@@ -7,7 +7,6 @@ import socket
 import threading
 import time
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgpack
@@ -20,30 +19,14 @@ from navcore import Circle, InputError, LimitError
 from navcore_bridge import BridgeError, Client, protocol, world_protocol
 from navcore_bridge.authentication import Guard, guard_for, read_password
 from navcore_bridge.packing import pack_shape, unpack_routes
-from navcore_bridge.server import Server
 from navcore_bridge.service import Service
+from tests.bridge.servers import serving
 from tests.bridge.soak import soak
 from tests.commands import run_here
 
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text(encoding="utf-8"))
 ZMTP = {name: bytes.fromhex(text) for name, text in GOLDEN["zmtp"].items()}
 HELLO = bytes.fromhex(GOLDEN["requests"]["hello"]["frame"])
-
-
-@contextlib.contextmanager
-def serving(terrain, guard=None, lease=300):
-    """A real server, on a thread of this process."""
-    server, stop = (
-        Server(Service({"valley": terrain}, lease), guard or Guard(), lease),
-        threading.Event(),
-    )
-    with contextlib.closing(server), ThreadPoolExecutor(1) as pool:
-        address, running = server.bind("tcp://127.0.0.1:*"), pool.submit(server.run, stop.is_set)
-        try:
-            yield address
-        finally:
-            stop.set()
-            running.result()
 
 
 @contextlib.contextmanager

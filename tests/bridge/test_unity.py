@@ -14,7 +14,8 @@ import pytest
 
 import navcore
 from navcore_bridge import Client
-from navcore_bridge.processes import server_process
+from navcore_bridge.authentication import Guard
+from tests.bridge.servers import ANY_PORT, serving, warmed
 
 HERE = Path(__file__).parent
 PACKAGE = HERE.parents[1] / "bridge/unity"
@@ -43,11 +44,17 @@ ON_GUARDED_SERVER = [
     "Faults.KeepsWithinTheMessageLimit",
     "Maps.PutsThePeakWhereTheServerHasIt",
 ]
+COUNTING_AGENTS = "Walking.FollowsFleesAndGoesTogether", "Walking.OneBadGoalLosesNoOtherOrder"
+# They mostly wait, and neither edit the map nor count what is on the server.
+SIDE_BY_SIDE = [
+    *(scenario for scenario in scenarios_in("Walking") if scenario not in COUNTING_AGENTS),
+    "Faults.KeepsItsLeaseWithNoFrames",
+]
 ON_FLAT_MAP = [
     scenario
     for name in ("Walking", "Maps", "Faults", "Components")
     for scenario in scenarios_in(name)
-    if scenario not in (RESTART, *ON_GUARDED_SERVER)
+    if scenario not in (RESTART, *SIDE_BY_SIDE, *ON_GUARDED_SERVER)
 ]
 
 
@@ -78,6 +85,10 @@ class Programs:
 
     def run(self, runtime, scenario, **given):
         assert self.finish(self.start(runtime, scenario, **given)) == "passed\n"
+
+    def run_at_once(self, scenario, **given):
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda runtime: self.run(runtime, scenario, **given), RUNTIMES))
 
     def spawn(self, command):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -115,26 +126,25 @@ def programs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def flat_address(flat_path):
-    with server_process(flat_path) as served:
+    with serving(warmed(flat_path)) as served:
         yield served
 
 
 class GuardedServer(contextlib.ExitStack):
     """It wants a password, takes only small messages, and comes back on the same port."""
 
-    address, password = "tcp://127.0.0.1:*", "sésame"
+    address, password = ANY_PORT, "sésame"
 
-    def __init__(self, map_path, folder):
+    def __init__(self, terrain):
         super().__init__()
-        self.map_path, self.secret = map_path, folder / "password"
-        self.secret.write_text(self.password, encoding="utf-8")
+        self.terrain = terrain
 
     def restart(self):
         self.close()
-        options = "--bind", self.address, "--password-file", str(self.secret)
+        guard = Guard(self.password.encode())
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("NAVCORE_MAX_MESSAGE_BYTES", "65536")
-            self.address = self.enter_context(server_process(self.map_path, *options))
+            self.address = self.enter_context(serving(self.terrain, guard, bind=self.address))
 
     @property
     def login(self):
@@ -142,10 +152,10 @@ class GuardedServer(contextlib.ExitStack):
 
 
 @pytest.fixture(scope="module")
-def guarded(bake, tmp_path_factory):
+def guarded(bake):
     heights = np.full((35, 53), 100.0)
     heights[34 - 25, 40], heights[34 - 5, 10] = 500, np.nan
-    with GuardedServer(bake(heights, size=30.0), tmp_path_factory.mktemp("guarded")) as server:
+    with GuardedServer(warmed(bake(heights, size=30.0))) as server:
         server.restart()
         yield server
 
@@ -169,6 +179,13 @@ def test_golden_frames(programs, runtime, scenario):
 @pytest.mark.parametrize("scenario", ON_FLAT_MAP)
 def test_on_the_flat_map(programs, flat_address, runtime, scenario):
     programs.run(runtime, scenario, address=flat_address)
+    with Client(flat_address) as client:
+        assert client.stats()["worlds"] == 0
+
+
+@pytest.mark.parametrize("scenario", SIDE_BY_SIDE)
+def test_on_the_flat_map_in_both_runtimes(programs, flat_address, scenario):
+    programs.run_at_once(scenario, address=flat_address)
     with Client(flat_address) as client:
         assert client.stats()["worlds"] == 0
 

@@ -1,12 +1,14 @@
 """A scratch copy of the example project with the addon in it, and Godot run on that."""
 
 import os
+import re
 import shutil
 import subprocess
 import threading
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
+CLASSES = ".godot/global_script_class_cache.cfg"
 # Godot exempts addons from warnings unless its rules are emptied.
 STRICT = """
 [debug]
@@ -29,7 +31,20 @@ class Project:
         shutil.copy(ROOT / "tests/benchmarks/godot.gd", self.path / "benchmark.gd")
         with (self.path / "project.godot").open("a") as settings:
             settings.write(STRICT)
-        self.run("--headless", "--import", seconds=120)
+        self._list_classes()
+
+    def _list_classes(self):
+        """This is all that a game needs of the editor's import, which takes ten seconds."""
+        entries = []
+        for path in sorted(self.path.rglob("*.gd")):
+            if found := re.match(r"(@abstract )?class_name (\w+)\nextends (\w+)", path.read_text()):
+                entries.append(
+                    f'{{\n"base": &"{found[3]}",\n"class": &"{found[2]}",\n"icon": "",\n'
+                    f'"is_abstract": {"true" if found[1] else "false"},\n"is_tool": false,\n'
+                    f'"language": &"GDScript",\n"path": "res://{path.relative_to(self.path)}"\n}}'
+                )
+        (self.path / CLASSES).parent.mkdir()
+        (self.path / CLASSES).write_text(f"list=[{', '.join(entries)}]\n")
 
     def run(self, *arguments, seconds=60, on_line=lambda line: None):
         """Returns what Godot printed. It is killed after `seconds`, since a script can hang it."""
