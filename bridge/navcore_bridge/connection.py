@@ -106,7 +106,7 @@ class Connection:
             self._send(message, deadline)
         while time.monotonic() < deadline:
             try:
-                reply: Reply = replies.decode(self._socket.recv(copy=False))
+                reply: Reply = replies.decode(self._socket.recv(copy=False).buffer)
             except zmq.Again:
                 if self._monitor.poll(0):  # A needless repeat does no harm.
                     self._send(message, deadline)
