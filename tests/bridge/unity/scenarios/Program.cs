@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using Navcore;
 
 /// <summary>Runs the scenario that the first argument names. The rest are NAME=VALUE.</summary>
@@ -25,8 +26,13 @@ static class Program
             return 1;
         }
         Console.WriteLine("passed");
+        // Now and then Mono's own shutdown takes 50 s. .NET still shows that no thread is left running.
+        if (Type.GetType("Mono.Runtime") != null) ExitAtOnce(0);
         return 0;
     }
+
+    [DllImport("libc", EntryPoint = "_exit")]
+    static extern void ExitAtOnce(int status);
 
     public static void Check(bool holds, object detail = null, [CallerLineNumber] int line = 0)
     {
