@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from navcore_bake.pipeline import bake_map
-from navcore_bake.terrain.raster import RasterOptions
 from navcore_bridge.processes import server_process
 from tests.bridge.godot.project import Project
 from tests.terrain import write_dem
@@ -22,7 +21,7 @@ from tests.terrain import write_dem
 def measure(folder, agents, has_window):
     project, path = Project(os.environ["NAVCORE_TEST_GODOT"], folder), folder / "flat.nav"
     dem = write_dem(folder / "flat.tif", np.full((101, 101), 100.0), 10.0)
-    bake_map(dem, path, ("adult",), "none", RasterOptions())
+    bake_map(dem, path, ("adult",), "none")
     display = ["--disable-render-loop", "--audio-driver", "Dummy"] if has_window else ["--headless"]
     with server_process(path) as address:
         script = "--script", "benchmark.gd", "--", f"--address={address}", f"--agents={agents}"
