@@ -302,12 +302,17 @@ class Map:
         return checks.one_or_many(self._lifted(spots)[:, 2], points)
 
     def nearest_walkable(
-        self, points: ArrayLike, distance: float, *, radius: float | None = None
+        self,
+        points: ArrayLike,
+        distance: float,
+        *,
+        profile: str | None = None,
+        radius: float | None = None,
     ) -> Floats:
         """The nearest (x, y, z) on open ground within `distance` metres, or else NaNs."""
         given, reach = checks.points(points, "points"), checks.distance(distance, "distance")
         with self._network.lock:
-            layer = self._layer(None, radius)
+            layer = self._layer(profile, radius)
             spots = self._space.nearest(layer.surface, given, reach, at_centres=layer.clearance > 0)
             return checks.one_or_many(self._lifted(spots), points)
 
@@ -439,10 +444,11 @@ class Map:
 
     def _layer(self, profile: str | None, radius: float | None = None) -> Layer:
         """On a level a body has its profile's radius by default, and on terrain none."""
-        if radius is None and not self.is_level:
-            return self._network.layer(profile)
         if radius is None:
-            radius = self._network.layer(profile).profile.size[0]
+            layer = self._network.layer(profile)
+            if self._level is None or layer.profile.size[0] <= self._level.body.radius:
+                return layer
+            radius = layer.profile.size[0]
         radii = np.array([checks.number(radius, "radius", 0, RADIUS_RANGE[1])])
         return self._network.layer(profile, int(self._space.clearances_for(radii)[0]))
 

@@ -116,6 +116,10 @@ class Level:
     def snap_pairs(
         self, surface: Surface, starts: Floats, goals: Floats, reach: float | None
     ) -> tuple[Places, Places]:
+        if starts.shape == goals.shape:  # In one call, since a short route takes little longer.
+            both = self.nearest(surface, np.concatenate([starts, goals]), self.snap_distance(reach))
+            if both.nodes.min(initial=0) >= 0:
+                return both.take(slice(len(starts))), both.take(slice(len(starts), None))
         return self.snap(surface, starts, reach, "start"), self.snap(surface, goals, reach, "goal")
 
     def snap_distance(self, given: float | None) -> float:

@@ -93,7 +93,7 @@ def hilly(hilly_path):
 def house_path(bake, tmp_path_factory):
     """The level that `levels.two_storeys` describes."""
     source = write_obj(tmp_path_factory.mktemp("house") / "house.obj", two_storeys())
-    return bake(source, ("length", "adult"))
+    return bake(source, ("length", "adult"), max_drop=0)
 
 
 @pytest.fixture(scope="session")

@@ -62,11 +62,13 @@ def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, sha
     profiles, sources = read_profiles(recipe.profiles), list(map(Path, recipe.source))
     rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
     avoidance = recipe.seed, Learning(**rewards)
+    checks.choice(recipe.learn, ("auto", "none", MIX, *MLPS), "model for --learn")
     _check_output(sources, output)
     with replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
-        (model, notes), stages = _model_for(recipe.learn, training), Stages(writer, output)
+        stages = Stages(writer, output)
         terrain, level, cover, profiles, hashes = bake_ground(stages, recipe, profiles, report)
+        model, notes = _model_for(recipe.learn, training)  # Only now, since torch is slow to load.
         names = tuple(profile.name for profile in profiles)
         # On the CPU, so that the trials do not depend on a GPU.
         shared = read_shared(stages, terrain, level, cover, names, Device("cpu"))
@@ -167,7 +169,7 @@ def _bake_model(
 def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
     """The model to train, and notes for the user."""
     checks.choice(training.device, DEVICES, "device")
-    if checks.choice(learn, ("auto", "none", MIX, *MLPS), "model for --learn") == "none":
+    if learn == "none":
         return None, []
     if learn == "auto" and training.device != "cuda" and (lack := lack_of(*FOR_TRAINING)):
         return None, [f"no heuristic model was trained: that {lack}"]

@@ -264,7 +264,10 @@ class Dispatcher:
             queries.costs[ended],
         )
         agents["waits"][rows] = agents["setbacks"][rows] = 0
-        found, seconds = stops > firsts, lines.costs * seconds_per_cost(job.layer.gait)
+        found, seconds = (
+            stops > firsts,
+            lines.costs[: lines.bounds[-1]] * seconds_per_cost(job.layer.gait),
+        )
         orders.halt(self._crowd, rows[~found], AgentState.BLOCKED)
         orders.set_routes(
             self._crowd,

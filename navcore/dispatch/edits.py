@@ -8,8 +8,8 @@ from navcore.crowd.agents import NO_ROUTE, NONE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Routes, first_corners
 from navcore.jit import kernel
+from navcore.planning.changes import AreaChange, Change, LinkChange
 from navcore.planning.layer import Layer
-from navcore.planning.network import AreaChange, Change, LinkChange
 from navcore.planning.terrain_layer import TerrainLayer
 from navcore.records import Records
 from navcore.search.landmarks import Spots, lower_bounds

@@ -7,8 +7,8 @@ import numpy as np
 from navcore.arrays import Floats, Ints
 from navcore.inference.batches import Inference
 from navcore.planning.batch import Batch, Finished
+from navcore.planning.changes import Change
 from navcore.planning.layer import Layer
-from navcore.planning.network import Change
 from navcore.search.protocols import UNLIMITED
 
 

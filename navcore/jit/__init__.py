@@ -17,7 +17,7 @@ import numpy as np
 import platformdirs
 from numba.extending import overload_method, register_jitable
 
-from navcore.jit.linking import HELPER, INLINE, OPTIONS, QuickCache
+from navcore.jit.linking import HELPER, INLINE, OPTIONS, QuickCache, seldom_collecting
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -30,8 +30,9 @@ def kernel(function: Function) -> Function:
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
         compiled = numba.njit(nogil=True, **OPTIONS)(function)
-        if folder and not numba.config.DISABLE_JIT:
-            compiled._cache = QuickCache(function)
+        if not numba.config.DISABLE_JIT:
+            compiled._compiler.compile = seldom_collecting()(compiled._compiler.compile)
+            compiled._cache = QuickCache(function) if folder else compiled._cache
         return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = previous

@@ -4,6 +4,9 @@ numba would optimise each helper and make machine code for it, with all that it 
 that again for every caller up the chain. This relies on numba's private classes.
 """
 
+import contextlib
+import gc
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +17,14 @@ from numba.core.compiler import Compiler
 
 class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        """numba would also set up a pipeline for each of the many that are only declared."""
+        ll_module.data_layout = self._codegen._data_layout
+        for function in ll_module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -31,6 +42,17 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _Unfinished(self.state.targetctx.codegen(), "helper")
+
+
+@contextlib.contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects that stay, and tracing them over and over doubles it."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(max(thresholds[0], 500_000), *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class QuickCache(FunctionCache):  # type: ignore[misc]

@@ -25,11 +25,12 @@ class Funnel(NamedTuple):
     keys: Ints
     lefts: Points
     rights: Points
+    ways: Points  # the direction in which each is passed
 
 
 def new_funnel(path_nodes: int) -> Funnel:
     room = 2 * path_nodes + 1
-    return Funnel(np.empty(room, np.int64), np.empty(room, complex), np.empty(room, complex))
+    return Funnel(np.empty(room, np.int64), *np.empty((3, room), complex))
 
 
 def find_gates(floors: Floors, surface: Surface) -> Ints32:
@@ -85,7 +86,23 @@ def list_gates(
                 left, right = right, left
                 left, right = floors.neighbours[left, NORTH], floors.neighbours[right, NORTH]
             count = _pass(floors, funnel, count, key, wide(left), wide(right), complex(0, north))
-    return count
+    return _drop_loose(funnel, count)
+
+
+@inline
+def _drop_loose(funnel: Funnel, count: int) -> int:
+    """Drop each gate that a line cannot miss if it passes those before and after."""
+    (_, lefts, rights, ways), kept = funnel, min(count, 1)
+    for k in range(1, count):
+        way, last, after = complex(ways[k]), kept - 1, min(k + 1, count - 1)
+        left = min(cross(way, lefts[k] - lefts[last]), cross(way, lefts[k] - lefts[after]))
+        right = max(cross(way, rights[k] - rights[last]), cross(way, rights[k] - rights[after]))
+        is_loose = (
+            (after > k) & (ways[last] == way) & (ways[after] == way) & (left >= 0) & (right <= 0)
+        )
+        lefts[kept], rights[kept], ways[kept] = lefts[k], rights[k], way
+        kept += not is_loose
+    return kept
 
 
 @inline
@@ -97,7 +114,7 @@ def _pass(
         return count - 1
     ahead = scaled(way, 0.5 * floors.cell_size)
     aside = scaled(left_of(way), (0.5 - _MARGIN) * floors.cell_size)
-    funnel.keys[count] = key
+    funnel.keys[count], funnel.ways[count] = key, way
     funnel.lefts[count] = centre_of(floors, left) + ahead + aside
     funnel.rights[count] = centre_of(floors, right) + ahead - aside
     return count + 1
@@ -111,9 +128,7 @@ def _posts(
     if place == 2 * count:
         return end, end
     left, right = complex(funnel.lefts[place >> 1]), complex(funnel.rights[place >> 1])
-    span = right - left
-    way = complex(-np.sign(span.imag), np.sign(span.real))
-    depth = margin if place & 1 else -margin
+    way, depth = complex(funnel.ways[place >> 1]), margin if place & 1 else -margin
     if place == 0:
         depth = max(depth, min(dot(start - left, way), 0.0) / 2)
     elif place == 2 * count - 1:

@@ -23,6 +23,7 @@ from navcore.terrain.areas import Patch
 from navcore.terrain.grid import Grid
 from navcore.terrain.jumps import Crossings
 from navcore.terrain.places import Places
+from navcore.terrain.surface import is_whole
 from navcore.terrain.window import Window
 
 # A path of cells can cost this much more than a line. Priced so, no walk to a link's end is a way
@@ -65,7 +66,7 @@ class LevelLayer(Layer):
         return nodes
 
     def enter(self, places: Places) -> Places:
-        return Places(places.points, self.cells_for(places))
+        return places if is_whole(self.surface) else Places(places.points, self.cells_for(places))
 
     def on_firm_footing(self, places: Places) -> Places:
         return places

@@ -42,13 +42,8 @@ class Shaper(Protocol):
 
     def z_at(self, point: complex, node: int) -> float: ...
 
-    def pull_taut(
-        self, path: Ints32, cost: float, start: complex, end: complex, lines: Lines, used: int
-    ) -> int:
-        """Write a stretch's corners, nodes and costs from `used` on, and return how many.
-
-        The `cost` is that of its path, or 0 if the shaper has no use for it.
-        """
+    def pull_taut(self, path: Ints32, start: complex, end: complex, lines: Lines, used: int) -> int:
+        """Write a stretch's corners, nodes and costs from `used` on, and return how many."""
 
     def add_leg(
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats

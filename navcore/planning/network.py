@@ -4,7 +4,6 @@ import functools
 import threading
 import weakref
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from navcore import checks, limits
 from navcore.arrays import Bools
 from navcore.errors import InputError
 from navcore.inference.device import Device
+from navcore.planning.changes import AreaChange, Change, Inbox, LinkChange
 from navcore.planning.layer import Layer
 from navcore.planning.links import Link
 from navcore.planning.opening import layer_for, read_shared
@@ -19,29 +19,6 @@ from navcore.planning.shortcuts import Discounts
 from navcore.storage.archive import Archive
 from navcore.terrain.areas import Patch
 from navcore.threads import SharedLock
-
-
-class AreaChange(NamedTuple):
-    profiles: tuple[str, ...]
-    patch: Patch  # only the cells that did change
-    cheaper: bool  # or opened; otherwise dearer, or blocked
-    reshaped: bool  # blocked or opened
-
-
-class LinkChange(NamedTuple):
-    profiles: tuple[str, ...]
-    number: int
-    added: bool
-
-
-Change = AreaChange | LinkChange
-
-
-class Inbox:
-    """The changes that one world has yet to heed."""
-
-    def __init__(self) -> None:
-        self.changes: list[Change] = []
 
 
 class Network:
@@ -150,4 +127,4 @@ class Network:
     def _announce(self, *changes: Change) -> None:
         self.shared.revision += bool(changes)
         for inbox in self._inboxes:
-            inbox.changes += changes
+            inbox.post(changes)

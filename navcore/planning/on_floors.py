@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from navcore.arrays import Floats, Ints32
 from navcore.jit import helper, inline, wide
 from navcore.level.floors import Floors, centre_of, height_of
@@ -24,6 +26,8 @@ from navcore.search.protocols import NO_NODE
 from navcore.terrain.grid import Grid
 from navcore.terrain.jumps import Crossings
 from navcore.terrain.surface import Surface
+
+_ARCS = np.array([5, 6, 7, 4, 0, 0, 3, 2, 1], np.uint32)  # by step, from south-west to north-east
 
 
 class OnFloors(NamedTuple):
@@ -47,10 +51,8 @@ class OnFloors(NamedTuple):
     def z_at(self, point: complex, node: int) -> float:
         return height_of(self.floors, node)
 
-    def pull_taut(
-        self, path: Ints32, cost: float, start: complex, end: complex, lines: Lines, used: int
-    ) -> int:
-        return _pull_taut(self, path, cost, start, end, lines, used)
+    def pull_taut(self, path: Ints32, start: complex, end: complex, lines: Lines, used: int) -> int:
+        return _pull_taut(self, path, start, end, lines, used)
 
     def add_leg(
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats
@@ -62,7 +64,6 @@ class OnFloors(NamedTuple):
 def _pull_taut(
     shaper: OnFloors,
     path: Ints32,
-    cost: float,
     start: complex,
     end: complex,
     lines: Lines,
@@ -80,7 +81,7 @@ def _pull_taut(
     lines.corners[stop] = tail
     stop += int(after != last)
     lines.corners[stop] = end
-    taut = _price(shaper, lines, used, stop + 1)
+    taut, cost = _price(shaper, lines, used, stop + 1), _cost_of(shaper, path)
     if taut > cost:
         cost += line_cost(floors, shaper.surface, shaper.gait, before, start, head)[0]
         cost += line_cost(floors, shaper.surface, shaper.gait, last, tail, end)[0]
@@ -89,6 +90,16 @@ def _pull_taut(
         stop = _turns_of(floors, path, start, end, lines, used)
         _price(shaper, lines, used, stop + 1)
     return stop + 1 - used
+
+
+@inline
+def _cost_of(shaper: OnFloors, path: Ints32) -> float:
+    cells, total = shaper.floors.cells, 0.0
+    for k in range(1, len(path)):
+        tail, head = np.uint32(path[k - 1]), np.uint32(path[k])
+        step = 3 * (cells[head, 1] - cells[tail, 1]) + cells[head, 0] - cells[tail, 0] + 4
+        total += shaper.graph.costs[tail, _ARCS[np.uint32(step)]]
+    return total
 
 
 @helper

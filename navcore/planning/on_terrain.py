@@ -41,9 +41,7 @@ class OnTerrain(NamedTuple):
     def z_at(self, point: complex, node: int) -> float:
         return height_at(self.ground, point)
 
-    def pull_taut(
-        self, path: Ints32, cost: float, start: complex, end: complex, lines: Lines, used: int
-    ) -> int:
+    def pull_taut(self, path: Ints32, start: complex, end: complex, lines: Lines, used: int) -> int:
         corners, costs = lines.corners[used:], lines.costs[used:]
         count = _lay_out(self, path, start, end, corners)
         count = _smooth(self.surface, self.gait, corners, costs, self.needed, count)

@@ -6,7 +6,7 @@ from navcore.arrays import Ints, Ints32, Points
 from navcore.jit import inline, kernel, wide
 from navcore.planning.lines import Lines, Shaper
 from navcore.terrain.grid import Grid, arc_cost
-from navcore.terrain.jumps import NO_LINK, cheapest_jump
+from navcore.terrain.jumps import NO_LINK, cheapest_jump, jumps_from
 
 _MOST_CORNERS = 8  # for each node of a path
 
@@ -56,19 +56,17 @@ def _smooth_paths(
     shaper: Shaper, paths: Ints32, bounds: Ints, starts: Points, goals: Points, lines: Lines
 ) -> None:
     crossings, used = shaper.crossings, wide(0)
-    is_priced = len(crossings.links) > 0 or len(shaper.graph.heads) > 0
     for i in range(len(starts)):
-        first, came_by, cost = bounds[i], -1, 0.0
+        first, came_by = bounds[i], -1
         for stop in range(bounds[i] + 1, bounds[i + 1] + 1):
-            is_last, leaves_by, step = stop == bounds[i + 1], -1, 0.0
-            if is_priced and not is_last:
-                leaves_by, step = _step(shaper.graph, paths[stop - 1], paths[stop])
+            is_last, leaves_by = stop == bounds[i + 1], -1
+            if not is_last and jumps_from(shaper.graph.jumps, wide(paths[stop - 1]))[1]:
+                leaves_by = _step(shaper.graph, paths[stop - 1], paths[stop])[0]
             if leaves_by < 0 and not is_last:
-                cost += step
                 continue
             start = starts[i] if came_by < 0 else crossings.ends[came_by]
             end = goals[i] if is_last else crossings.starts[leaves_by]
-            count = shaper.pull_taut(paths[first:stop], cost, start, end, lines, used)
+            count = shaper.pull_taut(paths[first:stop], start, end, lines, used)
             for k in range(count):
                 lines.links[used + k] = NO_LINK
             lines.costs[used] = 0.0
@@ -77,5 +75,5 @@ def _smooth_paths(
                     crossings.links[came_by],
                     crossings.costs[came_by],
                 )
-            used, first, came_by, cost = used + count, stop, leaves_by, 0.0
+            used, first, came_by = used + count, stop, leaves_by
         lines.bounds[i + 1] = used

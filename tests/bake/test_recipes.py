@@ -81,7 +81,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(folder, text):
     [
         ("cell_size", "cellsize", "unknown key 'cellsize'; did you mean 'cell_size'"),
         ("profiles", "profile", "did you mean 'profiles'"),
-        ("file =", "fiel =", "layers: unknown key 'fiel'; did you mean 'file'"),
+        ("file =", "fle =", "layers: unknown key 'fle'; did you mean 'file'"),
         ('"cost"', '"river"', "did you mean 'rivers'"),
         ("= 16", "= 12", "Choose from 8, 16"),
         ("12.5", '"large"', "cell_size: expected float"),

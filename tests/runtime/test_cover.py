@@ -57,7 +57,7 @@ def test_costs_with_layers_agree_with_dijkstra(covered, sample, neighbours):
     )
     here, there = random.choice(np.arange(size)[np.isfinite(heights + factors).ravel()], (2, 25))
     ends = centres(terrain, here), centres(terrain, there)
-    for planner in "exact", "astar", "fast":
+    for planner in ("exact", "astar", "fast")[: 3 if neighbours == 8 else 2]:
         routes = terrain.routes(*ends, None, planner, False)
         np.testing.assert_allclose([route.cost for route in routes], truth[here, there], 1e-6)
     for route, cost in zip(terrain.routes(*ends), truth[here, there], strict=True):

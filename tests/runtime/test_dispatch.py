@@ -243,3 +243,16 @@ def test_links_in_a_row_survive_the_store_of_routes_being_packed(field):
         world.set_goals(others, formation(5, 5, 3, (100 + step, 900)))
         arrived += world.step(0.5).arrived.tolist()
     assert arrived == [0]
+
+
+def test_a_paused_world_keeps_few_edits_and_still_heeds_them(field):
+    world = navcore.World(field)
+    ids = world.spawn((100, 500))
+    world.set_goals(ids, (900, 500))
+    world.step(0)
+    field.block(navcore.Box((500, 500), (10, 300)))
+    for _ in range(200):
+        field.remove_link(field.add_link((0, 0), (50, 0), 1))
+    assert len(world._dispatcher._inbox.changes) < 260
+    world.step(0)
+    assert np.abs(world.routes(ids)[0][:, 1] - 500).max() > 150

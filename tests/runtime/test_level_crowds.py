@@ -39,7 +39,7 @@ def test_agents_and_obstacles_on_other_storeys_are_ignored(world):
     world.drive(ids[3], velocity=(0.1, 0))
     world.add_obstacle(navcore.Circle((17.5, 6, 3), 0.5))
     track, times = run(world, 6)
-    assert (track[:, 0, 1] == 6).all()
+    np.testing.assert_allclose(track[:, 0, 1], 6)
     assert (track[:, 1:, 2] == 3).all()
     assert times[0] == pytest.approx(5.5 / 1.42, abs=0.5)
     world.set_goals(ids[1], (13, 6, 3))

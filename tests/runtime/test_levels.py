@@ -29,6 +29,7 @@ def keep_path(bake, tmp_path_factory):
         {
             "classname": "func_door",
             "targetname": "gate",
+            "angle": "-1",
             "boxes": [Box((248, 160, 0), (264, 256, 128))],
         },
         {

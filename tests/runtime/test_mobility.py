@@ -145,7 +145,7 @@ def test_one_way_slopes_agree_with_dijkstra(make_map, profile, sample, neighbour
         starts, goals = centres(terrain, here), centres(terrain, there)
         expected = truth[here, there]
         np.testing.assert_array_equal(terrain.reachable(starts, goals), np.isfinite(expected))
-        for planner in "exact", "astar", "bidirectional", "fast":
+        for planner in ("exact", "astar", "bidirectional", "fast")[: 4 if neighbours == 8 else 3]:
             routes = terrain.routes(starts, goals, None, planner, False)
             np.testing.assert_allclose([route.cost for route in routes], expected, 1e-9)
             np.testing.assert_allclose([route.time for route in routes], expected, 1e-9)

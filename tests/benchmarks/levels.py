@@ -1,0 +1,73 @@
+"""navcore beside Recast and Detour on levels: `python -m tests.benchmarks.levels LEVEL.obj...`"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+import navcore
+from navcore_bake.level.reading import read_floorplan
+from navcore_bake.pipeline import bake_map
+from tests.benchmarks.recast import SAME_BODY, Navmesh, agreement, surface_points
+
+PAIRS, ROUNDS = 4000, 9
+
+
+def timed(work):
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def flat_length(points):
+    """Detour's paths have a height only at their corners, so both are measured from above."""
+    return np.hypot(*np.diff(points[:, :2], axis=0).T).sum()
+
+
+def compare_routes(level, navmesh, starts, goals):
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        seconds, routes = timed(lambda: level.routes(starts, goals, threads=1))
+        answers = navmesh.routes(starts, goals)
+        ours.append(seconds / len(starts)), theirs.append(answers.seconds.mean())
+    found = np.array([route.status == "found" for route in routes])
+    both = np.flatnonzero(found & answers.reached)
+    lengths = np.array(
+        [(flat_length(routes[k].points), flat_length(answers.paths[k])) for k in both]
+    )
+    ratios, (mine, detours) = np.divide(*lengths[lengths[:, 1] > 1].T), np.median([ours, theirs], 1)
+    print(
+        f"    {np.mean(found == answers.reached):.2%} agree, and both join {len(both):,}; "
+        f"length {ratios.mean():.4f} of Detour's; "
+        f"{1e6 * mine:.1f} µs a query against {1e6 * detours:.1f}: {mine / detours:.2f}"
+    )
+    return both
+
+
+def compare(source, folder):
+    path, body = folder / f"{source.stem}.nav", msgspec.structs.asdict(SAME_BODY)
+    bake_map(source, folder / "warm.nav", learn="none", **body)
+    seconds, baked = timed(lambda: bake_map(source, path, learn="none", **body))
+    plan, level = read_floorplan(source, SAME_BODY), navcore.load(path)
+    navmesh, planner = Navmesh(plan.vertices, plan.triangles, folder), baked.manifest.layers[0].auto
+    print(f"{source.name}: bake {seconds:.2f} s, Recast {navmesh.bake_seconds:.2f} s; {planner}")
+    anywhere = surface_points(plan, 2 * PAIRS, np.random.default_rng(0))
+    print(f"  points anywhere on the triangles: {agreement(plan, navmesh, anywhere)[0]:.2%} agree")
+    points = navmesh.random_points(2 * PAIRS)
+    has_floor = np.isfinite(level.nearest_walkable(points, 2.0)[:, 0]).reshape(-1, 2).all(axis=1)
+    starts, goals = points[::2][has_floor], points[1::2][has_floor]
+    print(f"  points on Recast's mesh ({has_floor.mean():.2%} of pairs have a floor in navcore):")
+    both = compare_routes(level, navmesh, starts, goals)
+    print("  only the pairs that both join:")
+    compare_routes(level, navmesh, starts[both], goals[both])
+    alone, _ = timed(lambda: [level.route(starts[k], goals[k]) for k in both])
+    print(f"    with a call for each: {1e6 * alone / len(both):.0f} µs")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:]:
+            compare(Path(name), Path(scratch))
