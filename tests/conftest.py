@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 from pathlib import Path
@@ -25,6 +26,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The collector would trace torch and numba again and again.
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,8 @@ import numpy as np
 import platformdirs
 from numba.extending import overload_method, register_jitable
 
-from navcore.jit.linking import HELPER, INLINE, OPTIONS, QuickCache, seldom_collecting
+from navcore.jit.caching import KernelCache, cache_folder
+from navcore.jit.linking import HELPER, INLINE, OPTIONS, seldom_collecting
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -25,17 +26,11 @@ Class = TypeVar("Class", bound=type)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = cache_folder()
-    # numba reads this setting as it decorates; restoring it leaves other libraries' caches alone.
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        compiled = numba.njit(nogil=True, **OPTIONS)(function)
-        if not numba.config.DISABLE_JIT:
-            compiled._compiler.compile = seldom_collecting()(compiled._compiler.compile)
-            compiled._cache = QuickCache(function) if folder else compiled._cache
-        return cast(Function, compiled)
-    finally:
-        numba.config.CACHE_DIR = previous
+    compiled = numba.njit(nogil=True, **OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        compiled._compiler.compile = seldom_collecting()(compiled._compiler.compile)
+        compiled._cache = KernelCache(function) if cache_folder() else compiled._cache
+    return cast(Function, compiled)
 
 
 def bound(compiled: Function, *arguments: object) -> Function:
@@ -76,26 +71,3 @@ def _connect(name: str, declaration: Callable[..., Any]) -> None:
         return getattr(self.instance_class, name, None)
 
     overload_method(numba.types.BaseNamedTuple, name, jit_options=INLINE, strict=False)(resolve)
-
-
-@functools.cache
-def cache_folder() -> str:
-    """A writable folder named after the kernels' sources, or "" if there is none.
-
-    numba notices edits only in a kernel's own file, so an edited helper would leave it stale.
-    """
-    package = Path(__file__).parents[1]
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"navcore.jit" in text))
-    homes = [package / "__pycache__", platformdirs.user_cache_path("navcore")]
-    if numba.config.CACHE_DIR:
-        homes.insert(0, Path(numba.config.CACHE_DIR))
-    for home in homes:
-        folder = home / f"kernels-{digest.hexdigest()[:16]}"
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        return str(folder)
-    return ""

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -53,14 +52,6 @@ def seldom_collecting() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
-
-
-class QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads a kernel without importing the compiler, which one that never allocates cannot need."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
 
 
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}

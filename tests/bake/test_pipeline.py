@@ -111,6 +111,7 @@ def test_a_failed_bake_says_why_and_touches_nothing(dem, old_map, tmp_path, argu
 def test_an_interrupted_bake_leaves_the_old_map_whole(dem, old_map, tmp_path, stop):
     before = old_map.read_bytes()
     command = [NAVCORE, "bake", write_dem(dem, hills(700, 700, seed=0)), "-o", old_map]
+    command += "--learn", "none"
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while not any(draft.stat().st_size for draft in tmp_path.glob(".*.part")):
             assert process.poll() is None

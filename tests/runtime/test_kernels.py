@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.levels import ledge, write_obj
+
 STORED = Path(__file__).parents[1] / "formats/map-v1.nav"
 
 SCENE = f"""
@@ -41,6 +43,21 @@ def test_a_second_process_compiles_nothing():
     log = run(SCENE, NUMBA_DEBUG_CACHE="1")
     assert "data loaded" in log
     assert "data saved" not in log
+
+
+def test_level_kernels_agree_with_plain_python(bake, tmp_path):
+    path = bake(write_obj(tmp_path / "ledge.obj", ledge()), cell_size=0.3)
+    script = f"""
+import navcore
+level = navcore.load({str(path)!r})
+level.block(navcore.Circle((8, 3, 0), 0.5))
+for planner in "astar", "exact", "fast":
+    print(level.route((1, 1), (11, 4), planner=planner, radius=0.6).points.round(6).tolist())
+world = navcore.World(level)
+world.set_goals(world.spawn([(5, 1), (5, 2)]), (9, 1), together=True)
+print(world.step(4).positions.round(4).tolist())
+"""
+    assert run(script, NUMBA_DISABLE_JIT="1") == run(script)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from navcore.crowd.learning import Learning
-from navcore.jit import cache_folder
+from navcore.jit.caching import cache_folder
 from navcore.storage.manifest import Q_CURVE, Q_TABLE, Q_VISITS
 from navcore_bake.avoidance.training import Trained, train
 from navcore_bake.fingerprint import code_fingerprint
