@@ -5,16 +5,12 @@ times faster. The price is that they cannot allocate, so their scratch comes in 
 """
 
 import functools
-import hashlib
 import inspect
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, SupportsInt, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from numba.extending import overload_method, register_jitable
 
 from navcore.jit.caching import KernelCache, cache_folder
