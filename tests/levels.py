@@ -109,3 +109,30 @@ def spawns_joined(plan):
     nodes, graph = [node_at(plan, point) for point in points], graph_of(plan)
     reached = [[] if node is None else breadth_first_order(graph, node)[0] for node in nodes]
     return np.array([[node in found for node in nodes] for found in reached])
+
+
+def random_steps(plan, count, seed=0):
+    """(count, 4, 3) ways between random points on linked squares, half of them by a wall or a step.
+
+    Each goes up to the highest square that it may cross, over, and down.
+    """
+    random, (tails, directions) = np.random.default_rng(seed), np.nonzero(plan.neighbours >= 0)
+    is_tight = (plan.neighbours < 0).any(axis=1)[tails]
+    is_tight |= plan.heights[tails] != plan.heights[plan.neighbours[tails, directions]]
+    arcs = np.append(*(random.choice(some, count // 2) for some in (len(tails), np.flatnonzero(is_tight))))
+    tails, directions = tails[arcs, None], directions[arcs, None]
+    crossed = plan.neighbours[tails, (directions + directions % 2 * [0, -1, 1]) % 8]
+    ends = points_of(plan)[np.column_stack([tails, crossed[:, 0]])]
+    ends[..., :2] += random.uniform(-0.498, 0.498, (len(arcs), 2, 2)) * plan.cell_size
+    ways = ends[:, [0, 0, 1, 1]]
+    ways[:, 1:3, 2] = plan.heights[np.hstack([tails, crossed])].max(axis=1, keepdims=True)
+    return ways
+
+
+def way_of(plan, link):
+    """The corners of the feet's way along a link."""
+    ends = np.array([link.start, link.end])
+    start, end = np.column_stack(
+        [plan.origin + plan.cells[ends] * plan.cell_size, plan.heights[ends]]
+    )
+    return np.array([start, *link.via, end])

@@ -12,7 +12,8 @@ from navcore_bake.level.grid import Grid
 from navcore_bake.level.patches import cut_into_patches
 
 SLACK = 1e-4  # m, by which heights may be out through rounding
-FACES_UP, FACES_DOWN = 16, 32  # the lower four bits say which of the `SIDES` a span faces
+# That a span's floor faces up, and that any of it faces down. Lower bits are for the `SIDES`.
+FACES_UP, FACES_DOWN = 16, 32
 
 # A cell's number and a height share one integer, so that one sort or search serves all cells.
 _TICKS, _HEIGHT_BITS = 2.0**16, 35
@@ -79,7 +80,8 @@ def build_columns(triangles: Floats, grid: Grid, body: Body) -> Columns:
         [normals[:, :2] @ DIRECTIONS[list(SIDES)].T, normals[:, 2:] * (1, -1)]
     )
     facings = np.packbits(outwards > 0.1, axis=1, bitorder="little")[:, 0]
-    facings = np.bitwise_or.reduceat(facings[sources], starts)
+    facings = np.where(is_floor, facings[sources], facings[sources] & ~np.uint8(FACES_UP))
+    facings = np.bitwise_or.reduceat(facings, starts)
     firsts = np.append(0, np.bincount(cells[starts], minlength=grid.rows * grid.columns).cumsum())
     lows = patches.lows[order[starts]]
     return Columns(grid, body, firsts, cells[starts], lows, tops, steepness, facings)

@@ -7,7 +7,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Ints32
 from navcore.jit import helper, kernel
 from navcore_bake.level.columns import SLACK, Columns, half_widths, keys_of
-from navcore_bake.level.floorplan import DIRECTIONS, EAST, NORTH, SIDES, SOUTH, WEST
+from navcore_bake.level.floorplan import DIRECTIONS, EAST, NORTH, SIDES, SOUTH, WEST, Body
 from navcore_bake.level.grid import Grid
 from navcore_bake.level.limits import LEVEL_NODES
 
@@ -118,17 +118,22 @@ def find_floors(columns: Columns) -> Floors:
     return floors
 
 
-def eroded(floors: Floors, columns: Columns) -> Floors:
+def eroded(floors: Floors, body: Body) -> Floors:
     """Those with floor and headroom as far as the body reaches, each with its lowest ceiling."""
-    widths = half_widths(columns.body.radius, floors.grid.size)
+    widths = half_widths(max(body.radius, SLACK), floors.grid.size)
     east, north, west, south = (np.append(floors.sides[side // 2], -1) for side in SIDES)
-    ceilings = np.append(floors.ceilings, -np.inf)  # so a missing square leaves no headroom
-    lowest = np.minimum(
-        _least_within(ceilings, widths, (east, west), (north, south)),
-        _least_within(ceilings, widths, (north, south), (east, west)),
-    )[:-1]
-    fits = lowest - floors.heights > columns.body.height - SLACK
-    return floors._replace(ceilings=lowest).only(fits)
+
+    def least_in_reach(values: Floats) -> Floats:
+        values = np.append(values, -np.inf)  # which a missing square has
+        by_rows = _least_within(values, widths, (east, west), (north, south))
+        by_columns = _least_within(values, widths, (north, south), (east, west))
+        return np.asarray(np.minimum(by_rows, by_columns)[:-1])
+
+    ceilings, highest = least_in_reach(floors.ceilings), -least_in_reach(-floors.heights)
+    fits = ceilings - floors.heights > body.height - SLACK
+    # Ledges a cell wide and a step apart would otherwise make a stair of a rough wall.
+    legs = body.step + max(body.steepest_floor, 1) * (body.radius + 2 * floors.grid.size)
+    return floors._replace(ceilings=ceilings).only(fits & (highest - floors.heights < legs))
 
 
 def _least_within(

@@ -36,12 +36,13 @@ class Grid(NamedTuple):
         """With x and y as cells from the south-west corner. Heights stay metres."""
         return np.asarray((points - (self.west, self.south, 0)) / (self.size, self.size, 1))
 
-    def check(self, limit: Limit, count: int) -> None:
-        """For a count that falls with the square of the cells' size."""
+    def check(self, limit: Limit, count: int, on_edges: int = 0) -> None:
+        """Larger cells make the part `on_edges` fall in proportion, and the rest by the square."""
         try:
             limit.check(count)
         except LimitError as error:
-            fitting = self.size * math.sqrt(count / limit.value) * 1.1
+            half = on_edges / limit.value / 2
+            fitting = 1.1 * self.size * (half + math.sqrt(half**2 + (count - on_edges) / limit.value))
             raise LimitError(
                 f"{error}\nThe level is {self.columns * self.size:,.0f} by "
                 f"{self.rows * self.size:,.0f} m. If that is right, try --cell-size {fitting:.2g}; "

@@ -9,7 +9,7 @@ from navcore.arrays import Floats, Ints
 from navcore_bake.level.columns import build_columns
 from navcore_bake.level.flights import find_drops, find_jumps
 from navcore_bake.level.floorplan import Body, Floorplan
-from navcore_bake.level.floors import eroded, find_floors
+from navcore_bake.level.floors import Floors, eroded, find_floors
 from navcore_bake.level.grid import grid_round
 from navcore_bake.level.hidden import find_hidden
 from navcore_bake.level.settings import Settings
@@ -17,6 +17,7 @@ from navcore_bake.level.survey import Survey
 from navcore_bake.level.thinning import worthwhile
 
 _USUAL_CELLS = 4_000_000  # past which the default cell grows
+_LEAST_ROOM = 8.0  # m²
 _LEAST_ISLAND = 1.0  # m², unless a link both leads there and leaves
 
 
@@ -46,16 +47,17 @@ def mesh_floorplan(
 
 def _survey(corners: Floats, settings: Settings, size: float) -> Survey:
     columns = build_columns(corners, grid_round(corners, size), settings.body)
-    floors, notes = find_floors(columns), []
+    whole, notes = find_floors(columns), []
     is_hidden = np.zeros(len(columns.cells), np.bool_)
-    is_hidden[floors.spans] = find_hidden(floors, columns)
-    floors = eroded(floors, columns)
+    is_hidden[whole.spans] = find_hidden(whole, columns)
+    floors = eroded(whole, settings.body)
     if area := round(is_hidden[floors.spans].sum() * size**2):
         notes.append(
             f"Left out {area:,} square metres of floor inside solids or on the backs of ceilings. "
             "If a room is missing, turn its faces inwards."
         )
     floors = floors.only(~is_hidden[floors.spans])
+    notes += _squeezes(whole, floors, settings.body)
     drops = find_drops(floors, columns, settings, settings.agility.max_drop)
     flights = [drops, find_jumps(floors, columns, settings.agility)]
     flights = worthwhile(floors, flights, np.ones(len(floors.cells)))
@@ -68,6 +70,25 @@ def _survey(corners: Floats, settings: Settings, size: float) -> Survey:
     is_kept[np.intersect1d(regions[entered], regions[left])] = True
     dry = np.zeros(len(regions), np.uint8)
     return Survey(columns, floors, dry, links, [], [], notes).only(is_kept[regions])
+
+
+def _squeezes(whole: Floors, floors: Floors, body: Body) -> list[str]:
+    """Rounding to cells narrows every opening. This says where it may have shut a room off."""
+    size, regions = floors.grid.size, floors.regions()
+    looser = eroded(whole, body._replace(radius=body.radius - size))
+    rooms = np.flatnonzero(np.bincount(regions) * size**2 >= _LEAST_ROOM)
+    rooms = rooms[np.argsort(-np.bincount(regions)[rooms], kind="stable")]
+    nodes = np.unique(regions, return_index=True)[1][rooms]
+    joined = np.full(whole.spans.max(initial=0) + 1, -1)
+    joined[looser.spans] = looser.regions()
+    cut_off = np.delete(nodes, np.unique(joined[floors.spans[nodes]], return_index=True)[1])
+    if not len(cut_off):
+        return []
+    x, y, z = floors.points(cut_off)[0]
+    return [
+        f"The way to the floor at ({x:.1f}, {y:.1f}, {z:.1f}) is a little too narrow. "
+        f"If the body should fit, try --cell-size {size / 2:g}."
+    ]
 
 
 def _finest(body: Body) -> float:

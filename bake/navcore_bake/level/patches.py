@@ -34,8 +34,9 @@ def cut_into_patches(triangles: Floats, normals: Floats, grid: Grid) -> Patches:
     # Cells that a shadow covers, and those that its outline crosses: never too few.
     sides = corners[:, 1:, :2] - corners[:, :1, :2]
     shadows = np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]) / 2
-    room = int((shadows + 2 * np.ptp(corners[..., :2], axis=1).sum(axis=1) + 4).sum())
-    grid.check(LEVEL_PATCHES, room - 4 * len(corners))
+    on_edges = int(2 * np.ptp(corners[..., :2], axis=1).sum())
+    grid.check(LEVEL_PATCHES, int(shadows.sum()) + on_edges, on_edges)
+    room = int(shadows.sum()) + on_edges + 4 * len(corners)
     found = Patches(
         np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room), np.empty(room)
     )

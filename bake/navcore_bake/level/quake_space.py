@@ -49,7 +49,7 @@ class Space(NamedTuple):
         floors = floors.only(self._contents(floors.points(), -2) != Contents.SKY)
         if has_hull:
             return columns, without_rims(floors, columns, 16 * self.scale, self._is_supported)
-        return columns, eroded(floors, columns)
+        return columns, eroded(floors, body)
 
     def faces(self, without: tuple[str, ...]) -> tuple[Floats, Ints]:
         """Vertices and triangles, but for the textures whose names begin so."""
