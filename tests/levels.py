@@ -44,7 +44,7 @@ def two_storeys():
 
 
 def spiral(turns=2):
-    """A stair 1 to 3 m from (5, 5). It starts east of there and rises 3 m an anticlockwise turn."""
+    """A stair 1 to 3 m from (5, 5). It starts to the east and rises 3 m an anticlockwise turn."""
     treads = []
     for tread in range(20 * turns):
         first, last = np.exp(2j * np.pi * np.array([tread, tread + 1]) / 20)
@@ -119,7 +119,9 @@ def random_steps(plan, count, seed=0):
     random, (tails, directions) = np.random.default_rng(seed), np.nonzero(plan.neighbours >= 0)
     is_tight = (plan.neighbours < 0).any(axis=1)[tails]
     is_tight |= plan.heights[tails] != plan.heights[plan.neighbours[tails, directions]]
-    arcs = np.append(*(random.choice(some, count // 2) for some in (len(tails), np.flatnonzero(is_tight))))
+    arcs = np.append(
+        *(random.choice(some, count // 2) for some in (len(tails), np.flatnonzero(is_tight)))
+    )
     tails, directions = tails[arcs, None], directions[arcs, None]
     crossed = plan.neighbours[tails, (directions + directions % 2 * [0, -1, 1]) % 8]
     ends = points_of(plan)[np.column_stack([tails, crossed[:, 0]])]

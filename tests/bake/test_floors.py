@@ -52,7 +52,12 @@ def check_body_fits(plan, count):
 
 def check_grid(plan):
     assert (np.lexsort((plan.heights, *plan.cells.T)) == np.arange(len(plan.cells))).all()
-    assert np.abs(plan.heights[plan.neighbours[:, ::2]] - plan.heights[:, None]).max(where=plan.neighbours[:, ::2] >= 0, initial=0) < plan.body.step + 1e-3
+    assert (
+        np.abs(plan.heights[plan.neighbours[:, ::2]] - plan.heights[:, None]).max(
+            where=plan.neighbours[:, ::2] >= 0, initial=0
+        )
+        < plan.body.step + 1e-3
+    )
     assert (plan.cells.max(axis=0) + 1).tolist() == list(plan.shape[::-1])
     for k, step in enumerate(DIRECTIONS):
         tails = np.flatnonzero(plan.neighbours[:, k] >= 0)
@@ -162,7 +167,16 @@ def test_the_body_fits_among_random_clutter(tmp_path_factory, seed):
     check_body_fits(plan, 60)
 
 
-@pytest.mark.parametrize(("angle", "width", "is_open"), [(0, 0.9, True), (0.013, 1.0, True), (0.5, 1.1, True), (np.pi / 4, 1.1, True), (np.pi / 4, 1.0, False)])
+@pytest.mark.parametrize(
+    ("angle", "width", "is_open"),
+    [
+        (0, 0.9, True),
+        (0.013, 1.0, True),
+        (0.5, 1.1, True),
+        (np.pi / 4, 1.1, True),
+        (np.pi / 4, 1.0, False),
+    ],
+)
 def test_a_doorway_is_open_or_a_note_says_how_to_open_it(tmp_path, angle, width, is_open):
     walls = box((3, 0, 0), (3.2, 2.53, 3)), box((3, 2.53 + width, 0), (3.2, 6, 3))
     level = turned(np.concatenate([ground(6, 6), *walls]), angle)
@@ -192,7 +206,9 @@ def test_wrong_winding_changes_no_walk(tmp_path, share):
     walk = distance(floorplan_of(tmp_path, level), (16, 6, 0), (16, 6, 3))
     flipped = np.random.default_rng(0).random(len(level)) < share
     level[flipped] = level[flipped, ::-1]
-    assert distance(floorplan_of(tmp_path, level), (16, 6, 0), (16, 6, 3)) == pytest.approx(walk, rel=0.01)
+    assert distance(floorplan_of(tmp_path, level), (16, 6, 0), (16, 6, 3)) == pytest.approx(
+        walk, rel=0.01
+    )
 
 
 def test_obj_as_exporters_write_it(tmp_path):

@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import itertools
 from collections import Counter
@@ -6,14 +7,14 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import breadth_first_order
 
-from navcore import InputError
+from navcore import InputError, NavError
 from navcore_bake.level.bsp import read_bsp
 from navcore_bake.level.floorplan import DRY, LAVA, SLIME, WATER
 from navcore_bake.level.options import LevelOptions
 from navcore_bake.level.reading import is_level, read_floorplan
 from tests import levels
 from tests.oracles.levels import hull_blocks, triangles_block
-from tests.quake import Box, bsp_bytes, pak_bytes, room, write_bsp
+from tests.quake import SOLID, Box, bsp_bytes, pak_bytes, room, write_bsp
 
 HALL = room((0, 0, 0), (512, 256, 384))
 BALCONY = Box((384, 0, 0), (512, 256, 160))
@@ -67,12 +68,21 @@ def test_no_arc_or_flight_meets_the_hull_or_a_face(data, real, name):
     plan, bsp = real(name), read_bsp(data / f"bsp/{name}.bsp")
     ways = levels.random_steps(plan, 1000 if name in QUICK else 6000)
     flights = [levels.way_of(plan, link) for link in plan.links if link.kind != "teleporter"]
-    walls = [int(each["model"][1:]) for each in bsp.entities if each.get("classname") == "func_wall" and not int(each.get("spawnflags", 0)) and "origin" not in each]
+    walls = [
+        int(each["model"][1:])
+        for each in bsp.entities
+        if each.get("classname") == "func_wall"
+        and not int(each.get("spawnflags", 0))
+        and "origin" not in each
+    ]
     for way in [*ways, *flights]:
         for step in itertools.pairwise(way + (0, 0, 1e-3)):
             assert not any(hull_blocks(bsp, *step, model) for model in [0, *walls]), way * 32
     assert np.mean([hull_blocks(bsp, feet, feet - (0, 0, 0.6)) for feet in ways[::10, 0]]) > 0.8
     faces = plan.vertices[plan.triangles].astype(float)
+    normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+    behind = faces.mean(axis=1) * 32 - normals / np.linalg.norm(normals, axis=1)[:, None] / 4
+    faces = faces[bsp.contents_at(behind) == SOLID]  # drifts of snow and the like are only drawn
     blocked = triangles_block(faces, ways[::4, 1:3] + (0, 0, 0.8))
     assert not blocked.any(), ways[::4][blocked, 1:3] * 32
 
@@ -228,6 +238,33 @@ def test_a_swimmer_gets_out_only_at_a_low_bank(built, texture, liquid, level):
     plan = built(room((0, 0, -200), (512, 256, 128)) + pool)
     assert plan.liquids[[at(plan, 64, 128, 0), at(plan, 448, 128, -200)]].tolist() == [DRY, liquid]
     assert reaches(plan, (448, 128, -200), (64, 128, 0)) == (level == -16)
+
+
+def test_floor_that_nothing_reaches_is_dropped(built):
+    assert built([*HALL, BALCONY]).heights.max() == 0  # nor is the roof kept, though the map leaks
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_maps_that_parse_but_are_damaged_bake_or_fail_cleanly(tmp_path, monkeypatch):
+    monkeypatch.setenv("NAVCORE_MAX_CELLS", "50000")
+    random, block = np.random.default_rng(0), [Box((160, 96, 0), (224, 160, 24))]
+    classes = ["func_door", "func_plat", "func_train", "trigger_push", "trigger_teleport"]
+    keys = ["origin", "angle", "angles", "speed", "lip", "height", "spawnflags", "target"]
+    values = ["0", "-1", "-50", "1e-300", "1e300", "9e9 0 -9e9", "50 50 50", "here"]
+    target = START | {"targetname": "here", "target": "here"}
+    whole = np.frombuffer(bsp_bytes([*HALL, BALCONY], [START]), np.uint8)
+    for trial in range(40):
+        content = whole.copy()
+        content[random.integers(len(content), size=3)] = random.integers(256, size=3)
+        if trial % 2:
+            odd = dict(zip(random.choice(keys, 3), random.choice(values, 3), strict=True))
+            odd = {"classname": random.choice(classes), "boxes": block, "target": "here"} | odd
+            content = bsp_bytes(HALL, [target, odd])
+        (tmp_path / "map.bsp").write_bytes(bytes(content))
+        with contextlib.suppress(NavError):
+            plan = read_floorplan(tmp_path / "map.bsp", LevelOptions())
+            assert np.isfinite(plan.heights).all()
+            assert all(0 < link.seconds < 1e6 for link in plan.links)
 
 
 def test_options_that_do_not_suit_a_map_are_refused(built):

@@ -1,4 +1,4 @@
-"""Slow, plain collision tests, which share nothing with the bake's grid. Points are local metres."""
+"""Slow collision tests, which share nothing with the bake's grid. Points are local metres."""
 
 import numpy as np
 import shapely
@@ -7,7 +7,7 @@ SOLID = -2
 
 
 def hull_blocks(bsp, start, end, model=0, offset=(0, 0, 0), scale=1 / 32):
-    """Whether Quake's player meets a model with his feet going from one point to the other."""
+    """Whether Quake's player meets a model with the feet going from one point to the other."""
     tree = bsp.hulls[1]
     origins = np.array([start, end]) / scale + (0, 0, 24) - offset
     waiting = [(bsp.models[model].roots[1], *origins)]
@@ -45,7 +45,7 @@ def _volume(a, b, c, d):
 
 
 def depth_in_body(triangles, feet, radius, low, high):
-    """How far any triangle comes inside an upright cylinder, from `low` to `high` above the feet."""
+    """How far any triangle comes into an upright cylinder, from `low` to `high` above the feet."""
     corners, slab = triangles - feet, []
     near = (corners.min(axis=1) < (radius, radius, high)) & (
         corners.max(axis=1) > (-radius, -radius, low)

@@ -49,7 +49,7 @@ def half_widths(radius: float, size: float) -> Ints:
     """How many cells aside a body on a square can reach, in its own row and in each further one."""
     reach = radius / size - 1e-6
     gaps = np.maximum(np.arange(math.ceil(reach) + 1) - 1, 0)
-    return np.ceil(np.sqrt(reach**2 - gaps**2) * (radius > 0)).astype(np.int64)
+    return np.asarray(np.ceil(np.sqrt(reach**2 - gaps**2) * (radius > 0)), np.int64)
 
 
 def build_columns(triangles: Floats, grid: Grid, body: Body) -> Columns:

@@ -21,7 +21,7 @@ def touching(box: Floats, body: Body) -> Floats:
 def find_doors(
     leaves: list[Leaf], floors: Floors, links: list[Passage], body: Body, scale: float
 ) -> Iterator[Door]:
-    """A link that flies through a door gives it its first node, so that shutting it stops the link."""
+    """A door also takes the start of any link that flies through it, to stop that when shut."""
     ways, taken = _ways_of(links, floors), set()
     ends = np.array([(link.start, link.end) for link in links], np.int64).reshape(-1, 2)
     for group in _groups(leaves):

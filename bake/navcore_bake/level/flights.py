@@ -33,7 +33,8 @@ class Flights(NamedTuple):
         return Flights(self.kind, self.ends, self.starts, self.seconds, self.ways[:, ::-1])
 
     def passages(self) -> Iterator[Passage]:
-        for start, end, seconds, way in zip(*(part.tolist() for part in self[1:]), strict=True):  # type: ignore[attr-defined]
+        parts = self.starts, self.ends, self.seconds, self.ways
+        for start, end, seconds, way in zip(*(part.tolist() for part in parts), strict=True):
             via = dict.fromkeys(tuple(corner) for corner in way if corner not in (way[0], way[-1]))
             yield Passage(self.kind, start, end, seconds, tuple(via))
 

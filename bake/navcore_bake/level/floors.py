@@ -148,7 +148,7 @@ def _least_within(
         reached = width
         one_half = np.minimum(in_row, one_half[across[0]])
         other_half = np.minimum(in_row, other_half[across[1]])
-    return np.minimum(one_half, other_half)
+    return np.asarray(np.minimum(one_half, other_half))
 
 
 @kernel

@@ -42,7 +42,9 @@ class Grid(NamedTuple):
             limit.check(count)
         except LimitError as error:
             half = on_edges / limit.value / 2
-            fitting = 1.1 * self.size * (half + math.sqrt(half**2 + (count - on_edges) / limit.value))
+            fitting = (
+                1.1 * self.size * (half + math.sqrt(half**2 + (count - on_edges) / limit.value))
+            )
             raise LimitError(
                 f"{error}\nThe level is {self.columns * self.size:,.0f} by "
                 f"{self.rows * self.size:,.0f} m. If that is right, try --cell-size {fitting:.2g}; "

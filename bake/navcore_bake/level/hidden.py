@@ -6,7 +6,7 @@ region of floor is judged at once, and it stays unless nearly all of it looks wr
 
 import numpy as np
 
-from navcore.arrays import Bools, Ints, Ints32
+from navcore.arrays import Bools, Floats, Ints32
 from navcore_bake.level.columns import FACES_DOWN, FACES_UP, Columns, keys_of
 from navcore_bake.level.floorplan import SIDES
 from navcore_bake.level.floors import Floors, cell_steps
@@ -28,7 +28,7 @@ def find_hidden(floors: Floors, columns: Columns) -> Bools:
     return np.asarray((is_inside | is_roof)[regions])
 
 
-def _shares(regions: Ints32 | Ints, votes: Bools, count: int = 0) -> np.ndarray:
+def _shares(regions: Ints32, votes: Bools, count: int = 0) -> Floats:
     return np.bincount(regions, votes, count) / np.maximum(np.bincount(regions, None, count), 1)
 
 

@@ -23,6 +23,8 @@ def hull_triangles(bsp: Bsp, model: int) -> Floats:
     """
     tree = _Tree(bsp)
     low, high = bsp.models[model].box + [[-_MARGIN], [_MARGIN]]
+    if not (low < high).all():
+        return np.empty((0, 3, 3))
     sides = np.column_stack([np.vstack([np.eye(3), -np.eye(3)]), np.append(low, -high)])
     waiting = [(bsp.models[model].roots[1], [tuple(side) for side in sides.tolist()])]
     squares, triangles = _squares(bsp.planes, low, high), []
@@ -40,7 +42,7 @@ def hull_triangles(bsp: Bsp, model: int) -> Floats:
                 if is_solid_ahead != is_solid_behind:
                     wound = face if is_solid_behind else face[::-1]
                     triangles += [(wound[0], *wound[at : at + 2]) for at in range(1, len(face) - 1)]
-    return np.array(triangles).reshape(-1, 3, 3)
+    return np.array(triangles, np.float64).reshape(-1, 3, 3)
 
 
 def _flipped(plane: Plane) -> Plane:
@@ -61,7 +63,9 @@ def _squares(planes: Floats, low: Floats, high: Floats) -> Floats:
 class _Tree:
     def __init__(self, bsp: Bsp) -> None:
         planes, children = bsp.planes[bsp.hulls[1].planes].tolist(), bsp.hulls[1].children.tolist()
-        self.nodes = [(tuple(plane), *pair) for plane, pair in zip(planes, children, strict=True)]
+        self.nodes: list[tuple[Plane, int, int]] = [
+            (tuple(plane), *pair) for plane, pair in zip(planes, children, strict=True)
+        ]
         # Nodes may share subtrees, so a small file could otherwise take for ever.
         self._cuts, self._most_cuts = 0, LEVEL_HULL_CUTS.value
 

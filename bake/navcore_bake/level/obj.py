@@ -82,4 +82,5 @@ def _ears(corners: Floats, normal: Floats) -> Ints:
     found = shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)
     ears = shapely.STRtree(shapely.points(flat)).nearest(shapely.points(found)).reshape(-1, 3)
     a, b, c = corners[ears.T]
-    return np.where((np.cross(b - a, c - a) @ normal < 0)[:, None], ears[:, ::-1], ears)
+    is_backwards = np.cross(b - a, c - a) @ normal < 0
+    return np.asarray(np.where(is_backwards[:, None], ears[:, ::-1], ears))

@@ -1,6 +1,5 @@
 """Follows bodies that jump pads throw, as the game moves them."""
 
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -39,13 +38,15 @@ class Throw(NamedTuple):
 def throw(
     starts: Floats, zones: Zones, columns: Columns, gravity: float, scale: float
 ) -> Iterator[Throw]:
-    """From each start, first left alone and then steered each way. Those that never end are lost."""
+    """From each start, first left alone and then steered each way. Some never end, and are lost."""
     headings = np.vstack([(0, 0), DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=1)[:, None]])
     drifts = np.tile(np.pad(headings, ((0, 0), (0, 1))) * _STEERING * scale, (len(starts), 1))
     track = [np.repeat(starts, len(headings), axis=0)]
     velocities, flying = np.zeros_like(drifts), np.arange(len(drifts))
     ticks, teleporters = np.zeros(len(drifts), int), np.full(len(drifts), -1)
-    for tick in itertools.takewhile(lambda _: len(flying), range(1, round(_LONGEST / TICK))):
+    for tick in range(1, round(_LONGEST / TICK)):
+        if not len(flying):
+            break
         points = track[-1].copy()
         holding = zones.holding(points[flying])
         is_held, trigger = holding.any(axis=1), holding.argmax(axis=1)

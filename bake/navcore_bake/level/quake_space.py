@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore import InputError
+from navcore import InputError, checks
 from navcore.arrays import Bools, Bytes, Floats, Ints
 from navcore_bake.level.bsp import Bsp, Contents
 from navcore_bake.level.columns import Columns, build_columns
@@ -40,6 +40,7 @@ class Space(NamedTuple):
             corners = vertices[triangles]
         if not len(corners):
             raise InputError("the map has no walls or floors")
+        corners = checks.finite(corners, "the map's coordinates")
         columns = build_columns(corners, grid_round(corners, size), body)
         floors = find_floors(columns)
         # No surface lies between a floor and its ceiling, so one point speaks for all that space.

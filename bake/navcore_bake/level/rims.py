@@ -1,6 +1,6 @@
 """Trims the floor that a box stands on with only its edge.
 
-Quake's player hangs over a ledge until his whole box is clear of it. A route should not, unless
+Quake's player hangs over a ledge until the whole box is clear of it. A route should not, unless
 there is no other way: along a beam, say, or over a clip brush.
 """
 

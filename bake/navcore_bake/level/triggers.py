@@ -72,8 +72,8 @@ class Triggers:
         """Nodes from which a body walks in, or else hops or flies in; and where it is then."""
         floors, inner = self._floors, box + [[2 * SLACK], [-2 * SLACK]]
         within = floors.in_box(*box)
-        nodes, inside = floors.sides[:, within].ravel(), floors.points(np.tile(within, 4))
-        froms = inside.copy()
+        nodes: Ints = floors.sides[:, within].ravel().astype(np.int64)
+        froms = inside = floors.points(np.tile(within, 4))
         if not len(within):
             nodes = floors.in_box(box[0] - (0, 0, self._settings.agility.max_jump), box[1])
             froms = inside = floors.points(nodes)
@@ -86,7 +86,7 @@ class Triggers:
         is_usable = (nodes >= 0) & ~self.is_taken[nodes]
         is_usable &= self._columns.are_clear(np.stack([froms, inside], axis=1))
         chosen = np.flatnonzero(is_usable)[floors.spaced(nodes[is_usable], _SPACING)]
-        return nodes[chosen].astype(np.int64), inside[chosen]
+        return nodes[chosen], inside[chosen]
 
     def _pad_links(self, starts: list[int], entries: Floats) -> Iterator[Passage]:
         floors, settings = self._floors, self._settings

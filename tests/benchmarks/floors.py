@@ -1,0 +1,24 @@
+"""`python -m tests.benchmarks.floors MAP.bsp...` prints the manual's table of Quake maps."""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from navcore_bake.level.options import LevelOptions
+from navcore_bake.level.reading import read_floorplan
+from tests.levels import spawns_joined
+
+KINDS = "drop", "jump", "teleporter", "lift", "jump_pad"
+
+if __name__ == "__main__":
+    read_floorplan(Path(sys.argv[1]), LevelOptions())  # loads the kernels
+    for path in map(Path, sys.argv[1:]):
+        began = time.process_time()
+        plan = read_floorplan(path, LevelOptions())
+        seconds, joined = time.process_time() - began, spawns_joined(plan)
+        pairs = f"{joined.sum() - joined.trace()} of {joined.size - len(joined)}"
+        links = Counter(link.kind for link in plan.links)
+        counts = len(plan.heights), *(links[kind] for kind in KINDS), len(plan.doors)
+        row = path.stem, pairs, *(f"{count:,}" for count in counts), f"{seconds:.1f}"
+        print("|", " | ".join(row), "|")
