@@ -55,7 +55,7 @@ def spiral(turns=2):
 
 
 def tunnel(height=1.2):
-    """16 by 12 m. A wall from x = 6 to 10 has a tunnel along y = 2, and a way round along y = 11."""
+    """16 by 12 m. A wall from x = 6 to 10 has a tunnel along y = 2, and a way round at y = 11."""
     parts = [((6, 0, 0), (10, 1, 4)), ((6, 1, height), (10, 3, 4)), ((6, 3, 0), (10, 10, 4))]
     return np.concatenate([ground(16, 12), *(box(*part) for part in parts)])
 

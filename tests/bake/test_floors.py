@@ -357,6 +357,7 @@ def test_the_body_fits_in_real_meshes(data, name):
     check_body_fits(plan, 600)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not (shutil.which("g++") and Path("/usr/include/recastnavigation").is_dir()),
     reason="needs g++ and librecast-dev",

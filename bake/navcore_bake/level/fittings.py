@@ -28,7 +28,7 @@ class Solid(NamedTuple):
 class Lift(NamedTuple):
     box: Floats  # (2, 3), at the bottom
     travel: float
-    speed: float
+    speed: float  # above 0
 
 
 class Leaf(NamedTuple):
@@ -93,6 +93,10 @@ def _flags(entity: Entity) -> int:
     return int(number(entity, "spawnflags"))
 
 
+def _speed(entity: Entity, default: float) -> float:
+    return max(number(entity, "speed") or default, 1)
+
+
 def _foot_of_item(entity: Entity) -> Floats:
     """Boxes of health and ammunition have their origins at a corner."""
     boxed = "health", "shells", "spikes", "rockets", "cells", "weapon"
@@ -127,7 +131,7 @@ def _add_door(found: Fittings, bsp: Bsp, entity: Entity, solid: Solid, box: Floa
         and bsp.contents_at(rider, 1)[0] != Contents.SOLID
     ):
         down = np.minimum(move, 0)
-        found.lifts.append(Lift(box + down, abs(move[2]), number(entity, "speed") or 100))
+        found.lifts.append(Lift(box + down, abs(move[2]), _speed(entity, 100)))
         found.solids.append(solid._replace(offset=solid.offset + down))
     elif is_wide and size[2] <= _THICKEST_BRIDGE and _flags(entity) & _STARTS_OPEN:
         found.solids.append(solid)  # a bridge that slides out
@@ -141,13 +145,13 @@ def _add_platform(
 ) -> None:
     if entity["classname"] == "func_plat":
         travel = number(entity, "height") or box[1, 2] - box[0, 2] - 8
-        down, speed = np.array([0, 0, -max(travel, 0)]), number(entity, "speed") or 150
+        down, speed = np.array([0, 0, -max(travel, 0)]), _speed(entity, 150)
     else:
         stops = _stops(named, entity)
         if not len(stops) or np.ptp(stops[:, :2], axis=0).max() > 8:
             found.left_out["train that is no lift"] += 1
             return
-        travel, speed = np.ptp(stops[:, 2]), number(entity, "speed") or 100
+        travel, speed = np.ptp(stops[:, 2]), _speed(entity, 100)
         down = stops[stops[:, 2].argmin()] - box[0]  # its least corner follows the path
     found.lifts.append(Lift(box + down, abs(travel), speed))
     found.solids.append(solid._replace(offset=solid.offset + down))

@@ -64,7 +64,8 @@ class _Tree:
     def __init__(self, bsp: Bsp) -> None:
         planes, children = bsp.planes[bsp.hulls[1].planes].tolist(), bsp.hulls[1].children.tolist()
         self.nodes: list[tuple[Plane, int, int]] = [
-            (tuple(plane), *pair) for plane, pair in zip(planes, children, strict=True)
+            (tuple(plane), front, back)
+            for plane, (front, back) in zip(planes, children, strict=True)
         ]
         # Nodes may share subtrees, so a small file could otherwise take for ever.
         self._cuts, self._most_cuts = 0, LEVEL_HULL_CUTS.value

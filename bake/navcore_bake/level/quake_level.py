@@ -124,9 +124,7 @@ def _rides(lift: Lift, floors: Floors, columns: Columns, settings: Settings) -> 
     is_aboard[floors.in_box(np.append(low[:2], high[2] - scale), high + (0, 0, body.step))] = True
     drops = find_drops(floors, columns, settings, lift.travel * scale + body.step, is_aboard)
     heights = drops.ways[:, 0, 2] - drops.ways[:, -1, 2]
-    seconds = level_lengths(drops.ways) / settings.agility.speed + heights / (
-        abs(lift.speed) * scale
-    )
+    seconds = level_lengths(drops.ways) / settings.agility.speed + heights / (lift.speed * scale)
     return drops._replace(kind="lift", seconds=seconds)
 
 
