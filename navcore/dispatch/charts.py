@@ -25,7 +25,7 @@ class Chart(NamedTuple):
         if self.nodes is None:
             return np.full(len(points), NO_NODE)
         at = (points - self.corner) / self.ground.cell_size
-        east, north = np.rint([at.real, at.imag]).clip(0, 2 * REACH).astype(np.int64)
+        east, north = np.floor([at.real + 0.5, at.imag + 0.5]).clip(0, 2 * REACH).astype(np.int64)
         return np.asarray(self.nodes[-1 - north, east], np.int64)
 
     def holds(self, spots: Places) -> Bools:

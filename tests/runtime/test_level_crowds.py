@@ -105,6 +105,13 @@ def test_placing_and_a_new_goal_heed_the_storey(world):
     assert run(world, 5)[0][-1, 0] == pytest.approx(OVER, abs=0.5)
 
 
+def test_a_driven_agent_changes_storey_by_its_z(world):
+    ids = world.spawn(UNDER)
+    for to, z in ((17.1, 6), 0), ((17.2, 6, 3.7), 3), ((17.3, 6), 3), ((17.4, 6, 0.2), 0):
+        world.drive(ids, to=to)
+        assert world.step(0.1).positions[0, 2] == z
+
+
 def test_agents_drop_off_a_ledge_and_climb_a_spiral(bake, tmp_path):
     ledge = navcore.load(bake(levels.write_obj(tmp_path / "ledge.obj", levels.ledge())))
     world = navcore.World(ledge)

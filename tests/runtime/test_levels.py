@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 import navcore
+from navcore_bake.level.bsp import read_bsp
 from tests import levels
 from tests.quake import Box, room, write_bsp
 from tests.terrain import densely
@@ -223,6 +224,31 @@ def test_a_real_level_is_planned_exactly(bake, data):
     level = navcore.load(bake(data / "bsp/lqdm11.bsp"))
     assert {"drop", "lift", "teleporter"} <= {kind for kind, *_ in level.links}
     assert_planners_agree(level, 60)
+
+
+@pytest.mark.slow
+def test_a_model_is_trained_for_a_level(bake, data):
+    level = navcore.load(bake(data / "bsp/lqdm2.bsp", learn="auto"))
+    starts, goals = np.split(level.random_points(level.marks[0][1], 200), 2)
+    learned, exact = (level.routes(starts, goals, planner=name) for name in ("learned", "exact"))
+    assert sum(route.cost for route in learned) < 1.01 * sum(route.cost for route in exact)
+    true = level.node_costs(goals[0], direction="to")
+    known = np.isfinite(true) & (true > 5)
+    assert np.median(np.abs(level.node_heuristics(goals[0])[0, known] / true[known] - 1)) < 0.1
+
+
+@pytest.mark.parametrize("name", ["lqdm2", pytest.param("lqdm9", marks=pytest.mark.slow)])
+def test_no_smooth_route_enters_the_maps_own_hull(bake, data, name):
+    source = data / f"bsp/{name}.bsp"
+    level, bsp = navcore.load(bake(source)), read_bsp(source)
+    starts, goals = np.split(level.random_points(level.marks[0][1], 120), 2)
+    for route in level.routes(starts, goals):
+        on_foot = np.setdiff1d(range(len(route.points) - 1), [place for _, place in route.links])
+        for leg in on_foot:
+            feet = level.to_source(densely(route.points[leg : leg + 2], 60))
+            # The line is within half a step of the floor, and the player's origin is 24 above that.
+            solid = [bsp.contents_at(feet + (0, 0, 24.1 + up), 1) == -2 for up in range(-9, 19, 3)]
+            assert not np.all(solid, axis=0).any()
 
 
 def test_flags_for_the_other_kind_of_map_are_refused(bake, tmp_path):

@@ -6,10 +6,10 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Ints32
 from navcore.jit import helper, kernel
+from navcore.limits import LEVEL_NODES
 from navcore_bake.level.columns import SLACK, Columns, half_widths, keys_of
 from navcore_bake.level.floorplan import DIRECTIONS, EAST, NORTH, SIDES, SOUTH, WEST, Body
 from navcore_bake.level.grid import Grid
-from navcore_bake.level.limits import LEVEL_NODES
 
 
 class Floors(NamedTuple):

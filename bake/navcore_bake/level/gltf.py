@@ -12,7 +12,7 @@ import trimesh
 
 from navcore import InputError, NavError
 from navcore.arrays import Floats, Ints
-from navcore_bake.level.limits import LEVEL_TRIANGLES
+from navcore.limits import LEVEL_TRIANGLES
 from navcore_bake.level.pak import LEVEL_BYTES
 
 # trimesh passes over these, and the level would come out with parts missing.

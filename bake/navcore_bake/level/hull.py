@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from navcore.arrays import Floats
+from navcore.limits import LEVEL_HULL_CUTS
 from navcore_bake.level.bsp import Bsp, Contents
-from navcore_bake.level.limits import LEVEL_HULL_CUTS
 
 Plane = tuple[float, float, float, float]  # a normal, and the distance along it
 Polygon = list[tuple[float, float, float]]

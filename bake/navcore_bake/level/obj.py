@@ -12,7 +12,7 @@ import shapely
 
 from navcore import InputError
 from navcore.arrays import Floats, Ints
-from navcore_bake.level.limits import LEVEL_TRIANGLES
+from navcore.limits import LEVEL_TRIANGLES
 from navcore_bake.texts.plain import read_text
 
 

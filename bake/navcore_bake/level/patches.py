@@ -7,8 +7,8 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints32
 from navcore.jit import helper, kernel
+from navcore.limits import LEVEL_PATCHES
 from navcore_bake.level.grid import Grid
-from navcore_bake.level.limits import LEVEL_PATCHES
 
 # A triangle that is less than this share of a cell over a line has only a rounding error there.
 _GRAZE = 1e-3
