@@ -279,9 +279,8 @@ class World:
         rows = self._rows_of(ids)
         orders.drive(self._crowd, rows, *checked_motion(to, velocity, len(rows)))
         if to is not None and self._map.is_level and np.shape(to)[-1] == 3:
-            self._crowd.agents["height"][rows] = checks.points(to, "to")[
-                :, 2
-            ]  # It names the storey.
+            # A z names the storey.
+            self._crowd.agents["height"][rows] = checks.points(to, "to")[:, 2]
 
     def place(self, ids: ArrayLike, positions: ArrayLike, *, snap: float | None = None) -> None:
         """Put agents somewhere at once, as to correct them from a game's physics. Orders stand."""

@@ -100,6 +100,7 @@ class Agent:
     review: float  # seconds until a blocked agent, a follower or a fugitive thinks again
     transit: float  # seconds until it gets off its link
     link: int
+    bends_passed: Index  # on that
     # Its orders.
     destination: complex
     slot: complex  # its destination less its group's goal

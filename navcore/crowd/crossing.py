@@ -1,12 +1,12 @@
-"""Agents that go in a straight line and avoid nothing: on a link, or driven by the caller."""
+"""Agents that avoid nothing: on a link, or driven by the caller."""
 
 import math
 
 from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState
 from navcore.crowd.footing import Footing
 from navcore.crowd.routes import Routes, begin_stretch
-from navcore.jit import helper, wide
-from navcore.plane import scaled
+from navcore.jit import helper, inline, wide
+from navcore.plane import norm, scaled
 
 
 @helper
@@ -15,7 +15,7 @@ def embark(agent: Agent, routes: Routes, footing: Footing, seconds: float) -> No
     far_end = agent.last_corner + 1
     agent.state, agent.leg, agent.link = AgentState.CROSSING.value, NO_ROUTE, routes.links[far_end]
     agent.goal, agent.transit = routes.corners[far_end], routes.seconds[far_end]
-    agent.goal_node = routes.nodes[far_end]
+    agent.goal_node, agent.bends_passed = routes.nodes[far_end], 0
     agent.events |= LINK_ENTRY
     agent.asks = agent.stuck = False
     carry(agent, routes, footing, seconds)
@@ -23,21 +23,47 @@ def embark(agent: Agent, routes: Routes, footing: Footing, seconds: float) -> No
 
 @helper
 def carry(agent: Agent, routes: Routes, footing: Footing, seconds: float) -> None:
-    way, rise = (
-        agent.goal - agent.position,
-        footing.z_of(agent.goal, wide(agent.goal_node)) - agent.height,
-    )
+    z = footing.z_of(agent.goal, wide(agent.goal_node))
     if agent.transit > seconds * (1 + 1e-9):
-        agent.velocity, agent.climb = scaled(way, 1 / agent.transit), rise / agent.transit
-        agent.position += scaled(agent.velocity, seconds)
-        agent.height += agent.climb * seconds
-        agent.transit -= seconds
+        _fly(agent, footing, z, seconds)
         return
-    agent.position, agent.node, agent.height = agent.goal, agent.goal_node, agent.height + rise
+    agent.position, agent.node, agent.height = agent.goal, agent.goal_node, z
     agent.state = AgentState.IDLE.value if agent.stopping else AgentState.PLANNING.value
     agent.velocity, agent.climb = 0.0j, 0.0
     if agent.route_end != NO_ROUTE:
         begin_stretch(agent, routes, agent.last_corner + 1)
+
+
+@inline
+def _fly(agent: Agent, footing: Footing, goal_z: float, seconds: float) -> None:
+    """Along the link's bends, at the one pace that gets it there in time."""
+    point, z, number, left = agent.position, agent.height, wide(agent.bends_passed), 0.0
+    is_last = False
+    while not is_last:
+        point, z, metres, is_last = _leg(agent, footing, goal_z, number, point, z)
+        left, number = left + metres, number + 1
+    point, z, stride = agent.position, agent.height, left * seconds / agent.transit
+    while stride > 0:
+        end, end_z, metres, is_last = _leg(agent, footing, goal_z, wide(agent.bends_passed), point, z)
+        share = stride / metres if stride < metres else 1.0
+        point, z = point + scaled(end - point, share), z + (end_z - z) * share
+        stride = 0.0 if is_last else stride - metres
+        agent.bends_passed += share == 1.0
+    agent.velocity = scaled(point - agent.position, 1 / seconds) if seconds else 0.0j
+    agent.climb = (z - agent.height) / seconds if seconds else 0.0
+    agent.position, agent.height, agent.transit = point, z, agent.transit - seconds
+
+
+@helper
+def _leg(
+    agent: Agent, footing: Footing, goal_z: float, number: int, point: complex, z: float
+) -> tuple[complex, float, float, bool]:
+    """A bend or else the link's end, its z, its distance, and whether it is the end."""
+    end, end_z = footing.bend_of(wide(agent.link), number)
+    is_last = math.isnan(end_z)
+    if is_last:
+        end, end_z = agent.goal, goal_z
+    return end, end_z, math.hypot(norm(end - point), end_z - z), is_last
 
 
 @helper

@@ -7,7 +7,7 @@ from navcore.arrays import Floats32
 from navcore.crowd.agents import Agent, gait_of
 from navcore.effort import slowdown
 from navcore.jit import helper, inline, interface, wide
-from navcore.level.floors import Floors, floor_under, height_of
+from navcore.level.floors import Floors, bends_of, floor_under, height_of
 from navcore.level.walks import as_climbed, factor_of, grade_at, node_reached, node_towards
 from navcore.search.protocols import NO_NODE
 from navcore.terrain.lines import TOUCHING, avoids_holes, is_ground_between, line_cost
@@ -49,6 +49,9 @@ class Footing(Protocol):
     def storeys_to(self, agent: Agent, node: int, run: float) -> float:
         """The height to a node that is `run` metres off, less what stairs there might climb."""
 
+    def bend_of(self, link: int, number: int) -> tuple[complex, float]:
+        """A corner of a link's way between its ends, and its z. That is NaN past the last."""
+
     def drift_to(self, agent: Agent, spot: complex) -> float:
         """Put one that heeds no walls there. Returns the ground's z, or NaN if there is none."""
 
@@ -88,6 +91,9 @@ class TerrainFooting(NamedTuple):
 
     def storeys_to(self, agent: Agent, node: int, run: float) -> float:
         return 0.0
+
+    def bend_of(self, link: int, number: int) -> tuple[complex, float]:
+        return 0.0j, math.nan
 
     def drift_to(self, agent: Agent, spot: complex) -> float:
         agent.position = spot
@@ -134,6 +140,13 @@ class LevelFooting(NamedTuple):
             return 0.0
         rise = abs(height_of(self.floors, node) - agent.height)
         return rise if rise > self.floors.stature / 2 + run else 0.0
+
+    def bend_of(self, link: int, number: int) -> tuple[complex, float]:
+        first, stop = bends_of(self.floors, link)
+        if not 0 <= number < stop - first:
+            return 0.0j, math.nan
+        bend = self.floors.bends[first + number]
+        return complex(bend[0], bend[1]), bend[2]
 
     def drift_to(self, agent: Agent, spot: complex) -> float:
         agent.position, node = spot, floor_under(self.floors, spot, agent.height)

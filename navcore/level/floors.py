@@ -35,6 +35,8 @@ class Floors(NamedTuple):
     heights: Floats32
     grades: Floats32  # (nodes, 2): the rise eastwards and northwards, with stairs as ramps
     neighbours: Ints32  # (nodes, 8), or NO_NODE
+    bends: Floats  # (bends, 3): the corners of the links' ways between their ends
+    link_bends: Ints  # by link, and one more: its first bend
     step: float  # of the body that they were found for
     stature: float
 
@@ -44,6 +46,8 @@ def read_floors(members: Members, info: LevelInfo, ground: Surface) -> Floors:
     cells = members.array(level_member("cells"), np.int32, (count, 2))
     grades = members.array(level_member("grades"), np.float32, (count, 2))
     neighbours = members.array(level_member("neighbours"), np.int32, (count, 8))
+    bends = members.array(level_member("bends"), np.float64, (info.bends, 3))
+    link_bends = members.array(level_member("link_bends"), np.int64, (info.links + 1,))
     limits.CELLS.check(rows * columns)
     places = cells[:, 1].astype(np.int64) * columns + cells[:, 0]
     is_sound = (
@@ -52,6 +56,8 @@ def read_floors(members: Members, info: LevelInfo, ground: Surface) -> Floors:
         and (np.diff(places) >= 0).all()
         and np.isfinite(ground.heights).all()
         and (np.abs(grades) < 1e3).all()
+        and (np.abs(bends) < 1e12).all()
+        and (np.diff(link_bends, prepend=0, append=info.bends) >= 0).all()
         and _hang_together(cells, neighbours)
     )
     if not is_sound:
@@ -68,6 +74,8 @@ def read_floors(members: Members, info: LevelInfo, ground: Surface) -> Floors:
         ground.heights[0],
         grades,
         neighbours,
+        bends,
+        link_bends,
         info.body.step,
         info.body.height,
     )
@@ -127,6 +135,14 @@ def in_cells(floors: Floors, point: complex) -> complex:
 def nodes_in(floors: Floors, east: int, north: int) -> range:
     cell = north * floors.columns + east
     return range(wide(floors.firsts[cell]), wide(floors.firsts[cell + 1]))
+
+
+@inline
+def bends_of(floors: Floors, link: int) -> tuple[int, int]:
+    """The first and the stop. A link that was added at run time has none."""
+    if not 0 <= link < len(floors.link_bends) - 1:
+        return 0, 0
+    return wide(floors.link_bends[link]), wide(floors.link_bends[link + 1])
 
 
 @helper

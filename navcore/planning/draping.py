@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Points
+from navcore.arrays import Floats, Ints
 from navcore.jit import kernel
 from navcore.mobility import Objective, seconds_per_cost
 from navcore.planning.batch import Finished, Queries
@@ -16,7 +16,7 @@ from navcore.terrain.jumps import NO_LINK
 
 def drape(layer: Layer, smooth: bool, queries: Queries, finished: Finished) -> list[Route]:
     ended, lines = finished
-    room = _most_points(layer.surface.cell_size, lines.corners, lines.bounds)
+    room = _most_points(layer.surface.cell_size, lines, layer.most_bends)
     points, totals = np.empty((room, 3)), np.zeros((len(ended), len(MEASURES)))
     bounds, places = np.zeros(len(ended) + 1, np.int64), np.empty(len(lines.corners), np.int64)
     _drape(layer.shaper, lines, smooth, points, bounds, places, totals)
@@ -38,10 +38,8 @@ def drape(layer: Layer, smooth: bool, queries: Queries, finished: Finished) -> l
 
 def _links_on(lines: Lines, places: Ints) -> dict[int, tuple[tuple[int, int], ...]]:
     """By line, as a `Route` has them."""
-    exits, links = (
-        np.flatnonzero(lines.links[: lines.bounds[-1]] != NO_LINK),
-        dict[int, tuple[tuple[int, int], ...]](),
-    )
+    exits = np.flatnonzero(lines.links[: lines.bounds[-1]] != NO_LINK)
+    links: dict[int, tuple[tuple[int, int], ...]] = {}
     columns = (
         np.searchsorted(lines.bounds, exits, "right") - 1,
         lines.links[exits],
@@ -53,12 +51,14 @@ def _links_on(lines: Lines, places: Ints) -> dict[int, tuple[tuple[int, int], ..
 
 
 @kernel
-def _most_points(cell_size: float, corners: Points, bounds: Ints) -> int:
+def _most_points(cell_size: float, lines: Lines, most_bends: int) -> int:
+    corners, bounds = lines.corners, lines.bounds
     total = 3.0 * bounds[-1]
     for i in range(len(bounds) - 1):
         for k in range(bounds[i] + 1, bounds[i + 1]):
             span = corners[k] - corners[k - 1]
             total += (abs(span.real) + abs(span.imag)) / cell_size
+            total += 0 if lines.links[k] == NO_LINK else most_bends
     return int(total)
 
 
@@ -81,6 +81,7 @@ def _drape(
             if k > first and lines.links[k] == NO_LINK:
                 count = shaper.add_leg(lines.nodes[k - 1], corner, smooth, points, count, total)
             else:
+                count = shaper.add_bends(lines.links[k], points, count) if smooth else count
                 count = add_point(points, count, corner, shaper.z_at(corner, lines.nodes[k]))
                 total[TIME] += lines.costs[k] * seconds_per_cost(gait)
                 total[ENERGY] += lines.costs[k] if gait.objective == Objective.ENERGY else 0.0

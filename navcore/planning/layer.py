@@ -140,6 +140,12 @@ class Layer(ABC):
         return self._links[1]
 
     @cached_property
+    def most_bends(self) -> int:
+        """In the way of any one link."""
+        space = self.shared.space
+        return int(np.diff(space.floors.link_bends).max(initial=0)) if isinstance(space, Level) else 0
+
+    @cached_property
     def graph(self) -> Grid:
         return self._on_foot()._replace(jumps=self._links[0])
 

@@ -50,6 +50,9 @@ class Shaper(Protocol):
     ) -> int:
         """Go on from the last of `count` points, add to the measures, and return the new count."""
 
+    def add_bends(self, link: int, points: Floats, count: int) -> int:
+        """The same for the corners of a link's way, between its ends."""
+
 
 @inline
 def add_point(points: Floats, count: int, point: complex, height: float) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints32
 from navcore.jit import helper, inline, wide
-from navcore.level.floors import Floors, centre_of, height_of
+from navcore.level.floors import Floors, bends_of, centre_of, height_of
 from navcore.level.funnel import Funnel, list_gates, new_funnel, pull_through
 from navcore.level.walks import (
     as_climbed,
@@ -58,6 +58,13 @@ class OnFloors(NamedTuple):
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats
     ) -> int:
         return _add_leg(self, node, end, points, count, total)
+
+    def add_bends(self, link: int, points: Floats, count: int) -> int:
+        first, stop = bends_of(self.floors, link)
+        for k in range(first, stop):
+            bend = self.floors.bends[k]
+            count = add_point(points, count, complex(bend[0], bend[1]), bend[2])
+        return count
 
 
 @helper

@@ -55,6 +55,9 @@ class OnTerrain(NamedTuple):
     ) -> int:
         return _add_leg(self.ground, self.gait, end, smooth, points, count, total)
 
+    def add_bends(self, link: int, points: Floats, count: int) -> int:
+        return count
+
 
 @helper
 def _lay_out(shaper: OnTerrain, path: Ints32, start: complex, end: complex, corners: Points) -> int:

@@ -22,7 +22,9 @@ Q_CURVE = "avoidance/curve.npy"
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Neighbours = Literal[8, 16]
-LevelPart = Literal["cells", "grades", "neighbours", "links", "link_seconds", "doors"]
+LevelPart = Literal[
+    "cells", "grades", "neighbours", "links", "link_seconds", "bends", "link_bends", "doors"
+]
 LinkKind = Literal["drop", "jump", "teleporter", "lift", "jump_pad"]
 Point = tuple[float, float, float]
 GraphPart = Literal["costs", "regions", "landmarks", "portals", "arcs", "trees", "bearings"]
@@ -78,6 +80,7 @@ class LevelInfo(msgspec.Struct, frozen=True):
     up: Literal["y", "z"]  # in the source
     body: Body  # that the floors were found for
     links: Annotated[int, msgspec.Meta(ge=0)]
+    bends: Annotated[int, msgspec.Meta(ge=0)]  # in all of them
     doors: dict[str, DoorInfo]
     marks: list[tuple[str, Point]]
 

@@ -119,6 +119,9 @@ def test_agents_drop_off_a_ledge_and_climb_a_spiral(bake, tmp_path):
     frames = [world.step(0.1) for _ in range(100)]
     ((_, link),) = np.concatenate([frame.entered for frame in frames])
     assert ledge.links[link][0] == "drop"
+    for track in np.array([f.positions[0] for f in frames]), ledge.route((2, 3), (10, 2)).points:
+        assert track[track[:, 2] < 1.49, 0].min() >= 6.3  # It clears the ledge before it falls.
+        assert track[track[:, 2] == 1.5, 0].max() > 6.2
     assert frames[-1].states.tolist() == [AgentState.ARRIVED, AgentState.BLOCKED]
     world = navcore.World(navcore.load(bake(levels.write_obj(tmp_path / "s.obj", levels.spiral()))))
     world.set_goals(world.spawn([(1, 1), (9, 1), (1, 2)]), (6.5, 3.7, 5.7))

@@ -22,10 +22,11 @@ def level_parts(plan: Floorplan) -> tuple[TerrainInfo, LevelInfo, dict[str, NDAr
     heights = float(plan.heights.min()), float(plan.heights.max())
     place = Georeference(None, None, (0.0, 0.0), scale, scale)
     terrain = TerrainInfo((1, count), plan.cell_size, count, heights, place, plan.notes)
+    bends = np.array([bend for link in plan.links for bend in link.via], float).reshape(-1, 3)
     doors = {door.name: _door_info(door) for door in plan.doors}
     body = manifest.Body(*plan.body)
     level = LevelInfo(
-        plan.shape, plan.origin, plan.frame.up, body, len(plan.links), doors, plan.marks
+        plan.shape, plan.origin, plan.frame.up, body, len(plan.links), len(bends), doors, plan.marks
     )
     links = [(link.start, link.end, KINDS.index(link.kind)) for link in plan.links]
     parts: dict[LevelPart, NDArray[Any]] = {
@@ -34,6 +35,8 @@ def level_parts(plan: Floorplan) -> tuple[TerrainInfo, LevelInfo, dict[str, NDAr
         "neighbours": plan.neighbours,
         "links": np.array(links, np.int64).reshape(-1, 3),
         "link_seconds": np.array([link.seconds for link in plan.links], float),
+        "bends": bends,
+        "link_bends": np.cumsum([0, *(len(link.via) for link in plan.links)], dtype=np.int64),
         "doors": np.concatenate([np.zeros(0, np.int64), *(door.nodes for door in plan.doors)]),
     }
     members = {manifest.level_member(part): array for part, array in parts.items()}
