@@ -1,14 +1,17 @@
 """Answers the requests that are for the map, and for no world."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from navcore import InputError, Map, MapError, Route, checks, limits
 from navcore.arrays import Floats
 from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
-from navcore_bridge.packing import pack_routes, unpack_shape
-from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, pack, unpack
+from navcore_bridge.packing import pack_routes, unpack_points, unpack_shape
+from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, pack
 
 _ROUTES_AT_ONCE = 4096
 _CODE_OR_WKT = re.compile(r"\w+:\w+(\+\d+)?|[A-Z_]+\[.*\]", re.DOTALL)
@@ -24,33 +27,63 @@ def serve_map(map: Map, request: protocol.MapRequest) -> Reply:
         case protocol.Edit() | protocol.GetRevision():
             return {**_edit(map, request), "revision": map.revision}
         case protocol.ToLocal():
-            return {
-                "points": pack(
-                    map.to_local(_points(request, "points"), _checked_crs(request.crs)), POINTS
-                )
-            }
+            local = map.to_local(_points(request, "points"), _checked_crs(request.crs))
+            return {"points": _with_z(local)}
         case protocol.ToSource():
-            return {"points": pack(map.to_source(_points(request, "points")), POINTS)}
+            return {"points": _with_z(map.to_source(_points(request, "points")))}
         case protocol.HeightAt():
             return {"heights": pack(map.height_at(_points(request, "points")), FLOATS)}
         case protocol.NearestWalkable():
-            points = map.nearest_walkable(
-                _points(request, "points"), request.distance, radius=request.radius
-            )
-            return {"points": pack(points, POINTS)}
+            how = _fields(request, "distance", "profile", "radius")
+            return {"points": pack(map.nearest_walkable(_points(request, "points"), **how), POINTS)}
+        case protocol.HeuristicMaps():
+            goals, how = _points(request, "goals"), _fields(request, "model", "threads", "snap")
+            limits.REPLY_BYTES.check(len(goals) * map._ground.heights.nbytes)
+            by_node = isinstance(request, protocol.NodeHeuristics)
+            estimate = map.node_heuristics if by_node else map.heuristic_maps
+            return {"maps": pack(estimate(goals, request.profile, **how), FLOATS32)}
+    return _describe(map, request)
+
+
+def facts_of(map: Map) -> Reply:
+    """What the handshake says of a map."""
+    return {
+        "shape": None if map.is_level else map.shape,
+        "cell_size": map.cell_size,
+        "profiles": map.profiles,
+        "is_level": map.is_level,
+        "node_count": map._ground.heights.size,
+    }
+
+
+def _describe(map: Map, request: protocol.MapRequest) -> Reply:
+    match request:
         case protocol.GetMesh():
             if MESH not in map._archive:
                 raise MapError("this map has no mesh, since its ground has no triangle")
             return {"glb": map._archive.read(MESH)}
-        case protocol.HeuristicMaps():
-            goals = _points(request, "goals")
-            limits.REPLY_BYTES.check(len(goals) * map.heights.nbytes)
-            maps = map.heuristic_maps(
-                goals, request.profile, request.model, threads=request.threads, snap=request.snap
-            )
-            return {"maps": pack(maps, FLOATS32)}
+        case protocol.GetNodes():
+            limits.REPLY_BYTES.check(map._ground.heights.size * POINTS.itemsize)
+            return {"points": pack(map.nodes, POINTS)}
+        case protocol.GetLinks():
+            return _columns(map.links, "kinds", "starts", "ends")
+        case protocol.GetDoors():
+            doors = [(name, box.centre, box.size) for name, box in map.doors.items()]
+            return _columns(doors, "names", "centres", "sizes")
+        case protocol.GetMarks():
+            return _columns(map.marks, "kinds", "points")
     assert isinstance(request, protocol.GetHeights)
     return {"heights": pack(map.heights, FLOATS32)}
+
+
+def _columns(rows: Sequence[Sequence[Any]], words: str, *points: str) -> Reply:
+    """Each row is a word, and then points."""
+    packed = {name: pack([row[k] for row in rows], POINTS) for k, name in enumerate(points, 1)}
+    return {words: [row[0] for row in rows], **packed}
+
+
+def _with_z(rows: Floats) -> bytes:
+    return pack(np.pad(rows, ((0, 0), (0, 3 - rows.shape[1])), constant_values=np.nan), POINTS)
 
 
 def _checked_crs(crs: str | None) -> str | None:
@@ -61,7 +94,7 @@ def _checked_crs(crs: str | None) -> str | None:
 
 
 def _points(request: protocol.Request, field: str) -> Floats:
-    return unpack(getattr(request, field), POINTS, field)
+    return unpack_points(getattr(request, field), field)
 
 
 def _fields(request: protocol.Request, *names: str) -> dict[str, Any]:
@@ -105,7 +138,8 @@ def _ask_for_walker(map: Map, request: protocol.Walking) -> Reply:
     who = _fields(request, "profile", "radius", "snap")
     match request:
         case protocol.CostField():
-            field = map.cost_field(_points(request, "points"), direction=request.direction, **who)
+            costs = map.node_costs if isinstance(request, protocol.NodeCosts) else map.cost_field
+            field = costs(_points(request, "points"), direction=request.direction, **who)
             return {"costs": pack(field, FLOATS)}
         case protocol.Raycast():
             clear, points = map.raycast(_points(request, "starts"), _points(request, "ends"), **who)
@@ -120,14 +154,20 @@ def _ask_for_walker(map: Map, request: protocol.Walking) -> Reply:
 def _edit(map: Map, request: protocol.Request) -> Reply:
     match request:
         case protocol.Block():
-            map.block(unpack_shape(request.shape))
+            map.block(unpack_shape(request.shape, map))
         case protocol.Unblock():
-            map.unblock(unpack_shape(request.shape))
+            map.unblock(unpack_shape(request.shape, map))
         case protocol.ScaleCost():
-            map.scale_cost(unpack_shape(request.shape), request.factor, profiles=request.profiles)
+            map.scale_cost(
+                unpack_shape(request.shape, map), request.factor, profiles=request.profiles
+            )
         case protocol.AddLink():
             how = _fields(request, "cost", "two_way", "profiles", "snap")
             return {"link": map.add_link(_points(request, "start"), _points(request, "end"), **how)}
         case protocol.RemoveLink():
             map.remove_link(request.link)
+        case protocol.ShutDoor():
+            map.shut_door(request.door)
+        case protocol.OpenDoor():
+            map.open_door(request.door)
     return {}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Box, Circle, Frame, InputError, Polygon, Route, checks, limits
-from navcore.arrays import Ints
+from navcore import Box, Circle, Frame, InputError, Map, Polygon, Route, checks, limits
+from navcore.arrays import Floats, Ints
 from navcore.planning.route import STATUSES
 from navcore.shapes import Shape, outline
 from navcore_bridge.protocol import (
@@ -31,10 +31,19 @@ def pack_ids(ids: ArrayLike) -> bytes:
 
 
 def pack_points(points: ArrayLike, name: str) -> bytes:
+    """A z that is left out goes as NaN, since on a level 0 would name a storey."""
     given = checks.points(points, name)
-    rows = np.zeros((len(given), 3))
+    rows = np.full((len(given), 3), np.nan)
     rows[:, : given.shape[1]] = given
     return pack(rows, POINTS)
+
+
+def unpack_points(packed: bytes, name: str) -> Floats:
+    return _as_given(unpack(packed, POINTS, name))
+
+
+def _as_given(rows: Floats) -> Floats:
+    return rows[:, :2] if len(rows) and np.isnan(rows[:, 2]).all() else rows
 
 
 def pack_shape(shape: Shape) -> PackedShape:
@@ -50,23 +59,33 @@ def pack_shape(shape: Shape) -> PackedShape:
     return PackedShape("box", pack_points(shape.centre, "centre") + size, angle=shape.angle)
 
 
-def unpack_shape(packed: PackedShape) -> Shape:
+def unpack_shape(packed: PackedShape, map: Map) -> Shape:
     points = unpack(packed.points, POINTS, "points")
     if packed.kind == "circle":
-        return Circle(points, packed.radius)
+        return Circle(_as_given(points), packed.radius)
     if packed.kind == "box":
-        return Box(points[:1], points[1:], packed.angle)
+        return Box(_as_given(points[:1]), _as_given(points[1:]), packed.angle)
     if packed.kind == "mesh":
         triangles = unpack(packed.triangles, TRIANGLES, "triangles")
         between = None if packed.between is None else unpack(packed.between, FLOATS, "between")
-        return Polygon.from_mesh(points, triangles, between)
+        footprint = Polygon.from_mesh(points, triangles, between)
+        if (level := map._archive.manifest.level) is None:
+            return footprint
+        heights = points[triangles, 2] if between is None else points[triangles, 2].clip(*between)
+        return _standing(footprint, heights.min(), heights.max() - level.body.height / 2)
     counts = unpack(packed.counts, INTS, "counts")
     limits.CORNERS.check(max(len(points), len(counts)))
     if len(counts) and (counts.clip(3, len(points)) != counts).any() | (
         counts.sum() != len(points)
     ):
         raise InputError("counts must each be at least 3, and add up to the number of points")
-    return Polygon(*np.split(points, counts.cumsum()[:-1]))
+    return Polygon(*(_as_given(ring) for ring in np.split(points, counts.cumsum()[:-1])))
+
+
+def _standing(footprint: Polygon, low: float, high: float) -> Polygon:
+    """On a level, a polygon reaches from its lowest corner to half a body above its highest."""
+    first, *others = footprint.points
+    return Polygon([(*first, max(low, high)), *((*one, low) for one in others)], *footprint.rings)
 
 
 def pack_routes(routes: Sequence[Route]) -> Reply:

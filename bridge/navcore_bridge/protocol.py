@@ -88,6 +88,22 @@ class GetMesh(MapRequest, tag="mesh"):
     pass
 
 
+class GetNodes(MapRequest, tag="nodes"):
+    pass
+
+
+class GetLinks(MapRequest, tag="links"):
+    pass
+
+
+class GetDoors(MapRequest, tag="doors"):
+    pass
+
+
+class GetMarks(MapRequest, tag="marks"):
+    pass
+
+
 class ToLocal(MapRequest, tag="to_local", kw_only=True):
     points: bytes
     crs: CrsText | None = None
@@ -130,6 +146,10 @@ class CostField(Walking, tag="cost_field", kw_only=True):
     direction: Name = "from"
 
 
+class NodeCosts(CostField, tag="node_costs"):
+    pass
+
+
 class HeightAt(MapRequest, tag="height_at", kw_only=True):
     points: bytes
 
@@ -137,6 +157,7 @@ class HeightAt(MapRequest, tag="height_at", kw_only=True):
 class NearestWalkable(MapRequest, tag="nearest_walkable", kw_only=True):
     points: bytes
     distance: float
+    profile: Name | None = None
     radius: float | None = None
 
 
@@ -201,6 +222,14 @@ class RemoveLink(Edit, tag="remove_link", kw_only=True):
     link: int
 
 
+class ShutDoor(Edit, tag="shut_door", kw_only=True):
+    door: Name
+
+
+class OpenDoor(Edit, tag="open_door", kw_only=True):
+    door: Name
+
+
 class GetRevision(MapRequest, tag="revision"):
     pass
 
@@ -213,17 +242,22 @@ class HeuristicMaps(MapRequest, tag="heuristic_maps", kw_only=True):
     snap: float | None = None
 
 
+class NodeHeuristics(HeuristicMaps, tag="node_heuristics"):
+    pass
+
+
+Description = GetHeights | GetMesh | GetNodes | GetLinks | GetDoors | GetMarks
 AnyRequest = (
     Hello
     | GetStats
     | Goodbye
-    | GetHeights
-    | GetMesh
+    | Description
     | ToLocal
     | ToSource
     | Routes
     | RouteToNearest
     | CostField
+    | NodeCosts
     | HeightAt
     | NearestWalkable
     | Raycast
@@ -234,6 +268,9 @@ AnyRequest = (
     | ScaleCost
     | AddLink
     | RemoveLink
+    | ShutDoor
+    | OpenDoor
     | GetRevision
     | HeuristicMaps
+    | NodeHeuristics
 )

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Route, checks
+from navcore import Box, Route, checks
 from navcore.arrays import Bools, Floats, Floats32
-from navcore.shapes import Shape
+from navcore.shapes import Shape, Vector
 from navcore.terrain.georeference import parse_crs
 from navcore_bridge import protocol
 from navcore_bridge.connection import Connection
@@ -19,13 +20,36 @@ from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, unpa
 class RemoteMap:
     def __init__(self, connection: Connection, facts: Reply) -> None:
         self._connection, self._name = connection, facts["name"]
-        self.shape: tuple[int, int] = tuple(facts["shape"])
+        self._shape, self._node_count = facts["shape"], facts["node_count"]
+        self.is_level: bool = facts["is_level"]
         self.cell_size: float = facts["cell_size"]
         self.profiles: tuple[str, ...] = tuple(facts["profiles"])
 
     def _call(self, request: protocol.MapRequest) -> Reply:
         request.map = self._name
         return self._connection.call(request)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = self._shape or self.heights.shape  # A level refuses, in its own words.
+        return rows, columns
+
+    @property
+    def nodes(self) -> Floats:
+        return unpack(self._call(protocol.GetNodes())["points"], POINTS)
+
+    @property
+    def links(self) -> list[tuple[str, Vector, Vector]]:
+        return _rows(self._call(protocol.GetLinks()), "kinds", "starts", "ends")
+
+    @property
+    def doors(self) -> dict[str, Box]:
+        rows = _rows(self._call(protocol.GetDoors()), "names", "centres", "sizes")
+        return {name: Box(centre, size) for name, centre, size in rows}
+
+    @property
+    def marks(self) -> list[tuple[str, Vector]]:
+        return _rows(self._call(protocol.GetMarks()), "kinds", "points")
 
     @property
     def revision(self) -> int:
@@ -152,14 +176,26 @@ class RemoteMap:
         radius: float | None = None,
         snap: float | None = None,
     ) -> Floats:
-        request = protocol.CostField(
+        shape = self.shape
+        return self.node_costs(points, profile, direction, radius=radius, snap=snap).reshape(shape)
+
+    def node_costs(
+        self,
+        points: ArrayLike,
+        profile: str | None = None,
+        direction: str = "from",
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats:
+        request = protocol.NodeCosts(
             points=pack_points(points, "points"),
             direction=direction,
             profile=profile,
             radius=radius,
             snap=snap,
         )
-        return unpack(self._call(request)["costs"], FLOATS).reshape(self.shape)
+        return unpack(self._call(request)["costs"], FLOATS)
 
     def heuristic_maps(
         self,
@@ -170,25 +206,45 @@ class RemoteMap:
         threads: int | None = None,
         snap: float | None = None,
     ) -> Floats32:
-        request = protocol.HeuristicMaps(
+        shape = -1, *self.shape
+        return self.node_heuristics(goals, profile, model, threads=threads, snap=snap).reshape(
+            shape
+        )
+
+    def node_heuristics(
+        self,
+        goals: ArrayLike,
+        profile: str | None = None,
+        model: str | None = None,
+        *,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Floats32:
+        request = protocol.NodeHeuristics(
             goals=pack_points(goals, "goals"),
             profile=profile,
             model=model,
             threads=threads,
             snap=snap,
         )
-        return unpack(self._call(request)["maps"], FLOATS32).reshape(-1, *self.shape)
+        return unpack(self._call(request)["maps"], FLOATS32).reshape(-1, self._node_count)
 
     def height_at(self, points: ArrayLike) -> Floats:
         reply = self._call(protocol.HeightAt(points=pack_points(points, "points")))
         return checks.one_or_many(unpack(reply["heights"], FLOATS), points)
 
     def nearest_walkable(
-        self, points: ArrayLike, distance: float, *, radius: float | None = None
+        self,
+        points: ArrayLike,
+        distance: float,
+        *,
+        profile: str | None = None,
+        radius: float | None = None,
     ) -> Floats:
         request = protocol.NearestWalkable(
             points=pack_points(points, "points"),
             distance=checks.distance(distance, "distance"),
+            profile=profile,
             radius=radius,
         )
         return checks.one_or_many(unpack(self._call(request)["points"], POINTS), points)
@@ -260,6 +316,12 @@ class RemoteMap:
     def unblock(self, area: Shape) -> None:
         self._call(protocol.Unblock(shape=pack_shape(area)))
 
+    def shut_door(self, name: str) -> None:
+        self._call(protocol.ShutDoor(door=name))
+
+    def open_door(self, name: str) -> None:
+        self._call(protocol.OpenDoor(door=name))
+
     def scale_cost(
         self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
     ) -> None:
@@ -295,6 +357,11 @@ class RemoteMap:
 
 def _point(point: ArrayLike, name: str) -> bytes:
     return pack_points(checks.point(point, name), name)
+
+
+def _rows(reply: Reply, words: str, *points: str) -> list[Any]:
+    columns = (map(tuple, unpack(reply[name], POINTS).tolist()) for name in points)
+    return list(zip(reply[words], *columns, strict=True))
 
 
 def _shaped_like(points: ArrayLike, packed: bytes) -> Floats:

@@ -15,7 +15,7 @@ from navcore import AgentState, Map, NavError, checks, limits
 from navcore.threads import SharedLock
 from navcore_bridge import protocol, world_protocol
 from navcore_bridge.errors import BridgeError, reply_for
-from navcore_bridge.map_service import serve_map
+from navcore_bridge.map_service import facts_of, serve_map
 from navcore_bridge.protocol import Reply, decode
 from navcore_bridge.retries import Retries
 from navcore_bridge.world_service import Hosted
@@ -129,10 +129,7 @@ class Service:
         if request.version != protocol.VERSION:
             text = f"this server speaks protocol {protocol.VERSION}, not {request.version}"
             return {"status": "bad_version", "message": text, "version": protocol.VERSION}
-        maps = [
-            {"name": name, "shape": map.shape, "cell_size": map.cell_size, "profiles": map.profiles}
-            for name, map in self._maps.items()
-        ]
+        maps = [{"name": name, **facts_of(map)} for name, map in self._maps.items()]
         facts = {"server": self._name, "maps": maps, "limits": self._limits}
         return {"version": protocol.VERSION, **facts}
 

@@ -13,9 +13,8 @@ _MOST_CELLS_FOR_CLEARANCE = 4_000_000  # Past that, a layer takes longer than it
 
 
 def warm_up(map: Map) -> None:
-    row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
-    here = np.array([column, map.shape[0] - 1 - row]) * map.cell_size
-    there = map.random_points(here, 1, within=3 * map.cell_size)[0, :2]
+    here = _on_a_floor(map) if map.is_level else _on_the_ground(map)
+    there = map.random_points(here, 1, within=3 * map.cell_size)[0, : len(here)]
     for profile in map.profiles:
         _plan(map, here, there, profile)
     counts = map._network.shared.device.counts
@@ -24,6 +23,18 @@ def warm_up(map: Map) -> None:
     for scene in _ask, _walk:
         with contextlib.suppress(navcore.InputError):  # The oddest maps have no room for them.
             scene(twin, here, there)
+
+
+def _on_the_ground(map: Map) -> Floats:
+    row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
+    return np.array([column, map.shape[0] - 1 - row]) * map.cell_size
+
+
+def _on_a_floor(map: Map) -> Floats:
+    """In the largest stretch of it, since a ledge has no room for the scenes."""
+    patches = map._layer(None).reach.patches
+    nodes = np.flatnonzero(patches == np.bincount(patches[patches >= 0], minlength=1).argmax())
+    return np.array(map.nodes[nodes[len(nodes) // 2] if len(nodes) else 0])
 
 
 def _plan(map: Map, here: Floats, there: Floats, profile: str) -> None:
@@ -40,11 +51,13 @@ def _ask(map: Map, here: Floats, there: Floats) -> None:
     map.raycast(here, there), map.reachable(here, there), map.height_at(here)
     map.nearest_walkable(here - map.cell_size, np.inf)
     if "landmark-mix" in map._layer(None).info.models:
-        map.heuristic_maps(here)
-    if map.heights.size <= _MOST_CELLS_FOR_CLEARANCE:
-        map.cost_field(here), map.cost_field(here, direction="to")
+        map.node_heuristics(here)
+    if map._ground.heights.size <= _MOST_CELLS_FOR_CLEARANCE:
+        map.node_costs(here), map.node_costs(here, direction="to")
+        level = map._archive.manifest.level
+        radius = map.cell_size + (level.body.radius if level else 0)
         with contextlib.suppress(NavError):  # There may be no room for one so wide.
-            map.route(here, there, radius=map.cell_size, snap=3 * map.cell_size)
+            map.route(here, there, radius=radius, snap=3 * map.cell_size)
 
 
 def _walk(map: Map, here: Floats, there: Floats) -> None:

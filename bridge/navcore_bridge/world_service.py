@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from navcore import Frame, Map, NavError, World, limits
-from navcore.arrays import Ints
+from navcore.arrays import Floats, Ints
 from navcore.crowd.agents import new_agents
 from navcore.crowd.frames import take_frame
 from navcore.crowd.ways import metres_left
@@ -21,7 +21,7 @@ from navcore.threads import SharedLock
 from navcore.world import checked_step
 from navcore_bridge import world_protocol as messages
 from navcore_bridge.errors import BridgeError, reply_for
-from navcore_bridge.packing import pack_frame, unpack_shape
+from navcore_bridge.packing import pack_frame, unpack_points, unpack_shape
 from navcore_bridge.protocol import (
     FLOATS,
     FLOATS32,
@@ -35,10 +35,6 @@ from navcore_bridge.protocol import (
 )
 
 _COMMANDS = msgspec.msgpack.Decoder(messages.AnyCommand)
-_PACKINGS = {
-    **dict.fromkeys(("ids", "others"), INTS),
-    **dict.fromkeys(("positions", "goals", "to", "velocity"), POINTS),
-}
 _BRIEF_STEP = 1.0  # seconds
 _ROUTES_AT_ONCE = 1024
 _NO_IDS = np.zeros(0, np.int64)
@@ -145,17 +141,23 @@ def _open(map: Map, request: messages.OpenWorld) -> World:
 def _apply(world: World, command: messages.Command) -> Reply:
     """A command's `op` is the name of its method, and its fields are the arguments."""
     if isinstance(command, messages.AddObstacle):
-        shape = unpack_shape(command.shape)
+        shape = unpack_shape(command.shape, world._map)
         obstacle, centre = world.add_obstacle(shape, layers=command.layers), outline(shape).origin
         return {"obstacle": obstacle, "centre": pack((centre.real, centre.imag, 0), POINTS)}
     arguments: dict[str, Any] = {
-        name: unpack(value, _PACKINGS.get(name, FLOATS), name) if type(value) is bytes else value
+        name: _array(name, value) if type(value) is bytes else value
         for name, value in msgspec.structs.asdict(command).items()
         if value is not None
     }
     leading = [arguments.pop(name) for name in ("ids", "others") if name in arguments]
     ids = getattr(world, str(command.__struct_config__.tag))(*leading, **arguments)
     return {} if ids is None else {"ids": pack(ids, INTS)}
+
+
+def _array(name: str, packed: bytes) -> Floats | Ints:
+    if name in ("positions", "goals", "to", "velocity"):
+        return unpack_points(packed, name)
+    return unpack(packed, INTS if name in ("ids", "others") else FLOATS, name)
 
 
 def _routes(world: World, ids: Ints, single: bool) -> Reply:

@@ -4,6 +4,7 @@ extends Node3D
 const HELP := """Click: walk there    Shift-click: send the crowd    Right-drag, wheel: look
 F: see as the agent under the pointer, or go back    Tab: see as the next"""
 const CROWD_SIZE := 500
+const INDOOR_CROWD_SIZE := 30
 const ROAMING := 40.0  # m from the hero's start
 const HERO := -1  # In place of a member of the crowd
 
@@ -64,12 +65,15 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 func _populate() -> void:
-	var middle := await connection.map.nearest_walkable(
-		[terrain.bounds.get_center()], terrain.bounds.size.length()
+	var map := connection.map
+	var marks := await map.marks()  # A level's middle may be a roof, and a spawn point is not.
+	var middle := await map.nearest_walkable(
+		[marks[0].point if marks else terrain.bounds.get_center()], terrain.bounds.size.length()
 	)
 	if not middle:
 		return
-	_haunts = await connection.map.random_points(middle[0], CROWD_SIZE, {"within": ROAMING})
+	var count := INDOOR_CROWD_SIZE if map.is_level() else CROWD_SIZE
+	_haunts = await map.random_points(middle[0], count, {"within": ROAMING})
 	crowd.spawn(_haunts)
 	_wander(crowd.everyone)
 	hero = hero_scene.instantiate()

@@ -9,7 +9,7 @@ import pytest
 
 import navcore
 from navcore import Box, Circle, InputError, LimitError, Polygon
-from navcore_bridge import BridgeError, Client, RemoteWorld
+from navcore_bridge import BridgeError, Client
 from navcore_bridge.service import Service
 from tests.bridge.servers import serving
 from tests.terrain import formation
@@ -25,6 +25,8 @@ def test_map_calls(client, hilly):
     for call in (
         lambda m: m.cost_field([(0, 0), (900, 20)], "adult", "to"),
         lambda m: m.heuristic_maps([(0, 0), (900, 20)]),
+        lambda m: m.node_heuristics((900, 20)),
+        lambda m: m.nodes,
         lambda m: m.to_source((10, 20)),
         lambda m: m.height_at([(5, 5), (450, 420)]),
         lambda m: m.height_at((5, 5)),
@@ -112,10 +114,10 @@ def test_a_world_gives_the_same_bits(client, hilly):
 
 
 @pytest.mark.parametrize("kind", ["World", "Map"])
-def test_the_client_has_every_call(kind):
-    remote = {"World": RemoteWorld, "Map": Client}[kind]
-    calls = {name for name, member in vars(getattr(navcore, kind)).items() if callable(member)}
-    assert {name for name in calls if name[0] != "_"} <= set(dir(remote))
+def test_the_client_has_every_member(client, kind):
+    remote = client.world() if kind == "World" else client
+    names = {name for name in vars(getattr(navcore, kind)) if name[0] != "_"} - {"load"}
+    assert names <= set(dir(remote))
 
 
 def test_a_batch_applies_whole_or_not_at_all(client):

@@ -57,15 +57,16 @@ ticks = st.lists(messages(world_protocol.AnyCommand), max_size=3).map(
 
 @settings(max_examples=200)
 @given(st.lists(messages(protocol.AnyRequest | world_protocol.AnyRequest) | ticks, max_size=12))
-def test_no_request_makes_the_service_fail(flat_path, sequence):
-    served = Service({"flat": navcore.load(flat_path)})  # its own, since requests may edit it
+def test_no_request_makes_the_service_fail(flat_path, gatehouse_path, sequence):
+    path = gatehouse_path if len(sequence) % 2 else flat_path
+    served = Service({"map": navcore.load(path)})  # its own, since requests may edit it
 
     def answer(request):
         return msgpack.unpackb(served.answer(msgpack.packb(request)))
 
     world = {"world": answer({"op": "open_world"})["world"]}
-    spawn = {"op": "spawn", "positions": point(5, 5) * 4}
-    goals = {"op": "set_goals", "ids": struct.pack("<2q", 0, 1), "goals": point(50, 50)}
+    spawn = {"op": "spawn", "positions": point(2, 2) * 4}
+    goals = {"op": "set_goals", "ids": struct.pack("<2q", 0, 1), "goals": point(5, 2)}
     for request in [{"op": "tick", "commands": [spawn, goals]}, *sequence, {"op": "tick", "dt": 1}]:
         reply = answer(request | world)
         assert reply["status"] != "server_error"

@@ -87,6 +87,11 @@ def test_in_godot(project, slope_address, script, name):
     expect_no_worlds(slope_address)
 
 
+@pytest.mark.parametrize("name", ["storeys", "the_example"])
+def test_on_a_level(project, gatehouse_address, name):
+    run_check(project, "level", name, gatehouse_address)
+
+
 def test_a_password_and_20_reconnects_then_a_restart(project, slope_path):
     guarded = warmed(slope_path), Guard(b"sesame")
     with contextlib.ExitStack() as server:

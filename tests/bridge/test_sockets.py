@@ -86,10 +86,10 @@ def test_the_golden_replies_have_the_servers_form(flat):
         request = plain(GOLDEN["requests"][name]["value"]) | changes
         return msgpack.unpackb(service.answer(msgpack.packb(request)))
 
-    service = Service({"valley": flat})
+    service = Service({"valley": flat, "keep": flat})
     world = ask("open_world")["world"]
     replies = {"hello": ask("hello"), "tick": ask("tick", world=world)}
-    replies["routes"] = ask("routes")
+    replies |= {"routes": ask("routes"), "doors": ask("doors")}
     replies["failed_tick"] = ask("tick", world=world, id=301, commands=[{"op": "stop"}])
     for name, reply in replies.items():
         golden = msgspec.msgpack.decode(bytes.fromhex(GOLDEN["replies"][name]["msgpack"]))

@@ -196,6 +196,11 @@ def test_on_the_guarded_server(programs, guarded, runtime, scenario):
     programs.run(runtime, scenario, **guarded.login)
 
 
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_on_a_level(programs, gatehouse_address, runtime):
+    programs.run(runtime, "Level.ChangesStorey", address=gatehouse_address)
+
+
 def test_worlds_are_rebuilt_after_a_restart_and_then_closed(programs, guarded):
     games = [programs.start(runtime, RESTART, **guarded.login) for runtime in RUNTIMES]
     with ThreadPoolExecutor() as pool, contextlib.ExitStack() as stack:

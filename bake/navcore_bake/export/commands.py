@@ -48,29 +48,56 @@ def _exports(*suffixes: str) -> Callable[[Callable[..., None]], click.Command]:
     "--chunk",
     metavar="CELLS",
     type=click.Choice(_CHUNK_SIZES),
-    default="256",
-    show_default=True,
-    help="A chunk's width: a power of two from 16 to 4096.",
+    help="A chunk's width: a power of two from 16 to 4096.  [default: 256]",
 )
-def mesh(source: Path, output: Path, max_error: float | None, chunk: str) -> None:
-    """The ground as a simplified mesh, in chunks, with normals and UVs."""
+@click.option("--floors", is_flag=True, help="Write a level's walkable floors, to check its bake.")
+def mesh(
+    source: Path, output: Path, max_error: float | None, chunk: str | None, floors: bool
+) -> None:
+    """Terrain as a simplified mesh in chunks, or a level's triangles, with normals and UVs."""
+    terrain = navcore.load(source)
+    if terrain.is_level:
+        if max_error is not None or chunk is not None:
+            raise navcore.InputError(
+                f"--max-error and --chunk are for terrain; {source} is a level"
+            )
+        _level_mesh(terrain, output, floors)
+    elif floors:
+        raise navcore.InputError(f"--floors is for a level; {source} is terrain")
+    else:
+        _terrain_mesh(_load(source), output, max_error, int(chunk or 256))
+    click.echo(f"wrote {output}")
+    if output.suffix.lower() == ".gltf":
+        click.echo(f"wrote {output.with_suffix('.bin')}")
+
+
+def _level_mesh(level: "navcore.Map", output: Path, floors: bool) -> None:
+    from navcore_bake.export.level_mesh import floor_chunks, level_chunks
+    from navcore_bake.export.mesh_files import write_mesh
+
+    _print_counts(write_mesh(output, floor_chunks(level) if floors else level_chunks(level)))
+
+
+def _print_counts(counts: list[int]) -> None:
+    click.echo(f"{sum(counts):,} triangles in {len(counts):,} chunk{'s' * (len(counts) > 1)}")
+
+
+def _terrain_mesh(
+    terrain: "navcore.Map", output: Path, max_error: float | None, chunk: int
+) -> None:
     from navcore_bake.export.mesh_files import write_mesh
     from navcore_bake.export.terrain_mesh import error_between_centres, terrain_chunks
 
     if max_error is not None and not 0 <= max_error < math.inf:
         raise navcore.InputError(f"--max-error must be 0 or more metres, not {max_error:g}")
-    terrain = _load(source)
     heights, cell_size = terrain.heights, terrain.cell_size
     max_error = _ERROR_PER_CELL * cell_size if max_error is None else max_error
     with progress_bar() as report:
-        chunks = terrain_chunks(heights, cell_size, max_error, int(chunk), report)
+        chunks = terrain_chunks(heights, cell_size, max_error, chunk, report)
         counts = write_mesh(output, chunks)
     between = math.ceil(100 * (max_error + error_between_centres(heights))) / 100
-    click.echo(f"{sum(counts):,} triangles in {len(counts):,} chunk{'s' * (len(counts) > 1)}")
+    _print_counts(counts)
     click.echo(f"within {max_error:g} m of every cell's centre, and {between:g} m between them")
-    click.echo(f"wrote {output}")
-    if output.suffix.lower() == ".gltf":
-        click.echo(f"wrote {output.with_suffix('.bin')}")
 
 
 @_exports(".raw")
@@ -102,6 +129,8 @@ def terrain3d(source: Path, output: Path) -> None:
 
 def _load(path: Path) -> "navcore.Map":
     terrain = navcore.load(path)
+    if terrain.is_level:
+        raise navcore.InputError(f"{path} is a level, so it has no heightmap; use `export mesh`")
     if min(terrain.shape) < 2:
         raise navcore.InputError(f"{path} is one cell wide, and an engine's terrain needs two")
     return terrain

@@ -53,6 +53,7 @@ def matrix(layer: Layer, starts: Ints, goals: Ints, report: Report) -> Floats:
         return layer.field(roots[root, None], backwards)[leaves]
 
     costs = np.array(spread(costs_of, len(roots), available()))
+    costs[:, leaves == NO_NODE] = np.inf
     return costs.T if backwards else costs
 
 

@@ -37,12 +37,21 @@ class Question:
         crs: str | None,
         snap: float | None,
         profile: str | None,
+        needs_grid: bool = True,
     ) -> None:
         terrain = navcore.load(map_path)
+        if needs_grid and terrain.is_level:
+            raise InputError(
+                f"{map_path} is a level, and this export needs terrain's grid; "
+                "a level has `export matrix` and `export mesh`"
+            )
         protect_inputs(outputs, [map_path, *starts, *goals], terrain._archive.manifest.sources)
         self.info, self.layer, self.outputs = info_of(terrain), terrain._layer(profile), outputs
         self.unit, locator = self.layer.profile.unit, Locator(terrain, crs, snap)
         self.starts, self.goals = locator.locate(starts, "--from"), locator.locate(goals, "--to")
+        if terrain.is_level:  # A wide profile starts from the nearest node that has room for it.
+            for sites in self.starts, self.goals:
+                sites.nodes[:] = terrain._places(self.layer, sites.points, snap, "point").nodes
 
     @property
     def sources(self) -> tuple[Sites, bool]:

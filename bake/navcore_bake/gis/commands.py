@@ -114,4 +114,4 @@ def matrix(**common: Any) -> None:
     """The least cost from every origin to every destination."""
     from navcore_bake.gis import answers
 
-    answers.matrix(answers.Question(**common))
+    answers.matrix(answers.Question(**common, needs_grid=False))

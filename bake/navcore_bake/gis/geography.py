@@ -4,7 +4,7 @@ import numpy as np
 
 from navcore import InputError, Map
 from navcore.arrays import Floats
-from navcore.storage.manifest import TerrainInfo
+from navcore.storage.manifest import LevelInfo, TerrainInfo
 from navcore.terrain.georeference import unproject
 
 WGS84 = "EPSG:4326"
@@ -12,6 +12,12 @@ WGS84 = "EPSG:4326"
 
 def info_of(terrain: Map) -> TerrainInfo:
     return terrain._archive.manifest.terrain
+
+
+def level_of(level: Map) -> LevelInfo:
+    info = level._archive.manifest.level
+    assert info is not None
+    return info
 
 
 def is_on_earth(info: TerrainInfo) -> bool:

@@ -1,6 +1,7 @@
 """`navcore info`."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 def info(
     map_path: Path, outputs: tuple[Path, ...], profiles: tuple[str, ...], device: str, as_json: bool
 ) -> None:
-    """Describe a baked map, and draw its height, slope, cost and regions."""
+    """Describe a baked map, and draw its ground or floors, and its regions."""
     terrain = navcore.load(map_path, device=device)
     manifest = terrain._archive.manifest
     options.protect_inputs(outputs, [map_path], manifest.sources)
@@ -40,9 +41,44 @@ def info(
 
         draw_map(path, terrain, drawn)
     if as_json:
-        click.echo(json.dumps(_fields(manifest) | {"provider": terrain.provider}))
+        click.echo(json.dumps(_fields(manifest) | _level(terrain) | {"provider": terrain.provider}))
     else:
-        click.echo(f"{describe(manifest)}\ninference {terrain.provider}")
+        lines = describe(manifest), *_fittings(terrain), f"inference {terrain.provider}"
+        click.echo("\n".join(lines))
+
+
+def _fittings(level: "navcore.Map") -> list[str]:
+    def tally(kinds: list[str]) -> list[str]:
+        return [f"{count:,} {kind}" for kind, count in Counter(kinds).most_common()]
+
+    lists = {
+        "links": tally([kind for kind, *_ in level.links]),
+        "doors": list(level.doors),
+        "marks": tally([kind for kind, _ in level.marks]),
+    }
+    lines = (f"{title:<10}{', '.join(items)}" for title, items in lists.items() if items)
+    # Names come from files, and must not steer the terminal.
+    return ["".join(letter if letter.isprintable() else " " for letter in line) for line in lines]
+
+
+def _level(level: "navcore.Map") -> dict[str, object]:
+    import msgspec
+
+    if (about := level._archive.manifest.level) is None:
+        return {"is_level": False}
+    nodes, doors = level.nodes, level.doors.items()
+    return {
+        "is_level": True,
+        "shape": None,
+        "transform": None,
+        "extent": [nodes.min(axis=0).tolist(), nodes.max(axis=0).tolist()],
+        "up": about.up,
+        "scale": level._archive.manifest.terrain.georeference.metres_per_unit,
+        "body": msgspec.structs.asdict(about.body),
+        "links": [{"kind": kind, "start": start, "end": end} for kind, start, end in level.links],
+        "doors": [{"name": name, "centre": box.centre, "size": box.size} for name, box in doors],
+        "marks": [{"kind": kind, "point": point} for kind, point in level.marks],
+    }
 
 
 def _fields(manifest: "Manifest") -> dict[str, object]:

@@ -16,6 +16,12 @@ class Journey(NamedTuple):
     goal: str
     route: Route
     unit: str  # of its cost
+    kinds: tuple[str, ...] = ()  # of the links that it takes, in order
+
+    @property
+    def links(self) -> dict[int, str]:
+        """The kind of each, by the index of the point where it is entered."""
+        return {at: kind for (_, at), kind in zip(self.route.links, self.kinds, strict=True)}
 
     @property
     def title(self) -> str:
@@ -60,8 +66,15 @@ def plan_journeys(
         if via.names
         else terrain.routes(*ends, **settings)
     )
+    kinds = [kind for kind, *_ in terrain.links]
     return [
-        Journey(starts.names[start], goals.names[goal], route, unit)
+        Journey(
+            starts.names[start],
+            goals.names[goal],
+            route,
+            unit,
+            tuple(kinds[link] for link, _ in route.links),
+        )
         for start, goal, route in zip(here, there, routes, strict=True)
     ]
 

@@ -1,5 +1,6 @@
 """The options that these commands share. Nothing here is slow to import."""
 
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,24 +10,26 @@ import click
 from navcore import InputError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Given = tuple[float, float] | Path  # a point, or a file of them
+Given = tuple[float, ...] | Path  # a point, or a file of them
 
 GEOTIFF, GEOJSON = (".tif", ".tiff"), (".geojson", ".json")
 
 
 class _PointOrFile(click.ParamType[Given]):
-    name = "X,Y|FILE"
+    name = "X,Y[,Z]|FILE"
 
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> Given:
         try:
-            x, y = map(float, value.strip(" ()[]").replace("\u2212", "-").split(","))
+            x, y, *z = map(float, value.strip(" ()[]").replace("\u2212", "-").split(","))
         except ValueError:
             if not value or not Path(value).exists():
                 self.fail(f"expected X,Y such as 120.5,300, or a file that exists, not {value!r}")
             return Path(value)
-        return x, y
+        if len(z) > 1 or not all(map(math.isfinite, z)):
+            self.fail(f"expected X,Y such as 120.5,300, or on a level X,Y,Z, not {value!r}")
+        return x, y, *z
 
 
 map_argument = click.argument("map_path", metavar="MAP.nav", type=click.Path(path_type=Path))
@@ -36,13 +39,13 @@ profile_option = click.option(
 crs_option = click.option(
     "--crs",
     metavar="CRS",
-    help="Of X,Y points: local, source, or a CRS such as EPSG:4326.  [default: local metres]",
+    help="Of the points: local, source, or a CRS such as EPSG:4326.  [default: local metres]",
 )
 snap_option = click.option(
     "--snap",
     metavar="M",
     type=float,
-    help="Move points this far to find ground.  [default: a cell]",
+    help="Move points this far to find ground.  [default: a cell; on a level, a body's height]",
 )
 
 

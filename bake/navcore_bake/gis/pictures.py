@@ -11,8 +11,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from navcore import Map
+from navcore.arrays import Floats
 from navcore.planning.layer import Layer
 from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS
+from navcore_bake.gis.floor_plans import draw_floors_under, draw_level
 from navcore_bake.gis.journeys import Journey
 from navcore_bake.gis.relief import (
     Cells,
@@ -31,7 +33,10 @@ def draw_routes(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None:
     found = [journey for journey in journeys if len(journey.route.points)]
     figure = Figure(figsize=(10, 10), layout="constrained")
     plan, side = figure.subplots(2, height_ratios=[3, 1])
-    image = draw_relief(plan, terrain, _cells_round(terrain, found))
+    if terrain.is_level:
+        image = draw_floors_under(plan, terrain, [journey.route.points for journey in found])
+    else:
+        image = draw_relief(plan, terrain, _cells_round(terrain, found))
     figure.colorbar(image, ax=plan, label="height (m)", shrink=0.7)
     inks = [_INKS[place % len(_INKS)] for place in range(len(found))]
     width = 2.0 if len(found) <= len(_INKS) else 0.7
@@ -39,6 +44,7 @@ def draw_routes(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None:
     climbs = [np.column_stack([one.distances, one.route.points[:, 2]]) for one in found]
     for axes, lines in (plan, tracks), (side, climbs):
         axes.add_collection(LineCollection(lines, colors=inks or None, linewidths=width))
+        _mark_links(axes, found, lines)
     side.autoscale()
     for end, marker in (0, "o"), (-1, "s"):
         ends = np.array([track[end] for track in tracks]).reshape(-1, 2)
@@ -56,8 +62,22 @@ def draw_routes(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None:
     save_picture(figure, path)
 
 
+def _mark_links(axes: Axes, journeys: Sequence[Journey], lines: Sequence[Floats]) -> None:
+    """As dashes, and for a single route by name."""
+    for journey, line in zip(journeys, lines, strict=True):
+        for at, kind in journey.links.items():
+            axes.plot(*line[at : at + 2].T, color="white", linestyle=(0, (2, 2)), linewidth=2.2)
+            if len(journeys) == 1:
+                box = {"color": "white", "alpha": 0.7, "pad": 1}
+                middle = tuple(line[at : at + 2].mean(axis=0))
+                axes.annotate(kind, middle, (6, 6), textcoords="offset points", bbox=box)
+
+
 def draw_map(path: Path, terrain: Map, profiles: Sequence[str]) -> None:
     """Height and slope, and under them the cost and regions of each profile."""
+    if terrain.is_level:
+        draw_level(path, terrain, profiles)
+        return
     cells, (rows, columns) = cells_in_view(terrain), terrain.shape
     height = 5 * min(max(rows / columns, 0.3), 1.4) + 0.8
     figure = Figure(figsize=(13, height * (1 + len(profiles))), layout="constrained")

@@ -1,6 +1,7 @@
 """Lists of points, from tables and from GeoJSON."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ _PLAIN = (
     ("x", "easting", "east", "point_x", "xcoord", "x_coord"),
     ("y", "northing", "north", "point_y", "ycoord", "y_coord"),
 )
+_HEIGHTS = "z", "point_z", "zcoord", "z_coord", "height", "elevation", "altitude", "up"
 _NAMES = "name", "label", "title", "site", "place", "id"
 _UNIT = re.compile(r"_?[(\[].*|_(m|dd|deg|degrees|wgs_?84)$|^decimal_?")
 
@@ -24,25 +26,32 @@ class Listed(NamedTuple):
     y: float
     name: str  # or "" if it has none
     where: str  # for messages
+    z: float = math.nan  # only on a level
+
+    @property
+    def quoted(self) -> str:
+        values = self.x, self.y, *([] if math.isnan(self.z) else [self.z])
+        return f"{self.where}: ({', '.join(f'{value:.10g}' for value in values)})"
 
 
 class PointList(NamedTuple):
     points: list[Listed]
     in_degrees: bool = False  # whether the file says or implies so
     crs: str | None = None  # the one that it names
+    names_height: bool = False  # whether its third column is called that, or the like, and not z
 
 
-def read_points(path: Path, prefer_degrees: bool) -> PointList:
+def read_points(path: Path, prefer_degrees: bool, with_z: bool = False) -> PointList:
     """Of a table that has both x, y and longitude, latitude, the preferred pair is read."""
     is_json = path.suffix.lower() in (".geojson", ".json")
-    listed = _from_geojson(path) if is_json else _from_table(path, prefer_degrees)
+    listed = _from_geojson(path, with_z) if is_json else _from_table(path, prefer_degrees, with_z)
     if not listed.points:
         raise InputError(f"{path} holds no points")
     limits.FEATURES.check(len(listed.points))
     return listed
 
 
-def _from_table(path: Path, prefer_degrees: bool) -> PointList:
+def _from_table(path: Path, prefer_degrees: bool, with_z: bool) -> PointList:
     kinds = (_DEGREES, _PLAIN) if prefer_degrees else (_PLAIN, _DEGREES)
 
     def axes(columns: list[str]) -> tuple[str, str, bool] | None:
@@ -59,16 +68,18 @@ def _from_table(path: Path, prefer_degrees: bool) -> PointList:
             "or else it must be GeoJSON, named .geojson"
         )
     (x, y, in_degrees), name = found, _name_among(table.columns)
+    z = _first_of(_HEIGHTS, table.columns) if with_z else None
     points = [
         Listed(
             table.number(row, x),
             table.number(row, y),
             row[name] if name else "",
             f"{path}, line {row.line}",
+            table.number(row, z) if z and row[z] else math.nan,
         )
         for row in table.rows
     ]
-    return PointList(points, in_degrees)
+    return PointList(points, in_degrees, names_height=z is not None and "z" not in z)
 
 
 def _first_of(names: tuple[str, ...], columns: list[str]) -> str | None:
@@ -81,7 +92,7 @@ def _name_among(columns: list[str]) -> str | None:
     return _first_of((_NAMES[0], *map(folded, like_names), *_NAMES[1:]), columns)
 
 
-def _from_geojson(path: Path) -> PointList:
+def _from_geojson(path: Path, with_z: bool) -> PointList:
     text = read_text(path)
     try:
         document = json.loads(text, parse_constant=str)
@@ -89,7 +100,7 @@ def _from_geojson(path: Path) -> PointList:
         points = [
             point
             for number, feature in enumerate(features, 1)
-            for point in _points_of(feature, f"{path}, feature {number}")
+            for point in _points_of(feature, f"{path}, feature {number}", 2 + with_z)
         ]
         # Before RFC 7946 a file could name its CRS, and QGIS still does.
         crs = str(document["crs"]["properties"]["name"]) if document.get("crs") else None
@@ -102,7 +113,7 @@ def _from_geojson(path: Path) -> PointList:
     return PointList(points, crs is None, crs)
 
 
-def _points_of(feature: dict[str, Any], where: str) -> Iterator[Listed]:
+def _points_of(feature: dict[str, Any], where: str, axes: int) -> Iterator[Listed]:
     geometry = feature["geometry"] if feature["type"] == "Feature" else feature
     kind = geometry["type"] if geometry else "empty"
     if kind not in ("Point", "MultiPoint"):
@@ -112,6 +123,7 @@ def _points_of(feature: dict[str, Any], where: str) -> Iterator[Listed]:
     # JSON can spell half of a surrogate pair, which no output could hold.
     name = str(properties[key] if key else feature.get("id", "")).encode(errors="replace").decode()
     for position in [geometry["coordinates"]] if kind == "Point" else geometry["coordinates"]:
-        if len(position) < 2 or any(type(value) not in (int, float) for value in position[:2]):
+        if len(position) < 2 or any(type(value) not in (int, float) for value in position[:axes]):
             raise InputError(f"{where}: {str(position)[:60]} is not a pair of numbers")
-        yield Listed(float(position[0]), float(position[1]), name, where)
+        x, y, *z = map(float, position[:axes])
+        yield Listed(x, y, name, where, *z)

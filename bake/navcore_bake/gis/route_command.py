@@ -81,10 +81,10 @@ def route(
         route_files.write_routes(path, terrain, journeys)
     # The output's shape follows from the arguments, and not from how many rows a file has.
     is_single = len(ends) == 2 and not any(isinstance(end, Path) for end in ends)
-    click.echo(_as_json(journeys, is_single) if as_json else _as_text(journeys, is_single))
+    click.echo(_as_json(terrain, journeys, is_single) if as_json else _as_text(journeys, is_single))
 
 
-def _as_json(journeys: Sequence["Journey"], is_single: bool) -> str:
+def _as_json(terrain: "navcore.Map", journeys: Sequence["Journey"], is_single: bool) -> str:
     routes = [
         {
             **({} if is_single else {"from": journey.start, "to": journey.goal}),
@@ -92,20 +92,33 @@ def _as_json(journeys: Sequence["Journey"], is_single: bool) -> str:
             "points": journey.route.points.tolist(),
             **journey.totals,
             "expanded": journey.route.expanded,
+            **(_on_level(terrain, journey) if terrain.is_level else {}),
         }
         for journey in journeys
     ]
     return json.dumps(routes[0] if is_single else routes)
 
 
+def _on_level(level: "navcore.Map", journey: "Journey") -> dict[str, object]:
+    route, kinds = journey.route, journey.links
+    return {
+        "source_points": level.to_source(route.points).tolist(),
+        "links": [{"id": link, "kind": kinds[at], "point": at} for link, at in route.links],
+    }
+
+
+def _links_taken(journey: "Journey") -> str:
+    return f"; links: {', '.join(journey.kinds)}" if journey.kinds else ""
+
+
 def _as_text(journeys: Sequence["Journey"], is_single: bool) -> str:
     if is_single:
         summary, route = journeys[0].summary, journeys[0].route
         work = f", {len(route.points):,} points, {route.expanded:,} nodes expanded"
-        return summary + work if len(route.points) else summary
+        return summary + work + _links_taken(journeys[0]) if len(route.points) else summary
     # Names come from files, and must not steer the terminal.
     return "\n".join(
         "".join(letter if letter.isprintable() else " " for letter in journey.title)
-        + f": {journey.summary}"
+        + f": {journey.summary}{_links_taken(journey)}"
         for journey in journeys
     )

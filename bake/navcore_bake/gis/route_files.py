@@ -18,6 +18,8 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def check_formats(paths: Sequence[Path], terrain: Map) -> None:
+    if terrain.is_level and any(path.suffix.lower() in (*GEOJSON, ".gpx") for path in paths):
+        raise InputError("a level has no place on the earth for GeoJSON or GPX; write .csv or .png")
     if any(path.suffix.lower() == ".gpx" for path in paths) and not is_on_earth(info_of(terrain)):
         raise InputError(
             "GPX needs longitude and latitude, but this map has no place on the earth; "
@@ -33,8 +35,8 @@ def write_routes(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None:
         _write_tracks(path, terrain, journeys)
     elif suffix == ".csv":
         header = ["route", "from", "to", "status", "x", "y", "z", "source_x", "source_y"]
-        header += ["longitude", "latitude", "distance"]
-        header += [*(f"route_{name}" for name in journeys[0].totals), "unit"]
+        header += ["source_z", "link"] if terrain.is_level else ["longitude", "latitude"]
+        header += ["distance", *(f"route_{name}" for name in journeys[0].totals), "unit"]
         write_table(path, header, _rows(terrain, journeys))
     else:
         from navcore_bake.gis.pictures import draw_routes
@@ -76,20 +78,22 @@ def _write_tracks(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None
 
 def _rows(terrain: Map, journeys: Sequence[Journey]) -> Iterator[list[object]]:
     """One for each point, and one with empty coordinates for a route that has none."""
-    info = info_of(terrain)
-    on_earth = is_on_earth(info)
+    on_earth = is_on_earth(info_of(terrain))
     for number, journey in enumerate(journeys, 1):
-        points = journey.route.points
-        degrees = to_degrees(info, points) if on_earth else np.full((len(points), 2), np.nan)
-        columns = np.column_stack(
-            [
-                points.round(3),
-                terrain.to_source(points[:, :2]).round(9),
-                degrees.round(9),
-                journey.distances.round(3),
-            ]
-        )
         head = number, journey.start, journey.goal, journey.route.status.value
         tail = *journey.totals.values(), journey.unit
-        for values in columns.tolist() or [[None] * columns.shape[1]]:
+        for values in _columns(terrain, journey, on_earth) or [[None] * 8]:
             yield [*head, *values, *tail]
+
+
+def _columns(terrain: Map, journey: Journey, on_earth: bool) -> list[list[object]]:
+    """From `x` to `distance`, for each point."""
+    points, distances = journey.route.points, journey.distances.round(3).tolist()
+    if terrain.is_level:
+        rows, links = np.hstack([points, terrain.to_source(points)]).round(3), journey.links
+        return [[*row, links.get(at), distances[at]] for at, row in enumerate(rows.tolist())]
+    degrees = (
+        to_degrees(info_of(terrain), points) if on_earth else np.full((len(points), 2), np.nan)
+    )
+    elsewhere = np.hstack([terrain.to_source(points[:, :2]), degrees]).round(9)
+    return list(np.column_stack([points.round(3), elsewhere, distances]).tolist())

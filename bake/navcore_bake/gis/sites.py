@@ -13,6 +13,7 @@ from navcore.plane import as_points
 from navcore.terrain import places
 from navcore.terrain.georeference import parse_crs, project, within_map
 from navcore_bake.gis.geography import WGS84, info_of, is_on_earth
+from navcore_bake.gis.level_sites import place_on_floors
 from navcore_bake.gis.options import Given
 from navcore_bake.gis.point_files import Listed, PointList, read_points
 
@@ -22,7 +23,7 @@ _LONE_NAMES = {"--from": "start", "--to": "goal", "--via": "waypoint"}
 
 class Sites(NamedTuple):
     names: list[str]  # One of several that has none gets its number in the list, from 1.
-    points: Floats  # (N, 2), local
+    points: Floats  # (N, 2), local; on a level (N, 3)
     nodes: Ints  # their cells
 
 
@@ -36,7 +37,7 @@ class Locator:
 
     def locate(self, given: Sequence[Given], flag: str, need_ground: bool = True) -> Sites:
         names: list[str] = []
-        points, nodes = [np.zeros((0, 2))], [np.zeros(0, np.int64)]
+        points, nodes = [np.zeros((0, 2 + self.terrain.is_level))], [np.zeros(0, np.int64)]
         for one in given:
             listed = self._list(one, flag)
             local, cells = self._place(listed, need_ground)
@@ -50,10 +51,15 @@ class Locator:
 
     def _list(self, given: Given, flag: str) -> PointList:
         if isinstance(given, Path):
-            return read_points(given, is_on_earth(info_of(self.terrain)))
-        return PointList([Listed(*given, "", flag)])
+            return read_points(given, is_on_earth(info_of(self.terrain)), self.terrain.is_level)
+        x, y, *z = given
+        if z and not self.terrain.is_level:  # It may as well be a decimal comma.
+            raise InputError(f"{flag}: expected X,Y such as 120.5,300; only a level takes a Z")
+        return PointList([Listed(x, y, "", flag, *z)])
 
     def _place(self, listed: PointList, need_ground: bool) -> tuple[Floats, Ints]:
+        if self.terrain.is_level:
+            return place_on_floors(self.terrain, listed, self.crs, self.snap, need_ground)
         given = checks.points([point[:2] for point in listed.points], "points")
         frame = self._frame(listed, given)
         if frame == _LOCAL and self.crs is None:
@@ -71,7 +77,7 @@ class Locator:
                     if is_inside
                     else f"is off the map: {slip or self._extent(frame)}"
                 )
-                raise InputError(f"{_quoted(listed.points[row])} {fault}")
+                raise InputError(f"{listed.points[row].quoted} {fault}")
         return local, nodes
 
     def _frame(self, listed: PointList, given: Floats) -> str:
@@ -117,7 +123,7 @@ class Locator:
         # Whole numbers are spared the question, and so the wait for PROJ.
         if (given % 1).any() and (self._fits(given, WGS84) or self._fits(given[:, ::-1], WGS84)):
             raise InputError(
-                f"{_quoted(listed.points[0])} is taken as local metres, but "
+                f"{listed.points[0].quoted} is taken as local metres, but "
                 f"{self._slip(given, _LOCAL)}, or else --crs local"
             )
 
@@ -143,7 +149,3 @@ class Locator:
                 "for other coordinates, such as UTM or degrees, give --crs"
             )
         return "check --crs, and the map's bounds in `navcore info --json`"
-
-
-def _quoted(point: Listed) -> str:
-    return f"{point.where}: ({point.x:.10g}, {point.y:.10g})"

@@ -9,7 +9,7 @@ import numpy as np
 from navcore import AgentState, Box, Frame
 from navcore.arrays import Floats, Ints
 from navcore_bridge.client import Client
-from navcore_bridge.loadtest.ground import ERRAND, JOURNEY, Ground, place_groups
+from navcore_bridge.loadtest.ground import ERRAND, JOURNEY, ground_of
 
 
 @dataclass
@@ -29,8 +29,8 @@ class Game:
 
     def __init__(self, client: Client, seed: int, agents: int, obstacles: int) -> None:
         self.trace = Trace()
-        self._ground, self._world = Ground(client, seed), client.world(seed)
-        homes, goals = place_groups(self._ground, agents)
+        self._ground, self._world = ground_of(client, seed), client.world(seed)
+        homes, goals = self._ground.place(agents)
         self._ids, self._asked = self._world.spawn(homes), np.full(agents, np.nan)
         self._orders: tuple[Ints, Floats] = self._ids, goals
         random = self._ground.random
@@ -76,7 +76,7 @@ class Game:
         trace.searches, trace.unanswered = self._world.searches, int(is_waiting.sum())
 
     def _next_orders(self, frame: Frame, share: float) -> tuple[Ints, Floats]:
-        ground, here = self._ground, frame.positions[:, :2]
+        ground, here = self._ground, frame.positions
         restless = np.setdiff1d(self._ids[ground.random.random(len(here)) < share], frame.arrived)
         goals = ground.near(here[frame.arrived], ERRAND), ground.near(here[restless], JOURNEY)
         return np.append(frame.arrived, restless), np.vstack(goals)

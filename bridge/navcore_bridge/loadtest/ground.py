@@ -4,15 +4,21 @@ import math
 
 import numpy as np
 
+from navcore import InputError
 from navcore.arrays import Bools, Floats
 from navcore_bridge.client import Client
 
 ERRAND, JOURNEY = 10.0, 2000.0  # the most metres to a goal, along either axis
 _GROUP_SIDE, _SPACING = 10, 2.0  # a hundred agents to a group, at 0.25 a square metre
+_SCOUTS, _TRIES = 8, 64
 
 
-class Ground:
-    """Random places on the served map."""
+def ground_of(client: Client, seed: int) -> "Terrain | Floors":
+    return Floors(client, seed) if client.is_level else Terrain(client, seed)
+
+
+class Terrain:
+    """Random (x, y) places on the served map."""
 
     def __init__(self, client: Client, seed: int) -> None:
         self._is_ground, self._size = np.isfinite(client.heights)[::-1], client.cell_size
@@ -31,6 +37,7 @@ class Ground:
 
     def near(self, points: Floats, reach: float) -> Floats:
         """A place near each point; the point itself if a few tries find no ground."""
+        points = points[:, :2]
         chosen, missing = points.copy(), np.arange(len(points))
         for _ in range(20):
             tries = points[missing] + self.random.uniform(-reach, reach, (len(missing), 2))
@@ -40,14 +47,42 @@ class Ground:
                 break
         return chosen
 
+    def place(self, agents: int) -> tuple[Floats, Floats]:
+        """Where each agent starts, and its first goal."""
+        group, member = divmod(np.arange(agents), _GROUP_SIDE**2)
+        offsets = (np.column_stack(divmod(member, _GROUP_SIDE)) - (_GROUP_SIDE - 1) / 2) * _SPACING
+        centres = self.anywhere(math.ceil(agents / _GROUP_SIDE**2))
+        homes, far = centres[group] + offsets, self.near(centres, JOURNEY)[group] + offsets
+        adrift = ~self.holds(homes)
+        homes[adrift] = self.anywhere(int(adrift.sum()))
+        travels = (group % 2 == 1) & self.holds(far)
+        return homes, np.where(travels[:, None], far, self.near(homes, ERRAND))
 
-def place_groups(ground: Ground, agents: int) -> tuple[Floats, Floats]:
-    """Where each agent starts, and its first goal."""
-    group, member = divmod(np.arange(agents), _GROUP_SIDE**2)
-    offsets = (np.column_stack(divmod(member, _GROUP_SIDE)) - (_GROUP_SIDE - 1) / 2) * _SPACING
-    centres = ground.anywhere(math.ceil(agents / _GROUP_SIDE**2))
-    homes, far = centres[group] + offsets, ground.near(centres, JOURNEY)[group] + offsets
-    adrift = ~ground.holds(homes)
-    homes[adrift] = ground.anywhere(int(adrift.sum()))
-    travels = (group % 2 == 1) & ground.holds(far)
-    return homes, np.where(travels[:, None], far, ground.near(homes, ERRAND))
+
+class Floors:
+    """Random (x, y, z) places on a level, from each of which a way leads to every other."""
+
+    def __init__(self, client: Client, seed: int) -> None:
+        self.random, nodes = np.random.default_rng(seed), client.nodes
+        # Otherwise many would start on roofs, or drop into pits, and only stand there.
+        cores = (
+            np.isfinite(client.node_costs(scout) + client.node_costs(scout, direction="to"))
+            for scout in self.random.choice(nodes, _SCOUTS)
+        )
+        self._nodes = nodes[max(cores, key=np.count_nonzero)]
+        if not len(self._nodes):
+            raise InputError("this level has next to no floor with room for its first profile")
+
+    def anywhere(self, count: int) -> Floats:
+        return self.random.choice(self._nodes, count, replace=count > len(self._nodes))
+
+    def near(self, points: Floats, reach: float) -> Floats:
+        """For each point, the first of some tries that is within reach, or else the nearest."""
+        tries = self.random.choice(self._nodes, (len(points), _TRIES))
+        gaps = np.abs(tries - points[:, None]).max(axis=2).clip(reach)
+        return np.asarray(tries[np.arange(len(points)), gaps.argmin(axis=1)])
+
+    def place(self, agents: int) -> tuple[Floats, Floats]:
+        """Rooms are too small for groups, so agents are scattered. Every other one travels."""
+        homes, travels = self.anywhere(agents), np.arange(agents)[:, None] % 2 == 1
+        return homes, np.where(travels, self.near(homes, JOURNEY), self.near(homes, ERRAND))

@@ -14,7 +14,7 @@ from navcore import InputError, checks, limits
 from navcore.cli.progress import Report
 from navcore_bridge.client import Client
 from navcore_bridge.loadtest.game import Game, Trace
-from navcore_bridge.loadtest.ground import Ground
+from navcore_bridge.loadtest.ground import ground_of
 
 _TIMED_ROUTES, _ROUTES_PER_REQUEST = 256, 64
 
@@ -127,7 +127,8 @@ def _play(games: list[Game], load: Load, show: Report) -> None:
 
 
 def _time_routes(client: Client) -> float:
-    pairs = Ground(client, 0).anywhere(2 * _TIMED_ROUTES).reshape(-1, 2, _ROUTES_PER_REQUEST, 2)
+    points = ground_of(client, 0).anywhere(2 * _TIMED_ROUTES)
+    pairs = points.reshape(-1, 2, _ROUTES_PER_REQUEST, points.shape[1])
     started = time.perf_counter()
     for starts, goals in pairs:
         client.routes(starts, goals)

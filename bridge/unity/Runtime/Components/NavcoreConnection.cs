@@ -16,13 +16,16 @@ namespace Navcore
         [Tooltip("Empty for the server's first map")]
         public string map = "";
 
-        [Tooltip("Where in the scene the map's south-west cell lies, at elevation 0")]
+        [Tooltip("Where in the scene a level's origin lies, or terrain's south-west cell at elevation 0")]
         public Vector3 origin;
+
+        [Tooltip("For a map whose glTF or OBJ was exported from this scene, or imported into it")]
+        public bool halfTurn;
 
         [Tooltip("Steps in a second of game time"), Range(2, 120)]
         public float tickRate = 20;
 
-        [Tooltip("How many metres off the ground a point may be. 0 means one cell"), Min(0)]
+        [Tooltip("How many metres off the ground a point may be. 0 means a cell, or on a level a body's height"), Min(0)]
         public float snap;
 
         [Tooltip("An agent this many metres from its goal has arrived"), Min(0.001f)]
@@ -42,8 +45,8 @@ namespace Navcore
         /// <summary>For a client of your own, with the same fields.</summary>
         public Settings ToSettings() => new Settings
         {
-            Address = address, Password = password, Map = map, Origin = origin, TickRate = tickRate, Snap = snap,
-            WorldOptions = { ["arrival_distance"] = arrivalDistance },
+            Address = address, Password = password, Map = map, Origin = origin, HalfTurn = halfTurn,
+            TickRate = tickRate, Snap = snap, WorldOptions = { ["arrival_distance"] = arrivalDistance },
         };
 
         internal static World WorldOf(NavcoreConnection named)

@@ -6,20 +6,27 @@ namespace Navcore
     /// <summary>Converts between the scene's east, up, north and the server's east, north, up.</summary>
     internal readonly struct Axes
     {
-        /// <summary>For sizes and velocities, which no origin shifts.</summary>
+        /// <summary>For sizes, which nothing shifts or turns.</summary>
         public static readonly Axes Unshifted = default;
 
         public readonly Point Origin;
 
-        public Axes(Point origin) => Origin = origin;
+        /// <summary>The map is turned 180° about y. A box's angle is the same either way.</summary>
+        public readonly bool HalfTurn;
+
+        public Axes(Point origin, bool halfTurn = false) => (Origin, HalfTurn) = (origin, halfTurn);
+
+        public Axes ForVelocities => new Axes(default, HalfTurn);
+
+        int Sign => HalfTurn ? -1 : 1;
 
         /// <summary>Unity's yaw is in degrees clockwise, and the server's angle in radians anticlockwise.</summary>
         public static double Angle(float yaw) => -yaw * Math.PI / 180;
 
         public void Pack(Message message, Point point)
         {
-            message.Pack((double)point.X - Origin.X);
-            message.Pack((double)point.Z - Origin.Z);
+            message.Pack(Sign * ((double)point.X - Origin.X));
+            message.Pack(Sign * ((double)point.Z - Origin.Z));
             message.Pack((double)point.Y - Origin.Y);
         }
 
@@ -32,15 +39,17 @@ namespace Navcore
         }
 
         public Point ReadSingle(Value packed, int row) =>
-            new Point(packed.FloatAt(3 * row), packed.FloatAt(3 * row + 2), packed.FloatAt(3 * row + 1)) + Origin;
+            InScene(packed.FloatAt(3 * row), packed.FloatAt(3 * row + 1), packed.FloatAt(3 * row + 2));
 
         public Point[] ReadDoubles(Value packed)
         {
             double[] xyz = packed.AsDoubles();
             var points = new Point[xyz.Length / 3];
             for (int row = 0; row < points.Length; row++)
-                points[row] = new Point((float)xyz[3 * row], (float)xyz[3 * row + 2], (float)xyz[3 * row + 1]) + Origin;
+                points[row] = InScene((float)xyz[3 * row], (float)xyz[3 * row + 1], (float)xyz[3 * row + 2]);
             return points;
         }
+
+        Point InScene(float east, float north, float up) => new Point(Sign * east, up, Sign * north) + Origin;
     }
 }

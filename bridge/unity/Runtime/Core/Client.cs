@@ -19,7 +19,7 @@ namespace Navcore
         public Client(Settings settings)
         {
             Settings = settings.CheckedCopy();
-            Axes = new Axes(Settings.Origin);
+            Axes = new Axes(Settings.Origin, Settings.HalfTurn);
             channel = new Channel(Settings);
             channel.Failed += Report;
             channel.Restarted += () => Notify(() => Restarted?.Invoke());

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using System.Threading.Tasks;
 
 namespace Navcore
@@ -14,6 +15,33 @@ namespace Navcore
         readonly Axes axes;
 
         internal Map(Client client) => (this.client, axes) = (client, client.Axes);
+
+        /// <summary>Whether it is a 3D level, where a point's y picks the storey. False until connected.</summary>
+        public bool IsLevel => !client.Hello.IsNil && About()["is_level"].AsBool();
+
+        /// <summary>A level's doors, by name.</summary>
+        public Task<Dictionary<string, (Point Centre, Point Size)>> Doors() =>
+            Query("doors", _ => { }, reply =>
+            {
+                Point[] centres = axes.ReadDoubles(reply["centres"]), sizes = Axes.Unshifted.ReadDoubles(reply["sizes"]);
+                return Words(reply["names"]).ToDictionary(one => one.Word, one => (centres[one.Row], sizes[one.Row]));
+            });
+
+        /// <summary>A level's own links, by id.</summary>
+        public Task<(string Kind, Point Start, Point End)[]> Links() =>
+            Query("links", _ => { }, reply =>
+            {
+                Point[] starts = axes.ReadDoubles(reply["starts"]), ends = axes.ReadDoubles(reply["ends"]);
+                return Words(reply["kinds"]).Select(one => (one.Word, starts[one.Row], ends[one.Row])).ToArray();
+            });
+
+        /// <summary>A level's spawn points and items.</summary>
+        public Task<(string Kind, Point Point)[]> Marks() =>
+            Query("marks", _ => { }, reply =>
+                Words(reply["kinds"]).Zip(axes.ReadDoubles(reply["points"]), (one, point) => (one.Word, point)).ToArray());
+
+        /// <summary>The map's triangles as a .glb file, for a glTF importer.</summary>
+        public Task<byte[]> Mesh() => Query("mesh", _ => { }, reply => reply["glb"].AsBytes());
 
         public Task<Route> Route(Point start, Point goal, string profile = null, float radius = 0, bool partial = false) =>
             Query("routes", message =>
@@ -47,11 +75,12 @@ namespace Navcore
                 reply => (float)reply["heights"].AsDoubles()[0] + axes.Origin.Y);
 
         /// <summary>Null if there is no ground within that distance.</summary>
-        public Task<Point?> NearestWalkable(Point point, float distance, float radius = 0) =>
+        public Task<Point?> NearestWalkable(Point point, float distance, float radius = 0, string profile = null) =>
             Query("nearest_walkable", message =>
             {
                 axes.Write(message.Key("distance").Number(distance).Key("points"), point);
                 if (radius != 0) message.Key("radius").Number(radius);
+                if (!string.IsNullOrEmpty(profile)) message.Key("profile").Text(profile);
             }, reply => axes.ReadDoubles(reply["points"])[0] is var found && float.IsNaN(found.X) ? null : (Point?)found);
 
         /// <summary>Whether the straight line can be walked, and its last point that can.</summary>
@@ -82,8 +111,13 @@ namespace Navcore
         /// <summary>The ground as a Unity terrain takes it. It is resampled off the caller's thread.</summary>
         public async Task<Heightmap> Heightmap()
         {
-            var (heights, about) = await Query("heights", _ => { }, reply => (reply["heights"].AsFloats(), About()))
-                .ConfigureAwait(false);
+            Task<(float[], Value)> asked = Query("heights", _ => { }, reply => (reply["heights"].AsFloats(), About()));
+            await Task.WhenAny(asked).ConfigureAwait(false); // The map's kind is known once it has answered.
+            if (asked.IsFaulted && IsLevel)
+                throw new InvalidOperationException(
+                    "this map is a level, so it has no terrain; use your own scene, or import what `navcore export mesh` writes");
+            if (axes.HalfTurn) throw new InvalidOperationException("a Unity terrain cannot be turned; switch Half Turn off");
+            var (heights, about) = await asked.ConfigureAwait(false);
             int columns = (int)about["shape"][1].AsLong();
             return await Task.Run(() => new Heightmap(heights, columns, about["cell_size"].AsDouble(), axes.Origin))
                 .ConfigureAwait(false);
@@ -92,6 +126,10 @@ namespace Navcore
         public Task Block(Shape area) => Edit("block", message => area.Write(message, axes));
 
         public Task Unblock(Shape area) => Edit("unblock", message => area.Write(message, axes));
+
+        public Task ShutDoor(string name) => Edit("shut_door", message => message.Key("door").Text(name));
+
+        public Task OpenDoor(string name) => Edit("open_door", message => message.Key("door").Text(name));
 
         /// <summary>The factor is of the baked cost. With no profiles it holds for all.</summary>
         public Task ScaleCost(Shape area, float factor, IReadOnlyList<string> profiles = null) =>
@@ -118,8 +156,15 @@ namespace Navcore
         {
             Value maps = client.Hello["maps"];
             for (int index = 0; index < maps.Count; index++)
-                if (maps[index]["name"].AsString() == client.Settings.Map) return maps[index];
+                if (maps[index]["name"].Is(client.Settings.Map ?? "")) return maps[index];
             return maps[0];
+        }
+
+        static IEnumerable<(string Word, int Row)> Words(Value array)
+        {
+            Value item = default;
+            for (int row = 0; row < array.Count; row++)
+                yield return ((item = row == 0 ? array[0] : item.Next).AsString(), row);
         }
 
         void WritePairs(Message message, IReadOnlyList<Point> starts, string key, IReadOnlyList<Point> ends)

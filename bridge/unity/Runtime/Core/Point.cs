@@ -19,5 +19,6 @@ namespace Navcore
         public override string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z})");
 
         internal float FlatLength => (float)Math.Sqrt(X * X + Z * Z);
+        internal float Length => (float)Math.Sqrt(X * X + Y * Y + Z * Z);
     }
 }

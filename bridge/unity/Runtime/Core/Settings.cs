@@ -15,13 +15,16 @@ namespace Navcore
         /// <summary>Empty for the server's first.</summary>
         public string Map { get; set; } = "";
 
-        /// <summary>Where in the scene the map's south-west cell lies, at elevation 0.</summary>
+        /// <summary>Where in the scene a level's origin lies, or terrain's south-west cell at elevation 0.</summary>
         public Point Origin { get; set; }
+
+        /// <summary>Turns the map 180° about y, as a glTF or OBJ file's way into or out of Unity does.</summary>
+        public bool HalfTurn { get; set; }
 
         /// <summary>Steps in a second of game time, from 2 to 1,000.</summary>
         public float TickRate { get; set; } = 20;
 
-        /// <summary>How many metres off the ground a point may be. 0 means one cell.</summary>
+        /// <summary>How many metres off the ground a point may be. 0 means a cell, or on a level a body's height.</summary>
         public float Snap { get; set; }
 
         /// <summary>Seconds of silence after which a connection is made anew.</summary>

@@ -19,12 +19,49 @@ func request(fields: Dictionary) -> Dictionary:
 	return await channel.request(fields.merged({"map": name} if name else {})).answered
 
 
-## The map's name, shape (rows, columns), cell_size and profiles. Empty until it has connected.
+## What the protocol's hello says of the map, such as its profiles. Empty until it has connected.
 func description() -> Dictionary:
 	for served: Dictionary in channel.hello.get("maps", []):
 		if not name or served.name == name:
 			return served
 	return {}
+
+
+## Whether it is a 3D level, where a point's y picks the storey. False until it has connected.
+func is_level() -> bool:
+	return description().get("is_level", false)
+
+
+## A level's doors, by name.
+func doors() -> Dictionary[String, AABB]:
+	var reply := await _ask("doors", {})
+	var centres := axes.unpack(_bytes(reply, "centres"))
+	var sizes := NavcoreAxes.new().unpack(_bytes(reply, "sizes"))
+	var found: Dictionary[String, AABB] = {}
+	for row in centres.size():
+		found[reply.names[row]] = AABB(centres[row] - sizes[row] / 2, sizes[row]).abs()
+	return found
+
+
+## A level's own links, by id. Each has a "kind", a "start" and an "end".
+func links() -> Array[Dictionary]:
+	var reply := await _ask("links", {})
+	var starts := axes.unpack(_bytes(reply, "starts"))
+	var ends := axes.unpack(_bytes(reply, "ends"))
+	var found: Array[Dictionary] = []
+	for row in starts.size():
+		found.append({"kind": reply.kinds[row], "start": starts[row], "end": ends[row]})
+	return found
+
+
+## A level's spawn points and items. Each has a "kind" and a "point".
+func marks() -> Array[Dictionary]:
+	var reply := await _ask("marks", {})
+	var points := axes.unpack(_bytes(reply, "points"))
+	var found: Array[Dictionary] = []
+	for row in points.size():
+		found.append({"kind": reply.kinds[row], "point": points[row]})
+	return found
 
 
 func route(start: Vector3, goal: Vector3, options := {}) -> NavcoreRoute:
@@ -87,6 +124,14 @@ func block(area: NavcoreShape) -> bool:
 
 func unblock(area: NavcoreShape) -> bool:
 	return (await _ask("unblock", {"shape": area.fields(axes)})).status == "ok"
+
+
+func shut_door(door: String) -> bool:
+	return (await _ask("shut_door", {"door": door})).status == "ok"
+
+
+func open_door(door: String) -> bool:
+	return (await _ask("open_door", {"door": door})).status == "ok"
 
 
 func scale_cost(area: NavcoreShape, factor: float, options := {}) -> bool:

@@ -27,7 +27,8 @@ const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while
 	set(value):
 		map_name = value
 		map.name = value
-## Where the map's south-west cell, at elevation 0, lies in the scene. Set it before it connects.
+## Where the map's origin lies in the scene: a level's own, or terrain's south-west cell at
+## elevation 0. Set it before it connects.
 @export var origin := Vector3.ZERO:
 	set(value):
 		origin = value

@@ -102,7 +102,9 @@ func _on_collecting() -> void:
 ## The server moves an obstacle only sideways, and keeps its size.
 func _can_glide_to(pose: Transform3D) -> bool:
 	var rise := absf(pose.origin.y - _added_at.origin.y)
-	if not moving or _solid.is_refused or (form == Form.BOX and size.y > 0 and rise > _LARGEST_RISE):
+	if not moving or _solid.is_refused:
+		return false
+	if rise > _LARGEST_RISE and ((form == Form.BOX and size.y > 0) or connection.map.is_level()):
 		return false
 	var stretch := _added_at.basis.get_scale()
 	return pose.basis.get_scale().distance_to(stretch) <= _LARGEST_GROWTH * stretch.length()

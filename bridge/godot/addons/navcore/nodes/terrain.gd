@@ -1,6 +1,6 @@
 class_name NavcoreTerrain
 extends NavcoreNode
-## The served map's ground, as a mesh and a collider. It lies at the connection's origin.
+## The served map's terrain or level, as a mesh and a collider at the connection's origin.
 
 ## The mesh and the collider are in the scene.
 signal loaded
@@ -39,6 +39,8 @@ func _notification(what: int) -> void:
 func _fetch(map: NavcoreMap) -> void:
 	var replies := {}
 	for op: String in ["mesh", "heights"] if collision_layer else ["mesh"]:
+		if op == "heights" and map.is_level():
+			break
 		var reply := await map.request({"op": op})
 		if reply.status == "closed":
 			_has_asked = false
@@ -49,22 +51,35 @@ func _fetch(map: NavcoreMap) -> void:
 		replies.merge(reply)
 	var heights: PackedByteArray = replies.get("heights", PackedByteArray())
 	_task = WorkerThreadPool.add_task(
-		_prepare.bind(replies.glb, heights, map.description().cell_size)
+		_prepare.bind(replies.glb, heights, map.description().cell_size, map.is_level())
 	)
 
 
 ## On a worker thread, since a large map takes seconds.
-func _prepare(glb: PackedByteArray, heights: PackedByteArray, cell_size: float) -> void:
+func _prepare(glb: PackedByteArray, heights: PackedByteArray, cell_size: float, is_level: bool) -> void:
 	var state := GLTFState.new()
 	if GLTFDocument.new().append_from_buffer(glb, "", state) == OK and state.get_meshes():
 		var tool := SurfaceTool.new()
 		tool.create_from_arrays(state.get_meshes()[0].mesh.get_surface_arrays(0))
+		if is_level:
+			tool = _faceted(tool.commit_to_arrays())
 		tool.generate_normals()
 		_mesh = tool.commit()
 	# A height map's cells are a unit wide, and a collider may only be scaled evenly.
 	_heights = heights.to_float32_array()
 	for cell in _heights.size():
 		_heights[cell] /= cell_size
+
+
+## Walls meet at edges, which shared normals would round off.
+static func _faceted(arrays: Array) -> SurfaceTool:
+	var vertices: PackedVector3Array = arrays[Mesh.ARRAY_VERTEX]
+	var tool := SurfaceTool.new()
+	tool.begin(Mesh.PRIMITIVE_TRIANGLES)
+	tool.set_smooth_group(-1)
+	for index: int in arrays[Mesh.ARRAY_INDEX]:
+		tool.add_vertex(vertices[index])
+	return tool
 
 
 func _build(map: NavcoreMap) -> void:
@@ -76,14 +91,18 @@ func _build(map: NavcoreMap) -> void:
 	ground.material_override = material
 	add_child(ground)
 	if _heights:
-		add_child(_collider(map.description()))
+		_add_body(_height_map(map.description()))
+	elif collision_layer and map.is_level():
+		var holder := CollisionShape3D.new()
+		holder.shape = _mesh.create_trimesh_shape()
+		_add_body(holder)
 	global_transform = Transform3D(Basis.IDENTITY, map.axes.origin)
 	bounds = global_transform * _mesh.get_aabb()
 	_heights = PackedFloat32Array()
 	loaded.emit()
 
 
-func _collider(description: Dictionary) -> StaticBody3D:
+func _height_map(description: Dictionary) -> CollisionShape3D:
 	var cell_size: float = description.cell_size
 	var shape := HeightMapShape3D.new()
 	shape.map_depth = description.shape[0]
@@ -93,7 +112,11 @@ func _collider(description: Dictionary) -> StaticBody3D:
 	holder.shape = shape
 	holder.scale = Vector3.ONE * cell_size
 	holder.position = Vector3(shape.map_width - 1, 0, 1 - shape.map_depth) * cell_size / 2
+	return holder
+
+
+func _add_body(holder: CollisionShape3D) -> void:
 	var body := StaticBody3D.new()
 	body.collision_layer = collision_layer
 	body.add_child(holder)
-	return body
+	add_child(body)

@@ -6,7 +6,7 @@ enum State { IDLE, PLANNING, MOVING, AVOIDING, ARRIVED, BLOCKED, CROSSING, DRIVE
 
 ## One of the map's baked profiles, or empty for its first. It is read at spawning.
 @export var profile := ""
-## How far a start or a goal may be from walkable ground. 0 means one cell.
+## How far a start or a goal may be from walkable ground. 0 means a cell, or on a level a body.
 @export_range(0, 100, 0.1, "or_greater", "suffix:m") var snap := 0.0
 
 @export_group("Traits")

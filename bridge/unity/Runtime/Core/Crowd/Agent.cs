@@ -62,7 +62,7 @@ namespace Navcore
 
         /// <summary>Metres. It is 0 with no goal, and infinite while it waits for a route or has none.</summary>
         public float RemainingDistance =>
-            isStopped && order == Order.Go && float.IsInfinity(remaining) ? (Destination - latest).FlatLength : remaining;
+            isStopped && order == Order.Go && float.IsInfinity(remaining) ? Span(Destination - latest) : remaining;
 
         /// <summary>What is left of its route. It is empty unless it <see cref="ReportsRoute"/>.</summary>
         public IReadOnlyList<Point> Route => route ?? (IReadOnlyList<Point>)Array.Empty<Point>();
@@ -121,15 +121,18 @@ namespace Navcore
         internal void Go(Point goal, float urgency, object group)
         {
             // Games set a goal each frame. If it only creeps, the agent carries on and nothing is pending.
-            float shift = (goal - Destination).FlatLength;
+            float shift = Span(goal - Destination);
             bool carriesOn = State == AgentState.Arrived
-                ? quarry == null && shift <= radius && (latest - arrivedAt).FlatLength <= radius
+                ? quarry == null && shift <= radius && Span(latest - arrivedAt) <= radius
                 : order == Order.Go && shift <= Math.Max(radius, (goal - latest).FlatLength / 10);
             if (!carriesOn) Give(Order.Go);
             else if (shift > 0 || urgency != this.urgency || group != this.group)
                 (order, Unsent) = (Order.Go, Unsent | Change.Order);
             (Destination, this.urgency, this.group) = (goal, urgency, group);
         }
+
+        // On terrain a y says nothing, but on a level it may be another storey.
+        float Span(Point way) => way.Y != 0 && IsOnLevel ? way.Length : way.FlatLength;
 
         void Pursue(Order wanted, Agent other, float distance)
         {

@@ -34,6 +34,8 @@ namespace Navcore
 
         internal World World { get; set; }
 
+        private protected bool IsOnLevel => World != null && World.Client.Map.IsLevel;
+
         /// <summary>What can be sent now. The rest waits for the id that adding brings.</summary>
         internal Change Sendable =>
             IsRemoved ? (Id == NoId ? Change.None : Change.Remove)

@@ -20,7 +20,7 @@ namespace Navcore
             set
             {
                 // The server moves things only in the plane, so a gate that rises is added anew.
-                bool hasRisen = value.HasHeight && Math.Abs(value.Centre.Y - added.Centre.Y) > GreatestRise;
+                bool hasRisen = Math.Abs(value.Centre.Y - added.Centre.Y) > GreatestRise && (value.HasHeight || IsOnLevel);
                 bool hasMoved = !value.Centre.Equals(shape.Centre) || !value.Yaw.Equals(shape.Yaw);
                 bool hasJumped = (value.Centre - shape.Centre).FlatLength > LongestGlide;
                 if (!value.Checked().IsSameBody(added) || hasMoved && (hasRisen || hasJumped))

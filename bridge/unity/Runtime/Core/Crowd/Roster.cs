@@ -39,7 +39,7 @@ namespace Navcore
             if (!ids.IsNil) rows.Clear();
             for (int row = 0; row < ids.Count / 8; row++) rows.Add(Find(ids, row));
             for (int row = 0; row < rows.Count; row++)
-                rows[row]?.TakeFrame(axes.ReadSingle(positions, row), Axes.Unshifted.ReadSingle(velocities, row),
+                rows[row]?.TakeFrame(axes.ReadSingle(positions, row), axes.ForVelocities.ReadSingle(velocities, row),
                     (AgentState)states.ByteAt(row), remaining.FloatAt(row));
             TakeRoutes(frame["route_counts"], frame["route_points"]);
 
