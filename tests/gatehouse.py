@@ -18,6 +18,7 @@ def write_gatehouse(folder):
         {
             "classname": "func_door",
             "targetname": "gate",
+            "angle": "-2",
             "boxes": [Box((156, 32, 0), (164, 128, 88))],
         },
         {

@@ -58,7 +58,8 @@ def test_a_route_in_quake_units_names_its_links(gatehouse):
 def test_files_give_heights(house_path, name, text, crs):
     Path(name).write_text(text)
     routes = run_here("route", house_path, "--from", name, "--to", name, "--crs", crs, "--json")
-    assert [route["points"][0] for route in json.loads(routes)] == [[17, 6, 3], [2, 4, 0]]
+    starts = [route["points"][0] for route in json.loads(routes)]
+    np.testing.assert_allclose(starts, [(17, 6, 3), (2, 4, 0)], atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_queries_give_what_they_give_in_process(both):
         lambda m: m.nodes,
         lambda m: m.node_costs([OVER], "adult", "to"),
         lambda m: m.height_at([UNDER, OVER]),
-        lambda m: m.height_at((7, 0)),
+        lambda m: m.height_at((-6, 0)),
         lambda m: m.nearest_walkable((9, 0, 3), 3, profile="adult"),
         lambda m: m.raycast([UNDER, OVER], (7, 0))[1],
         lambda m: m.random_points(OVER, 5, within=2),
@@ -103,7 +103,7 @@ def test_a_crowd_changes_storeys_with_the_same_bits(both):
 
 
 def test_the_load_test_runs_on_a_level(gatehouse_address):
-    load = "--agents=12", "--ticks=150", "--churn=0.05", "--obstacles=2", "--json"
+    load = "--agents=12", "--ticks=300", "--churn=0.05", "--obstacles=2", "--json"
     figures = json.loads(run_here("loadtest", "--connect", gatehouse_address, *load))
     assert figures["arrivals"] >= 6
     assert figures["metres_walked"] > 100

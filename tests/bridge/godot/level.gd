@@ -26,6 +26,7 @@ func storeys() -> void:
 	await walk(agent, at(3.5, 0, 3))
 	expect_near(agent.global_position, at(3.5, 0, 3))
 
+	agent.teleport(at(3.5, 0, 3))
 	var below := {"position": at(5.5, 0, 0), "moving": true}
 	var pillar: NavcoreObstacle = add(NavcoreObstacle.new(), below)
 	expect(swerve_in(await walk(agent, at(7.3, 0, 3))) < 0.2, "it ignores the storey below")

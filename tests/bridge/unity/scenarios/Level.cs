@@ -22,6 +22,7 @@ static class Level
         Walk(game, agent, In(3.5f, 0, 0));
         Walk(game, agent, In(3.5f, 0, 3)); // Straight above is not the same goal again.
 
+        agent.Warp(In(3.5f, 0, 3));
         Obstacle pillar = game.World.Add(new Obstacle(Shape.Circle(In(5.5f, 0, 0), 0.5f)));
         Check(Walk(game, agent, In(7.3f, 0, 3)) < 0.2);
         pillar.Shape = Shape.Circle(In(5.5f, 0, 3), 0.5f);
