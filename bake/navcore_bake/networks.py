@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -45,9 +45,13 @@ def repeatable(seed: int) -> Iterator[None]:
 
 
 def to_onnx(
-    network: nn.Module, examples: Mapping[str, Tensor], identity: Mapping[str, str]
+    network: nn.Module, examples: Mapping[str, Tensor], identity: Mapping[str, str], any_width: Collection[str] = ()
 ) -> bytes:
-    """With `identity` in its metadata. The first axis of each input may have any length."""
+    """With `identity` in its metadata. The first axis of each input may have any length.
+
+    So may the second axis of those in `any_width`.
+    """
+    free = [range(1 + (name in any_width)) for name in examples]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -55,7 +59,7 @@ def to_onnx(
             tuple(examples.values()),
             input_names=list(examples),
             output_names=["values"],
-            dynamic_shapes=tuple({0: torch.export.Dim.DYNAMIC} for _ in examples),
+            dynamic_shapes=tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free),
             opset_version=18,
             dynamo=True,
             verbose=False,

@@ -45,6 +45,7 @@ class Model:
         self.info, self.device, self.size = info, device, len(onnx)
         self.width = table.shape[0 if info.dense else 1]
         self._onnx, self._table = onnx, table
+        self._resident = {"table": table} if info.dense else {}
         self._identity = {**info.identity, "profile": profile, "features": FEATURE_VERSION}
         self._sessions: dict[tuple[int, str], Session] = {}
         self._opening = threading.Lock()
@@ -72,15 +73,9 @@ class Model:
         ]
 
     def infer(self, keys: Ints, columns: slice) -> Floats32:
-        inputs: dict[str, NDArray[Any]] = {
-            "ends": self._table[keys >> 1].astype(np.float32),
-            "backward": (keys & 1).astype(np.float32),
-        }
-        if self.info.dense:
-            inputs["cells"] = np.arange(columns.start, columns.stop, dtype=np.int64)
         provider = self.device.provider
         try:
-            values = self._session(provider).run(inputs)
+            values = self._values(provider, keys, columns)
         except MapError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
@@ -98,6 +93,15 @@ class Model:
         if (os.getpid(), self.device.provider) not in self._sessions:
             self.infer(np.zeros(1, np.int64), slice(0, 1 if self.info.dense else self.width))
 
+    def _values(self, provider: str, keys: Ints, columns: slice) -> NDArray[Any]:
+        inputs: dict[str, NDArray[Any]] = {
+            "ends": self._table[keys >> 1].astype(np.float32),
+            "backward": (keys & 1).astype(np.float32),
+        }
+        if self.info.dense:
+            inputs["cells"] = np.arange(columns.start, columns.stop, dtype=np.int64)
+        return self._session(provider).run(inputs)
+
     def _session(self, provider: str) -> Session:
         key = os.getpid(), provider  # A session does not survive a fork.
         if key not in self._sessions:
@@ -106,7 +110,7 @@ class Model:
         return self._sessions[key]
 
     def _open(self, provider: str) -> Session:
-        session = Session(self._onnx, provider, {"table": self._table} if self.info.dense else {})
+        session = Session(self._onnx, provider, self._resident)
         for field, expected in self._identity.items():
             if session.metadata.get(field) != expected:
                 raise MapError(

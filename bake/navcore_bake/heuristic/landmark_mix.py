@@ -85,13 +85,14 @@ def train(
             guesses = mixed(weights, falls_to(potentials, lessons, fields, chosen))
             guesses = guesses.view(_FIELDS, _SAMPLES, 9) * (quantum / typical_arc)
             optimiser.zero_grad()
-            _loss(guesses, costs[fields[:, None], chosen], arcs[fields[:, None], chosen]).backward()
+            rows = fields[:, None], chosen
+            search_loss(guesses, costs[rows], arcs[rows]).backward()
             optimiser.step()
             schedule.step()
     return network.eval()
 
 
-def _loss(guesses: Tensor, costs: Tensor, arcs: Tensor) -> Tensor:
+def search_loss(guesses: Tensor, costs: Tensor, arcs: Tensor) -> Tensor:
     """A search is led by the differences along arcs, so these count for more than the values."""
     seeming = (arcs + guesses[..., 1:] - guesses[..., :1]).clamp(max=30)
     regrets = (arcs + costs[..., 1:] - costs[..., :1]).clamp(0, 3)

@@ -1,0 +1,68 @@
+"""The study's heuristics. A model's is inferred for all nodes at once, in a batch for each goal."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats32, Ints
+from navcore.inference.device import CPU, Device, Session
+from navcore.inference.portable import PortableModel
+from navcore.search.learned import Learned
+from navcore.search.protocols import Heuristic
+from navcore_bake.level_study.features import contexts, features
+from navcore_bake.level_study.levels import Level
+from navcore_bake.level_study.searching import Euclidean, Tighter
+from navcore_bake.portable.fitting import untuned_info
+
+
+class Guide(NamedTuple):
+    """A heuristic for some goals on one level."""
+
+    heuristic: Heuristic
+    seconds: float = 0.0  # of CPU time, to infer for one goal
+
+
+def euclidean(level: Level) -> Guide:
+    return Guide(Euclidean(level.graph.points, np.zeros(1, np.int64)))
+
+
+def landmarks(level: Level, or_euclidean: bool = False) -> Guide:
+    """Their bound, or else the larger of that and the straight line: all that a network is told."""
+    line = Euclidean(level.graph.points, np.zeros(1, np.int64))
+    return Guide(Tighter(level.ground.potentials, level.ground.quantum, line, or_euclidean))
+
+
+def corrected(level: Level, goals: Ints, onnx: bytes) -> Guide:
+    """The straight line, times a model's factor."""
+    graph, nodes = level.graph, level.ground.nodes
+    session, context = Session(onnx, CPU, {}), contexts(graph)
+
+    def infer(goal: Ints) -> Floats32:
+        pairs = features(graph.points, context, nodes, goal.repeat(len(nodes)))
+        return np.asarray(session.run({"features": pairs}) * pairs[:, 0])
+
+    return _tabled(level, goals, infer)
+
+
+def portable(level: Level, goals: Ints, onnx: bytes) -> Guide:
+    ground = level.ground
+    model = PortableModel(
+        onnx, ground.potentials, ground.points, ground.quantum, untuned_info(ground), Device("cpu")
+    )
+    model.warm_up()
+    return _tabled(level, goals, lambda goal: model.infer(model.keys(goal), slice(0, model.width)))
+
+
+def perfect(level: Level, goals: Ints) -> Guide:
+    """The true costs, by a whole Dijkstra from the goal."""
+    return _tabled(level, goals, lambda goal: level.graph.costs_from(goal).astype(np.float32))
+
+
+def _tabled(level: Level, goals: Ints, infer: Callable[[Ints], Floats32]) -> Guide:
+    targets, began = np.unique(goals), time.thread_time()
+    rows = np.vstack([infer(target) for target in targets[:, None]])
+    seconds, table = (time.thread_time() - began) / len(targets), level.ground.potentials
+    scratch = np.zeros(2, np.int64), np.zeros_like(table[:1])
+    return Guide(Learned(2 * targets, rows, True, False, table, 1.0, 1.0, *scratch), seconds)

@@ -1,0 +1,1 @@
+"""The model that is trained on some maps, and attached to others."""

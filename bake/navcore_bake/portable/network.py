@@ -1,0 +1,82 @@
+"""The portable network, in torch. docs/map-format.md describes its inputs.
+
+It sees only ratios of summaries over the landmarks, so neither a map's size and unit of cost nor
+the number of its landmarks is built into it. Costs and positions are all in quanta.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from navcore.inference.portable import IDENTITY
+from navcore_bake.landmarks import MOST_QUANTA
+from navcore_bake.networks import to_onnx
+
+_FEATURES, _WIDTH = 10, 32
+_SHARPNESS = 12  # A bound that is short of the best by one part in this counts e times less.
+_MOST_LOG = 1.0  # of a correction, up or down
+
+
+class Portable(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(_FEATURES, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.SiLU()
+        )
+        self.last = nn.Linear(_WIDTH, 1)
+        with torch.no_grad():
+            self.last.weight *= 0.1
+            self.last.bias.zero_()
+
+    def forward(
+        self,
+        ends: Tensor,
+        end_points: Tensor,
+        cells: Tensor,
+        cell_points: Tensor,
+        backward: Tensor,
+        trust: Tensor,
+    ) -> Tensor:
+        """(targets, cells) estimates."""
+        offsets = cell_points.T[None] - end_points[..., None]
+        bound, guess = self.estimate(ends, cells.T[None], offsets, backward)
+        return bound + trust[:, None] * (guess - bound)
+
+    def estimate(
+        self, ends: Tensor, cells: Tensor, offsets: Tensor, backward: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The landmarks' bound and the network's guess, each (targets, cells).
+
+        `cells` is (targets or 1, landmarks, cells), and `offsets` is (targets, 3, cells).
+        """
+        is_backward, ends = backward[:, None] > 0, ends[..., None]
+        sign = 1 - 2 * backward[:, None]
+        falls = (cells - ends) * sign[..., None]
+        pairs = falls.unflatten(1, (-1, 2))
+        to_landmarks, from_landmarks = pairs.amax(1).unbind(1)
+        beyond = torch.where(is_backward, from_landmarks, to_landmarks)
+        behind = torch.where(is_backward, to_landmarks, from_landmarks)
+        largest = torch.maximum(beyond, behind)
+        bound = (largest - 1).clamp(min=0)  # Less one, for the rounding of the table.
+        # The cost by way of a landmark, which bounds it from above if costs are alike both ways.
+        lows, highs = (cells + ends).unflatten(1, (-1, 2)).unbind(2)
+        detour = torch.minimum(lows.amin(1), 2 * MOST_QUANTA - highs.amax(1)).clamp(min=1)
+        straight = offsets.square().sum(1).sqrt()
+        base = torch.maximum(bound, torch.minimum(straight, detour)).clamp(min=1)
+        agreement = (falls * (_SHARPNESS / largest.clamp(min=1))[:, None] - _SHARPNESS).exp().mean(1)
+        lengths = beyond, behind, largest, -falls.amin(1), straight, offsets[:, 2] * sign
+        features = [
+            *((length / base).clamp(-4, 4) for length in lengths),
+            (falls.mean(1) / base).clamp(-4, 4),
+            (agreement + 1e-3).log() / 2 + 1,
+            (detour / base).log(),
+            (base * (4 / MOST_QUANTA) + 1e-3).log(),
+        ]
+        log = self.last(self.layers(torch.stack(features, 2)))[..., 0] / 4
+        return bound, base * log.clamp(-_MOST_LOG, _MOST_LOG).exp()
+
+
+def portable_onnx(network: Portable) -> bytes:
+    shapes = {"ends": (2, 16), "end_points": (2, 3), "cells": (5, 16), "cell_points": (5, 3)}
+    examples = {name: torch.zeros(shape) for name, shape in shapes.items()}
+    examples |= {"backward": torch.zeros(2), "trust": torch.zeros(2)}
+    return to_onnx(network, examples, IDENTITY, any_width=("ends", "cells"))
