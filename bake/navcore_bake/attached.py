@@ -1,4 +1,4 @@
-"""Models that `navcore train` adds to a finished map, and that a later bake keeps."""
+"""Models that `navcore train` or `navcore attach` adds to a finished map, and that a later bake keeps."""
 
 import hashlib
 import os
@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock
 
 from navcore.planning.layer import Layer
 from navcore.storage import manifest
@@ -19,8 +20,6 @@ _PREFIX = "attached/"
 
 def attach(path: Path, profile: str, model: str, info: ModelInfo, parts: Parts) -> None:
     """Rewrite a map with this model, in place of any of that name."""
-    from filelock import FileLock  # It comes with the `train` extra.
-
     # Two trainings side by side end together, and each must see the other's model.
     name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
     with FileLock(Path(tempfile.gettempdir(), f"navcore-{name}.lock")), replacing(path) as writer:

@@ -45,7 +45,10 @@ def repeatable(seed: int) -> Iterator[None]:
 
 
 def to_onnx(
-    network: nn.Module, examples: Mapping[str, Tensor], identity: Mapping[str, str], any_width: Collection[str] = ()
+    network: nn.Module,
+    examples: Mapping[str, Tensor],
+    identity: Mapping[str, str],
+    any_width: Collection[str] = (),
 ) -> bytes:
     """With `identity` in its metadata. The first axis of each input may have any length.
 

@@ -22,7 +22,7 @@ _samples_option = click.option(
     type=click.IntRange(1, 10**12),
     default=Training().samples,
     metavar="N",
-    help=f"How many pairs mlp-cost or mlp-factor trains on.  [default: {Training().samples}]",
+    help=f"How many pairs a dense model trains on.  [default: {Training().samples}]",
 )
 
 

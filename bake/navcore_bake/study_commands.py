@@ -1,4 +1,4 @@
-"""`navcore dataset`, `navcore train` and `navcore evaluate`."""
+"""`navcore dataset`, `navcore train`, `navcore attach` and `navcore evaluate`."""
 
 import statistics
 from pathlib import Path
@@ -10,7 +10,7 @@ import navcore
 from navcore.cli.options import device_option
 from navcore.cli.progress import progress_bar
 from navcore_bake import options
-from navcore_bake.learning import MLPS, Training
+from navcore_bake.learning import MLPS, PORTABLE, Training
 
 if TYPE_CHECKING:
     from navcore.planning.layer import Layer
@@ -57,17 +57,57 @@ def dataset(
     "--data",
     "folder",
     metavar="DIR",
-    required=True,
     type=click.Path(path_type=Path),
-    help="From `navcore dataset`. Unfinished training is kept there, and taken up again.",
+    help="For the MLPs, from `navcore dataset`. Unfinished training is kept there, and taken up again.",
 )
-@click.option("--model", type=click.Choice(MLPS), required=True)
+@click.option("--model", type=click.Choice([*MLPS, PORTABLE]), required=True)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE.onnx",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="For the portable model, the file to write.",
+)
+@click.option(
+    "--profile", metavar="NAME", help="For the portable model.  [default: all of each map's]"
+)
 @options.training_options
 def train(
-    maps: tuple[Path, ...], folder: Path, model: str, samples: int, seed: int, device: str
+    maps: tuple[Path, ...],
+    folder: Path | None,
+    model: str,
+    output: Path | None,
+    profile: str | None,
+    samples: int,
+    seed: int,
+    device: str,
 ) -> None:
-    """Train one network on a dataset, and add it to its maps."""
-    from navcore_bake.attached import attach
+    """Train an MLP on a dataset and add it to its maps, or train a portable model for others."""
+    settings = Training(samples, seed, device)
+    if model == PORTABLE:
+        if output is None or folder is not None:
+            raise click.UsageError("--model portable needs -o FILE.onnx, and takes no --data")
+        _train_portable(maps, profile, output, settings)
+    elif folder is None or output is not None or profile is not None:
+        raise click.UsageError(f"--model {model} needs --data, and takes neither -o nor --profile")
+    else:
+        _train_mlp(maps, folder, model, settings)
+
+
+def _train_portable(
+    maps: tuple[Path, ...], profile: str | None, output: Path, settings: Training
+) -> None:
+    from navcore_bake.portable.files import write_portable
+
+    with progress_bar() as report:
+        write_portable(maps, profile, output, settings, report)
+    if settings.device == "cuda":
+        click.echo(f"{PORTABLE} is small, so it trained on the CPU")
+    click.echo(f"wrote {output}; `navcore attach` adds it to any map")
+
+
+def _train_mlp(maps: tuple[Path, ...], folder: Path, model: str, settings: Training) -> None:
+    from navcore_bake import attached
     from navcore_bake.extras import require_training
     from navcore_bake.paper.dataset import Dataset, ground_key
 
@@ -86,10 +126,10 @@ def train(
     from navcore_bake.paper import stage, training
 
     with progress_bar() as report:
-        trained = training.train(data, model, Training(samples, seed, device), report)
+        trained = training.train(data, model, settings, report)
         parts = stage.parts_by_map(data, model, trained)
         for path in maps:  # Checked again, since it may have been baked anew meanwhile.
-            attach(path, profile, model, *parts[id_of(path)])
+            attached.attach(path, profile, model, *parts[id_of(path)])
     scale = float(trained.network.scale)
     click.echo(f"{model}: {trained.samples:,} samples; the output is {scale:,.6g} times a sigmoid")
     click.echo("mean error on the test split, and that of the map's best constant factor:")
@@ -98,6 +138,24 @@ def train(
     names = [*(entry.name for entry in data.index.maps), "all"]
     for name, error, constant in zip(names, errors, constants, strict=True):
         click.echo(f"{error:8.2%}{constant:8.2%}  {name}")
+
+
+@click.command()
+@click.argument("path", metavar="MAP.nav", type=click.Path(path_type=Path))
+@click.argument("file", metavar="FILE.onnx", type=click.Path(path_type=Path))
+@click.option("--profile", metavar="NAME", help="A baked profile.  [default: all]")
+def attach(path: Path, file: Path, profile: str | None) -> None:
+    """Add a portable model, which was trained on other maps, to a map."""
+    from navcore_bake.portable.files import attach_portable
+
+    with progress_bar() as report:
+        fitted = attach_portable(path, file, profile, report)
+    for name, info in fitted.items():
+        click.echo(
+            f"{name}: model {PORTABLE}: {info.error:.1%} mean error, weight {info.weight:g}, "
+            f"trust {info.trust:g}"
+            + ("" if info.trust else ", since the landmarks alone do better")
+        )
 
 
 @click.command()

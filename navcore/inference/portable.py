@@ -13,10 +13,15 @@ from navcore.storage.manifest import ModelInfo
 # What its metadata has in place of a map and a profile. Raise the version when the inputs or the
 # output of the ONNX graph change their meaning.
 IDENTITY = {"format": "navcore-portable-model", "features": "1"}
+OPEN_RATE = "open_rate.npy"  # The map's cost of a metre where nothing is in the way
+
+
+def is_portable(info: ModelInfo) -> bool:
+    return info.dense and info.identity.get("format") == IDENTITY["format"]
 
 
 class PortableModel(Model):
-    """It takes a map's potentials and (nodes, 3) points, and counts in the map's quanta."""
+    """`points` are the nodes' x, y and z, times the open rate."""
 
     def __init__(
         self,
@@ -27,10 +32,9 @@ class PortableModel(Model):
         info: ModelInfo,
         device: Device,
     ) -> None:
-        assert info.open_rate is not None
         super().__init__(onnx, potentials, info, "", device)
         self._identity, self._resident = IDENTITY, {}
-        self._points, self._quantum = points * np.float32(info.open_rate / quantum), quantum
+        self._points, self._quantum = points / np.float32(quantum), quantum
 
     def _values(self, provider: str, keys: Ints, columns: slice) -> NDArray[Any]:
         inputs = {

@@ -12,6 +12,7 @@ from navcore.errors import MapError
 from navcore.inference.batches import Cache
 from navcore.inference.device import Device
 from navcore.inference.model import Model, coordinates
+from navcore.inference.portable import OPEN_RATE, PortableModel, is_portable
 from navcore.planning.fixtures import Fixtures
 from navcore.planning.lines import Shaper
 from navcore.planning.links import Link, directions_of
@@ -251,13 +252,19 @@ class Layer(ABC):
         name = next(iter(self.info.models)) if name is None else name
         info = self.info.models[checks.choice(name, self.info.models, f"{profile} model")]
         if (profile, name) not in self.shared.models:
-            onnx = members.read(model_member(profile, name, "model.onnx"))
+            onnx = bytes(members.read(model_member(profile, name, "model.onnx")))
+            device, quantum = self.shared.device, self.info.graph.quantum
             table = (
                 coordinates(self.shared.space, np.arange(self.cells), info.map_id)
                 if info.dense
                 else self.potentials
             )
-            model = Model(bytes(onnx), table, info, profile, self.shared.device)
+            if is_portable(info):
+                rate = members.array(model_member(profile, name, OPEN_RATE), np.float32, (1,))
+                points = table[:, 1:] * rate
+                model: Model = PortableModel(onnx, self.potentials, points, quantum, info, device)
+            else:
+                model = Model(onnx, table, info, profile, device)
             self.shared.models.setdefault((profile, name), model)
         return self.shared.models[profile, name]
 

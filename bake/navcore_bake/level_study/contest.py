@@ -38,7 +38,9 @@ class Contest:
 
     def guides(self, make: Callable[[Level, Ints], Guide]) -> list[Guide]:
         """One for each level, from the level and its goals."""
-        return [make(level, ends[1]) for level, ends in zip(self.levels, self._queries, strict=True)]
+        return [
+            make(level, ends[1]) for level, ends in zip(self.levels, self._queries, strict=True)
+        ]
 
     def run(
         self, guides: list[Guide], weight: float = 1.0, leaning: bool = False, reopen: bool = False

@@ -12,7 +12,7 @@ from navcore.inference.portable import PortableModel
 from navcore.search.learned import Learned
 from navcore.search.protocols import Heuristic
 from navcore_bake.level_study.features import contexts, features
-from navcore_bake.level_study.levels import Level
+from navcore_bake.level_study.levels import LANDMARKS, Level
 from navcore_bake.level_study.searching import Euclidean, Tighter
 from navcore_bake.portable.fitting import untuned_info
 
@@ -48,9 +48,8 @@ def corrected(level: Level, goals: Ints, onnx: bytes) -> Guide:
 
 def portable(level: Level, goals: Ints, onnx: bytes) -> Guide:
     ground = level.ground
-    model = PortableModel(
-        onnx, ground.potentials, ground.points, ground.quantum, untuned_info(ground), Device("cpu")
-    )
+    info, points = untuned_info(LANDMARKS), ground.points * np.float32(ground.open_rate())
+    model = PortableModel(onnx, ground.potentials, points, ground.quantum, info, Device("cpu"))
     model.warm_up()
     return _tabled(level, goals, lambda goal: model.infer(model.keys(goal), slice(0, model.width)))
 

@@ -15,7 +15,7 @@ from navcore_bake.landmarks import MOST_QUANTA, potentials
 from navcore_bake.level.bsp import read_bsp
 from navcore_bake.level_study.centroids import FloorGraph, floor_graph
 from navcore_bake.level_study.searching import arc_lists
-from navcore_bake.portable.lessons import Ground
+from navcore_bake.portable.ground import Ground
 
 LANDMARKS = 16
 
@@ -43,7 +43,9 @@ def read_levels(folder: Path) -> list[Level]:
         if not any(np.array_equal(graph.points, other.graph.points) for other in levels):
             levels.append(level_of(path.stem, graph))
     if len(levels) < 3:
-        raise InputError(f"the study needs three different .bsp maps, and {folder} has {len(levels)}")
+        raise InputError(
+            f"the study needs three different .bsp maps, and {folder} has {len(levels)}"
+        )
     return levels
 
 

@@ -43,7 +43,9 @@ def run_study(folder: Path, out: Path, budget: Budget, say: Callable[[str], None
     say("searching")
     weight = _tuned_weight(Contest(parts.validation, budget.queries, random), models["portable"])
     unseen = _compare(Contest(parts.unseen, budget.queries, random), models, weight)
-    seen = _compare(Contest(parts.training + parts.validation, budget.queries, random), models, weight)
+    seen = _compare(
+        Contest(parts.training + parts.validation, budget.queries, random), models, weight
+    )
     sections = {
         "Unseen maps": tables.results(unseen),
         "Training and validation maps": tables.results(seen),

@@ -1,61 +1,24 @@
 """What the portable model learns from, on any graph: costs at sample nodes and their neighbours."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from navcore.arrays import Floats, Floats32, Halves, Ints
+from navcore.arrays import Floats, Ints
 from navcore.jit import kernel
 from navcore.search.protocols import Arcs, Graph
 from navcore_bake.heuristic.lessons import Lessons
-from navcore_bake.landmarks import Field
+from navcore_bake.portable.ground import Ground
 
 _MOST_FIELDS, _LEAST_FIELDS, _FIELD_NODES = 256, 16, 40_000_000
 _SAMPLES, _NEIGHBOURS = 96, 8
-_RATE_FIELDS, _RATE_NODES = 8, 24
 _MOST_ARCS = 64  # of one node, that are looked at
 _DEAREST = 1e18  # Costs over cliffs must not overflow single precision.
-
-
-class Ground(NamedTuple):
-    """As much of a map as training needs."""
-
-    potentials: Halves
-    points: Floats32  # (nodes, 3)
-    quantum: float
-    typical_arc: float
-    nodes: Ints  # those that can be stood on
-    field: Field
-    graphs: tuple[Graph, Graph]  # forwards and backwards
-    arcs: Arcs
-
-
-def open_rate(ground: Ground) -> float:
-    """What a unit of distance costs where nothing is in the way.
-
-    It is not the least rate of any arc, which one teleporter would make zero.
-    """
-    rates = [np.empty(0)]
-    for node in _some_nodes(ground, _RATE_FIELDS, np.random.default_rng(0)):
-        costs = ground.field(node, False)
-        distances = np.linalg.norm(ground.points - ground.points[node], axis=1)
-        reached = np.flatnonzero(np.isfinite(costs) & (distances > 0))
-        near = reached[np.argsort(distances[reached], kind="stable")[:_RATE_NODES]]
-        rates.append(costs[near] / distances[near])
-    found = np.concatenate(rates)
-    return float(np.percentile(found, 10)) if len(found) else 0.0
-
-
-def _some_nodes(ground: Ground, count: int, random: np.random.Generator) -> Ints:
-    """(count, 1)"""
-    return random.choice(ground.nodes, (count if len(ground.nodes) else 0, 1))
 
 
 def lessons_on(ground: Ground, seed: int) -> Lessons:
     random = np.random.default_rng(seed)
     count = min(max(_FIELD_NODES // len(ground.potentials), _LEAST_FIELDS), _MOST_FIELDS)
     rows = []
-    for number, target in enumerate(_some_nodes(ground, count, random)):
+    for number, target in enumerate(ground.some_nodes(count, random)):
         backward = number % 2 == 1
         field = ground.field(target, not backward)
         reached = np.flatnonzero(np.isfinite(field) & (field > 0))
@@ -71,7 +34,10 @@ def _round_about(
     ground: Ground, backward: bool, field: Floats, nodes: Ints
 ) -> tuple[np.ndarray, ...]:
     """As `Lessons` has them: each node with its best few neighbours, their costs, and the arcs."""
-    heads, arcs = np.repeat(nodes[:, None], _MOST_ARCS, 1), np.full((len(nodes), _MOST_ARCS), np.inf)
+    heads, arcs = (
+        np.repeat(nodes[:, None], _MOST_ARCS, 1),
+        np.full((len(nodes), _MOST_ARCS), np.inf),
+    )
     _list_all(ground.graphs[backward], ground.arcs, nodes, heads, arcs)
     best = np.argsort(arcs + field[heads], axis=1, kind="stable")[:, :_NEIGHBOURS]
     heads, arcs = np.take_along_axis(heads, best, 1), np.take_along_axis(arcs, best, 1)

@@ -4,6 +4,8 @@ It sees only ratios of summaries over the landmarks, so neither a map's size and
 the number of its landmarks is built into it. Costs and positions are all in quanta.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -11,7 +13,7 @@ from navcore.inference.portable import IDENTITY
 from navcore_bake.landmarks import MOST_QUANTA
 from navcore_bake.networks import to_onnx
 
-_FEATURES, _WIDTH = 10, 32
+_FEATURES, _WIDTH = 8, 32
 _SHARPNESS = 12  # A bound that is short of the best by one part in this counts e times less.
 _MOST_LOG = 1.0  # of a correction, up or down
 
@@ -37,8 +39,8 @@ class Portable(nn.Module):
         trust: Tensor,
     ) -> Tensor:
         """(targets, cells) estimates."""
-        offsets = cell_points.T[None] - end_points[..., None]
-        bound, guess = self.estimate(ends, cells.T[None], offsets, backward)
+        offsets = cell_points - end_points[:, None]
+        bound, guess = self.estimate(ends, cells[None], offsets, backward)
         return bound + trust[:, None] * (guess - bound)
 
     def estimate(
@@ -46,27 +48,25 @@ class Portable(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The landmarks' bound and the network's guess, each (targets, cells).
 
-        `cells` is (targets or 1, landmarks, cells), and `offsets` is (targets, 3, cells).
+        `cells` is (targets or 1, cells, landmarks), and `offsets` is (targets, cells, 3). Passes
+        over the landmarks take most of the time, so there are few.
         """
-        is_backward, ends = backward[:, None] > 0, ends[..., None]
-        sign = 1 - 2 * backward[:, None]
-        falls = (cells - ends) * sign[..., None]
-        pairs = falls.unflatten(1, (-1, 2))
-        to_landmarks, from_landmarks = pairs.amax(1).unbind(1)
-        beyond = torch.where(is_backward, from_landmarks, to_landmarks)
-        behind = torch.where(is_backward, to_landmarks, from_landmarks)
-        largest = torch.maximum(beyond, behind)
-        bound = (largest - 1).clamp(min=0)  # Less one, for the rounding of the table.
+        sign, ends = 1 - 2 * backward[:, None], ends[:, None]
+        falls = cells - ends
+        highest, lowest = falls.amax(2), falls.amin(2)
+        onward = torch.where(sign > 0, highest, -lowest)
+        bound = (onward - 1).clamp(min=0)  # Less one, for the rounding of the table.
+        # How many landmarks give nearly that bound.
+        sharpness = sign * _SHARPNESS / onward.clamp(min=1)
+        agreement = (falls * sharpness[..., None]).exp().mean(2) * math.exp(-_SHARPNESS)
         # The cost by way of a landmark, which bounds it from above if costs are alike both ways.
-        lows, highs = (cells + ends).unflatten(1, (-1, 2)).unbind(2)
-        detour = torch.minimum(lows.amin(1), 2 * MOST_QUANTA - highs.amax(1)).clamp(min=1)
-        straight = offsets.square().sum(1).sqrt()
+        odd = torch.arange(ends.shape[2]) % 2.0
+        detour = (cells + (ends - 2 * MOST_QUANTA * odd)).abs().amin(2).clamp(min=1)
+        straight = offsets.square().sum(2).sqrt()
         base = torch.maximum(bound, torch.minimum(straight, detour)).clamp(min=1)
-        agreement = (falls * (_SHARPNESS / largest.clamp(min=1))[:, None] - _SHARPNESS).exp().mean(1)
-        lengths = beyond, behind, largest, -falls.amin(1), straight, offsets[:, 2] * sign
+        lengths = onward, highest - lowest - onward, straight, offsets[..., 2] * sign
         features = [
-            *((length / base).clamp(-4, 4) for length in lengths),
-            (falls.mean(1) / base).clamp(-4, 4),
+            *((length / base).clamp(-4, 4) for length in (*lengths, falls.mean(2) * sign)),
             (agreement + 1e-3).log() / 2 + 1,
             (detour / base).log(),
             (base * (4 / MOST_QUANTA) + 1e-3).log(),

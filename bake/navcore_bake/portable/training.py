@@ -13,7 +13,8 @@ from navcore_bake.heuristic.landmark_mix import search_loss
 from navcore_bake.heuristic.lessons import Lessons
 from navcore_bake.learning import Training
 from navcore_bake.networks import repeatable
-from navcore_bake.portable.lessons import Ground, lessons_on, open_rate
+from navcore_bake.portable.ground import Ground
+from navcore_bake.portable.lessons import lessons_on
 from navcore_bake.portable.network import Portable
 
 _BATCH, _LEARNING_RATE, _FEWEST_STEPS = 512, 1e-2, 20
@@ -31,7 +32,7 @@ def train_portable(grounds: Sequence[Ground], training: Training, report: Report
     courses = []
     for number, ground in enumerate(grounds):
         report("training data", 0.3 * number / len(grounds))
-        courses.append(_Course(ground, lessons_on(ground, training.seed), open_rate(ground)))
+        courses.append(_Course(ground, lessons_on(ground, training.seed), ground.open_rate()))
     courses = [course for course in courses if len(course.lessons.targets)]
     if not courses:
         raise InputError("these maps have no paths to learn from")
@@ -61,12 +62,14 @@ def _loss_on(network: Portable, course: _Course, random: np.random.Generator) ->
     offsets = (ground.points[cells] - ground.points[targets, None]) * (rate / ground.quantum)
     inputs = (
         ground.potentials[targets][:, columns],
-        ground.potentials[cells][..., columns].swapaxes(1, 2),
-        offsets.swapaxes(1, 2),
+        ground.potentials[cells][..., columns],
+        offsets,
         lessons.backward[fields],
     )
     guesses = network.estimate(*(torch.from_numpy(part.astype(np.float32)) for part in inputs))[1]
-    costs, arcs = (torch.from_numpy(part[fields, samples]) for part in (lessons.costs, lessons.arcs))
+    costs, arcs = (
+        torch.from_numpy(part[fields, samples]) for part in (lessons.costs, lessons.arcs)
+    )
     return search_loss(
         *(part[None] / ground.typical_arc for part in (guesses * ground.quantum, costs, arcs))
     )

@@ -1,0 +1,58 @@
+"""As much of a map as the portable model needs, whether it is terrain, a level or a bare graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats32, Halves, Ints
+from navcore.inference.model import coordinates
+from navcore.planning.layer import Layer
+from navcore.search.protocols import Arcs, Graph
+from navcore.terrain.grid import room_for_arcs
+from navcore_bake.landmarks import Field
+
+_RATE_FIELDS, _RATE_NODES = 8, 24
+
+
+class Ground(NamedTuple):
+    potentials: Halves
+    points: Floats32  # (nodes, 3)
+    quantum: float
+    typical_arc: float
+    nodes: Ints  # those that can be stood on
+    field: Field
+    graphs: tuple[Graph, Graph]  # forwards and backwards
+    arcs: Arcs
+
+    def some_nodes(self, count: int, random: np.random.Generator) -> Ints:
+        """(count, 1), or none if there is no ground."""
+        return random.choice(self.nodes, (count if len(self.nodes) else 0, 1))
+
+    def open_rate(self) -> float:
+        """What a unit of distance costs where nothing is in the way.
+
+        It is not the least rate of any arc, which one teleporter would make zero.
+        """
+        rates = [np.empty(0)]
+        for node in self.some_nodes(_RATE_FIELDS, np.random.default_rng(0)):
+            costs = self.field(node, False)
+            distances = np.linalg.norm(self.points - self.points[node], axis=1)
+            reached = np.flatnonzero(np.isfinite(costs) & (distances > 0))
+            near = reached[np.argsort(distances[reached], kind="stable")[:_RATE_NODES]]
+            rates.append(costs[near] / distances[near])
+        found = np.concatenate(rates)
+        return float(np.percentile(found, 10)) if len(found) else 0.0
+
+
+def ground_of(layer: Layer) -> Ground:
+    graph = layer.info.graph
+    return Ground(
+        layer.potentials,
+        coordinates(layer.surface, np.arange(layer.cells), 0)[:, 1:],
+        graph.quantum,
+        graph.typical_arc,
+        np.flatnonzero(layer.regions >= 0),
+        layer.field,
+        (layer.graph, layer.backward),
+        room_for_arcs(layer.graph),
+    )
