@@ -1,6 +1,6 @@
 """Reproduces docs/level-study.md: python examples/05_levels_study.py BSP_FOLDER OUT_FOLDER
 
-It takes about five minutes on one core.
+It takes about three minutes on one core.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Models that `navcore train` or `navcore attach` adds to a finished map, and that a later bake keeps."""
+"""Models that are added to a finished map, and that a later bake keeps."""
 
 import hashlib
 import os

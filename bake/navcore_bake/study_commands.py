@@ -58,7 +58,7 @@ def dataset(
     "folder",
     metavar="DIR",
     type=click.Path(path_type=Path),
-    help="For the MLPs, from `navcore dataset`. Unfinished training is kept there, and taken up again.",
+    help="For the MLPs, from `navcore dataset`. Unfinished training is kept there, and resumed.",
 )
 @click.option("--model", type=click.Choice([*MLPS, PORTABLE]), required=True)
 @click.option(

@@ -37,7 +37,7 @@ def read_portable(path: Path) -> bytes:
     metadata = _metadata(onnx)
     if metadata.get("format") != IDENTITY["format"]:
         raise InputError(
-            f"{path} is damaged, or is no portable model; `navcore train --model portable` makes one"
+            f"{path} is damaged or not a portable model; `navcore train --model portable` makes one"
         )
     if (version := metadata.get("features", "")) != IDENTITY["features"]:
         raise InputError(f"{path} has features of version {version[:20]!r}; upgrade navcore")
