@@ -19,7 +19,7 @@ class Ground(NamedTuple):
     points: Floats32  # (nodes, 3)
     quantum: float
     typical_arc: float
-    nodes: Ints  # those that can be stood on
+    nodes: Ints  # those from which a path leads somewhere and back
     field: Field
     graphs: tuple[Graph, Graph]  # forwards and backwards
     arcs: Arcs
@@ -45,13 +45,13 @@ class Ground(NamedTuple):
 
 
 def ground_of(layer: Layer) -> Ground:
-    graph = layer.info.graph
+    graph, patches = layer.info.graph, layer.reach.patches + 1
     return Ground(
         layer.potentials,
-        coordinates(layer.surface, np.arange(layer.cells), 0)[:, 1:],
+        coordinates(layer.shared.space, np.arange(layer.cells), 0)[:, 1:],
         graph.quantum,
         graph.typical_arc,
-        np.flatnonzero(layer.regions >= 0),
+        np.flatnonzero((patches > 0) & (np.bincount(patches)[patches] > 1)),
         layer.field,
         (layer.graph, layer.backward),
         room_for_arcs(layer.graph),
