@@ -179,7 +179,7 @@ def test_maps_in_a_pak(tmp_path):
     for name in "e1m1", "E1M1.BSP", "maps\\e1m1.bsp":
         assert len(read_bsp(path, name).models) == 2
     for name, problem in (None, "holds 2 maps"), ("1m1", "has no map '1m1'"):
-        with pytest.raises(InputError, match=f"{problem}; choose with --map from: e1m1, start$"):
+        with pytest.raises(InputError, match=f"{problem}; choose with --level from: e1m1, start$"):
             read_bsp(path, name)
     for broken, problem in (
         (pak_bytes({}), "no .bsp"),
@@ -194,7 +194,7 @@ def test_maps_in_a_pak(tmp_path):
 
 def test_files_that_cannot_be_read(tmp_path, monkeypatch):
     path = write_bsp(tmp_path / "a.bsp", BOXES[:1])
-    with pytest.raises(InputError, match="leave out --map"):
+    with pytest.raises(InputError, match="leave out --level"):
         read_bsp(path, "a")
     with pytest.raises(InputError, match="cannot open"):
         read_bsp(tmp_path)

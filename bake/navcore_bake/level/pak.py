@@ -23,7 +23,7 @@ def read_map(path: Path, name: str | None = None) -> tuple[str, bytes]:
         with path.open("rb") as file:
             if file.read(4) != b"PACK":
                 if name is not None:
-                    raise InputError(f"{path} is not a .pak archive, so leave out --map")
+                    raise InputError(f"{path} is not a .pak archive, so leave out --level")
                 return str(path), _read(file, (0, file.seek(0, os.SEEK_END)), path)
             maps = _maps_in(file, path)
             chosen = _choose(list(maps), name, path)
@@ -71,4 +71,4 @@ def _choose(names: list[str], wanted: str | None, path: Path) -> str:
     choices = sorted(name.removeprefix("maps/").removesuffix(".bsp") for name in matches or levels)
     listed = ", ".join(choices[:_MOST_LISTED]) + (", ..." if len(choices) > _MOST_LISTED else "")
     problem = f"holds {len(matches)} maps" if matches else f"has no map {wanted!r}"
-    raise InputError(f"{path} {problem}; choose with --map from: {listed}")
+    raise InputError(f"{path} {problem}; choose with --level from: {listed}")
