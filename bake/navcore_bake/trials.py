@@ -29,9 +29,11 @@ _MOST_TEST_GOALS, _TEST_CELLS = 32, 10_000_000
 
 
 class Queries:
-    """Sample queries, and their optimal costs."""
+    """Sample queries, and their optimal costs. `by_cells` judges even a level's unsmoothed."""
 
-    def __init__(self, layer: Layer, count: int) -> None:
+    def __init__(self, layer: Layer, count: int, by_cells: bool = False) -> None:
+        # On a level, `fast` has no path of cells to be judged by.
+        self._smooth = isinstance(layer.shared.space, Level) and not by_cells
         self._layer, self._ends = layer, sample_pairs(layer.reach.patches, count)
         self.optimal, self.exact_expanded = self._plan(Method("exact"))
 
@@ -44,10 +46,8 @@ class Queries:
         return Trial(expanded, work, excess if excess > 1e-6 else 0.0), doubt
 
     def _plan(self, method: Method) -> tuple[Floats, float]:
-        # On a level, `fast` has no path of cells to be judged by.
-        space = self._layer.shared.space
-        order = Order(self._layer, method, smooth=isinstance(space, Level), threads=available())
-        routes = plan_routes(order, *map(space.centres, self._ends))
+        order = Order(self._layer, method, smooth=self._smooth, threads=available())
+        routes = plan_routes(order, *map(self._layer.shared.space.centres, self._ends))
         costs = np.array([route.cost for route in routes])
         return costs, float(np.mean([route.expanded for route in routes]))
 

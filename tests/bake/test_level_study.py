@@ -110,8 +110,8 @@ def test_the_trees_export_clamped(samples):
 
 def test_searches_are_optimal_and_a_trained_model_meets_its_target(levels):
     contest = Contest(split(levels).unseen[3:], 60, np.random.default_rng(0))
-    line = [guides.euclidean(level) for level in contest.levels]
-    bounds = [guides.landmarks(level, or_euclidean=True) for level in contest.levels]
+    line = [guides.bound(level) for level in contest.levels]
+    bounds = [guides.bound(level, landmarks=True) for level in contest.levels]
     exact = contest.run(line, 0.0), contest.run(line), contest.run(bounds, reopen=True)
     for result in exact:
         np.testing.assert_allclose(result.ratios, 1)

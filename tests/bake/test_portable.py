@@ -19,9 +19,11 @@ from navcore_bake.portable.lessons import lessons_on
 from navcore_bake.portable.network import Portable
 from navcore_bake.portable.training import train_portable
 from tests.commands import run_here
+from tests.quake import Box, room, write_bsp
 from tests.terrain import hills
 
 VERSION_1 = Path(__file__).parents[1] / "formats/portable-v1.onnx"
+SHORE = np.random.default_rng(0).uniform(0, (80, 230), (2, 60, 2))
 
 
 def quietly(label, share):
@@ -46,14 +48,14 @@ def copy(bare, tmp_path):
     return Path(shutil.copy(bare, tmp_path / "copy.nav"))
 
 
-def assert_routes_are_good(terrain):
-    shore = np.random.default_rng(0).uniform(0, (80, 230), (2, 60, 2))
-    ends = shore[0], (290, 230) - shore[1]
+def assert_routes_are_good(terrain, ends=(SHORE[0], (290, 230) - SHORE[1])):
     best, learned = (
         np.array([route.cost for route in terrain.routes(*ends, planner=planner, smooth=False)])
         for planner in ("exact", "learned")
     )
     assert 1 - 1e-6 <= np.mean(learned / best) <= 1.01
+    bounded = terrain.routes(*ends, planner="learned", smooth=False, max_excess=0.005)
+    assert np.all([route.cost for route in bounded] <= best * 1.0051)
 
 
 def test_a_model_of_version_1_serves_a_map_it_has_not_seen(bare, copy, capsys):
@@ -72,6 +74,28 @@ def test_a_model_of_version_1_serves_a_map_it_has_not_seen(bare, copy, capsys):
     bake_map(source, copy, ("tobler",), "none")
     np.testing.assert_array_equal(navcore.load(copy).heuristic_maps([(20, 20)])[0], guess)
     assert "gone" in " ".join(bake_map(source, copy, ("length",), "none").notes)
+
+
+def test_it_serves_a_level_with_a_teleporter(tmp_path):
+    boxes = [*room((0, 0, 0), (640, 256, 128)), Box((300, 0, 0), (316, 180, 128))]
+    entities = [
+        {"classname": "info_player_start", "origin": "64 64 24"},
+        {"classname": "info_teleport_destination", "targetname": "t", "origin": "580 40 0"},
+        {
+            "classname": "trigger_teleport",
+            "target": "t",
+            "boxes": [Box((0, 200, 0), (48, 256, 64), "trigger")],
+        },
+    ]
+    path = tmp_path / "level.nav"
+    bake_map(write_bsp(tmp_path / "level.bsp", boxes, entities), path, learn="none")
+    attach_portable(path, VERSION_1, None, quietly)
+    level = navcore.load(path)
+    assert level.route((2, 7, 0), (18, 1, 0)).cost < level.route((18, 1, 0), (2, 7, 0)).cost / 2
+    ends = np.random.default_rng(0).uniform((1, 1, 0), (8, 7, 0), (2, 40, 3))
+    ends[0, ::2, 0] += 11
+    ends[1, 1::2, 0] += 11
+    assert_routes_are_good(level, ends)
 
 
 @pytest.mark.parametrize("backward", [False, True])
@@ -110,9 +134,9 @@ def test_the_order_of_landmarks_does_not_matter():
 
 def test_a_trained_file_equals_its_network_at_any_size(bare, copy, tmp_path):
     file = tmp_path / "new" / "model.onnx"
-    run_here("train", bare, "--model=portable", "-o", file, "--samples=20000", "--seed=3")
+    run_here("train", bare, "--model=portable", "-o", file, "--samples=1", "--seed=3")
     ground = ground_of(navcore.load(bare)._layer(None))
-    network = train_portable([ground], Training(20_000, 3), quietly)
+    network = train_portable([ground], Training(1, 3), quietly)
     session, random = Session(file.read_bytes(), CPU, {}), np.random.default_rng(0)
     for goals, cells, potentials in (1, 1, 16), (3, 40, 128):
         shapes = (goals, potentials), (goals, 3), (cells, potentials), (cells, 3)

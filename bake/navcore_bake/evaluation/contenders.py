@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from navcore.arrays import Floats, Ints
+from navcore.inference.portable import is_portable
 from navcore.planning.layer import Layer
 from navcore.planning.level_layer import LevelLayer
 from navcore.planning.planners import LEARNED, Choice, Method, is_two_way, method_for
@@ -83,7 +84,8 @@ def weighted_rivals(
 def bytes_of(layer: Layer, method: Method) -> int:
     """What it reads beside the heights and the arcs' costs."""
     if method.model is not None:
-        return method.model.size + (0 if method.model.info.dense else layer.potentials.nbytes)
+        info = method.model.info
+        return method.model.size + layer.potentials.nbytes * (is_portable(info) or not info.dense)
     if method.planner == "fast" and isinstance(layer, LevelLayer):
         return layer.potentials.nbytes + sum(part.nbytes for part in layer.hubs)
     if method.planner == "fast" and isinstance(layer, TerrainLayer):

@@ -160,7 +160,7 @@ def _spans(records: NDArray[Any], total: int, what: str) -> Indices:
 
 def _ranks(counts: NDArray[Any]) -> NDArray[np.int64]:
     """0 to count - 1, for each count in turn."""
-    return np.arange(counts.sum(), dtype=np.int64) - np.repeat(counts.cumsum() - counts, counts)
+    return np.asarray(np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts))
 
 
 def _texture_names(lump: bytes) -> tuple[str, ...]:

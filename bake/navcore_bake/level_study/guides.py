@@ -13,7 +13,7 @@ from navcore.search.learned import Learned
 from navcore.search.protocols import Heuristic
 from navcore_bake.level_study.features import contexts, features
 from navcore_bake.level_study.levels import LANDMARKS, Level
-from navcore_bake.level_study.searching import Euclidean, Tighter
+from navcore_bake.level_study.searching import Bound
 from navcore_bake.portable.fitting import untuned_info
 
 
@@ -24,14 +24,10 @@ class Guide(NamedTuple):
     seconds: float = 0.0  # of CPU time, to infer for one goal
 
 
-def euclidean(level: Level) -> Guide:
-    return Guide(Euclidean(level.graph.points, np.zeros(1, np.int64)))
-
-
-def landmarks(level: Level, or_euclidean: bool = False) -> Guide:
-    """Their bound, or else the larger of that and the straight line: all that a network is told."""
-    line = Euclidean(level.graph.points, np.zeros(1, np.int64))
-    return Guide(Tighter(level.ground.potentials, level.ground.quantum, line, or_euclidean))
+def bound(level: Level, line: bool = True, landmarks: bool = False) -> Guide:
+    """The larger of those chosen. Both together are what the portable model starts from."""
+    parts = level.graph.points, level.ground.potentials, level.ground.quantum
+    return Guide(Bound(*parts, line, landmarks, np.zeros(1, np.int64)))
 
 
 def corrected(level: Level, goals: Ints, onnx: bytes) -> Guide:

@@ -63,10 +63,10 @@ def level_of(name: str, graph: FloorGraph) -> Level:
         return graph.costs_from(nodes)
 
     began, count = time.process_time(), len(graph.points)
-    landmarks = [graph.costs_from(np.zeros(1, np.int64)).argmax(keepdims=True)]
+    landmarks = [graph.costs_from(np.zeros(1, np.int64)).argmax(0, keepdims=True)]
     quantum = graph.costs_from(landmarks[0]).max() * 1.5 / MOST_QUANTA
     while len(landmarks) < LANDMARKS:
-        landmarks.append(graph.costs_from(np.concatenate(landmarks)).argmax(keepdims=True))
+        landmarks.append(graph.costs_from(np.concatenate(landmarks)).argmax(0, keepdims=True))
     table = potentials(field, landmarks, count, quantum)
     seconds, arcs = time.process_time() - began, arc_lists(graph)
     ground = Ground(

@@ -70,7 +70,7 @@ def _tuned_weight(contest: Contest, onnx: bytes) -> float:
 
 
 def _compare(contest: Contest, models: dict[str, bytes], weight: float) -> dict[str, Result]:
-    line = [guides.euclidean(level) for level in contest.levels]
+    line = [guides.bound(level) for level in contest.levels]
     results = {"Dijkstra": contest.run(line, 0.0), tables.BASELINE: contest.run(line)}
     for name in "MLP", "XGBoost":
         corrected = contest.guides(partial(guides.corrected, onnx=models[name.lower()]))
@@ -81,7 +81,7 @@ def _compare(contest: Contest, models: dict[str, bytes], weight: float) -> dict[
     ratio = results[_PORTABLE].ratio
     results["Weighted A*, at that ratio"] = contest.matched(line, ratio)
     for name, or_euclidean in ("Landmarks", False), ("Landmarks or Euclidean", True):
-        bounds = [guides.landmarks(level, or_euclidean) for level in contest.levels]
+        bounds = [guides.bound(level, or_euclidean, landmarks=True) for level in contest.levels]
         results[name] = contest.run(bounds, reopen=True)
         results[f"{name}, weighted to that ratio"] = contest.matched(bounds, ratio)
     results["The true cost"] = contest.run(contest.guides(guides.perfect))

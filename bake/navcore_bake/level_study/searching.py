@@ -39,10 +39,14 @@ class ArcLists(NamedTuple):
         return len(nodes)
 
 
-class Euclidean(NamedTuple):
-    """A `Heuristic`."""
+class Bound(NamedTuple):
+    """The `Heuristic` of the straight line, of the landmarks, or of whichever is larger."""
 
     points: Floats  # (nodes, 3)
+    potentials: Halves
+    quantum: float
+    heeds_line: bool
+    heeds_landmarks: bool
     goal: Ints  # scratch: one value
 
     def aim(self, start: int, goal: int, horizon: float) -> float:
@@ -50,30 +54,12 @@ class Euclidean(NamedTuple):
         return math.inf
 
     def estimate_from(self, node: int) -> float:
-        squared = 0.0
-        for axis in range(3):
-            squared += (self.points[node, axis] - self.points[self.goal[0], axis]) ** 2
-        return math.sqrt(squared)
-
-    def expect(self, node: int) -> None:
-        pass
-
-
-class Tighter(NamedTuple):
-    """The `Heuristic` of the landmarks' bound, or of the straight line where that is larger."""
-
-    potentials: Halves
-    quantum: float
-    line: Euclidean
-    heeds_line: bool
-
-    def aim(self, start: int, goal: int, horizon: float) -> float:
-        return self.line.aim(start, goal, horizon)
-
-    def estimate_from(self, node: int) -> float:
-        fall = largest_fall(self.potentials, node, self.potentials, self.line.goal[0])
-        least = self.line.estimate_from(node) if self.heeds_line else 0.0
-        return max((fall - 1) * self.quantum, least)  # Less one, for the rounding of the table.
+        goal, squared, fall = self.goal[0], 0.0, 0
+        for axis in range(3 if self.heeds_line else 0):
+            squared += (self.points[node, axis] - self.points[goal, axis]) ** 2
+        if self.heeds_landmarks:  # Less one, for the rounding of the table.
+            fall = largest_fall(self.potentials, node, self.potentials, goal) - 1
+        return max(math.sqrt(squared), fall * self.quantum)
 
     def expect(self, node: int) -> None:
         pass
@@ -91,10 +77,10 @@ def arc_lists(graph: FloorGraph) -> ArcLists:
 
 
 def search_all(
-    graph: ArcLists, search: BestFirst, heuristic: Heuristic, starts: Ints, goals: Ints
+    graph: Graph, search: BestFirst, heuristic: Heuristic, starts: Ints, goals: Ints
 ) -> Searched:
     costs, expanded = np.empty(len(starts)), np.empty(len(starts), np.int64)
-    parts = search, graph, new_arcs(len(graph.firsts)), heuristic
+    parts = search, graph, new_arcs(len(search.labels)), heuristic
     _search_all(*parts, starts[:0], goals, costs, expanded)  # Compiling is not to be timed.
     began = time.thread_time()
     _search_all(*parts, starts, goals, costs, expanded)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from navcore_bake.level_study.features import NAMES, Samples
 
@@ -50,13 +50,16 @@ def trees_onnx(booster: xgboost.Booster) -> bytes:
         helper.make_node("Clip", ["factors", "least"], ["clamped"]),
         helper.make_node("Reshape", ["clamped", "flat"], ["values"]),
     ]
-    constants = {"least": np.array(1, np.float32), "flat": np.array([-1], np.int64)}
+    constants = [
+        helper.make_tensor("least", TensorProto.FLOAT, [], [1.0]),
+        helper.make_tensor("flat", TensorProto.INT64, [1], [-1]),
+    ]
     graph = helper.make_graph(
         [ensemble, *steps],
         "trees",
         [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["pairs", len(NAMES)])],
         [helper.make_tensor_value_info("values", TensorProto.FLOAT, ["pairs"])],
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
+        constants,
     )
     sets = [helper.make_opsetid("", 18), helper.make_opsetid("ai.onnx.ml", 3)]
     return bytes(helper.make_model(graph, opset_imports=sets, ir_version=8).SerializeToString())

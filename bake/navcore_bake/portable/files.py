@@ -13,6 +13,7 @@ from navcore_bake.extras import require_training
 from navcore_bake.learning import PORTABLE, Training
 from navcore_bake.portable.fitting import fit_portable, read_portable
 from navcore_bake.portable.ground import ground_of
+from navcore_bake.stages import Parts
 
 
 def write_portable(
@@ -34,7 +35,8 @@ def attach_portable(
     path: Path, file: Path, profile: str | None, report: Report
 ) -> dict[str, ModelInfo]:
     """To that profile of the map, or to all. Returns the model's figures for each."""
-    onnx, layers, fitted = read_portable(file), _layers(path, profile), {}
+    onnx, layers = read_portable(file), _layers(path, profile)
+    fitted: dict[str, tuple[ModelInfo, Parts]] = {}
     while layers:  # Each is let go, since Windows cannot replace a file that is mapped.
         name = layers[0].profile.name
         report(f"{name}: trying the model", len(fitted) / (len(fitted) + len(layers)))

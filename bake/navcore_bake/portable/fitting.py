@@ -67,7 +67,7 @@ def fit_portable(layer: Layer, onnx: bytes) -> tuple[ModelInfo, Parts]:
     ground = ground_of(layer)
     rate, info = ground.open_rate(), untuned_info(ground.potentials.shape[1])
     count = min(max(_QUERY_NODES // layer.cells, _LEAST_QUERIES), _MOST_QUERIES)
-    points, queries = ground.points * np.float32(rate), Queries(layer, count)
+    points, queries = ground.points * np.float32(rate), Queries(layer, count, by_cells=True)
     # Inferences are cached by model, so each trust needs a model of its own.
     models = [
         PortableModel(onnx, ground.potentials, points, ground.quantum, trusting, Device("cpu"))
