@@ -105,11 +105,13 @@ def one_or_each(array: Answers, count: int, name: str) -> Answers:
     return array if len(array) == count else cast(Answers, array.repeat(count, axis=0))
 
 
-def pairs(starts: ArrayLike, ends: ArrayLike, name: str) -> tuple[Floats, Floats]:
+def pairs(
+    starts: ArrayLike, ends: ArrayLike, name: str, first: str = "starts"
+) -> tuple[Floats, Floats]:
     """As many starts as ends. A single one of either serves all of the other."""
-    start_rows, end_rows = points(starts, "starts"), points(ends, name)
+    start_rows, end_rows = points(starts, first), points(ends, name)
     count = len(end_rows) if len(start_rows) == 1 else len(start_rows)
-    return one_or_each(start_rows, count, "starts"), one_or_each(end_rows, count, name)
+    return one_or_each(start_rows, count, first), one_or_each(end_rows, count, name)
 
 
 def one_or_many(answers: Answers, *asked: ArrayLike) -> Answers:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore import checks, limits
-from navcore.arrays import Bools, Floats, Floats32
+from navcore.arrays import Bools, Floats, Floats32, Ints32
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.errors import InputError, MapError
 from navcore.inference.device import Device
@@ -27,7 +27,7 @@ from navcore.search.protocols import UNLIMITED
 from navcore.shapes import Box, Shape, Vector
 from navcore.storage.archive import Archive
 from navcore.storage.manifest import Q_TABLE
-from navcore.terrain import georeference
+from navcore.terrain import georeference, sight
 from navcore.terrain.clearance import RADIUS_RANGE
 from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.places import Places
@@ -376,12 +376,62 @@ class Map:
                 )
             return self._space.rows_of(reachable_points(layer, here, count, seed, reach))
 
-    def block(self, area: Shape) -> None:
-        """Close every cell that a `Box`, `Circle` or `Polygon` overlaps, to all profiles."""
+    def line_of_sight(
+        self,
+        observers: ArrayLike,
+        targets: ArrayLike,
+        *,
+        eye_height: ArrayLike = 1.7,
+        target_height: ArrayLike = 1.7,
+        max_distance: ArrayLike | None = None,
+        curvature: bool = True,
+        refraction: float = 1 / 7,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Bools:
+        """Whether each observer sees its target. Heights are metres above the ground."""
+        self._require_terrain("sight", "raycast")
+        here, there = checks.pairs(observers, targets, "targets", "observers")
+        gaze = sight.checked_gaze(
+            len(here), eye_height, target_height, max_distance, curvature, refraction
+        )
+        bare = as_baked(self._ground)
+        eyes = self._space.snap(bare, here, snap, "observer").points
+        aims = self._space.snap(bare, there, snap, "target").points
+        seen = sight.lines_of_sight(bare, eyes, aims, gaze, thread_count(threads))
+        return checks.one_or_many(seen, observers, targets)
+
+    def viewshed(
+        self,
+        observers: ArrayLike,
+        *,
+        eye_height: ArrayLike = 1.7,
+        target_height: ArrayLike = 1.7,
+        max_distance: ArrayLike | None = None,
+        curvature: bool = True,
+        refraction: float = 1 / 7,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Ints32:
+        """For each cell, north-up, how many of the observers see a target at its centre."""
+        self._require_terrain("sight", "raycast")
+        here, bare = checks.points(observers, "observers"), as_baked(self._ground)
+        limits.OBSERVERS.check(len(here))
+        gaze = sight.checked_gaze(
+            len(here), eye_height, target_height, max_distance, curvature, refraction
+        )
+        eyes = self._space.snap(bare, here, snap, "observer").points
+        return sight.count_observers(bare, eyes, gaze, thread_count(threads))
+
+    def block(self, area: Shape | Bools) -> None:
+        """Close every cell that a `Box`, `Circle` or `Polygon` overlaps, to all profiles.
+
+        An area may also be an array with a boolean for each cell, or for each of a level's `nodes`.
+        """
         with self._network.lock.writing():
             self._network.set_blocked(self._space.patch_of(area), True)
 
-    def unblock(self, area: Shape) -> None:
+    def unblock(self, area: Shape | Bools) -> None:
         """Open those cells again. Where the bake found no ground, there is still none."""
         with self._network.lock.writing():
             self._network.set_blocked(self._space.patch_of(area), False)
@@ -394,7 +444,7 @@ class Map:
         self._set_door(name, False)
 
     def scale_cost(
-        self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
+        self, area: Shape | Bools, factor: float, *, profiles: str | Iterable[str] | None = None
     ) -> None:
         """Make those cells cost `factor` times what they were baked to, so that 1 restores them."""
         factor, names = (

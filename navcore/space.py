@@ -15,7 +15,7 @@ from navcore.mobility import Gait
 from navcore.plane import as_points, as_rows
 from navcore.shapes import Outline, heights_spanned, outline
 from navcore.terrain import places
-from navcore.terrain.areas import Patch, patch_of
+from navcore.terrain.areas import Patch, patch_of, patch_of_mask
 from navcore.terrain.clearance import clearances_for
 from navcore.terrain.places import ANYWHERE, Among, Places
 from navcore.terrain.rays import cast_rays
@@ -159,6 +159,8 @@ class Level:
         return flat._replace(underside=underside, top=top)
 
     def patch_of(self, shape: object) -> Patch:
+        if isinstance(shape, np.ndarray):
+            return patch_of_mask(shape, self.floors.heights.shape)
         return patch_under(self.floors, self.outline_of(shape), self._radius)
 
     def holds(self, spots: Places) -> bool:

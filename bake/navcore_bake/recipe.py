@@ -41,7 +41,7 @@ class Recipe(RasterOptions, frozen=True, kw_only=True):
     steepest_floor: float | None = None
     max_drop: float | None = None
     max_jump: float | None = None
-    rewards: dict[str, float] = {}
+    rewards: dict[str, float] = msgspec.field(default_factory=dict)
     q_plot: str | None = None
 
     @property

@@ -44,7 +44,9 @@ def _fly(agent: Agent, footing: Footing, goal_z: float, seconds: float) -> None:
         left, number = left + metres, number + 1
     point, z, stride = agent.position, agent.height, left * seconds / agent.transit
     while stride > 0:
-        end, end_z, metres, is_last = _leg(agent, footing, goal_z, wide(agent.bends_passed), point, z)
+        end, end_z, metres, is_last = _leg(
+            agent, footing, goal_z, wide(agent.bends_passed), point, z
+        )
         share = stride / metres if stride < metres else 1.0
         point, z = point + scaled(end - point, share), z + (end_z - z) * share
         stride = 0.0 if is_last else stride - metres

@@ -46,4 +46,4 @@ class PortableModel(Model):
             "trust": np.full(len(keys), self.info.trust),
         }
         floats = {name: np.ascontiguousarray(part, np.float32) for name, part in inputs.items()}
-        return self._session(provider).run(floats) * np.float32(self._quantum)
+        return np.asarray(self._session(provider).run(floats) * np.float32(self._quantum))

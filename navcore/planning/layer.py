@@ -144,7 +144,9 @@ class Layer(ABC):
     def most_bends(self) -> int:
         """In the way of any one link."""
         space = self.shared.space
-        return int(np.diff(space.floors.link_bends).max(initial=0)) if isinstance(space, Level) else 0
+        return (
+            int(np.diff(space.floors.link_bends).max(initial=0)) if isinstance(space, Level) else 0
+        )
 
     @cached_property
     def graph(self) -> Grid:

@@ -21,7 +21,22 @@ class Patch(NamedTuple):
     cells: Bools  # in the window's shape
 
 
+def patch_of_mask(mask: Bools, shape: tuple[int, ...]) -> Patch:
+    """`shape` is what the caller's array must have: that of the heights, or of a level's nodes."""
+    if mask.dtype != np.bool_ or mask.shape != shape:
+        raise InputError(
+            f"an array for an area must be of booleans with the shape {shape}, "
+            f"not of {mask.dtype} with {mask.shape}"
+        )
+    mask = np.atleast_2d(mask)
+    rows, columns = (np.flatnonzero(mask.any(axis)).tolist() or [0] for axis in (1, 0))
+    window = Window(rows[0], rows[-1] + 1, columns[0], columns[-1] + 1)
+    return Patch(window, np.array(mask[window.slices], order="C"))
+
+
 def patch_of(surface: Surface, shape: object) -> Patch:
+    if isinstance(shape, np.ndarray):
+        return patch_of_mask(shape, surface.heights.shape)
     edges = outline(shape)
     corners, reach = edges.placed, edges.reach
     (rows, columns), reach = surface.heights.shape, reach / surface.cell_size

@@ -110,7 +110,7 @@ def test_a_point_needs_a_z_only_where_floors_overlap(house):
         navcore.InputError, match=r"floors at z = 0, 3 at \(17, 6\); give the point a z"
     ):
         house.route((2, 4), (17, 6))
-    with pytest.raises(navcore.InputError, match="no floor within 1.8 m"):
+    with pytest.raises(navcore.InputError, match=r"no floor within 1\.8 m"):
         house.route((2, 4, 2.5), OVER)
     assert house.route((2, 4), (3, 4), via=[OVER]).climb == pytest.approx(3)
 

@@ -89,8 +89,15 @@ def _draw_fittings(axes: Axes, level: Map) -> None:
     for kind, ink in zip(KINDS, _LINK_INKS, strict=True):
         if ends := [(start[:2], end[:2]) for name, start, end in links if name == kind]:
             here, there = np.array(ends).transpose(1, 2, 0)
-            style = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
-            axes.quiver(*here, *(there - here), color=ink, **style)
+            axes.quiver(
+                *here,
+                *(there - here),
+                color=ink,
+                angles="xy",
+                scale_units="xy",
+                scale=1,
+                width=0.003,
+            )
             axes.plot(*here, ".", color=ink, markersize=4, label=f"{kind}: {len(ends):,}")
     for number, door in enumerate(level.doors.values()):
         (x, y, _), (width, depth, _) = door.centre, door.size

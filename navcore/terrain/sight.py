@@ -1,0 +1,173 @@
+"""What can be seen over terrain. A viewshed is made of the same lines as a single question."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navcore import checks
+from navcore.arrays import Bools, Floats, Floats32, Ints32, Points
+from navcore.jit import helper, inline, kernel
+from navcore.plane import norm
+from navcore.terrain.surface import Surface, heights_at
+from navcore.threads import spread
+
+_EARTH_DIAMETER = 2 * 6_371_000.0
+_GRAZING = 1e-6  # metres of ground above a line that rounding may account for
+_LINES, _ROWS = 4096, 16  # in one thread's task
+
+
+class Gaze(NamedTuple):
+    eye_heights: Floats
+    target_heights: Floats
+    ranges: Floats
+    drop: float  # of the ground below the level, by the square of the distance
+
+
+class _Line(NamedTuple):
+    """Its ends are in cells: a column and a row."""
+
+    eye: complex
+    eye_z: float
+    target: complex
+    target_z: float
+    bulge: float  # of the earth above it: four times that at its middle
+
+
+def checked_gaze(
+    count: int,
+    eye_height: ArrayLike,
+    target_height: ArrayLike,
+    max_distance: ArrayLike | None,
+    curvature: bool,
+    refraction: float,
+) -> Gaze:
+    """With a value for each of `count` observers."""
+
+    def each(values: ArrayLike, name: str) -> Floats:
+        return checks.one_or_each(checks.within(values, name, 0).ravel(), count, f"{name}s")
+
+    is_endless = max_distance is None or (np.isscalar(max_distance) and max_distance == math.inf)
+    bend = 1 - checks.number(refraction, "refraction", -1, 1)
+    return Gaze(
+        each(eye_height, "eye_height"),
+        each(target_height, "target_height"),
+        each(
+            checks.LARGEST if is_endless or max_distance is None else max_distance, "max_distance"
+        ),
+        bend / _EARTH_DIAMETER if checks.flag(curvature, "curvature") else 0.0,
+    )
+
+
+def lines_of_sight(
+    ground: Surface, eyes: Points, targets: Points, gaze: Gaze, threads: int
+) -> Bools:
+    eye_zs = heights_at(ground, eyes) + gaze.eye_heights
+    target_zs = heights_at(ground, targets) + gaze.target_heights
+    seen: Bools = np.abs(targets - eyes) <= gaze.ranges
+    here, there = _in_cells(ground, eyes), _in_cells(ground, targets)
+    drop = gaze.drop * ground.cell_size**2
+
+    def look(task: int) -> None:
+        at = slice(task * _LINES, (task + 1) * _LINES)
+        _look_along(ground.heights, drop, here[at], eye_zs[at], there[at], target_zs[at], seen[at])
+
+    spread(look, math.ceil(len(seen) / _LINES), threads)
+    return seen
+
+
+def count_observers(ground: Surface, eyes: Points, gaze: Gaze, threads: int) -> Ints32:
+    """For each cell, how many can see a target at its centre."""
+    counts, size = np.zeros(ground.heights.shape, np.int32), ground.cell_size
+    eye_zs = heights_at(ground, eyes) + gaze.eye_heights
+    watch = np.column_stack([eye_zs, gaze.target_heights, gaze.ranges / size])
+    places, drop = _in_cells(ground, eyes), gaze.drop * size**2
+
+    def look(task: int) -> None:
+        band = counts[task * _ROWS : (task + 1) * _ROWS]
+        _look_over(ground.heights, drop, places, watch, task * _ROWS, band)
+
+    spread(look, math.ceil(len(counts) / _ROWS), threads)
+    return counts
+
+
+def _in_cells(ground: Surface, points: Points) -> Points:
+    rows, columns = ground.heights.shape
+    across = np.clip(points.real / ground.cell_size, 0, columns - 1)
+    return np.asarray(across + 1j * np.clip(rows - 1 - points.imag / ground.cell_size, 0, rows - 1))
+
+
+@kernel
+def _look_along(
+    heights: Floats32,
+    drop: float,
+    eyes: Points,
+    eye_zs: Floats,
+    targets: Points,
+    target_zs: Floats,
+    seen: Bools,
+) -> None:
+    for i in range(len(seen)):
+        bulge = drop * norm(targets[i] - eyes[i]) ** 2
+        line = _Line(eyes[i], eye_zs[i], targets[i], target_zs[i], bulge)
+        seen[i] = seen[i] and _obstruction(heights, line, 0.0, 1.0) == 0
+
+
+@kernel
+def _look_over(
+    heights: Floats32, drop: float, eyes: Points, watch: Floats, top: int, counts: Ints32
+) -> None:
+    """`watch` has each observer's z, its targets' height and its range in cells."""
+    for i in range(len(eyes)):
+        eye, reach = complex(eyes[i]), watch[i, 2] * (1 + 1e-12)
+        left = int(max(eye.real - reach, 0.0))
+        right = int(min(eye.real + reach + 1, float(heights.shape[1])))
+        for row in range(top, top + len(counts)):
+            hint = 1.0
+            for column in range(left, right if abs(row - eye.imag) <= reach else left):
+                target, z = complex(column, row), heights[row, column] + watch[i, 1]
+                distance = norm(target - eye)
+                if distance > reach or math.isnan(z):
+                    continue
+                line, near = (
+                    _Line(eye, watch[i, 0], target, z, drop * distance**2),
+                    2 / (distance + 1),
+                )
+                # What hid the last cell most often hides this one, which saves the whole walk.
+                share = _obstruction(heights, line, max(hint - near, 0.0), min(hint + near, 1.0))
+                share = share if share else _obstruction(heights, line, 0.0, 1.0)
+                hint = share if share else 1.0
+                counts[row - top, column] += share == 0
+
+
+@helper
+def _obstruction(heights: Floats32, line: _Line, low: float, high: float) -> float:
+    """A share of the line, between these two, at which ground stands above it; or else 0."""
+    share = _among_crossings(heights, line, low, high, True)
+    return share if share else _among_crossings(heights, line, low, high, False)
+
+
+@inline
+def _among_crossings(
+    heights: Floats32, line: _Line, low: float, high: float, of_columns: bool
+) -> float:
+    """Where it passes between the centres of two cells of a column, or else of a row."""
+    span, rise = line.target - line.eye, line.target_z - line.eye_z
+    along, across = (line.eye.real, line.eye.imag) if of_columns else (line.eye.imag, line.eye.real)
+    run, drift = (span.real, span.imag) if of_columns else (span.imag, span.real)
+    ends, last = (along + low * run, along + high * run), heights.shape[0 if of_columns else 1] - 1
+    per_cell = 1 / run if run else 0.0
+    for k in range(int(min(ends) + 1e-9) + 1, math.ceil(max(ends) - 1e-9)):
+        share = (k - along) * per_cell
+        place = across + share * drift
+        near = min(int(place + 1e-9), last)
+        far = min(near + (place - near > 1e-9), last)
+        a, b, c = np.uint32(k), np.uint32(near), np.uint32(far)
+        here, there = (
+            (heights[b, a], heights[c, a]) if of_columns else (heights[a, b], heights[a, c])
+        )
+        ground = here + (place - near) * (np.float64(there) - here)
+        if ground + share * (line.bulge * (1 - share) - rise) > line.eye_z + _GRAZING:
+            return share
+    return 0.0
