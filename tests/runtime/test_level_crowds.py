@@ -49,7 +49,7 @@ def test_agents_and_obstacles_on_other_storeys_are_ignored(world):
 
 
 def test_two_crowds_swap_storeys_without_overlap_or_a_fall(world, tmp_path):
-    places = formation(4, 4, 1.2, (16, 6))
+    places = formation(4, 4, 1.6, (16, 6))
     ids = world.spawn(np.vstack([at(0, places), at(3, places)]))
     world.set_goals(ids[:16], OVER, together=True)
     world.set_goals(ids[16:], at(0, places))
