@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import navcore
 from navcore import Box, Circle, InputError, LimitError, Polygon
 from navcore.hierarchy.tiles import build_tiles
-from navcore.planning import layer as layer_module
+from navcore.planning import terrain_layer
 from navcore.planning.planners import EFFORTS
 from navcore.terrain import regions
 from tests.oracles import routes as oracle
@@ -177,8 +177,8 @@ def test_a_block_beside_a_long_wall_looks_no_further_than_in_the_open(field, mon
 
 
 def test_an_edit_repairs_only_the_tiles_round_it(tujunga300_path, monkeypatch):
-    terrain, repaired, repair = navcore.load(tujunga300_path), [], layer_module.repair_tiles
-    monkeypatch.setattr(layer_module, "repair_tiles", lambda *args: repaired.append(repair(*args)))
+    terrain, repaired, repair = navcore.load(tujunga300_path), [], terrain_layer.repair_tiles
+    monkeypatch.setattr(terrain_layer, "repair_tiles", lambda *args: repaired.append(repair(*args)))
     for centre in centres(terrain, ground_nodes(terrain, np.random.default_rng(0), 20)):
         terrain.block(Box(centre, (150, 150)))
     assert len(repaired) == 40
