@@ -22,11 +22,12 @@ def bake_cover(
     terrain: TerrainInfo,
     heights: Floats32,
     profiles: Sequence[Profile],
+    is_cropped: bool,
 ) -> tuple[CoverInfo | None, dict[str, str]]:
     """And the hashes of the layers' files."""
     if not sources:
         return None, {}
-    factors = factors_for(sources, terrain, heights, profiles)
+    factors = factors_for(sources, terrain, heights, profiles, is_cropped)
     slowing = np.ones((len(profiles), *heights.shape), np.float32)
     if factors.slowing is not None:
         slowing[:] = [factors.slowing[profile.name] for profile in profiles]

@@ -9,6 +9,7 @@ from navcore.mobility import Profile
 from navcore.storage.manifest import HEIGHTS, CoverInfo, LevelInfo, TerrainInfo
 from navcore.terrain.surface import Surface
 from navcore_bake.cover import bake_cover, digest_of, store_cover
+from navcore_bake.layers.classes import check_cover
 from navcore_bake.level.profiles import cover_for, fitted, smallest_of
 from navcore_bake.level.reading import is_level, read_floorplan
 from navcore_bake.level.storing import level_parts, mesh_part
@@ -29,6 +30,8 @@ class Ground(NamedTuple):
 def bake_ground(stages: Stages, recipe: Recipe, profiles: list[Profile], report: Report) -> Ground:
     """It always reads the sources, since one such as a VRT can change while its files do not."""
     sources = list(map(Path, recipe.source))
+    if not recipe.layers:
+        check_cover(profiles, set())
     report("reading the source", 0.0)
     if not any(map(is_level, sources)):
         _refuse(recipe.level_flags, "a level", sources[0])
@@ -56,7 +59,8 @@ def _bake_terrain(
     report("building the mesh", 0.02)
     stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
     report("reading the layers", 0.03)
-    cover, hashes = bake_cover(stages, recipe.layers, terrain, heights, profiles)
+    is_cropped = recipe.bbox is not None
+    cover, hashes = bake_cover(stages, recipe.layers, terrain, heights, profiles, is_cropped)
     return Ground(terrain, None, cover, profiles, source.hashes | hashes)
 
 

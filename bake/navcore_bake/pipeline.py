@@ -59,11 +59,12 @@ def bake_map(
 
 
 def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, share: None) -> Baked:
-    profiles, sources = read_profiles(recipe.profiles), list(map(Path, recipe.source))
+    profiles = read_profiles(recipe.profiles)
     rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
     avoidance = recipe.seed, Learning(**rewards)
     checks.choice(recipe.learn, ("auto", "none", MIX, *MLPS), "model for --learn")
-    _check_output(sources, output)
+    _check_output(recipe.inputs, output)
+    _check_plot(recipe)
     with replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
         stages = Stages(writer, output)
@@ -136,7 +137,7 @@ def _bake_layer(
 def _bake_graph(
     stages: Stages, name: str, shared: Shared, profile: Profile, neighbours: Neighbours
 ) -> GraphInfo:
-    surface = shared.ground._replace(factors=shared.cover.factors_of(profile.name))
+    surface = shared.ground._replace(factors=shared.cover.factors_of(profile))
     inputs = stages.key("terrain"), profile, neighbours, digest_of(surface.factors)
     space, fixtures = shared.space, shared.fixtures
     if isinstance(space, Level) and fixtures is not None:
@@ -182,6 +183,12 @@ def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
         return learn, []
     is_ignored = training.device == "cuda" or training.samples != _AS_USUAL.samples
     return MIX, [f"{MIX} is small, so it trained on the CPU with its own budget"] * is_ignored
+
+
+def _check_plot(recipe: Recipe) -> None:
+    if recipe.q_plot is not None and (plot := Path(recipe.q_plot)).exists():
+        for file in (file for file in recipe.inputs if file.exists() and file.samefile(plot)):
+            raise navcore.InputError(f"--q-plot would replace {file}, which the bake reads")
 
 
 def _check_output(sources: list[Path], output: Path) -> None:

@@ -17,6 +17,8 @@ from navcore_bake.texts.settings import read_toml, settings_from
 
 VERSION = 1
 _WORDS = "learn", "encoding", "raw_type", "byte_order", "first_row"
+_LAYER_FLAGS = "land_cover", "classes", "cost_raster", "roads", "rivers", "barriers"
+_MARKS = {"bbox": ",", "raw_size": "x"}
 
 
 class Recipe(RasterOptions, frozen=True, kw_only=True):
@@ -62,6 +64,11 @@ class Recipe(RasterOptions, frozen=True, kw_only=True):
         flags = [flag for flag in self.raster_options.given() if flag != "--cell-size"]
         return flags + ["--neighbours"] * (self.neighbours != 8) + ["a layer"] * bool(self.layers)
 
+    @property
+    def inputs(self) -> list[Path]:
+        layers = (name for layer in self.layers for name in (layer.file, layer.classes) if name)
+        return [Path(name) for name in (*self.source, *layers)]
+
     def as_recorded(self) -> dict[str, Any]:
         """For a map's manifest, which tells nothing of the folders that it was baked from."""
         settings = msgspec.structs.asdict(_with_paths(self, lambda path: Path(path).name))
@@ -74,6 +81,9 @@ _OWN_KEYS = set(Recipe.__struct_fields__) - set(LayerSource.__struct_fields__)
 def read_recipe(path: Path) -> Recipe:
     """Its paths start from its own folder."""
     table = read_toml(path, VERSION)
+    for key in (key for key in table if key in _LAYER_FLAGS):
+        raise InputError(f"{path}: {key} is a flag; in a recipe each layer is a [[layers]] table")
+    table |= {key: _as_its_flag(key, table[key]) for key in table}
     layers = table.get("layers", ())
     for layer in layers if isinstance(layers, list) else ():
         for key in set(layer if isinstance(layer, dict) else ()) & _OWN_KEYS:
@@ -84,6 +94,15 @@ def read_recipe(path: Path) -> Recipe:
         replace(recipe, **{key: word.strip().lower() for key, word in words.items()}),
         lambda name: str(path.parent / name.replace("\\", "/")),
     )
+
+
+def _as_its_flag(key: str, value: object) -> object:
+    """A value may be written as on the command line."""
+    if key in ("crs", "bbox_crs") and type(value) is int:
+        return f"EPSG:{value}"
+    if key in _MARKS and isinstance(value, str):
+        return value.lower().split(_MARKS[key])
+    return value
 
 
 def _with_paths(recipe: Recipe, found: Callable[[str], str]) -> Recipe:

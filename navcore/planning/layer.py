@@ -100,7 +100,7 @@ class Layer(ABC):
 
     @cached_property
     def factors(self) -> Floats32:
-        return self.shared.cover.factors_of(self.profile.name)
+        return self.shared.cover.factors_of(self.profile)
 
     @cached_property
     def ground(self) -> Surface:

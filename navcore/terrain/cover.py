@@ -6,6 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats32
 from navcore.errors import MapError
+from navcore.mobility import Profile
 from navcore.storage.archive import Members
 from navcore.storage.manifest import SLOWING, WEIGHTS, CoverInfo
 from navcore.terrain.surface import NO_FACTORS
@@ -24,11 +25,13 @@ class Cover(NamedTuple):
         plane: Floats32 = self.slowing[self.profiles.index(profile)]
         return plane
 
-    def factors_of(self, profile: str) -> Floats32:
+    def factors_of(self, profile: Profile) -> Floats32:
         """On cost."""
-        if not self.weights.size:
-            return self.slowing_of(profile)
-        factors = self.slowing_of(profile) * self.weights
+        factors = self.slowing_of(profile.name)
+        if profile.minimise == "distance":  # Slow ground is no longer, but barred ground is barred.
+            factors = np.sign(factors)
+        if self.weights.size:
+            factors = factors * self.weights
         factors.flags.writeable = False
         return factors
 

@@ -281,3 +281,19 @@ def test_sao_miguel_agrees_with_gdals_average(data):
     for place, factor in (sete_cidades_lake, NAN), (ponta_delgada, 1):
         row, column = rasterio.transform.rowcol(transform, *to_grid.transform(*place))
         np.testing.assert_equal(walker[int(row), int(column)], factor)
+
+
+def test_a_table_that_gives_no_factor_is_refused(folder):
+    source = land_cover(folder, [1, 2, 1], "class,label,resistance\n1,heath,2\n2,moor,3\n")
+    with pytest.raises(InputError, match=r"gives no class a factor.*not used: resistance"):
+        stacked(source, on=STRIP)
+
+
+def test_a_key_of_a_profiles_cover_that_matches_nothing_is_named(folder):
+    source = land_cover(folder, [1, 2, 1], "class,name,kind\n1,heath,scrub\n2,forests,forest\n")
+    notes = stacked(source, on=STRIP, profiles=[profile(heath=2, forests=3, haeth=4)]).notes
+    assert [note for note in notes if "the cover of" in note] == [
+        "the cover of walker has 'haeth', which is no kind or class here; the nearest is 'heath'"
+    ]
+    with pytest.raises(InputError, match=r"'forrest'.*did you mean 'forest'"):
+        stacked(source, on=STRIP, profiles=[profile(forrest=2)])

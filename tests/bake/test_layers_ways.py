@@ -323,3 +323,18 @@ def banks_are_joined(factors, water, point, reach=4):
     ]
     found = [each for each in found if each]
     return bool(found[0] & found[1]) if len(found) > 1 else None
+
+
+def test_only_the_highways_of_openstreetmaps_lines_are_roads_and_its_waterways_rivers(ways):
+    lines = (
+        (ACROSS, {"highway": "track", "waterway": None}),
+        (RIVER, {"highway": None, "waterway": "stream"}),
+        ([[-1, 15.5], [21, 15.5]], {"highway": None, "waterway": None, "power": "line"}),
+    )
+    on_roads = stacked(ways("roads", *lines), profiles=ON_ROADS)
+    assert np.argwhere(np.isfinite(on_roads.slowing["cart"])).tolist() == [
+        [7, i] for i in range(20)
+    ]
+    assert "roads.geojson: lines left out for want of a highway: 2" in on_roads.notes
+    barred = np.isnan(slowing(ways("rivers", *lines)))
+    assert np.argwhere(barred).tolist() == [[i, 10] for i in range(20)]

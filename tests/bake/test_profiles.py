@@ -131,3 +131,12 @@ def test_two_profiles_cannot_share_a_name(tmp_path):
     (tmp_path / "adult.toml").write_text("speed = 2")
     with pytest.raises(InputError, match="two profiles are called adult"):
         read_profiles(["adult", str(tmp_path / "adult.toml")])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("[cover]\nforest = 2\nSpeed = 1", r"put speed above \[cover\]"), ("# To do\n", "is empty")],
+)
+def test_a_profile_that_does_not_say_what_was_meant_is_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)

@@ -6,8 +6,11 @@ import pytest
 
 import navcore
 from navcore.storage.archive import Archive
+from navcore_bake.pipeline import bake_map
 from navcore_bake.recipe import read_recipe
 from tests.commands import run_here
+from tests.layers import layer
+from tests.sources import write_image
 from tests.terrain import hills, write_dem
 
 ROOT = Path(__file__).parents[2]
@@ -88,6 +91,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(folder, text):
         ('source = "data/dem.tif"', "", "lacks source"),
         ("data/dem.tif", r"data\new.tif", "put a path in single quotes"),
         ("data/dem.tif", r"data\dem.tif", "put a path in single quotes"),
+        ("version = 1", 'roads = "r.shp"', r"roads is a flag.*\[\[layers\]\]"),
         ("version = 1", "version = 7", "upgrade navcore"),
         ('cost.tif"\n', 'cost.tif"\nseed = 3', "put seed above"),
     ],
@@ -96,6 +100,41 @@ def test_a_fault_in_a_recipe_is_named(folder, old, new, message):
     (folder / "recipe.toml").write_text(RECIPE.replace(old, new))
     with pytest.raises(navcore.InputError, match=message):
         read_recipe(folder / "recipe.toml")
+
+
+def test_a_value_may_be_written_as_its_flag_is(folder):
+    flags = 'CRS = 32631\nraw_size = "65X33"\nbbox = "1, 2.5, 3,4"\n'
+    (folder / "recipe.toml").write_text(flags + RECIPE)
+    recipe = read_recipe(folder / "recipe.toml")
+    assert (recipe.crs, recipe.raw_size, recipe.bbox) == ("EPSG:32631", (65, 33), (1, 2.5, 3, 4))
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_a_painted_layer_is_neither_squeezed_onto_a_crop_nor_drawn_over(tmp_path):
+    dem = write_image(tmp_path / "dem.png", np.full((17, 17), 300, np.uint16))
+    paint = write_image(tmp_path / "paint.png", np.full((16, 16), 2, np.uint8))
+    settings = {"cell_size": 1, "layers": (layer("cost", paint),)}
+    with pytest.raises(navcore.InputError, match="crop it as --bbox does"):
+        bake_map(dem, tmp_path / "map.nav", bbox=(0, 0, 8, 8), **settings)
+    for file in dem, paint:
+        with pytest.raises(navcore.InputError, match="--q-plot would replace"):
+            bake_map(dem, tmp_path / "map.nav", q_plot=str(file), **settings)
+
+
+def test_slow_ground_is_no_longer_but_barred_ground_is_barred(tmp_path):
+    classes = np.ones((9, 11), np.int16)
+    classes[2:7, 3:8], classes[1:, 9] = 2, 3
+    (tmp_path / "classes.csv").write_text("class,factor\n1,1\n2,5\n3,impassable")
+    cover = write_dem(tmp_path / "cover.tif", classes)
+    layers = (layer("land_cover", cover, classes=tmp_path / "classes.csv"),)
+    dem = write_dem(tmp_path / "dem.tif", np.zeros(classes.shape))
+    bake_map(dem, tmp_path / "map.nav", ["length", "adult"], "none", layers=layers)
+    terrain = navcore.load(tmp_path / "map.nav")
+    shortest, quickest = (terrain.route((0, 40), (80, 40), name) for name in terrain.profiles)
+    assert (shortest.cost, shortest.length) == pytest.approx((80, 80))
+    assert shortest.time == pytest.approx((30 + 5 * 50) / 1.42, 1e-3)
+    assert quickest.length > 100
+    assert terrain.route((80, 0), (100, 0), "length").length > 150
 
 
 def test_version_1_of_recipes_and_profiles_keeps_its_meaning(folder):

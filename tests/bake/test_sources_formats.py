@@ -312,3 +312,27 @@ def test_a_damaged_file_is_read_or_refused_plainly(samples, choice, changes):
     (damaged := path.with_name(f"damaged-{path.name}")).write_bytes(content)
     with contextlib.suppress(NavError):
         assert np.isfinite(read(damaged, cell_size=10, **options).info.height_range).all()
+
+
+@pytest.mark.parametrize("top", [9999, 32767, 65535])
+def test_a_wall_in_a_heightmap_is_no_marker_of_nodata(tmp_path, top):
+    values = np.full((8, 8), 100, np.uint16)
+    values[3] = top
+    heights = read(write_image(tmp_path / "wall.png", values), cell_size=1, z_scale=0.01).heights
+    np.testing.assert_allclose(heights, values / 100, 1e-6)
+
+
+@pytest.mark.parametrize("unit", [None, "metre"])
+def test_depths_become_heights_whoever_names_their_unit(tmp_path, unit):
+    path = write_dem(tmp_path / "depths.tif", HILLS, crs="EPSG:32631+5715")
+    if unit:
+        with rasterio.open(path, "r+") as dataset:
+            dataset.units = (unit,)
+    np.testing.assert_array_equal(read(path).heights, -HILLS)
+
+
+def test_heights_that_cannot_be_meant_are_pointed_out(tmp_path):
+    path = write_dem(tmp_path / "dem.tif", np.where(HILLS > 600, -32766, HILLS))
+    assert "may need --nodata" in read(path).info.notes[-1]
+    with pytest.raises(InputError, match="--z-scale cannot be 0"):
+        read(path, z_scale=0)

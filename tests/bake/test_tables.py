@@ -67,6 +67,8 @@ def test_the_other_numbers_say_what_a_mark_means(tmp_path, content, first):
     [
         ("Title\nx;y\n\n1.234;1", r"table.csv, line 4: x is '1.234'.* write 1.2340 or 1234"),
         ('x,y\n"1,234",1', "fraction or thousands"),
+        ("x;y\n1,234;0.5", "fraction or thousands"),
+        ('x,y\n1.234,"0,5"', "fraction or thousands"),
         ("x;y\n1,234;1\n1.5;1\n1,5;1", "fraction or thousands"),
         ("sep=,\nx,y\nten,1", "line 3: x is 'ten', not a number"),
         ("x,y\n1e999,1", "not a number"),

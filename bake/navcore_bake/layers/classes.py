@@ -1,5 +1,6 @@
 """The factor that each class of a layer has for each profile."""
 
+import difflib
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from navcore.arrays import Floats
 from navcore.mobility import Profile
 from navcore_bake.layers.class_table import THE_REST, Class, Rule, read_rules
 from navcore_bake.profiles.shipped import SHIPPED
-from navcore_bake.texts.plain import folded
+from navcore_bake.texts.plain import folded, nearest
 
 # For a profile that gives no factor of its own. NaN bars the ground.
 KINDS = {
@@ -22,12 +23,25 @@ KINDS = {
     "river": math.nan,
 }
 _OSM_PATHS = ("path", "footway", "steps", "bridleway", "cycleway", "via_ferrata")
+_LIQUIDS = "pool", "slime", "lava"  # of levels
 _NO_RULE = Rule("", "", None, {})
 
 
 def cover_of(profile: Profile) -> dict[str, float]:
     """A profile's own factors, by folded name."""
     return {folded(name): factor or math.nan for name, factor in profile.cover.items()}
+
+
+def check_cover(profiles: Sequence[Profile], classes: set[str]) -> list[str]:
+    """Refuses a key of a profile's cover that misspells a kind, and notes those that do nothing."""
+    kinds, notes = [*KINDS, *_LIQUIDS], []
+    for profile in profiles:
+        for key in sorted(cover_of(profile).keys() - {*kinds, *classes}):
+            fault = f"the cover of {profile.name} has {key[:40]!r}, which is no kind or class here"
+            if near := difflib.get_close_matches(key[:100], kinds, 1, 0.8):
+                raise InputError(f"{fault}; did you mean {near[0]!r}?")
+            notes.append(f"{fault}; the nearest is {nearest(key, [*kinds, *sorted(classes)])!r}")
+    return notes
 
 
 class Classes:
@@ -54,6 +68,11 @@ class Classes:
         rows = np.array([self._factors[each] for each in classes], np.float64)
         return rows.reshape(-1, len(self._profiles)).T
 
+    def names(self) -> set[str]:
+        """All by which a profile's cover may refer to this layer."""
+        listed = (name for key, rule in self._rules.items() for name in (key, rule.name, rule.kind))
+        return {str(name) for name in (*self._factors, *listed) if name != ""}
+
     def report(self, file: Path) -> list[str]:
         """Notes on the classes that were looked up, or an error if some were not understood."""
         lacking, notes = set().union(*self._lacking.values()), list(self._notes)
@@ -61,6 +80,12 @@ class Classes:
         if self._table is None and self._usual is None and none_known:
             raise InputError(
                 f"{file} has {_listed(lacking)}; say what each is in a table, with --classes"
+            )
+        says_nothing = all(rule[1:] == _NO_RULE[1:] for rule in self._rules.values())
+        if self._table is not None and says_nothing and none_known:
+            raise InputError(
+                f"{self._table} gives no class a factor; it needs a column of kind, factor or a "
+                f"profile's name{''.join(f' ({note})' for note in notes)}"
             )
         if self._unlisted and THE_REST in self._rules:
             notes.append(f"{file.name}: the row {THE_REST} stands for {_listed(self._unlisted)}")

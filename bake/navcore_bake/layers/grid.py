@@ -22,6 +22,7 @@ class Grid(NamedTuple):
 
     terrain: TerrainInfo
     ground: Bools
+    is_cropped: bool = False  # from a larger source, which a picture may be painted over
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ from navcore_bake.layers.classes import Classes
 from navcore_bake.layers.files import RASTER_DRIVERS, check_sides
 from navcore_bake.layers.grid import Box, Frame, Grid, frame_of, missed
 from navcore_bake.layers.settings import LayerSource
+from navcore_bake.terrain.text_grids import mended
 
 _TILE_PIXELS = 768  # along a side
 _MOST_SAMPLES = 16  # along a cell's side
@@ -129,14 +131,15 @@ def _opened(source: LayerSource, grid: Grid, notes: list[str]) -> Iterator[_Rast
                 f"{path} is damaged, or is no raster that holds its own data, such as a GeoTIFF; "
                 "gdal_translate converts a VRT or any other"
             ) from None
-        with dataset:
+        with dataset, tempfile.TemporaryDirectory(prefix="navcore-") as folder:
             if dataset.tags(ns="OVERVIEWS"):
                 raise InputError(f"{path} refers to other files; copy its band to a plain GeoTIFF")
             bands = sum(meaning != ColorInterp.alpha for meaning in dataset.colorinterp)
             if bands != 1 or "complex" in dataset.dtypes[0]:
                 raise InputError(f"{path} has {bands} bands; a layer has one, of plain numbers")
             try:
-                yield _placed(source, dataset, grid, notes)
+                with mended(dataset, source.file, lambda: Path(folder)) as true:
+                    yield _placed(source, true, grid, notes)
             except RasterioError:
                 raise InputError(f"{path} cannot be read: it is truncated or damaged") from None
 
@@ -148,10 +151,13 @@ def _placed(source: LayerSource, dataset: Any, grid: Grid, notes: list[str]) -> 
     # A picture painted over a game's heightmap, whose side may be 2ⁿ+1 against the picture's 2ⁿ.
     (rows, columns), size = grid.shape, grid.terrain.cell_size
     is_alike = math.isclose(dataset.width / dataset.height, columns / rows, rel_tol=0.02)
-    if dataset.shape != grid.shape and (grid.terrain.georeference.grid_crs or not is_alike):
+    may_stretch = is_alike and not (grid.terrain.georeference.grid_crs or grid.is_cropped)
+    if dataset.shape != grid.shape and not may_stretch:
         raise InputError(
             f"{source.file} does not say where it lies, and has not the map's {rows:,} rows by "
             f"{columns:,} columns; give it a world file"
+            + ", or crop it as --bbox does"
+            * grid.is_cropped
         )
     notes.append(f"{Path(source.file).name} does not say where it lies, so it spans the map")
     across, down = columns * size / dataset.width, rows * size / dataset.height

@@ -14,7 +14,7 @@ from navcore.storage.manifest import TerrainInfo
 from navcore_bake.layers.banks import lay_out
 from navcore_bake.layers.cells import touched, within
 from navcore_bake.layers.class_table import LEAST, MOST
-from navcore_bake.layers.classes import KINDS, Classes, cover_of
+from navcore_bake.layers.classes import KINDS, Classes, check_cover, cover_of
 from navcore_bake.layers.crossings import Crossings, Ways, find_crossings
 from navcore_bake.layers.files import hashes_of, local_file
 from navcore_bake.layers.grid import Grid, pairs
@@ -39,12 +39,14 @@ def factors_for(
     terrain: TerrainInfo,
     heights: Floats32,
     profiles: Sequence[Profile],
+    is_cropped: bool = False,
 ) -> Factors:
     hashes = layer_hashes(sources)
-    stack = _Stack(sources, Grid(terrain, np.isfinite(heights)), profiles)
+    stack = _Stack(sources, Grid(terrain, np.isfinite(heights), is_cropped), profiles)
     slowing = None
     if any(source.kind != "cost" for source in sources):
         slowing = dict(zip((profile.name for profile in profiles), stack.slowing(), strict=True))
+    stack.notes += check_cover(profiles, {name for each in stack.lookups for name in each.names()})
     return Factors(slowing, stack.weights(), hashes, list(dict.fromkeys(stack.notes)))
 
 
@@ -64,6 +66,7 @@ class _Stack:
     ) -> None:
         self.sources, self.grid, self.profiles = sources, grid, profiles
         self.notes: list[str] = []
+        self.lookups: list[Classes] = []
 
     def weights(self) -> Floats32 | None:
         product = None
@@ -102,9 +105,9 @@ class _Stack:
         return [source for source in self.sources if source.kind == kind]
 
     def _classes(self, source: LayerSource, usual: str | None) -> Classes:
-        return Classes(
-            None if source.classes is None else Path(source.classes), self.profiles, usual
-        )
+        table = None if source.classes is None else Path(source.classes)
+        self.lookups.append(Classes(table, self.profiles, usual))
+        return self.lookups[-1]
 
     def _land_cover(self, source: LayerSource) -> Coverage:
         path, classes = Path(source.file), self._classes(source, None)

@@ -1,5 +1,6 @@
 """Reads the features of a vector layer that are on or near a map."""
 
+import itertools
 import re
 import warnings
 from pathlib import Path
@@ -62,6 +63,11 @@ class Features(NamedTuple):
     ids: Ints  # the parts of a feature share one
     classes: list[Class]
     tags: dict[str, Bools]  # those of `_TAGS` that the layer has
+
+    def take(self, kept: Bools) -> "Features":
+        classes = list(itertools.compress(self.classes, kept))
+        tags = {tag: flags[kept] for tag, flags in self.tags.items()}
+        return Features(self.shapes[kept], self.ids[kept], classes, tags)
 
     def tagged(self, *tags: str) -> Bools:
         found = [self.tags[tag] for tag in tags if tag in self.tags]
@@ -131,7 +137,23 @@ def _read(source: LayerSource, dataset: Dataset, grid: Grid, notes: list[str]) -
         raise missed(source.file, extent, frame)
     values = {name: column[ids] for name, column in zip(meta["fields"], columns, strict=True)}
     classes = _classes_in(np.full(len(ids), None) if field is None else values[field])
-    return Features(shapes, ids, classes, _tags_in(values))
+    features = Features(shapes, ids, classes, _tags_in(values))
+    if field is not None and folded(field) in _USUAL_FIELDS.get(source.kind, ()):
+        return _without_strays(features, source, field, notes)
+    return features
+
+
+def _without_strays(
+    features: Features, source: LayerSource, field: str, notes: list[str]
+) -> Features:
+    """OpenStreetMap keeps roads, rivers, railways and power lines in one layer."""
+    is_line = shapely.get_dimensions(features.shapes) == 1
+    stray = is_line & [each == "" for each in features.classes] & ~features.tagged("ford")
+    if stray.all():
+        raise InputError(f"no line of {source.file} on the map has a value for {field}")
+    if count := len(np.unique(features.ids[stray])):
+        notes.append(f"{Path(source.file).name}: lines left out for want of a {field}: {count:,}")
+    return features.take(~stray)
 
 
 def _class_field(source: LayerSource, fields: list[str]) -> str | None:

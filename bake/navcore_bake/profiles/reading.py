@@ -43,7 +43,9 @@ def read_profile(given: str) -> Profile:
         return profile_from(_shipped(given, ""), given)
     path = Path(given)
     name = re.sub(r"[^\w-]+", "_", path.stem.lower())
-    return profile_from({"name": name} | read_toml(path, VERSION), given)
+    if not (table := read_toml(path, VERSION)):
+        raise InputError(f'{path} is empty; a profile has at least one key, such as base = "adult"')
+    return profile_from({"name": name} | table, given)
 
 
 def profile_from(table: dict[str, Any], where: str) -> Profile:
@@ -79,6 +81,8 @@ def _complete(table: dict[str, Any], where: str) -> dict[str, Any]:
         base |= {"max_slope_up": slope, "max_slope_down": slope}
     table |= {key: _slope(table[key], f"{where}, {key}") for key in _SLOPES if key in table}
     cover = with_folded_keys(table.get("cover", {}), f"{where}, cover")
+    for key in (key for key in cover if key in (*_KEYS, "version")):
+        raise InputError(f"{where}: put {key} above [cover], since it is no kind of ground")
     table["cover"] = base.get("cover", {}) | {
         kind: None if factor == math.inf or folded(str(factor)) in _BARRED else factor
         for kind, factor in cover.items()

@@ -14,7 +14,8 @@ from navcore_bake.terrain.projection import Layout
 
 HIGHEST = 1e5  # m
 # Values that tools write for "no data", and often forget to declare.
-_USUAL_NODATA = (-999, -9999, -32767, -32768, -99999, -999999, 9999, 32767, 65535)
+_LOW_MARKERS = -999, -9999, -32767, -32768, -99999, -999999
+_HIGH_MARKERS = 9999, 32767, 65535
 
 
 class Values(Protocol):
@@ -53,7 +54,9 @@ def read_metres(
     """Heights with NaN for no data, and how many cells held each marker that nobody declared."""
     values = dem.values.read(window)
     values[~(np.abs(values) < 1e30)] = np.nan
-    markers = _drop_markers(values) if options.nodata is None else {}
+    # A game's heightmap uses its whole range, so a wall or a peak may be any high number.
+    usual = _LOW_MARKERS + _HIGH_MARKERS * dem.layout.is_placed
+    markers = _drop_markers(values, usual) if options.nodata is None else {}
     values *= dem.scale * dem.z_scale
     values += dem.offset * dem.z_scale + (options.z_offset or 0.0)
     low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
@@ -65,8 +68,8 @@ def read_metres(
     return values, markers
 
 
-def _drop_markers(values: Floats) -> dict[float, int]:
-    suspects, counts = np.isin(values, _USUAL_NODATA), {}
+def _drop_markers(values: Floats, usual: tuple[int, ...]) -> dict[float, int]:
+    suspects, counts = np.isin(values, usual), {}
     for marker in np.unique(values[suspects]):
         # A value that real heights come close to is a real height too.
         if not (np.abs(values[~suspects] - marker) < abs(marker) / 4).any():

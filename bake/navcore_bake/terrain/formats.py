@@ -17,6 +17,7 @@ from navcore_bake.terrain.offline import open_raster
 from navcore_bake.terrain.options import RasterOptions
 from navcore_bake.terrain.raster import raster_dem
 from navcore_bake.terrain.raw import RAW_FLAGS, TYPE_BY_SUFFIX, raw_dem
+from navcore_bake.terrain.text_grids import mended
 
 # Bare numbers can begin like any format, so only these may claim a file with a RAW suffix.
 _WITH_HEADERS = ("EHdr", "ENVI", "GenBin", "PAux", "SRTMHGT")
@@ -32,7 +33,7 @@ def dems_in(path: Path, options: RasterOptions, new_folder: Callable[[], Path]) 
     except OSError as error:
         raise InputError(f"cannot open {path}: {error.strerror}") from None
     if not is_archive(path):
-        return [_dem(path, str(path), options)]
+        return [_dem(path, str(path), options, new_folder)]
     folder = new_folder()
     files = unpack(path, folder)
     rasters = {file.relative_to(folder).as_posix(): file for file in _rasters(files, options)}
@@ -43,7 +44,7 @@ def dems_in(path: Path, options: RasterOptions, new_folder: Callable[[], Path]) 
         rasters = {name: rasters[name] for name in _chosen(str(path), rasters, options.subdataset)}
         options = msgspec.structs.replace(options, subdataset=None)
     return [
-        _dem(file, f"{name} in {path}", options)._replace(files=[path])
+        _dem(file, f"{name} in {path}", options, new_folder)._replace(files=[path])
         for name, file in rasters.items()
     ]
 
@@ -84,7 +85,7 @@ def _chosen(name: str, members: Collection[str], pattern: str | None) -> list[st
     raise InputError(f"{name} {cause}; choose with --subdataset from {listed}")
 
 
-def _dem(path: Path, name: str, options: RasterOptions) -> Dem:
+def _dem(path: Path, name: str, options: RasterOptions, new_folder: Callable[[], Path]) -> Dem:
     is_raw = path.suffix.lower() in TYPE_BY_SUFFIX
     dataset = open_raster(path, name, _WITH_HEADERS if is_raw else None)
     if dataset is None:
@@ -99,9 +100,15 @@ def _dem(path: Path, name: str, options: RasterOptions) -> Dem:
         for flag in options.given(*RAW_FLAGS):
             raise InputError(f"{name} has a header, so {flag} does not apply to it")
         if dataset.count and options.subdataset is None:
-            return raster_dem(dataset, path, name, options)
+            files = _files_of(dataset, path)
+            with mended(dataset, name, new_folder) as true:
+                return raster_dem(true, path, name, options, files)
         with _subdataset(dataset, name, options.subdataset) as chosen:
-            return raster_dem(chosen, path, name, options)
+            return raster_dem(chosen, path, name, options, _files_of(chosen, path))
+
+
+def _files_of(dataset: Any, path: Path) -> list[Path]:
+    return [Path(file) for file in dataset.files if Path(file).is_file()] or [path]
 
 
 def _subdataset(dataset: Any, name: str, wanted: str | None) -> Any:

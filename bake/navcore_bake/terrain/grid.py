@@ -15,7 +15,7 @@ from navcore_bake.terrain.options import RasterOptions
 from navcore_bake.terrain.projection import Layout, fineness, target_layout
 from navcore_bake.terrain.resample import resample
 
-_EVEREST = 8849  # m
+_EVEREST, _CHALLENGER_DEEP = 8849, -11_000  # m
 _MOST_SAMPLES_ALONG = 32
 
 
@@ -47,13 +47,15 @@ def bake_terrain(
     low, high = float(np.nanmin(heights)), float(np.nanmax(heights))
     if high > _EVEREST and options.z_scale is None:
         notes.append("that is higher than any ground on earth, so it may need --z-scale")
+    if low < _CHALLENGER_DEEP and options.z_scale is None:
+        notes.append("that is lower than any ground on earth, so it may need --nodata or --z-scale")
     rows, columns = target.shape
     x, y = target.at(np.array(0.5 / columns), np.array(1 - 0.5 / rows))
     source_crs, grid_crs = (
         crs.to_wkt() if crs else None for crs in (dems[0].layout.crs, target.crs)
     )
     place = Georeference(
-        source_crs, grid_crs, (float(x), float(y)), target.metres_per_unit, dems[0].z_scale or 1.0
+        source_crs, grid_crs, (float(x), float(y)), target.metres_per_unit, dems[0].z_scale
     )
     size, ground_cells = float(f"{target.cell_size:.14g}"), int(np.isfinite(heights).sum())
     return TerrainInfo(target.shape, size, ground_cells, (low, high), place, notes), heights

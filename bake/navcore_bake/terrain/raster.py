@@ -52,7 +52,9 @@ class _Values:
         self._dataset.close()
 
 
-def raster_dem(dataset: Any, path: Path, name: str, options: RasterOptions) -> Dem:
+def raster_dem(
+    dataset: Any, path: Path, name: str, options: RasterOptions, files: list[Path]
+) -> Dem:
     _check_header(name, dataset)
     try:
         band = _band_of_heights(name, dataset, options)
@@ -67,7 +69,6 @@ def raster_dem(dataset: Any, path: Path, name: str, options: RasterOptions) -> D
         tile = tile_in_name(path) if options.encoding else None
         layout, notes = image_layout(name, dataset.shape, options, tile)
     values = _Values(name, dataset, band, options)
-    files = [Path(file) for file in dataset.files if Path(file).is_file()] or [path]
     if options.encoding:
         z_scale, note = height_unit(name, options, "metre")
         notes = [note, f"colours are read as {options.encoding}", *notes]

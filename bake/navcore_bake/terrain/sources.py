@@ -84,6 +84,8 @@ def _check(options: RasterOptions) -> None:
     for name, least in ("band", 1), ("fill_voids", 0):
         for flag in options.given(name):
             checks.whole(getattr(options, name), flag, least)
+    if options.z_scale == 0:
+        raise InputError("--z-scale cannot be 0")
     if options.nodata is not None and not isinstance(options.nodata, numbers.Real):
         raise InputError("--nodata must be a number, or nan")
     if options.bbox is not None and checks.finite(options.bbox, "--bbox").shape != (4,):

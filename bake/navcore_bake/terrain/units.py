@@ -23,6 +23,10 @@ def height_unit(
     """Metres per unit of height, and a line that says how this was settled."""
     if options.z_scale is not None:
         return options.z_scale, f"heights are multiplied by {options.z_scale:g} (--z-scale)"
+    vertical = [axis for axis in (crs.axis_info if crs else ()) if axis.direction in ("up", "down")]
+    sign, depths = 1, ""
+    if vertical and vertical[0].direction == "down":
+        sign, depths = -1, "; its values are depths"
     if stated := (stated or "").strip():
         unit = "".join(filter(str.isalpha, stated.lower()))
         if unit not in _METRES_PER_UNIT:
@@ -30,11 +34,10 @@ def height_unit(
                 f"{name} gives its values in {stated[:40]!r}, which is no known length; "
                 "if they are heights, give their unit in metres with --z-scale"
             )
-        return _METRES_PER_UNIT[unit], f"height unit: {stated}, as the file states"
-    for axis in crs.axis_info if crs else ():
-        if axis.direction in ("up", "down"):
-            scale = axis.unit_conversion_factor * (1 if axis.direction == "up" else -1)
-            return scale, f"height unit: {axis.unit_name}, as the vertical CRS states"
+        return sign * _METRES_PER_UNIT[unit], f"height unit: {stated}, as the file states{depths}"
+    for axis in vertical:
+        note = f"height unit: {axis.unit_name}, as the vertical CRS states{depths}"
+        return sign * axis.unit_conversion_factor, note
     if crs is None or crs.is_geographic:
         return 1.0, "height unit: metre, assumed (--z-scale overrides it)"
     axis = crs.axis_info[0]

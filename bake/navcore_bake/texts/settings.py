@@ -91,6 +91,8 @@ def _tidied(value: Any, kind: types.Type, where: str) -> Any:
         case types.ListType() | types.VarTupleType():
             items = value if isinstance(value, list | tuple) else [value]
             return [_tidied(item, kind.item_type, where) for item in items]
+        case types.TupleType() if isinstance(value, list) and len(value) == len(kind.item_types):
+            return [_tidied(*pair, where) for pair in zip(value, kind.item_types, strict=True)]
         case types.LiteralType():
             return _choice(str(value), kind, where)
         case types.FloatType() | types.IntType() if isinstance(value, str):

@@ -54,11 +54,12 @@ class Table:
             raise InputError(f"{place} {problem}")
         if len(values := set(readings.values())) == 1:
             return values.pop()
+        usual = _USUAL_MARK.get(self.separator, "?")
         shown = self._marks[column] or set().union(*self._marks.values())
+        if usual in text and not self._marks[column]:
+            shown = shown | {usual}  # Another column is too little to make thousands of it.
         if len(shown) == 1:
             return readings[next(iter(shown))]
-        if not shown and (usual := _USUAL_MARK.get(self.separator, "?")) in text:
-            return readings[usual]
         raise InputError(
             f"{place} is {text!r}, which may be a fraction or thousands; "
             f"write {text}0 or {re.sub('[.,]', '', text)}"
