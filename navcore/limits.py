@@ -57,6 +57,7 @@ CACHE_BYTES = Limit("NAVCORE_MAX_CACHE_BYTES", 256 << 20, "bytes of heuristic ma
 PAIRS = Limit("NAVCORE_MAX_PAIRS", 2_000_000_000, "pairs of cells in one dataset")
 MESSAGE_BYTES = Limit("NAVCORE_MAX_MESSAGE_BYTES", 64 << 20, "bytes in one request")
 REPLY_BYTES = Limit("NAVCORE_MAX_REPLY_BYTES", 1 << 30, "bytes of routes or maps in one reply")
+SIGHT_STEPS = Limit("NAVCORE_MAX_SIGHT_STEPS", 10**11, "steps along lines of sight in one request")
 COMMANDS = Limit("NAVCORE_MAX_COMMANDS", 10_000, "commands in one tick")
 REQUESTS = Limit("NAVCORE_MAX_REQUESTS", 64, "requests waiting on one connection")
 CLIENTS = Limit("NAVCORE_MAX_CLIENTS", 1024, "clients")
