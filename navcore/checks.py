@@ -1,5 +1,6 @@
 """Turns callers' arguments into the values and arrays that kernels can trust."""
 
+import contextlib
 import math
 import numbers
 from collections.abc import Collection, Iterable
@@ -73,6 +74,13 @@ def number(value: ArrayLike, name: str, low: float, high: float = LARGEST) -> fl
 def distance(value: ArrayLike, name: str) -> float:
     """Metres, which may be infinite."""
     return math.inf if isinstance(value, float) and value == math.inf else number(value, name, 0)
+
+
+def distances(values: ArrayLike | None, name: str) -> Floats:
+    """Metres, of any shape. None and infinity become the largest that is allowed."""
+    with contextlib.suppress(TypeError, ValueError):
+        values = np.where(np.isposinf(values), LARGEST, values)  # type: ignore[arg-type]
+    return within(LARGEST if values is None else values, name, 0)
 
 
 def whole(value: object, name: str, low: int) -> int:

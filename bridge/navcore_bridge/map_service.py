@@ -10,7 +10,7 @@ from navcore import InputError, Map, MapError, Route, checks, limits
 from navcore.arrays import Floats
 from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
-from navcore_bridge.packing import pack_routes, unpack_points, unpack_shape
+from navcore_bridge.packing import pack_routes, unpack_area, unpack_points
 from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, pack
 
 _ROUTES_AT_ONCE = 4096
@@ -154,13 +154,11 @@ def _ask_for_walker(map: Map, request: protocol.Walking) -> Reply:
 def _edit(map: Map, request: protocol.Request) -> Reply:
     match request:
         case protocol.Block():
-            map.block(unpack_shape(request.shape, map))
+            map.block(unpack_area(request, map))
         case protocol.Unblock():
-            map.unblock(unpack_shape(request.shape, map))
+            map.unblock(unpack_area(request, map))
         case protocol.ScaleCost():
-            map.scale_cost(
-                unpack_shape(request.shape, map), request.factor, profiles=request.profiles
-            )
+            map.scale_cost(unpack_area(request, map), request.factor, profiles=request.profiles)
         case protocol.AddLink():
             how = _fields(request, "cost", "two_way", "profiles", "snap")
             return {"link": map.add_link(_points(request, "start"), _points(request, "end"), **how)}

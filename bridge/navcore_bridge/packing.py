@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore import Box, Circle, Frame, InputError, Map, Polygon, Route, checks, limits
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bools, Floats, Ints
 from navcore.planning.route import STATUSES
 from navcore.shapes import Shape, outline
+from navcore_bridge.errors import BridgeError
 from navcore_bridge.protocol import (
     BYTES,
     FLOATS,
@@ -18,6 +19,7 @@ from navcore_bridge.protocol import (
     TRIANGLES,
     PackedShape,
     Reply,
+    Shaped,
     pack,
     unpack,
     view,
@@ -80,6 +82,17 @@ def unpack_shape(packed: PackedShape, map: Map) -> Shape:
     ):
         raise InputError("counts must each be at least 3, and add up to the number of points")
     return Polygon(*(_as_given(ring) for ring in np.split(points, counts.cumsum()[:-1])))
+
+
+def unpack_area(edit: Shaped, map: Map) -> Shape | Bools:
+    if edit.shape is not None and edit.mask is None:
+        return unpack_shape(edit.shape, map)
+    if edit.mask is None or edit.shape is not None:
+        raise BridgeError("malformed request: it needs either a `shape` or a `mask`")
+    heights = map._ground.heights
+    if len(edit.mask) != heights.size:
+        raise InputError(f"a mask must have {heights.size:,} bytes, not {len(edit.mask):,}")
+    return np.frombuffer(edit.mask, BYTES).astype(bool).reshape(-1 if map.is_level else map.shape)
 
 
 def _standing(footprint: Polygon, low: float, high: float) -> Polygon:

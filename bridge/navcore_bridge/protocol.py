@@ -28,6 +28,7 @@ Packing = np.dtype[Any]
 POINTS, POINTS32 = np.dtype(("<f8", 3)), np.dtype(("<f4", 3))
 FLOATS, FLOATS32 = np.dtype("<f8"), np.dtype("<f4")
 INTS, TRIANGLES, BYTES = np.dtype("<i8"), np.dtype(("<i8", 3)), np.dtype("u1")
+INTS32 = np.dtype("<i4")
 
 
 def pack(values: ArrayLike, packing: Packing) -> bytes:
@@ -178,6 +179,25 @@ class RandomPoints(Walking, tag="random_points", kw_only=True):
     within: float | None = None
 
 
+class Looking(MapRequest, kw_only=True):
+    observers: bytes
+    eye_height: bytes = pack(1.7, FLOATS)
+    target_height: bytes = pack(1.7, FLOATS)
+    max_distance: bytes = pack(np.inf, FLOATS)
+    curvature: bool = True
+    refraction: float = 1 / 7
+    threads: int | None = None
+    snap: float | None = None
+
+
+class LineOfSight(Looking, tag="line_of_sight", kw_only=True):
+    targets: bytes
+
+
+class Viewshed(Looking, tag="viewshed"):
+    pass
+
+
 class Edit(MapRequest):
     changes = True
 
@@ -193,7 +213,8 @@ class PackedShape(msgspec.Struct, omit_defaults=True):
 
 
 class Shaped(Edit, kw_only=True):
-    shape: PackedShape
+    shape: PackedShape | None = None
+    mask: bytes | None = None
 
 
 class Block(Shaped, tag="block"):
@@ -263,6 +284,8 @@ AnyRequest = (
     | Raycast
     | Reachable
     | RandomPoints
+    | LineOfSight
+    | Viewshed
     | Block
     | Unblock
     | ScaleCost

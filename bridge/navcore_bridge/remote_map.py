@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore import Box, Route, checks
-from navcore.arrays import Bools, Floats, Floats32
+from navcore.arrays import Bools, Floats, Floats32, Ints32
 from navcore.shapes import Shape, Vector
+from navcore.terrain.areas import patch_of_mask
 from navcore.terrain.georeference import parse_crs
 from navcore_bridge import protocol
 from navcore_bridge.connection import Connection
 from navcore_bridge.packing import pack_points, pack_shape, unpack_routes
-from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, POINTS, Reply, unpack
+from navcore_bridge.protocol import BYTES, FLOATS, FLOATS32, INTS32, POINTS, Reply, pack, unpack
 
 
 class RemoteMap:
@@ -310,11 +311,54 @@ class RemoteMap:
         )
         return unpack(self._call(request)["points"], POINTS)
 
-    def block(self, area: Shape) -> None:
-        self._call(protocol.Block(shape=pack_shape(area)))
+    def line_of_sight(
+        self,
+        observers: ArrayLike,
+        targets: ArrayLike,
+        *,
+        eye_height: ArrayLike = 1.7,
+        target_height: ArrayLike = 1.7,
+        max_distance: ArrayLike | None = None,
+        curvature: bool = True,
+        refraction: float = 1 / 7,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Bools:
+        request = protocol.LineOfSight(
+            observers=pack_points(observers, "observers"),
+            targets=pack_points(targets, "targets"),
+            **_gaze(eye_height, target_height, max_distance, curvature, refraction),
+            threads=threads,
+            snap=snap,
+        )
+        seen = unpack(self._call(request)["visible"], BYTES).astype(bool)
+        return checks.one_or_many(seen, observers, targets)
 
-    def unblock(self, area: Shape) -> None:
-        self._call(protocol.Unblock(shape=pack_shape(area)))
+    def viewshed(
+        self,
+        observers: ArrayLike,
+        *,
+        eye_height: ArrayLike = 1.7,
+        target_height: ArrayLike = 1.7,
+        max_distance: ArrayLike | None = None,
+        curvature: bool = True,
+        refraction: float = 1 / 7,
+        threads: int | None = None,
+        snap: float | None = None,
+    ) -> Ints32:
+        request = protocol.Viewshed(
+            observers=pack_points(observers, "observers"),
+            **_gaze(eye_height, target_height, max_distance, curvature, refraction),
+            threads=threads,
+            snap=snap,
+        )
+        return unpack(self._call(request)["counts"], INTS32).reshape(self.shape)
+
+    def block(self, area: Shape | Bools) -> None:
+        self._call(protocol.Block(**self._area(area)))
+
+    def unblock(self, area: Shape | Bools) -> None:
+        self._call(protocol.Unblock(**self._area(area)))
 
     def shut_door(self, name: str) -> None:
         self._call(protocol.ShutDoor(door=name))
@@ -323,12 +367,10 @@ class RemoteMap:
         self._call(protocol.OpenDoor(door=name))
 
     def scale_cost(
-        self, area: Shape, factor: float, *, profiles: str | Iterable[str] | None = None
+        self, area: Shape | Bools, factor: float, *, profiles: str | Iterable[str] | None = None
     ) -> None:
         self._call(
-            protocol.ScaleCost(
-                shape=pack_shape(area), factor=factor, profiles=checks.names(profiles)
-            )
+            protocol.ScaleCost(**self._area(area), factor=factor, profiles=checks.names(profiles))
         )
 
     def add_link(
@@ -353,6 +395,29 @@ class RemoteMap:
 
     def remove_link(self, link: int) -> None:
         self._call(protocol.RemoveLink(link=checks.whole(link, "a link's id", 0)))
+
+    def _area(self, area: Shape | Bools) -> dict[str, Any]:
+        if not isinstance(area, np.ndarray):
+            return {"shape": pack_shape(area)}
+        patch_of_mask(area, (self._node_count,) if self.is_level else self.shape)  # Checks it.
+        return {"mask": pack(area, BYTES)}
+
+
+def _gaze(
+    eye_height: ArrayLike,
+    target_height: ArrayLike,
+    max_distance: ArrayLike | None,
+    curvature: bool,
+    refraction: float,
+) -> dict[str, Any]:
+    ranges = checks.distances(max_distance, "max_distance")
+    return {
+        "eye_height": pack(checks.finite(eye_height, "eye_height"), FLOATS),
+        "target_height": pack(checks.finite(target_height, "target_height"), FLOATS),
+        "max_distance": pack(ranges, FLOATS),
+        "curvature": checks.flag(curvature, "curvature"),
+        "refraction": checks.number(refraction, "refraction", -1, 1),
+    }
 
 
 def _point(point: ArrayLike, name: str) -> bytes:

@@ -18,6 +18,7 @@ from navcore_bridge.errors import BridgeError, reply_for
 from navcore_bridge.map_service import facts_of, serve_map
 from navcore_bridge.protocol import Reply, decode
 from navcore_bridge.retries import Retries
+from navcore_bridge.sight_service import serve_sight
 from navcore_bridge.world_service import Hosted
 
 log = logging.getLogger("navcore.server")
@@ -104,6 +105,8 @@ class Service:
                 return self._serve_world(request)
             case world_protocol.OpenWorld():
                 return self._open_world(request)
+            case protocol.Looking():  # No edit changes what is seen, so none need wait for it.
+                return serve_sight(self._maps[self._map_name(request)], request)
             case protocol.MapRequest():
                 name = self._map_name(request)
                 with self._gates[name].writing() if request.changes else self._gates[name]:

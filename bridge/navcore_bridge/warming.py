@@ -50,6 +50,8 @@ def _ask(map: Map, here: Floats, there: Floats) -> None:
     map.route_to_nearest(here, [there, here])
     map.raycast(here, there), map.reachable(here, there), map.height_at(here)
     map.nearest_walkable(here - map.cell_size, np.inf)
+    if not map.is_level:
+        map.line_of_sight(here, there), map.viewshed(here, max_distance=map.cell_size)
     if "landmark-mix" in map._layer(None).info.models:
         map.node_heuristics(here)
     if map._ground.heights.size <= _MOST_CELLS_FOR_CLEARANCE:

@@ -1,0 +1,44 @@
+"""Answers questions of sight, whose work a small request could make endless."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from navcore import Map, checks, limits
+from navcore.terrain.sight import checked_gaze
+from navcore.threads import available, thread_count
+from navcore_bridge import protocol
+from navcore_bridge.packing import unpack_points
+from navcore_bridge.protocol import BYTES, FLOATS, INTS32, Reply, pack, unpack
+
+
+def serve_sight(map: Map, request: protocol.Looking) -> Reply:
+    map._require_terrain("sight", "raycast")
+    observers, gaze = unpack_points(request.observers, "observers"), _gaze(request)
+    # The other cores are left to the worlds.
+    threads = min(thread_count(request.threads), math.ceil(available() / 2))
+    if isinstance(request, protocol.LineOfSight):
+        targets = unpack_points(request.targets, "targets")
+        here, there = checks.pairs(observers, targets, "targets", "observers")
+        spans = np.abs(there[:, :2] - here[:, :2]) / map.cell_size
+        limits.SIGHT_STEPS.check(int(np.minimum(spans, map.shape[::-1]).sum()))
+        seen = map.line_of_sight(here, there, **gaze, threads=threads, snap=request.snap)
+        return {"visible": pack(seen, BYTES)}
+    limits.REPLY_BYTES.check(map.heights.size * INTS32.itemsize)
+    ranges = checked_gaze(len(observers), **gaze).ranges
+    rows, columns = (np.minimum(2 * ranges / map.cell_size + 1, side) for side in map.shape)
+    limits.SIGHT_STEPS.check(int((rows * columns * (rows + columns) / 2).sum()))
+    counts = map.viewshed(observers, **gaze, threads=threads, snap=request.snap)
+    return {"counts": pack(counts, INTS32)}
+
+
+def _gaze(request: protocol.Looking) -> dict[str, Any]:
+    ranges = unpack(request.max_distance, FLOATS, "max_distance")
+    return {
+        "eye_height": unpack(request.eye_height, FLOATS, "eye_height"),
+        "target_height": unpack(request.target_height, FLOATS, "target_height"),
+        "max_distance": checks.distances(ranges, "max_distance"),
+        "curvature": request.curvature,
+        "refraction": request.refraction,
+    }
