@@ -75,6 +75,16 @@ def test_no_request_makes_the_service_fail(flat_path, gatehouse_path, sequence):
         )
 
 
+@given(messages(protocol.LineOfSight | protocol.Viewshed), st.binary(min_size=1, max_size=9))
+def test_no_gaze_or_mask_makes_the_service_fail(flat_path, looking, pattern):
+    """Random points are seldom on the map, and random masks never of its size."""
+    served = Service({"map": navcore.load(flat_path)})
+    looking |= {"observers": point(2, 1003), "targets": point(-4, 90)}
+    assert msgpack.unpackb(served.answer(msgpack.packb(looking)))["status"] != "server_error"
+    block = {"op": "block", "mask": (pattern * 101**2)[: 101**2]}
+    assert msgpack.unpackb(served.answer(msgpack.packb(block)))["revision"] == any(pattern)
+
+
 @pytest.fixture(scope="module")
 def service(flat_path):
     return Service({"valley": navcore.load(flat_path)})

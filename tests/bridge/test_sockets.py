@@ -89,7 +89,7 @@ def test_the_golden_replies_have_the_servers_form(flat):
     service = Service({"valley": flat, "keep": flat})
     world = ask("open_world")["world"]
     replies = {"hello": ask("hello"), "tick": ask("tick", world=world)}
-    replies |= {"routes": ask("routes"), "doors": ask("doors")}
+    replies |= {name: ask(name) for name in ("routes", "doors", "line_of_sight", "viewshed")}
     replies["failed_tick"] = ask("tick", world=world, id=301, commands=[{"op": "stop"}])
     for name, reply in replies.items():
         golden = msgspec.msgpack.decode(bytes.fromhex(GOLDEN["replies"][name]["msgpack"]))
@@ -97,6 +97,7 @@ def test_the_golden_replies_have_the_servers_form(flat):
         golden.pop("from_a_later_version", None)
         assert all(type(value) is type(reply[key]) for key, value in golden.items())
     assert len(replies["tick"]["positions"]) == 24
+    assert replies["line_of_sight"] == plain(GOLDEN["replies"]["line_of_sight"]["value"])
     assert replies["tick"]["results"] == plain(GOLDEN["replies"]["tick"]["value"]["results"])
 
 

@@ -43,6 +43,7 @@ ON_GUARDED_SERVER = [
     "Faults.SaysWhatIsWrong",
     "Faults.KeepsWithinTheMessageLimit",
     "Maps.PutsThePeakWhereTheServerHasIt",
+    "Maps.HidesBehindThePeak",
 ]
 COUNTING_AGENTS = "Walking.FollowsFleesAndGoesTogether", "Walking.OneBadGoalLosesNoOtherOrder"
 # They mostly wait, and neither edit the map nor count what is on the server.

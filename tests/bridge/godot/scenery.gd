@@ -120,6 +120,33 @@ func check_queries_and_edits() -> void:
 	await map.scale_cost(marsh, 1)
 
 
+func check_sight_and_masks() -> void:
+	join()
+	var map := connection.map
+	var failures := record(connection.failed)
+	var post := ground(10, 100)
+	var targets := [ground(40, 100), ground(10, 50)]
+	expect(await map.can_see(post, targets[1]), "nothing is hidden on a plane")
+	var crawling := {"eye_height": 0, "target_height": 0.0, "refraction": -1}
+	expect(not await map.can_see(post, ground(160, 0), crawling), "but for the earth's bulge")
+	expect_equal(await map.line_of_sight([post], targets, {"max_distance": 40}), PackedByteArray([1, 0]))
+	for ranges: Variant in [[20, INF], PackedFloat32Array([20, 60])]:
+		var seen := await map.line_of_sight([post], targets, {"max_distance": ranges})
+		expect_equal(seen, PackedByteArray([0, 1]))
+
+	var counts := await map.viewshed([post, post], {"max_distance": 2})
+	expect_equal([counts.size(), counts.count(2), counts[10 * 81 + 5]], [61 * 81, 5, 2])
+	var mask := PackedByteArray(Array(counts))
+	var usual := (await map.route(ground(10, 90), post)).cost
+	expect(await map.scale_cost(mask, 10), "the ground in view is dearer")
+	expect((await map.route(ground(10, 90), post)).cost > 2 * usual, "and so is the route")
+	expect(await map.scale_cost(mask, 1) and await map.block(mask), "it is blocked")
+	expect(not (await map.raycast(ground(10, 90), ground(10, 110))).clear, "a walk stops there")
+	expect(await map.unblock(mask), "it is open again")
+	expect(not await map.block(mask.slice(1)) and not await map.block("all"), "these are no masks")
+	expect_equal(failures.size(), 2)
+
+
 func check_terrain_and_collider() -> void:
 	var origin := Vector3(5, -100, 7)
 	join({"origin": origin})

@@ -108,6 +108,30 @@ namespace Navcore
                 WriteWalker(message, profile, radius);
             }, reply => axes.ReadDoubles(reply["points"]));
 
+        /// <summary>Whether no terrain is in the way. A point's y is ignored, and heights are above the ground.</summary>
+        public Task<bool> CanSee(Point observer, Point target, float eyeHeight = 1.7f, float targetHeight = 1.7f,
+            float maxDistance = float.PositiveInfinity, bool curvature = true) =>
+            Query("line_of_sight", message =>
+            {
+                WriteGaze(message, new[] { observer }, eyeHeight, targetHeight, maxDistance, curvature);
+                axes.Write(message.Key("targets"), target);
+            }, reply => reply["visible"].ByteAt(0) != 0);
+
+        /// <summary>The same for each pair. One observer or one target serves them all.</summary>
+        public Task<bool[]> LineOfSight(IReadOnlyList<Point> observers, IReadOnlyList<Point> targets, float eyeHeight = 1.7f,
+            float targetHeight = 1.7f, float maxDistance = float.PositiveInfinity, bool curvature = true) =>
+            Query("line_of_sight", message =>
+            {
+                WriteGaze(message, observers, eyeHeight, targetHeight, maxDistance, curvature);
+                axes.Write(message.Key("targets"), targets);
+            }, reply => Array.ConvertAll(reply["visible"].AsBytes(), seen => seen != 0));
+
+        /// <summary>How many of the observers see each cell, row by row from the map's north-west.</summary>
+        public Task<int[]> Viewshed(IReadOnlyList<Point> observers, float eyeHeight = 1.7f, float targetHeight = 1.7f,
+            float maxDistance = float.PositiveInfinity, bool curvature = true) =>
+            Query("viewshed", message => WriteGaze(message, observers, eyeHeight, targetHeight, maxDistance, curvature),
+                reply => reply["counts"].AsInts());
+
         /// <summary>The ground as a Unity terrain takes it. It is resampled off the caller's thread.</summary>
         public async Task<Heightmap> Heightmap()
         {
@@ -127,6 +151,11 @@ namespace Navcore
 
         public Task Unblock(Shape area) => Edit("unblock", message => area.Write(message, axes));
 
+        /// <summary>A mask has a value for each cell, in the order of a viewshed.</summary>
+        public Task Block(bool[] mask) => Edit("block", message => WriteMask(message, mask));
+
+        public Task Unblock(bool[] mask) => Edit("unblock", message => WriteMask(message, mask));
+
         public Task ShutDoor(string name) => Edit("shut_door", message => message.Key("door").Text(name));
 
         public Task OpenDoor(string name) => Edit("open_door", message => message.Key("door").Text(name));
@@ -137,6 +166,13 @@ namespace Navcore
             {
                 if (profiles != null) message.Key("profiles").Write(profiles);
                 area.Write(message.Key("factor").Number(factor), axes);
+            });
+
+        public Task ScaleCost(bool[] mask, float factor, IReadOnlyList<string> profiles = null) =>
+            Edit("scale_cost", message =>
+            {
+                if (profiles != null) message.Key("profiles").Write(profiles);
+                WriteMask(message.Key("factor").Number(factor), mask);
             });
 
         /// <summary>Gives the link's id.</summary>
@@ -179,6 +215,18 @@ namespace Navcore
             if (radius != 0) message.Key("radius").Number(radius);
             client.Settings.WriteSnap(message);
         }
+
+        void WriteGaze(Message message, IReadOnlyList<Point> observers, double eye, double target, double range, bool curvature)
+        {
+            axes.Write(message.Key("observers"), observers);
+            message.Key("eye_height").Write(new[] { eye });
+            message.Key("target_height").Write(new[] { target });
+            message.Key("max_distance").Write(new[] { range });
+            client.Settings.WriteSnap(message.Key("curvature").Flag(curvature));
+        }
+
+        static void WriteMask(Message message, bool[] mask) =>
+            message.Key("mask").Write(Array.ConvertAll(mask, isIn => (byte)(isIn ? 1 : 0)));
 
         Task<T> Query<T>(string op, Action<Message> write, Func<Value, T> read) => Ask(op, isQuery: true, write, read);
 

@@ -76,6 +76,29 @@ static class Maps
         Check(!ground.IsSurface[9, 19] && !ground.IsSurface[10, 20] && ground.IsSurface[11, 20] && ground.IsSurface[10, 18]);
     }
 
+    /// <summary>On the same map.</summary>
+    public static void HidesBehindThePeak()
+    {
+        using var game = new Game(settings => settings.Origin = new Point(10, 20, 30));
+        Map map = game.Map;
+        Point post = new Point(910, 0, 780), behind = new Point(1510, 0, 780), south = new Point(910, 0, 330);
+        Check(!game.Await(map.CanSee(post, behind)) && game.Await(map.CanSee(post, south)));
+        Check(game.Await(map.CanSee(post, behind, eyeHeight: 900)) && !game.Await(map.CanSee(post, south, maxDistance: 400)));
+        Check(!game.Await(map.CanSee(post, south, 0, 0)) && game.Await(map.CanSee(post, south, 0, 0, curvature: false)));
+        Same(string.Join(",", game.Await(map.LineOfSight(new[] { post }, new[] { behind, south }))), "False,True");
+
+        int[] counts = game.Await(map.Viewshed(new[] { post, post }, maxDistance: 30));
+        Same((counts.Length, counts.Sum(), counts[(34 - 25) * 53 + 30]), (35 * 53, 10, 2));
+        bool[] seen = counts.Select(count => count > 0).ToArray();
+        double usual = game.Await(map.Route(south, post)).Cost;
+        game.Await(map.ScaleCost(seen, 10, new[] { "adult" }));
+        Check(game.Await(map.Route(south, post)).Cost > 1.25 * usual);
+        game.Await(Task.WhenAll(map.ScaleCost(seen, 1), map.Block(seen)));
+        Check(!game.Await(map.Raycast(south, post)).IsClear);
+        game.Await(map.Unblock(seen));
+        Same(game.Await(map.Route(south, post)).Cost, usual);
+    }
+
     public static void KeepsScaleAndEdges()
     {
         // A plane that rises by 1 a cell eastwards and 2 northwards.

@@ -55,6 +55,8 @@ static class Wire
         Same((found.Cost, found.Length, found.Time, found.Climb, found.Energy), (21.5, 30.25, 22.75, 1.5, 7.125));
         Same((found.Points[1], found.Links[0]), (new Point(30, 101.5f, 2), (6L, 0)));
 
+        Same(string.Join(",", Receive("viewshed")["counts"].AsInts()), "0,1,2,0,0,2");
+
         Value failed = Receive("failed_tick");
         Same((new NavcoreException(failed).Status, failed["command"].AsLong()), ("bad_input", 1L));
 

@@ -118,12 +118,33 @@ func raycast(start: Vector3, end: Vector3, options := {}) -> Dictionary:
 	return {"clear": _bytes(reply, "clear").has(1), "point": points[0]} if points else {}
 
 
-func block(area: NavcoreShape) -> bool:
-	return (await _ask("block", {"shape": area.fields(axes)})).status == "ok"
+## Whether no terrain is in the way. A point's y is ignored: the options "eye_height" and
+## "target_height" are metres above the ground. Each, like "max_distance", is a number or an array.
+func can_see(observer: Vector3, target: Vector3, options := {}) -> bool:
+	return (await line_of_sight([observer], [target], options)).has(1)
 
 
-func unblock(area: NavcoreShape) -> bool:
-	return (await _ask("unblock", {"shape": area.fields(axes)})).status == "ok"
+## 1 for each observer that sees its target, and else 0. One of either serves every pair.
+func line_of_sight(
+	observers: PackedVector3Array, targets: PackedVector3Array, options := {}
+) -> PackedByteArray:
+	var fields := {"observers": axes.pack(observers), "targets": axes.pack(targets)}
+	return _bytes(await _ask("line_of_sight", fields, _gaze(options)), "visible")
+
+
+## How many of the observers see each cell, row by row from the north-west.
+func viewshed(observers: PackedVector3Array, options := {}) -> PackedInt32Array:
+	var reply := await _ask("viewshed", {"observers": axes.pack(observers)}, _gaze(options))
+	return _bytes(reply, "counts").to_int32_array()
+
+
+## An area is a [NavcoreShape], or a [PackedByteArray] that is 0 for each cell outside it.
+func block(area: Variant) -> bool:
+	return (await _ask("block", _area(area))).status == "ok"
+
+
+func unblock(area: Variant) -> bool:
+	return (await _ask("unblock", _area(area))).status == "ok"
 
 
 func shut_door(door: String) -> bool:
@@ -134,8 +155,8 @@ func open_door(door: String) -> bool:
 	return (await _ask("open_door", {"door": door})).status == "ok"
 
 
-func scale_cost(area: NavcoreShape, factor: float, options := {}) -> bool:
-	var fields := {"shape": area.fields(axes), "factor": factor}
+func scale_cost(area: Variant, factor: float, options := {}) -> bool:
+	var fields := _area(area).merged({"factor": factor})
 	return (await _ask("scale_cost", fields, options)).status == "ok"
 
 
@@ -154,6 +175,21 @@ func _ask(op: String, fields: Dictionary, options := {}) -> Dictionary:
 	if reply.status != "ok":
 		failed.emit(reply.status, reply.get("message", ""))
 	return reply
+
+
+func _area(area: Variant) -> Dictionary:
+	return {"shape": (area as NavcoreShape).fields(axes)} if area is NavcoreShape else {"mask": area}
+
+
+static func _gaze(options: Dictionary) -> Dictionary:
+	var packed := options.duplicate()
+	for field: String in ["eye_height", "target_height", "max_distance"]:
+		var value: Variant = options.get(field)
+		if value is float or value is int:
+			packed[field] = NavcoreAxes.f64([value])
+		elif value is Array or value is PackedFloat32Array or value is PackedFloat64Array:
+			packed[field] = NavcoreAxes.f64(Array(value))
+	return packed
 
 
 static func _bytes(reply: Dictionary, field: String) -> PackedByteArray:

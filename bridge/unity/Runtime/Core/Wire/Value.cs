@@ -93,6 +93,7 @@ namespace Navcore
         public string AsString() => Encoding.UTF8.GetString(data, Expect(Kind.Text), size);
 
         public byte[] AsBytes() => Unpack<byte>(1);
+        public int[] AsInts() => Unpack<int>(4);
         public long[] AsLongs() => Unpack<long>(8);
         public float[] AsFloats() => Unpack<float>(4);
         public double[] AsDoubles() => Unpack<double>(8);
