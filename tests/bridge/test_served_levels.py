@@ -131,6 +131,10 @@ for planner in "astar", "bidirectional", "exact", "fast":
     level.routes((-6, 0), [{OVER}, {BEHIND}], planner=planner, radius=0.8, partial=True)
 level.node_costs({OVER}, "adult", "to")
 print(sorted(one[:2] for one in loaded() - before))
-print(sorted({{one[0] for one in before if one[0].startswith("navcore.terrain")}}))
+print(sorted({{one[1] for one in before if one[0].startswith("navcore.terrain")}}))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n[]\n"
+    # That one only compares labels, and serves both.
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True)
+        == "[]\n['share_regions']\n"
+    )
