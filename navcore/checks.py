@@ -78,9 +78,11 @@ def distance(value: ArrayLike, name: str) -> float:
 
 def distances(values: ArrayLike | None, name: str) -> Floats:
     """Metres, of any shape. None and infinity become the largest that is allowed."""
-    with contextlib.suppress(TypeError, ValueError):
-        values = np.where(np.isposinf(values), LARGEST, values)  # type: ignore[arg-type]
-    return within(LARGEST if values is None else values, name, 0)
+    values = LARGEST if values is None else values
+    with contextlib.suppress(TypeError, ValueError):  # `within` says what is wrong.
+        if (given := np.asarray(values)).dtype.kind == "f":
+            values = np.where(given == math.inf, np.float64(LARGEST), given)
+    return within(values, name, 0)
 
 
 def whole(value: object, name: str, low: int) -> int:
