@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 import navcore
 from navcore import InputError, checks
-from navcore.arrays import Floats
+from navcore.arrays import Bools, Floats
 from navcore.cli.progress import progress_bar
-from navcore_bake.gis import analyses
+from navcore_bake.gis import analyses, sight
 from navcore_bake.gis.geography import info_of
-from navcore_bake.gis.options import GEOJSON, GEOTIFF, Given, protect_inputs
+from navcore_bake.gis.options import GEOJSON, GEOTIFF, Gaze, Given, Hiding, protect_inputs
 from navcore_bake.gis.sites import Locator, Sites
 from navcore_bake.texts.tables import write_table
 
@@ -32,11 +32,12 @@ class Question:
         self,
         map_path: Path,
         starts: Sequence[Given],
-        goals: Sequence[Given],
         outputs: Sequence[Path],
         crs: str | None,
         snap: float | None,
-        profile: str | None,
+        goals: Sequence[Given] = (),
+        profile: str | None = None,
+        hiding: Hiding | None = None,
         needs_grid: bool = True,
     ) -> None:
         terrain = navcore.load(map_path)
@@ -45,10 +46,14 @@ class Question:
                 f"{map_path} is a level, and this export needs terrain's grid; "
                 "a level has `export matrix` and `export mesh`"
             )
-        protect_inputs(outputs, [map_path, *starts, *goals], terrain._archive.manifest.sources)
+        inputs = map_path, *starts, *goals, *(hiding.observers if hiding else ())
+        protect_inputs(outputs, inputs, terrain._archive.manifest.sources)
         self.info, self.layer, self.outputs = info_of(terrain), terrain._layer(profile), outputs
         self.unit, locator = self.layer.profile.unit, Locator(terrain, crs, snap)
         self.starts, self.goals = locator.locate(starts, "--from"), locator.locate(goals, "--to")
+        self.locator = locator
+        if hiding:
+            sight.hide(locator, hiding, profile)
         if terrain.is_level:  # A wide profile starts from the nearest node that has room for it.
             for sites in self.starts, self.goals:
                 sites.nodes[:] = terrain._places(self.layer, sites.points, snap, "point").nodes
@@ -185,6 +190,31 @@ def matrix(question: Question) -> None:
         {(".csv",): table},
         f"costs in {question.unit} from {len(costs):,} points to {len(goals.names):,}, "
         f"with {np.isinf(costs).sum():,} pairs out of reach",
+    )
+
+
+def viewshed(question: Question, gaze: Gaze) -> None:
+    counts = sight.viewshed(question.locator, question.starts.points, gaze)
+    counts[np.isnan(question.layer.surface.heights)] = -1
+    _write_sight(question, counts > 0, counts, "observers who see it", nodata=-1)
+
+
+def exposure(question: Question, gaze: Gaze, factor: float) -> None:
+    factor = sight.checked_factor(factor)
+    seen = sight.viewshed(question.locator, question.starts.points, gaze) > 0
+    factors = np.where(seen, np.float32(factor), np.float32(1))
+    factors[np.isnan(question.layer.surface.heights)] = np.nan
+    _write_sight(question, seen, factors, "cost factor")
+
+
+def _write_sight(
+    question: Question, seen: Bools, values: NDArray[Any], name: str, nodata: int | None = None
+) -> None:
+    from navcore_bake.gis.geotiff import write_geotiff
+
+    question.write(
+        {GEOTIFF: lambda path: write_geotiff(path, question.info, values, name, nodata=nodata)},
+        f"{seen.sum() / question.info.ground_cells:.1%} of the ground is in view",
     )
 
 

@@ -7,16 +7,15 @@ from typing import Any
 import click
 
 from navcore_bake.gis import options
-from navcore_bake.gis.options import GEOJSON, GEOTIFF
+from navcore_bake.gis.options import GEOJSON, GEOTIFF, Gaze
 
 COMMANDS: list[click.Command] = []
+_Register = Callable[[Callable[..., None]], click.Command]
 
 
-def _export(
-    suffixes: tuple[str, ...], starts: str, goals: str, required: int = 0
-) -> Callable[[Callable[..., None]], click.Command]:
+def _export(suffixes: tuple[str, ...], starts: str, goals: str, required: int = 0) -> _Register:
     """A subcommand with the shared options. `required` is 1 for --from, or 2 for --to as well."""
-    shared = [
+    return _command(
         options.map_argument,
         options.points_option("--from", "starts", starts, required >= 1),
         options.points_option("--to", "goals", goals, required >= 2),
@@ -24,12 +23,24 @@ def _export(
         options.crs_option,
         options.snap_option,
         options.profile_option,
-    ]
+        options.hiding_options,
+    )
 
+
+def _export_of_sight() -> _Register:
+    return _command(
+        options.map_argument,
+        options.points_option("--from", "starts", "The observers.", required=True),
+        options.output_option(*GEOTIFF),
+        options.crs_option,
+        options.snap_option,
+        options.gaze_options,
+    )
+
+
+def _command(*shared: Callable[[Callable[..., None]], Callable[..., None]]) -> _Register:
     def register(function: Callable[..., None]) -> click.Command:
-        for option in reversed(shared):
-            function = option(function)
-        COMMANDS.append(click.command(function))
+        COMMANDS.append(click.command(options.with_options(function, *shared)))
         return COMMANDS[-1]
 
     return register
@@ -115,3 +126,20 @@ def matrix(**common: Any) -> None:
     from navcore_bake.gis import answers
 
     answers.matrix(answers.Question(**common, needs_grid=False))
+
+
+@_export_of_sight()
+def viewshed(gaze: Gaze, **common: Any) -> None:
+    """How many of some observers see each cell."""
+    from navcore_bake.gis import answers
+
+    answers.viewshed(answers.Question(**common), gaze)
+
+
+@_export_of_sight()
+@options.factor_option
+def exposure(gaze: Gaze, factor: float, **common: Any) -> None:
+    """What observers see, as factors for `bake --cost-raster`."""
+    from navcore_bake.gis import answers
+
+    answers.exposure(answers.Question(**common), gaze, factor)

@@ -17,6 +17,7 @@ class Journey(NamedTuple):
     route: Route
     unit: str  # of its cost
     kinds: tuple[str, ...] = ()  # of the links that it takes, in order
+    exposed: float | None = None  # metres of it in view, if there are observers
 
     @property
     def links(self) -> dict[int, str]:
@@ -32,7 +33,9 @@ class Journey(NamedTuple):
         """None without a route, since few formats have an infinity."""
         names = "cost", "length", "time", "climb", "energy"
         found = math.isfinite(self.route.cost)
-        return {name: getattr(self.route, name) if found else None for name in names}
+        totals = {name: getattr(self.route, name) for name in names}
+        totals |= {} if self.exposed is None else {"exposed": self.exposed}
+        return totals if found else dict.fromkeys(totals)
 
     @property
     def summary(self) -> str:
@@ -44,6 +47,7 @@ class Journey(NamedTuple):
             f"{route.status}: cost {route.cost:,.1f} {self.unit}, length {route.length:,.1f} m, "
             f"time {minutes // 60}:{minutes % 60:02}:{seconds:02}, climb {route.climb:,.1f} m, "
             f"energy {route.energy:,.1f} kJ"
+            + ("" if self.exposed is None else f", exposed {self.exposed:,.1f} m")
         )
 
     @property

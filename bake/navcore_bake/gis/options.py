@@ -1,11 +1,13 @@
 """The options that these commands share. Nothing here is slow to import."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from navcore import InputError
 
@@ -74,6 +76,87 @@ def output_option(*suffixes: str, required: bool = True) -> Callable[[Command], 
         callback=check,
         help=f"A file to write: {', '.join(suffixes)}. It may be repeated.",
     )
+
+
+class Gaze(NamedTuple):
+    """The arguments of `Map.viewshed` that have flags."""
+
+    eye_height: float
+    target_height: float
+    max_distance: float | None
+    curvature: bool
+    refraction: float
+
+
+class Hiding(NamedTuple):
+    observers: tuple[Given, ...]
+    factor: float
+    gaze: Gaze
+
+
+_GAZE_OPTIONS = (
+    click.option(
+        "--eye-height",
+        metavar="M",
+        default=1.7,
+        help="Of the observers, above the ground.  [default: 1.7]",
+    ),
+    click.option(
+        "--target-height", metavar="M", default=1.7, help="Of what they look for.  [default: 1.7]"
+    ),
+    click.option(
+        "--max-distance", metavar="M", type=float, help="How far they see.  [default: no limit]"
+    ),
+    click.option(
+        "--curvature/--no-curvature", default=True, help="Whether the earth curves.  [default: yes]"
+    ),
+    click.option(
+        "--refraction",
+        metavar="K",
+        default=1 / 7,
+        help="The share of that curve which light follows.  [default: 0.143]",
+    ),
+)
+factor_option = click.option(
+    "--exposure-factor",
+    "factor",
+    metavar="F",
+    default=10.0,
+    help="Ground in the observers' view costs this many times as much.  [default: 10]",
+)
+
+
+def with_options(function: Command, *options: Callable[[Command], Command]) -> Command:
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def gaze_options(function: Callable[..., None]) -> Callable[..., None]:
+    """The function gets them as one `gaze`."""
+
+    @functools.wraps(function)
+    def command(**given: Any) -> None:
+        function(gaze=Gaze(*map(given.pop, Gaze._fields)), **given)
+
+    return with_options(command, *_GAZE_OPTIONS)
+
+
+def hiding_options(function: Callable[..., None]) -> Callable[..., None]:
+    """--hide-from and what goes with it, which the function gets as one `hiding`."""
+
+    @functools.wraps(function)
+    def command(observers: tuple[Given, ...], factor: float, gaze: Gaze, **given: Any) -> None:
+        context = click.get_current_context()
+        for option in () if observers else context.command.params:
+            is_given = context.get_parameter_source(option.name or "") != ParameterSource.DEFAULT
+            if is_given and option.name in ("factor", *Gaze._fields):
+                flags = "/".join(option.opts + option.secondary_opts)
+                raise click.UsageError(f"{flags} has no effect without --hide-from")
+        function(hiding=Hiding(observers, factor, gaze), **given)
+
+    hide_from = points_option("--hide-from", "observers", "Keep out of these observers' view.")
+    return with_options(command, hide_from, factor_option, gaze_options)
 
 
 def protect_inputs(

@@ -10,7 +10,7 @@ import click
 import navcore
 from navcore.cli.options import device_option
 from navcore_bake.gis import options
-from navcore_bake.gis.options import Given
+from navcore_bake.gis.options import Given, Hiding
 
 if TYPE_CHECKING:
     from navcore_bake.gis.journeys import Journey
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 @click.option(
     "--partial", is_flag=True, help="Get as near as possible to a goal that is out of reach."
 )
+@options.hiding_options
 @click.option("--json", "as_json", is_flag=True, help="Print the route's fields as JSON.")
 def route(
     map_path: Path,
@@ -54,6 +55,7 @@ def route(
     outputs: tuple[Path, ...],
     crs: str | None,
     device: str,
+    hiding: Hiding,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -62,21 +64,24 @@ def route(
     Lists of starts and goals pair up row by row, and a single start or goal serves them all.
     """
     from navcore_bake.gis import route_files
+    from navcore_bake.gis.sight import hide
     from navcore_bake.gis.journeys import plan_journeys
     from navcore_bake.gis.sites import Locator
 
     terrain, ends = navcore.load(map_path, device=device), (*starts, *goals)
-    options.protect_inputs(outputs, [map_path, *ends, *stops], terrain._archive.manifest.sources)
+    inputs = map_path, *ends, *stops, *hiding.observers
+    options.protect_inputs(outputs, inputs, terrain._archive.manifest.sources)
     route_files.check_formats(outputs, terrain)
-    locate, need_ground = Locator(terrain, crs, settings["snap"]).locate, not settings["partial"]
-    journeys = plan_journeys(
-        terrain,
-        locate(starts, "--from"),
-        locate(goals, "--to", need_ground),
-        locate(stops, "--via", need_ground),
-        all_pairs,
-        **settings,
+    locator, need_ground = Locator(terrain, crs, settings["snap"]), not settings["partial"]
+    sites = (
+        locator.locate(starts, "--from"),
+        locator.locate(goals, "--to", need_ground),
+        locator.locate(stops, "--via", need_ground),
     )
+    exposure = hide(locator, hiding, settings["profile"])
+    journeys = plan_journeys(terrain, *sites, all_pairs, **settings)
+    if exposure:
+        journeys = [one._replace(exposed=exposure.metres_of(one.route.points)) for one in journeys]
     for path in outputs:
         route_files.write_routes(path, terrain, journeys)
     # The output's shape follows from the arguments, and not from how many rows a file has.

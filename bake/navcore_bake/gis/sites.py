@@ -18,7 +18,7 @@ from navcore_bake.gis.options import Given
 from navcore_bake.gis.point_files import Listed, PointList, read_points
 
 _LOCAL, _SOURCE = "local", "source"
-_LONE_NAMES = {"--from": "start", "--to": "goal", "--via": "waypoint"}
+_LONE_NAMES = {"--from": "start", "--to": "goal", "--via": "waypoint", "--hide-from": "observer"}
 
 
 class Sites(NamedTuple):
