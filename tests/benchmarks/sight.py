@@ -1,8 +1,9 @@
 """Viewsheds, against GRASS's and GDAL's: python -m tests.benchmarks.sight DEM [OBSERVERS]
 
-The observers are the highest summit and 8 seeded random cells, with navcore's default heights and
-refraction and no limit of range. Every tool gets the baked map's heights. GDAL runs twice: as the
-installed command, and as the library in rasterio. It needs Debian's gdal-bin and grass-core.
+The observers are the highest, lowest, first and last cells and 8 seeded random ones, with navcore's
+default heights and refraction and no limit of range. Every tool gets the baked map's heights. GDAL
+runs twice: as the installed command, and as the library in rasterio. It needs Debian's gdal-bin and
+grass-core.
 """
 
 import itertools
@@ -66,29 +67,66 @@ def tally(terrain, node, first, second, random):
     return len(disputed), (first | second)[ground].sum(), len(disputed) * np.mean(verdicts or [0])
 
 
+def observers(terrain, random, count):
+    """Nodes, by name. The edges of a grid are where the tools' special cases are."""
+    ground = np.flatnonzero(np.isfinite(terrain.heights))
+    nodes = {
+        "Highest": np.nanargmax(terrain.heights),
+        "Lowest": np.nanargmin(terrain.heights),
+        "North-west": ground[0],
+        "South-east": ground[-1],
+    }
+    nodes |= {f"Random {i}": node for i, node in enumerate(ground_nodes(terrain, random, count), 1)}
+    return {
+        "{} ({}, {})".format(name, *divmod(node, terrain.shape[1])): int(node)
+        for name, node in nodes.items()
+    }
+
+
+def table(header, rows):
+    for row in header, ["---"] * len(header), *rows:
+        print(f"| {' | '.join(row)} |")
+    print()
+
+
 def main(dem, folder, count=8):
     bake_map(Path(dem), folder / "map.nav", ("length",), "none")
     terrain, random = navcore.load(folder / "map.nav"), np.random.default_rng(0)
     # GDAL takes nodata for a height, and one so low hides nothing.
     heights, ground = np.nan_to_num(terrain.heights, nan=-9999), np.isfinite(terrain.heights)
     write_dem(folder / "dem.tif", heights, terrain.cell_size, nodata=-9999)
-    session, nodes = grass_session(folder), [heights.argmax(), *ground_nodes(terrain, random, count)]
-    terrain.viewshed(centres(terrain, nodes[0]), max_distance=0)  # Loads the kernels.
-    looks = {node: viewsheds(terrain, node, folder, session) for node in map(int, nodes)}
-    print(f"{terrain}\n\n| Tool | Ground in view | CPU, mean | Slowest |\n" + "| --- " * 4 + "|")
-    for tool in (tools := looks[nodes[0]]):
-        seen, seconds = zip(*(look[tool] for look in looks.values()), strict=True)
+    session, nodes = grass_session(folder), observers(terrain, random, count)
+    terrain.viewshed(centres(terrain, heights.argmax()), max_distance=0)  # Loads the kernels.
+    looks = [viewsheds(terrain, node, folder, session) for node in nodes.values()]
+    tools = list(looks[0])
+
+    def of_observer(name, look):
+        ours, *others = (seen[ground] for seen, _ in look.values())
+        shares = ours.mean(), *(np.mean(ours == theirs) for theirs in others)
+        return name, *(f"{share:.2%}" for share in shares)
+
+    def of_tool(tool):
+        seen, seconds = zip(*(look[tool] for look in looks), strict=True)
         share = np.mean([one[ground] for one in seen])
-        print(f"| {tool} | {share:.2%} | {np.mean(seconds):.3f} s | {max(seconds):.3f} s |")
-    columns = "All cells | Summit | Worst observer | Cells that either sees | First is right"
-    print(f"\n| Tools | {columns} |\n" + "| --- " * 6 + "|")
-    for a, b in itertools.combinations(tools, 2):
-        rows = [tally(terrain, node, look[a][0], look[b][0], random) for node, look in looks.items()]
+        return tool, f"{share:.2%}", f"{np.mean(seconds):.3f} s", f"{max(seconds):.3f} s"
+
+    def of_pair(a, b):
+        rows = [
+            tally(terrain, node, look[a][0], look[b][0], random)
+            for node, look in zip(nodes.values(), looks, strict=True)
+        ]
         disputed, either, won = np.transpose(rows)
-        agreed = 1 - disputed / ground.sum()
-        shares = agreed.mean(), agreed[0], agreed.min(), 1 - disputed.sum() / either.sum()
-        figures = " | ".join(f"{share:.2%}" for share in shares)
-        print(f"| {a} and {b} | {figures} | {won.sum() / max(disputed.sum(), 1):.0%} |")
+        agreed, right = 1 - disputed / ground.sum(), won.sum() / max(disputed.sum(), 1)
+        shares = agreed.mean(), agreed.min(), 1 - disputed.sum() / either.sum()
+        return f"{a} and {b}", *(f"{share:.2%}" for share in shares), f"{right:.0%}"
+
+    print(f"{terrain}\n")
+    table(["Observer (row, column)", "In view", *tools[1:]], map(of_observer, nodes, looks))
+    table(["Tool", "Ground in view", "CPU, mean", "Slowest"], map(of_tool, tools))
+    table(
+        ["Tools", "All cells", "Worst observer", "Cells that either sees", "First is right"],
+        itertools.starmap(of_pair, itertools.combinations(tools, 2)),
+    )
 
 
 if __name__ == "__main__":
