@@ -64,8 +64,8 @@ def route(
     Lists of starts and goals pair up row by row, and a single start or goal serves them all.
     """
     from navcore_bake.gis import route_files
-    from navcore_bake.gis.sight import hide
     from navcore_bake.gis.journeys import plan_journeys
+    from navcore_bake.gis.sight import hide
     from navcore_bake.gis.sites import Locator
 
     terrain, ends = navcore.load(map_path, device=device), (*starts, *goals)
