@@ -130,7 +130,7 @@ def test_costs_and_allocation_match_dijkstra(lake, flag):
 def test_isochrones_hold_just_the_cells_within_each_cost(lake):
     (field,) = slow_fields(lake.map, [1950])
     given = lake.path, "--from=0,0", "-o", "iso.geojson", "-o", "iso.tif"
-    run_here("export", "isochrones", *given, "--levels=600,150")
+    run_here("export", "isochrones", *given, "--levels=150,600")
     rings, columns = features("iso.geojson")
     assert columns["cost"].tolist() == [600, 150]
     for ring, level in zip(rings, columns["cost"], strict=True):
@@ -140,6 +140,13 @@ def test_isochrones_hold_just_the_cells_within_each_cost(lake):
     assert np.array_equal(band("iso.tif").filled(0), bands)
     run_here("export", "isochrones", *given)
     assert 4 <= len(features("iso.geojson")[0]) <= 10
+
+
+@pytest.mark.parametrize("levels", ["1,800,3,600", "600,150", "150,150"])
+def test_levels_must_rise(lake, levels):
+    command = ["isochrones", str(lake.path), "--from=0,0", "--levels", levels, "-o", "iso.tif"]
+    with pytest.raises(click.BadParameter, match="rising costs with no thousands separators"):
+        export.main(command, standalone_mode=False)
 
 
 def test_a_corridor_is_the_cost_of_going_by_each_cell(lake):

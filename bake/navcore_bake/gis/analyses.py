@@ -21,13 +21,14 @@ def allocation(layer: Layer, sources: Ints, backwards: bool) -> Ints32:
         roots = further
     numbers = np.zeros(layer.cells, np.int32)
     cells, firsts = np.unique(sources, return_index=True)
-    numbers[cells] = firsts + 1
+    numbers[cells[cells != NO_NODE]] = firsts[cells != NO_NODE] + 1
     return numbers[roots]
 
 
 def density(layer: Layer, starts: Ints, goals: Ints, report: Report) -> Ints32:
     """By cell, how many of the best paths from every start to every goal pass through it."""
     limits.MATRIX_PAIRS.check(len(starts) * len(goals))
+    starts, goals = starts[starts != NO_NODE], goals[goals != NO_NODE]
     backwards = len(goals) < len(starts)
     roots, leaves = (goals, starts) if backwards else (starts, goals)
     counts, lanes = np.zeros(layer.cells, np.int32), available()
@@ -63,7 +64,7 @@ def _trees(layer: Layer, roots: Ints, backwards: bool) -> list[Ints32]:
 
 def _tree(layer: Layer, sources: Ints, backwards: bool) -> Ints32:
     """By cell, the next on the best path to its source; NO_NODE at sources and out of reach."""
-    graph = layer.backward if backwards else layer.graph
+    graph, sources = layer.backward if backwards else layer.graph, sources[sources != NO_NODE]
     flood = flood_for(graph, layer.field_width, len(sources))
     flood.parents.fill(NO_NODE)
     fill_field(flood, graph, sources)

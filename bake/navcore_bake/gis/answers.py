@@ -13,6 +13,7 @@ import navcore
 from navcore import InputError, checks
 from navcore.arrays import Bools, Floats
 from navcore.cli.progress import progress_bar
+from navcore.search.protocols import NO_NODE
 from navcore_bake.gis import analyses, sight
 from navcore_bake.gis.geography import info_of
 from navcore_bake.gis.options import GEOJSON, GEOTIFF, Gaze, Given, Hiding, protect_inputs
@@ -39,6 +40,7 @@ class Question:
         profile: str | None = None,
         hiding: Hiding | None = None,
         needs_grid: bool = True,
+        on_foot: bool = True,
     ) -> None:
         terrain = navcore.load(map_path)
         if needs_grid and terrain.is_level:
@@ -54,14 +56,30 @@ class Question:
         self.locator = locator
         if hiding:
             sight.hide(locator, hiding, profile)
-        if terrain.is_level:  # A wide profile starts from the nearest node that has room for it.
+        if on_foot:  # As for a route: the nearest ground that the profile may use, or NO_NODE.
             for sites in self.starts, self.goals:
                 sites.nodes[:] = terrain._places(self.layer, sites.points, snap, "point").nodes
 
     @property
     def sources(self) -> tuple[Sites, bool]:
         """The only points given, and whether costs run to them."""
-        return (self.starts, False) if self.starts.names else (self.goals, True)
+        sites, backwards = (self.starts, False) if self.starts.names else (self.goals, True)
+        if (sites.nodes == NO_NODE).all():
+            raise InputError(f"there is nothing to export{self.barred}")
+        return sites, backwards
+
+    @property
+    def barred(self) -> str:
+        """A clause about the points that are out of everyone's reach, if there are any."""
+        names, nodes = self.starts.names + self.goals.names, (self.starts.nodes, self.goals.nodes)
+        lost = np.flatnonzero(np.concatenate(nodes) == NO_NODE)
+        if not len(lost):
+            return ""
+        others = f" and {len(lost) - 1:,} more" if len(lost) > 1 else ""
+        return (
+            f"; {self.layer.profile.name} is barred from the ground at {names[lost[0]]!r}{others}, "
+            "and --snap looks further"
+        )
 
     @property
     def ends(self) -> tuple[Sites, Sites]:
@@ -74,7 +92,7 @@ class Question:
     def write(self, writers: Mapping[tuple[str, ...], Callable[[Path], None]], gist: str) -> None:
         for path in self.outputs:
             next(write for kind, write in writers.items() if path.suffix.lower() in kind)(path)
-        click.echo(f"wrote {', '.join(map(str, self.outputs))}: {gist}")
+        click.echo(f"wrote {', '.join(map(str, self.outputs))}: {gist}{self.barred}")
 
     def write_raster(self, path: Path, values: NDArray[Any], name: str, **details: Any) -> None:
         from navcore_bake.gis.geotiff import write_geotiff
@@ -105,7 +123,7 @@ def cost(question: Question) -> None:
 
 def isochrones(question: Question, levels: list[float] | None) -> None:
     field, unit = question.field(*question.sources), question.unit
-    steps = sorted(set(levels)) if levels else _round_levels(field)
+    steps = levels or _round_levels(field)
 
     def raster(path: Path) -> None:
         bands = np.array([*steps, np.nan])[np.searchsorted(steps, field)]
@@ -129,7 +147,9 @@ def corridor(question: Question, max_excess: float | None) -> None:
     through = question.field(question.starts, False) + question.field(question.goals, True)
     best, unit = float(through.min()), question.unit
     if best == math.inf:
-        raise InputError("there is no corridor, since no way leads from --from to --to")
+        raise InputError(
+            f"there is no corridor, since no way leads from --from to --to{question.barred}"
+        )
     # The sums along the best path differ in their last bits.
     inside = through <= best * (1 + share + 1e-9)
     surface = through if max_excess is None else np.where(inside, through, np.nan)
@@ -149,7 +169,8 @@ def allocation(question: Question) -> None:
     numbers = analyses.allocation(question.layer, nodes, backwards)
     legend = {f"source_{number}": name for number, name in enumerate(names, 1)}
     zones = numbers, lambda number: {"source": number, "name": names[number - 1]}
-    shared = len(nodes) - len(set(nodes.tolist()))
+    placed = nodes[nodes != NO_NODE].tolist()
+    shared = len(placed) - len(set(placed))
     question.write(
         {
             GEOTIFF: lambda path: question.write_raster(
@@ -157,7 +178,7 @@ def allocation(question: Question) -> None:
             ),
             GEOJSON: lambda path: question.write_areas(path, [zones]),
         },
-        f"the areas of {len(nodes) - shared:,} sources"
+        f"the areas of {len(placed) - shared:,} sources"
         + (f"; {shared:,} more share a cell with an earlier one, and have none" if shared else ""),
     )
 
@@ -195,7 +216,7 @@ def matrix(question: Question) -> None:
 
 def viewshed(question: Question, gaze: Gaze) -> None:
     counts = sight.viewshed(question.locator, question.starts.points, gaze)
-    counts[np.isnan(question.layer.surface.heights)] = -1
+    counts[np.isnan(question.locator.terrain.heights)] = -1
     _write_sight(question, counts > 0, counts, "observers who see it", nodata=-1)
 
 
@@ -203,7 +224,7 @@ def exposure(question: Question, gaze: Gaze, factor: float) -> None:
     factor = sight.checked_factor(factor)
     seen = sight.viewshed(question.locator, question.starts.points, gaze) > 0
     factors = np.where(seen, np.float32(factor), np.float32(1))
-    factors[np.isnan(question.layer.surface.heights)] = np.nan
+    factors[np.isnan(question.locator.terrain.heights)] = np.nan
     _write_sight(question, seen, factors, "cost factor")
 
 

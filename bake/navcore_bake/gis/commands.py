@@ -58,6 +58,10 @@ def _levels(_: click.Context, __: click.Parameter, text: str | None) -> list[flo
         levels = [math.nan]
     if levels and not all(0 < level < math.inf for level in levels):
         raise click.BadParameter(f"expected costs above 0 such as 900,1800,3600, not {text!r}")
+    if levels and levels != sorted(set(levels)):  # as 1,800,3,600 would be
+        raise click.BadParameter(
+            f"expected rising costs with no thousands separators, such as 1800,3600, not {text!r}"
+        )
     return levels
 
 
@@ -79,7 +83,7 @@ def cost(**common: Any) -> None:
     "--levels",
     metavar="A,B,...",
     callback=_levels,
-    help="Costs in the profile's unit.  [default: up to ten round ones]",
+    help="Rising costs in the profile's unit.  [default: up to ten round ones]",
 )
 def isochrones(levels: list[float] | None, **common: Any) -> None:
     """The areas within given costs of some points."""
@@ -133,7 +137,7 @@ def viewshed(gaze: Gaze, **common: Any) -> None:
     """How many of some observers see each cell."""
     from navcore_bake.gis import answers
 
-    answers.viewshed(answers.Question(**common), gaze)
+    answers.viewshed(answers.Question(**common, on_foot=False), gaze)
 
 
 @_export_of_sight()
@@ -142,4 +146,4 @@ def exposure(gaze: Gaze, factor: float, **common: Any) -> None:
     """What observers see, as factors for `bake --cost-raster`."""
     from navcore_bake.gis import answers
 
-    answers.exposure(answers.Question(**common), gaze, factor)
+    answers.exposure(answers.Question(**common, on_foot=False), gaze, factor)
