@@ -156,7 +156,7 @@ def hiding_options(function: Callable[..., None]) -> Callable[..., None]:
         function(hiding=Hiding(observers, factor, gaze), **given)
 
     hide_from = points_option("--hide-from", "observers", "Keep out of these observers' view.")
-    return with_options(command, hide_from, factor_option, gaze_options)
+    return with_options(gaze_options(command), hide_from, factor_option)
 
 
 def protect_inputs(
