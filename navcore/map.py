@@ -392,9 +392,8 @@ class Map:
         """Whether each observer sees its target. Heights are metres above the ground."""
         self._require_terrain("sight", "raycast")
         here, there = checks.pairs(observers, targets, "targets", "observers")
-        ranges = checks.distances(max_distance, "max_distance")
         gaze = sight.checked_gaze(
-            len(here), eye_height, target_height, ranges, curvature, refraction
+            len(here), eye_height, target_height, max_distance, curvature, refraction
         )
         bare = as_baked(self._ground)
         eyes = self._space.snap(bare, here, snap, "observer").points
@@ -418,9 +417,8 @@ class Map:
         self._require_terrain("sight", "raycast")
         here, bare = checks.points(observers, "observers"), as_baked(self._ground)
         limits.OBSERVERS.check(len(here))
-        ranges = checks.distances(max_distance, "max_distance")
         gaze = sight.checked_gaze(
-            len(here), eye_height, target_height, ranges, curvature, refraction
+            len(here), eye_height, target_height, max_distance, curvature, refraction
         )
         eyes = self._space.snap(bare, here, snap, "observer").points
         return sight.count_observers(bare, eyes, gaze, thread_count(threads))

@@ -34,11 +34,10 @@ def serve_sight(map: Map, request: protocol.Looking) -> Reply:
 
 
 def _gaze(request: protocol.Looking) -> dict[str, Any]:
-    ranges = unpack(request.max_distance, FLOATS, "max_distance")
     return {
         "eye_height": unpack(request.eye_height, FLOATS, "eye_height"),
         "target_height": unpack(request.target_height, FLOATS, "target_height"),
-        "max_distance": checks.distances(ranges, "max_distance"),
+        "max_distance": unpack(request.max_distance, FLOATS, "max_distance"),
         "curvature": request.curvature,
         "refraction": request.refraction,
     }

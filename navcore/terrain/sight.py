@@ -48,14 +48,11 @@ def checked_gaze(
     def each(values: ArrayLike, name: str) -> Floats:
         return checks.one_or_each(checks.within(values, name, 0).ravel(), count, f"{name}s")
 
-    is_endless = max_distance is None or (np.isscalar(max_distance) and max_distance == math.inf)
     bend = 1 - checks.number(refraction, "refraction", -1, 1)
     return Gaze(
         each(eye_height, "eye_height"),
         each(target_height, "target_height"),
-        each(
-            checks.LARGEST if is_endless or max_distance is None else max_distance, "max_distance"
-        ),
+        each(checks.distances(max_distance, "max_distance"), "max_distance"),
         bend / _EARTH_DIAMETER if checks.flag(curvature, "curvature") else 0.0,
     )
 
@@ -65,8 +62,8 @@ def lines_of_sight(
 ) -> Bools:
     eye_zs = heights_at(ground, eyes) + gaze.eye_heights
     target_zs = heights_at(ground, targets) + gaze.target_heights
-    seen: Bools = np.abs(targets - eyes) <= gaze.ranges
     here, there = _in_cells(ground, eyes), _in_cells(ground, targets)
+    seen: Bools = np.abs(there - here) <= _reaches(ground, gaze)
     drop = gaze.drop * ground.cell_size**2
 
     def look(task: int) -> None:
@@ -81,7 +78,7 @@ def count_observers(ground: Surface, eyes: Points, gaze: Gaze, threads: int) -> 
     """For each cell, how many can see a target at its centre."""
     counts, size = np.zeros(ground.heights.shape, np.int32), ground.cell_size
     eye_zs = heights_at(ground, eyes) + gaze.eye_heights
-    watch = np.column_stack([eye_zs, gaze.target_heights, gaze.ranges / size])
+    watch = np.column_stack([eye_zs, gaze.target_heights, _reaches(ground, gaze)])
     places, drop = _in_cells(ground, eyes), gaze.drop * size**2
 
     def look(task: int) -> None:
@@ -90,6 +87,11 @@ def count_observers(ground: Surface, eyes: Points, gaze: Gaze, threads: int) -> 
 
     spread(look, math.ceil(len(counts) / _ROWS), threads)
     return counts
+
+
+def _reaches(ground: Surface, gaze: Gaze) -> Floats:
+    """In cells, with room for rounding, since a range includes its end."""
+    return gaze.ranges / ground.cell_size + 1e-9
 
 
 def _in_cells(ground: Surface, points: Points) -> Points:
@@ -120,7 +122,7 @@ def _look_over(
 ) -> None:
     """`watch` has each observer's z, its targets' height and its range in cells."""
     for i in range(len(eyes)):
-        eye, reach = complex(eyes[i]), watch[i, 2] * (1 + 1e-12)
+        eye, reach = complex(eyes[i]), watch[i, 2]
         left = int(max(eye.real - reach, 0.0))
         right = int(min(eye.real + reach + 1, float(heights.shape[1])))
         for row in range(top, top + len(counts)):

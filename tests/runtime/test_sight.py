@@ -112,6 +112,16 @@ def test_range_is_measured_on_the_map_and_includes_its_end(flat):
     assert seen.tolist() == [True, False, True]
 
 
+@pytest.mark.parametrize("post", [(-0.1, 0), (3 * 0.1, 0), (0.7, 0)])
+def test_lines_and_viewsheds_measure_range_alike_at_the_rim_and_in_rounding(make_map, post):
+    strip = make_map(np.zeros((1, 12)), ("length",), size=0.1)
+    cells = centres(strip, np.arange(12))
+    for reach, most in (0, 1), (0.3, 7):
+        seen = strip.line_of_sight(post, cells, max_distance=reach)
+        assert seen.tolist() == strip.viewshed(post, max_distance=reach)[0].tolist()
+        assert seen.sum() == (most if post[0] > 0 else (most + 1) // 2)
+
+
 def test_edits_and_a_points_own_z_change_nothing(field):
     field.block(Box((500, 500), (100, 100)))
     assert field.line_of_sight((500, 500, -70), (900, 500)) is np.True_
