@@ -12,7 +12,6 @@ from navcore.arrays import Bools, Floats, Floats32, Ints32
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.errors import InputError, MapError
 from navcore.inference.device import Device
-from navcore.level.areas import patch_of_nodes
 from navcore.plane import as_rows
 from navcore.planning.estimates import heuristic_maps
 from navcore.planning.fixtures import KINDS
@@ -105,7 +104,7 @@ class Map:
 
     @property
     def doors(self) -> dict[str, Box]:
-        """A level's, by name. All are open as it is loaded."""
+        """A level's, by name: a box round each one's leaves. All are open as it is loaded."""
         doors = self._level.doors if self._level else {}
         return {name: Box(door.centre, door.size) for name, door in doors.items()}
 
@@ -518,13 +517,10 @@ class Map:
         return turned
 
     def _set_door(self, name: str, shut: bool) -> None:
-        fixtures = self._network.shared.fixtures
-        if fixtures is None or not fixtures.doors:
+        if not self.doors:
             raise InputError("this map has no doors")
-        nodes = fixtures.doors[checks.choice(name, fixtures.doors, "door")]
         with self._network.lock.writing():
-            if len(nodes):
-                self._network.set_blocked(patch_of_nodes(nodes), shut)
+            self._network.set_door(checks.choice(name, self.doors, "door"), shut)
 
     def _order(
         self,

@@ -126,7 +126,8 @@ class Level:
         return self.floors.stature if given is None else checks.distance(given, "snap")
 
     def under(self, rows: Floats) -> Places:
-        return self._unambiguous(rows, on_floors.floors_under(self.floors, rows))
+        margin = self._radius + 2 * self.floors.cell_size
+        return self._unambiguous(rows, on_floors.floors_under(self.floors, rows, margin))
 
     def centres(self, nodes: Ints) -> Places:
         return Places(centres_of(self.floors, nodes), nodes)

@@ -307,7 +307,10 @@ class World:
         velocity: ArrayLike | None = None,
         angle: ArrayLike | None = None,
     ) -> None:
-        """Move their centres as `drive` does agents, and turn them at once to `angle` radians."""
+        """Move their centres as `drive` does agents, and turn them at once to `angle` radians.
+
+        They keep their heights. To raise or lower one, remove it and add it again.
+        """
         rows = self._obstacle_rows(obstacles)
         turns = None if angle is None else np.exp(1j * checked_each(angle, len(rows), "angle"))
         self._crowd.scenery.move(rows, *checked_motion(to, velocity, len(rows)), turns)

@@ -10,7 +10,7 @@ from navcore.storage.manifest import HEIGHTS, CoverInfo, LevelInfo, TerrainInfo
 from navcore.terrain.surface import Surface
 from navcore_bake.cover import bake_cover, digest_of, store_cover
 from navcore_bake.layers.classes import check_cover
-from navcore_bake.level.profiles import cover_for, fitted, smallest_of
+from navcore_bake.level.profiles import cover_for, fitted, notes_on, smallest_of
 from navcore_bake.level.reading import is_level, read_floorplan
 from navcore_bake.level.storing import level_parts, mesh_part
 from navcore_bake.recipe import Recipe
@@ -69,6 +69,7 @@ def _bake_level(stages: Stages, recipe: Recipe, source: Path, profiles: list[Pro
         source, recipe.level_options, recipe.cell_size, lambda usual: smallest_of(profiles, usual)
     )
     profiles = [fitted(profile, plan.usual_body) for profile in profiles]
+    plan = plan._replace(notes=plan.notes + notes_on(plan, profiles))
     terrain, level, parts = level_parts(plan)
     inputs = terrain, level, [digest_of(array) for array in parts.values()]
     stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, dict(parts)))

@@ -43,6 +43,7 @@ class Recipe(RasterOptions, frozen=True, kw_only=True):
     steepest_floor: float | None = None
     max_drop: float | None = None
     max_jump: float | None = None
+    keep_hidden: bool | None = None
     rewards: dict[str, float] = msgspec.field(default_factory=dict)
     q_plot: str | None = None
 

@@ -14,9 +14,11 @@ from navcore.crowd.lattice import FIRST_GATE, Lattice, measure_room, seek, strai
 from navcore.crowd.obstacles import SLIM, Form, Obstacles
 from navcore.crowd.routes import Legs, on_foot
 from navcore.crowd.scenery import discs, index_of
+from navcore.crowd.sensing import Blocker
 from navcore.crowd.states import give_up, retry
 from navcore.dispatch.charts import Chart, chart_for, nodes_before
 from navcore.planning.layer import Layer
+from navcore.planning.level_layer import LevelLayer
 from navcore.search.astar import BestFirst, new_search
 from navcore.search.protocols import new_arcs
 from navcore.terrain.places import Places
@@ -36,6 +38,7 @@ class Detour:
     def __init__(self, crowd: Crowd, row: int, layer: Layer) -> None:
         agent: Agent = crowd.agents[row]
         self.id, self.is_new = int(agent.id), True
+        self.layer = layer
         self._ahead, self._chart = _way_ahead(crowd, agent), chart_for(layer, int(agent.node))
         ahead = self._ahead.points
         self._marks = np.abs(np.diff(ahead, prepend=ahead[0])).cumsum()
@@ -134,6 +137,8 @@ class Detours:
             self._detour, agent.stuck, agent.asks = None, False, agent.outdated
             if is_found and retry(agent):
                 self._deliver(row, *detour.corners(self._search))
+            elif _needs_new_route(self._crowd, agent, detour.layer) and retry(agent):
+                orders.halt(self._crowd, np.array([row]), AgentState.PLANNING)
             else:
                 agent.failures += 1
                 give_up(agent)
@@ -156,6 +161,24 @@ def _way_ahead(crowd: Crowd, agent: Agent) -> Places:
     target = agent.leg_start + agent.leg_heading * agent.along
     corners = np.arange(agent.leg, agent.last_corner + 1)
     return Places(np.append(target, crowd.routes.corners[corners[1:]]), crowd.routes.nodes[corners])
+
+
+def _needs_new_route(crowd: Crowd, agent: Agent, layer: Layer) -> bool:
+    """A chart has one storey, so on a level a detour can fail where a route would not.
+
+    That is so if nothing is in the way, or if the agent was pushed off its leg, as up a stair.
+    """
+    if not isinstance(layer, LevelLayer):
+        return False
+    if agent.blocker == Blocker.NOTHING:
+        return True
+    ahead = _way_ahead(crowd, agent)
+    target, here = (
+        ahead.points[:1],
+        Places(np.array([agent.position]), np.array([agent.node], np.int64)),
+    )
+    corner = ahead.take(slice(1, 2)) if len(ahead.points) > 1 else ahead
+    return bool(nodes_before(layer, here, target) != nodes_before(layer, corner, target))
 
 
 def _lattice_for(crowd: Crowd, row: int, chart: Chart) -> Lattice:

@@ -59,7 +59,10 @@ def _move_to_floors(
         node = floor_under(floors, point, z)
         is_on_it = node != NO_NODE and _qualifies(surface, among, node)
         if not is_on_it or abs(z - height_of(floors, node)) > min(reach, floors.stature) + _LEEWAY:
-            node = _nearest_node(floors, surface, among, point, z, reach + _LEEWAY)
+            # A point in the air of one storey must not go through its ceiling to the next.
+            is_in_air = node != NO_NODE and z - height_of(floors, node) < 2 * floors.stature
+            climb = floors.stature / 2 if is_in_air else math.inf
+            node = _nearest_node(floors, surface, among, point, z, reach + _LEEWAY, climb)
         nodes[i] = node
         if node != NO_NODE:
             points[i] = _within_square(floors, node, point, half)
@@ -88,9 +91,15 @@ def _span(at: float, cells: float, count: int) -> range:
 
 @helper
 def _nearest_node(
-    floors: Floors, surface: Surface, among: Among, point: complex, z: float, reach: float
+    floors: Floors,
+    surface: Surface,
+    among: Among,
+    point: complex,
+    z: float,
+    reach: float,
+    climb: float,
 ) -> int:
-    """It looks in ever larger squares."""
+    """It looks in ever larger squares, and at most `climb` metres up."""
     at, best, least, metres = in_cells(floors, point), wide(NO_NODE), math.inf, floors.cell_size
     whole = (norm(at) + floors.rows + floors.columns) * floors.cell_size
     while True:
@@ -101,23 +110,42 @@ def _nearest_node(
                     rise = 0.0 if math.isnan(z) else height_of(floors, node) - z
                     score = norm(complex(run, rise * (_ABOVE if rise > 0 else _BELOW)))
                     is_better = score < least and norm(complex(run, rise)) <= reach
-                    if is_better and _qualifies(surface, among, node):
+                    if is_better and rise <= climb and _qualifies(surface, among, node):
                         best, least = node, score
         if metres >= min(least, reach, whole):
             return best
         metres = min(2 * metres, least, reach)
 
 
-def floors_under(floors: Floors, rows: Floats) -> Places:
+def floors_under(floors: Floors, rows: Floats, margin: float) -> Places:
+    """A floor reaches `margin` metres beyond its nodes, which keep a body off its edges."""
     points, nodes = as_points(rows), np.empty(len(rows), np.int64)
-    _find_floors(floors, points, heights_given(rows), nodes)
+    _find_floors(floors, points, heights_given(rows), margin, nodes)
     return Places(points, nodes)
 
 
 @kernel
-def _find_floors(floors: Floors, points: Points, heights: Floats, nodes: Ints) -> None:
+def _find_floors(
+    floors: Floors, points: Points, heights: Floats, margin: float, nodes: Ints
+) -> None:
     for i in range(len(points)):
-        nodes[i] = floor_under(floors, complex(points[i]), heights[i])
+        point, z = complex(points[i]), heights[i]
+        at, best, least = in_cells(floors, point), floor_under(floors, point, z), 0.0
+        if best != NO_NODE and not z - height_of(floors, best) > floors.stature - floors.step:
+            nodes[i] = best
+            continue
+        for north in _span(at.imag, margin / floors.cell_size, floors.rows):
+            for east in _span(at.real, margin / floors.cell_size, floors.columns):
+                for node in nodes_in(floors, east, north):
+                    run = norm(_within_square(floors, node, point, 0.5) - point)
+                    if run > margin or height_of(floors, node) > z + floors.step:
+                        continue
+                    rise = math.inf
+                    if best != NO_NODE:
+                        rise = height_of(floors, node) - height_of(floors, best)
+                    if rise >= floors.stature or (rise > -floors.stature and run < least):
+                        best, least = node, run
+        nodes[i] = best
 
 
 def within_sight(

@@ -21,9 +21,10 @@ _TELEPORTER = KINDS.index("teleporter")
 class Fixtures(NamedTuple):
     links: Ints  # (links, 3): the nodes at its start and its end, and its kind
     seconds: Floats
+    room: Floats  # (links, 2): metres to spare on each side of the baked body, and over its head
     doors: dict[str, Ints]  # their nodes
 
-    def crossings_for(self, floors: Floors, profile: Profile) -> Crossings:
+    def crossings_for(self, floors: Floors, profile: Profile, clearance: int = 0) -> Crossings:
         """A link costs what a flat walk of its time does; a drop or jump, at least its length."""
         (starts, ends, kinds), gait = self.links.T, profile.gait.on_floors
         here, there = centres_of(floors, starts), centres_of(floors, ends)
@@ -35,17 +36,23 @@ class Fixtures(NamedTuple):
         costs = np.where(is_athletic, np.maximum(timed, _EFFORT * walked), timed)
         ways = Crossings(np.arange(len(costs)), here, there, costs, starts.copy(), ends.copy())
         is_agile = profile.step is None or profile.step >= floors.step
-        return ways.take(np.flatnonzero(~is_athletic | is_agile))
+        needed = clearance * floors.cell_size, profile.size[1] - floors.stature
+        fits = (self.room + 1e-6 >= needed).all(axis=1)
+        return ways.take(np.flatnonzero(fits & (~is_athletic | is_agile)))
 
 
 def read_fixtures(members: Members, info: LevelInfo, nodes: int) -> Fixtures:
     counts = [door.nodes for door in info.doors.values()]
     links = members.array(level_member("links"), np.int64, (info.links, 3))
     seconds = members.array(level_member("link_seconds"), np.float64, (info.links,))
+    room = members.array(level_member("link_room"), np.float64, (info.links, 2))
     doors = members.array(level_member("doors"), np.int64, (sum(counts),))
-    is_sound = ((links >= 0) & (links < (nodes, nodes, len(KINDS)))).all()
+    is_sound = ((links >= 0) & (links < (nodes, nodes, len(KINDS)))).all() and (room >= 0).all()
     if not (is_sound and ((doors >= 0) & (doors < nodes)).all() and (seconds > 0).all()):
         raise MapError("the map is damaged: its links have impossible values; bake it again")
     return Fixtures(
-        links, seconds, dict(zip(info.doors, np.split(doors, np.cumsum(counts)), strict=False))
+        links,
+        seconds,
+        room,
+        dict(zip(info.doors, np.split(doors, np.cumsum(counts)), strict=False)),
     )

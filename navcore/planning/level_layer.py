@@ -97,7 +97,7 @@ class LevelLayer(Layer):
 
     def _directions(self) -> Crossings:
         assert self.shared.fixtures is not None
-        own = self.shared.fixtures.crossings_for(self.floors, self.profile)
+        own = self.shared.fixtures.crossings_for(self.floors, self.profile, self.clearance)
         return Crossings._make(map(np.append, own, super()._directions()))
 
     def _on_foot(self) -> Grid:

@@ -11,6 +11,7 @@ from navcore import checks, limits
 from navcore.arrays import Bools
 from navcore.errors import InputError
 from navcore.inference.device import Device
+from navcore.level.areas import patch_of_nodes
 from navcore.planning.changes import AreaChange, Change, Inbox, LinkChange
 from navcore.planning.layer import Layer
 from navcore.planning.links import Link
@@ -36,6 +37,7 @@ class Network:
         }
         self._building = threading.Lock()
         self.next_link = self.baked_links = manifest.level.links if manifest.level else 0
+        self._shut_doors: set[str] = set()
         self._inboxes = weakref.WeakSet[Inbox]()
 
     def layer(self, profile: str | None, clearance: int = 0) -> Layer:
@@ -75,6 +77,16 @@ class Network:
         for layer in layers:
             layer.repair(patch.window, reshaped=True)
         self._announce(AreaChange(self.profiles, patch._replace(cells=changed), not blocked, True))
+
+    def set_door(self, name: str, shut: bool) -> None:
+        assert self.shared.fixtures is not None
+        doors = self.shared.fixtures.doors
+        self._shut_doors = self._shut_doors - {name} | ({name} if shut else set())
+        nodes = doors[name]
+        for other in () if shut else self._shut_doors:  # Doors may share floor.
+            nodes = np.setdiff1d(nodes, doors[other])
+        if len(nodes):
+            self.set_blocked(patch_of_nodes(nodes), shut)
 
     def set_factor(self, patch: Patch, factor: float, profiles: tuple[str, ...]) -> None:
         self._editable(profiles)

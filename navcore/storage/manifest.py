@@ -23,7 +23,15 @@ Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Neighbours = Literal[8, 16]
 LevelPart = Literal[
-    "cells", "grades", "neighbours", "links", "link_seconds", "bends", "link_bends", "doors"
+    "cells",
+    "grades",
+    "neighbours",
+    "links",
+    "link_seconds",
+    "link_room",
+    "bends",
+    "link_bends",
+    "doors",
 ]
 LinkKind = Literal["drop", "jump", "teleporter", "lift", "jump_pad"]
 Point = tuple[float, float, float]

@@ -276,11 +276,34 @@ def test_gltf_nodes_place_and_mirror_their_meshes(tmp_path, scene):
         (lambda header: header["buffers"][0].update(uri="lost.bin"), "cannot open .*lost.bin"),
         (lambda header: header.update(extensionsUsed=["KHR_draco_mesh_compression"]), "Draco"),
         (lambda header: header.pop("accessors"), "corrupt"),
+        (lambda header: header["nodes"][-1].update(mesh=7), "corrupt"),
+        (lambda header: header["nodes"][-1].update(skin=0), "a skinned mesh"),
+        (lambda header: header["meshes"][0].update(weights=[0.5]), "a morphed mesh"),
     ],
 )
 def test_gltf_that_cannot_be_read_says_why(tmp_path, scene, edit, message):
     with pytest.raises(InputError, match=message):
         read_floorplan(write_gltf(tmp_path, scene, edit), LevelOptions())
+
+
+def test_a_camera_takes_nothing_with_it(tmp_path, scene):
+    def add_cameras(header):
+        header["cameras"] = [{"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}]
+        for node in header["nodes"]:
+            node["camera"] = 0
+
+    (tmp_path / "level.glb").write_bytes(
+        scene.export(file_type="glb", tree_postprocessor=add_cameras)
+    )
+    for path in tmp_path / "level.glb", write_gltf(tmp_path, scene, add_cameras):
+        plan = read_floorplan(path, LevelOptions())
+        assert None not in (node_at(plan, (4, -2, 13)), node_at(plan, (-4, -2, 13)))
+
+
+def test_a_room_whose_faces_point_outwards_can_be_kept(tmp_path):
+    room = box((0, 0, 0), (6, 6, 3))
+    assert node_at(levels.floorplan_of(tmp_path, room), (3, 3, 0)) is None
+    assert node_at(levels.floorplan_of(tmp_path, room, keep_hidden=True), (3, 3, 0)) is not None
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -309,7 +332,9 @@ def test_a_wrong_scale_or_axis_names_its_flag(tmp_path):
         floorplan_of(tmp_path, level * 100)
     with pytest.raises(InputError, match="--scale"):
         floorplan_of(tmp_path, level / 100)
-    assert not any("--" in note for note in floorplan_of(tmp_path, level * 100, scale=0.01).notes)
+    assert not any(
+        "The level is" in note for note in floorplan_of(tmp_path, level * 100, scale=0.01).notes
+    )
     assert "--up y" in floorplan_of(tmp_path, level, up="z").notes[0]
 
 

@@ -80,10 +80,10 @@ def test_every_planner_takes_a_baked_road(covered):
     """godot #109087: 1,000 m across a field, or 1,400 m by a road."""
     classes = np.full((61, 121), 3)
     classes[20:41, [10, 110]] = classes[20, 10:111] = 2
-    terrain = covered(np.zeros(classes.shape), classes, ("length", "mule"))
+    terrain = covered(np.zeros(classes.shape), classes, ("adult",))
     for planner in "astar", "bidirectional", "exact", "fast", "auto":
         route = terrain.route((100, 200), (1100, 200), None, planner)
-        assert route.cost == pytest.approx(700, 0.02)
+        assert route.cost == pytest.approx(700 / 1.42, 0.02)
 
 
 def test_barred_ground_is_a_wall_for_one_profile_only(river):

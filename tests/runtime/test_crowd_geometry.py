@@ -54,7 +54,7 @@ def test_neighbours_are_the_nearest_in_sight(random, extent, awake):
     agents["radius"], agents["speed"] = np.float32(random.lognormal(-1, 1, (2, 150)))
     agents["sight"], agents["layers"] = random.lognormal(1, 0.5, 150), random.integers(1, 4, 150)
     count = take_snapshot(agents, Scenery().obstacles, 0, snapshot)
-    tick = Tick(0.1, 0, 0.5, 0.0, True, True, True, False, False)
+    tick = Tick(0.1, 0, 0.5, np.inf, 0.0, True, True, True, False, False)
     for place in np.flatnonzero(snapshot.bodies["awake"][:count]):
         row = snapshot.bodies[place].row
         gaps = np.abs(agents["position"] - agents[row].position) - agents["radius"]

@@ -48,6 +48,22 @@ def test_agents_and_obstacles_on_other_storeys_are_ignored(world):
     assert np.hypot(*(track[:, 1, :2] - (17.5, 6)).T).min() >= 0.79
 
 
+def test_those_pushed_back_up_a_narrow_stair_find_their_way_again(bake, tmp_path):
+    stair = [
+        levels.box((2 + 0.28 * i, 0, 0), (2.28 + 0.28 * i, 1.5, 3 * (i + 1) / 16))
+        for i in range(16)
+    ]
+    deck = levels.box((6.48, 0, 2.8), (14, 10, 3)), levels.box((0, 2, 2.8), (6.48, 10, 3))
+    source = levels.write_obj(
+        tmp_path / "house.obj", np.vstack([levels.ground(14, 10), *stair, *deck])
+    )
+    world = navcore.World(navcore.load(bake(source)))
+    places = [(8 + 1.5 * (i % 4), 4 + 2 * (i // 4)) for i in range(12)]
+    ids = world.spawn(np.vstack([at(0, places), at(3, places)]))
+    world.set_goals(ids, np.vstack([at(3, places), at(0, places)]))
+    assert len(run(world, 120)[1]) == 24
+
+
 def test_two_crowds_swap_storeys_without_overlap_or_a_fall(world, tmp_path):
     places = formation(4, 4, 1.6, (16, 6))
     ids = world.spawn(np.vstack([at(0, places), at(3, places)]))

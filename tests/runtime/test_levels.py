@@ -212,6 +212,50 @@ def test_each_profile_goes_where_its_body_fits(bake, tmp_path):
     assert level.route((2, 2, 0), (14, 2, 0), "dog", radius=0.95).status == "unreachable"
 
 
+def test_a_link_is_only_for_bodies_that_fit_along_it(bake, tmp_path):
+    """A ledge with a wall on its edge, which has a window 1.5 m wide and 2.4 m high, and a gap."""
+    wall = [((0, 1.5), (2, 6)), ((2, 3.9), (3.5, 6)), ((3.5, 1.5), (14, 6))]
+    parts = [levels.box((5.8, *low), (6, *high)) for low, high in wall]
+    parts += [levels.ground(12, 20), levels.box((0, 0, 0), (6, 20, 1.5))]
+    source = levels.write_obj(tmp_path / "window.obj", np.concatenate(parts))
+    (tmp_path / "tall.toml").write_text("height = 2.3")
+    (tmp_path / "giant.toml").write_text("height = 2.6")
+    profiles = ["adult", str(tmp_path / "tall.toml"), str(tmp_path / "giant.toml")]
+    level = navcore.load(bake(source, profiles))
+
+    def goes_round(profile, radius=None):
+        route = level.route((3, 2.75, 1.5), (9, 2.75, 0), profile, radius=radius)
+        assert route.status == "found"
+        return route.points[:, 1].max() > 14
+
+    assert [goes_round(name) for name in level.profiles] == [False, False, True]
+    assert [goes_round("adult", radius) for radius in (0.4, 0.8, 1.5)] == [False, True, True]
+
+
+def test_a_point_keeps_to_its_storey_by_an_edge_and_in_the_air(house):
+    by_edges = [(12.1, 6, 3), (12.1, 6, 4.5), (12.1, 6, 1), (19.95, 6, 3), (11, 6, 3), (21, 6, 3)]
+    np.testing.assert_array_equal(house.height_at(by_edges), [3, 3, 0, 3, 0, np.nan])
+    assert house.nearest_walkable((17, 6, 1.9), 3) == pytest.approx(UNDER)
+    assert np.isnan(house.nearest_walkable((17, 6, 1.9), 1.8)).all()
+    assert house.nearest_walkable((17, 6, 2.5), 3) == pytest.approx(OVER)
+
+
+def test_opening_a_door_leaves_shut_another_on_the_same_floor(bake, tmp_path):
+    doors = [
+        {"classname": "func_door", "targetname": name, "angle": "-1", "spawnflags": "4"}
+        | {"boxes": [Box((x, 0, 0), (x + 4, 128, 128))]}
+        for name, x in (("bars", 120), ("oak", 128))
+    ]
+    path = write_bsp(tmp_path / "gate.bsp", room((0, 0, 0), (256, 128, 128)), doors)
+    level, between = navcore.load(bake(path)), (3.9, 2, 0)
+    for name in "bars", "oak":
+        level.shut_door(name)
+    level.open_door("bars")
+    assert np.isnan(level.nearest_walkable(between, 0)).all()
+    level.open_door("oak")
+    assert level.reachable((1, 2, 0), (7, 2, 0))
+
+
 def test_a_wide_body_keeps_off_walls_and_takes_links(keep):
     points = densely(keep.route((2, 1), (12, 1), radius=1).points)
     assert (

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import navcore
 from navcore import MapError
 from navcore.storage import archive
+from tests.gatehouse import BEHIND, OVER, UNDER
 from tests.oracles import routes as oracle
 from tests.runtime.walks import start, walk
 
@@ -48,6 +49,20 @@ def test_version_1_opens_whole():
         route = terrain.route((30, 0), (30, 70), planner=planner, smooth=False)
         assert route.cost == pytest.approx(best, rel=0.05 if planner == "learned" else 1e-9)
     assert walk(start(terrain, (0, 0), (70, 0), [navcore.Circle((30, 0), 2)]), 200).arrived == [0]
+
+
+def test_a_level_of_version_1_opens_whole():
+    """It is the gatehouse, with cells of 0.5 m."""
+    level = navcore.load(STORED.with_name("level-v1.nav"))
+    assert level.doors == {"gate": navcore.Box((5, 2.5, 1.375), (0.25, 3, 2.75))}
+    assert level.marks == [("info_player_deathmatch", pytest.approx((-6, 1, 0), abs=0.02))]
+    assert level.route(OVER, (-7, 3, 0), planner="exact").status == "found"
+    assert {"drop", "teleporter"} <= {kind for kind, *_ in level.links}
+    assert level.route((-6, 1, 0), (0, 1, 0)).time == pytest.approx(6 / 1.42)
+    assert walk(start(level, UNDER, OVER), 400).arrived == [0]
+    assert level.reachable(UNDER, BEHIND)
+    level.shut_door("gate")
+    assert not level.reachable(UNDER, BEHIND)
 
 
 def test_arrays_are_mapped_and_numpy_can_read_them(hilly, hilly_path):

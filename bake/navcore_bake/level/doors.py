@@ -22,7 +22,7 @@ def find_doors(
     leaves: list[Leaf], floors: Floors, links: list[Passage], body: Body, scale: float
 ) -> Iterator[Door]:
     """A door also takes the start of any link that flies through it, to stop that when shut."""
-    ways, taken = _ways_of(links, floors), set()
+    ways, taken = ways_of(links, floors), set()
     ends = np.array([(link.start, link.end) for link in links], np.int64).reshape(-1, 2)
     for group in _groups(leaves):
         boxes = np.array([leaf.box for leaf in group]) * scale
@@ -37,7 +37,7 @@ def find_doors(
         yield Door(name, nodes.astype(np.int32), (tuple(low), tuple(high)))
 
 
-def _ways_of(links: list[Passage], floors: Floors) -> Floats:
+def ways_of(links: list[Passage], floors: Floors) -> Floats:
     ways = np.empty((len(links), 2 + max((len(link.via) for link in links), default=0), 3))
     for way, link in zip(ways, links, strict=True):
         way[0], way[1:] = floors.points(np.array([link.start, link.end]))

@@ -21,6 +21,12 @@ def level_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--level", metavar="NAME", help="Which map in a .pak."),
         click.option("--up", type=axes, help="A level's up axis.  [default: y; Quake: z]"),
         *(click.option(name, type=float, metavar=unit, help=text) for name, unit, text in _NUMBERS),
+        click.option(
+            "--keep-hidden",
+            is_flag=True,
+            default=None,
+            help="Keep floor that a mesh's winding puts inside a solid.",
+        ),
     ]
     for option in reversed(options):
         command = option(command)

@@ -100,7 +100,7 @@ def find_jumps(floors: Floors, columns: Columns, agility: Agility) -> Flights:
 
 
 def level_lengths(ways: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(ways[:, -1, :2] - ways[:, 0, :2], axis=1))
+    return np.asarray(np.linalg.norm(ways[:, -1, :2] - ways[:, 0, :2], axis=1).round(9))
 
 
 def _arcs(jumps: Flights, waits: Floats, launch: float, gravity: float) -> Floats:

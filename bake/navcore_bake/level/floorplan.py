@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bytes, Floats32, Ints32
+from navcore.arrays import Bytes, Floats, Floats32, Ints32
 
 Point = tuple[float, float, float]
 Kind = Literal["drop", "jump", "teleporter", "lift", "jump_pad"]
@@ -59,6 +59,7 @@ class Floorplan(NamedTuple):
     liquids: Bytes  # DRY, WATER, SLIME or LAVA
     doors: list[Door]
     links: list[Passage]
+    link_room: Floats  # (links, 2): metres to spare on each side of the body, and over its head
     marks: list[tuple[str, Point]]  # the class and feet of each spawn point and item
     vertices: Floats32  # with `triangles`, the visible geometry
     triangles: Ints32

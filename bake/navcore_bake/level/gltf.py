@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import struct
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -29,13 +30,11 @@ def read_gltf(path: Path) -> tuple[Floats, Ints, list[Path]]:
     """Vertices, triangles, and the other files that were read."""
     content = _read(path)
     try:
-        is_binary = content.startswith(b"glTF")
-        text = content[20 : 20 + int.from_bytes(content[12:16], "little")] if is_binary else content
-        header = json.loads(text)
+        is_binary, header = content.startswith(b"glTF"), _header(content)
         _check(path, header)
         files = _side_files(path, header)
         scene = trimesh.load_scene(
-            io.BytesIO(content if is_binary else json.dumps(header).encode()),
+            io.BytesIO(_without_cameras(content, header)),
             file_type="glb" if is_binary else "gltf",
             resolver={uri: _read(file) for uri, file in files.items()},
             skip_materials=True,
@@ -45,6 +44,25 @@ def read_gltf(path: Path) -> tuple[Floats, Ints, list[Path]]:
         raise
     except Exception:  # trimesh raises whatever a damaged file happens to trip
         raise InputError(f"{path} is truncated or corrupt, or is not glTF 2") from None
+
+
+def _header(content: bytes) -> Any:
+    if content.startswith(b"glTF"):
+        return json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")])
+    return json.loads(content)
+
+
+def _without_cameras(content: bytes, header: dict[str, Any]) -> bytes:
+    """trimesh drops a camera's node, with its mesh and its children."""
+    for node in header.get("nodes", []):
+        node.pop("camera", None)
+    text = json.dumps(header).encode()
+    if not content.startswith(b"glTF"):
+        return text
+    text += b" " * (-len(text) % 4)
+    rest = content[20 + int.from_bytes(content[12:16], "little") :]
+    sizes = struct.pack("<II", 20 + len(text) + len(rest), len(text))
+    return content[:8] + sizes + content[16:20] + text + rest
 
 
 def _read(path: Path) -> bytes:
@@ -64,6 +82,10 @@ def _check(path: Path, header: dict[str, Any]) -> None:
         unread += ["triangle fans"] * (part.get("mode") == _FAN)
         unread += ["sparse positions"] * ("sparse" in positions)
         unread += ["normalised positions"] * bool(positions.get("normalized"))
+    for node in (node for node in header.get("nodes", []) if "mesh" in node):
+        mesh = header["meshes"][node["mesh"]]
+        unread += ["a morphed mesh"] * any(node.get("weights", mesh.get("weights", [])))
+        unread += ["a skinned mesh"] * ("skin" in node)
     if unread:
         raise InputError(f"{path} has {unread[0]}, which navcore cannot read; export it without")
     LEVEL_BYTES.check(max((accessor["count"] * 4 for accessor in accessors), default=0))

@@ -12,6 +12,7 @@ from navcore_bake.level.floorplan import Body, Floorplan
 from navcore_bake.level.floors import Floors, eroded, find_floors
 from navcore_bake.level.grid import grid_round
 from navcore_bake.level.hidden import find_hidden
+from navcore_bake.level.room import roomiest_first
 from navcore_bake.level.settings import Settings
 from navcore_bake.level.survey import Survey
 from navcore_bake.level.thinning import worthwhile
@@ -49,17 +50,18 @@ def _survey(corners: Floats, settings: Settings, size: float) -> Survey:
     columns = build_columns(corners, grid_round(corners, size), settings.body)
     whole, notes = find_floors(columns), []
     is_hidden = np.zeros(len(columns.cells), np.bool_)
-    is_hidden[whole.spans] = find_hidden(whole, columns)
+    if not settings.keep_hidden:
+        is_hidden[whole.spans] = find_hidden(whole, columns)
     floors = eroded(whole, settings.body)
     if area := round(is_hidden[floors.spans].sum() * size**2):
         notes.append(
             f"Left out {area:,} square metres of floor inside solids or on the backs of ceilings. "
-            "If a room is missing, turn its faces inwards."
+            "If a room is missing, turn its faces inwards, or give --keep-hidden."
         )
     floors = floors.only(~is_hidden[floors.spans])
     notes += _squeezes(whole, floors, settings.body)
     drops = find_drops(floors, columns, settings, settings.agility.max_drop)
-    flights = [drops, find_jumps(floors, columns, settings.agility)]
+    flights = [roomiest_first(drops, columns), find_jumps(floors, columns, settings.agility)]
     flights = worthwhile(floors, flights, np.ones(len(floors.cells)))
     links = [link for group in flights for link in group.passages()]
 

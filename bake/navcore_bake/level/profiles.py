@@ -28,6 +28,15 @@ def smallest_of(profiles: list[Profile], usual: Body) -> Body:
     return Body(min(radii), min(heights), max(steps), max(slopes))
 
 
+def notes_on(plan: Floorplan, profiles: list[Profile]) -> list[str]:
+    has_flights = any(link.kind in ("drop", "jump") for link in plan.links)
+    return [
+        f"{profile.name} takes no drops or jumps, as another profile has a higher step."
+        for profile in profiles
+        if has_flights and body_of(profile, plan.body).step < plan.body.step
+    ]
+
+
 def cover_for(plan: Floorplan, profiles: list[Profile]) -> tuple[Floats32, Floats32 | None]:
     """The slowing and the weights, each with one row. A greater radius is left to the runtime."""
     slowing = np.empty((len(profiles), 1, len(plan.heights)), np.float32)

@@ -14,6 +14,7 @@ from navcore_bake.level.flights import Flights, find_drops, find_jumps, level_le
 from navcore_bake.level.floorplan import LAVA, SLIME, Floorplan, Passage
 from navcore_bake.level.floors import Floors
 from navcore_bake.level.quake_space import Space
+from navcore_bake.level.room import roomiest_first
 from navcore_bake.level.settings import Settings
 from navcore_bake.level.survey import Survey
 from navcore_bake.level.thinning import worthwhile
@@ -51,7 +52,7 @@ def _survey(
     for box in fittings.hazards:
         liquids[floors.in_box(*touching(box * scale, body))] = LAVA
     flights = [
-        find_drops(floors, columns, settings, settings.agility.max_drop),
+        roomiest_first(find_drops(floors, columns, settings, settings.agility.max_drop), columns),
         _swims(space, floors, columns, settings, liquids),
         find_jumps(floors, columns, settings.agility),
     ]

@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     usual_body: Body
     body: Body
     agility: Agility
+    keep_hidden: bool
 
 
 def mesh_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> Settings:
@@ -37,6 +38,8 @@ def mesh_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> Se
 def quake_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> Settings:
     if options.up not in (None, "z"):
         raise InputError("Quake's maps have z up, so leave out --up")
+    if options.keep_hidden:
+        raise InputError("a Quake map says what is solid, so leave out --keep-hidden")
     unit = _scale(options, _QUAKE_SCALE)
     player = Body(16 * unit, 56 * unit, 18 * unit, math.tan(math.acos(0.7)))
     agility = Agility(1024 * unit, 270**2 / (2 * 800) * unit, 800 * unit, 320 * unit)
@@ -65,11 +68,11 @@ def _settle(
         raise InputError(f"--step ({step:g} m) must be less than --height ({height:g} m)")
     slope = body.steepest_floor
     if options.steepest_floor is not None:
-        degrees = checks.number(options.steepest_floor, "--steepest-floor", 0, 85)
+        degrees = checks.number(options.steepest_floor, "--steepest-floor", 0.1, 85)
         slope = math.tan(math.radians(degrees))
-    usual = Body(_given(options.radius, body.radius, "--radius", 0, 50), height, step, slope)
+    usual = Body(_given(options.radius, body.radius, "--radius", 0.001, 50), height, step, slope)
     agility = agility._replace(
         max_drop=_given(options.max_drop, agility.max_drop, "--max-drop", 0, 10_000),
         max_jump=_given(options.max_jump, agility.max_jump, "--max-jump", 0, 20),
     )
-    return Settings(frame, usual, smallest(usual), agility)
+    return Settings(frame, usual, smallest(usual), agility, bool(options.keep_hidden))

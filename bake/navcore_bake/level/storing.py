@@ -35,6 +35,7 @@ def level_parts(plan: Floorplan) -> tuple[TerrainInfo, LevelInfo, dict[str, NDAr
         "neighbours": plan.neighbours,
         "links": np.array(links, np.int64).reshape(-1, 3),
         "link_seconds": np.array([link.seconds for link in plan.links], float),
+        "link_room": plan.link_room,
         "bends": bends,
         "link_bends": np.cumsum([0, *(len(link.via) for link in plan.links)], dtype=np.int64),
         "doors": np.concatenate([np.zeros(0, np.int64), *(door.nodes for door in plan.doors)]),

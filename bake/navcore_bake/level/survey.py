@@ -8,6 +8,7 @@ from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32
 from navcore_bake.level.columns import Columns
 from navcore_bake.level.floorplan import Door, Floorplan, Passage, Point
 from navcore_bake.level.floors import Floors, renumbering
+from navcore_bake.level.room import room_of
 from navcore_bake.level.settings import Settings
 
 
@@ -55,6 +56,7 @@ class Survey(NamedTuple):
             liquids=self.liquids,
             doors=[door for door in self.doors if len(door.nodes)],
             links=self.links,
+            link_room=room_of(self.links, floors, self.columns),
             marks=self.marks,
             vertices=vertices.astype(np.float32),
             triangles=triangles.astype(np.int32),

@@ -22,6 +22,7 @@ from navcore_bake.terrain.text_grids import mended
 # Bare numbers can begin like any format, so only these may claim a file with a RAW suffix.
 _WITH_HEADERS = ("EHdr", "ENVI", "GenBin", "PAux", "SRTMHGT")
 _SIDE_FILES = (".aux", ".hdr", ".msk", ".ovr", ".prj", ".rrd", ".xml")
+_MODELS = (".3ds", ".blend", ".dae", ".fbx", ".map", ".ply", ".stl", ".usd", ".usdz", ".vmf")
 _PREVIEWS = (".jpeg", ".jpg", ".kml", ".kmz", ".pdf")
 
 
@@ -89,6 +90,10 @@ def _dem(path: Path, name: str, options: RasterOptions, new_folder: Callable[[],
     is_raw = path.suffix.lower() in TYPE_BY_SUFFIX
     dataset = open_raster(path, name, _WITH_HEADERS if is_raw else None)
     if dataset is None:
+        if path.suffix.lower() in _MODELS:
+            raise InputError(
+                f"{name} is a kind of level that navcore cannot read; export it as glTF or OBJ"
+            )
         headers = [path.parent / f"{stem}.hdr" for stem in (path.stem, path.name)]
         if not options.given(*RAW_FLAGS) and (not is_raw or any(map(os.path.exists, headers))):
             raise InputError(
