@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 
 from navcore import AgentState, Route
 from navcore.arrays import Floats, Floats32
-from navcore_bridge.demo.jacksboro import CREDIT
+from navcore.jacksboro import CREDIT
 from navcore_bridge.demo.march import STEP_SECONDS, March
 
 _ROUTE, _DETOUR, _INK = "#1446a0", "#e4572e", "#141414"

@@ -8,9 +8,9 @@ import numpy as np
 
 from navcore import AgentState, InputError
 from navcore.cli.progress import progress_bar
+from navcore.jacksboro import CREDIT, write_dem
 from navcore.storage.archive import Archive
 from navcore_bridge.client import Client
-from navcore_bridge.demo.jacksboro import CREDIT, write_dem
 from navcore_bridge.demo.march import STEP_SECONDS, March, long_routes, march
 from navcore_bridge.demo.picture import draw
 from navcore_bridge.processes import run_navcore, server_process
