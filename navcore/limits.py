@@ -55,6 +55,7 @@ RESULT_BYTES = Limit("NAVCORE_MAX_RESULT_BYTES", 8 << 30, "bytes of heuristic ma
 BATCH_BYTES = Limit("NAVCORE_MAX_BATCH_BYTES", 1 << 30, "bytes of heuristic maps in one inference")
 CACHE_BYTES = Limit("NAVCORE_MAX_CACHE_BYTES", 256 << 20, "bytes of heuristic maps in one cache")
 PAIRS = Limit("NAVCORE_MAX_PAIRS", 2_000_000_000, "pairs of cells in one dataset")
+RECORDED = Limit("NAVCORE_MAX_RECORDED", 50_000_000, "positions in one recording")
 MESSAGE_BYTES = Limit("NAVCORE_MAX_MESSAGE_BYTES", 64 << 20, "bytes in one request")
 REPLY_BYTES = Limit("NAVCORE_MAX_REPLY_BYTES", 1 << 30, "bytes of routes or maps in one reply")
 SIGHT_STEPS = Limit("NAVCORE_MAX_SIGHT_STEPS", 10**11, "steps along lines of sight in one request")
