@@ -58,8 +58,14 @@ def bake_map(
     return bake_recipe(recipe, output)
 
 
-def bake_recipe(recipe: Recipe, output: Path, report: Report = lambda label, share: None) -> Baked:
-    profiles = read_profiles(recipe.profiles)
+def bake_recipe(
+    recipe: Recipe,
+    output: Path,
+    report: Report = lambda label, share: None,
+    ready_profiles: Sequence[Profile] = (),
+) -> Baked:
+    """`ready_profiles` have been read already, and stand for those that the recipe names."""
+    profiles = read_profiles(ready_profiles or recipe.profiles)
     rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
     avoidance = recipe.seed, Learning(**rewards)
     checks.choice(recipe.learn, ("auto", "none", MIX, *MLPS), "model for --learn")

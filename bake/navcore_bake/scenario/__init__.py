@@ -1,0 +1,1 @@
+"""Scenarios: a question about movement in a TOML file, and the files that answer it."""

@@ -1,0 +1,51 @@
+"""The map that a scenario needs."""
+
+import hashlib
+import re
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from navcore import NavError
+from navcore.cli.progress import Report
+from navcore.mobility import Profile
+from navcore_bake.pipeline import bake_recipe
+from navcore_bake.recipe import Recipe
+from navcore_bake.scenario.settings import SAMPLE, Scenario, Terrain
+
+# 16 by 10 km, as the paper's landscapes are, with both lowland and the highest ridge.
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = slice(224, 332), slice(140, 355)
+
+
+def bake_key(scenario: Scenario) -> str:
+    """It is equal for scenarios that can share a map."""
+    inputs = scenario.terrain, _profiles(scenario)
+    return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()
+
+
+def bake_for(scenario: Scenario, path: Path, report: Report = lambda label, share: None) -> None:
+    """Over an earlier map, it repeats only the stages whose inputs changed."""
+    profiles, settings = _profiles(scenario), msgspec.structs.asdict(scenario.terrain)
+    with tempfile.TemporaryDirectory(prefix="navcore-") as folder:
+        if scenario.terrain.source == (SAMPLE,):
+            from navcore.jacksboro import write_dem
+
+            write_dem(dem := Path(folder, f"{SAMPLE}.tif"), _SAMPLE_ROWS, _SAMPLE_COLUMNS)
+            settings["source"] = (str(dem),)
+        recipe = Recipe(**settings, profiles=tuple(one.name for one in profiles), learn="none")
+        try:
+            bake_recipe(recipe, path, report, profiles)
+        except NavError as error:
+            raise type(error)(f"terrain: {re.sub(r'--([a-z-]+)', _as_key, str(error))}") from None
+
+
+def _profiles(scenario: Scenario) -> list[Profile]:
+    by_name = {profile.name: profile for profile in map(scenario.profile_of, scenario.groups)}
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def _as_key(flag: re.Match[str]) -> str:
+    """The bake's messages name its flags, which here are keys."""
+    key = flag[1].replace("-", "_")
+    return f"terrain.{key}" if key in Terrain.__struct_fields__ else flag[0]

@@ -1,0 +1,52 @@
+"""Settings from outside a scenario's file, by dotted keys."""
+
+import copy
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from navcore import InputError
+from navcore_bake.texts.plain import folded, nearest
+from navcore_bake.texts.settings import with_folded_keys
+
+_NAMED = "groups", "places", "obstacles"
+
+
+def overrides_in(flags: Iterable[str]) -> dict[str, object]:
+    """From `KEY=VALUE`, where a value is TOML, or bare text, or nothing to remove the key."""
+    overrides: dict[str, object] = {}
+    for flag in flags:
+        key, equals, text = (part.strip() for part in flag.partition("="))
+        if not (key and equals):
+            raise InputError(f"--set takes KEY=VALUE, as in end=2h, not {flag[:60]!r}")
+        overrides.pop(key, None)  # so that they apply in the order given
+        try:
+            overrides[key] = tomllib.loads(f"value = {text}")["value"] if text else None
+        except (ValueError, RecursionError):
+            overrides[key] = text
+    return overrides
+
+
+def override(table: dict[str, Any], key: str, value: object) -> None:
+    """Set a key in a scenario's table, or remove it if the value is None."""
+    *path, last = parts = [folded(part) for part in key.split(".")]
+    if not all(parts):
+        raise InputError(f"{key[:80]!r} is not a key such as groups.elders.count")
+    for depth, part in enumerate(path):
+        if depth == 1 and path[0] in _NAMED:
+            _require(table, part, key)
+        if not isinstance(table.setdefault(part, {}), dict):
+            raise InputError(f"{key[:80]}: {part} is not a table, so set the whole of it")
+        table[part] = with_folded_keys(table[part], part)
+        table = table[part]
+    if value is None:
+        _require(table, last, key)
+        del table[last]
+    else:
+        table[last] = copy.deepcopy(dict(value) if isinstance(value, Mapping) else value)
+
+
+def _require(table: dict[str, Any], name: str, key: str) -> None:
+    if name not in table:
+        hint = f"; did you mean {nearest(name, table)!r}?" if table else ""
+        raise InputError(f"{key[:80]}: the scenario has no {name[:40]!r} there{hint}")

@@ -1,0 +1,196 @@
+"""Reads a scenario's file. Every fault that needs no terrain to show is refused here."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from navcore import InputError, NavError
+from navcore.mobility import Profile
+from navcore_bake.profiles.reading import profile_from, read_profile
+from navcore_bake.profiles.shipped import SHIPPED, is_profile_file
+from navcore_bake.scenario.checking import check_scenario, naming
+from navcore_bake.scenario.overrides import override
+from navcore_bake.scenario.settings import (
+    SAMPLE,
+    Carrier,
+    Fugitive,
+    Obstacle,
+    Place,
+    Pursuer,
+    Run,
+    Scenario,
+    Terrain,
+    Traveller,
+)
+from navcore_bake.texts.plain import folded, nearest
+from navcore_bake.texts.settings import (
+    Settings,
+    decimal_in,
+    read_toml,
+    settings_from,
+    with_folded_keys,
+)
+
+VERSION = 1
+
+_ROLES = {kind.__name__.lower(): kind for kind in (Traveller, Fugitive, Pursuer, Carrier)}
+_TIMES = {"end", "step", "record_every", "appears", "vanishes", "departs", "departs_over"}
+_TIMES |= {"catch_time", "patience", "endurance", "loading_time", "unloading_time"}
+_UNITS = {"(s|secs?|seconds?)?": 1, "mins?|minutes?": 60, "h|hrs?|hours?": 3600, "d|days?": 86_400}
+_REFERENCES = {"start", "goal", "hidden_from", "chases", "place"}
+_REFERENCES |= {"near", "in_sight_of", "reachable_by", "along"}
+_WORDS = "encoding", "raw_type", "byte_order", "first_row"
+
+
+def read_scenario(path: Path, overrides: Mapping[str, object] = {}) -> Scenario:
+    """`overrides` have dotted keys. Their paths start from the working folder, not the file's."""
+    table = read_toml(path, VERSION)
+    with naming(path.name):
+        _anchor_paths(table, path.absolute().parent)
+        for key, value in overrides.items():
+            override(table, key, value)
+        _anchor_paths(table, Path.cwd())
+        scenario = _scenario_from({"title": path.stem} | table)
+        check_scenario(scenario)
+    return scenario
+
+
+def _scenario_from(table: dict[str, Any]) -> Scenario:
+    _refuse_unknown(table, Scenario.__struct_fields__, "")
+    terrain = _settings(table.get("terrain", {}), Terrain, "terrain")
+    words = {key: word.strip().lower() for key in _WORDS if (word := getattr(terrain, key))}
+    own = {name: _own_profile(name, *entry) for name, *entry in _entries(table, "profiles")}
+    groups, profiles = {}, {}
+    for name, entry, key in _entries(table, "groups"):
+        group = _group(entry, key)
+        with naming(f"{key}.profile"):
+            profile = own.get(folded(group.profile)) or _other_profile(group.profile, own)
+            if profiles.setdefault(profile.name, profile) != profile:
+                raise InputError(f"two profiles are called {profile.name}; rename one")
+        groups[name] = replace(group, profile=profile.name)
+    top = {key: table[key] for key in table if key in Run.__struct_fields__}
+    return Scenario(
+        **asdict(_settings(top, Run, "")),
+        terrain=replace(terrain, **words),
+        profiles=profiles,
+        groups=groups,
+        places={name: _settings(one, Place, key) for name, one, key in _entries(table, "places")},
+        obstacles={
+            name: _settings(one, Obstacle, key) for name, one, key in _entries(table, "obstacles")
+        },
+    )
+
+
+def _entries(table: dict[str, Any], section: str) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """The name, the table and the dotted key of each."""
+    if isinstance(table.get(section), list):
+        raise InputError(f"{section}: name each one in its heading, as in [{section}.NAME]")
+    for name, entry in with_folded_keys(table.get(section, {}), section).items():
+        if not re.fullmatch(r"\w{1,40}", name):
+            raise InputError(f"{section}.{name[:40]}: a name is up to 40 letters, digits and _")
+        yield name, with_folded_keys(entry, f"{section}.{name}"), f"{section}.{name}"
+
+
+def _group(table: dict[str, Any], key: str) -> Traveller | Fugitive | Pursuer | Carrier:
+    fields = {role: kind.__struct_fields__ for role, kind in _ROLES.items()}
+    _refuse_unknown(table, ("role", *sum(fields.values(), ())), f"{key}.")
+    role = folded(str(table.pop("role", ""))).replace("traveler", "traveller")
+    if role not in _ROLES:
+        raise InputError(f"{key}.role: choose from {', '.join(_ROLES)}")
+    for name in (name for name in table if name not in fields[role]):
+        owner = next(other for other in fields if name in fields[other])
+        raise InputError(f"{key}.{name}: that is for a {owner}, and this group's role is {role}")
+    group: Traveller | Fugitive | Pursuer | Carrier = _settings(table, _ROLES[role], key)  # type: ignore[assignment]
+    return group
+
+
+def _own_profile(name: str, table: dict[str, Any], key: str) -> Profile:
+    """One that has a shipped profile's name changes that profile."""
+    base = {"base": name} if name in SHIPPED else {}
+    try:
+        return profile_from(base | table | {"name": SHIPPED.get(name, name)}, key)
+    except InputError as error:
+        raise _dotted(error, key) from None
+
+
+def _other_profile(given: str, own: Mapping[str, Profile]) -> Profile:
+    if not is_profile_file(given) and folded(given) not in SHIPPED:
+        known = nearest(given, [*own, *SHIPPED.values()])
+        raise InputError(f"unknown profile {given[:40]!r}; did you mean {known!r}?")
+    return read_profile(given)
+
+
+def _settings(table: object, kind: type[Settings], key: str) -> Settings:
+    given, prefix = with_folded_keys(table, key), f"{key}." if key else ""
+    _refuse_unknown(given, kind.__struct_fields__, prefix)
+    tidy = {name: _tidied(name, value, prefix + name) for name, value in given.items()}
+    try:
+        return settings_from(tidy, kind, key)
+    except NavError as error:
+        raise _dotted(error, key) from None
+
+
+def _dotted(error: NavError, key: str) -> InputError:
+    """The error, with its key as `--set` spells it."""
+    text = re.sub(f"^{re.escape(key)}, ", f"{key}.", str(error))
+    text = re.sub(rf"^({re.escape(key)}): lacks (\w+)$", r"\1.\2 is missing", text)
+    return InputError((text if text.startswith(key) else f"{key}: {text}").lstrip("."))
+
+
+def _refuse_unknown(table: dict[str, Any], keys: tuple[str, ...], prefix: str) -> None:
+    for name in (name for name in table if name not in keys):
+        if prefix and name in Run.__struct_fields__:
+            raise InputError(f"{prefix}{name}: put {name} at the top, above the first heading")
+        raise InputError(f"{prefix}{name[:40]}: unknown key; did you mean {nearest(name, keys)!r}?")
+
+
+def _tidied(name: str, value: Any, key: str) -> Any:
+    if name in _REFERENCES and isinstance(value, list | tuple):
+        return [_tidied(name, one, key) for one in value]
+    if name == "crs" and type(value) is int:
+        return f"EPSG:{value}"
+    if not isinstance(value, str):
+        return value
+    if name in _TIMES:
+        return _seconds(value, key)
+    if name in ("title", "description"):
+        return " ".join(value.split())
+    return folded(value) if name in _REFERENCES else value
+
+
+def _seconds(text: str, key: str) -> float:
+    for unit, seconds in _UNITS.items():
+        found = re.fullmatch(rf"([-+\d\s.,]+)(?:{unit})", text.strip().lower())
+        if found and (number := decimal_in(found[1])) is not None:
+            return number * seconds
+    raise InputError(f'{key}: {text[:40]!r} is not a time such as 90, "15 min", "2.5 h" or "3 d"')
+
+
+def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
+    """Make all paths absolute. What is malformed is left for the reader to refuse."""
+
+    def anchored(value: object) -> object:
+        if isinstance(value, list | tuple):
+            return list(map(anchored, value))
+        if isinstance(value, str) and folded(value) == SAMPLE:
+            return SAMPLE
+        is_path = isinstance(value, str | Path)
+        return str(folder / Path(str(value).replace("\\", "/")).expanduser()) if is_path else value
+
+    def anchor(entry: object, key: str, *names: str) -> dict[str, Any]:
+        given = with_folded_keys(entry, key)
+        return given | {name: anchored(given[name]) for name in names if name in given}
+
+    terrain = table["terrain"] = anchor(table.get("terrain", {}), "terrain", "source")
+    layers = terrain.get("layers", [])
+    terrain["layers"] = [
+        anchor(layer, "terrain.layers", "file", "classes")
+        for layer in (layers if isinstance(layers, list | tuple) else [layers])
+    ]
+    table["groups"] = {
+        name: anchor(group, key, "profile") if is_profile_file(str(group.get("profile"))) else group
+        for name, group, key in _entries(table, "groups")
+    }
