@@ -1,8 +1,10 @@
 """The map that a scenario needs."""
 
+import contextlib
 import hashlib
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -10,9 +12,12 @@ import msgspec
 from navcore import NavError
 from navcore.cli.progress import Report
 from navcore.mobility import Profile
+from navcore.terrain.surface import Surface
 from navcore_bake.pipeline import bake_recipe
 from navcore_bake.recipe import Recipe
+from navcore_bake.scenario.coordinates import coordinates_of, has_coordinates
 from navcore_bake.scenario.settings import SAMPLE, Scenario, Terrain
+from navcore_bake.terrain.sources import open_source
 
 # 16 by 10 km, as the paper's landscapes are, with both lowland and the highest ridge.
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = slice(224, 332), slice(140, 355)
@@ -34,10 +39,21 @@ def bake_for(scenario: Scenario, path: Path, report: Report = lambda label, shar
             write_dem(dem := Path(folder, f"{SAMPLE}.tif"), _SAMPLE_ROWS, _SAMPLE_COLUMNS)
             settings["source"] = (str(dem),)
         recipe = Recipe(**settings, profiles=tuple(one.name for one in profiles), learn="none")
-        try:
+        if has_coordinates(scenario):
+            _check_coordinates(scenario, recipe)
+        with _flags_as_keys():
             bake_recipe(recipe, path, report, profiles)
-        except NavError as error:
-            raise type(error)(f"terrain: {re.sub(r'--([a-z-]+)', _as_key, str(error))}") from None
+
+
+def _check_coordinates(scenario: Scenario, recipe: Recipe) -> None:
+    """The source is read twice, so that a point off the map is refused before a long bake."""
+    sources = list(map(Path, recipe.source))
+    with _flags_as_keys(), open_source(sources, recipe.raster_options) as source:
+        info, heights = source.read()
+    heights.flags.writeable = False
+    coordinates_of(
+        scenario, info, Surface(heights, info.cell_size, info.ground_cells < heights.size)
+    )
 
 
 def _profiles(scenario: Scenario) -> list[Profile]:
@@ -45,7 +61,15 @@ def _profiles(scenario: Scenario) -> list[Profile]:
     return [by_name[name] for name in sorted(by_name)]
 
 
-def _as_key(flag: re.Match[str]) -> str:
+@contextlib.contextmanager
+def _flags_as_keys() -> Iterator[None]:
     """The bake's messages name its flags, which here are keys."""
-    key = flag[1].replace("-", "_")
-    return f"terrain.{key}" if key in Terrain.__struct_fields__ else flag[0]
+
+    def as_key(flag: re.Match[str]) -> str:
+        key = flag[1].replace("-", "_")
+        return f"terrain.{key}" if key in Terrain.__struct_fields__ else flag[0]
+
+    try:
+        yield
+    except NavError as error:
+        raise type(error)(f"terrain: {re.sub(r'--([a-z-]+)', as_key, str(error))}") from None

@@ -1,6 +1,7 @@
 """Puts a scenario's obstacles in the way, and takes them out of it, each at its time."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,14 +9,16 @@ from navcore import Box, Circle, Polygon
 from navcore.arrays import Floats
 from navcore.shapes import Shape, outline
 from navcore_bake.scenario.cast import Cast
-from navcore_bake.scenario.places import to_local
 from navcore_bake.scenario.settings import Obstacle
 
 
 class Obstacles:
-    def __init__(self, cast: Cast) -> None:
+    def __init__(self, cast: Cast, outlines: Mapping[str, Floats]) -> None:
         self._cast, self._listed = cast, cast.scenario.obstacles
-        self._shapes = {name: self._shape(name, one) for name, one in self._listed.items()}
+        self._shapes = {
+            name: Polygon(outlines[name]) if one.outline else self._shape(one)
+            for name, one in self._listed.items()
+        }
         self._standing: dict[str, int | None] = {}  # with its id, unless it is known
 
     @property
@@ -46,10 +49,7 @@ class Obstacles:
         for other in (other for other in self._standing if self._listed[other].known):
             self._raise(other)  # They may have had cells in common.
 
-    def _shape(self, name: str, one: Obstacle) -> Shape:
-        if one.outline:
-            key = f"obstacles.{name}.outline"
-            return Polygon(to_local(self._cast.terrain, one.outline, one.crs, key, False))
+    def _shape(self, one: Obstacle) -> Shape:
         centre = self._cast.places[str(one.place)][:2]
         if one.size:
             return Box(centre, one.size, math.radians(one.angle))

@@ -6,23 +6,12 @@ import numpy as np
 
 from navcore import InputError, Map, Route, RouteStatus
 from navcore.arrays import Bools, Floats
-from navcore_bake.gis.point_files import Listed, PointList
-from navcore_bake.gis.sites import Locator
+from navcore_bake.gis.geography import info_of
 from navcore_bake.scenario.checking import places_in_order
-from navcore_bake.scenario.settings import Pair, Place, Scenario
+from navcore_bake.scenario.coordinates import coordinates_of
+from navcore_bake.scenario.settings import Place, Scenario
 
 PLANNER = "exact"  # A study's routes should be the best ones, whatever the map.
-
-
-def to_local(
-    terrain: Map, points: Sequence[Pair], crs: str | None, key: str, need_ground: bool
-) -> Floats:
-    listed = PointList([Listed(x, y, "", key) for x, y in points])
-    try:
-        return Locator(terrain, crs)._place(listed, need_ground)[0]
-    except InputError as error:
-        text = str(error).replace("; --snap looks further", "").replace("--crs", "crs")
-        raise InputError(text if text.startswith(key) else f"{key}: {text}") from None
 
 
 class Places:
@@ -30,6 +19,7 @@ class Places:
 
     def __init__(self, scenario: Scenario, terrain: Map) -> None:
         self._scenario, self._terrain = scenario, terrain
+        self.given = coordinates_of(scenario, info_of(terrain), terrain._ground)
         self.points: dict[str, Floats] = {}
         self.notes: list[str] = []
         # Coordinates come first, since they cannot move to suit the others.
@@ -47,9 +37,8 @@ class Places:
 
     def _find(self, name: str, place: Place, key: str) -> Floats:
         if place.at is not None:
-            point = to_local(self._terrain, [place.at], place.crs, f"{key}.at", True)[0]
-            ground = self._terrain._space.snap(self._terrain._ground, point[None], None, "place")
-            return np.asarray(self._terrain._space.rows_of(ground)[0])
+            space, point = self._terrain._space, self.given.places[name]
+            return np.asarray(space.rows_of(space.snap(self._terrain._ground, point, None, key))[0])
         if place.along is not None:
             return self._along(place.along, place.share, key)
         return self._pick(name, place, key)

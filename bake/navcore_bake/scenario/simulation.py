@@ -31,7 +31,7 @@ def simulate(
     groups = scenario.groups.items()
     routes = {name: places.route_of(name) for name, group in groups if group.goal}
     cast = Cast(scenario, terrain, places, threads)
-    obstacles = Obstacles(cast)
+    obstacles = Obstacles(cast, places.given.outlines)
     hauls = [Haulage(cast, name, one) for name, one in groups if isinstance(one, Carrier)]
     # Pursuers come last, so that one who reaches safety cannot be caught in the same step.
     actors: list[Obstacles | Travel | Haulage | Chase] = [obstacles, *hauls]
