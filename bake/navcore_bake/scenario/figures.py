@@ -69,7 +69,7 @@ def _of_pursuers(agents: Mapping[int, Agent], events: Sequence[Event]) -> Figure
 
 def _of_carriers(group: Carrier, trips: Sequence[Trip]) -> Figures:
     """Rates count only whole round trips, so that the end cannot skew them."""
-    delivered = [trip for trip in trips if not math.isnan(trip.delivered)]
+    delivered = [trip for trip in trips if trip.is_delivered]
     whole = [trip for trip in trips if not math.isnan(trip.returned)]
     kilograms = math.fsum(trip.load for trip in delivered)
     is_done = group.cargo is not None and math.isclose(kilograms, group.cargo, rel_tol=1e-8)

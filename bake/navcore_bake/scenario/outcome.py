@@ -1,5 +1,6 @@
 """What a run of a scenario yields. Units are metres, seconds, kg and kJ, and points are local."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -63,6 +64,10 @@ class Trip(NamedTuple):
     distance: float
     climb: float
     energy: float
+
+    @property
+    def is_delivered(self) -> bool:
+        return not math.isnan(self.delivered)
 
 
 @dataclass(frozen=True, eq=False)
