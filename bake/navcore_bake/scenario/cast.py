@@ -73,7 +73,8 @@ class Cast:
         if len(agents := agents[self.ids[agents] == OUTSIDE]):
             profile = self._profiles[self.groups[agents[0]]].name
             here, speeds = self.positions[agents], self.speeds[agents]
-            self.ids[agents] = self.world.spawn(here, profile, speed=speeds)
+            layers = int(self.scenario.crowding)  # Nobody avoids one who is on no layer.
+            self.ids[agents] = self.world.spawn(here, profile, speed=speeds, layers=layers)
 
     def send(self, agents: Ints, goal: Floats) -> None:
         if len(agents):

@@ -120,6 +120,8 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     step: Annotated[float, Meta(ge=0.05, le=600)] = 5.0
     record_every: Annotated[float, Meta(gt=0, le=_YEAR)] = 10.0
     avoidance: Literal["hybrid", "q", "orca", "none"] = "hybrid"
+    # Best routes share one line, on which agents would meet far more often than in open country.
+    crowding: bool = False
 
     @property
     def steps_per_frame(self) -> int:

@@ -46,4 +46,6 @@ def _unusual(entry: msgspec.Struct) -> Iterator[str]:
 def _shown(value: object) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     return f"{round(value, 6):.12g}" if isinstance(value, float) else str(value)

@@ -3,14 +3,17 @@
 import base64
 import io
 import warnings
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from navcore.arrays import Floats
 from navcore_bake.scenario.results.study import Study
 
 WIDTH = 10  # inches
-_INKS = "#1446a0", "#8e2bb0", "#00796b", "#d1202f", "#e06c00", "#e0479e", "#6b3e12", "#111111"
+_INKS = "#1446a0", "#a02bc0", "#e06c00", "#d1202f", "#00796b", "#e0479e", "#6b3e12", "#111111"
 
 
 class Picture(NamedTuple):
@@ -20,6 +23,14 @@ class Picture(NamedTuple):
 
 def ink_of(study: Study, group: str) -> str:
     return _INKS[list(study.scenario.groups).index(group) % len(_INKS)]
+
+
+def route_lines(study: Study) -> Iterator[tuple[Floats, dict[str, Any]]]:
+    """Each route's points and style. Each is thinner than the last, which it may well cover."""
+    found = {name: one.points for name, one in study.outcome.routes.items() if len(one.points)}
+    widths = np.linspace(1.3, min(1.3 * len(found), 5), len(found))[::-1]
+    for (name, points), width in zip(found.items(), widths, strict=True):
+        yield points, {"color": ink_of(study, name), "label": label_of(name), "linewidth": width}
 
 
 def label_of(name: str) -> str:

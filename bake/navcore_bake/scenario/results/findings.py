@@ -66,12 +66,12 @@ def headlines(study: Study) -> Iterator[str]:
         ]
         line = f"{name} ({group.count:,}): {', '.join(parts) or 'nobody'}"
         if isinstance(group, Pursuer):
-            line += f"; catches: {figures['catches']:,.0f}"
-            line += f", losses of sight: {figures['sight_losses']:,.0f}"
+            line += f"; they caught {figures['catches']:,.0f}"
+            line += f", and lost sight {_counted(figures['sight_losses'], 'time')}"
         if isinstance(group, Carrier) and figures["trips"]:
-            line += f"; {figures['tonnes']:,.2f} t delivered, trips: {figures['trips']:,.0f}"
+            line += f"; {figures['tonnes']:,.2f} t in {_counted(figures['trips'], 'trip')}"
         if math.isfinite(hours := figures.get("hours_per_tonne", math.nan)):
-            line += f", {hours:,.1f} carrier-hours and {figures['mj_per_tonne']:,.1f} MJ a tonne"
+            line += f", at {hours:,.1f} carrier-hours and {figures['mj_per_tonne']:,.1f} MJ a tonne"
         yield line
 
 
@@ -133,6 +133,10 @@ def place_table(study: Study) -> Table:
     located = zip(places, study.located(list(places.values())), strict=True)
     rows = [[name, *map(_shown, where, forms)] for name, where in located]
     return Table("Places", ["Place", "x, m", "y, m", "Height, m", "Longitude", "Latitude"], rows)
+
+
+def _counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'s' * (count != 1)}"
 
 
 def _shown(value: float, form: str) -> str:

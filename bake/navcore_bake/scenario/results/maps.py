@@ -12,7 +12,14 @@ from matplotlib.patheffects import withStroke
 from navcore.arrays import Floats
 from navcore_bake.gis.relief import cells_in_view, draw_relief
 from navcore_bake.scenario.outcome import Fate, Happening
-from navcore_bake.scenario.results.drawing import WIDTH, Picture, ink_of, label_of, picture_of
+from navcore_bake.scenario.results.drawing import (
+    WIDTH,
+    Picture,
+    ink_of,
+    label_of,
+    picture_of,
+    route_lines,
+)
 from navcore_bake.scenario.results.study import Study
 
 _MOST_TRACKS = 200  # of each group
@@ -63,9 +70,8 @@ def _close_up(study: Study, tracks: dict[str, list[Floats]], low: Floats, high: 
 
 def _overview(study: Study, low: Floats, high: Floats) -> Picture:
     figure, axes = _relief(study)
-    for name, route in study.outcome.routes.items():
-        if len(route.points):
-            axes.plot(*route.points[:, :2].T, color=ink_of(study, name), label=label_of(name))
+    for points, style in route_lines(study):
+        axes.plot(*points[:, :2].T, **style)
     x, y = np.column_stack([low, high])
     axes.fill(x[[0, 1, 1, 0]], y[[0, 0, 1, 1]], fill=False, linestyle="--", linewidth=0.8)
     _finish(axes, study)
@@ -77,7 +83,7 @@ def _relief(study: Study, *corners: Floats) -> tuple[Figure, Axes]:
     axes = figure.add_axes((0.07, 0.07, 0.85, 0.9))
     image = draw_relief(axes, study.terrain, cells_in_view(study.terrain, *corners))
     for layer in axes.images:
-        layer.set_interpolation("bilinear")
+        layer.set(interpolation="bilinear", alpha=0.6)  # pale, so that lines stand out
     figure.colorbar(image, axes.inset_axes((1.02, 0.15, 0.02, 0.7)), label="height (m)")
     axes.set(xlabel="local x (m)", ylabel="local y (m)", autoscale_on=False)
     return figure, axes
@@ -89,4 +95,11 @@ def _finish(axes: Axes, study: Study) -> None:
         axes.plot(x, y, "o", color="black", markersize=4, markeredgecolor="white", zorder=5)
         axes.annotate(name, (x, y), (7, 6), textcoords="offset points", path_effects=halo, zorder=6)
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=6, frameon=False)
+        axes.legend(
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=8,
+            columnspacing=1,
+            handletextpad=0.2,
+            frameon=False,
+        )

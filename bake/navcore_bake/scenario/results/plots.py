@@ -9,7 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from navcore_bake.scenario.outcome import Fate
-from navcore_bake.scenario.results.drawing import WIDTH, Picture, ink_of, label_of, picture_of
+from navcore_bake.scenario.results.drawing import (
+    WIDTH,
+    Picture,
+    ink_of,
+    label_of,
+    picture_of,
+    route_lines,
+)
 from navcore_bake.scenario.results.study import Study
 from navcore_bake.scenario.settings import Carrier, Fugitive, Pursuer, Traveller
 
@@ -55,10 +62,9 @@ def _deliveries(study: Study, groups: list[str]) -> Picture:
 
 def _elevations(study: Study) -> Picture:
     figure, (axes,) = _panels("height (m)")
-    for name, route in study.outcome.routes.items():
-        if len(points := route.points):
-            metres = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
-            axes.plot(metres / 1000, points[:, 2], color=ink_of(study, name), label=label_of(name))
+    for points, style in route_lines(study):
+        metres = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
+        axes.plot(metres / 1000, points[:, 2], **style)
     axes.set_xlabel("distance (km)")
     axes.legend(frameon=False)
     return picture_of(figure, "Elevation along the best routes")
