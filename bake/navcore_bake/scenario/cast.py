@@ -44,11 +44,11 @@ class Cast:
 
     @property
     def unfinished(self) -> Bools:
-        return np.isnan(self.ended)
+        return np.asarray(np.isnan(self.ended))
 
     @property
     def present(self) -> Bools:
-        return ~np.isnan(self.departed) & self.unfinished
+        return np.asarray(~np.isnan(self.departed) & self.unfinished)
 
     def members(self, *names: str) -> Ints:
         return np.flatnonzero(np.isin(self.groups, [self.names.index(name) for name in names]))

@@ -52,7 +52,8 @@ def run(
     from navcore_bake.scenario.baking import bake_for
     from navcore_bake.scenario.results.assumptions import terrain_notes
     from navcore_bake.scenario.results.findings import clock, headlines
-    from navcore_bake.scenario.results.folder import MAP, REPORT, drafting_run, write_results
+    from navcore_bake.scenario.results.folder import REPORT, drafting_run, write_results
+    from navcore_bake.scenario.results.replay import MAP
     from navcore_bake.scenario.results.study import Study
     from navcore_bake.scenario.simulation import simulate
 

@@ -18,7 +18,7 @@ def figures_of(
     trips: Sequence[Trip],
     routes: Mapping[str, Route],
 ) -> Figures:
-    figures = {}
+    figures: Figures = {}
     for name, group in scenario.groups.items():
         own = {number: agent for number, agent in enumerate(agents) if agent.group == name}
         if isinstance(group, Pursuer):

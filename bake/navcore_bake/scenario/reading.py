@@ -62,8 +62,9 @@ def _scenario_from(table: dict[str, Any]) -> Scenario:
     _refuse_unknown(table, Scenario.__struct_fields__, "")
     terrain = _settings(table.get("terrain", {}), Terrain, "terrain")
     words = {key: word.strip().lower() for key in _WORDS if (word := getattr(terrain, key))}
-    own = {name: _own_profile(name, *entry) for name, *entry in _entries(table, "profiles")}
-    groups, profiles = {}, {}
+    own = {name: _own_profile(name, one, key) for name, one, key in _entries(table, "profiles")}
+    profiles: dict[str, Profile] = {}
+    groups = {}
     for name, entry, key in _entries(table, "groups"):
         group = _group(entry, key)
         with naming(f"{key}.profile"):

@@ -38,7 +38,8 @@ def simulate(
     actors += [Travel(cast, name) for name, one in groups if isinstance(one, Traveller | Fugitive)]
     actors += [Chase(cast, name, one, threads) for name, one in groups if isinstance(one, Pursuer)]
 
-    times, positions, states = [], [], []
+    times: list[float] = []
+    positions, states = [], []
     for step in itertools.count():
         for actor in actors:
             actor.act()

@@ -55,8 +55,8 @@ def _close_up(study: Study, tracks: dict[str, list[Floats]], low: Floats, high: 
     figure, axes = _relief(study, low, high)
     for name, own in tracks.items():
         if lines := [track for track in own if len(track) > 1]:
-            style = {"colors": ink_of(study, name), "linewidths": 1.1, "label": label_of(name)}
-            axes.add_collection(LineCollection(lines, alpha=0.8, **style), autolim=False)
+            ink, label = ink_of(study, name), label_of(name)
+            axes.add_collection(LineCollection(lines, colors=ink, linewidths=1.1, label=label))
     for number, outline in enumerate(study.outcome.outlines.values()):
         label = None if number else " obstacle"
         axes.fill(*outline.T, color="#222222", linewidth=2.5, zorder=3, label=label)

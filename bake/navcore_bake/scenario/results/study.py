@@ -40,7 +40,7 @@ class Study:
         points = self.outcome.positions[:, agent]
         if not len(points := points[np.isfinite(points[:, 0])]):
             return np.zeros((0, 3))
-        points = np.vstack([np.float32(self.outcome.agents[agent].first), points])
+        points = np.vstack([np.array(self.outcome.agents[agent].first, np.float32), points])
         return np.asarray(points[np.r_[True, np.diff(points, axis=0).any(axis=1)]], np.float64)
 
     def located(self, points: ArrayLike) -> list[list[float]]:
