@@ -11,7 +11,7 @@ from navcore import AgentState
 from navcore.arrays import Floats, Ints
 from navcore_bake.scenario.cast import Cast
 from navcore_bake.scenario.outcome import Fate, Happening
-from navcore_bake.scenario.settings import Fugitive, Pursuer
+from navcore_bake.scenario.settings import Pursuer
 
 _HALTED = AgentState.ARRIVED, AgentState.BLOCKED
 # A pursuer turns to a fugitive who is this much nearer than its own, and thinks one that another
@@ -43,8 +43,7 @@ class Chase:
     def __init__(self, cast: Cast, name: str, group: Pursuer, threads: int | None) -> None:
         self._cast, self._group, self._threads = cast, group, threads
         scenario, self._agents = cast.scenario, cast.members(name)
-        everyone = [one for one, other in scenario.groups.items() if isinstance(other, Fugitive)]
-        self._fugitives = cast.members(*(everyone if group.chases is None else group.chases))
+        self._fugitives = cast.members(*scenario.prey_of(group))
         bodies = np.array([scenario.profile_of(one).size for one in scenario.groups])
         self._radii, self._heights = bodies[cast.groups].T
         self._hunters: list[_Hunter] = []

@@ -92,8 +92,7 @@ def _check_group(scenario: Scenario, name: str, key: str) -> None:
         raise InputError(f"{key}.goal is missing")
     _check_names(group, key, ("start", "goal", "hidden_from"), scenario.places, "place")
     if isinstance(group, Pursuer):
-        fugitives = [one for one, other in scenario.groups.items() if isinstance(other, Fugitive)]
-        if not fugitives:
+        if not (fugitives := scenario.having(Fugitive)):
             raise InputError(f'{key}.role: pursuers need a group with role = "fugitive" to chase')
         _check_names(group, key, ("chases",), fugitives, "group of fugitives")
     if isinstance(group, Carrier):
@@ -138,6 +137,12 @@ def _check_size(scenario: Scenario) -> None:
         limits.AGENTS.check(agents := sum(counts.values()))
         if not agents:
             raise InputError("a scenario needs at least one agent")
+    for name, group in scenario.groups.items():
+        if isinstance(group, Pursuer):
+            with naming(f"groups.{name}.count: each pursuer looks for each fugitive"):
+                limits.MATRIX_PAIRS.check(
+                    group.count * sum(map(counts.__getitem__, scenario.prey_of(group)))
+                )
     with naming("step"):
         limits.STEP_SECONDS.check(math.ceil(scenario.step))
     frames = math.ceil(scenario.end / scenario.step / scenario.steps_per_frame) + 1

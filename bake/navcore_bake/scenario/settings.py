@@ -1,5 +1,6 @@
 """What a scenario says. docs/scenarios.md describes each key. Units are metres, seconds and kg."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -145,6 +146,13 @@ class Scenario(Run, frozen=True, kw_only=True):
         if not group.hidden_from or sharers == 1:
             return profile
         return msgspec.structs.replace(profile, name=f"{profile.name}-{name}")
+
+    def having(self, *roles: type[Group]) -> list[str]:
+        """The names of the groups with any of these roles."""
+        return [name for name, group in self.groups.items() if isinstance(group, roles)]
+
+    def prey_of(self, group: Pursuer) -> Sequence[str]:
+        return self.having(Fugitive) if group.chases is None else group.chases
 
     def load_of(self, name: str) -> float:
         load = self.groups[name].load

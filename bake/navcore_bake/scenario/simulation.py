@@ -35,7 +35,7 @@ def simulate(
     hauls = [Haulage(cast, name, one) for name, one in groups if isinstance(one, Carrier)]
     # Pursuers come last, so that one who reaches safety cannot be caught in the same step.
     actors: list[Obstacles | Travel | Haulage | Chase] = [obstacles, *hauls]
-    actors += [Travel(cast, name) for name, one in groups if isinstance(one, Traveller | Fugitive)]
+    actors += [Travel(cast, name) for name in scenario.having(Traveller, Fugitive)]
     actors += [Chase(cast, name, one, threads) for name, one in groups if isinstance(one, Pursuer)]
 
     times: list[float] = []

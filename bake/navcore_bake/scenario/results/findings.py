@@ -82,7 +82,7 @@ def role_tables(study: Study) -> Iterator[Table]:
         ("Pursuers", Pursuer),
         ("Carriers", Carrier),
     ):
-        figures = {name: study.figures_of(name) for name in study.groups(role)}
+        figures = {name: study.figures_of(name) for name in study.scenario.having(role)}
         columns = {key: _COLUMNS[key] for key in _COLUMNS for own in figures.values() if key in own}
         rows = [
             [name, *(_shown(own[key] / unit, form) for key, (_, unit, form) in columns.items())]

@@ -22,16 +22,18 @@ from navcore_bake.scenario.settings import Carrier, Fugitive, Pursuer, Traveller
 
 
 def plots_of(study: Study) -> Iterator[Picture]:
-    if walkers := study.groups(Traveller, Fugitive):
+    if walkers := study.scenario.having(Traveller, Fugitive):
         yield _fates(study, walkers)
-    if carriers := study.groups(Carrier):
+    if carriers := study.scenario.having(Carrier):
         yield _deliveries(study, carriers)
     if any(len(route.points) for route in study.outcome.routes.values()):
         yield _elevations(study)
 
 
 def _fates(study: Study, groups: list[str]) -> Picture:
-    fates = {Fate.REACHED: "arrivals"} | ({Fate.CAUGHT: "catches"} if study.groups(Pursuer) else {})
+    fates = {Fate.REACHED: "arrivals"} | (
+        {Fate.CAUGHT: "catches"} if study.scenario.having(Pursuer) else {}
+    )
     figure, panels = _panels(*fates.values())
     for axes, fate in zip(panels, fates, strict=True):
         for name in groups:

@@ -9,7 +9,7 @@ from navcore import Map
 from navcore.arrays import Floats
 from navcore_bake.gis.geography import info_of, is_on_earth, to_degrees
 from navcore_bake.scenario.outcome import Event, Fate, Happening, Outcome
-from navcore_bake.scenario.settings import Group, Scenario
+from navcore_bake.scenario.settings import Scenario
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +17,6 @@ class Study:
     scenario: Scenario
     terrain: Map
     outcome: Outcome
-
-    def groups(self, *roles: type[Group]) -> list[str]:
-        return [name for name, group in self.scenario.groups.items() if isinstance(group, roles)]
 
     def figures_of(self, group: str) -> dict[str, float]:
         figures = self.outcome.figures.items()
