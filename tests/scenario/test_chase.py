@@ -15,11 +15,12 @@ CHASE = {
 BANK = ground(lambda x, y: np.where(x == 170, 4, 0))
 
 
-def test_a_pursuer_closes_at_the_difference_of_the_speeds(play):
-    outcome, _ = play(CHASE)
+@pytest.mark.parametrize("step", [1, 5])
+def test_a_pursuer_closes_at_the_difference_of_the_speeds(play, step):
+    outcome, _ = play(CHASE | {"step": step})
     (catch,) = events_of(outcome, "caught")
     assert (catch.agent, catch.other) == (0, 1)
-    assert catch.time == pytest.approx(100 - 3.6, abs=1.5)
+    assert 0 <= catch.time - (100 - 3.6) <= step + 0.5  # 3 m from edge to edge
     assert catch.position[0] == pytest.approx(150 + catch.time, abs=0.5)
     assert [agent.fate for agent in outcome.agents] == ["caught", "finished"]
     assert outcome.figures["walkers.caught_share"] == outcome.figures["guards.catches"] == 1
@@ -61,7 +62,7 @@ def test_a_pursuer_goes_to_where_it_last_saw_its_quarry_and_gives_up(play):
     slow = {"groups.guards.speed": 0.9, "groups.guards.sight": 105.5, "places.east.at": [400, 100]}
     outcome, _ = play(CHASE | slow)
     (loss,), (defeat,) = events_of(outcome, "sight_lost"), events_of(outcome, "gave_up")
-    assert loss.time == pytest.approx(55, abs=8)  # when the gap has grown by 5.5 m
+    assert loss.time == pytest.approx(55, abs=2)  # when the gap has grown by 5.5 m
     assert loss.position[0] == pytest.approx(150 + loss.time - 1, abs=0.3)
     assert math.dist(defeat.position, loss.position) < 0.6
     assert defeat.time == pytest.approx((loss.position[0] - 50) / 0.9 + 30, abs=2)

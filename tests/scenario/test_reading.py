@@ -25,14 +25,14 @@ def read(path, *flags):
         ("terrain.seed=2", "terrain.seed: put seed at the top"),
         ("terrain.source=gone.tif", "terrain.source: there is no file"),
         ("terrain.source=", "terrain.source is missing"),
-        ("end=", "lacks end"),
+        ("end=", "walk.toml: end is missing"),
         ("end=soon", "end: 'soon' is not a time"),
         ("end=5 m", "end: '5 m' is not a time"),
         ("end=nan", "end: expected float"),
         ("avoidance=orka", "avoidance: unknown value 'orka'; did you mean 'orca'?"),
         ("groups.walkers.count=-1", "groups.walkers.count: expected int >= 0"),
         ("groups.walkers.count=0", "groups.walkers.count: a scenario needs at least one agent"),
-        ("groups.walkers.goal=est", "goal: there is no place called 'est'; did you mean 'east'?"),
+        ("groups.walkers.goal=eat", "goal: there is no place called 'eat'; did you mean 'east'?"),
         ("groups.walkers.goal=", "groups.walkers.goal is missing"),
         ("groups.walkers.role=hiker", "groups.walkers.role: choose from traveller"),
         ("groups.walkers.role=carrier", "groups.walkers.load: adult carries nothing"),
@@ -47,13 +47,13 @@ def read(path, *flags):
         ("places.west={pick='lowest', near='east'}", "places.west: near names a place"),
         ("obstacles.a={radius=3}", "obstacles.a.place is missing"),
         ("obstacles.a={place='east', radius=3, appears=9, vanishes=9}", "obstacles.a.vanishes"),
-        ("groups.=cmd", "--set takes KEY=VALUE|is not a key"),
+        ("groups.=cmd", "'groups.' is not a key"),
         ("groups.@sum={}", "groups.@sum: a name is up to 40 letters"),
         ("end", "--set takes KEY=VALUE"),
     ],
 )
 def test_a_fault_is_named_by_its_key(walk, flag, message):
-    with pytest.raises(NavError, match="|".join(map(re.escape, message.split("|")))):
+    with pytest.raises(NavError, match=re.escape(message)):
         read(walk, flag)
 
 

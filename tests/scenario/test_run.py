@@ -163,7 +163,7 @@ def test_a_file_of_the_users_own_is_not_replaced(walk, name):
     [
         ("places.east.at=[900, 100]", r"places.east.at: \(900, 100\) is off the map"),
         ("places.east={at=[34.3357, -118.085], crs=4326}", "places.east.at: .* are swapped"),
-        ("places.east.at=[400100, 3799900]", "source's coordinates; give crs source"),
+        ("places.east.at=[400100, 3799900]", 'coordinates; give crs = "source"'),
     ],
 )
 def test_a_point_off_the_map_is_refused_before_the_bake(walk, monkeypatch, flag, message):

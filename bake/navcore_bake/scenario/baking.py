@@ -67,9 +67,14 @@ def _flags_as_keys() -> Iterator[None]:
 
     def as_key(flag: re.Match[str]) -> str:
         key = flag[1].replace("-", "_")
-        return f"terrain.{key}" if key in Terrain.__struct_fields__ else flag[0]
+        return (
+            f"terrain.{key}{'=' if flag[2] else ''}"
+            if key in Terrain.__struct_fields__
+            else flag[0]
+        )
 
     try:
         yield
     except NavError as error:
-        raise type(error)(f"terrain: {re.sub(r'--([a-z-]+)', as_key, str(error))}") from None
+        text = re.sub(r"--([a-z-]+)( (?=[A-Z\d]))?", as_key, str(error))
+        raise type(error)(f"terrain: {text}") from None

@@ -13,6 +13,7 @@ from navcore_bake.scenario.places import PLANNER, Places
 from navcore_bake.scenario.settings import Carrier, Scenario
 
 OUTSIDE = -1  # the id of one that is not in the world
+_INSTANT = 1e-3  # s
 _AT_ONCE = 2**40  # a search budget with which planning takes no simulated time
 
 
@@ -38,6 +39,7 @@ class Cast:
         self.departed, self.ended = np.full((2, count), np.nan)
         self.meter, self.time = Meter(scenario, terrain, self.groups), 0.0
         self.events: list[Event] = []
+        self._has_new_follower = False
         self._fates: dict[int, Fate] = {}
         for name in self.names:
             self.finish(self._cut_off(name), Fate.NO_ROUTE)
@@ -82,6 +84,10 @@ class Cast:
             self.world.set_goals(self.ids[agents], goal)
             self.states[agents] = AgentState.PLANNING
 
+    def follow(self, agent: int, quarry: int, distance: float) -> None:
+        self.world.follow(self.ids[agent], self.ids[quarry], distance)
+        self._has_new_follower = True
+
     def are_at(self, agents: Ints, place: str) -> Bools:
         """For those who were sent there."""
         apart = np.hypot(*(self.positions[agents] - self.places[place])[:, :2].T)
@@ -115,7 +121,12 @@ class Cast:
     def advance(self, until: float) -> None:
         agents = np.flatnonzero(self.ids != OUTSIDE)
         if len(agents):
-            frame = self.world.step(until - self.time)
+            seconds = until - self.time
+            if self._has_new_follower and seconds > _INSTANT:
+                # It asks for its route only in a tick, and would stand until the next step.
+                self.world.step(_INSTANT)
+                seconds, self._has_new_follower = seconds - _INSTANT, False
+            frame = self.world.step(seconds)
             agents = agents[self.ids[agents].argsort()]  # as the frame's rows are
             self.meter.add(agents, self.positions[agents], frame.positions)
             self.positions[agents], self.states[agents] = frame.positions, frame.states

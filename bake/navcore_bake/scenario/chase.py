@@ -133,7 +133,7 @@ class Chase:
             hunter.task, hunter.quarry = _Task.CHASING, quarry
             cast.log(Happening.SIGHTED, np.array([quarry]), hunter.agent)
             reach = self._group.catch_distance / 4  # so that it closes well within that
-            cast.world.follow(cast.ids[hunter.agent], cast.ids[quarry], reach)
+            cast.follow(hunter.agent, quarry, reach)
         hunter.last_seen = cast.positions[quarry].copy()
 
     def _lose(self, hunter: _Hunter, quarry: int) -> None:

@@ -1,5 +1,6 @@
 """The points that a scenario gives as numbers."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,7 +31,10 @@ def coordinates_of(scenario: Scenario, info: TerrainInfo, ground: Surface) -> Co
         try:
             return Grid(info, ground, crs).place(listed, need_ground)[0]
         except InputError as error:
-            text = str(error).replace("; --snap looks further", "").replace("--crs", "crs")
+            text = str(error).replace("; --snap looks further", "")
+            text = re.sub(r"--crs (local|source|EPSG:\d+)", r'crs = "\1"', text).replace(
+                "--crs", "crs"
+            )
             raise InputError(text if text.startswith(key) else f"{key}: {text}") from None
 
     return Coordinates(
