@@ -88,10 +88,10 @@ def test_all_that_pursuers_do_agrees_with_lines_of_sight(play):
     }
     changes |= {
         "groups.guards.sight": 120,
-        "groups.guards.speed": 1.3,
+        "groups.guards.speed": 1.0,
         "groups.guards.goal": "farm",
     }
-    outcome, terrain = play(CHASE | changes, hills(21, 41, seed=1, relief=2, smoothness=1.5))
+    outcome, terrain = play(CHASE | changes, hills(21, 41, seed=1, relief=3, smoothness=1.5))
 
     def sees(pursuer, fugitive, time):
         here, there = outcome.positions[int(time), [pursuer, fugitive]]

@@ -161,6 +161,10 @@ def test_a_file_of_the_users_own_is_not_replaced(walk, name):
 @pytest.mark.parametrize(
     ("flag", "message"),
     [
+        (
+            "obstacles.a={outline=[[900, 9], [950, 9], [950, 99]]}",
+            "obstacles.a.outline: it lies off",
+        ),
         ("places.east.at=[900, 100]", r"places.east.at: \(900, 100\) is off the map"),
         ("places.east={at=[34.3357, -118.085], crs=4326}", "places.east.at: .* are swapped"),
         ("places.east.at=[400100, 3799900]", 'coordinates; give crs = "source"'),

@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+import shapely
+
 from navcore import InputError
 from navcore.arrays import Floats
 from navcore.storage.manifest import TerrainInfo
@@ -26,26 +29,25 @@ def has_coordinates(scenario: Scenario) -> bool:
 
 
 def coordinates_of(scenario: Scenario, info: TerrainInfo, ground: Surface) -> Coordinates:
-    def local(points: Sequence[Pair], crs: str | None, key: str, need_ground: bool) -> Floats:
-        listed = PointList([Listed(x, y, "", key) for x, y in points])
-        try:
-            return Grid(info, ground, crs).place(listed, need_ground)[0]
-        except InputError as error:
-            text = str(error).replace("; --snap looks further", "")
-            text = re.sub(r"--crs (local|source|EPSG:\d+)", r'crs = "\1"', text).replace(
-                "--crs", "crs"
-            )
-            raise InputError(text if text.startswith(key) else f"{key}: {text}") from None
+    found = Coordinates({}, {})
+    for name, place in scenario.places.items():
+        if place.at:
+            grid, key = Grid(info, ground, place.crs), f"places.{name}.at"
+            found.places[name] = _local(grid, [place.at], key, need_ground=True)
+    extent = shapely.box(0, 0, *(np.array(info.shape[::-1]) - 1) * info.cell_size)
+    for name, obstacle in scenario.obstacles.items():
+        if obstacle.outline:
+            grid, key = Grid(info, ground, obstacle.crs), f"obstacles.{name}.outline"
+            found.outlines[name] = _local(grid, obstacle.outline, key, need_ground=False)
+            if not shapely.Polygon(found.outlines[name]).intersects(extent):
+                raise InputError(f"{key}: it lies off the map; check its crs")
+    return found
 
-    return Coordinates(
-        {
-            name: local([place.at], place.crs, f"places.{name}.at", True)
-            for name, place in scenario.places.items()
-            if place.at
-        },
-        {
-            name: local(obstacle.outline, obstacle.crs, f"obstacles.{name}.outline", False)
-            for name, obstacle in scenario.obstacles.items()
-            if obstacle.outline
-        },
-    )
+
+def _local(grid: Grid, points: Sequence[Pair], key: str, need_ground: bool) -> Floats:
+    try:
+        return grid.place(PointList([Listed(x, y, "", key) for x, y in points]), need_ground)[0]
+    except InputError as error:  # It names flags, which here are keys.
+        text = re.sub(r"--crs (local|source|EPSG:\d+)", r'crs = "\1"', str(error))
+        text = text.replace("; --snap looks further", "").replace("--crs", "crs")
+        raise InputError(text if text.startswith(key) else f"{key}: {text}") from None
