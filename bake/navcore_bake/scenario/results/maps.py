@@ -25,7 +25,7 @@ from navcore_bake.scenario.results.study import Study
 _MOST_TRACKS = 200  # of each group
 _MARKS: dict[Happening | Fate, dict[str, Any]] = {
     Happening.SIGHT_LOST: {"label": " sight lost", "marker": "D", "c": "#ffd60a", "s": 26},
-    Fate.GAVE_UP: {"label": " gave up", "marker": "s", "c": "white", "s": 34},
+    Fate.GAVE_UP: {"label": " gave up", "marker": "s", "c": "white", "s": 120},
     Fate.CAUGHT: {"label": " caught", "marker": "X", "c": "#d1202f", "s": 80},
 }
 
