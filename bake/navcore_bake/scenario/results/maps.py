@@ -58,7 +58,7 @@ def _close_up(study: Study, tracks: dict[str, list[Floats]], low: Floats, high: 
             ink, label = ink_of(study, name), label_of(name)
             axes.add_collection(LineCollection(lines, colors=ink, linewidths=1.1, label=label))
     for number, outline in enumerate(study.outcome.outlines.values()):
-        label = None if number else " obstacle"
+        label = "" if number else " obstacle"
         axes.fill(*outline.T, color="#222222", linewidth=2.5, zorder=3, label=label)
     for kind, mark in _MARKS.items():
         if points := [event.position[:2] for event in study.events(kind)]:
