@@ -152,3 +152,12 @@ def test_a_picked_goal_is_one_that_its_visitors_can_reach(play):
     assert outcome.places["east"][0] == 190
     with pytest.raises(InputError, match=r"places\.east: walkers can reach no ground"):
         play({"places.east": {"pick": "highest", "within": [0.8, 0, 1, 1]}}, heights)
+
+
+def test_a_pick_may_lie_outside_the_maps_largest_region(play):
+    places = {
+        "places.west": {"pick": "lowest", "within": [0, 0, 0.2, 1]},
+        "places.east": {"pick": "highest"},
+    }
+    outcome, _ = play(places, ground(lambda x, y: np.where(x == 100, np.nan, x / 100)))
+    assert (outcome.places["west"][0], outcome.places["east"][0]) == (0, 90)

@@ -58,7 +58,7 @@ class Places:
         if not fit.any():
             raise InputError(f"{key}.within: that part of the map has no ground")
         for group in self._visitors(name):
-            if not (fit := fit & self._open_to(group)).any():
+            if not (fit := fit & self._open_to(group, fit)).any():
                 raise InputError(
                     f"{key}: {group} can reach no ground that fits it; widen within, or leave "
                     "them out of reachable_by"
@@ -97,13 +97,13 @@ class Places:
         listed, groups = self._scenario.places[name].reachable_by, self._scenario.groups
         return [one for one in groups if name in groups[one].ends] if listed is None else listed
 
-    def _open_to(self, name: str) -> Bools:
-        """Where a group can go and come back: from its other end, or in its largest region."""
+    def _open_to(self, name: str, fit: Bools) -> Bools:
+        """Where a group can go and return: from its other end, or in the largest fit region."""
         profile, ends = self._scenario.profile_of(name), self._scenario.groups[name].ends
         anchors = [self.points[e] for e in ends if e in self.points and name in self._visitors(e)]
         if not anchors:
             regions = self._terrain._layer(profile.name, profile.size[0]).regions.ravel()
-            largest = np.bincount(regions[regions >= 0], minlength=1).argmax()
+            largest = np.bincount(regions[fit.ravel() & (regions >= 0)], minlength=1).argmax()
             return np.asarray(regions == largest).reshape(self._terrain.shape)
         there, back = (
             self._terrain.cost_field(anchors[0], profile.name, way, radius=profile.size[0])
