@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -161,3 +162,12 @@ def test_a_pick_may_lie_outside_the_maps_largest_region(play):
     }
     outcome, _ = play(places, ground(lambda x, y: np.where(x == 100, np.nan, x / 100)))
     assert (outcome.places["west"][0], outcome.places["east"][0]) == (0, 90)
+
+
+def test_rough_ground_costs_time_and_energy(play, tmp_path):
+    road = {"type": "LineString", "coordinates": [[0, 0], [20, 0]]}  # too far off to be of use
+    (tmp_path / "road.geojson").write_text(json.dumps(road))
+    layer = {"kind": "roads", "file": tmp_path / "road.geojson", "crs": "local"}
+    (walker,) = play({"terrain.layers": [layer]})[0].agents
+    assert walker.time == pytest.approx(1.67 * 300 / 1.42, rel=0.01)
+    assert walker.energy == pytest.approx(1.67 * minetti_kilojoules(300, 0), rel=0.01)
