@@ -70,6 +70,9 @@ def is_feasible(situation: int, action: int) -> bool:
     stands = blocker in (Blocker.OBSTACLE.value, Blocker.RESTING.value)
     if stands and urgency == 0 and opening != Opening.NEITHER:
         return False
+    # To slow down clears the way at once, so it would be learnt, and nobody would ever overtake.
+    if blocker == Blocker.SLOWER and opening != Opening.NEITHER:
+        return action == Action.AHEAD and urgency > 0
     # To wait for what stands still, or waits in its turn, would be to wait for ever.
     return action != Action.WAIT or not (stands or blocker == Blocker.HALTED)
 

@@ -33,6 +33,16 @@ OBSTACLES = {
 }
 
 
+@pytest.mark.parametrize("avoidance", ["hybrid", "q", "orca"])
+@pytest.mark.parametrize(("quick", "slow"), [(1.6, 1.0), (1.42, 1.2), (3.0, 0.5)])
+def test_the_quick_overtake_the_slow(flat, avoidance, quick, slow):
+    starts, goals = [WEST, WEST + (5, 0)], [EAST, EAST + (100, 0)]
+    world = start(flat, starts, goals, speed=[quick, slow], avoidance=avoidance)
+    frames = walk(world, 1.03 * 120 / quick)
+    assert frames.arrived == [0]
+    assert closest_approach(frames.positions) > 0.57
+
+
 @pytest.mark.parametrize("avoidance", ["hybrid", "q"])
 @pytest.mark.parametrize("name", OBSTACLES)
 def test_an_agent_rounds_a_dropped_obstacle_and_rejoins_with_no_new_search(flat, name, avoidance):
