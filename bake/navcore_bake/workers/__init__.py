@@ -1,0 +1,1 @@
+"""Runs tasks in this process, in others on this machine, or on a Dask cluster."""
