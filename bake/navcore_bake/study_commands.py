@@ -11,6 +11,7 @@ from navcore.cli.options import device_option
 from navcore.cli.progress import progress_bar
 from navcore_bake import options
 from navcore_bake.learning import MLPS, PORTABLE, Training
+from navcore_bake.workers.options import worker_options, workers_of
 
 if TYPE_CHECKING:
     from navcore.planning.layer import Layer
@@ -29,8 +30,16 @@ if TYPE_CHECKING:
 )
 @options.seed_option
 @click.option("--csv", "as_csv", is_flag=True, help="Also write a CSV file for each split.")
+@worker_options
 def dataset(
-    maps: tuple[Path, ...], output: Path, profile: str | None, share: float, seed: int, as_csv: bool
+    maps: tuple[Path, ...],
+    output: Path,
+    profile: str | None,
+    share: float,
+    seed: int,
+    as_csv: bool,
+    workers: int | None,
+    scheduler: str | None,
 ) -> None:
     """Work out exact costs between all pairs of sample cells."""
     from navcore import checks
@@ -39,8 +48,12 @@ def dataset(
     from navcore_bake.paper.sampling import make_dataset, pair_count
 
     share, layers = checks.number(share, "--share", 1e-9, 1), _layers(maps, profile)
+    paths, chosen = (
+        {name: path for path, name in _names(maps).items()},
+        workers_of(workers, scheduler),
+    )
     with progress_bar() as report:
-        index = make_dataset(layers, output, share, seed, report)
+        index = make_dataset(layers, output, share, seed, report, paths, chosen)
         data = Dataset(output)
         written = export_csv(data, report) if as_csv else []
     size = sum(table.size for table in data.tables)
@@ -211,16 +224,23 @@ def evaluate(
 def _layers(
     paths: tuple[Path, ...], profile: str | None, device: str = "cpu"
 ) -> "dict[str, Layer]":
-    """By the shortest names that tell the maps apart."""
+    """By the maps' names."""
     maps = {path: navcore.load(path, device=device) for path in paths}
     profile = maps[paths[0]].profiles[0] if profile is None else profile
-    is_plain = len({path.stem for path in maps}) == len(maps)
-    layers = {}
+    names, layers = _names(paths), {}
     for path, terrain in maps.items():
         if profile not in terrain.profiles:
             raise navcore.InputError(
                 f"{path} has no profile {profile!r}, only {', '.join(terrain.profiles)}"
             )
-        name = path.stem if is_plain else str(path)
-        layers["".join(c if c.isprintable() else "?" for c in name)] = terrain._layer(profile)
+        layers[names[path]] = terrain._layer(profile)
     return layers
+
+
+def _names(paths: tuple[Path, ...]) -> dict[Path, str]:
+    """The shortest that tell the maps apart."""
+    is_plain = len({path.stem for path in paths}) == len(set(paths))
+    return {
+        path: "".join(c if c.isprintable() else "?" for c in (path.stem if is_plain else str(path)))
+        for path in paths
+    }

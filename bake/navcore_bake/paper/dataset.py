@@ -88,6 +88,15 @@ def read_index(folder: Path) -> Index:
         ) from None
 
 
+def partners(shape: tuple[int, int, int], rows: Ints, samples: Ints) -> Ints:
+    """(rows, directions, samples): where each pair ends, or -1 if the table has it already."""
+    (_, directions, count), steps = shape, rows[:, None, None] + 1
+    ends = (samples + steps * np.array([[1], [-1]])[:directions]) % count
+    # Halfway round the ring, the way on and the way back meet.
+    repeats = samples >= count // 2 if directions == 1 else np.array([[False], [True]])
+    return np.where((2 * steps == count) & repeats, -1, ends)
+
+
 class Table:
     """The files of one map."""
 
@@ -100,14 +109,6 @@ class Table:
     @property
     def size(self) -> int:
         return 4 * self.shape[0] * self.shape[1] * self.shape[2]
-
-    def partners(self, rows: Ints, samples: Ints) -> Ints:
-        """(rows, directions, samples): where each pair ends, or -1 if the table has it already."""
-        (_, directions, count), steps = self.shape, rows[:, None, None] + 1
-        partners = (samples + steps * np.array([[1], [-1]])[:directions]) % count
-        # Halfway round the ring, the way on and the way back meet.
-        repeats = samples >= count // 2 if directions == 1 else np.array([[False], [True]])
-        return np.where((2 * steps == count) & repeats, -1, partners)
 
     def rows_of(self, split: Split) -> Ints:
         return np.arange(*(round(share * self.shape[0]) for share in SPLITS[split]))
@@ -127,7 +128,7 @@ class Table:
             for row in rows:
                 file.seek(int(row) * length)
                 costs = np.frombuffer(file.read(length), "<f4").reshape(self.shape[1:])
-                goals = self.partners(np.array([row]), samples)[0]
+                goals = partners(self.shape, np.array([row]), samples)[0]
                 kept = (goals >= 0) & np.isfinite(costs)
                 yield np.nonzero(kept)[1], goals[kept], costs[kept]
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import msgspec
@@ -14,39 +14,47 @@ from navcore.cli.progress import Report
 from navcore.inference.model import coordinates
 from navcore.planning.layer import Layer
 from navcore.storage.drafts import drafting
-from navcore.threads import available, spread
+from navcore.threads import available
 from navcore_bake.paper import dataset
+from navcore_bake.paper.blocks import FIELDS_AT_ONCE, block_task
 from navcore_bake.paper.dataset import Index, Sampled, Table
+from navcore_bake.workers.pool import Workers
+from navcore_bake.workers.tasks import Task
 
 SHARE = 0.1
-_BLOCK_BYTES = 8 << 20  # of costs, between two saves
-_FIELDS_AT_ONCE = 8
-_DEAREST = 1e30  # Only cliffs cost more, and they must stay finite in single precision.
+# A block, which is one task and one save, has at most this many bytes and cells of fields.
+_BLOCK_BYTES, _BLOCK_CELLS = 8 << 20, 30_000_000
+_CELLS_WORTH_A_PROCESS = 600_000_000  # about half a minute's work, against a second to start one
+_BY_DEFAULT = Workers()
 
 
 def make_dataset(
-    layers: Mapping[str, Layer], folder: Path, share: float, seed: int, report: Report
+    layers: Mapping[str, Layer],
+    folder: Path,
+    share: float,
+    seed: int,
+    report: Report,
+    paths: Mapping[str, Path] | None = None,
+    workers: Workers = _BY_DEFAULT,
 ) -> Index:
-    """`layers` are by the names of their maps, and are all for one profile."""
+    """`layers` are by the names of their maps, and are all for one profile.
+
+    Other processes can help only if the maps are files, whose `paths` have the same names.
+    """
     index = _resumed(_plan(layers, share, seed), folder)
     tables = [Table(folder, index, n) for n in range(len(layers))]
-    folder.mkdir(parents=True, exist_ok=True)
-    needed = sum(table.size for table in tables if not table.costs_path.exists())
-    check_room(folder, needed, "the dataset")
-    _save(index, folder)
-    for map_id, (table, layer) in enumerate(zip(tables, layers.values(), strict=True)):
-        entry, ground = table.entry, np.flatnonzero(layer.regions >= 0)
-        nodes = np.random.default_rng([seed, map_id]).choice(ground, entry.samples, replace=False)
-        if not _can_go_on(table):
-            entry.done = 0
-            _save(index, folder)
-            _begin(table, layer, nodes, map_id)
-        block = max(_BLOCK_BYTES * entry.samples // table.size, _FIELDS_AT_ONCE)
-        while entry.done < entry.samples:
+    with workers.hired(_processes_for(index, layers) if paths else 1) as pool:
+        folder.mkdir(parents=True, exist_ok=True)
+        needed = sum(table.size for table in tables if not table.costs_path.exists())
+        check_room(folder, needed, "the dataset")
+        _save(index, folder)
+        tasks = _tasks(index, folder, layers, paths if paths and pool.crew else {})
+        for (map_id, samples), reply in pool.run(tasks, in_order=True):
+            table, entry = tables[map_id], index.maps[map_id]
             report(f"costs on {entry.name}", (map_id + entry.done / entry.samples) / len(tables))
-            stop = min(entry.done + block, entry.samples)
-            _add_costs(table, layer, nodes, np.arange(entry.done, stop))
-            entry.done, entry.checksum = stop, table.checksum() if stop == entry.samples else 0
+            _add_costs(table, samples, reply.result())
+            entry.done = samples.stop
+            entry.checksum = table.checksum() if entry.done == entry.samples else 0
             _save(index, folder)
     return index
 
@@ -103,6 +111,34 @@ def _resumed(planned: Index, folder: Path) -> Index:
     return found
 
 
+def _processes_for(index: Index, layers: Mapping[str, Layer]) -> int:
+    """One, whose threads use every core, unless there is enough work to start one for each."""
+    pairs = zip(index.maps, layers.values(), strict=True)
+    cells = sum((entry.samples - entry.done) * layer.cells for entry, layer in pairs)
+    count = min(available(), FIELDS_AT_ONCE)
+    return count if cells >= count * _CELLS_WORTH_A_PROCESS else 1
+
+
+def _tasks(
+    index: Index, folder: Path, layers: Mapping[str, Layer], paths: Mapping[str, Path]
+) -> Iterator[tuple[tuple[int, range], Task[bytes]]]:
+    """The blocks that are left, by map and samples. A map's files are begun as its turn comes."""
+    for map_id, (name, layer) in enumerate(layers.items()):
+        table = Table(folder, index, map_id)
+        entry, ground = table.entry, np.flatnonzero(layer.regions >= 0)
+        random = np.random.default_rng([index.seed, map_id])
+        nodes = random.choice(ground, entry.samples, replace=False)
+        if not _can_go_on(table):
+            entry.done = 0
+            _save(index, folder)
+            _begin(table, layer, nodes, map_id)
+        most = min(_BLOCK_BYTES * entry.samples // table.size, _BLOCK_CELLS // layer.cells)
+        size = max(most, FIELDS_AT_ONCE)
+        for start in range(entry.done, entry.samples, size):
+            samples = range(start, min(start + size, entry.samples))
+            yield (map_id, samples), block_task(table, layer, paths.get(name), nodes, samples)
+
+
 def _can_go_on(table: Table) -> bool:
     if table.entry.done >= table.entry.samples:
         return dataset.is_whole(table)
@@ -120,21 +156,10 @@ def _begin(table: Table, layer: Layer, nodes: Ints, map_id: int) -> None:
         file.truncate(table.size)
 
 
-def _add_costs(table: Table, layer: Layer, nodes: Ints, samples: Ints) -> None:
-    rows, directions, count = table.shape
-    block = np.empty((rows, directions, len(samples)), "<f4")
-
-    def fill(column: int) -> None:
-        sample = samples[column : column + 1]
-        costs = layer.field(nodes[sample], backwards=False)[nodes]
-        costs = np.where(np.isfinite(costs), np.minimum(costs, _DEAREST), np.inf)
-        partners = table.partners(np.arange(rows), sample)[..., 0]
-        block[..., column] = np.where(partners >= 0, costs[partners], np.nan)
-
-    spread(fill, len(samples), min(available(), _FIELDS_AT_ONCE))
+def _add_costs(table: Table, samples: range, block: bytes) -> None:
     with table.costs_path.open("r+b", buffering=0) as file:
-        for line, costs in enumerate(block.reshape(-1, len(samples))):
-            file.seek(4 * (line * count + int(samples[0])))
+        for line, costs in enumerate(np.frombuffer(block, "<f4").reshape(-1, len(samples))):
+            file.seek(4 * (line * table.entry.samples + samples.start))
             if file.write(costs.data) != costs.nbytes:
                 raise InputError(f"cannot write {table.costs_path}: the disk is full")
         os.fsync(file.fileno())
