@@ -1,5 +1,6 @@
 """Lays a bake's layers on one another, as factors for each cell of the map."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -51,12 +52,15 @@ def factors_for(
 
 
 def layer_hashes(sources: Sequence[LayerSource]) -> dict[str, str]:
-    """Of all the files that the layers are read from, by name, or by path where names clash."""
+    """Of all the files that the layers are read from, by name and as many folders as it takes."""
     names = dict.fromkeys(name for s in sources for name in (s.file, s.classes) if name is not None)
     hashes: dict[str, str] = {}
     for name in names:
         for file, digest in hashes_of(local_file(name)).items():
-            hashes[file.name if hashes.get(file.name, digest) == digest else str(file)] = digest
+            parts = Path(os.path.normpath(file.absolute())).parts
+            tails = ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+            free = (tail for tail in tails if hashes.get(tail, digest) == digest)
+            hashes[next(free, tails[-1])] = digest
     return hashes
 
 
