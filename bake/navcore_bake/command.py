@@ -12,10 +12,12 @@ from navcore_bake.level.flags import level_options
 from navcore_bake.options import training_options
 from navcore_bake.source_options import source_options
 from navcore_bake.summary import describe
+from navcore_bake.workers.options import worker_options, workers_of
 
 if TYPE_CHECKING:
     from navcore_bake.layers.settings import LayerSource
     from navcore_bake.recipe import Recipe
+    from navcore_bake.workers.pool import Workers
 
 # By flag: the kind of layer, and what it is.
 _LAYERS = {
@@ -70,25 +72,59 @@ def _layer_options(command: Callable[..., None]) -> Callable[..., None]:
     help="For the Q-table: collision, delay, deviation, rejoin or clear. Repeat it for several.",
 )
 @click.option("--q-plot", metavar="FILE.png", help="Draw the Q-table's learning curve and policy.")
+@worker_options
 @click.pass_context
 def bake(context: click.Context, /, **flags: Any) -> None:
     """Turn a DEM, a 3D level or a Moving AI .map file into a map.
 
-    SOURCE may also be a TOML recipe, whose settings any flags override.
+    Several DEMs make one mosaic. SOURCE may also be a TOML recipe, whose settings any flags
+    override, or several recipes, which are baked side by side.
     """
+    workers = flags.pop("workers"), flags.pop("scheduler")
     unset = click.core.ParameterSource.DEFAULT
     given = {key: flags[key] for key in flags if context.get_parameter_source(key) != unset}
-    recipe = _recipe_of(given)
-    if not recipe.output:
-        raise click.UsageError("Missing option '-o' / '--output'.")
-    if recipe.q_plot is not None and not recipe.q_plot.lower().endswith(".png"):
-        raise navcore.InputError(f"--q-plot must name a .png file, not {recipe.q_plot}")
+    recipes = _recipes_of(given)
+    for name, recipe in recipes.items():
+        if not recipe.output and len(recipes) > 1:
+            raise navcore.InputError(f"{name} has no output, which each of several recipes needs")
+        if not recipe.output:
+            raise click.UsageError("Missing option '-o' / '--output'.")
+        if recipe.q_plot is not None and not recipe.q_plot.lower().endswith(".png"):
+            raise navcore.InputError(f"--q-plot must name a .png file, not {recipe.q_plot}")
+    if len(recipes) == 1 and workers == (None, None):
+        _bake_here(*recipes.values())
+    else:
+        _bake_on(workers_of(*workers), recipes)
+
+
+def _bake_here(recipe: "Recipe") -> None:
+    """Straight to the disk, and with progress by the stage."""
     from navcore_bake.pipeline import bake_recipe
 
-    output = Path(recipe.output)
     with progress_bar() as report:
-        baked = bake_recipe(recipe, output, report)
-    click.echo("\n".join([describe(baked.manifest), *baked.notes]))
+        baked = bake_recipe(recipe, Path(str(recipe.output)), report)
+    _conclude(recipe, "\n".join([describe(baked.manifest), *baked.notes]))
+
+
+def _bake_on(workers: "Workers", recipes: dict[str, "Recipe"]) -> None:
+    from navcore_bake.many_maps import bake_many, check_recipes
+
+    check_recipes(recipes)
+    summaries: dict[str, str] = {}
+    try:
+        with progress_bar() as report, workers.hired(len(recipes)) as pool:
+            report("baking", 0)
+            for name, summary in bake_many(recipes, pool):
+                summaries[name] = summary
+                report(f"baked {len(summaries)} of {len(recipes)}", len(summaries) / len(recipes))
+    finally:  # Those that are written stay, whatever becomes of the rest.
+        for name in (name for name in recipes if name in summaries):
+            _conclude(recipes[name], summaries[name])
+
+
+def _conclude(recipe: "Recipe", summary: str) -> None:
+    output = Path(str(recipe.output))
+    click.echo(summary)
     click.echo(f"wrote {output} ({output.stat().st_size / 1e6:,.1f} MB)")
     if recipe.q_plot is not None:
         from navcore_bake.avoidance.picture import draw_avoidance
@@ -97,15 +133,26 @@ def bake(context: click.Context, /, **flags: Any) -> None:
         click.echo(f"wrote {recipe.q_plot}")
 
 
-def _recipe_of(flags: dict[str, Any]) -> "Recipe":
-    from msgspec.structs import replace
-
+def _recipes_of(flags: dict[str, Any]) -> dict[str, "Recipe"]:
+    """By the names of their files."""
     from navcore_bake.recipe import Recipe, read_recipe
 
-    first, *others = source = flags.pop("source")
-    if others and any(name.lower().endswith(".toml") for name in source):
-        raise navcore.InputError("a recipe names its own sources, so give it alone")
-    recipe = read_recipe(Path(first)) if first.lower().endswith(".toml") else Recipe(source=source)
+    source = flags.pop("source")
+    names = [name for name in source if name.lower().endswith(".toml")]
+    if not names:
+        return {source[0]: _overridden(Recipe(source=source), flags)}
+    if len(names) < len(source):
+        raise navcore.InputError(
+            "a recipe names its own sources, so give it alone, or with other recipes"
+        )
+    if len(set(names)) > 1 and "output" in flags:
+        raise navcore.InputError("-o names one map, so give each recipe its own output instead")
+    return {name: _overridden(read_recipe(Path(name)), dict(flags)) for name in names}
+
+
+def _overridden(recipe: "Recipe", flags: dict[str, Any]) -> "Recipe":
+    from msgspec.structs import replace
+
     layers, rewards = _layers_of(flags), _rewards_of(flags.pop("rewards", ()))
     kept = (layer for layer in recipe.layers if layer.kind not in [new.kind for new in layers])
     return replace(recipe, **flags, layers=(*kept, *layers), rewards=recipe.rewards | rewards)

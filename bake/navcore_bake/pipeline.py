@@ -58,22 +58,35 @@ def bake_map(
     return bake_recipe(recipe, output)
 
 
+def check_recipe(
+    recipe: Recipe, output: Path, ready_profiles: Sequence[Profile] = ()
+) -> tuple[list[Profile], Learning]:
+    """Refuses what is quick to find wrong. Returns its profiles and its rewards."""
+    profiles = read_profiles(ready_profiles or recipe.profiles)
+    rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
+    learning = Learning(**rewards)
+    checks.choice(recipe.learn, ("auto", "none", MIX, *MLPS), "model for --learn")
+    _check_output(recipe.inputs, output)
+    _check_plot(recipe)
+    return profiles, learning
+
+
 def bake_recipe(
     recipe: Recipe,
     output: Path,
     report: Report = lambda label, share: None,
     ready_profiles: Sequence[Profile] = (),
+    previous: Path | None = None,
 ) -> Baked:
-    """`ready_profiles` have been read already, and stand for those that the recipe names."""
-    profiles = read_profiles(ready_profiles or recipe.profiles)
-    rewards = {checks.choice(key, REWARDS, "reward"): recipe.rewards[key] for key in recipe.rewards}
-    avoidance = recipe.seed, Learning(**rewards)
-    checks.choice(recipe.learn, ("auto", "none", MIX, *MLPS), "model for --learn")
-    _check_output(recipe.inputs, output)
-    _check_plot(recipe)
+    """`ready_profiles` have been read already, and stand for those that the recipe names.
+
+    `previous` is the map to keep stages from, if not the one that `output` replaces.
+    """
+    profiles, learning = check_recipe(recipe, output, ready_profiles)
+    avoidance = recipe.seed, learning
     with replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
-        stages = Stages(writer, output)
+        stages = Stages(writer, previous or output)
         terrain, level, cover, profiles, hashes = bake_ground(stages, recipe, profiles, report)
         model, notes = _model_for(recipe.learn, training)  # Only now, since torch is slow to load.
         names = tuple(profile.name for profile in profiles)

@@ -72,7 +72,7 @@ class Recipe(RasterOptions, frozen=True, kw_only=True):
 
     def as_recorded(self) -> dict[str, Any]:
         """For a map's manifest, which tells nothing of the folders that it was baked from."""
-        settings = msgspec.structs.asdict(_with_paths(self, lambda path: Path(path).name))
+        settings = msgspec.structs.asdict(with_paths(self, lambda path: Path(path).name))
         return {key: settings[key] for key in settings if key not in ("output", "q_plot", "device")}
 
 
@@ -91,7 +91,7 @@ def read_recipe(path: Path) -> Recipe:
             raise InputError(f"{path}: put {key} above [[layers]], since it is not a layer's key")
     recipe = settings_from(table, Recipe, str(path))
     words = {key: getattr(recipe, key) for key in _WORDS if getattr(recipe, key)}
-    return _with_paths(
+    return with_paths(
         replace(recipe, **{key: word.strip().lower() for key, word in words.items()}),
         lambda name: str(path.parent / name.replace("\\", "/")),
     )
@@ -106,7 +106,7 @@ def _as_its_flag(key: str, value: object) -> object:
     return value
 
 
-def _with_paths(recipe: Recipe, found: Callable[[str], str]) -> Recipe:
+def with_paths(recipe: Recipe, found: Callable[[str], str]) -> Recipe:
     return replace(
         recipe,
         source=tuple(map(found, recipe.source)),

@@ -46,6 +46,14 @@ def read_gltf(path: Path) -> tuple[Floats, Ints, list[Path]]:
         raise InputError(f"{path} is truncated or corrupt, or is not glTF 2") from None
 
 
+def buffer_files(path: Path) -> list[Path]:
+    """The other files that `read_gltf` would read. What is wrong is left for that to report."""
+    try:
+        return list(_side_files(path, _header(_read(path))).values())
+    except (NavError, ValueError, AttributeError, TypeError, RecursionError):
+        return []
+
+
 def _header(content: bytes) -> Any:
     if content.startswith(b"glTF"):
         return json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")])

@@ -23,6 +23,14 @@ def is_level(path: Path) -> bool:
     return _format_of(path) is not None
 
 
+def side_files(path: Path) -> list[Path]:
+    if _format_of(path) != "gltf":
+        return []
+    from navcore_bake.level.gltf import buffer_files  # trimesh is slow to import
+
+    return buffer_files(path)
+
+
 def read_floorplan(
     path: Path,
     options: LevelOptions,
