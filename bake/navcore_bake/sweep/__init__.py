@@ -1,0 +1,1 @@
+"""Runs a scenario over parameters and seeds, and sums the runs up in one table."""
