@@ -29,7 +29,7 @@ class BakedMap(NamedTuple):
 
 
 def bake_maps(cases: Sequence[Case], folder: Path, pool: Pool, report: Report) -> list[BakedMap]:
-    """One for each case. Each is baked anew over any earlier one, since a source may have changed."""
+    """One for each case. Each is baked over any earlier one, since a source may have changed."""
     keys = [bake_key(case.scenario) for case in cases]
     wanted = dict(zip(keys, cases, strict=True))
     paths = {key: folder / f"{key[:16]}.nav" for key in wanted}

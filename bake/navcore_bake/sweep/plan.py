@@ -7,14 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from navcore import InputError
-from navcore.limits import Limit
+from navcore import InputError, limits
 from navcore_bake.scenario.overrides import overrides_in
 from navcore_bake.scenario.reading import read_scenario
 from navcore_bake.scenario.settings import Scenario
 from navcore_bake.texts.plain import folded
 
-RUNS = Limit("NAVCORE_MAX_RUNS", 1_000_000, "runs in one sweep")
 _LAST_SEED = 2**63 - 1
 # A quote counts only where a value can begin, so that a bare name may have an apostrophe.
 _TOKEN = re.compile(r"""(?<!\w)"(?:\\.|[^"\\])*"|(?<!\w)'[^']*'|.""", re.DOTALL)
@@ -38,7 +36,7 @@ def plan_sweep(path: Path, varied: Sequence[str], fixed: Sequence[str], seeds: i
     """From the flags `--vary` and `--set`. The last key to be varied changes fastest."""
     settings = overrides_in(fixed)
     axes = _axes(varied, settings)
-    RUNS.check(math.prod(map(len, axes.values())) * seeds)
+    limits.RUNS.check(math.prod(map(len, axes.values())) * seeds)
     cases = []
     for combination in itertools.product(*axes.values()):
         values = dict(zip(axes, combination, strict=True))
@@ -56,6 +54,8 @@ def _axes(flags: Sequence[str], settings: Mapping[str, object]) -> dict[str, lis
         key, texts = _folded_key(name), [text.strip() for text in _split(listed)]
         if not (key and all(texts)):
             raise InputError(f"--vary takes KEY=VALUE,VALUE, as in end=1h,2h, not {flag[:60]!r}")
+        if any(re.match(r"0\d\d(?![\w-])", text) for text in texts[1:]):
+            raise InputError(f"--vary {key[:80]}: commas part the values, so write 1,000 as 1000")
         if key == "seed":
             raise InputError("--seeds N varies the seed, and --set seed=N gives the first")
         if key in axes or key in map(_folded_key, settings):

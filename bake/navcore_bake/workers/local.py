@@ -9,10 +9,9 @@ import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from navcore.limits import Limit
+from navcore import limits
 from navcore_bake.workers.tasks import Reply, Result, Task, WorkerError
 
-WORKERS = Limit("NAVCORE_MAX_WORKERS", 1024, "worker processes")
 _TRIES = 4  # as on Dask
 _COMMAND = sys.executable, "-P", "-m", "navcore_bake.workers.child"
 
@@ -25,7 +24,7 @@ class Processes:
     """
 
     def __init__(self, count: int) -> None:
-        WORKERS.check(count)
+        limits.WORKERS.check(count)
         self._count, self._is_closed = count, False
         # A thread for each process, which talks to it. Their queue keeps the tasks in order.
         self._threads, self._own = ThreadPoolExecutor(count), threading.local()

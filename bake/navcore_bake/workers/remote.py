@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import navcore
-from navcore.limits import Limit
+from navcore.limits import KEPT_BYTES
 from navcore_bake.fingerprint import code_fingerprint
 from navcore_bake.workers.tasks import Reply, Site, WorkerError, attempt
 
-KEPT_BYTES = Limit("NAVCORE_MAX_KEPT_BYTES", 8 << 30, "bytes of inputs that a worker keeps")
 # torch's seed and the limits belong to a whole process, so it runs one task at a time.
 _turn = threading.Lock()
 
