@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import navcore
+from navcore_bridge import Client
+from tests.bridge.servers import serving
 from tests.commands import assert_fails_plainly, navcore_command, run_here, without_torch
 
 
@@ -94,3 +96,12 @@ def test_the_examples_run(hilly_path, address, name, expected):
     script = Path(__file__).parents[2] / f"examples/{name}.py"
     argument = address if name == "02_crowd" else hilly_path
     assert expected in subprocess.check_output([sys.executable, script, argument], text=True)
+
+
+def test_worlds_spread_over_two_servers_end_as_on_one(hilly_path, address):
+    example = sys.executable, Path(__file__).parents[2] / "examples/06_servers.py"
+    alone = subprocess.check_output([*example, address], text=True)
+    assert alone.count("20 of 20 arrived") == 4
+    with serving(navcore.load(hilly_path)) as other, Client(other) as client:
+        assert subprocess.check_output([*example, address, other], text=True) == alone
+        assert client.stats()["steps"] > 50

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -11,6 +12,7 @@ import pytest
 
 import navcore
 from navcore_bake.paper import sampling
+from navcore_bake.sweep import journal
 from navcore_bake.workers import cluster as clusters
 from navcore_bake.workers import remote
 from navcore_bake.workers.pool import Workers
@@ -20,12 +22,21 @@ from tests.commands import assert_fails_plainly, navcore_command, run_here
 from tests.workers import chores
 from tests.workers.chores import results, task
 from tests.workers.outputs import error_of, files_in
+from tests.workers.sweeps import SWEEP, runs_noted, tables_in
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def battered(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as started:
         yield started.start(workers=2)
+
+
+@pytest.fixture
+def cluster(battered):
+    """With two workers, whatever the last test did to them."""
+    battered.workers = [worker for worker in battered.workers if worker.poll() is None]
+    battered.add_workers(2 - len(battered.workers))
+    return battered
 
 
 @pytest.fixture
@@ -129,6 +140,21 @@ def test_a_scheduler_that_is_not_there_is_one_line(recipes, monkeypatch):
         line = error_of("bake", *recipes.names, "--scheduler", address)
     assert line.startswith(f"cannot reach a Dask scheduler at {address}: ")
     assert "refused" in line
+
+
+def test_a_sweep_that_loses_a_worker_midway_gives_the_same_tables(cluster, swept, monkeypatch):
+    out, add_run = Path("out"), journal.add_run
+
+    def add_and_kill(*run):
+        if runs_noted(out) == 5:
+            cluster.workers[0].kill()
+        return add_run(*run)
+
+    monkeypatch.setattr(journal, "add_run", add_and_kill)
+    run_here(*SWEEP, "-o", out, "--scheduler", cluster.address)
+    assert cluster.workers[0].wait(5) == -signal.SIGKILL
+    assert (tables_in(out), runs_noted(out)) == (swept.tables, 24)
+    assert files_in(out / "maps") == files_in("done/maps")
 
 
 def test_a_worker_killed_in_its_task_loses_nothing(cluster, pool, tmp_path):

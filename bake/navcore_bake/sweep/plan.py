@@ -54,7 +54,7 @@ def _axes(flags: Sequence[str], settings: Mapping[str, object]) -> dict[str, lis
         key, texts = _folded_key(name), [text.strip() for text in _split(listed)]
         if not (key and all(texts)):
             raise InputError(f"--vary takes KEY=VALUE,VALUE, as in end=1h,2h, not {flag[:60]!r}")
-        if any(re.match(r"0\d\d(?![\w-])", text) for text in texts[1:]):
+        if any(re.fullmatch(r"0\d\d(\.\d*)?", text) for text in texts[1:]):
             raise InputError(f"--vary {key[:80]}: commas part the values, so write 1,000 as 1000")
         if key == "seed":
             raise InputError("--seeds N varies the seed, and --set seed=N gives the first")
