@@ -1,0 +1,78 @@
+"""Two workers against one: python -m tests.benchmarks.sweeps [SECONDS]
+
+It times the whole of `navcore sweep` on the pursuit scenario, start-up included, with as many seeds
+as take one worker about SECONDS (by default 50). Dask's workers are on loopback.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.clusters import ROOT, Cluster
+from tests.commands import NAVCORE
+from tests.workers.sweeps import tables_in
+
+SCENARIO = ROOT / "examples/scenarios/pursuit.toml"
+CASES = "--vary", "groups.raiders.sight=600,1200"
+TARGET = 1.7
+
+
+def seconds_for(*commands):
+    began = time.perf_counter()
+    started = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+    assert {process.wait() for process in started} == {0}
+    return time.perf_counter() - began
+
+
+def sweep(folder, seeds, *where):
+    return seconds_for(
+        [NAVCORE, "sweep", SCENARIO, *CASES, f"--seeds={seeds}", "-o", folder, *where]
+    )
+
+
+def ceiling():
+    """What this machine gives two processes that share nothing, against one."""
+    spin = [sys.executable, "-c", "for _ in range(50_000_000): pass"]
+    return 2 * seconds_for(spin) / seconds_for(spin, spin)
+
+
+def seeds_for(seconds, folder):
+    """It also leaves the map baked, and the kernels compiled."""
+    sweep(folder, 1, "--workers=1")
+    start_up = sweep(folder, 2, "--workers=1")  # with one seed, since the journal has the first
+    each = (sweep(folder, 6, "--workers=1") - start_up) / 3
+    return max(round(seconds / max(each, 0.1)), 2)
+
+
+def main(home, seconds):
+    seeds, tables = seeds_for(seconds, home / "first"), []
+
+    def timed(*where):
+        folder = home / str(len(tables))
+        shutil.copytree(home / "first/maps", folder / "maps")
+        taken = sweep(folder, seeds, *where)
+        tables.append(tables_in(folder))
+        return taken
+
+    def report(name, one, two):
+        print(
+            f"{name}: {one:.1f} s on one worker, {two:.1f} s on two, {one / two:.2f}x", flush=True
+        )
+
+    print(f"{2 * seeds} runs; the target is {TARGET}x; bare loops reach {ceiling():.2f}x here")
+    report("local", timed("--workers=1"), timed("--workers=2"))
+    times = []
+    for count in 1, 2:  # Each cluster is new, so that no worker has loaded its kernels.
+        (folder := home / f"cluster-{count}").mkdir()
+        with Cluster(folder) as cluster:
+            times.append(timed("--scheduler", cluster.start(count).address))
+    report("Dask", *times)
+    print(f"the same tables from all four: {all(one == tables[0] for one in tables)}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), float(sys.argv[1]) if sys.argv[1:] else 50)
