@@ -31,14 +31,16 @@ class BakedMap(NamedTuple):
 def bake_maps(cases: Sequence[Case], folder: Path, pool: Pool, report: Report) -> list[BakedMap]:
     """One for each case. Each is baked over any earlier one, since a source may have changed."""
     keys = [bake_key(case.scenario) for case in cases]
-    wanted = dict(zip(keys, cases, strict=True))
+    wanted: dict[str, Case] = {}
+    for key, case in zip(keys, cases, strict=True):
+        wanted.setdefault(key, case)
     paths = {key: folder / f"{key[:16]}.nav" for key in wanted}
     tasks = ((key, _task(case.scenario, paths[key])) for key, case in wanted.items())
     baked: dict[str, BakedMap] = {}
     report("baking", 0)
     # A lone map is quickest here, where it has every core.
     for key, reply in (pool if len(wanted) > 1 else Pool()).run(tasks):
-        content = result_of(reply, wanted[key].label() if len(wanted) > 1 else "")
+        content = result_of(reply, wanted[key].label())
         with drafting(paths[key]) as file:
             file.write(content)
         baked[key] = BakedMap(paths[key], hashlib.sha256(content).hexdigest())
