@@ -151,7 +151,9 @@ def test_a_sweep_that_loses_a_worker_midway_gives_the_same_tables(cluster, swept
         return add_run(*run)
 
     monkeypatch.setattr(journal, "add_run", add_and_kill)
-    run_here(*SWEEP, "-o", out, "--scheduler", cluster.address)
+    # A scenario's paths are absolute. This one leads a worker to its own empty folder.
+    source = "--set", "terrain.source=/proc/self/cwd/hills.tif"
+    run_here(*SWEEP, *source, "-o", out, "--scheduler", cluster.address)
     assert cluster.workers[0].wait(5) == -signal.SIGKILL
     assert (tables_in(out), runs_noted(out)) == (swept.tables, 24)
     assert set(files_in(out / "maps").values()) == set(files_in("done/maps").values())

@@ -118,13 +118,13 @@ def test_an_interrupted_sweep_does_only_what_is_left(swept, simulated, monkeypat
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_killed_command_resumes(swept, stop):
-    sweep = *SWEEP, "--seeds", 60
+    sweep = *SWEEP, "--seeds", 20
     command = [NAVCORE, *map(str, sweep), "-o", OUT, "--workers=2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: runs_noted(OUT) >= 10)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate(timeout=30)[1]
-    assert (noted := runs_noted(OUT)) < 240
+    assert (noted := runs_noted(OUT)) < 80
     assert f"done before: {noted}\n" in run_here(*sweep, "-o", OUT)
     run_here(*sweep, "-o", DONE)
     assert tables_in(OUT) == tables_in(DONE)
