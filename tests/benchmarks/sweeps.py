@@ -1,7 +1,7 @@
-"""Two workers against one: python -m tests.benchmarks.sweeps [SECONDS]
+"""Two workers against one: python -m tests.benchmarks.sweeps [SEEDS]
 
-It times the whole of `navcore sweep` on the pursuit scenario, start-up included, with as many seeds
-as take one worker about SECONDS (by default 50). Dask's workers are on loopback.
+It times the whole of `navcore sweep` on the pursuit scenario, start-up included, for two values of a
+key with SEEDS each (by default 8). The map is baked beforehand. Dask's workers are on loopback.
 """
 
 import shutil
@@ -35,20 +35,13 @@ def sweep(folder, seeds, *where):
 
 def ceiling():
     """What this machine gives two processes that share nothing, against one."""
-    spin = [sys.executable, "-c", "for _ in range(50_000_000): pass"]
+    spin = [sys.executable, "-c", "for _ in range(30_000_000): pass"]
     return 2 * seconds_for(spin) / seconds_for(spin, spin)
 
 
-def seeds_for(seconds, folder):
-    """It also leaves the map baked, and the kernels compiled."""
-    sweep(folder, 1, "--workers=1")
-    start_up = sweep(folder, 2, "--workers=1")  # with one seed, since the journal has the first
-    each = (sweep(folder, 6, "--workers=1") - start_up) / 3
-    return max(round(seconds / max(each, 0.1)), 2)
-
-
-def main(home, seconds):
-    seeds, tables = seeds_for(seconds, home / "first"), []
+def main(home, seeds):
+    sweep(home / "first", 1)  # for its map, and so that the kernels are compiled
+    tables = []
 
     def timed(*where):
         folder = home / str(len(tables))
@@ -75,4 +68,4 @@ def main(home, seconds):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), float(sys.argv[1]) if sys.argv[1:] else 50)
+        main(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 8)
