@@ -1,7 +1,7 @@
 """Two workers against one: python -m tests.benchmarks.sweeps [SEEDS]
 
 It times the whole of `navcore sweep` on the pursuit scenario, start-up included, for two values
-of a key with SEEDS each (by default 8). The map is baked beforehand. Dask's workers are on loopback.
+of a key with SEEDS each (by default 8). The map is baked beforehand, and Dask is on loopback.
 """
 
 import shutil
