@@ -139,6 +139,7 @@ class Service:
     def _open_world(self, request: world_protocol.OpenWorld) -> Reply:
         name, lease = self._map_name(request), self._lease_for(request)
         limits.WORLDS.check(len(self._worlds) // 2 + 1)
+        request.map = name
         # A saved world makes its edits again.
         with contextlib.nullcontext() if request.saved is None else self._gates[name].writing():
             hosted = Hosted(
@@ -160,6 +161,8 @@ class Service:
             hosted.last_used = time.monotonic()
         if isinstance(request, world_protocol.Watch):
             return hosted.watch(request)
+        if isinstance(request, world_protocol.Observe):
+            return hosted.observe(request)
         if request.world != hosted.token:
             raise BridgeError("this token can only watch the world", "read_only")
         if isinstance(request, world_protocol.CloseWorld):

@@ -52,6 +52,10 @@ class Watch(Looking, tag="watch"):
     pass
 
 
+class Observe(WorldRequest, tag="observe", kw_only=True):
+    routes: bytes | None = None
+
+
 class Tick(Looking, tag="tick", kw_only=True):
     changes = True
     commands: msgspec.Raw = msgspec.Raw(_NO_COMMANDS)  # left whole until they have been counted
@@ -162,7 +166,7 @@ class RemoveObstacle(Command, tag="remove_obstacle", kw_only=True):
     obstacle: int
 
 
-AnyRequest = OpenWorld | CloseWorld | SaveWorld | SaveQTable | Watch | Tick
+AnyRequest = OpenWorld | CloseWorld | SaveWorld | SaveQTable | Watch | Observe | Tick
 AnyCommand = (
     Spawn
     | Configure

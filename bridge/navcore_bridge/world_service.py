@@ -15,7 +15,10 @@ from navcore import Frame, Map, NavError, World, limits
 from navcore.arrays import Floats, Ints
 from navcore.crowd.agents import new_agents
 from navcore.crowd.frames import take_frame
+from navcore.crowd.scenery import Scenery
 from navcore.crowd.ways import metres_left
+from navcore.plane import as_rows
+from navcore.records import Records
 from navcore.shapes import outline
 from navcore.threads import SharedLock
 from navcore.world import checked_step
@@ -23,6 +26,7 @@ from navcore_bridge import world_protocol as messages
 from navcore_bridge.errors import BridgeError, reply_for
 from navcore_bridge.packing import pack_frame, unpack_points, unpack_shape
 from navcore_bridge.protocol import (
+    BYTES,
     FLOATS,
     FLOATS32,
     INTS,
@@ -48,6 +52,7 @@ class Hosted:
         self.token, self.watch_token = secrets.token_hex(16), secrets.token_hex(16)
         self._world, self._gate, self.lock = _open(map, request), gate, threading.Lock()
         self.lease, self.number, self.last_used = lease, number, time.monotonic()
+        self._map_name = request.map
         # Watchers read these three as one, and so need not wait for a tick.
         self._seen = 0, -1, take_frame(new_agents(0), _NO_IDS, _NO_IDS.reshape(0, 2))[0]
 
@@ -79,6 +84,21 @@ class Hosted:
         if roster == request.roster:
             del reply["ids"]
         return reply
+
+    def observe(self, request: messages.Observe) -> Reply:
+        """All that there is to draw, as it is between two ticks."""
+        routed = unpack(request.routes or b"", INTS, "routes")
+        limits.OBSERVED_ROUTES.check(len(routed))
+        with self.lock:
+            crowd = self._world._crowd
+            return {
+                "map": self._map_name,
+                "watch": self.watch_token,
+                "steps": self._seen[0],
+                **_bodies(crowd.agents),
+                **_outlines(crowd.scenery),
+                **_routes(self._world, routed, single=False),
+            }
 
     def serve(self, request: messages.WorldRequest, totals: Counter[str]) -> Reply:
         # Long work counts as a query, so that an edit behind it does not hold up other worlds.
@@ -158,6 +178,32 @@ def _array(name: str, packed: bytes) -> Floats | Ints:
     if name in ("positions", "goals", "to", "velocity"):
         return unpack_points(packed, name)
     return unpack(packed, INTS if name in ("ids", "others") else FLOATS, name)
+
+
+def _bodies(agents: Records) -> Reply:
+    return {
+        "ids": pack(agents["id"], INTS),
+        "positions": pack(as_rows(agents["position"], agents["height"]), POINTS),
+        "velocities": pack(as_rows(agents["velocity"], agents["climb"]), POINTS),
+        "states": pack(agents["state"], BYTES),
+        "profiles": pack(agents["profile"], INTS),
+        "radii": pack(agents["radius"], FLOATS),
+        "heights": pack(agents["stature"], FLOATS),
+    }
+
+
+def _outlines(scenery: Scenery) -> Reply:
+    solids = scenery.solids
+    counts = solids["stop_edge"] - solids["first_edge"]
+    origins, turns = (solids[field].repeat(counts)[:, None] for field in ("origin", "turn"))
+    return {
+        "obstacles": pack(solids["id"], INTS),
+        "edge_counts": pack(counts, INTS),
+        "edges": pack((origins + turns * scenery.edges).view(np.float64), FLOATS),
+        "reaches": pack(solids["reach"], FLOATS),
+        "undersides": pack(solids["underside"], FLOATS),
+        "tops": pack(solids["top"], FLOATS),
+    }
 
 
 def _routes(world: World, ids: Ints, single: bool) -> Reply:

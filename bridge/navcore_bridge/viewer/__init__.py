@@ -1,0 +1,1 @@
+"""`navcore view`: a map, a recording or a server's world, in the browser."""

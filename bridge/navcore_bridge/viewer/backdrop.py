@@ -1,0 +1,40 @@
+"""Keeps a tab supplied with the pieces of ground that its camera needs."""
+
+import itertools
+import time
+from collections.abc import Hashable
+
+import viser
+
+from navcore.arrays import Floats
+from navcore_bridge.viewer.ground import Ground
+from navcore_bridge.viewer.overlays import Overlay
+
+_BUDGET = 0.05  # seconds of making pieces, before the agents move again
+_OVERLAP = 0.4  # seconds for which old pieces stay, while the browser decodes the new
+
+
+class Backdrop:
+    def __init__(self, scene: viser.SceneApi, ground: Ground) -> None:
+        self._scene, self._ground, self._numbers = scene, ground, itertools.count()
+        self._shown: dict[tuple[Hashable, Overlay | None], viser.GlbHandle] = {}
+        self._stale: list[tuple[float, viser.GlbHandle]] = []
+        self.is_whole = False
+
+    def update(self, eye: Floats, cut: float, overlay: Overlay | None) -> None:
+        began = time.monotonic()
+        while self._stale and self._stale[0][0] < began:
+            self._stale.pop(0)[1].remove()
+        wanted = [(piece, overlay) for piece in self._ground.pieces(eye, cut)]
+        self.is_whole = False
+        for key in wanted:
+            if key not in self._shown:
+                if time.monotonic() > began + _BUDGET:
+                    return
+                name, model = f"/ground/{next(self._numbers)}", self._ground.model(*key)
+                self._shown[key] = self._scene.add_glb(
+                    name, model, cast_shadow=False, receive_shadow=False
+                )
+        for key in self._shown.keys() - wanted:
+            self._stale.append((time.monotonic() + _OVERLAP, self._shown.pop(key)))
+        self.is_whole = not self._stale

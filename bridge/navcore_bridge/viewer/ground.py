@@ -1,0 +1,51 @@
+"""What terrain and levels have in common, for drawing."""
+
+from collections.abc import Hashable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from navcore.arrays import Floats, Ints
+from navcore_bridge.viewer.overlays import Overlay
+
+_SUN = np.array([-0.55, 0.4, 0.73])  # in the north-west, and off the diagonal so that walls differ
+
+
+class Ground(Protocol):
+    """Points are rows of local metres. Segments are (N, 2, 3). Nothing above a `cut` is shown."""
+
+    low: Floats  # the corners of its box
+    high: Floats
+    links: Floats  # segments
+    doors: Floats  # walls, as a `Moment` has them
+    slack: float  # the share of its distance by which what is drawn may be off
+
+    def pieces(self, eye: Floats, cut: float) -> Sequence[Hashable]:
+        """The keys of those that make up the picture from there, most important first."""
+
+    def model(self, piece: Hashable, overlay: Overlay | None) -> bytes:
+        """As binary glTF."""
+
+    def pick(self, origin: Floats, direction: Floats, cut: float) -> Floats | None:
+        """The first point of ground on a ray."""
+
+    def settle(self, points: Floats) -> Floats:
+        """Each of them on the ground."""
+
+    def drape(self, segments: Floats) -> tuple[Floats, Ints]:
+        """Parts of them that follow the ground, and whose each part is."""
+
+    def stand(self, walls: Floats) -> tuple[Floats, Floats]:
+        """The segments along the feet and along the tops of a `Moment`'s walls."""
+
+    def clearance(self, eye: Floats) -> float:
+        """About how far it is from anything."""
+
+
+def brightness(normals: Floats) -> Floats:
+    """Of surfaces with these unit normals along the last axis. It is about 1 on the flat."""
+    return np.asarray(0.5 + 0.68 * (normals @ _SUN).clip(-0.25))
+
+
+def segments_of(line: Floats) -> Floats:
+    return np.stack([line[:-1], line[1:]], axis=1)

@@ -1,0 +1,107 @@
+"""One tab's controls. Their values are read on each tick, and their presses are queued."""
+
+import math
+from collections.abc import Callable
+
+import viser
+
+from navcore_bridge.viewer import probe, texts
+from navcore_bridge.viewer.moments import Timeline
+from navcore_bridge.viewer.playback import Playback
+from navcore_bridge.viewer.subject import Subject
+
+Action = Callable[[], object]
+
+_SPEEDS = 0.25, 0.5, 1, 2, 5, 10, 30, 100, 300, 1000
+_WHOLE_SHOW = 90  # seconds that a recording takes at first, at most
+
+
+class Panel:
+    """For the map."""
+
+    def __init__(self, gui: viser.GuiApi, subject: Subject) -> None:
+        is_level, low, high = subject.map.is_level, subject.ground.low, subject.ground.high
+        gui.add_html(texts.paragraph(subject.title, style="font-weight:600"), order=0)
+        self.notice = gui.add_html("", order=1)
+        sights = [] if is_level else [probe.SIGHT, *[probe.AGENT_SIGHT] * bool(subject.timeline)]
+        with gui.add_folder("Map", order=4):
+            self.profile = gui.add_dropdown("Profile", subject.map.profiles)
+            self.route = gui.add_html("")
+            self.overlay = gui.add_dropdown(
+                "Overlay", [probe.NO_OVERLAY, probe.COST_FROM, probe.COST_TO, *sights]
+            )
+            self.legend = gui.add_html("")
+            self._top = float(math.ceil(high[2]))
+            self._cut = gui.add_slider(
+                "Cut above", math.ceil(low[2] + 0.5), self._top, 0.5, self._top, visible=is_level
+            )
+            self.clear = gui.add_button("Clear the route", visible=False)
+            views = ["Whole map", *["All agents"] * bool(subject.timeline)]
+            self.views = gui.add_button_group("Look at", views)
+        self.busy = gui.add_html("", order=5)
+
+    @property
+    def cut(self) -> float:
+        return self._cut.value if self._cut.value < self._top else math.inf
+
+
+class Player:
+    """For time and agents."""
+
+    def __init__(
+        self,
+        gui: viser.GuiApi,
+        timeline: Timeline,
+        playback: Playback,
+        do: Callable[[Action], None],
+    ) -> None:
+        self._timeline, self._playback = timeline, playback
+        first, last = timeline.span
+        usual = next((one for one in _SPEEDS[2:] if last - first <= one * _WHOLE_SHOW), _SPEEDS[-1])
+        with gui.add_folder("Time", order=2):
+            self._play = gui.add_button("Pause")
+            self._time = gui.add_slider(
+                "Seconds", first, max(last, first + 0.1), 0.1, first, marks=()
+            )
+            self._speed = gui.add_dropdown(
+                "Speed", [f"{speed}x" for speed in _SPEEDS], initial_value=f"{usual}x"
+            )
+            self._catch_up = gui.add_button("Go live", visible=False)
+            self.caption = gui.add_html("")
+        with gui.add_folder("Agents", order=3):
+            self.key = gui.add_html("")
+            self.colour = gui.add_dropdown(
+                "Colour by", ["State", "Profile"] if timeline.is_live else ["Group", "State"]
+            )
+            self.routes = gui.add_checkbox("Routes", True)
+            self.true_size = gui.add_checkbox("True size", False)
+            self.agent = gui.add_number("Agent", 0, min=0, step=1, hint="Or shift-click on one")
+            self.first_person = gui.add_checkbox("First person", False)
+            self.turn = gui.add_slider("Turn head", -180, 180, 5, 0, visible=False)
+            self.about = gui.add_html("")
+        self._play.on_click(lambda _: do(playback.toggle))
+        self._catch_up.on_click(lambda _: do(playback.catch_up))
+
+        # viser calls a coroutine at once, before a tick can overwrite the value.
+        async def scrub(event: viser.GuiEvent[viser.GuiSliderHandle[float]]) -> None:
+            if event.client is not None:
+                time = event.target.value
+                do(lambda: playback.seek(time))
+
+        self._time.on_update(scrub)
+
+    @property
+    def speed(self) -> float:
+        return float(self._speed.value.removesuffix("x"))
+
+    def show_time(self) -> None:
+        playback, (first, last) = self._playback, self._timeline.span
+        self._play.label = "Pause" if playback.is_playing else "Play"
+        self._catch_up.visible = self._timeline.is_live and not playback.is_following
+        self._time.min, self._time.max = (
+            math.floor(first * 10) / 10,
+            math.ceil(last * 10 + 1e-6) / 10,
+        )
+        if playback.is_playing or playback.time in (first, last):
+            self._time.value = round(playback.time, 1)
+        self.turn.visible = self.first_person.value

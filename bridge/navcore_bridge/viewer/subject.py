@@ -1,0 +1,90 @@
+"""What is viewed, from the command's arguments."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import navcore
+from navcore import InputError, Map, MapError
+from navcore.recording import load_recording
+from navcore.storage.manifest import MESH
+from navcore_bridge import protocol
+from navcore_bridge.authentication import read_password
+from navcore_bridge.client import Client
+from navcore_bridge.viewer.ground import Ground
+from navcore_bridge.viewer.level import Level
+from navcore_bridge.viewer.live import Live
+from navcore_bridge.viewer.moments import Timeline
+from navcore_bridge.viewer.replay import Replay
+from navcore_bridge.viewer.terrain import Terrain
+
+_RECORDING = "recording.npz"
+_PATIENCE = 30.0  # seconds, for a server's answer about its map
+
+
+@dataclass(frozen=True)
+class Subject:
+    title: str
+    map: Map | Client
+    ground: Ground
+    timeline: Timeline | None = None
+
+
+@contextlib.contextmanager
+def opened(
+    source: str,
+    world: str | None = None,
+    map: str | None = None,
+    password_file: Path | None = None,
+    key: Path | None = None,
+    server_key: Path | None = None,
+) -> Iterator[Subject]:
+    if "://" not in source:
+        if any((world, password_file, key, server_key)):
+            raise InputError(
+                "--world, a password and keys go with a server's address, such as "
+                f"{protocol.DEFAULT_ADDRESS}, and not with a file"
+            )
+        yield _from_file(Path(source), map)
+        return
+    password = None if password_file is None else read_password(password_file).decode()
+    connect = partial(
+        Client, source, timeout=_PATIENCE, password=password, key=key, server_key=server_key
+    )
+    with contextlib.ExitStack() as stack:
+        live = None
+        if world is not None:
+            live = stack.enter_context(contextlib.closing(Live(connect, world.strip())))
+            if map not in (None, live.map):
+                raise InputError(f"that world is on the map {live.map!r}; leave out --map")
+        client = stack.enter_context(connect(map=live.map if live else map))
+        yield Subject(f"{client._name} at {source}", client, _ground_of(client), live)
+
+
+def _from_file(path: Path, moved_map: str | None) -> Subject:
+    if path.is_dir():
+        if not (path / _RECORDING).is_file():
+            raise InputError(f"the folder {path} has no {_RECORDING}; `navcore run` writes one")
+        path /= _RECORDING
+    if path.suffix.lower() != ".npz":
+        if moved_map is not None:
+            raise InputError("--map goes with a recording or a server, and not with a map")
+        map = navcore.load(path)
+        return Subject(path.name, map, _ground_of(map))
+    recording = load_recording(path)
+    map_path = path.parent / recording.story.map if moved_map is None else Path(moved_map)
+    if moved_map is None and not map_path.is_file():
+        raise MapError(f"this recording's map is not at {map_path}; name it with --map")
+    map = navcore.load(map_path)
+    ground = _ground_of(map)
+    return Subject(recording.story.title, map, ground, Replay(recording, ground))
+
+
+def _ground_of(map: Map | Client) -> Ground:
+    if not map.is_level:
+        return Terrain(map.heights, map.cell_size)
+    if isinstance(map, Map):
+        return Level(map, map._archive.read(MESH))
+    return Level(map, map._call(protocol.GetMesh())["glb"])
