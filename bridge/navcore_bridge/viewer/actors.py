@@ -6,7 +6,7 @@ import numpy as np
 import viser
 
 from navcore import AgentState, Route
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bytes, Floats, Ints
 from navcore_bridge.viewer.drawing import PAWN, PIN, Drawing
 from navcore_bridge.viewer.ground import segments_of
 from navcore_bridge.viewer.moments import Moment
@@ -124,5 +124,5 @@ def key_to(moment: Moment, groups: list[str], by_state: bool) -> list[tuple[str,
     ]
 
 
-def _inks(numbers: Ints, inks: list[Colour]) -> Ints:
+def _inks(numbers: Ints | Bytes, inks: list[Colour]) -> Ints:
     return np.array(inks)[numbers % len(inks)]

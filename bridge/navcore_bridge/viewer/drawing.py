@@ -36,7 +36,7 @@ class Drawing:
     ) -> None:
         """One instance for each place, with a radius and a height in `sizes`."""
         fields: dict[str, Any] = {
-            "batched_wxyzs": np.tile(np.float32([1, 0, 0, 0]), (len(places), 1)),
+            "batched_wxyzs": np.tile(np.array([1, 0, 0, 0], np.float32), (len(places), 1)),
             "batched_positions": places.astype(np.float32),
             "batched_scales": sizes[:, [0, 0, 1]].astype(np.float32),
             "batched_colors": np.array(colours, np.uint8),

@@ -32,7 +32,7 @@ class Part(NamedTuple):
 class Level:
     slack = 0.002
 
-    def __init__(self, map: Map | Client, glb: bytes) -> None:
+    def __init__(self, map: Map | Client, glb: bytes | memoryview) -> None:
         mesh = trimesh.load_mesh(io.BytesIO(glb), "glb", process=False)
         self._vertices = np.array(mesh.vertices[:, [0, 2, 1]] * (1, -1, 1))  # glTF's y is up.
         self._faces, self._nodes = np.array(mesh.faces), map.nodes

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import viser
 
@@ -14,6 +15,11 @@ Action = Callable[[], object]
 
 _SPEEDS = 0.25, 0.5, 1, 2, 5, 10, 30, 100, 300, 1000
 _WHOLE_SHOW = 90  # seconds that a recording takes at first, at most
+
+
+def assign(control: Any, value: object) -> None:
+    """mypy takes the `value` of viser's controls to be read-only."""
+    control.value = value
 
 
 class Panel:
@@ -103,5 +109,5 @@ class Player:
             math.ceil(last * 10 + 1e-6) / 10,
         )
         if playback.is_playing or playback.time in (first, last):
-            self._time.value = round(playback.time, 1)
+            assign(self._time, round(playback.time, 1))
         self.turn.visible = self.first_person.value

@@ -12,7 +12,7 @@ from navcore_bridge.viewer.actors import Actors, Look, key_to
 from navcore_bridge.viewer.backdrop import Backdrop
 from navcore_bridge.viewer.camera import Camera
 from navcore_bridge.viewer.moments import Moment, Timeline
-from navcore_bridge.viewer.panel import Action, Panel, Player
+from navcore_bridge.viewer.panel import Action, Panel, Player, assign
 from navcore_bridge.viewer.playback import Playback
 from navcore_bridge.viewer.probe import Probe
 from navcore_bridge.viewer.subject import Subject
@@ -96,7 +96,7 @@ class Tab:
     def _look_at(self, button: str) -> None:
         low, high = self._subject.ground.low, self._subject.ground.high
         if self._moment is not None:
-            self._player.first_person.value = False
+            assign(self._player.first_person, False)
             if button == "All agents" and len(places := self._moment.positions):
                 low, high = places.min(axis=0) - 5, places.max(axis=0) + 5
         self._camera.frame(low, high)
@@ -112,7 +112,7 @@ class Tab:
         ways[:, 2] += self._moment.heights / 2
         cosines = ways @ event.ray_direction / np.linalg.norm(ways, axis=1).clip(1e-9)
         if cosines.max() > math.cos(_AIM):
-            self._player.agent.value = int(self._moment.ids[cosines.argmax()])
+            assign(self._player.agent, int(self._moment.ids[cosines.argmax()]))
 
 
 def _about(moment: Moment, agent: int, groups: list[str]) -> str:
