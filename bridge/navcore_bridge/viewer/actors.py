@@ -27,7 +27,7 @@ STATE_INKS = [INKS[k] for k in (7, 6, 0, 1, 4, 3, 2, 5)]
 ROUTE, OBSTACLE, _WHITE = (255, 0, 110), (200, 30, 20), (255, 255, 255)
 _LINK, _DOOR, _START = (120, 70, 220), (230, 140, 20), (0, 200, 90)
 # The least heights, as shares of the distance from the camera.
-_FIGURE, _DISTANT_FIGURE, _PIN, _EVENT = 0.022, 0.008, 0.04, 0.014
+_FIGURE, _DISTANT_FIGURE, _PIN, _EVENT = 0.022, 0.008, 0.035, 0.02
 _CROWD = 500  # Past so many agents, figures shrink, down to half.
 _MOST_EVENTS = 2000
 
@@ -39,6 +39,7 @@ class Look(NamedTuple):
     by_state: bool
     is_true_size: bool
     has_routes: bool
+    marked: str  # a kind of event
     is_first_person: bool
     cut: float
 
@@ -66,7 +67,7 @@ class Actors:
     def show_moment(self, moment: Moment, look: Look, eye: Floats) -> None:
         if self._is_new("agents", moment, (look, tuple(eye))):
             self._show_agents(moment, look, eye)
-            self._show_events(moment, eye)
+            self._show_events(moment, look.marked, eye)
         if self._is_new("routes", moment.routes, look):
             self._show_routes(moment, look)
         if self._is_new("obstacles", moment.walls):
@@ -91,8 +92,8 @@ class Actors:
         heads = (moment.positions + heights[:, None] * (0, 0, 1.1))[is_chosen & is_shown]
         self._pins("chosen", heads, [_WHITE] * len(heads), eye, _EVENT)
 
-    def _show_events(self, moment: Moment, eye: Floats) -> None:
-        events = moment.events[-_MOST_EVENTS:]
+    def _show_events(self, moment: Moment, kind: str, eye: Floats) -> None:
+        events = [event for event in moment.events if event.kind == kind][-_MOST_EVENTS:]
         places = np.reshape([event.position for event in events], (-1, 3))
         self._pins("events", places, [INKS[-1]] * len(events), eye, _EVENT)
 
@@ -100,7 +101,7 @@ class Actors:
         segments, agents, groups = moment.routes
         is_shown = (agents == look.chosen) | look.has_routes
         parts, owners = self._ground.drape(segments[is_shown])
-        colours = 0.8 * _inks(groups[is_shown], INKS) + 0.2 * 255
+        colours = _inks(groups[is_shown], INKS)
         is_chosen = agents[is_shown][owners] == look.chosen
         self._drawing.lines("routes", parts[~is_chosen], colours[owners][~is_chosen], 1.5)
         self._drawing.lines("chosen_route", parts[is_chosen], colours[owners][is_chosen], 3.5)

@@ -11,7 +11,7 @@ from navcore_bridge.viewer.ground import Ground
 from navcore_bridge.viewer.overlays import Overlay
 
 _BUDGET = 0.05  # seconds of making pieces, before the agents move again
-_OVERLAP = 0.4  # seconds for which old pieces stay, while the browser decodes the new
+_OVERLAP = 1.0  # seconds for which old pieces stay, while the browser decodes the new
 
 
 class Backdrop:

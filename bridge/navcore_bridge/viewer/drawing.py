@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore_bridge.viewer.ground import Ground
+from navcore_bridge.viewer.models import linear
 
 # Each is of unit radius and height.
 PAWN = trimesh.creation.revolve(
@@ -25,7 +26,7 @@ class Drawing:
     def __init__(self, scene: viser.SceneApi, ground: Ground) -> None:
         self._scene, self._ground = scene, ground
         self._handles: dict[str, Any] = {}
-        self._lines = scene.add_frame("/lines", show_axes=False, scale=1 - ground.slack)
+        self._lines = scene.add_frame("/lines", show_axes=False)
 
     def look_from(self, eye: Floats) -> None:
         """Lines shrink towards the eye. They look the same, but coarse ground cannot bury them."""
@@ -39,7 +40,7 @@ class Drawing:
             "batched_wxyzs": np.tile(np.array([1, 0, 0, 0], np.float32), (len(places), 1)),
             "batched_positions": places.astype(np.float32),
             "batched_scales": sizes[:, [0, 0, 1]].astype(np.float32),
-            "batched_colors": np.array(colours, np.uint8),
+            "batched_colors": linear(colours),
         }
         if not len(places):
             self._remove(name)
@@ -56,9 +57,14 @@ class Drawing:
         if not len(segments):
             self._remove(name)
             return
-        inks = np.broadcast_to(np.array(colours, np.uint8).reshape(-1, 1, 3), segments.shape)
+        inks = np.broadcast_to(linear(colours).reshape(-1, 1, 3), segments.shape)
         self._handles[name] = self._scene.add_line_segments(
-            f"/lines/{name}", segments, inks, thickness=pixels, thickness_units="screen"
+            f"/lines/{name}",
+            segments,
+            inks,
+            thickness=pixels,
+            thickness_units="screen",
+            scale=1 - self._ground.slack,  # A frame's would not reach its children.
         )
 
     def walls(self, name: str, walls: Floats, colour: tuple[int, int, int]) -> None:

@@ -18,6 +18,7 @@ class Ground(Protocol):
     high: Floats
     links: Floats  # segments
     doors: Floats  # walls, as a `Moment` has them
+    note: str  # on how to read the picture
     slack: float  # the share of its distance by which what is drawn may be off
 
     def pieces(self, eye: Floats, cut: float) -> Sequence[Hashable]:
@@ -49,3 +50,9 @@ def brightness(normals: Floats) -> Floats:
 
 def segments_of(line: Floats) -> Floats:
     return np.stack([line[:-1], line[1:]], axis=1)
+
+
+def with_margin(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """A box round agents, in which none is at the edge of the picture."""
+    margin = (5 + 0.1 * (high - low).max()) * np.array([1, 1, 0])
+    return low - margin, high + margin

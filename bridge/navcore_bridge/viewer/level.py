@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
 
 class Level:
-    slack = 0.002
+    slack, note = 0.002, "Green is floor. Violet lines are lifts, pads and teleporters."
 
     def __init__(self, map: Map | Client, glb: bytes | memoryview) -> None:
         mesh = trimesh.load_mesh(io.BytesIO(glb), "glb", process=False)

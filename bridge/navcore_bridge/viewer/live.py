@@ -40,6 +40,7 @@ class Live:
 
     def __init__(self, connect: Callable[..., Client], token: str) -> None:
         self.places: dict[str, Point] = {}
+        self.event_kinds: list[str] = []
         self.notice, self._chosen, self._routed = "", -1, np.zeros(0, np.int64)
         self._past, self._size, self._room = deque[_Seen](), 0, limits.HISTORY_BYTES.value
         self._lock, self._stop = threading.Lock(), threading.Event()

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import trimesh
+from numpy.typing import ArrayLike
 from PIL import Image
 from trimesh.exchange.gltf import export_glb
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bytes, Floats, Ints
 
 _UNLIT = "KHR_materials_unlit"
 _CLAMP_TO_EDGE = 33071
@@ -24,10 +25,15 @@ def textured(vertices: Floats, faces: Ints, uv: Floats, image: Image.Image) -> b
 
 def coloured(triangles: Floats, colours: Floats) -> bytes:
     """Triangles that show from the front only. Each corner has a colour in sRGB, up to 255."""
-    linear = 255 * (colours.reshape(-1, 3).clip(0, 255) / 255) ** 2.2
-    faces = np.arange(len(linear)).reshape(-1, 3)
-    vertices, inks = triangles.reshape(-1, 3), linear.round().astype(np.uint8)
+    vertices, inks = triangles.reshape(-1, 3), linear(colours).reshape(-1, 3)
+    faces = np.arange(len(vertices)).reshape(-1, 3)
     return _exported(trimesh.Trimesh(vertices, faces, vertex_colors=inks, process=False))
+
+
+def linear(colours: ArrayLike) -> Bytes:
+    """From sRGB, for vertices and instances, whose colours the browser does not convert."""
+    shares = np.clip(np.array(colours, float) / 255, 0, 1)
+    return np.asarray(np.rint(255 * shares**2.2), np.uint8)
 
 
 def _exported(mesh: trimesh.Trimesh) -> bytes:

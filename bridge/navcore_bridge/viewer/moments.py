@@ -43,6 +43,7 @@ class Moment:
 class Timeline(Protocol):
     is_live: bool
     groups: list[str]
+    event_kinds: list[str]
     places: dict[str, Point]
     notice: str  # of what has gone wrong
 

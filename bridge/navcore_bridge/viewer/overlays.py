@@ -10,8 +10,8 @@ from navcore.arrays import Bytes, Floats, Ints32
 
 Colour = tuple[int, int, int]
 
-_DARK, _SEEN = (38, 44, 66), (255, 214, 64)
-_STRENGTH = 0.72
+_DARK, _SEEN = (34, 42, 74), (255, 244, 170)
+_STRENGTH = 0.65
 _MOST_BANDS = 10
 
 
@@ -31,7 +31,7 @@ def cost_overlay(title: str, costs: Floats) -> Overlay:
     is_reached = np.isfinite(costs)
     highest = float(costs.max(where=is_reached, initial=0))
     ends = np.array(MaxNLocator(_MOST_BANDS).tick_values(0, highest or 1))[1:]
-    inks = colormaps["plasma"](np.linspace(0.95, 0.1, len(ends)), bytes=True)[:, :3].tolist()
+    inks = colormaps["viridis"](np.linspace(1, 0.1, len(ends)), bytes=True)[:, :3].tolist()
     legend = [(f"to {end:,.10g}", tuple(ink)) for end, ink in zip(ends, inks, strict=True)]
     classes = np.searchsorted(ends[:-1], costs).astype(np.uint8)
     classes[~is_reached] = len(ends)

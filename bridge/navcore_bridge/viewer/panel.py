@@ -14,6 +14,7 @@ from navcore_bridge.viewer.subject import Subject
 Action = Callable[[], object]
 
 _SPEEDS = 0.25, 0.5, 1, 2, 5, 10, 30, 100, 300, 1000
+_MOST_KINDS = 50
 _WHOLE_SHOW = 90  # seconds that a recording takes at first, at most
 
 
@@ -31,6 +32,7 @@ class Panel:
         self.notice = gui.add_html("", order=1)
         sights = [] if is_level else [probe.SIGHT, *[probe.AGENT_SIGHT] * bool(subject.timeline)]
         with gui.add_folder("Map", order=4):
+            gui.add_html(texts.paragraph(subject.ground.note, style="color:#868e96"))
             self.profile = gui.add_dropdown("Profile", subject.map.profiles)
             self.route = gui.add_html("")
             self.overlay = gui.add_dropdown(
@@ -78,6 +80,10 @@ class Player:
             self.key = gui.add_html("")
             self.colour = gui.add_dropdown(
                 "Colour by", ["State", "Profile"] if timeline.is_live else ["Group", "State"]
+            )
+            kinds = timeline.event_kinds[:_MOST_KINDS]
+            self.events = gui.add_dropdown(
+                "Mark events", list(dict.fromkeys(["None", *kinds])), visible=bool(kinds)
             )
             self.routes = gui.add_checkbox("Routes", True)
             self.true_size = gui.add_checkbox("True size", False)

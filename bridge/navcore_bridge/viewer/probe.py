@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from navcore import NavError, Route, RouteStatus
+from navcore import Map, NavError, Route, RouteStatus
 from navcore.arrays import Floats
 from navcore_bridge.viewer.moments import EYE_LEVEL, Moment
 from navcore_bridge.viewer.overlays import Overlay, cost_overlay, sight_overlay
@@ -94,9 +94,14 @@ class Probe:
     def _overlay(self, kind: str, profile: str, point: Floats, eyes: float) -> Overlay:
         if kind in (SIGHT, AGENT_SIGHT):
             counts = self._map.viewshed(point, eye_height=eyes)
-            return sight_overlay(f"A person, to eyes {eyes:.1f} m above the ground", counts)
+            return sight_overlay(f"Where eyes {eyes:.1f} m up would see a person", counts)
         costs = self._map.node_costs(point, profile, "to" if kind == COST_TO else "from")
-        return cost_overlay(f"Cost for {profile}, in its own unit", costs)
+        return cost_overlay(f"Cost for {profile}, in {self._unit(profile)}", costs)
+
+    def _unit(self, profile: str) -> str:
+        if isinstance(self._map, Map):
+            return self._map._network.layer(profile).profile.unit
+        return "that profile's unit"  # A server does not say.
 
 
 def _sentence(error: NavError) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from navcore import InputError
 from navcore.arrays import Floats
 from navcore.recording import Recording
-from navcore_bridge.viewer.ground import Ground, segments_of
+from navcore_bridge.viewer.ground import Ground, segments_of, with_margin
 from navcore_bridge.viewer.moments import EYE_LEVEL, Lines, Moment, sample_of, walls_of
 from navcore_bridge.viewer.texts import clock
 
@@ -20,12 +20,13 @@ class Replay:
 
     def __init__(self, recording: Recording, ground: Ground) -> None:
         self._recording, self._ground, story = recording, ground, recording.story
-        _check_fit(recording, ground)
+        self.box = _box_round(recording, ground)
         self.groups, self.places = [group.name for group in story.groups], story.places
         self.span = float(recording.times[0]), float(recording.times[-1])
         sizes = np.array([(group.radius, group.eye_height / EYE_LEVEL) for group in story.groups])
         self._sizes = sizes.reshape(-1, 2).clip(0.01)[recording.groups]
         self._events = sorted(story.events, key=lambda event: event.time)
+        self.event_kinds = sorted({event.kind for event in story.events})
         self._stride = len(recording.times) // _TRACK_POINTS + 1
         # While these stay the same objects, they are not sent again.
         self._tracks, self._walls = lru_cache(8)(self._tracks_to), lru_cache(8)(self._walls_of)
@@ -79,7 +80,12 @@ class Replay:
         return walls_of(np.concatenate([np.zeros((0, 2, 2)), *edges]), -np.inf, np.inf)
 
 
-def _check_fit(recording: Recording, ground: Ground) -> None:
-    places = recording.positions[..., :2]
-    if ((places < ground.low[:2] - 1) | (places > ground.high[:2] + 1)).any():
+def _box_round(recording: Recording, ground: Ground) -> tuple[Floats, Floats] | None:
+    """All the ground that its agents cover, if there are any."""
+    places = recording.positions.reshape(-1, 3)
+    if not np.isfinite(places).all(axis=1).any():
+        return None
+    low, high = np.nanmin(places, axis=0).astype(float), np.nanmax(places, axis=0).astype(float)
+    if ((low < ground.low - 1) | (high > ground.high + 1))[:2].any():
         raise InputError("this recording's agents leave the map; name its own with --map")
+    return with_margin(low, high)

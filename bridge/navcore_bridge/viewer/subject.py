@@ -8,6 +8,7 @@ from pathlib import Path
 
 import navcore
 from navcore import InputError, Map, MapError
+from navcore.arrays import Floats
 from navcore.recording import load_recording
 from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
@@ -30,6 +31,7 @@ class Subject:
     map: Map | Client
     ground: Ground
     timeline: Timeline | None = None
+    focus: tuple[Floats, Floats] | None = None  # the box to look at first, if not the whole map
 
 
 @contextlib.contextmanager
@@ -79,7 +81,8 @@ def _from_file(path: Path, moved_map: str | None) -> Subject:
         raise MapError(f"this recording's map is not at {map_path}; name it with --map")
     map = navcore.load(map_path)
     ground = _ground_of(map)
-    return Subject(recording.story.title, map, ground, Replay(recording, ground))
+    replay = Replay(recording, ground)
+    return Subject(recording.story.title, map, ground, replay, replay.box)
 
 
 def _ground_of(map: Map | Client) -> Ground:

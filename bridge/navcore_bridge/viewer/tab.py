@@ -11,6 +11,7 @@ from navcore_bridge.viewer import texts
 from navcore_bridge.viewer.actors import Actors, Look, key_to
 from navcore_bridge.viewer.backdrop import Backdrop
 from navcore_bridge.viewer.camera import Camera
+from navcore_bridge.viewer.ground import with_margin
 from navcore_bridge.viewer.moments import Moment, Timeline
 from navcore_bridge.viewer.panel import Action, Panel, Player, assign
 from navcore_bridge.viewer.playback import Playback
@@ -71,6 +72,7 @@ class Tab:
             player.colour.value == "State",
             player.true_size.value,
             player.routes.value,
+            player.events.value,
             camera.is_first_person,
             self._cut,
         )
@@ -98,7 +100,7 @@ class Tab:
         if self._moment is not None:
             assign(self._player.first_person, False)
             if button == "All agents" and len(places := self._moment.positions):
-                low, high = places.min(axis=0) - 5, places.max(axis=0) + 5
+                low, high = with_margin(places.min(axis=0), places.max(axis=0))
         self._camera.frame(low, high)
 
     def _click(self, event: viser.SceneClickEvent) -> None:

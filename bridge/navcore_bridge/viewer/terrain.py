@@ -6,23 +6,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap
 from PIL import Image
 from scipy.ndimage import distance_transform_edt
 
 from navcore.arrays import Floats, Floats32, Ints
-from navcore_bridge.viewer.ground import brightness
 from navcore_bridge.viewer.models import textured
 from navcore_bridge.viewer.overlays import Overlay
+from navcore_bridge.viewer.relief import contour_interval, land_colours, shaded
 
-_LAND = LinearSegmentedColormap.from_list(
-    "land", ["#5f8a4e", "#86a05c", "#b3ac6e", "#b89a6c", "#b5a28c", "#e6e0d6"]
-)
 _QUADS, _TEXELS = 64, 512  # along a tile, at most
 _LEAST_SPAN = 16  # cells. Several quads in each follow its curve, so that eyes stay above it.
 _NEAR = 1.2  # A tile is split within so many of its widths.
-_GRAIN = np.random.default_rng(0).normal(1, 0.022, (256, 256, 1))
-_LEAST_RELIEF = 30.0  # m, so that a plain has no snowy peaks
 _WALL = 2.5  # m
 _MOST_PARTS = 50_000  # of draped lines
 
@@ -44,6 +38,10 @@ class Terrain:
         self.low = np.array([-cell_size / 2, -cell_size / 2, np.nanmin(heights)])
         self.high = np.array([*((self._counts - 0.5) * cell_size), np.nanmax(heights)])
         self.links = self.doors = np.zeros((0, 2, 3))
+        self._interval = contour_interval(self.high[2] - self.low[2])
+        self.note = (
+            f"{self.low[2]:,.0f} to {self.high[2]:,.0f} m high, contours every {self._interval:g} m"
+        )
         self._plain_model = lru_cache(256)(self._model)
 
     def pieces(self, eye: Floats, cut: float) -> list[Tile]:
@@ -149,18 +147,11 @@ class Terrain:
         cells = np.ix_(rows, columns)
         is_ground = np.isfinite(self._heights[cells])
         heights = _filled(self._heights[cells].astype(float), self.low[2])
-        north, east = np.gradient(heights, stride * self._size)
-        normals = np.dstack([-east, -north, np.ones_like(east)])
-        normals /= np.sqrt(1 + east**2 + north**2)[..., None]
-        relief = max(self.high[2] - self.low[2], _LEAST_RELIEF)
-        colours = 255 * _LAND((heights - self.low[2]) / relief)[..., :3]
+        colours = land_colours(heights, self.low[2], self.high[2])
         if overlay is not None:
-            colours = overlay.tint(
-                colours, overlay.classes.reshape(self._heights.shape)[::-1][cells]
-            )
-        pixels = np.dstack([colours * brightness(normals)[..., None], 255 * is_ground])
-        image = Image.fromarray(pixels[::-1].clip(0, 255).astype(np.uint8))
-        return _grained(image) if max(image.size) <= 2 * _LEAST_SPAN + 2 else image
+            classes = overlay.classes.reshape(self._heights.shape)[::-1]
+            colours = overlay.tint(colours, classes[cells])
+        return shaded(colours, heights, is_ground, stride * self._size, self._interval)
 
 
 def _filled(heights: Floats, otherwise: float) -> Floats:
@@ -176,10 +167,3 @@ def _faces(rows: int, columns: int) -> Ints:
     index = np.arange(rows * columns).reshape(rows, columns)
     a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
-
-
-def _grained(image: Image.Image) -> Image.Image:
-    """Close up, smooth ground would give no sense of distance or speed."""
-    pixels = np.array(image.resize(_GRAIN.shape[:2], Image.Resampling.BILINEAR))
-    pixels[..., :3] = (pixels[..., :3] * _GRAIN).clip(0, 255)
-    return Image.fromarray(pixels)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 
 import click
-import numpy as np
 import viser
 
 from navcore_bridge.viewer.camera import FIELD_OF_VIEW, HAZE, overview
@@ -14,7 +13,8 @@ from navcore_bridge.viewer.tab import Tab
 
 _PERIOD = 1 / 30  # seconds
 _LONGEST_TICK = 0.5  # seconds. A slow answer from the map pauses the show, and skips none of it.
-_SKY = np.linspace((150, 184, 224), HAZE, 32).astype(np.uint8)
+# viser's own background stands a metre from the camera, where a distant view clips it.
+_SKY = f"<style>canvas[data-engine]{{background:linear-gradient(#96b8e0,rgb{HAZE} 50%)}}</style>"
 
 
 class Viewer:
@@ -24,13 +24,13 @@ class Viewer:
         server.gui.configure_theme(show_logo=False, show_share_button=False)
         server.gui.set_panel_label("navcore")
         server.gui.main_panel.dock_right()
+        server.gui.add_html(_SKY)
         scene, camera, ground = server.scene, server.initial_camera, subject.ground
         scene.configure_default_lights(False, cast_shadow=False)
         scene.configure_environment_map(None)
         scene.add_light_ambient("/sky", intensity=1.6)
         scene.add_light_directional("/sun", intensity=1.8, position=(-1, -1, 2))
-        scene.set_background_image(np.pad(_SKY[:, None], ((0, 32), (0, 1), (0, 0)), "edge"), "png")
-        camera.position, camera.look_at = overview(ground.low, ground.high)
+        camera.position, camera.look_at = overview(*(subject.focus or (ground.low, ground.high)))
         camera.fov, camera.far = FIELD_OF_VIEW, 8 * math.dist(ground.low, ground.high)
 
     def run(self, should_stop: Callable[[], bool]) -> None:
