@@ -25,7 +25,7 @@ INKS: list[Colour] = [
 ]
 STATE_INKS = [INKS[k] for k in (7, 6, 0, 1, 4, 3, 2, 5)]
 ROUTE, OBSTACLE, _WHITE = (255, 0, 110), (200, 30, 20), (255, 255, 255)
-_LINK, _DOOR, _START = (120, 70, 220), (230, 140, 20), (0, 200, 90)
+_LINK, _DOOR, _START, _PLACE = (120, 70, 220), (230, 140, 20), (0, 200, 90), (255, 214, 40)
 # The least heights, as shares of the distance from the camera.
 _FIGURE, _DISTANT_FIGURE, _PIN, _EVENT = 0.022, 0.008, 0.035, 0.02
 _CROWD = 500  # Past so many agents, figures shrink, down to half.
@@ -58,7 +58,7 @@ class Actors:
     def show_probe(self, ends: list[Floats], route: Route | None, eye: Floats) -> None:
         if self._is_new("pins", ends, tuple(eye)):
             self._drawing.look_from(eye)
-            colours = [_WHITE] * len(self._places) + [_START, ROUTE][: len(ends)]
+            colours = [_PLACE] * len(self._places) + [_START, ROUTE][: len(ends)]
             self._pins("pins", np.vstack([self._places, *ends]), colours, eye, _PIN)
         if self._is_new("route", route):
             points = np.zeros((0, 3)) if route is None else route.points

@@ -12,7 +12,7 @@ from navcore_bridge.viewer.moments import EYE_LEVEL, Moment
 
 FIELD_OF_VIEW, _EYES_FIELD = math.radians(45), math.radians(60)  # from top to bottom
 HAZE = 214, 226, 238
-_BACK = np.array([0, -0.72, 0.69])  # from what the camera looks at, as it begins
+_BACK = np.array([0, -0.8, 0.6])  # from what the camera looks at, as it begins
 _TURNING = 0.2  # seconds in which the gaze closes most of a turn
 _STANDING = 0.05  # m/s
 
