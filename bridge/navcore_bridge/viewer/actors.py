@@ -99,7 +99,8 @@ class Actors:
 
     def _show_routes(self, moment: Moment, look: Look) -> None:
         segments, agents, groups = moment.routes
-        is_shown = (agents == look.chosen) | look.has_routes
+        is_under = (segments[..., 2] <= look.cut).any(axis=1)
+        is_shown = ((agents == look.chosen) | look.has_routes) & is_under
         parts, owners = self._ground.drape(segments[is_shown])
         colours = _inks(groups[is_shown], INKS)
         is_chosen = agents[is_shown][owners] == look.chosen

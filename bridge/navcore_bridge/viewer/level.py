@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
 
 class Level:
-    slack, note = 0.002, "Green is floor. Violet lines are lifts, pads and teleporters."
+    slack, note = 0.002, "Floors are green, doors orange and links violet"
 
     def __init__(self, map: Map | Client, glb: bytes | memoryview) -> None:
         mesh = trimesh.load_mesh(io.BytesIO(glb), "glb", process=False)
@@ -52,12 +52,12 @@ class Level:
         assert isinstance(piece, Part)
         if not piece.is_floor:
             triangles = self._under(piece.cut)
-            light = brightness(_normals(triangles))[:, None, None]
+            light = 0.4 + 0.6 * brightness(_normals(triangles))[:, None, None]
             return coloured(triangles, self._by_height(_STONE, triangles) * light)
         rows = self._shown[self._nodes[self._shown, 2] <= piece.cut]
         colours = self._by_height(_FLOOR, self._nodes[rows])
         if overlay is not None:
-            colours = overlay.tint(colours, overlay.classes[rows])
+            colours = overlay.tint(np.full_like(colours, 200), overlay.classes[rows])
         # A chequer of two metres gives the eye a scale.
         colours *= 1 - 0.07 * ((self._nodes[rows, :2] // 2).sum(axis=1, keepdims=True) % 2)
         corners = self._nodes[rows, None] + _SQUARE * self._width + (0, 0, _LIFT)

@@ -14,7 +14,7 @@ from navcore_bridge.viewer.subject import Subject
 Action = Callable[[], object]
 
 _SPEEDS = 0.25, 0.5, 1, 2, 5, 10, 30, 100, 300, 1000
-_MOST_KINDS = 50
+_MOST_KINDS, _LAST_ID = 50, 2**53
 _WHOLE_SHOW = 90  # seconds that a recording takes at first, at most
 
 
@@ -105,6 +105,10 @@ class Player:
     @property
     def speed(self) -> float:
         return float(self._speed.value.removesuffix("x"))
+
+    @property
+    def chosen(self) -> int:
+        return int(min(max(0, self.agent.value), _LAST_ID))
 
     def show_time(self) -> None:
         playback, (first, last) = self._playback, self._timeline.span

@@ -59,7 +59,7 @@ class Tab:
     def _play(self, timeline: Timeline, seconds: float) -> None:
         player, playback, camera = self._player, self._playback, self._camera
         playback.advance(seconds * player.speed)
-        chosen = player.agent.value
+        chosen = player.chosen
         if self._moment is None or self._shown != (playback.time, chosen):
             self._moment, self._shown = timeline.at(playback.time, chosen), (playback.time, chosen)
         moment, row = self._moment, self._moment.row_of(chosen)
@@ -90,7 +90,7 @@ class Tab:
         panel.route.content = texts.paragraph(probe.route_note)
         panel.clear.visible = bool(probe.ends)
         if self._backdrop.is_whole:  # Or else a moving agent's sight might never be drawn whole.
-            agent = -1 if self._moment is None else self._player.agent.value
+            agent = -1 if self._moment is None else self._player.chosen
             probe.cover(panel.overlay.value, panel.profile.value, self._moment, agent)
         legend = texts.legend(probe.overlay.legend) if probe.overlay else ""
         panel.legend.content = texts.paragraph(probe.overlay_note) + legend

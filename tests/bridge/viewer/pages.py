@@ -81,14 +81,18 @@ class Page:
         (client,) = self._server.get_clients().values()
         return client.camera
 
+    @property
+    def text(self):
+        return self.tab.inner_text("body")
+
     def until(self, holds):
         deadline = time.monotonic() + PATIENCE
         while not holds():
-            assert time.monotonic() < deadline, self.tab.inner_text("body")
+            assert time.monotonic() < deadline, self.text
             self.tab.wait_for_timeout(200)
 
     def reads(self, text):
-        self.until(lambda: text in self.tab.inner_text("body"))
+        self.until(lambda: text in self.text)
 
     def press(self, name):
         self.tab.get_by_role("button", name=name, exact=True).dispatch_event("click")
