@@ -39,9 +39,10 @@ class Panel:
                 "Overlay", [probe.NO_OVERLAY, probe.COST_FROM, probe.COST_TO, *sights]
             )
             self.legend = gui.add_html("")
-            self._top = float(math.ceil(high[2]))
+            # Its top means no cut. It begins just under that, which takes off roofs and towers.
+            bottom, self._top = math.floor(low[2]), float(math.ceil(high[2]))
             self._cut = gui.add_slider(
-                "Cut above", math.ceil(low[2] + 0.5), self._top, 0.5, self._top, visible=is_level
+                "Cut above", bottom, self._top, 0.5, self._top - 0.5 * is_level, visible=is_level
             )
             self.clear = gui.add_button("Clear the route", visible=False)
             views = ["Whole map", *["All agents"] * bool(subject.timeline)]

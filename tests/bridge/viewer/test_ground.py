@@ -49,7 +49,7 @@ def test_tiles_cover_the_map_once_and_are_finest_near_the_eye(shape):
 def test_a_cut_opens_a_level_to_the_storey_below(gatehouse_path):
     with opened(str(gatehouse_path)) as subject:
         level, above, down = subject.ground, np.add(OVER, (0, 0, 50)), np.array([0, 0, -1.0])
-    np.testing.assert_allclose(level.pick(above, down, math.inf), OVER, atol=1e-6)
+    np.testing.assert_allclose(level.pick(above, down, 5), OVER, atol=1e-6)
     np.testing.assert_allclose(level.pick(above, down, 2), UNDER, atol=1e-6)
     assert all(mesh_of(level, piece).bounds[1, 2] < 2.1 for piece in level.pieces(above, 2))
     assert (len(level.links), len(level.doors)) == (1, 4)
