@@ -6,7 +6,7 @@ import numpy as np
 import viser
 
 from navcore.arrays import Floats
-from navcore_bridge.viewer.ground import Ground
+from navcore_bridge.viewer.ground import Bounds, Ground
 from navcore_bridge.viewer.hosting import place_camera
 from navcore_bridge.viewer.moments import EYE_LEVEL, Moment
 
@@ -20,18 +20,19 @@ _STANDING = 0.05  # m/s
 def overview(low: Floats, high: Floats, aspect: float = 1.3) -> tuple[Floats, Floats]:
     """The position and target from which a box fills the picture, with north at the top."""
     width, depth, height = (high - low) / 2
-    half = max(width / aspect, _BACK[2] * depth - _BACK[1] * height)
+    half = 1.05 * max(width / aspect, _BACK[2] * depth - _BACK[1] * height)
     target = (low + high) / 2 - (0, 0.1 * depth, 0)
     return target + _BACK * (half / math.tan(FIELD_OF_VIEW / 2) - _BACK[1] * depth), target
 
 
 class Camera:
-    def __init__(self, client: viser.ClientHandle, ground: Ground) -> None:
+    def __init__(self, client: viser.ClientHandle, ground: Ground, focus: Bounds) -> None:
         self._client, self._ground = client, ground
         self._extent = math.dist(ground.low, ground.high)
         self._left: tuple[Floats, Floats] | None = None  # the user's view, while it is an agent's
         self._facing, self._agent = np.array([0.0, 1.0, 0.0]), -1
         self._pose = np.zeros((2, 3))
+        self._framed = focus, math.nan, overview(*focus)[0]
         client.camera.max_orbit_distance = 20 * self._extent
 
     @property
@@ -42,12 +43,22 @@ class Camera:
     def eye(self) -> Floats:
         return np.array(self._pose[0] if self.is_first_person else self._client.camera.position)
 
+    @property
+    def _aspect(self) -> float:
+        camera = self._client.camera
+        return max(camera.image_width, 1) / max(camera.image_height, 1)
+
     def frame(self, low: Floats, high: Floats) -> None:
         self.leave()
-        camera = self._client.camera
-        place_camera(
-            self._client, *overview(low, high, camera.image_width / (camera.image_height or 1) or 1)
-        )
+        position, target = overview(low, high, self._aspect)
+        self._framed = (low, high), self._aspect, position
+        place_camera(self._client, position, target)
+
+    def fit_window(self) -> None:
+        """What was framed stays so while the window changes shape, until the user moves."""
+        box, aspect, position = self._framed
+        if aspect != self._aspect and math.dist(self.eye, position) < 1e-4 * self._extent:
+            self.frame(*box)
 
     def ride(self, moment: Moment, row: int, turn: float, seconds: float) -> None:
         """Look from an agent's eyes, `turn` degrees to the right of the way that it goes."""

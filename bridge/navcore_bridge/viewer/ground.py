@@ -8,6 +8,8 @@ import numpy as np
 from navcore.arrays import Floats, Ints
 from navcore_bridge.viewer.overlays import Overlay
 
+Bounds = tuple[Floats, Floats]  # a box, by its lowest corner and its highest
+
 _SUN = np.array([-0.55, 0.4, 0.73])  # in the north-west, and off the diagonal so that walls differ
 
 
@@ -52,7 +54,7 @@ def segments_of(line: Floats) -> Floats:
     return np.stack([line[:-1], line[1:]], axis=1)
 
 
-def with_margin(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def with_margin(low: Floats, high: Floats) -> Bounds:
     """A box round agents, in which none is at the edge of the picture."""
     margin = (5 + 0.1 * (high - low).max()) * np.array([1, 1, 0])
     return low - margin, high + margin

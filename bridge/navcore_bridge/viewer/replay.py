@@ -8,7 +8,7 @@ import numpy as np
 from navcore import InputError
 from navcore.arrays import Floats
 from navcore.recording import Recording
-from navcore_bridge.viewer.ground import Ground, segments_of, with_margin
+from navcore_bridge.viewer.ground import Bounds, Ground, segments_of, with_margin
 from navcore_bridge.viewer.moments import EYE_LEVEL, Lines, Moment, sample_of, walls_of
 from navcore_bridge.viewer.texts import clock
 
@@ -80,11 +80,11 @@ class Replay:
         return walls_of(np.concatenate([np.zeros((0, 2, 2)), *edges]), -np.inf, np.inf)
 
 
-def _box_round(recording: Recording, ground: Ground) -> tuple[Floats, Floats] | None:
-    """All the ground that its agents cover, if there are any."""
+def _box_round(recording: Recording, ground: Ground) -> Bounds:
+    """All the ground that its agents cover, or without any the whole map."""
     places = recording.positions.reshape(-1, 3)
     if not np.isfinite(places).all(axis=1).any():
-        return None
+        return ground.low, ground.high
     low, high = np.nanmin(places, axis=0).astype(float), np.nanmax(places, axis=0).astype(float)
     if ((low < ground.low - 1) | (high > ground.high + 1))[:2].any():
         raise InputError("this recording's agents leave the map; name its own with --map")

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import navcore
 from navcore import InputError, Map, MapError
-from navcore.arrays import Floats
 from navcore.recording import load_recording
 from navcore.storage.manifest import MESH
 from navcore_bridge import protocol
 from navcore_bridge.authentication import read_password
 from navcore_bridge.client import Client
-from navcore_bridge.viewer.ground import Ground
+from navcore_bridge.viewer.ground import Bounds, Ground
 from navcore_bridge.viewer.level import Level
 from navcore_bridge.viewer.live import Live
 from navcore_bridge.viewer.moments import Timeline
@@ -31,7 +30,12 @@ class Subject:
     map: Map | Client
     ground: Ground
     timeline: Timeline | None = None
-    focus: tuple[Floats, Floats] | None = None  # the box to look at first, if not the whole map
+
+    @property
+    def focus(self) -> Bounds:
+        """What to look at first."""
+        timeline, ground = self.timeline, self.ground
+        return timeline.box if isinstance(timeline, Replay) else (ground.low, ground.high)
 
 
 @contextlib.contextmanager
@@ -81,8 +85,7 @@ def _from_file(path: Path, moved_map: str | None) -> Subject:
         raise MapError(f"this recording's map is not at {map_path}; name it with --map")
     map = navcore.load(map_path)
     ground = _ground_of(map)
-    replay = Replay(recording, ground)
-    return Subject(recording.story.title, map, ground, replay, replay.box)
+    return Subject(recording.story.title, map, ground, Replay(recording, ground))
 
 
 def _ground_of(map: Map | Client) -> Ground:

@@ -29,7 +29,8 @@ class Tab:
         self._client, self._subject, self._actions = client, subject, deque[Action]()
         do, ground = self._actions.append, subject.ground
         self._panel, self._probe = Panel(client.gui, subject), Probe(subject)
-        self._camera, self._backdrop = Camera(client, ground), Backdrop(client.scene, ground)
+        self._camera = Camera(client, ground, subject.focus)
+        self._backdrop = Backdrop(client.scene, ground)
         self._actors = Actors(client.scene, subject)
         self._moment: Moment | None = None
         self._shown: object = None
@@ -47,6 +48,7 @@ class Tab:
         if self._subject.timeline is not None:
             with self._client.atomic():
                 self._play(self._subject.timeline, seconds)
+        self._camera.fit_window()
         self._camera.fit_depth()
         self._ask()
         self._backdrop.update(self._camera.eye, self._cut, self._probe.overlay)
