@@ -12,17 +12,18 @@ from navcore_bridge.viewer.moments import EYE_LEVEL, Moment
 
 FIELD_OF_VIEW, _EYES_FIELD = math.radians(45), math.radians(60)  # from top to bottom
 HAZE = 214, 226, 238
-_BACK = np.array([0, -0.8, 0.6])  # from what the camera looks at, as it begins
 _TURNING = 0.2  # seconds in which the gaze closes most of a turn
 _STANDING = 0.05  # m/s
 
 
-def overview(low: Floats, high: Floats, aspect: float = 1.3) -> tuple[Floats, Floats]:
+def overview(box: Bounds, pitch: float, aspect: float = 1.3) -> tuple[Floats, Floats]:
     """The position and target from which a box fills the picture, with north at the top."""
+    (low, high), sine, cosine = box, math.sin(pitch), math.cos(pitch)
     width, depth, height = (high - low) / 2
-    half = 1.05 * max(width / aspect, _BACK[2] * depth - _BACK[1] * height)
+    half = 1.05 * max(width / aspect, sine * depth + cosine * height)
+    distance = half / math.tan(FIELD_OF_VIEW / 2) + cosine * depth + sine * height
     target = (low + high) / 2 - (0, 0.1 * depth, 0)
-    return target + _BACK * (half / math.tan(FIELD_OF_VIEW / 2) - _BACK[1] * depth), target
+    return target + distance * np.array([0, -cosine, sine]), target
 
 
 class Camera:
@@ -32,7 +33,7 @@ class Camera:
         self._left: tuple[Floats, Floats] | None = None  # the user's view, while it is an agent's
         self._facing, self._agent = np.array([0.0, 1.0, 0.0]), -1
         self._pose = np.zeros((2, 3))
-        self._framed = focus, math.nan, overview(*focus)[0]
+        self._framed = focus, math.nan, overview(focus, ground.pitch)[0]
         client.camera.max_orbit_distance = 20 * self._extent
 
     @property
@@ -48,17 +49,17 @@ class Camera:
         camera = self._client.camera
         return max(camera.image_width, 1) / max(camera.image_height, 1)
 
-    def frame(self, low: Floats, high: Floats) -> None:
+    def frame(self, box: Bounds) -> None:
         self.leave()
-        position, target = overview(low, high, self._aspect)
-        self._framed = (low, high), self._aspect, position
+        position, target = overview(box, self._ground.pitch, self._aspect)
+        self._framed = box, self._aspect, position
         place_camera(self._client, position, target)
 
     def fit_window(self) -> None:
         """What was framed stays so while the window changes shape, until the user moves."""
         box, aspect, position = self._framed
         if aspect != self._aspect and math.dist(self.eye, position) < 1e-4 * self._extent:
-            self.frame(*box)
+            self.frame(box)
 
     def ride(self, moment: Moment, row: int, turn: float, seconds: float) -> None:
         """Look from an agent's eyes, `turn` degrees to the right of the way that it goes."""

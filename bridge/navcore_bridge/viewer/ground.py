@@ -21,6 +21,7 @@ class Ground(Protocol):
     links: Floats  # segments
     doors: Floats  # walls, as a `Moment` has them
     note: str  # on how to read the picture
+    pitch: float  # radians by which the camera looks down at first
     slack: float  # the share of its distance by which what is drawn may be off
 
     def pieces(self, eye: Floats, cut: float) -> Sequence[Hashable]:

@@ -30,7 +30,8 @@ class Part(NamedTuple):
 
 
 class Level:
-    slack, note = 0.002, "Floors are green, doors orange and links violet"
+    pitch, slack = math.radians(65), 0.002  # It is steep, to see over walls.
+    note = "Floors are green, doors orange and links violet"
 
     def __init__(self, map: Map | Client, glb: bytes | memoryview) -> None:
         mesh = trimesh.load_mesh(io.BytesIO(glb), "glb", process=False)

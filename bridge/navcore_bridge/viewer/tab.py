@@ -98,12 +98,12 @@ class Tab:
         panel.legend.content = texts.paragraph(probe.overlay_note) + legend
 
     def _look_at(self, button: str) -> None:
-        low, high = self._subject.ground.low, self._subject.ground.high
+        box = self._subject.ground.low, self._subject.ground.high
         if self._moment is not None:
             assign(self._player.first_person, False)
             if button == "All agents" and len(places := self._moment.positions):
-                low, high = with_margin(places.min(axis=0), places.max(axis=0))
-        self._camera.frame(low, high)
+                box = with_margin(places.min(axis=0), places.max(axis=0))
+        self._camera.frame(box)
 
     def _click(self, event: viser.SceneClickEvent) -> None:
         ray = np.array(event.ray_origin), np.array(event.ray_direction)

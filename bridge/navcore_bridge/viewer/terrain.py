@@ -30,7 +30,7 @@ class Tile(NamedTuple):
 
 
 class Terrain:
-    slack = 0.02
+    pitch, slack = math.radians(37), 0.02
 
     def __init__(self, heights: Floats32, cell_size: float) -> None:
         self._heights, self._size = heights[::-1], cell_size  # with rows from the south

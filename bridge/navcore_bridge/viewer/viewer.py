@@ -30,7 +30,7 @@ class Viewer:
         scene.configure_environment_map(None)
         scene.add_light_ambient("/sky", intensity=1.6)
         scene.add_light_directional("/sun", intensity=1.8, position=(-1, -1, 2))
-        camera.position, camera.look_at = overview(*subject.focus)
+        camera.position, camera.look_at = overview(subject.focus, ground.pitch)
         camera.fov, camera.far = FIELD_OF_VIEW, 8 * math.dist(ground.low, ground.high)
 
     def run(self, should_stop: Callable[[], bool]) -> None:
