@@ -45,7 +45,7 @@ def viewing(source, **options):
 
 
 @contextlib.contextmanager
-def browsing(browser, source, size=(820, 760), scale=0.5, **options):
+def browsing(browser, source, size=(900, 760), scale=0.5, **options):
     """On leaving, it checks that the page had no error and asked nobody else for anything."""
     viewport = dict(zip(("width", "height"), size, strict=True))
     with (
@@ -70,6 +70,8 @@ class Page:
         # What the page's policy stops is never a request, but it is an error here.
         tab.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         tab.goto(url)
+        # The notice about WebGL in software would cover the picture.
+        tab.add_style_tag(content=".mantine-Notifications-root { display: none }")
         self.reads("Click the ground")
 
     def _note(self, request):

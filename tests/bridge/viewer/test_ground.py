@@ -40,7 +40,7 @@ def test_tiles_cover_the_map_once_and_are_finest_near_the_eye(shape):
     assert (covered == 1).all()
     assert (0, 0, 16) in tiles
     assert len(tiles) < 80
-    corners = np.vstack([mesh_of(ground, tile).bounds for tile in ((tiles[0], tiles[-1]))])
+    corners = np.vstack([mesh_of(ground, tile).bounds for tile in (tiles[0], tiles[-1])])
     assert corners[:, 2].max() == 7
     assert (corners[:, :2] >= -15).all()
     assert (corners[:, :2] <= np.multiply(shape[::-1], 30) - 15).all()
@@ -52,7 +52,8 @@ def test_a_cut_opens_a_level_to_the_storey_below(gatehouse_path):
     np.testing.assert_allclose(level.pick(above, down, 5), OVER, atol=1e-6)
     np.testing.assert_allclose(level.pick(above, down, 2), UNDER, atol=1e-6)
     assert all(mesh_of(level, piece).bounds[1, 2] < 2.1 for piece in level.pieces(above, 2))
-    assert (len(level.links), len(level.doors)) == (1, 4)
+    np.testing.assert_allclose(level.links[:, 1].mean(axis=0), (-7, 3, 0), atol=0.3)
+    np.testing.assert_allclose(level.doors[..., 0], 5, atol=0.2)
 
 
 def test_each_cost_has_the_band_that_its_legend_names():

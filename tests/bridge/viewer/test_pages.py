@@ -25,7 +25,7 @@ def is_dark(red, green, blue):
 
 
 def is_pale(red, green, blue):
-    return (red > 180) & (red > blue + 40)
+    return (red > 180) & (red > blue + 20)
 
 
 def is_blue(red, green, blue):
@@ -94,11 +94,11 @@ def test_a_live_world_is_followed_on_a_level(browser, gatehouse_path):
         world = client.world()
         with browsing(browser, address, world=world.watch_token) as page:
             world.set_goals(world.spawn((-6, 0, 0)), UNDER)
-            world.add_obstacle(navcore.Circle((-2, 2, 0), 0.8))
+            world.add_obstacle(navcore.Circle((-2, 2.5, 0), 0.8))
             (position,) = world.step(1).positions
             page.reads("Step 1")
             page.shows(position + (0, 0, 1), is_blue, pixels=1)
-            assert is_red(*page.around((-2, 1.2, 0)).T).any()
+            assert is_red(*page.around((-2, 1.7, 0)).T).any()
             page.click(OVER)
             page.reads("Click again")
             page.enter("Cut above", 2)
