@@ -7,7 +7,7 @@ import viser
 
 from navcore import AgentState, Route
 from navcore.arrays import Bytes, Floats, Ints
-from navcore_bridge.viewer.drawing import PAWN, PIN, Drawing
+from navcore_bridge.viewer.drawing import PAWN, PEG, PIN, Drawing
 from navcore_bridge.viewer.ground import segments_of
 from navcore_bridge.viewer.moments import Moment
 from navcore_bridge.viewer.overlays import Colour
@@ -82,13 +82,16 @@ class Actors:
         is_shown = (moment.positions[:, 2] <= look.cut) & ~(is_chosen & look.is_first_person)
         share = _DISTANT_FIGURE if look.is_first_person else _FIGURE
         share *= np.clip((_CROWD / max(len(moment.ids), 1)) ** 0.25, 0.5, 1)
-        least = share * np.linalg.norm(moment.positions - eye, axis=1) * (not look.is_true_size)
+        distances = np.linalg.norm(moment.positions - eye, axis=1)
+        least = share * distances * (not look.is_true_size)
         heights = np.maximum(moment.heights, least)
         sizes = np.column_stack([np.maximum(moment.radii, least / 4), heights])
         colours = _inks(moment.states, STATE_INKS) if look.by_state else _inks(moment.groups, INKS)
-        self._drawing.figures(
-            "agents", PAWN, moment.positions[is_shown], sizes[is_shown], colours[is_shown]
-        )
+        # In a large crowd only the nearest get a figure of many triangles.
+        is_near = distances <= np.sort(distances)[:_CROWD].max(initial=0)
+        for name, mesh, rows in ("near", PAWN, is_near), ("far", PEG, ~is_near):
+            rows = rows & is_shown
+            self._drawing.figures(name, mesh, moment.positions[rows], sizes[rows], colours[rows])
         heads = (moment.positions + heights[:, None] * (0, 0, 1.1))[is_chosen & is_shown]
         self._pins("chosen", heads, [_WHITE] * len(heads), eye, _EVENT)
 

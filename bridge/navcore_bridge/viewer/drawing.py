@@ -15,6 +15,7 @@ from navcore_bridge.viewer.models import linear
 PAWN = trimesh.creation.revolve(
     [(0, 0), (1, 0), (0.8, 0.66), (0.25, 0.74), (0.62, 0.84), (0.45, 0.96), (0, 1)], sections=7
 )
+PEG = trimesh.creation.revolve([(0, 0), (1.4, 0.4), (0, 1)], sections=3)
 PIN = trimesh.creation.revolve([(0, 0), (1, 0.75), (0, 1)], sections=6)
 _LIFT = 0.12  # m, of lines
 _QUAD = np.array([(0, 1, 3), (0, 3, 2)])
