@@ -12,6 +12,7 @@ from navcore_bridge.viewer.overlays import Overlay
 
 _BUDGET = 0.05  # seconds of making pieces, before the agents move again
 _OVERLAP = 1.0  # seconds for which old pieces stay, while the browser decodes the new
+_MOST_SPARE = 150  # old pieces that stand in, since a fast camera may never have all of the new
 
 
 class Backdrop:
@@ -26,15 +27,14 @@ class Backdrop:
         while self._stale and self._stale[0][0] < began:
             self._stale.pop(0)[1].remove()
         wanted = [(piece, overlay) for piece in self._ground.pieces(eye, cut)]
-        self.is_whole = False
-        for key in wanted:
-            if key not in self._shown:
-                if time.monotonic() > began + _BUDGET:
-                    return
-                name, model = f"/ground/{next(self._numbers)}", self._ground.model(*key)
-                self._shown[key] = self._scene.add_glb(
-                    name, model, cast_shadow=False, receive_shadow=False
-                )
-        for key in self._shown.keys() - wanted:
+        missing = [key for key in wanted if key not in self._shown]
+        while missing and time.monotonic() < began + _BUDGET:
+            key, name = missing.pop(0), f"/ground/{next(self._numbers)}"
+            self._shown[key] = self._scene.add_glb(
+                name, self._ground.model(*key), cast_shadow=False, receive_shadow=False
+            )
+        needed = set(wanted)
+        spare = [key for key in self._shown if key not in needed]
+        for key in spare[:-_MOST_SPARE] if missing else spare:
             self._stale.append((time.monotonic() + _OVERLAP, self._shown.pop(key)))
-        self.is_whole = not self._stale
+        self.is_whole = not (missing or self._stale)
