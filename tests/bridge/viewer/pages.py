@@ -131,9 +131,9 @@ class Page:
         x, y = (round(self._scale * one) for one in self.place_of(point))
         return self.picture()[y - pixels : y + pixels + 1, x - pixels : x + pixels + 1]
 
-    def shows(self, point, matches, pixels=3):
-        """Waits for a pixel there whose red, green and blue pass."""
-        self.until(lambda: matches(*self.around(point, pixels).T).any())
+    def shows(self, point, matches, pixels=3, where=np.any):
+        """Waits for a pixel there, or for all, whose red, green and blue pass."""
+        self.until(lambda: where(matches(*self.around(point, pixels).T)))
 
 
 def _unit(vector):

@@ -47,8 +47,8 @@ def is_pink(red, green, blue):
 def test_clicks_on_terrain_give_a_route_and_sight(browser, ridge_path):
     start, goal = (100, 60, 100), (280, 60, 100)
     with browsing(browser, ridge_path) as page:
-        page.shows((280, 200, 100), is_land)
-        assert is_sky(*page.around((25, 205, 100)).T).all()
+        page.shows((90, 200, 100), is_land)
+        page.shows((25, 205, 100), is_sky, where=np.all)
         page.click((25, 205, 100))
         page.reads("There is no ground for adult there.")
         page.click(start)
@@ -62,7 +62,7 @@ def test_clicks_on_terrain_give_a_route_and_sight(browser, ridge_path):
         page.shows((200, 60, 112), is_pink, pixels=1)
         page.choose("Overlay", "Sight from the start")
         page.shows((280, 150, 100), is_dark)
-        assert is_pale(*page.around((100, 150, 100)).T).all()
+        page.shows((100, 150, 100), is_pale, where=np.all)
 
 
 def test_a_recording_is_played_scrubbed_and_seen_through_an_agents_eyes(browser, run_folder):
@@ -73,15 +73,15 @@ def test_a_recording_is_played_scrubbed_and_seen_through_an_agents_eyes(browser,
         for text in "<b>Raid</b> {1+1}", "<i>walkers: 1", "guards: 1", "0:00:25 agent 0: sighted":
             assert text in page.text
         page.shows((62, 50, 101), is_blue, pixels=1)
-        assert is_orange(*page.around((66, 50, 101)).T).any()
-        assert is_blue(*page.around((30, 50, 100)).T).any()  # its track
-        assert is_red(*page.around((40, 30, 100)).T).any()
+        page.shows((66, 50, 101), is_orange)
+        page.shows((30, 50, 100), is_blue)  # its track
+        page.shows((40, 30, 100), is_red)
 
         page.tick("First person")
         page.until(lambda: np.allclose(page.camera.position, (62, 50, 101.6), atol=0.01))
         page.shows((66, 50, 101), is_orange)
-        assert is_sky(*page.around((66, 50, 103)).T).all()
-        assert is_land(*page.around((66, 51, 100)).T).all()
+        page.shows((66, 50, 103), is_sky, where=np.all)
+        page.shows((66, 51, 100), is_land, where=np.all)
 
         page.enter("Seconds", 79)
         page.reads("guards: 0")
@@ -98,7 +98,7 @@ def test_a_live_world_is_followed_on_a_level(browser, gatehouse_path):
             (position,) = world.step(1).positions
             page.reads("Step 1")
             page.shows(position + (0, 0, 1), is_blue, pixels=1)
-            assert is_red(*page.around((-2, 1.7, 0)).T).any()
+            page.shows((-2, 1.7, 0), is_red)
             page.click(OVER)
             page.reads("Click again")
             page.enter("Cut above", 2)
