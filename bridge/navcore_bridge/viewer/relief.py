@@ -39,7 +39,7 @@ def shaded(
     # Each band is enlarged alone, since Pillow would blacken the clear texels of all four.
     red, green, blue, alpha, levels = (
         _enlarged(band, zoom)
-        for band in (*np.moveaxis(lit, -1, 0), 255 * is_ground, heights / interval)
+        for band in (*np.moveaxis(lit, -1, 0), np.where(is_ground, 255.0, 0.0), heights / interval)
     )
     tone = 1 - 0.14 * _contours(levels)
     if zoom > 4:  # Close up, smooth ground would give no sense of distance or speed.

@@ -1,6 +1,7 @@
 """What a user does and sees, in Chromium. Each page is also checked for requests to elsewhere."""
 
 import re
+import socket
 
 import numpy as np
 import pytest
@@ -136,3 +137,12 @@ def test_agents_are_chosen_and_events_and_costs_are_shown(browser, run_folder):
         page.shows((280, 140, 100), is_pale)
         page.enter("Agent", 10**30)
         page.reads("is not in the world")
+
+
+@pytest.mark.slow
+def test_the_page_cannot_reach_another_server_and_trying_is_noticed(browser, ridge_path):
+    with socket.create_server(("127.0.0.1", 0)) as other, browsing(browser, ridge_path) as page:
+        url = f"http://127.0.0.1:{other.getsockname()[1]}/"
+        assert page.tab.evaluate("url => fetch(url).catch(() => 'refused')", url) == "refused"
+        page.until(lambda: any("Content Security Policy" in error for error in page.errors))
+        page.errors[:] = [error for error in page.errors if url not in error]
