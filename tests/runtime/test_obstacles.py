@@ -49,7 +49,8 @@ def test_nobody_overshoots(flat, dt, speed, acceleration):
 
 @pytest.mark.parametrize("avoidance", ["hybrid", "q", "orca"])
 def test_only_the_walkers_yield_to_a_cart_that_the_game_drives(flat, avoidance):
-    starts = formation(6, 5, 1.3, MIDDLE + (10, 0))
+    # With room between their goals, or the first to arrive could wall in the last one's.
+    starts = formation(6, 5, 1.8, MIDDLE + (10, 0))
     world = start(flat, starts, starts - (40, 0), avoidance=avoidance)
     cart, arrived = world.spawn(WEST, radius=1.2), []
     for step in range(1, 600):
