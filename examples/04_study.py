@@ -32,7 +32,7 @@ OLYMPIC_GRID = "EPSG:32610", rasterio.Affine(CELL, 0, 350_000, 0, -CELL, 5_380_0
 def cut(source: Path, row: int, column: int, path: Path) -> None:
     with rasterio.open(source) as dem:
         crs, grid = OLYMPIC_GRID if dem.crs.is_geographic else (dem.crs, dem.transform)
-        place = {"crs": crs, "transform": grid * rasterio.Affine.translation(column, row)}
+        place = {"crs": crs, "transform": grid @ rasterio.Affine.translation(column, row)}
         shape = {"width": SIDE, "height": SIDE, "dtype": "float32"}
         resampling = Resampling.bilinear if dem.crs.is_geographic else Resampling.nearest
         with WarpedVRT(dem, resampling=resampling, **place, **shape) as window:

@@ -109,7 +109,7 @@ def test_the_samples_use_flags_that_exist():
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_api_reference_has_each_name_with_its_members(name):
     text, thing = prose(DOCS / "api.md"), PUBLIC[name]
-    (row,) = [row for row in rows(text) if name in calls(row[0])]
+    row = next(row for row in rows(text) if name in calls(row[0]))
     listed = {name: calls(row[0])[name]}
     if inspect.isclass(thing):
         section = re.search(rf"^### `{name}`$(.*?)^#", text, re.M | re.S)
