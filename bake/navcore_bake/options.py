@@ -15,14 +15,18 @@ profile_option = click.option(
     "--profile", metavar="NAME", help="A baked profile.  [default: the first map's first]"
 )
 seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="[default: 0]"
+    "--seed",
+    type=click.IntRange(0, 2**63 - 1),
+    default=0,
+    metavar="N",
+    help="Of all that is random.  [default: 0]",
 )
 _samples_option = click.option(
     "--samples",
     type=click.IntRange(1, 10**12),
     default=Training().samples,
     metavar="N",
-    help=f"How many pairs a dense model trains on.  [default: {Training().samples}]",
+    help=f"How many pairs a dense or portable model trains on.  [default: {Training().samples}]",
 )
 
 

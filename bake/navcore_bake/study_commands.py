@@ -64,7 +64,7 @@ def dataset(
         click.echo(f"wrote {path}")
 
 
-@click.command()
+@click.command(short_help="Train an MLP for some maps, or a portable model for any.")
 @options.maps_argument
 @click.option(
     "--data",
@@ -73,7 +73,9 @@ def dataset(
     type=click.Path(path_type=Path),
     help="For the MLPs, from `navcore dataset`. Unfinished training is kept there, and resumed.",
 )
-@click.option("--model", type=click.Choice([*MLPS, PORTABLE]), required=True)
+@click.option(
+    "--model", type=click.Choice([*MLPS, PORTABLE]), required=True, help="Which to train."
+)
 @click.option(
     "-o",
     "--output",

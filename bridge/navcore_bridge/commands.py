@@ -44,7 +44,13 @@ _password_option = click.option(
 )
 @click.option("--attached", is_flag=True, help="Stop when standard input closes.")
 @click.option("--warm-up/--no-warm-up", default=True, help="Load all kernels before it is ready.")
-@click.option("--log-level", type=click.Choice(["debug", "info", "warning"]), default="info")
+@click.option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning"]),
+    default="info",
+    show_default=True,
+    help="Of the log, on standard error.",
+)
 @device_option
 def serve(
     map_paths: tuple[Path, ...],
@@ -111,12 +117,27 @@ def keys(folder: Path, names: tuple[str, ...]) -> None:
 
 @click.command()
 @click.argument("map_name", metavar="[MAP.nav]", required=False)
-@click.option("--agents", type=click.IntRange(1), default=10_000, show_default=True, metavar="N")
-@click.option("--ticks", type=click.IntRange(1), default=600, show_default=True, metavar="N")
+@click.option(
+    "--agents",
+    type=click.IntRange(1),
+    default=10_000,
+    show_default=True,
+    metavar="N",
+    help="Over all clients.",
+)
+@click.option(
+    "--ticks",
+    type=click.IntRange(1),
+    default=600,
+    show_default=True,
+    metavar="N",
+    help="For each client.",
+)
 @click.option(
     "--clients",
     type=click.IntRange(1),
     default=1,
+    show_default=True,
     metavar="N",
     help="Each has a world, and a share of the agents and obstacles.",
 )

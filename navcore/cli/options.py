@@ -6,5 +6,6 @@ device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda"]),
     default="auto",
+    show_default=True,
     help="Where models run or train. auto takes CUDA if it works, and otherwise the CPU.",
 )

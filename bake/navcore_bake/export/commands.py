@@ -54,7 +54,7 @@ def _exports(*suffixes: str) -> Callable[[Callable[..., None]], click.Command]:
 def mesh(
     source: Path, output: Path, max_error: float | None, chunk: str | None, floors: bool
 ) -> None:
-    """Terrain as a simplified mesh in chunks, or a level's triangles, with normals and UVs."""
+    """A simplified mesh in chunks, or a level's triangles. It has normals and UVs."""
     terrain = navcore.load(source)
     if terrain.is_level:
         if max_error is not None or chunk is not None:
@@ -102,7 +102,7 @@ def _terrain_mesh(
 
 @_exports(".raw")
 def unity(source: Path, output: Path) -> None:
-    """A RAW heightmap for a Unity terrain, with its size and position."""
+    """A RAW heightmap for a Unity terrain. Its size and position are printed."""
     from navcore_bake.export.unity import write_unity
 
     terrain = _load(source)
@@ -120,7 +120,7 @@ def godot(source: Path, output: Path) -> None:
 
 @_exports(".exr")
 def terrain3d(source: Path, output: Path) -> None:
-    """Height and control maps for Terrain3D, with its importer's settings."""
+    """Height and control maps for Terrain3D. Its importer's settings are printed."""
     from navcore_bake.export.terrain3d import write_terrain3d
 
     terrain = _load(source)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from navcore.storage.manifest import Manifest
 
 
-@click.command()
+@click.command(short_help="Describe a baked map, and draw it.")
 @options.map_argument
 @options.output_option(".png", required=False)
 @click.option(

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     default="auto",
     help="auto, exact, fast, astar, bidirectional, bidirectional-first, learned or "
-    "learned-bidirectional.",
+    "learned-bidirectional.  [default: auto]",
 )
 @click.option("--model", metavar="NAME", help="For the learned planners.  [default: the first]")
 @device_option

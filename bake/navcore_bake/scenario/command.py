@@ -8,7 +8,7 @@ import click
 from navcore.cli.progress import progress_bar
 
 
-@click.command()
+@click.command(short_help="Run a scenario, and write its tables and report.")
 @click.argument("path", metavar="SCENARIO.toml", type=click.Path(path_type=Path))
 @click.option(
     "-o",

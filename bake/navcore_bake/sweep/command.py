@@ -8,7 +8,7 @@ from navcore.cli.progress import progress_bar
 from navcore_bake.workers.options import worker_options, workers_of
 
 
-@click.command()
+@click.command(short_help="Run a scenario over parameters and seeds.")
 @click.argument("path", metavar="SCENARIO.toml", type=click.Path(path_type=Path))
 @click.option(
     "-o",

@@ -12,7 +12,7 @@ from navcore import InputError
 _PATH = click.Path(path_type=Path)
 
 
-@click.command()
+@click.command(short_help="Show a map, a recording or a live world in the browser.")
 @click.argument("source", metavar="MAP.nav|RECORDING|ADDRESS")
 @click.option("--world", metavar="TOKEN", help="The watch token of a world on that server.")
 @click.option(
