@@ -110,3 +110,9 @@ def test_all_that_pursuers_do_agrees_with_lines_of_sight(play):
                 assert event.position == tuple(outcome.positions[int(time) - 1, event.agent])
         for pursuer, fugitive in quarries.items():
             assert time >= ends[fugitive] or sees(pursuer, fugitive, time)
+
+
+def test_a_long_step_does_not_let_a_slower_fugitive_escape(play):
+    close = {"places.farm.at": [110, 100], "groups.walkers.speed": 1.4, "groups.guards.speed": 1.8}
+    (catch,) = events_of(play(CHASE | close | {"step": 30})[0], "caught")
+    assert catch.time == 150  # the first step after (60 - 3.6) / 0.4 s

@@ -42,6 +42,13 @@ def test_each_walker_takes_what_its_own_route_predicts(play, step):
         assert agent.energy == pytest.approx(route.energy, rel=0.02)
 
 
+def test_a_long_step_measures_the_whole_of_a_detour(play):
+    wall = MIDDLE | {"obstacles.wall": {"place": "middle", "size": [6, 120], "known": True}}
+    fine, coarse = (play(wall | {"step": step})[0].agents[0] for step in (5, 300))
+    assert coarse.distance == pytest.approx(fine.distance, rel=0.005)
+    assert coarse.energy == pytest.approx(fine.energy, rel=0.005)
+
+
 @pytest.mark.parametrize("crowding", [False, True])
 def test_agents_are_in_each_others_way_only_with_crowding(play, crowding):
     others = {"role": "traveller", "start": "east", "goal": "west"}

@@ -14,6 +14,7 @@ from navcore_bake.scenario.settings import Carrier, Scenario
 
 OUTSIDE = -1  # the id of one that is not in the world
 _INSTANT = 1e-3  # s
+_LONGEST_TICK = 5.0  # s. Pursuers get new routes only between ticks, and the meter cuts corners.
 _AT_ONCE = 2**40  # a search budget with which planning takes no simulated time
 
 
@@ -119,17 +120,11 @@ class Cast:
             self.events.append(Event(self.time, kind, agent, (x, y, z), other))
 
     def advance(self, until: float) -> None:
-        agents = np.flatnonzero(self.ids != OUTSIDE)
-        if len(agents):
-            seconds = until - self.time
-            if self._has_new_follower and seconds > _INSTANT:
-                # It asks for its route only in a tick, and would stand until the next step.
-                self.world.step(_INSTANT)
-                seconds, self._has_new_follower = seconds - _INSTANT, False
-            frame = self.world.step(seconds)
-            agents = agents[self.ids[agents].argsort()]  # as the frame's rows are
-            self.meter.add(agents, self.positions[agents], frame.positions)
-            self.positions[agents], self.states[agents] = frame.positions, frame.states
+        if len(agents := np.flatnonzero(self.ids != OUTSIDE)):
+            agents = agents[self.ids[agents].argsort()]  # as a frame's rows are
+            ticks = math.ceil((until - self.time) / _LONGEST_TICK)
+            for _ in range(ticks):
+                self._tick(agents, (until - self.time) / ticks)
         self.time = until
 
     def results(self) -> list[Agent]:
@@ -140,6 +135,15 @@ class Cast:
             Agent._make([self.names[self.groups[n]], self._fate(n), *numbers[n], *map(tuple, pair)])
             for n, pair in enumerate(ends)
         ]
+
+    def _tick(self, agents: Ints, seconds: float) -> None:
+        if self._has_new_follower and seconds > _INSTANT:
+            # It asks for its route only in a tick, and would stand until the next.
+            self.world.step(_INSTANT)
+            seconds, self._has_new_follower = seconds - _INSTANT, False
+        frame = self.world.step(seconds)
+        self.meter.add(agents, self.positions[agents], frame.positions)
+        self.positions[agents], self.states[agents] = frame.positions, frame.states
 
     def _fate(self, agent: int) -> Fate:
         if agent in self._fates:

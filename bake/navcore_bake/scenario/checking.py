@@ -143,8 +143,6 @@ def _check_size(scenario: Scenario) -> None:
                 limits.MATRIX_PAIRS.check(
                     group.count * sum(map(counts.__getitem__, scenario.prey_of(group)))
                 )
-    with naming("step"):
-        limits.STEP_SECONDS.check(math.ceil(scenario.step))
     frames = math.ceil(scenario.end / scenario.step / scenario.steps_per_frame) + 1
     try:
         limits.RECORDED.check(frames * agents)
