@@ -39,6 +39,8 @@ def read(path, *flags):
         ("groups.walkers.sight=5", "groups.walkers.sight: that is for a pursuer"),
         ("groups.walkers.profile=mul", "profile: unknown profile 'mul'; did you mean 'mule'?"),
         ("profiles.adult.sped=1", "profiles.adult: unknown key 'sped'; did you mean 'speed'?"),
+        ("profiles.oxcart.speed=1", "no 'oxcart' there; did you mean 'ox_cart'?"),
+        ("profiles.adlut={speed=1}", "no group has this profile; did you mean 'adult'?"),
         (PURSUERS, "groups.guards.role: pursuers need a group"),
         ("places.west.pick=lowest", "places.west: give one of at, pick, along, not at and pick"),
         ("places.west.share=0.1", "places.west.share: that goes with along"),
@@ -113,3 +115,8 @@ def test_a_later_version_is_refused(walk):
     walk.write_text("version = 2" + WALK)
     with pytest.raises(InputError, match="upgrade navcore"):
         read(walk)
+
+
+def test_a_scenario_may_have_profiles_to_spare(walk):
+    spare = "profiles.adult2={base='adult'}", "profiles.scout={speed=2}", "profiles.mule.speed=1"
+    assert read(walk, *spare) == read(walk)

@@ -2,10 +2,11 @@
 
 import copy
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from navcore import InputError
+from navcore_bake.profiles.shipped import SHIPPED
 from navcore_bake.texts.plain import folded, nearest
 from navcore_bake.texts.settings import with_folded_keys
 
@@ -35,6 +36,8 @@ def override(table: dict[str, Any], key: str, value: object) -> None:
     for depth, part in enumerate(path):
         if depth == 1 and path[0] in _NAMED:
             _require(table, part, key)
+        if depth == 1 and path[0] == "profiles":
+            _require([*table, *SHIPPED], part, key)
         if not isinstance(table.setdefault(part, {}), dict):
             raise InputError(f"{key[:80]}: {part} is not a table, so set the whole of it")
         table[part] = with_folded_keys(table[part], part)
@@ -46,7 +49,7 @@ def override(table: dict[str, Any], key: str, value: object) -> None:
         table[last] = copy.deepcopy(dict(value) if isinstance(value, Mapping) else value)
 
 
-def _require(table: dict[str, Any], name: str, key: str) -> None:
-    if name not in table:
-        hint = f"; did you mean {nearest(name, table)!r}?" if table else ""
+def _require(known: Collection[str], name: str, key: str) -> None:
+    if name not in known:
+        hint = f"; did you mean {nearest(name, known)!r}?" if known else ""
         raise InputError(f"{key[:80]}: the scenario has no {name[:40]!r} there{hint}")

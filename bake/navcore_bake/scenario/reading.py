@@ -1,7 +1,8 @@
 """Reads a scenario's file. Every fault that needs no terrain to show is refused here."""
 
+import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,7 @@ def _scenario_from(table: dict[str, Any]) -> Scenario:
             if profiles.setdefault(profile.name, profile) != profile:
                 raise InputError(f"two profiles are called {profile.name}; rename one")
         groups[name] = replace(group, profile=profile.name)
+    _refuse_misspelt_profiles(table, profiles)
     top = {key: table[key] for key in table if key in Run.__struct_fields__}
     return Scenario(
         **asdict(_settings(top, Run, "")),
@@ -115,6 +117,18 @@ def _own_profile(name: str, table: dict[str, Any], key: str) -> Profile:
         return profile_from(base | table | {"name": SHIPPED.get(name, name)}, key)
     except InputError as error:
         raise _dotted(error, key) from None
+
+
+def _refuse_misspelt_profiles(table: dict[str, Any], used: Collection[str]) -> None:
+    """A spare profile is in order, unless it seems meant to change a shipped one that is used."""
+    shipped = [name for name in used if folded(name) in SHIPPED]
+    for name, entry, key in _entries(table, "profiles"):
+        if name not in used and name not in SHIPPED and "base" not in entry:
+            for meant in difflib.get_close_matches(name, shipped, 1, 0.75):
+                raise InputError(
+                    f"{key}: no group has this profile; did you mean {meant!r}? "
+                    "If not, give it a base or a name less like that"
+                )
 
 
 def _other_profile(given: str, own: Mapping[str, Profile]) -> Profile:
