@@ -120,3 +120,12 @@ def test_a_later_version_is_refused(walk):
 def test_a_scenario_may_have_profiles_to_spare(walk):
     spare = "profiles.adult2={base='adult'}", "profiles.scout={speed=2}", "profiles.mule.speed=1"
     assert read(walk, *spare) == read(walk)
+
+
+@pytest.mark.parametrize("name", ["Ναός", "İzmir", "मंदिर", "Cafe\u0301"])
+def test_a_name_may_be_in_any_script(walk, name):
+    text = WALK.replace(".east", f'."{name}"').replace('"east"', f'"{name}"')
+    walk.write_text(text.replace(".walkers", f'."{name}"'), "utf-8")
+    scenario = read(walk, f"groups.{name}.count=2", f"places.{name}.radius=5")
+    group = scenario.groups[name.lower()]
+    assert (group.count, group.goal, scenario.places[group.goal].radius) == (2, name.lower(), 5)

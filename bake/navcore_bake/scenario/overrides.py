@@ -1,6 +1,7 @@
 """Settings from outside a scenario's file, by dotted keys."""
 
 import copy
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -11,6 +12,11 @@ from navcore_bake.texts.plain import folded, nearest
 from navcore_bake.texts.settings import with_folded_keys
 
 _NAMED = "groups", "places", "obstacles"
+
+
+def spelt(name: str) -> str:
+    """As results have it: folded, but with the sigma that ends a Greek word."""
+    return re.sub(r"(?<=[^\W\d_])\u03c3(?![^\W\d_])", "\u03c2", folded(name))
 
 
 def overrides_in(flags: Iterable[str]) -> dict[str, object]:

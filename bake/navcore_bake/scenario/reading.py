@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from navcore.mobility import Profile
 from navcore_bake.profiles.reading import profile_from, read_profile
 from navcore_bake.profiles.shipped import SHIPPED, is_profile_file
 from navcore_bake.scenario.checking import check_scenario, naming
-from navcore_bake.scenario.overrides import override
+from navcore_bake.scenario.overrides import override, spelt
 from navcore_bake.scenario.settings import (
     SAMPLE,
     Carrier,
@@ -69,7 +70,7 @@ def _scenario_from(table: dict[str, Any]) -> Scenario:
     for name, entry, key in _entries(table, "groups"):
         group = _group(entry, key)
         with naming(f"{key}.profile"):
-            profile = own.get(folded(group.profile)) or _other_profile(group.profile, own)
+            profile = own.get(spelt(group.profile)) or _other_profile(group.profile, own)
             if profiles.setdefault(profile.name, profile) != profile:
                 raise InputError(f"two profiles are called {profile.name}; rename one")
         groups[name] = replace(group, profile=profile.name)
@@ -91,8 +92,11 @@ def _entries(table: dict[str, Any], section: str) -> Iterator[tuple[str, dict[st
     """The name, the table and the dotted key of each."""
     if isinstance(table.get(section), list):
         raise InputError(f"{section}: name each one in its heading, as in [{section}.NAME]")
-    for name, entry in with_folded_keys(table.get(section, {}), section).items():
-        if not re.fullmatch(r"\w{1,40}", name):
+    for given, entry in with_folded_keys(table.get(section, {}), section).items():
+        name = spelt(given)
+        # Many scripts need combining marks, and folding the case makes more of them.
+        letters = "".join(one for one in name if not unicodedata.category(one).startswith("M"))
+        if not re.fullmatch(r"\w{1,40}", letters):
             raise InputError(f"{section}.{name[:40]}: a name is up to 40 letters, digits and _")
         yield name, with_folded_keys(entry, f"{section}.{name}"), f"{section}.{name}"
 
@@ -173,7 +177,7 @@ def _tidied(name: str, value: Any, key: str) -> Any:
         return _seconds(value, key)
     if name in ("title", "description"):
         return " ".join(value.split())
-    return folded(value) if name in _REFERENCES else value
+    return spelt(value) if name in _REFERENCES else value
 
 
 def _seconds(text: str, key: str) -> float:

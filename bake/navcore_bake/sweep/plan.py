@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from navcore import InputError, limits
-from navcore_bake.scenario.overrides import overrides_in
+from navcore_bake.scenario.overrides import overrides_in, spelt
 from navcore_bake.scenario.reading import read_scenario
 from navcore_bake.scenario.settings import Scenario
-from navcore_bake.texts.plain import folded
 
 _LAST_SEED = 2**63 - 1
 # A quote counts only where a value can begin, so that a bare name may have an apostrophe.
@@ -69,7 +68,7 @@ def _axes(flags: Sequence[str], settings: Mapping[str, object]) -> dict[str, lis
 
 
 def _folded_key(key: str) -> str:
-    return ".".join(map(folded, key.split(".")))
+    return ".".join(map(spelt, key.split(".")))
 
 
 def _value(key: str, text: str) -> Value:
