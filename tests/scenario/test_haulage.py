@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from navcore import InputError
 from tests.oracles.mobility import minetti_kilojoules, wheeled_seconds
 from tests.scenarios import ground
 
@@ -67,3 +68,14 @@ def test_a_way_with_no_way_back_is_not_feasible(play):
     figures = play(CARTS | brakeless, RAMP)[0].figures
     assert (figures["walkers.feasible"], figures["walkers.trips"]) == (0, 0)
     assert figures["walkers.route_distance_m"] == pytest.approx(math.hypot(300, 15))
+
+
+def test_carriers_need_places_that_do_not_overlap(play):
+    with pytest.raises(InputError, match=r"walkers\.goal: west and east are 300 m apart"):
+        play(CARTS | {"places.west.radius": 160, "places.east.radius": 160}, RAMP)
+
+
+def test_carriers_whose_yard_is_flooded_as_they_load_are_blocked(play):
+    flood = {"place": "west", "radius": 25, "known": True, "appears": 30}
+    outcome, _ = play(CARTS | {"obstacles.flood": flood, "end": 100}, RAMP)
+    assert [agent.fate for agent in outcome.agents] == ["blocked"] * 2

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from navcore import AgentState, InputError
 from navcore.arrays import Ints
 from navcore_bake.scenario.cast import Cast
 from navcore_bake.scenario.outcome import Fate, Happening, Trip
@@ -22,6 +23,7 @@ class _Task(IntEnum):
 class Haulage:
     def __init__(self, cast: Cast, name: str, group: Carrier) -> None:
         self._cast, self._group, self._agents = cast, group, cast.members(name)
+        _check_apart(cast, name, *group.ends)
         self._load, self._left = cast.scenario.load_of(name), group.cargo or math.inf
         # These have a row for every agent of the cast.
         self._tasks, self._ready = np.zeros(len(cast.ids), int), np.zeros(len(cast.ids))
@@ -81,6 +83,17 @@ class Haulage:
     def _set_off(self, done: _Task, then: _Task, place: str) -> None:
         agents = self._doing(done)
         if len(agents := agents[self._ready[agents] <= self._cast.time]):
-            agents = agents[self._cast.has_room(agents)]
+            has_room = self._cast.has_room(agents)
+            self._cast.states[agents[~has_room]] = AgentState.BLOCKED
+            agents = agents[has_room]
             self._tasks[agents] = then
             self._cast.send(agents, self._cast.places[place])
+
+
+def _check_apart(cast: Cast, name: str, start: str, goal: str) -> None:
+    apart = math.dist(cast.places[start][:2], cast.places[goal][:2])
+    if apart <= cast.scenario.places[start].radius + cast.scenario.places[goal].radius:
+        raise InputError(
+            f"groups.{name}.goal: {start} and {goal} are {apart:,.0f} m apart, so they overlap "
+            "and a trip would take no walking; move one, or lessen its radius"
+        )
