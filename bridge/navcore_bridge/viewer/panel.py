@@ -1,7 +1,9 @@
 """One tab's controls. Their values are read on each tick, and their presses are queued."""
 
 import math
+import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import viser
@@ -16,6 +18,7 @@ Action = Callable[[], object]
 _SPEEDS = 0.25, 0.5, 1, 2, 5, 10, 30, 100, 300, 1000
 _MOST_KINDS, _LAST_ID = 50, 2**53
 _WHOLE_SHOW = 90  # seconds that a recording takes at first, at most
+_SETTLING = 1.0  # seconds after which a scrub is taken to be over
 
 
 def assign(control: Any, value: object) -> None:
@@ -65,6 +68,7 @@ class Player:
         do: Callable[[Action], None],
     ) -> None:
         self._timeline, self._playback = timeline, playback
+        self._settles_at = math.inf
         first, last = timeline.span
         usual = next((one for one in _SPEEDS[2:] if last - first <= one * _WHOLE_SHOW), _SPEEDS[-1])
         with gui.add_folder("Time", order=2):
@@ -98,8 +102,7 @@ class Player:
         # viser calls a coroutine at once, before a tick can overwrite the value.
         async def scrub(event: viser.GuiEvent[viser.GuiSliderHandle[float]]) -> None:
             if event.client is not None:
-                time = event.target.value
-                do(lambda: playback.seek(time))
+                do(partial(self._seek, event.target.value))
 
         self._time.on_update(scrub)
 
@@ -119,6 +122,15 @@ class Player:
             math.floor(first * 10) / 10,
             math.ceil(last * 10 + 1e-6) / 10,
         )
-        if playback.is_playing or playback.time in (first, last):
+        if has_settled := time.monotonic() >= self._settles_at:
+            # A time from before the scrub may have reached the page after it. viser sends only
+            # what it takes to be a change.
+            self._settles_at = math.inf
+            assign(self._time, playback.time + 0.01)
+        if has_settled or playback.is_playing or playback.time in (first, last):
             assign(self._time, round(playback.time, 1))
         self.turn.visible = self.first_person.value
+
+    def _seek(self, seconds: float) -> None:
+        self._playback.seek(seconds)
+        self._settles_at = time.monotonic() + _SETTLING
