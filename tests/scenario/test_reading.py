@@ -129,3 +129,10 @@ def test_a_name_may_be_in_any_script(walk, name):
     scenario = read(walk, f"groups.{name}.count=2", f"places.{name}.radius=5")
     group = scenario.groups[name.lower()]
     assert (group.count, group.goal, scenario.places[group.goal].radius) == (2, name.lower(), 5)
+
+
+def test_a_bare_value_is_read_as_its_key_needs(walk):
+    flags = "title=2024", "crowding=True", "places.12={at=[9,9]}", "groups.walkers.goal=12"
+    scenario = read(walk, *flags)
+    assert (scenario.title, scenario.crowding) == ("2024", True)
+    assert scenario.groups["walkers"].goal == "12"

@@ -171,8 +171,12 @@ def _tidied(name: str, value: Any, key: str) -> Any:
         return [_tidied(name, one, key) for one in value]
     if name == "crs" and type(value) is int:
         return f"EPSG:{value}"
+    if name in (*_REFERENCES, "title") and type(value) is int:  # as in --set groups.a.goal=12
+        return str(value)
     if not isinstance(value, str):
         return value
+    if name in ("crowding", "known"):
+        return {"true": True, "false": False}.get(folded(value), value)
     if name in _TIMES:
         return _seconds(value, key)
     if name in ("title", "description"):
