@@ -36,4 +36,6 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def folder_option(text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     folder = click.Path(path_type=Path, file_okay=False)
-    return click.option("-o", "--output", metavar="DIR", required=True, type=folder, help=text)
+    return click.option(
+        "-o", "--out", "--output", "output", metavar="DIR", required=True, type=folder, help=text
+    )

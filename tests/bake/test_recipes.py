@@ -92,6 +92,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(folder, text):
         ("data/dem.tif", r"data\new.tif", "put a path in single quotes"),
         ("data/dem.tif", r"data\dem.tif", "put a path in single quotes"),
         ("version = 1", 'roads = "r.shp"', r"roads is a flag.*\[\[layers\]\]"),
+        ("[[layers]]", "[rewards.Kalapódi]", "put a name with accents in quotes"),
         ("version = 1", "version = 7", "upgrade navcore"),
         ('cost.tif"\n', 'cost.tif"\nseed = 3', "put seed above"),
     ],

@@ -68,6 +68,8 @@ def run(
         lines = [*terrain_notes(study)[1:], *outcome.notes, "", *headlines(study), ""]
         del study  # Windows cannot move a map that is open.
     if as_json:
+        for note in outcome.notes:
+            click.echo(note, err=True)
         click.echo(msgspec.json.encode(outcome.figures).decode())
         return
     click.echo("\n".join(lines))

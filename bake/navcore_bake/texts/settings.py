@@ -20,6 +20,7 @@ _DECIMAL_COMMA = re.compile(
 _HINTS = {
     r"\\": "put a path in single quotes, or write it with /",
     "[\u2018\u2019\u201c\u201d]": "use straight quotes",
+    r"^[^=]*[^\0-~][^=]*(=|\]\s*$)": "put a name with accents in quotes",
     r"=\s*[+-]?\d+,\d": "write a number with a decimal point, and no commas",
     r"^[^=\[]*$": "begin a title or a remark with #",
     r"""=\s*[^\s"'\[{]*[^\d\s.+-]""": "put text in quotes",
