@@ -2,6 +2,7 @@
 
 It times the whole of `navcore sweep` on the pursuit scenario, start-up included, for two values
 of a key with SEEDS each (by default 8). The map is baked beforehand, and Dask is on loopback.
+One worker and two take turns, since a shared machine's speed drifts.
 """
 
 import shutil
@@ -17,7 +18,7 @@ from tests.workers.sweeps import tables_in
 
 SCENARIO = ROOT / "examples/scenarios/pursuit.toml"
 CASES = "--vary", "groups.raiders.sight=600,1200"
-TARGET = 1.7
+TARGET, ROUNDS = 1.7, 3
 
 
 def seconds_for(*commands):
@@ -50,20 +51,26 @@ def main(home, seeds):
         tables.append(tables_in(folder))
         return taken
 
-    def report(name, one, two):
-        print(
-            f"{name}: {one:.1f} s on one worker, {two:.1f} s on two, {one / two:.2f}x", flush=True
-        )
+    def on_processes(count):
+        return timed(f"--workers={count}")
+
+    def on_dask(count):
+        """Each cluster is new, so that no worker has loaded its kernels."""
+        (folder := home / f"cluster-{len(tables)}").mkdir()
+        with Cluster(folder) as cluster:
+            return timed("--scheduler", cluster.start(count).address)
 
     print(f"{2 * seeds} runs; the target is {TARGET}x; bare loops reach {ceiling():.2f}x here")
-    report("local", timed("--workers=1"), timed("--workers=2"))
-    times = []
-    for count in 1, 2:  # Each cluster is new, so that no worker has loaded its kernels.
-        (folder := home / f"cluster-{count}").mkdir()
-        with Cluster(folder) as cluster:
-            times.append(timed("--scheduler", cluster.start(count).address))
-    report("Dask", *times)
-    print(f"the same tables from all four: {all(one == tables[0] for one in tables)}")
+    for name, run in ("local", on_processes), ("Dask", on_dask):
+        rounds = [(run(1), run(2)) for _ in range(ROUNDS)]
+        one, two = map(sum, zip(*rounds, strict=True))
+        each = ", ".join(f"{first / second:.2f}" for first, second in rounds)
+        print(
+            f"{name}: {one / ROUNDS:.1f} s on one worker, {two / ROUNDS:.1f} s on two, "
+            f"{one / two:.2f}x ({each})",
+            flush=True,
+        )
+    print(f"the same tables from all: {all(one == tables[0] for one in tables)}")
 
 
 if __name__ == "__main__":
