@@ -31,7 +31,7 @@ from navcore.jit.vectors import prefetch
 from navcore.plane import norm, scaled, within
 
 _WEDGED = 0.75  # in the seconds of `Agent.stall`
-_AHEAD, _LINES = 3, 6  # of the records that are fetched early
+_AHEAD, _LINES = 3, 7  # of the records that are fetched early
 
 
 @kernel
