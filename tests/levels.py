@@ -32,6 +32,11 @@ def ramp(low, high, at_west, at_east):
     return prism(outline, low[2], (at_west, at_east, at_east, at_west))
 
 
+def turned(triangles, angle):
+    cos, sin = np.cos(angle), np.sin(angle)
+    return triangles @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+
+
 def ground(east, north):
     return box((0, 0, -0.2), (east, north, 0))
 

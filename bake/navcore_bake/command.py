@@ -71,8 +71,6 @@ def bake(context: click.Context, /, **flags: Any) -> None:
             raise navcore.InputError(f"{name} has no output, which each of several recipes needs")
         if not recipe.output:
             raise click.UsageError("Missing option '-o' / '--output'.")
-        if recipe.q_plot is not None and not recipe.q_plot.lower().endswith(".png"):
-            raise navcore.InputError(f"--q-plot must name a .png file, not {recipe.q_plot}")
     if len(recipes) == 1 and workers == (None, None):
         _bake_here(*recipes.values())
     else:
@@ -109,9 +107,9 @@ def _conclude(recipe: "Recipe", summary: str) -> None:
     click.echo(summary)
     click.echo(f"wrote {output} ({output.stat().st_size / 1e6:,.1f} MB)")
     if recipe.q_plot is not None:
-        from navcore_bake.avoidance.picture import draw_avoidance
+        from navcore_bake.pipeline import draw_q_plot
 
-        draw_avoidance(output, Path(recipe.q_plot))
+        draw_q_plot(recipe)
         click.echo(f"wrote {recipe.q_plot}")
 
 

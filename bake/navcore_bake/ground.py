@@ -9,8 +9,9 @@ from navcore.internal.maps import Profile
 from navcore.storage.manifest import HEIGHTS, CoverInfo, LevelInfo, TerrainInfo
 from navcore_bake.cover import bake_cover, digest_of, store_cover
 from navcore_bake.layers.classes import check_cover
+from navcore_bake.level.formats import is_level
 from navcore_bake.level.profiles import cover_for, fitted, notes_on, smallest_of
-from navcore_bake.level.reading import is_level, read_floorplan
+from navcore_bake.level.reading import read_floorplan
 from navcore_bake.level.storing import level_parts
 from navcore_bake.mesh.stage import bake_mesh, mesh_parts
 from navcore_bake.recipe import Recipe
@@ -72,7 +73,11 @@ def _bake_level(
     stages: Stages, recipe: Recipe, source: Path, profiles: list[Profile]
 ) -> BakedGround:
     plan = read_floorplan(
-        source, recipe.level_options, recipe.cell_size, lambda usual: smallest_of(profiles, usual)
+        source,
+        recipe.level_options,
+        recipe.cell_size,
+        lambda usual: smallest_of(profiles, usual),
+        recipe.bbox,
     )
     profiles = [fitted(profile, plan.usual_body) for profile in profiles]
     plan = plan._replace(notes=plan.notes + notes_on(plan, profiles))

@@ -202,7 +202,17 @@ def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
     return MIX, [f"{MIX} is small, so it trained on the CPU with its own budget"] * is_ignored
 
 
+def draw_q_plot(recipe: Recipe) -> None:
+    """Draw the Q-table of a recipe's finished map, if the recipe asks for that."""
+    if recipe.q_plot is not None:
+        from navcore_bake.avoidance.picture import draw_avoidance
+
+        draw_avoidance(Path(str(recipe.output)), Path(recipe.q_plot))
+
+
 def _check_plot(recipe: Recipe) -> None:
+    if recipe.q_plot is not None and not recipe.q_plot.lower().endswith(".png"):
+        raise navcore.InputError(f"--q-plot must name a .png file, not {recipe.q_plot}")
     if recipe.q_plot is not None and (plot := Path(recipe.q_plot)).exists():
         for file in (file for file in recipe.inputs if file.exists() and file.samefile(plot)):
             raise navcore.InputError(f"--q-plot would replace {file}, which the bake reads")

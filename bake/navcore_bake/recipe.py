@@ -1,10 +1,12 @@
 """All of a bake's settings, from flags or from a TOML file."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from navcore import InputError
@@ -13,11 +15,13 @@ from navcore_bake.learning import Training
 from navcore_bake.level.options import LevelOptions
 from navcore_bake.profiles.shipped import is_profile_file
 from navcore_bake.terrain.options import RasterOptions
+from navcore_bake.texts.plain import folded
 from navcore_bake.texts.settings import read_toml, settings_from
 
 VERSION = 1
 _WORDS = "learn", "encoding", "raw_type", "byte_order", "first_row"
 _LAYER_FLAGS = "land_cover", "classes", "cost_raster", "zero_cost", "roads", "rivers", "barriers"
+_SHARED = "--cell-size", "--bbox"  # by terrain and levels
 _MARKS = {"bbox": ",", "raw_size": "x"}
 
 
@@ -59,6 +63,9 @@ class Recipe(TerrainSettings, frozen=True, kw_only=True):
     max_drop: float | None = None
     max_jump: float | None = None
     keep_hidden: bool | None = None
+    keep_sky: bool | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
     rewards: dict[str, float] = msgspec.field(default_factory=dict)
     q_plot: str | None = None
 
@@ -78,7 +85,7 @@ class Recipe(TerrainSettings, frozen=True, kw_only=True):
     @property
     def terrain_flags(self) -> list[str]:
         """The flags that are set and apply only to terrain."""
-        flags = [flag for flag in self.raster_options.given() if flag != "--cell-size"]
+        flags = [flag for flag in self.raster_options.given() if flag not in _SHARED]
         return flags + ["--neighbours"] * (self.neighbours != 8) + ["a layer"] * bool(self.layers)
 
     @property
@@ -96,16 +103,42 @@ _OWN_KEYS = set(Recipe.__struct_fields__) - set(LayerSource.__struct_fields__)
 
 def read_recipe(path: Path) -> Recipe:
     """Read a TOML recipe. Its relative paths start from its own folder."""
-    table = read_toml(path, VERSION)
+    recipe = _recipe_from(read_toml(path, VERSION), str(path))
+    return with_paths(recipe, lambda name: str(path.parent / name.replace("\\", "/")))
+
+
+def recipe_of(keys: Mapping[str, object]) -> Recipe:
+    """A recipe from Python values. If the source is a recipe, the other keys override its own."""
+    table = _plain(keys)
+    given = _recipe_from(table, "bake()")
+    if not any(name.lower().endswith(".toml") for name in given.source):
+        return given
+    if len(given.source) > 1:
+        raise InputError("a recipe names its own sources, so give it alone")
+    overrides = {key: getattr(given, key) for key in map(folded, table) if key != "source"}
+    return replace(read_recipe(Path(given.source[0])), **overrides)
+
+
+def _plain(value: Any) -> Any:
+    """A value as TOML would give it."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _recipe_from(table: dict[str, Any], where: str) -> Recipe:
     for key in (key for key in table if key in _LAYER_FLAGS):
-        raise InputError(f"{path}: {key} is a flag; in a recipe each layer is a [[layers]] table")
-    table |= {key: _as_its_flag(key, table[key]) for key in table}
+        raise InputError(f"{where}: {key} is a flag; in a recipe each layer is a [[layers]] table")
+    table = {key: _as_its_flag(key, table[key]) for key in table}
     layers = table.get("layers", ())
     for layer in layers if isinstance(layers, list) else ():
         for key in set(layer if isinstance(layer, dict) else ()) & _OWN_KEYS:
-            raise InputError(f"{path}: put {key} above [[layers]], since it is not a layer's key")
-    recipe = settings_from(table, Recipe, str(path)).with_lower_case_words()
-    return with_paths(recipe, lambda name: str(path.parent / name.replace("\\", "/")))
+            raise InputError(f"{where}: put {key} above [[layers]], since it is not a layer's key")
+    return settings_from(table, Recipe, where).with_lower_case_words()
 
 
 def _as_its_flag(key: str, value: object) -> object:

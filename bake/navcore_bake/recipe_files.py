@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from navcore import InputError
 from navcore_bake.layers.files import local_file
-from navcore_bake.level.reading import is_level, side_files
+from navcore_bake.level.formats import is_level, side_files
 from navcore_bake.profiles.shipped import is_profile_file
 from navcore_bake.recipe import Recipe
 from navcore_bake.terrain.archives import is_archive

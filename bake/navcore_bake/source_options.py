@@ -42,7 +42,7 @@ RASTER_OPTIONS = [
         "--bbox",
         metavar="W,S,E,N",
         **_several(float, ",", "1.4,42.4,1.8,42.7"),
-        help="Read only this box: its west, south, east and north.",
+        help="Read only this box: its west, south, east and north; on a level, in its own units.",
     ),
     click.option("--bbox-crs", metavar="CRS", help="The box's CRS.  [default: the source's]"),
     click.option(
@@ -118,6 +118,7 @@ _NUMBERS = (
     ("--max-drop", "M", "The deepest drop; 0 for none.  [default: 2; Quake: 32]"),
     ("--max-jump", "M", "How high it jumps; 0 for no jumps.  [default: 0; Quake: 1.42]"),
 )
+_NAMED = "of a mesh whose names match, as in 'Tree*'. Repeat it for several."
 LEVEL_OPTIONS = [
     click.option("--level", metavar="NAME", help="Which map in a .pak."),
     click.option("--up", **_one_of(("y", "z")), help="A level's up axis.  [default: y; Quake: z]"),
@@ -127,6 +128,11 @@ LEVEL_OPTIONS = [
         is_flag=True,
         default=None,
         help="Keep floor that a mesh's winding puts inside a solid.",
+    ),
+    click.option("--keep-sky", is_flag=True, default=None, help="Keep a sky dome or sky box."),
+    *(
+        click.option(name, metavar="PATTERN", multiple=True, help=f"{verb} the nodes {_NAMED}")
+        for name, verb in (("--include", "Read only"), ("--exclude", "Leave out"))
     ),
 ]
 

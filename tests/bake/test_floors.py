@@ -14,24 +14,20 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from navcore import InputError, LimitError, NavError
 from navcore_bake.level.floorplan import DIRECTIONS
+from navcore_bake.level.formats import is_level
 from navcore_bake.level.obj import read_obj
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.reading import is_level, read_floorplan
+from navcore_bake.level.reading import read_floorplan
 from navcore_bake.options import with_options
 from navcore_bake.source_options import LEVEL_OPTIONS
 from tests import levels
 from tests.benchmarks import recast
-from tests.levels import box, floorplan_of, ground, node_at, points_of, quad
+from tests.levels import box, floorplan_of, ground, node_at, points_of, quad, turned
 from tests.oracles.levels import depth_in_body, triangles_block
 
 
 def distance(plan, start, goal):
     return dijkstra(levels.graph_of(plan), indices=node_at(plan, start))[node_at(plan, goal)]
-
-
-def turned(triangles, angle):
-    cos, sin = np.cos(angle), np.sin(angle)
-    return triangles @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
 def check_body_fits(plan, count):
@@ -229,7 +225,10 @@ def test_obj_as_exporters_write_it(tmp_path):
 
 def test_obj_agrees_with_trimesh_where_that_is_right(data):
     path = data / "mesh/godot_navigation_level.obj"
-    ours, theirs = trimesh.Trimesh(*read_obj(path)), trimesh.load_mesh(path, skip_materials=True)
+    ours, theirs = (
+        trimesh.Trimesh(*read_obj(path)[:2]),
+        trimesh.load_mesh(path, skip_materials=True),
+    )
     assert (ours.area, len(ours.faces)) == (pytest.approx(theirs.area), len(theirs.faces))
 
 

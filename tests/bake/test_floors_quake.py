@@ -10,8 +10,9 @@ from scipy.sparse.csgraph import breadth_first_order
 from navcore import InputError, NavError
 from navcore_bake.level.bsp import read_bsp
 from navcore_bake.level.floorplan import DRY, LAVA, SLIME, WATER
+from navcore_bake.level.formats import is_level
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.reading import is_level, read_floorplan
+from navcore_bake.level.reading import read_floorplan
 from tests import levels
 from tests.oracles.levels import hull_blocks, triangles_block
 from tests.quake import SOLID, Box, bsp_bytes, pak_bytes, room, write_bsp

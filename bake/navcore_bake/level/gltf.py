@@ -12,10 +12,10 @@ import numpy as np
 import trimesh
 
 from navcore import InputError, NavError
-from navcore.arrays import Floats, Ints
 from navcore.limits import LEVEL_TRIANGLES
 from navcore_bake.files import opened
 from navcore_bake.level.pak import LEVEL_BYTES
+from navcore_bake.level.scene import Scene, joined
 
 # trimesh passes over these, and the level would come out with parts missing.
 _UNREAD = {
@@ -27,20 +27,21 @@ _UNREAD = {
 _FAN = 6
 
 
-def read_gltf(path: Path) -> tuple[Floats, Ints, list[Path]]:
-    """Read a scene's vertices and triangles. Also returns the buffer files that it names."""
+def read_gltf(path: Path) -> tuple[Scene, list[Path]]:
+    """Read a scene. Also returns the buffer files that it names."""
     content = _read(path)
     try:
         is_binary, header = content.startswith(b"glTF"), _header(content)
         _check(path, header)
         files = _side_files(path, header)
+        names = _numbered(header)
         scene = trimesh.load_scene(
-            io.BytesIO(_without_cameras(content, header)),
+            io.BytesIO(_with_header(content, header)),
             file_type="glb" if is_binary else "gltf",
             resolver={uri: _read(file) for uri, file in files.items()},
             skip_materials=True,
         )
-        return *_placed(scene), list(files.values())
+        return _placed(scene, names), list(files.values())
     except (NavError, MemoryError):
         raise
     except Exception:  # trimesh raises whatever a damaged file happens to trip
@@ -61,10 +62,22 @@ def _header(content: bytes) -> Any:
     return json.loads(content)
 
 
-def _without_cameras(content: bytes, header: dict[str, Any]) -> bytes:
-    """Strip the cameras, since trimesh drops a camera's node with its mesh and its children."""
-    for node in header.get("nodes", []):
+def _numbered(header: dict[str, Any]) -> dict[str, str]:
+    """Rename the nodes, since trimesh alters names that repeat. Returns the old name of each.
+
+    Cameras go too, since trimesh drops a camera's node with its mesh and its children.
+    """
+    names = {}
+    for number, node in enumerate(header.get("nodes", [])):
+        mesh = header["meshes"][node["mesh"]] if "mesh" in node else {}
+        if name := node.get("name") or mesh.get("name"):
+            names[f"node {number}."] = str(name)
+        node["name"] = f"node {number}."
         node.pop("camera", None)
+    return names
+
+
+def _with_header(content: bytes, header: dict[str, Any]) -> bytes:
     text = json.dumps(header).encode()
     if not content.startswith(b"glTF"):
         return text
@@ -114,16 +127,18 @@ def _side_files(path: Path, header: dict[str, Any]) -> dict[str, Path]:
     return files
 
 
-def _placed(scene: Any) -> tuple[Floats, Ints]:
-    instances = [scene.graph[node] for node in scene.graph.nodes_geometry]
-    meshes = [(matrix, scene.geometry.get(name)) for matrix, name in instances]
-    meshes = [(matrix, mesh) for matrix, mesh in meshes if isinstance(mesh, trimesh.Trimesh)]
-    LEVEL_TRIANGLES.check(sum(max(len(mesh.faces), len(mesh.vertices) // 3) for _, mesh in meshes))
-    vertices, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
-    for matrix, mesh in meshes:
+def _placed(scene: Any, names: dict[str, str]) -> Scene:
+    instances = [(node, *scene.graph[node]) for node in scene.graph.nodes_geometry]
+    meshes = [(node, matrix, scene.geometry.get(name)) for node, matrix, name in instances]
+    meshes = [each for each in meshes if isinstance(each[-1], trimesh.Trimesh)]
+    LEVEL_TRIANGLES.check(sum(max(len(mesh.faces), len(mesh.vertices) // 3) for *_, mesh in meshes))
+    parts = [Scene(np.empty((0, 3)), np.empty((0, 3), np.int64), np.empty(0, np.int64), [])]
+    for node, matrix, mesh in meshes:
         faces = np.arange(len(mesh.vertices))[mesh.faces]  # fails on an index out of range
-        is_mirrored = np.linalg.det(matrix[:3, :3]) < 0
-        triangles.append(count + (faces[:, ::-1] if is_mirrored else faces))
-        vertices.append(np.asarray(mesh.vertices) @ matrix[:3, :3].T + matrix[:3, 3])
-        count += len(mesh.vertices)
-    return np.concatenate(vertices), np.concatenate(triangles)
+        if np.linalg.det(matrix[:3, :3]) < 0:  # mirrored
+            faces = faces[:, ::-1]
+        vertices = np.asarray(mesh.vertices) @ matrix[:3, :3].T + matrix[:3, 3]
+        line = scene.graph.transforms.shortest_path(scene.graph.base_frame, node)
+        own = tuple(names[each] for each in line if each in names)
+        parts.append(Scene(vertices, faces, np.zeros(len(faces), np.int64), [own]))
+    return joined(parts)

@@ -29,10 +29,6 @@ def mesh_floorplan(
     cell_size: float | None,
     hashes: dict[str, str],
 ) -> Floorplan:
-    """Find the floors of a mesh whose `vertices` are still in the source's axes and units."""
-    if settings.frame.up == "y":
-        vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)
-    vertices = vertices * settings.frame.scale
     corners = vertices[triangles]
     doubts = _doubts(corners, settings)
     size = cell_size or _usual_cell_size(corners, settings.body)

@@ -15,4 +15,7 @@ class LevelOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     max_drop: float | None = None  # 0 for no drops
     max_jump: float | None = None  # how high a jump rises; 0 for no jumps
     keep_hidden: bool | None = None  # floor that a mesh's winding puts inside a solid
+    keep_sky: bool | None = None
+    include: tuple[str, ...] = ()  # patterns of nodes' names
+    exclude: tuple[str, ...] = ()
     level: str | None = None  # which map in a .pak

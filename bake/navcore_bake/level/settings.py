@@ -40,6 +40,8 @@ def quake_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> L
         raise InputError("Quake's maps have z up, so leave out --up")
     if options.keep_hidden:
         raise InputError("a Quake map says what is solid, so leave out --keep-hidden")
+    if options.include or options.exclude or options.keep_sky:
+        raise InputError("--include, --exclude and --keep-sky are for meshes, not for a Quake map")
     unit = _scale(options, _QUAKE_SCALE)
     player = Body(16 * unit, 56 * unit, 18 * unit, math.tan(math.acos(0.7)))
     agility = Agility(1024 * unit, 270**2 / (2 * 800) * unit, 800 * unit, 320 * unit)

@@ -32,4 +32,5 @@ class RasterOptions(msgspec.Struct, frozen=True):
     def given(self, *names: str) -> list[str]:
         """The flags of the fields that are set, among those named or else among all."""
         fields = names or self.__struct_fields__
-        return [f"--{name.replace('_', '-')}" for name in fields if getattr(self, name) is not None]
+        given = (name for name in fields if getattr(self, name) not in (None, ()))
+        return [f"--{name.replace('_', '-')}" for name in given]

@@ -10,7 +10,7 @@ import msgspec
 
 from navcore import InputError, LimitError, Polygon, limits
 from navcore.internal.maps import parse_crs
-from navcore_bake.level.reading import is_level
+from navcore_bake.level.formats import is_level
 from navcore_bake.messages import reworded
 from navcore_bake.recipe import TerrainSettings
 from navcore_bake.texts.plain import nearest
