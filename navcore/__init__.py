@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from navcore.crowd.frames import Frame
     from navcore.crowd.learning import Learning
     from navcore.map import Map, load
+    from navcore.mesh import Mesh
     from navcore.pathfinding.route import Route, RouteStatus
     from navcore.shapes import Box, Circle, Polygon
     from navcore.world import World
@@ -29,6 +30,7 @@ __all__ = [
     "LimitError",
     "Map",
     "MapError",
+    "Mesh",
     "NavError",
     "Polygon",
     "Route",
@@ -45,6 +47,7 @@ _HOMES = {
     "Frame": "crowd.frames",
     "Learning": "crowd.learning",
     "Map": "map",
+    "Mesh": "mesh",
     "Polygon": "shapes",
     "Route": "pathfinding.route",
     "RouteStatus": "pathfinding.route",

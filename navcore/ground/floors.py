@@ -32,6 +32,14 @@ class Floor:
 
 
 @dataclass(frozen=True, eq=False)
+class Overhang:
+    """Terrain that stays ground, but where a structure leaves no room for some profiles."""
+
+    outline: Polygon  # which overlaps no foot, and no other overhang
+    fits: tuple[bool, ...]  # by profile
+
+
+@dataclass(frozen=True, eq=False)
 class BakedLink:
     """A one-way off-mesh link that follows from the geometry, such as a drop from a ledge."""
 
@@ -53,3 +61,4 @@ class Floorplan:
     feet: tuple[Polygon, ...] = ()  # where structures take the terrain's place, or bar it
     links: tuple[BakedLink, ...] = ()
     inset: float = 0.0  # metres by which the outlines already keep off walls, as in a Quake hull
+    overhangs: tuple[Overhang, ...] = ()

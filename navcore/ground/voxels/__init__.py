@@ -1,0 +1,1 @@
+"""From triangles to floors, tile by tile: voxels, regions, outlines and links."""
