@@ -16,11 +16,15 @@ HEIGHTS = "terrain/heights.npy"
 SLOWING = "cover/slowing.npy"
 WEIGHTS = "cover/weights.npy"
 MESH = "mesh/terrain.glb"
+VERTICES = "structures/vertices.npy"
+TRIANGLES = "structures/triangles.npy"
 Q_TABLE = "avoidance/q_table.npy"
 Q_VISITS = "avoidance/visits.npy"
 Q_CURVE = "avoidance/curve.npy"
 
 Count = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
+Tally = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+Metres = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Neighbours = Literal[8, 16]
 LevelPart = Literal[
@@ -34,10 +38,21 @@ LevelPart = Literal[
     "link_bends",
     "doors",
 ]
+FloorplanPart = Literal[
+    "corners", "rings", "ring_sizes", "outlines", "floors", "fits", "links", "link_kinds", "bends"
+]
 LinkKind = Literal["drop", "jump", "teleporter", "lift", "jump_pad"]
 Point = tuple[float, float, float]
 GraphPart = Literal[
-    "costs", "regions", "landmarks", "portals", "arcs", "trees", "losses", "portal_landmarks"
+    "costs",
+    "regions",
+    "landmarks",
+    "portals",
+    "arcs",
+    "trees",
+    "losses",
+    "portal_landmarks",
+    "sites",
 ]
 
 
@@ -47,6 +62,10 @@ def graph_member(profile: str, part: GraphPart) -> str:
 
 def level_member(part: LevelPart) -> str:
     return f"level/{part}.npy"
+
+
+def floorplan_member(part: FloorplanPart) -> str:
+    return f"floorplan/{part}.npy"
 
 
 def model_member(profile: str, model: str, part: str) -> str:
@@ -81,7 +100,8 @@ class BodyInfo(msgspec.Struct, frozen=True):
 class DoorInfo(msgspec.Struct, frozen=True):
     centre: Point
     size: Point
-    nodes: Annotated[int, msgspec.Meta(ge=0)]  # how many of the doors' nodes are its own
+    nodes: Annotated[int, msgspec.Meta(ge=0)] = 0  # how many of the doors' nodes are its own
+    leaves: tuple[tuple[Point, Point], ...] = ()  # the least and greatest corner of each, when shut
 
 
 class LevelInfo(msgspec.Struct, frozen=True):
@@ -95,6 +115,40 @@ class LevelInfo(msgspec.Struct, frozen=True):
     bends: Annotated[int, msgspec.Meta(ge=0)]  # the corners of all the links' ways
     doors: dict[str, DoorInfo]
     marks: list[tuple[str, Point]]
+    scale: Positive = 1.0  # metres in one of the source's units
+    notes: list[str] = []
+
+
+class VoxelInfo(msgspec.Struct, frozen=True):
+    """What floors were found for, so that an edit can find more in the same way."""
+
+    body: BodyInfo  # which can go wherever any profile can
+    profiles: tuple[BodyInfo, ...]
+    cell_size: Annotated[float, msgspec.Meta(ge=1e-3, le=100)]
+    max_drop: Metres
+    max_jump: Metres
+    gravity: Positive
+    speed: Positive  # of a run-up
+    keep_hidden: bool
+    is_hull: bool
+
+
+class FloorplanInfo(msgspec.Struct, frozen=True):
+    """The floors of a level or of a terrain's structures. The counts give their arrays' shapes."""
+
+    voxels: VoxelInfo
+    inset: Metres  # by which the outlines keep off walls
+    floors: Tally
+    feet: Tally
+    overhangs: Tally
+    rings: Tally
+    ring_corners: Tally
+    corners: Tally  # that differ
+    links: Tally
+    bends: Tally
+    # Of the mesh that the floors were found on. A Quake map has none, since its hull is not kept.
+    vertices: Tally
+    triangles: Tally
 
 
 class CoverInfo(msgspec.Struct, frozen=True):
@@ -165,3 +219,15 @@ class Manifest(Header, frozen=True):
     cover: CoverInfo | None
     profiles: Annotated[list[ProfileInfo], msgspec.Meta(min_length=1)] = field(name="layers")
     stages: dict[str, StageInfo]
+    floorplan: FloorplanInfo | None = None
+
+    @property
+    def cell_size(self) -> float:
+        """Of the terrain's cells, or of the voxels in which a level's floors were found."""
+        if self.level is not None and self.floorplan is not None:
+            return self.floorplan.voxels.cell_size
+        return self.terrain.cell_size
+
+    @property
+    def georeference(self) -> Georeference:
+        return self.terrain.georeference

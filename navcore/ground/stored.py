@@ -1,0 +1,209 @@
+"""A `Floorplan` as members of a map. docs/map-format.md describes them.
+
+Outlines keep every bit, since those that an edit finds later must meet them exactly.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navcore.arrays import Floats
+from navcore.errors import MapError, NavError
+from navcore.ground.floors import BakedLink, Floor, Floorplan, Overhang
+from navcore.ground.voxels.settings import Agility, VoxelSettings
+from navcore.mesh import Mesh
+from navcore.storage.archive import Members
+from navcore.storage.manifest import (
+    TRIANGLES,
+    VERTICES,
+    FloorplanInfo,
+    FloorplanPart,
+    LinkKind,
+    ProfileInfo,
+    VoxelInfo,
+    graph_member,
+)
+from navcore.storage.manifest import floorplan_member as member
+from navcore.terrain.cover import FACTOR_RANGE
+
+if TYPE_CHECKING:
+    from shapely import Polygon
+
+Arrays = dict[str, NDArray[Any]]
+
+KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
+_FARTHEST = 1e9  # m
+_STEEPEST = 1e3
+
+
+def floorplan_parts(
+    plan: Floorplan, settings: VoxelSettings, mesh: Mesh | None = None
+) -> tuple[FloorplanInfo, Arrays]:
+    """A floorplan's entry in the manifest, and its members. `mesh` is what it was found on."""
+    profiles = len(settings.profiles)
+    outlines = [floor.outline for floor in plan.floors] + list(plan.feet)
+    parts = _outline_parts(outlines + [each.outline for each in plan.overhangs])
+    parts |= _link_parts(plan.links)
+    rows = [
+        (floor.height, floor.gradient.real, floor.gradient.imag, floor.weight, *floor.slowing)
+        for floor in plan.floors
+    ]
+    parts["floors"] = np.array(rows, float).reshape(-1, 4 + profiles)
+    parts["fits"] = np.array([each.fits for each in plan.overhangs], bool).reshape(-1, profiles)
+    arrays = {member(part): array for part, array in parts.items()}
+    if mesh is not None:
+        arrays |= {VERTICES: mesh.vertices, TRIANGLES: mesh.triangles}
+    info = FloorplanInfo(
+        voxels=_voxel_info(settings),
+        inset=float(plan.inset),
+        floors=len(plan.floors),
+        feet=len(plan.feet),
+        overhangs=len(plan.overhangs),
+        rings=len(parts["ring_sizes"]),
+        ring_corners=len(parts["rings"]),
+        corners=len(parts["corners"]),
+        links=len(plan.links),
+        bends=len(parts["bends"]),
+        vertices=len(mesh.vertices) if mesh else 0,
+        triangles=len(mesh.triangles) if mesh else 0,
+    )
+    return info, arrays
+
+
+def read_floorplan(members: Members, info: FloorplanInfo) -> Floorplan:
+    outlines, profiles = _read_outlines(members, info), len(info.voxels.profiles)
+    rows = members.array(member("floors"), np.float64, (info.floors, 4 + profiles))
+    fits = members.array(member("fits"), np.bool_, (info.overhangs, profiles))
+    least, most = FACTOR_RANGE
+    _require(
+        (np.abs(rows[:, :3]) < (_FARTHEST * _STEEPEST, _STEEPEST, _STEEPEST)).all()
+        and not np.isnan(rows[:, 3]).any()
+        and not ((rows[:, 3:] < 0.999 * least) | (rows[:, 3:] > most)).any(),
+        "floors",
+    )
+    floors = (
+        Floor(outline, height, complex(east, north), tuple(slowing), weight)
+        for outline, (height, east, north, weight, *slowing) in zip(
+            outlines[: info.floors], rows.tolist(), strict=True
+        )
+    )
+    feet = outlines[info.floors : info.floors + info.feet]
+    overhangs = map(Overhang, outlines[info.floors + info.feet :], map(tuple, fits.tolist()))
+    links = _read_links(members, info)
+    return Floorplan(
+        info.voxels.body, tuple(floors), tuple(feet), links, info.inset, tuple(overhangs)
+    )
+
+
+def read_mesh(members: Members, info: FloorplanInfo) -> Mesh | None:
+    """The triangles that the floors were found on, if the map has them."""
+    if not info.triangles:
+        return None
+    vertices = members.array(VERTICES, np.float64, (info.vertices, 3))
+    triangles = members.array(TRIANGLES, np.int32, (info.triangles, 3))
+    try:
+        return Mesh(vertices, triangles)
+    except NavError as error:
+        raise MapError(f"the map's structures cannot be used: {error}") from None
+
+
+def read_sites(members: Members, info: ProfileInfo) -> Floats:
+    """The (landmarks, 3) points of a level's landmarks, for one profile."""
+    name = graph_member(info.profile.name, "sites")
+    sites = members.array(name, np.float64, (info.graph.potentials, 3))
+    _require((np.abs(sites) < _FARTHEST).all(), "landmarks")
+    return sites
+
+
+def settings_of(info: FloorplanInfo) -> VoxelSettings:
+    own = info.voxels
+    agility = Agility(own.max_drop, own.max_jump, own.gravity, own.speed)
+    return VoxelSettings(
+        own.body, own.profiles, own.cell_size, agility, own.keep_hidden, own.is_hull
+    )
+
+
+def _voxel_info(own: VoxelSettings) -> VoxelInfo:
+    return VoxelInfo(
+        own.body, own.profiles, own.cell_size, *own.agility, own.keep_hidden, own.is_hull
+    )
+
+
+def _outline_parts(outlines: Sequence[Polygon]) -> dict[FloorplanPart, NDArray[Any]]:
+    import shapely
+
+    polygons = np.array(outlines, object)
+    rings = shapely.get_rings(polygons)
+    sizes = shapely.get_num_coordinates(rings)
+    points = np.delete(shapely.get_coordinates(rings), np.cumsum(sizes) - 1, axis=0)
+    corners, indices = np.unique(points @ np.array([1, 1j]), return_inverse=True)
+    return {
+        "corners": np.column_stack([corners.real, corners.imag]),
+        "rings": indices.astype(np.int32),
+        "ring_sizes": (sizes - 1).astype(np.int32),
+        "outlines": (1 + shapely.get_num_interior_rings(polygons)).astype(np.int32),
+    }
+
+
+def _read_outlines(members: Members, info: FloorplanInfo) -> list[Polygon]:
+    import shapely
+
+    count = info.floors + info.feet + info.overhangs
+    corners = members.array(member("corners"), np.float64, (info.corners, 2))
+    indices = members.array(member("rings"), np.int32, (info.ring_corners,))
+    sizes = members.array(member("ring_sizes"), np.int32, (info.rings,))
+    rings_in = members.array(member("outlines"), np.int32, (count,))
+    _require(
+        (np.abs(corners) < _FARTHEST).all()
+        and ((indices >= 0) & (indices < len(corners))).all()
+        and (sizes >= 3).all()
+        and (rings_in >= 1).all()
+        and (sizes.sum(dtype=np.int64), rings_in.sum(dtype=np.int64)) == (len(indices), len(sizes)),
+        "outlines",
+    )
+    if not count:
+        return []
+    rings = shapely.linearrings(corners[indices], indices=np.arange(len(sizes)).repeat(sizes))
+    outlines = np.asarray(shapely.polygons(rings, indices=np.arange(count).repeat(rings_in)))
+    _require(shapely.is_valid(outlines).all(), "outlines")
+    return list(outlines)
+
+
+def _link_parts(links: Sequence[BakedLink]) -> dict[FloorplanPart, NDArray[Any]]:
+    rows = [(*one.way[0], *one.way[-1], one.seconds, one.radius, one.height) for one in links]
+    kinds = [(KINDS.index(one.kind), len(one.way) - 2) for one in links]
+    bends = [np.empty((0, 3)), *(one.way[1:-1] - one.way[0] for one in links)]
+    return {
+        "links": np.array(rows, float).reshape(-1, 9),
+        "link_kinds": np.array(kinds, np.int32).reshape(-1, 2),
+        "bends": np.concatenate(bends).astype(np.float32),
+    }
+
+
+def _read_links(members: Members, info: FloorplanInfo) -> tuple[BakedLink, ...]:
+    rows = members.array(member("links"), np.float64, (info.links, 9))
+    kinds, counts = members.array(member("link_kinds"), np.int32, (info.links, 2)).T
+    bends = members.array(member("bends"), np.float32, (info.bends, 3))
+    _require(
+        (np.abs(rows[:, :6]) < _FARTHEST).all()
+        and ((rows[:, 6] > 0) & (rows[:, 6] < math.inf)).all()
+        and (rows[:, 7:] >= 0).all()
+        and ((kinds >= 0) & (kinds < len(KINDS)) & (counts >= 0)).all()
+        and counts.sum(dtype=np.int64) == len(bends)
+        and (np.abs(bends) < _FARTHEST).all(),
+        "links",
+    )
+    return tuple(
+        BakedLink(KINDS[kind], np.vstack([row[:3], row[:3] + own, row[3:6]]), *row[6:].tolist())
+        for kind, row, own in zip(kinds, rows, np.split(bends, np.cumsum(counts)), strict=False)
+    )
+
+
+def _require(is_sound: object, what: str) -> None:
+    if not is_sound:
+        raise MapError(f"the map is damaged: its {what} have impossible values; bake it again")
