@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from navcore import InputError
 from navcore.arrays import Floats, Ints32
+from navcore.jit import kernel, wide
 from navcore_bake.level.entities import Entity, brush_model, parse_entities
 from navcore_bake.level.lumps import Lumps, split, version_of
 from navcore_bake.level.pak import read_map
@@ -26,7 +27,7 @@ HULL_BOXES = (
     ((-32, -32, -24), (32, 32, 64)),
 )
 _FURTHEST = 1e8  # Beyond this a float32 cannot tell one step of a stair from the next.
-_DEEPEST = 10_000  # Compilers make trees a few hundred deep at most.
+DEEPEST = 10_000  # Compilers make trees a few hundred deep at most.
 
 
 class Contents(IntEnum):
@@ -78,13 +79,19 @@ class Bsp:
 
     def contents_at(self, points: ArrayLike, hull: int = 0, model: int = 0) -> Ints32:
         """What a body of `HULL_BOXES[hull]` meets with its origin at each of (N, 3) points."""
-        places, tree = np.asarray(points, np.float64).reshape(-1, 3), self.hulls[hull]
-        at = np.full(len(places), self.models[model].roots[hull], np.int32)
-        while (inside := np.flatnonzero(at >= 0)).size:
-            planes = self.planes[tree.planes[at[inside]]]
-            behind = np.vecdot(planes[:, :3], places[inside]) < planes[:, 3]
-            at[inside] = tree.children[at[inside], behind.astype(np.intp)]
-        return at
+        places = np.array(points, np.float64, order="C").reshape(-1, 3)
+        found = np.full(len(places), self.models[model].roots[hull], np.int32)
+        _descend(self.planes, self.hulls[hull], places, found)
+        return found
+
+
+@kernel
+def _descend(planes: Floats, tree: BspTree, points: Floats, nodes: Ints32) -> None:
+    for point in range(len(points)):
+        x, y, z = points[point]
+        while nodes[point] >= 0:
+            a, b, c, distance = planes[tree.planes[nodes[point]]]
+            nodes[point] = tree.children[nodes[point], wide(a * x + b * y + c * z < distance)]
 
 
 def read_bsp(path: Path, name: str | None = None) -> Bsp:
@@ -219,7 +226,7 @@ def _refuse_cycles(children: Ints32, what: str) -> None:
     """Peel off the nodes that have no parent, level by level. A cycle is never peeled."""
     parents = np.bincount(children[children >= 0], minlength=len(children))
     level, depth = np.flatnonzero(parents == 0), 0
-    while level.size and depth < _DEEPEST:
+    while level.size and depth < DEEPEST:
         below, counts = np.unique(children[level][children[level] >= 0], return_counts=True)
         parents[below] -= counts
         level, depth = below[parents[below] == 0], depth + 1
