@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from navcore.arrays import Bools, Floats, Ints, Ints32
 from navcore.errors import MapError
+from navcore.ground.bodies import body_of
 from navcore.ground.floors import BakedLink, Floorplan
 from navcore.ground.stored import KINDS, floorplan_parts
 from navcore.ground.voxels.levels import floors_of_squares
@@ -122,13 +123,11 @@ def _read_squares(archive: Archive, old: _OldManifest) -> _Squares:
 
 def _settings(manifest: Manifest, old: _OldManifest) -> VoxelSettings:
     """What a structure that is added to the level gets its floors and drops by."""
-    body, bodies = old.level.body, []
-    for profile in (info.profile for info in manifest.profiles):
-        own = {key: getattr(profile, key) for key in BodyInfo.__struct_fields__}
-        bodies.append(replace(body, **{key: own[key] for key in own if own[key] is not None}))
+    body = old.level.body
+    bodies = tuple(body_of(info.profile, body) for info in manifest.profiles)
     given = {key: manifest.settings.get(key) for key in ("max_drop", "max_jump")}
     lengths = {key: x for key, x in given.items() if isinstance(x, int | float) and 0 <= x <= 1e4}
-    return VoxelSettings(body, tuple(bodies), old.terrain.cell_size, Agility(**lengths))
+    return VoxelSettings(body, bodies, old.terrain.cell_size, Agility(**lengths))
 
 
 def _covers(archive: Archive, count: int) -> tuple[Ints, list[Cover]]:

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from navcore.arrays import Floats
 from navcore.errors import MapError, NavError
+from navcore.ground.bodies import settings_for
 from navcore.ground.floors import BakedLink, Floor, Floorplan, Overhang
+from navcore.ground.structures import Placement, Site
 from navcore.ground.voxels.settings import Agility, VoxelSettings
 from navcore.mesh import Mesh
 from navcore.storage.archive import Members
@@ -24,12 +26,14 @@ from navcore.storage.manifest import (
     FloorplanInfo,
     FloorplanPart,
     LinkKind,
+    Manifest,
     ProfileInfo,
     VoxelInfo,
     graph_member,
 )
 from navcore.storage.manifest import floorplan_member as member
 from navcore.terrain.cover import FACTOR_RANGE
+from navcore.terrain.surface import Surface
 
 if TYPE_CHECKING:
     from shapely import Polygon
@@ -73,6 +77,15 @@ def floorplan_parts(
         triangles=len(mesh.triangles) if mesh else 0,
     )
     return info, arrays
+
+
+def read_site(members: Members, manifest: Manifest, surface: Surface | None) -> Site:
+    """A map's structures as they were baked, if it has any. A level has no `surface`."""
+    if (info := manifest.floorplan) is None:
+        return Site(settings_for([one.profile for one in manifest.profiles]), surface)
+    _require(len(info.voxels.profiles) == len(manifest.profiles), "floors")
+    baked = [Placement(mesh)] if (mesh := read_mesh(members, info)) else []
+    return Site(settings_of(info), surface, baked, read_floorplan(members, info))
 
 
 def read_floorplan(members: Members, info: FloorplanInfo) -> Floorplan:
