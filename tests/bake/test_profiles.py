@@ -4,8 +4,8 @@ import msgspec
 import pytest
 
 from navcore import InputError
+from navcore.profiles import AGENTS
 from navcore_bake.profiles.reading import read_profile, read_profiles
-from navcore_bake.profiles.shipped import AGENTS
 
 PORTER = """\
 # A porter

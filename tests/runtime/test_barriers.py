@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navcore import AgentState, World
-from navcore_bake.profiles.shipped import AGENTS
+from navcore.profiles import AGENTS
 from tests.oracles import routes as oracle
 from tests.runtime.walks import start, walk
 from tests.terrain import densely, formation, ground_points, hills

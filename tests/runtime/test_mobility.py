@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 import navcore
 from navcore.effort import EnergyModel, joules_per_metre
 from navcore.mobility import step_cost
+from navcore.profiles import AGENTS
 from navcore_bake.profiles.reading import read_profile
-from navcore_bake.profiles.shipped import AGENTS, SHIPPED
+from navcore_bake.profiles.shipped import SHIPPED
 from tests.oracles import mobility as oracle
 from tests.oracles.routes import polyline_cost
 from tests.terrain import centres, ground_nodes, hills, random_terrain

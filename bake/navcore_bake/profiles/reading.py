@@ -8,13 +8,8 @@ from typing import Any
 
 from navcore import InputError
 from navcore.internal.maps import Profile
-from navcore_bake.profiles.shipped import (
-    AGENTS_FOLDER,
-    FLAT_SPEEDS,
-    FUNCTIONS,
-    SHIPPED,
-    is_profile_file,
-)
+from navcore.profiles import BUILT_IN, FLAT_SPEEDS
+from navcore_bake.profiles.shipped import SHIPPED, is_profile_file
 from navcore_bake.texts.plain import folded, nearest
 from navcore_bake.texts.settings import decimal_in, read_toml, settings_from, with_folded_keys
 
@@ -63,8 +58,7 @@ def _shipped(given: str, where: str) -> dict[str, Any]:
             + ("" if where else ", or give a .toml file")
         )
     name = SHIPPED[folded(given)]
-    table = FUNCTIONS.get(name) or read_toml(AGENTS_FOLDER / f"{name}.toml", VERSION)
-    return {**table, "name": name}
+    return {**BUILT_IN[name], "name": name}
 
 
 def _complete(table: dict[str, Any], where: str) -> dict[str, Any]:

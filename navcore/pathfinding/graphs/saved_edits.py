@@ -1,4 +1,4 @@
-"""A map's edits as they stand, for a saved world to carry, and to make again."""
+"""A map's edits as they stand: for a saved world to carry, and to give to another map."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -6,30 +6,39 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.arrays import Floats, Ints, Ints32
+from navcore.arrays import Floats, Floats32, Ints, Ints32
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.links import Link
 from navcore.terrain.areas import patch_of_cells
 
-_BLOCK = 256  # cells across the parts in which an area is edited, so that none repairs a whole map
+_PART = 128  # cells across the parts in which an area is edited, so that none repairs a whole map
+_NO_CELLS = np.zeros(0, np.int64)
 ALL = ""
 
 
 class Edits(NamedTuple):
-    """A map's blocked cells, cost factors and added links."""
+    """A map's blocked cells, cost factors, added links and changed heights. Cells ascend."""
 
     # By profile, or for ALL: (cells, 2) of a cell, and the rank of the block that closed it.
     blocked: dict[str, Ints]
     scaled: dict[str, tuple[Ints, Floats]]  # by profile: cells, and their factors less 1
     links: dict[int, Link]
+    heights: tuple[Ints, Floats32] = _NO_CELLS, np.zeros(0, np.float32)  # cells, and NaN for holes
 
     def equals(self, other: "Edits") -> bool:
-        are_cells_alike = _alike(self.blocked, other.blocked) and _alike(self.scaled, other.scaled)
-        return are_cells_alike and self.links == other.links
+        return (
+            _alike(self.blocked, other.blocked)
+            and _alike(self.scaled, other.scaled)
+            and self.links == other.links
+            and np.array_equal(self.heights, other.heights, equal_nan=True)
+        )
 
     @property
     def is_empty(self) -> bool:
-        return not (any(map(len, self.blocked.values())) or self.scaled or self.links)
+        return self.equals(NO_EDITS)
+
+
+NO_EDITS = Edits({ALL: _NO_CELLS.reshape(0, 2)}, {}, {})
 
 
 def _alike(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
@@ -47,7 +56,7 @@ def edits_of(graphs: GraphCache) -> Edits:
         for name, extra in shared.surcharges.items()
         if extra.any()
     }
-    return Edits(blocked, scaled, dict(shared.links))
+    return Edits(blocked, scaled, dict(shared.links), shared.relief.edited_cells())
 
 
 def _ranked(closed: Ints32) -> Ints:
@@ -55,20 +64,62 @@ def _ranked(closed: Ints32) -> Ints:
     return np.column_stack([cells, np.unique(closed.ravel()[cells], return_inverse=True)[1]])
 
 
-def make_again(graphs: GraphCache, edits: Edits) -> None:
-    """Apply saved edits to a map that has none."""
+def set_edits(graphs: GraphCache, edits: Edits) -> None:
+    """Give a map exactly these edits, whatever it has. Only what differs is repaired."""
+    present = edits_of(graphs)
+    _set_heights(graphs, present.heights[0], *edits.heights)
+    if not _alike(present.blocked, edits.blocked):
+        _set_blocks(graphs, present.blocked, edits.blocked)
+    for name in graphs.profiles:
+        unscaled = _NO_CELLS, np.zeros(0)
+        scaled = present.scaled.get(name, unscaled)[0]
+        _set_factors(graphs, name, scaled, *edits.scaled.get(name, unscaled))
+    _set_links(graphs, present.links, edits.links)
+    graphs.settle()
+
+
+def _set_heights(graphs: GraphCache, edited: Ints, cells: Ints, heights: Floats32) -> None:
+    relief, touched = graphs.shared.relief, np.union1d(edited, cells)
+    wanted = relief.baked.ravel()[touched]
+    wanted[np.searchsorted(touched, cells)] = heights
+    for part in _in_parts(graphs, touched):
+        window, marks = patch_of_cells(part, relief.baked.shape[1])
+        patch = relief.heights[window.slices].copy()
+        patch[marks] = wanted[np.searchsorted(touched, part)]
+        graphs.set_heights(window, patch)
+
+
+def _set_blocks(graphs: GraphCache, present: dict[str, Ints], wanted: dict[str, Ints]) -> None:
+    """Open all and block afresh, since the blocks' order says which way agents walk out of them."""
     columns = graphs.shared.ground.heights.shape[1]
-    for name, blocked in edits.blocked.items():
+    for part in _in_parts(graphs, np.unique(np.concatenate(list(present.values()))[:, 0])):
+        graphs.set_blocked(patch_of_cells(part, columns), False, graphs.profiles)
+    for name, blocked in wanted.items():
         profiles = graphs.profiles if name == ALL else (name,)
         for _, cells in _by_value(*blocked.T):
             graphs.set_blocked(patch_of_cells(cells, columns), True, profiles)
-    for name, scaled in edits.scaled.items():
-        for extra, cells in _by_value(*scaled):
-            blocks = cells // columns // _BLOCK * columns + cells % columns // _BLOCK
-            for _, part in _by_value(cells, blocks):
-                graphs.set_factor(patch_of_cells(part, columns), extra + 1, (name,))
-    for number, link in edits.links.items():
-        graphs.add_link(link, number)
+
+
+def _set_factors(graphs: GraphCache, name: str, scaled: Ints, cells: Ints, extras: Floats) -> None:
+    columns = graphs.shared.ground.heights.shape[1]
+    for extra, alike in (0.0, np.setdiff1d(scaled, cells)), *_by_value(cells, extras):
+        for part in _in_parts(graphs, alike):
+            graphs.set_factor(patch_of_cells(part, columns), extra + 1, (name,))
+
+
+def _set_links(graphs: GraphCache, present: dict[int, Link], wanted: dict[int, Link]) -> None:
+    for number, link in present.items():
+        if wanted.get(number) != link:
+            graphs.remove_link(number)
+    for number, link in wanted.items():
+        if present.get(number) != link:
+            graphs.add_link(link, number)
+
+
+def _in_parts(graphs: GraphCache, cells: Ints) -> list[Ints]:
+    columns = graphs.shared.ground.heights.shape[1]
+    parts = cells // columns // _PART * columns + cells % columns // _PART
+    return [part for _, part in _by_value(cells, parts)]
 
 
 def _by_value(cells: Ints, values: NDArray[Any]) -> Iterator[tuple[float, Ints]]:
