@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +11,16 @@ from numpy.typing import ArrayLike
 from navcore import checks, limits
 from navcore.arrays import Bools, Floats, Floats32, Ints32
 from navcore.crowd.policy import TABLE_SHAPE
+from navcore.crowd.q_tables import usual_table
 from navcore.errors import InputError, MapError
+from navcore.pathfinding.building.generated import bake_in_memory
 from navcore.pathfinding.estimates import heuristic_maps
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.fixtures import KINDS
 from navcore.pathfinding.graphs.links import Link
+from navcore.pathfinding.graphs.migration import migrated
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.pathfinding.graphs.saved_edits import NO_EDITS, edits_of, set_edits
 from navcore.pathfinding.inference.device import Device
 from navcore.pathfinding.planners import PlannerChoice, method_for
 from navcore.pathfinding.route import Route, RouteStatus
@@ -29,15 +34,18 @@ from navcore.pathfinding.routes import (
 from navcore.pathfinding.sampling import reachable_points
 from navcore.pathfinding.search.protocols import UNLIMITED
 from navcore.plane import as_rows
+from navcore.profiles import built_in_profile
 from navcore.shapes import Box, Shape, Vector
 from navcore.space import Space
-from navcore.storage.archive import Archive
+from navcore.storage.archive import Archive, Bake
 from navcore.storage.manifest import Q_TABLE
 from navcore.terrain import georeference, sight
 from navcore.terrain.clearance import RADIUS_RANGE
 from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.places import Places
+from navcore.terrain.relief import checked_heights
 from navcore.terrain.surface import Surface, as_baked
+from navcore.terrain.window import whole
 from navcore.threads import thread_count
 
 
@@ -57,7 +65,11 @@ def load(path: str | os.PathLike[str], *, device: str = "auto") -> "Map":
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a map is opened by its path, not by a {type(path).__name__}")
-    return Map(Archive(path), Device(device))
+    return _opened(Archive(path), Device(device))
+
+
+def _opened(archive: Bake, device: Device) -> "Map":
+    return Map(archive, GraphCache(*migrated(archive), device), WeakSet())
 
 
 class Map:
@@ -71,11 +83,63 @@ class Map:
     share a map, and all see its edits.
     """
 
-    def __init__(self, archive: Archive, device: Device) -> None:
-        self._archive, graphs = archive, GraphCache(archive, device)
+    def __init__(self, archive: Bake, graphs: GraphCache, copies: "WeakSet[Map]") -> None:
+        self._archive = archive
         self._level, self._place = graphs.manifest.level, graphs.manifest.terrain.georeference
-        archive.edited_under(graphs.lock, graphs.building)
+        archive.edited_under(graphs, graphs.lock, graphs.building)
         self._open_graphs: GraphCache | None = graphs
+        self._open_copies = copies  # this one among them
+        copies.add(self)
+
+    @staticmethod
+    def from_heights(
+        heights: ArrayLike, cell_size: float, profiles: str | Iterable[str] = ("adult",)
+    ) -> "Map":
+        """Make a map of terrain in memory, with no file, as for a generated world.
+
+        It has no CRS, land cover, mesh or learned model, and has the default Q-table.
+
+        Args:
+            heights: Elevations in metres, as a north-up (rows, columns) array, which is copied.
+                NaN, or a masked cell, is a hole.
+            cell_size: The width of a cell in metres, from 0.001 to 1,000,000. The centre of the
+                south-west cell is at (0, 0).
+            profiles: The name or names of built-in profiles. The first is the default.
+
+        Returns:
+            The map, with no edits.
+        """
+        size = checks.number(cell_size, "cell_size", 1e-3, 1e6)
+        chosen = {one.name: one for one in map(built_in_profile, checks.names(profiles) or [])}
+        if not chosen:
+            raise InputError("profiles must name at least one profile")
+        limits.CELLS.check(getattr(heights, "size", 0))  # before they are copied
+        ground = checked_heights(heights, "heights")
+        limits.CELLS.check(ground.size)
+        return _opened(bake_in_memory(ground, size, [*chosen.values()], usual_table()), Device())
+
+    def copy(self) -> "Map":
+        """Make a map that shares this one's bake and has its edits so far, but no later ones.
+
+        Returns:
+            The copy. It stays open when this map is closed.
+        """
+        ours, shared = self._graphs, self._graphs.shared
+        theirs = GraphCache(shared.members, ours.manifest, shared.device)
+        theirs.shared.models = shared.models
+        copy = Map(self._archive, theirs, self._open_copies)
+        with ours.lock:
+            edits = edits_of(ours)
+            theirs.next_link, theirs.shut_doors = ours.next_link, ours.shut_doors
+        with theirs.lock.writing():
+            set_edits(theirs, edits)
+        return copy
+
+    def reset(self) -> None:
+        """Undo all edits. Worlds on the map go on, as after any other edit."""
+        with self._graphs.lock.writing():
+            set_edits(self._graphs, NO_EDITS)
+            self._graphs.shut_doors = set()
 
     def __enter__(self) -> "Map":
         return self
@@ -87,10 +151,12 @@ class Map:
         """Release the map's file and memory, as the end of a `with` block does.
 
         After that its queries and edits raise `MapError`, as do `step`, `spawn`, `set_goals` and
-        `place` in its worlds. Arrays that it has returned stay valid.
+        `place` in its worlds. Arrays that it has returned stay valid, and its copies stay open.
         """
         self._open_graphs = None
-        self._archive.close()
+        self._open_copies.discard(self)
+        if not self._open_copies:
+            self._archive.close()
 
     def __repr__(self) -> str:
         if self._open_graphs is None:
@@ -107,7 +173,8 @@ class Map:
     @property
     def shape(self) -> tuple[int, int]:
         """The terrain grid's numbers of rows and columns. A level raises `MapError`."""
-        return self.heights.shape[0], self.heights.shape[1]
+        self._require_terrain("grid", "nodes")
+        return self._graphs.manifest.terrain.shape
 
     @property
     def cell_size(self) -> float:
@@ -118,10 +185,11 @@ class Map:
     def heights(self) -> Floats32:
         """The terrain's elevations in metres, as a read-only, north-up (rows, columns) array.
 
-        A hole is NaN. A level raises `MapError`.
+        A hole is NaN. Later edits leave the array as it is. A level raises `MapError`.
         """
         self._require_terrain("grid", "nodes")
-        return self._ground.heights
+        with self._graphs.lock, self._graphs.building:
+            return self._graphs.shared.relief.snapshot()
 
     @property
     def nodes(self) -> Floats:
@@ -129,7 +197,8 @@ class Map:
 
         They are the centres of a level's squares of floor, or of the terrain's cells, row by row.
         """
-        heights = self._ground.heights.ravel().astype(float)
+        with self._graphs.lock:
+            heights = self._ground.heights.ravel().astype(float)
         return as_rows(self._space.centres(np.arange(len(heights))).points, heights)
 
     @property
@@ -503,8 +572,9 @@ class Map:
         Returns:
             Metres, or NaN where there is no ground. One point gives a number, and N give an array.
         """
-        spots = self._space.under(checks.points(points, "points"))
-        return checks.one_or_many(self._lifted(spots)[:, 2], points)
+        with self._graphs.lock:
+            spots = self._space.under(checks.points(points, "points"))
+            return checks.one_or_many(self._lifted(spots)[:, 2], points)
 
     def nearest_walkable(
         self,
@@ -569,7 +639,7 @@ class Map:
             clear, reached = self._space.cast_rays(
                 graph.surface, graph.cost_params, begun, end_rows
             )
-        rows = self._space.rows_of(reached)
+            rows = self._space.rows_of(reached)
         return checks.one_or_many(clear, starts, ends), checks.one_or_many(rows, starts, ends)
 
     def reachable(
@@ -664,8 +734,8 @@ class Map:
     ) -> Bools:
         """Test whether each observer can see its target over the terrain.
 
-        Observers and targets pair up row by row, and a single one serves every pair. Only the baked
-        heights hide anything.
+        Observers and targets pair up row by row, and a single one serves every pair. Only the
+        terrain's heights hide anything.
 
         Args:
             observers: Where the observers stand, in local metres: one point, or an (N, 2) or (N, 3)
@@ -697,10 +767,11 @@ class Map:
         sight_params = sight.checked_sight_params(
             len(here), eye_height, target_height, max_distance, curvature, refraction, self._place
         )
-        bare = as_baked(self._ground)
-        eyes = self._space.snap(bare, here, snap, "observer").points
-        aims = self._space.snap(bare, there, snap, "target").points
-        seen = sight.lines_of_sight(bare, eyes, aims, sight_params, thread_count(threads))
+        with self._graphs.lock:
+            bare = self._space.bare
+            eyes = self._space.snap(bare, here, snap, "observer").points
+            aims = self._space.snap(bare, there, snap, "target").points
+            seen = sight.lines_of_sight(bare, eyes, aims, sight_params, thread_count(threads))
         return checks.one_or_many(seen, observers, targets)
 
     def viewshed(
@@ -741,13 +812,45 @@ class Map:
             MapError: The map is a level.
         """
         self._require_terrain("sight", "raycast")
-        here, bare = checks.points(observers, "observers"), as_baked(self._ground)
+        here = checks.points(observers, "observers")
         limits.OBSERVERS.check(len(here))
         sight_params = sight.checked_sight_params(
             len(here), eye_height, target_height, max_distance, curvature, refraction, self._place
         )
-        eyes = self._space.snap(bare, here, snap, "observer").points
-        return sight.count_observers(bare, eyes, sight_params, thread_count(threads))
+        with self._graphs.lock:
+            bare = self._space.bare
+            eyes = self._space.snap(bare, here, snap, "observer").points
+            return sight.count_observers(bare, eyes, sight_params, thread_count(threads))
+
+    def set_heights(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
+        """Replace the heights of a rectangle of terrain, as by digging or building up.
+
+        Blocks, cost factors and land cover stay where they are. A link is out of use while either
+        end is over a hole.
+
+        Args:
+            patch: The new elevations in metres, as a north-up (rows, columns) array. NaN, or a
+                masked cell, digs a hole, and a number fills one.
+            row: The row of `Map.heights` on which the patch's first row lies, at least 0.
+            col: The column on which its first column lies, at least 0.
+
+        Raises:
+            InputError: The patch is not all on the map, or would leave it no ground.
+            MapError: The map is a level.
+        """
+        heights, shape = checked_heights(patch, "the patch"), self.shape
+        window = whole(heights.shape).moved(
+            checks.whole(row, "row", 0), checks.whole(col, "col", 0)
+        )
+        if window.bottom > shape[0] or window.right > shape[1]:
+            raise InputError(
+                "a patch of {} x {} cells at row {} and col {} is not all on the map, which has "
+                "{} rows and {} columns".format(*heights.shape, row, col, *shape)
+            )
+        with self._graphs.lock.writing():
+            if not self._graphs.shared.relief.ground_cells_with(window, heights):
+                raise InputError("the patch would leave the map no ground")
+            self._graphs.set_heights(window, heights)
 
     def block(self, area: Shape | Bools) -> None:
         """Make an area impassable, like carving a navmesh. Its heights stay as they are.
@@ -762,7 +865,7 @@ class Map:
         self._set_blocked(area, True)
 
     def unblock(self, area: Shape | Bools) -> None:
-        """Reopen an area's cells, whichever edits blocked them. Holes in the bake stay holes.
+        """Reopen an area's cells, whichever edits blocked them. Holes stay holes.
 
         Args:
             area: A `Box`, `Circle` or `Polygon`, which covers every cell that it overlaps; or a

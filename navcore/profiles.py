@@ -146,7 +146,7 @@ BUILT_IN = AGENTS | FUNCTIONS
 
 
 def built_in_profile(name: object) -> Profile:
-    table = BUILT_IN[checks.choice(name, BUILT_IN, "profile")] | {"name": name}
+    table: Table = BUILT_IN[checks.choice(name, BUILT_IN, "profile")] | {"name": name}
     if speed := FLAT_SPEEDS.get(table.get("speed_model", "").replace("-", "_")):
         table.setdefault("speed", speed)
     return msgspec.convert(table, Profile)

@@ -26,7 +26,7 @@ class TerrainSpace:
     """Spatial queries on terrain. Points are (N, 2) or (N, 3); a `surface` says what is open."""
 
     def __init__(self, ground: Surface) -> None:
-        self._bare = as_baked(ground)
+        self.bare = as_baked(ground)  # without blocks, cost factors or land cover
 
     def nearest(
         self,
@@ -50,7 +50,7 @@ class TerrainSpace:
         spots = self.nearest(surface, rows, reach)
         if len(rows) and spots.nodes.min() < 0:
             shut = np.flatnonzero(spots.nodes < 0)
-            spots.points[shut], nodes = self.nearest(self._bare, rows[shut], reach)
+            spots.points[shut], nodes = self.nearest(self.bare, rows[shut], reach)
             for lost in shut[nodes < 0][:1]:
                 north, east = (np.array(surface.heights.shape) - 1) * surface.cell_size
                 raise InputError(
@@ -71,18 +71,18 @@ class TerrainSpace:
         return self.snap(surface, starts, reach, "start"), self.snap(surface, goals, reach, "goal")
 
     def snap_distance(self, given: float | None) -> float:
-        return self._bare.cell_size if given is None else checks.distance(given, "snap")
+        return self.bare.cell_size if given is None else checks.distance(given, "snap")
 
     def under(self, rows: Floats) -> Places:
         points = as_points(rows)
-        return Places(points, nodes_at(self._bare, points))
+        return Places(points, nodes_at(self.bare, points))
 
     def centres(self, nodes: Ints) -> Places:
-        return Places(on_terrain.centres_of(self._bare, nodes), nodes)
+        return Places(on_terrain.centres_of(self.bare, nodes), nodes)
 
     def rows_of(self, spots: Places) -> Floats:
         """Places as (N, 3) rows, with the ground's z."""
-        return as_rows(spots.points, heights_at(self._bare, spots.points))
+        return as_rows(spots.points, heights_at(self.bare, spots.points))
 
     def cast_rays(
         self, surface: Surface, params: CostParameters, starts: Places, ends: Floats
@@ -92,21 +92,21 @@ class TerrainSpace:
 
     def clearances_for(self, radii: Floats) -> Ints:
         """The cells that each body needs on each side of its own. Any path keeps half a cell."""
-        return _whole_cells(radii / self._bare.cell_size - 0.5 - 1e-9)
+        return _whole_cells(radii / self.bare.cell_size - 0.5 - 1e-9)
 
     def outline_of(self, shape: object) -> Outline:
         return outline(shape)
 
     def patches_of(self, shape: object, heights: list[float]) -> list[Patch]:
         """For a body of each height, the cells on which it would touch a shape, or a mask."""
-        patch = patch_of(self._bare, shape)
+        patch = patch_of(self.bare, shape)
         if isinstance(shape, Box) and (box := outline(shape)).top < math.inf:
-            return touched_by(self._bare, patch, box, heights)
+            return touched_by(self.bare, patch, box, heights)
         return [patch] * len(heights)
 
     def holds(self, spots: Places) -> bool:
         """Whether kernels can trust these places, which came from a file."""
-        (rows, columns), at = self._bare.heights.shape, spots.points / self._bare.cell_size
+        (rows, columns), at = self.bare.heights.shape, spots.points / self.bare.cell_size
         return _are_within(at, rows, columns)
 
 
@@ -114,7 +114,7 @@ class LevelSpace:
     """Spatial queries on a level. A place keeps its node even if closed, to name its storey."""
 
     def __init__(self, ground: Surface, floors: Floors, radius: float) -> None:
-        self.floors, self._bare, self._radius = floors, as_baked(ground), radius
+        self.floors, self.bare, self._radius = floors, as_baked(ground), radius
 
     def nearest(
         self,
@@ -134,7 +134,7 @@ class LevelSpace:
         spots = self.nearest(surface, rows, reach)
         if len(rows) and spots.nodes.min() < 0:
             shut = np.flatnonzero(spots.nodes < 0)
-            spots.points[shut], spots.nodes[shut] = self.nearest(self._bare, rows[shut], reach)
+            spots.points[shut], spots.nodes[shut] = self.nearest(self.bare, rows[shut], reach)
             for lost in np.flatnonzero(spots.nodes < 0)[:1]:
                 raise InputError(
                     f"{_off_the_map(name, rows, lost)}: there is no floor within {reach:g} m. "

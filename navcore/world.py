@@ -153,6 +153,7 @@ class World:
         world = cls(map, threads=threads, **msgspec.structs.asdict(saved.header.settings))
         with graphs.lock.writing():
             saved.make_edits()
+            graphs.settle()
             world._dispatcher.restore(saved.header.graphs, saved.header.searches)
         saved.fill(world._crowd)
         return world
@@ -167,7 +168,9 @@ class World:
         """
         self._undo = None
         with self._graphs.lock:
+            self._read_blocks()
             self._dispatcher.settle()
+            self._graphs.settle()
             write_world(path, self._graphs, self._crowd, self._dispatcher, self._settings)
 
     def save_q_table(self, path: File) -> None:

@@ -88,6 +88,11 @@ class ObstacleBvh:
         self._sample_ground(rows)
         _build_tree(self.obstacles, self.obstacles.first_mobile, _in_order(solids, rows))
 
+    def resample_ground(self) -> None:
+        """Take note that the terrain's heights have changed."""
+        if self._is_indexed:
+            self._sample_ground(np.arange(len(self._solids)))
+
     def advance(self, seconds: float) -> None:
         if len(self._mobile):
             _advance(self.obstacles, self._mobile, seconds)

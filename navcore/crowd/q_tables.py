@@ -1,5 +1,6 @@
 """Q-tables as files."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ def save_table(path: object, table: Floats) -> None:
 
 def load_table(path: object) -> Floats:
     return table_in(Bundle(path, _LATEST, Header, "Q-table"))
+
+
+def usual_table() -> Floats:
+    """The table that a bake trains with its default settings."""
+    return load_table(Path(__file__).with_name("q_table.npz"))
 
 
 def table_in(bundle: Bundle[Any]) -> Floats:

@@ -10,7 +10,7 @@ from navcore.mobility import Objective, Profile
 from navcore.plane import as_points, as_rows
 from navcore.shapes import Outline, Shape, Vector, outline
 from navcore.space import LevelSpace, Space, TerrainSpace
-from navcore.storage.archive import Archive
+from navcore.storage.archive import Bake
 from navcore.storage.manifest import Manifest
 from navcore.terrain.areas import patch_of_mask
 from navcore.terrain.cover import FACTOR_RANGE
@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for
     from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 
 
-def archive_of(map: Map) -> Archive:
+def archive_of(map: Map) -> Bake:
     return map._archive
 
 

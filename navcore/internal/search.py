@@ -9,8 +9,9 @@ from navcore.pathfinding.estimates import heuristic_maps
 from navcore.pathfinding.graphs.fixtures import KINDS, Fixtures
 from navcore.pathfinding.graphs.level_graph import LevelGraph
 from navcore.pathfinding.graphs.opening import new_profile_graph, read_map_state
-from navcore.pathfinding.graphs.profile_graph import MapState, ProfileGraph
+from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
+from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.hierarchy.portal_graph import PortalGraph, cell_of
 from navcore.pathfinding.inference.batches import Inference

@@ -28,7 +28,7 @@ def straight_line(graph: ProfileGraph) -> StraightLine:
     surface, jumps, space = graph.surface, graph.forward.jumps, graph.shared.space
     cells = space.floors.cells if isinstance(space, LevelSpace) else _NO_CELLS
     is_length = graph.profile.minimise == "distance" and not (surface.factors.size or len(cells))
-    per_metre, per_rise = (1.0, 1.0) if is_length else (graph.info.graph.least_rate, 0.0)
+    per_metre, per_rise = (1.0, 1.0) if is_length else (graph.least_arc / surface.cell_size, 0.0)
     runs = np.abs(space.centres(jumps.heads).points - space.centres(jumps.tails).points)
     heights = surface.heights.ravel()
     rises = heights[jumps.heads].astype(float) - heights[jumps.tails]
@@ -47,7 +47,7 @@ def learned_from(
         info.dense,
         backward and not info.symmetric,
         graph.potentials,
-        graph.info.graph.quantum,
+        graph.quantum,
         info.blend_weight,
         np.zeros(2, np.int64),
         np.zeros((1, graph.info.graph.potentials), np.uint16),

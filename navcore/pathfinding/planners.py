@@ -10,24 +10,18 @@ from navcore.arrays import Ints
 from navcore.errors import InputError
 from navcore.graph import NO_NODE, Graph, new_arcs
 from navcore.pathfinding.estimates import landmarks, learned_from, straight_line
+from navcore.pathfinding.graphs.fast import audit_of, portal_heuristic
 from navcore.pathfinding.graphs.level_graph import LevelGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
-from navcore.pathfinding.hierarchy.audit import Audit, AuditLimits
 from navcore.pathfinding.hierarchy.hubs import SPACING, HubGraph, HubHeuristic
 from navcore.pathfinding.hierarchy.portal_graph import node_count, portal_graph_of
-from navcore.pathfinding.hierarchy.portal_landmarks import (
-    PORTAL_POTENTIALS,
-    PortalHeuristic,
-)
-from navcore.pathfinding.hierarchy.sweeps import MOST_ARCS, TILE
 from navcore.pathfinding.inference.batches import Inference, InferenceCache
 from navcore.pathfinding.inference.model import Model
 from navcore.pathfinding.search.astar import BestFirst, new_search
 from navcore.pathfinding.search.bucket_queue import bucket_queue_for
 from navcore.pathfinding.search.heuristics import BalancedHeuristic
-from navcore.pathfinding.search.landmarks import LandmarkHeuristic, new_targets
 from navcore.pathfinding.search.learned import FallbackHeuristic
 from navcore.pathfinding.search.protocols import Frontier, Heuristic
 from navcore.pathfinding.search.solvers import (
@@ -67,16 +61,8 @@ _FAST_WEIGHT = 1.005
 # A way by the hubs is about this much longer than the landmarks say, and smoothing makes that good.
 _HUBS_WEIGHT = 1.1
 _SHORTCUT_WEIGHT = 1.03  # The landmarks, which stand in for a model there, can bear no more.
-# One poor crossing can be a large share of a short route. So `fast` leaves the shortest to `exact`,
-# and always proves the next. Both are counted in steps of the median cost.
-_EXACT_STEPS, _PROVEN_STEPS = 64, 240
-# It proves every route on a map of so few cells, or with enough landmarks and few enough shortcuts.
-_PROVABLE_CELLS, _PROVABLE_LANDMARKS, _PROVABLE_SHORTCUTS = 300_000, 64, 64
-# A route swerves from the portals to each link, which no border's loss allows for. Those swerves
-# add up along a row of links, but little where links are everywhere and a route has its pick.
-# For each of the two cases: the most steps that heeded links may save a route that goes unproved,
-# and the least scale to which the others may lower its estimates.
-_WITH_FEW_LINKS, _WITH_LINKS_EVERYWHERE = (4, 1.0), (TILE, 0.9)
+# One poor crossing can be a large share of a short route, so `fast` leaves the shortest to `exact`.
+_EXACT_STEPS = 64  # of the median cost
 
 
 class PlannerChoice(NamedTuple):
@@ -255,13 +241,9 @@ class _SolverFactory:
         nodes = node_count(portals.nodes)
         search = self._scratch.get("abstract search", nodes, lambda: new_search(nodes))
         search = search._replace(weight=_FAST_WEIGHT, reopen=False)
-        bounds = graph.rough_bounds
-        bounds = bounds._replace(quantum=bounds.shortcuts.scale * bounds.quantum)
-        rough = LandmarkHeuristic(bounds, new_targets(graph.info.graph.potentials))
-        goal = np.zeros((1, PORTAL_POTENTIALS), np.uint16)
-        heuristic = PortalHeuristic(portals.nodes, rough, graph.portal_landmarks, goal)
+        heuristic = portal_heuristic(graph, portals.nodes)
         solver = self._one_way(portals, heuristic, search, nodes)
-        audit = _audit_of(graph, heuristic, most_ratio < math.inf or _must_prove_all(graph))
+        audit = audit_of(graph, heuristic, proves_all=most_ratio < math.inf)
         return self._bounded(solver, audit, most_ratio, _EXACT_STEPS)
 
     def _two_way(
@@ -275,28 +257,3 @@ class _SolverFactory:
             room_for_arcs(graph.forward),
             new_solver_state(),
         )
-
-
-def _must_prove_all(graph: TerrainGraph) -> bool:
-    """Whether every route of `fast` is proved: proofs are quick here, or the audit is unsound.
-
-    The borders' losses know nothing of knight's moves, or of steps that can be taken one way only.
-    """
-    grid, shortcuts = graph.info.graph, len(graph.bounds.shortcuts.costs)
-    has_tight_bounds = grid.potentials >= _PROVABLE_LANDMARKS and shortcuts <= _PROVABLE_SHORTCUTS
-    is_measured = grid.neighbours == 8 and graph.cost_params.is_reversible
-    return graph.cells <= _PROVABLE_CELLS or has_tight_bounds or not is_measured
-
-
-def _audit_of(graph: TerrainGraph, heuristic: PortalHeuristic, proves_all: bool) -> Audit:
-    losses = np.maximum(graph.tiles.losses, graph.portal_landmarks.losses).ravel()
-    lossy = np.flatnonzero(losses > 0)
-    step = graph.info.graph.typical_arc
-    are_everywhere = len(graph.forward.jumps.tails) > len(graph.tiles.arcs)
-    most_saving, least_scale = _WITH_LINKS_EVERYWHERE if are_everywhere else _WITH_FEW_LINKS
-    proves_all |= graph.rough_bounds.shortcuts.scale < least_scale
-    least = math.inf if proves_all else _PROVEN_STEPS * step
-    # The tiles overlook a way that is dearer than this, which such a route might do better to take.
-    most = MOST_ARCS * graph.least_arc * graph.discounts.least_factor
-    limits = AuditLimits(least, most, most_saving * step)
-    return Audit(heuristic.nodes, graph.bounds, heuristic.landmarks, lossy, losses[lossy], limits)

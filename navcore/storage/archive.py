@@ -6,6 +6,7 @@ import math
 import os
 import struct
 import zipfile
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeVar
@@ -22,6 +23,7 @@ from navcore.storage.map_file import ALIGNMENT, MapFile, aligned_bytes
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Content = NDArray[Any] | bytes | memoryview
+Lock = contextlib.AbstractContextManager[Any]
 
 # A smaller map is read and checked whole as it opens; a larger one member by member, on first use.
 CHECKED_AT_ONCE = 256 << 20
@@ -44,7 +46,40 @@ class Members(Protocol):
     ) -> NDArray[Scalar]: ...
 
 
-class Archive:
+class Bake(ABC):
+    """The read-only parts of a map, which all its copies share."""
+
+    path: Path  # by which messages name it
+    manifest: manifest.Manifest
+
+    @abstractmethod
+    def __contains__(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def read(self, name: str) -> memoryview: ...
+
+    @abstractmethod
+    def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]: ...
+
+    @abstractmethod
+    def editable(
+        self, name: str, dtype: type[Scalar], shape: tuple[int, ...]
+    ) -> NDArray[Scalar]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def require_intact(self) -> None:  # noqa: B027
+        """Raise `MapError` if the parts may have changed. Only those of a file can."""
+
+    def edited_under(self, editor: object, *locks: Lock) -> None:  # noqa: B027
+        """Name the locks that, taken in this order, keep an editor from writing to its arrays."""
+
+    def closed(self) -> MapError:
+        return MapError(f"the map {self.path} has been closed; load it again")
+
+
+class Archive(Bake):
     """A map file, open for reading. What it hands out stays as it is, whatever the file does."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -81,13 +116,9 @@ class Archive:
         if self._file.lease is not None and self._file.lease.has_failed:
             raise self._overwritten()
 
-    def edited_under(self, *locks: contextlib.AbstractContextManager[Any]) -> None:
-        """Name the locks that, taken in this order, keep editable arrays from being written to."""
+    def edited_under(self, editor: object, *locks: Lock) -> None:
         if self._file.lease is not None:
-            self._file.lease.edit_locks += locks
-
-    def closed(self) -> MapError:
-        return MapError(f"the map {self.path} has been closed; load it again")
+            self._file.lease.add_editor(editor, locks)
 
     def damaged(self, fault: str) -> MapError:
         if self._is_closed:

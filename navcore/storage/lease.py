@@ -9,6 +9,7 @@ See "Leases" in fcntl(2).
 import contextlib
 import ctypes
 import fcntl
+import itertools
 import mmap
 import os
 import signal
@@ -31,6 +32,8 @@ _libc.mmap.restype = ctypes.c_void_p
 _libc.mmap.argtypes = ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long
 _libc.munmap.argtypes = ctypes.c_void_p, ctypes.c_size_t
 
+Locks = tuple[AbstractContextManager[Any], ...]
+
 _leases = weakref.WeakSet["Lease"]()
 
 
@@ -46,7 +49,7 @@ class Lease:
         self._close.atexit = False
         self._mappings = weakref.WeakValueDictionary[int, Any]()  # by address
         # Whoever writes to a mapping holds one of these, since a write during its copy is lost.
-        self.edit_locks: list[AbstractContextManager[Any]] = []
+        self._edit_locks = weakref.WeakKeyDictionary[object, Locks]()  # by editor
         self.has_failed = False  # whether the mappings may no longer be what they were
         try:
             # A writer's arrival is signalled. SIGIO would end the process, and SIGURG is ignored.
@@ -57,6 +60,10 @@ class Lease:
             raise
         self.start_watching()
         _leases.add(self)
+
+    def add_editor(self, editor: object, locks: Locks) -> None:
+        with self._ending:
+            self._edit_locks[editor] = locks
 
     def map(self, offset: int, size: int) -> memoryview | None:
         """A copy-on-write view of a range of the file, or None once the lease has ended."""
@@ -74,8 +81,8 @@ class Lease:
 
     def end(self) -> None:
         """Copy the mappings that are still in use, and let go of the file."""
-        with contextlib.ExitStack() as held:
-            for lock in (*self.edit_locks, self._lock):
+        with self._ending, contextlib.ExitStack() as held:
+            for lock in (*itertools.chain(*self._edit_locks.values()), self._lock):
                 held.enter_context(lock)
             if not self._close.alive:
                 return
@@ -86,7 +93,7 @@ class Lease:
             self._close()
 
     def start_watching(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._ending = threading.Lock(), threading.Lock()
         threading.Thread(
             target=_watch, args=[weakref.ref(self)], name="navcore-lease", daemon=True
         ).start()

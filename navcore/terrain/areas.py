@@ -50,6 +50,16 @@ def patch_of_cells(cells: Ints, columns: int) -> Patch:
     return Patch(window, marks)
 
 
+def grown(patch: Patch, shape: tuple[int, ...]) -> Patch:
+    """A patch with the eight neighbours of each of its cells, on a map of this shape."""
+    padded = np.pad(patch.cells, 2)
+    rows = padded[:-2] | padded[1:-1] | padded[2:]
+    cells, window = rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:], patch.window.widened(1, shape)
+    return Patch(
+        window, cells[window.moved(1 - patch.window.top, 1 - patch.window.left).slices].copy()
+    )
+
+
 def patch_of(surface: Surface, shape: object) -> Patch:
     if isinstance(shape, np.ndarray):
         return patch_of_mask(shape, surface.heights.shape)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import navcore
-from navcore.pathfinding import planners
 from navcore.pathfinding.building import terrain_graph as building
+from navcore.pathfinding.graphs import fast
 from navcore.pathfinding.hierarchy.tiles import build_tiles
 from navcore_bake.layers.settings import LayerSource
 from tests import levels
@@ -50,7 +50,7 @@ def plain_path(bake_large):
 
 @pytest.fixture
 def unproved(monkeypatch):
-    monkeypatch.setattr(planners, "_PROVABLE_CELLS", 0)
+    monkeypatch.setattr(fast, "_PROVABLE_CELLS", 0)
 
 
 @pytest.mark.parametrize("name", ODD)

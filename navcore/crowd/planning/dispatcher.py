@@ -10,6 +10,7 @@ from navcore.crowd.planning import edits
 from navcore.crowd.planning.detours import Detours
 from navcore.crowd.planning.goal_fields import GoalFields
 from navcore.crowd.planning.job import Job
+from navcore.crowd.planning.new_ground import follow_heights
 from navcore.crowd.planning.work import WORK_PER_JOB, cells_apart, route_work, search_work
 from navcore.crowd.routes import Legs
 from navcore.graph import NO_NODE
@@ -280,10 +281,14 @@ class Dispatcher:
         if not changes:
             return
         agents = self._crowd.agents
+        follow_heights(self._crowd, changes)
+        # A new wall may call for a graph in which walls are sealed.
+        in_use = [(graph.profile.name, graph.clearance) for graph in self.profile_graphs]
+        self.profile_graphs = [self._graph_for(*graph) for graph in in_use]
         self._fields.clear()
         self.detours.abandon()
         for job in self._jobs:
-            if job.planner in (None, "fast"):
+            if job.planner in (None, "fast") or job.graph not in self.profile_graphs:
                 agents["restarts"][self._abandon(job)] += job.planner == "fast"
             else:
                 job.missed.extend(changes)

@@ -8,7 +8,7 @@ from navcore.crowd.agents import NO_ROUTE, NONE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import RouteArrays, first_corners
 from navcore.jit import kernel
-from navcore.pathfinding.graphs.changes import AreaChange, Change, LinkChange
+from navcore.pathfinding.graphs.changes import AreaChange, Change, HeightChange, LinkChange
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.search.landmarks import CellSets, lower_bounds
@@ -22,6 +22,8 @@ from navcore.terrain.surface import Surface
 # An agent on ground that was blocked under it walks out, if that takes at most this many cells.
 ESCAPE_CELLS = 64
 _RALLY_RADII = 100  # radii; a member of a group who is further off than this sets out on its own
+
+RouteChange = AreaChange | LinkChange
 
 
 def ends_of(graph: ProfileGraph, agents: Records, rows: Ints) -> tuple[Ints, Ints]:
@@ -59,7 +61,7 @@ def replan(crowd: Crowd, graph: ProfileGraph, rows: Ints, changes: list[Change])
     """Have the agents in `rows` ask for new routes, if the changes affect them."""
     agents, gains = crowd.agents, []
     for change in changes:
-        if graph.profile.name not in change.profiles:
+        if isinstance(change, HeightChange) or graph.profile.name not in change.profiles:
             continue
         if change.cheaper if isinstance(change, AreaChange) else change.added:
             gains.append(change)
@@ -74,7 +76,7 @@ def replan(crowd: Crowd, graph: ProfileGraph, rows: Ints, changes: list[Change])
 
 
 def _routed_through(
-    change: Change, graph: ProfileGraph, agents: Records, routes: RouteArrays, rows: Ints
+    change: RouteChange, graph: ProfileGraph, agents: Records, routes: RouteArrays, rows: Ints
 ) -> Ints:
     """The rows of the agents whose way ahead takes the link, or passes the cells, that changed."""
     rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
@@ -118,7 +120,9 @@ def _find_passing(
             here = routes.corners[k]
 
 
-def _might_gain(changes: list[Change], graph: ProfileGraph, agents: Records, rows: Ints) -> Ints:
+def _might_gain(
+    changes: list[RouteChange], graph: ProfileGraph, agents: Records, rows: Ints
+) -> Ints:
     """The rows of the agents who might now have a cheaper route, by the landmarks' bounds."""
     rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
     starts, goals = ends_of(graph, agents, rows)
@@ -137,7 +141,7 @@ def _might_gain(changes: list[Change], graph: ProfileGraph, agents: Records, row
     return rows.compress(through < left)
 
 
-def _new_ways(change: Change, graph: ProfileGraph) -> list[tuple[CellSets, int, int, float]]:
+def _new_ways(change: RouteChange, graph: ProfileGraph) -> list[tuple[CellSets, int, int, float]]:
     """The ways that a change opens, as (cell sets, entry set, exit set, least cost between)."""
     if isinstance(change, AreaChange):
         margin = graph.longest_step + (graph.clearance if change.reshaped else 0)

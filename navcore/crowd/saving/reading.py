@@ -19,7 +19,7 @@ from navcore.crowd.saving.version_1 import migrate
 from navcore.errors import InputError
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.links import Link
-from navcore.pathfinding.graphs.saved_edits import ALL, Edits, edits_of, make_again
+from navcore.pathfinding.graphs.saved_edits import ALL, Edits, edits_of, set_edits
 from navcore.records import Records, default_record, repeated
 from navcore.schema.agents import AGENT_PARAMETERS
 from navcore.storage.bundles import Bundle
@@ -57,7 +57,7 @@ class SavedWorld:
         """Make the saved edits on a map that has none, or check that the map has just those."""
         graphs, present = self._graphs, edits_of(self._graphs)
         if present.is_empty:
-            make_again(graphs, self._edits)
+            set_edits(graphs, self._edits)
         elif not present.equals(self._edits):
             raise InputError(
                 "the map has other edits than when the world was saved; load it afresh"

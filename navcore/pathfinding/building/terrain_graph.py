@@ -53,6 +53,18 @@ def bake_graph(
     return info, {graph_member(profile.name, part): array for part, array in parts.items()}
 
 
+def survey_landmarks(
+    surface: Surface, profile: Profile, costs: Costs, info: GraphInfo, least_arc: float
+) -> tuple[Halves, float]:
+    """New potentials for edited ground, and the cost of one step in them."""
+    regions = np.empty(surface.heights.shape, np.int32)
+    if not label_regions(surface, costs, regions):
+        return np.zeros((regions.size, info.potentials), np.uint16), info.quantum
+    is_reversible = profile.cost_params.is_reversible
+    sites = regions.ravel() if is_reversible else _largest_components(surface, costs, regions)
+    return _cell_potentials(costs, sites, info.potentials, least_arc, info.typical_arc)
+
+
 def _arc_costs(surface: Surface, profile: Profile, neighbours: int) -> Costs:
     rows, columns = surface.heights.shape
     costs = np.empty((rows, columns, neighbours), np.float32 if is_large(surface) else np.float64)

@@ -1,25 +1,31 @@
 """A loaded map's graphs, each made on first use, and the edits that they all follow."""
 
 import collections
-import functools
-import threading
 import weakref
 from collections.abc import Iterable
 
 import numpy as np
 
 from navcore import checks, limits
-from navcore.arrays import Ints32
+from navcore.arrays import Floats32, Ints32
 from navcore.errors import InputError
-from navcore.pathfinding.graphs.changes import AreaChange, Change, ChangeQueue, LinkChange
+from navcore.pathfinding.graphs.changes import (
+    AreaChange,
+    Change,
+    ChangeQueue,
+    HeightChange,
+    LinkChange,
+)
 from navcore.pathfinding.graphs.links import Link
-from navcore.pathfinding.graphs.migration import migrated
 from navcore.pathfinding.graphs.opening import new_profile_graph, read_map_state
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.shortcuts import Discounts
 from navcore.pathfinding.inference.device import Device
-from navcore.storage.archive import Archive
-from navcore.terrain.areas import Patch, patch_of_cells
+from navcore.storage.archive import Members
+from navcore.storage.manifest import Manifest
+from navcore.terrain.areas import Patch, grown, patch_of_cells
+from navcore.terrain.surface import as_baked
+from navcore.terrain.window import Window
 from navcore.threads import SharedLock
 
 
@@ -29,8 +35,7 @@ class GraphCache:
     Callers hold `lock`: to read while they plan, and to write while they edit.
     """
 
-    def __init__(self, archive: Archive, device: Device) -> None:
-        members, manifest = migrated(archive)
+    def __init__(self, members: Members, manifest: Manifest, device: Device) -> None:
         self.manifest = manifest
         self._infos = {info.profile.name: info for info in manifest.profiles}
         self.profiles, self.lock = tuple(self._infos), SharedLock()
@@ -41,9 +46,9 @@ class GraphCache:
             (name, 0): new_profile_graph(self.shared, self._infos[name]) for name in self._infos
         }
         self._walked: dict[ProfileGraph, ProfileGraph] = {}
-        self.building = threading.Lock()
+        self.building = self.shared.building
         self.next_link = self.baked_links = manifest.level.links if manifest.level else 0
-        self._shut_doors: set[str] = set()
+        self.shut_doors: set[str] = set()
         self._change_queues = weakref.WeakSet[ChangeQueue]()
 
     def get(self, profile: str | None, clearance: int = 0) -> ProfileGraph:
@@ -119,9 +124,9 @@ class GraphCache:
     def set_door(self, name: str, shut: bool) -> None:
         assert self.shared.fixtures is not None
         doors = self.shared.fixtures.doors
-        self._shut_doors = self._shut_doors - {name} | ({name} if shut else set())
+        self.shut_doors = self.shut_doors - {name} | ({name} if shut else set())
         nodes = doors[name]
-        for other in () if shut else self._shut_doors:  # Doors may share floor.
+        for other in () if shut else self.shut_doors:  # Doors may share floor.
             nodes = np.setdiff1d(nodes, doors[other])
         if len(nodes):
             patch = patch_of_cells(nodes, self.shared.ground.heights.size)
@@ -141,13 +146,35 @@ class GraphCache:
             extra[patch.window.slices][patch.cells] = factor - 1
             for graph in self._editable([name]):
                 graph.repair(patch.window, reshaped=False)
-            spot_for = functools.partial(base.cell_set_round, margin=base.longest_step)
-            discounts = self.shared.discounts.setdefault(name, Discounts())
-            discounts.update(extra, patch.window, spot_for)
+            self.shared.discounts.setdefault(name, Discounts()).update(extra, patch.window)
             for cheaper, cells in ((False, shift > 0), (True, shift < 0)):
                 if cells.any():
                     changes.append(AreaChange((name,), patch._replace(cells=cells), cheaper, False))
         self._announce(*changes)
+
+    def set_heights(self, window: Window, heights: Floats32) -> None:
+        shared, patch = self.shared, self.shared.relief.changed_by(window, heights)
+        if patch is None:
+            return
+        profile_graphs = self._editable(self.profiles)
+        shared.relief.write(window, heights)
+        shared.ground = shared.ground._replace(has_holes=shared.relief.has_holes)
+        shared.space.bare = as_baked(shared.ground)
+        for potentials in shared.potentials.values():
+            potentials.note_heights(patch.window)
+        for graph in profile_graphs:
+            graph.repair(patch.window, reshaped=True)
+            around = patch.window.widened(graph.longest_step, graph.shape)
+            if self._walked.get(graph) is graph and graph.barriers_in(around).any():
+                del self._walked[graph]
+        patch = grown(patch, shared.ground.heights.shape)  # The slopes round it have changed too.
+        areas = (AreaChange(self.profiles, patch, cheaper, True) for cheaper in (False, True))
+        self._announce(HeightChange(patch.window), *areas)
+
+    def settle(self) -> None:
+        """Make searches from now on depend on the present edits alone, and not on their order."""
+        for graph in self._all_graphs():
+            graph.guidance.settle()
 
     def add_link(self, link: Link, number: int | None = None) -> int:
         limits.LINKS.check(len(self.shared.links) + 1)

@@ -17,7 +17,7 @@ class AreaChange(NamedTuple):
     profiles: tuple[str, ...]
     patch: Patch  # only the cells that did change
     cheaper: bool  # or opened; otherwise dearer, or blocked
-    reshaped: bool  # blocked or opened
+    reshaped: bool  # blocked or opened, or given another height
 
 
 class LinkChange(NamedTuple):
@@ -28,7 +28,13 @@ class LinkChange(NamedTuple):
     added: bool
 
 
-Change = AreaChange | LinkChange
+class HeightChange(NamedTuple):
+    """Ground that rose or sank under bodies. `AreaChange`s say which routes that affects."""
+
+    window: Window
+
+
+Change = AreaChange | LinkChange | HeightChange
 
 
 class ChangeQueue:
@@ -49,21 +55,29 @@ def _merged(changes: list[Change]) -> list[Change]:
     """One patch for each kind of change, and no link that came and went unseen."""
     patches: dict[tuple[tuple[str, ...], bool, bool], list[Patch]] = {}
     links: dict[LinkChange, None] = {}
+    windows = []
     for change in changes:
         if isinstance(change, AreaChange):
             kind = change.profiles, change.cheaper, change.reshaped
             patches.setdefault(kind, []).append(change.patch)
+        elif isinstance(change, HeightChange):
+            windows.append(change.window)
         elif not change.added and (added := change._replace(added=True)) in links:
             del links[added]
         else:
             links[change] = None
     areas = (AreaChange(who, _union(some), a, b) for (who, a, b), some in patches.items())
-    return [*areas, *links]
+    heights = [HeightChange(_hull(windows))] if windows else []
+    return [*areas, *links, *heights]
+
+
+def _hull(windows: Iterable[Window]) -> Window:
+    tops, bottoms, lefts, rights = zip(*windows, strict=True)
+    return Window(min(tops), max(bottoms), min(lefts), max(rights))
 
 
 def _union(patches: list[Patch]) -> Patch:
-    tops, bottoms, lefts, rights = zip(*(patch.window for patch in patches), strict=True)
-    whole = Window(min(tops), max(bottoms), min(lefts), max(rights))
+    whole = _hull(patch.window for patch in patches)
     cells = np.zeros(whole.shape, np.bool_)
     for (top, bottom, left, right), part in patches:
         cells[top - whole.top : bottom - whole.top, left - whole.left : right - whole.left] |= part

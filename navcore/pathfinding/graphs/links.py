@@ -22,7 +22,7 @@ def directions_of(links: dict[int, Link], profile: str) -> LinkEnds:
     """A row for each direction in which the profile may take each link."""
     rows = [
         (number, *(link.start, link.end)[::way], link.cost, *link.nodes[::way])
-        for number, link in links.items()
+        for number, link in sorted(links.items())
         if profile in link.profiles
         for way in (1, -1)[: 1 + link.two_way]
     ]

@@ -9,12 +9,12 @@ from navcore.pathfinding.building.terrain_graph import bake_graph
 from navcore.pathfinding.graphs.opening import read_map_state
 from navcore.pathfinding.hierarchy.tiles import tile_shapes
 from navcore.pathfinding.inference.device import Device
-from navcore.storage.archive import Archive, Content, Members, Scalar
+from navcore.storage.archive import Bake, Content, Members, Scalar
 from navcore.storage.manifest import VERSION, Manifest, ProfileInfo, TerrainInfo, graph_member
 from navcore.terrain.costs import ArcRule, baked_rule
 
 
-def migrated(archive: Archive) -> tuple[Members, Manifest]:
+def migrated(archive: Bake) -> tuple[Members, Manifest]:
     """The parts of a map, and its manifest. A level of version 1 needs no change."""
     manifest = archive.manifest
     if manifest.version == VERSION or manifest.level is not None:
@@ -32,7 +32,7 @@ def _with_offset(manifest: Manifest) -> TerrainInfo:
     return replace(terrain, georeference=replace(terrain.georeference, z_offset=offset))
 
 
-def _with_new_graphs(archive: Archive) -> tuple[Members, list[ProfileInfo]]:
+def _with_new_graphs(archive: Bake) -> tuple[Members, list[ProfileInfo]]:
     """Build the graphs again. In version 1 every arc was a chord, and no ground was too steep."""
     manifest, terrain = archive.manifest, archive.manifest.terrain
     names = tuple(info.profile.name for info in manifest.profiles)
@@ -56,7 +56,7 @@ def _with_new_graphs(archive: Archive) -> tuple[Members, list[ProfileInfo]]:
 class _Overlaid:
     """`Members` of which some are in memory, in place of the file's."""
 
-    def __init__(self, archive: Archive, arrays: dict[str, Content]) -> None:
+    def __init__(self, archive: Bake, arrays: dict[str, Content]) -> None:
         self._archive, self._arrays = archive, arrays
 
     def read(self, name: str) -> memoryview:

@@ -1,17 +1,21 @@
 """Opens the parts of a map of either kind, from a file or from a bake under way."""
 
+import functools
+
 import numpy as np
 
 from navcore.level.floors import read_floors
 from navcore.pathfinding.graphs.fixtures import read_fixtures
 from navcore.pathfinding.graphs.level_graph import LevelGraph
-from navcore.pathfinding.graphs.profile_graph import MapState, ProfileGraph
+from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.inference.device import Device
 from navcore.space import LevelSpace, TerrainSpace
 from navcore.storage.archive import Members
 from navcore.storage.manifest import HEIGHTS, CoverInfo, LevelInfo, ProfileInfo, TerrainInfo
 from navcore.terrain.cover import read_cover
+from navcore.terrain.relief import Relief
 from navcore.terrain.surface import Surface
 
 
@@ -23,14 +27,16 @@ def read_map_state(
     profiles: tuple[str, ...],
     device: Device,
 ) -> MapState:
-    heights = members.array(HEIGHTS, np.float32, terrain.shape)
-    ground = Surface(heights, terrain.cell_size, terrain.ground_cells < heights.size)
+    new_copy = functools.partial(members.editable, HEIGHTS, np.float32, terrain.shape)
+    baked = members.array(HEIGHTS, np.float32, terrain.shape)
+    relief = Relief(baked, new_copy, terrain.ground_cells)
+    ground = Surface(relief.heights, terrain.cell_size, relief.has_holes)
     factors = read_cover(members, cover, profiles, terrain.shape)
     if level is None:
-        return MapState(members, ground, TerrainSpace(ground), factors, None, device)
+        return MapState(members, ground, relief, TerrainSpace(ground), factors, None, device)
     space = LevelSpace(ground, read_floors(members, level, ground), level.body.radius)
-    fixtures = read_fixtures(members, level, heights.size)
-    return MapState(members, ground, space, factors, fixtures, device)
+    fixtures = read_fixtures(members, level, baked.size)
+    return MapState(members, ground, relief, space, factors, fixtures, device)
 
 
 def new_profile_graph(shared: MapState, info: ProfileInfo, clearance: int = 0) -> ProfileGraph:

@@ -1,7 +1,6 @@
 """The map as one profile and one width of body see it: graph, search indexes and models."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,64 +11,30 @@ from navcore import checks
 from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32
 from navcore.errors import MapError
 from navcore.graph import NO_NODE
-from navcore.pathfinding.graphs.fixtures import Fixtures
-from navcore.pathfinding.graphs.links import Link, directions_of
+from navcore.pathfinding.graphs.guidance import Guidance
+from navcore.pathfinding.graphs.links import directions_of
 from navcore.pathfinding.graphs.reach import Reachability
-from navcore.pathfinding.graphs.scratch import ScratchPool
-from navcore.pathfinding.graphs.shortcuts import Discounts, no_shortcuts, shortcuts_of
-from navcore.pathfinding.inference.batches import InferenceCache
-from navcore.pathfinding.inference.device import Device
+from navcore.pathfinding.graphs.shortcuts import Discounts, Ways
+from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.inference.model import Model, coordinates
 from navcore.pathfinding.inference.portable import OPEN_RATE, PortableModel, is_portable
 from navcore.pathfinding.search.bucket_queue import bucket_queue_for, fill_field
 from navcore.pathfinding.search.landmarks import CellSets, LandmarkBounds
 from navcore.pathfinding.smoothing.lines import PathSmoother
-from navcore.space import LevelSpace, Space
-from navcore.storage.archive import Members
+from navcore.space import LevelSpace
 from navcore.storage.manifest import GraphPart, ProfileInfo, graph_member, model_member
 from navcore.terrain.areas import Patch
-from navcore.terrain.cover import Cover
 from navcore.terrain.grid import Costs, GridGraph, reversed_grid
 from navcore.terrain.jumps import NO_JUMPS, Jumps, LinkEnds, jumps_of
 from navcore.terrain.places import Places
 from navcore.terrain.surface import Surface
 from navcore.terrain.window import Window
 
-_SLIGHT_SAVING = 8  # steps of the median cost
-
 Value = TypeVar("Value")
 
 
 class CachedUntilEdit(cached_property[Value]):
     """A cached property of a graph, which `ProfileGraph.refresh` forgets."""
-
-
-@dataclass
-class MapState:
-    """What all the graphs of one loaded map share: its baked parts, and the edits made to it."""
-
-    members: Members
-    ground: Surface  # closed where it is blocked to all profiles
-    space: Space
-    cover: Cover
-    fixtures: Fixtures | None
-    device: Device = field(default_factory=Device)
-    revision: int = 0
-    # (profiles, rows, columns), once a block has spared some profiles; until then it has no planes.
-    closed: Ints32 = field(default_factory=lambda: np.zeros((0, 0, 0), np.int32))
-    surcharges: dict[str, Floats] = field(default_factory=dict)  # by profile
-    discounts: dict[str, Discounts] = field(default_factory=dict)
-    links: dict[int, Link] = field(default_factory=dict)
-    models: dict[tuple[str, str], Model] = field(default_factory=dict)
-    cache: InferenceCache = field(default_factory=InferenceCache)  # Each world has one of its own.
-    scratches: ScratchPool = field(default_factory=ScratchPool)
-
-    def closed_to(self, profile: str) -> Ints32:
-        """For each cell, the revision that blocked it to a profile, or 0. Empty if none has."""
-        if not len(self.closed):
-            return self.ground.closed
-        plane: Ints32 = self.closed[self.cover.profiles.index(profile)]
-        return plane
 
 
 class ProfileGraph(ABC):
@@ -83,9 +48,9 @@ class ProfileGraph(ABC):
         self.profile, params = info.profile, info.profile.cost_params
         self.cost_params = params.on_floors if isinstance(shared.space, LevelSpace) else params
         self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
-        self.least_arc = info.graph.least_rate * shared.ground.cell_size
         self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
         self.version = 0
+        self.guidance = Guidance(self)
         if clearance:
             self._tight = np.empty(self.shape, np.int32)
             self._make_room()
@@ -95,7 +60,8 @@ class ProfileGraph(ABC):
         kind = np.float32 if self.info.graph.single_precision else np.float64
         costs: Costs = self._own_copy("costs", kind, (*self.shape, self.info.graph.neighbours))
         # A cost of zero could tie a path's parents into a loop, and a tiny one stall a search.
-        self._require(costs.min() >= 0.999 * self.least_arc, "costs")
+        least_arc = self.info.graph.least_rate * self.shared.ground.cell_size
+        self._require(costs.min() >= 0.999 * least_arc, "costs")
         if not isinstance(self.shared.space, LevelSpace):  # No arc may lead off the grid.
             edges = costs[0, :, 1:4], costs[-1, :, 5:8], costs[:, 0, 3:6], costs[:, -1, [0, 1, 7]]
             self._require(all(np.isinf(edge).all() for edge in edges), "costs")
@@ -108,10 +74,25 @@ class ProfileGraph(ABC):
         self._require(regions.min() >= -1 and regions.max() < count <= self.cells, "regions")
         return regions.ravel()
 
-    @cached_property
+    @CachedUntilEdit
     def potentials(self) -> Halves:
-        shape = *self.shape, self.info.graph.potentials
-        return self._baked("landmarks", np.uint16, shape).reshape(self.cells, -1)
+        """(cells, potentials): only by shortcuts can a path cost less than they fall along it."""
+        return self.guidance.potentials().table
+
+    @CachedUntilEdit
+    def quantum(self) -> float:
+        """The cost of one step in `potentials`."""
+        return self.guidance.potentials().quantum
+
+    @CachedUntilEdit
+    def potentials_version(self) -> int:
+        """A number that rises whenever `potentials` or `quantum` change."""
+        return self.guidance.potentials().version
+
+    @CachedUntilEdit
+    def least_arc(self) -> float:
+        """A lower bound on the cost of a cell's width, but for cost factors and links."""
+        return self.guidance.least_arc()
 
     @cached_property
     def factors(self) -> Floats32:
@@ -177,25 +158,21 @@ class ProfileGraph(ABC):
 
     @CachedUntilEdit
     def bounds(self) -> LandmarkBounds:
-        return self._bounds(0.0)
+        return self.bounds_with(None)
 
     @CachedUntilEdit
     def rough_bounds(self) -> LandmarkBounds:
         """The bounds for `fast`. They overlook links that save little, which may be thousands."""
-        return self._bounds(_SLIGHT_SAVING * self.info.graph.typical_arc)
+        return self.bounds_with(None, rough=True)
 
-    def _bounds(self, least_saving: float) -> LandmarkBounds:
-        cells = CellSets(self.potentials, self.potentials, self.regions)
-        quantum = self.info.graph.quantum
+    def bounds_with(self, extra: Ways | None, rough: bool = False) -> LandmarkBounds:
+        """The bounds that hold if there are these ways too. Their regions are `bounds.cells`'s."""
         # The landmarks were baked with a level's own links.
         baked = 0 if self.shared.fixtures is None else len(self.shared.fixtures.links)
         are_new = self.crossings.links >= baked
-        if not are_new.any() and not self.discounts.spots:
-            return LandmarkBounds(cells, quantum, no_shortcuts(cells))
         tails, heads, costs, _ = self._links[0]
         jumps = jumps_of(tails[are_new], heads[are_new], costs[are_new])
-        shortcuts = shortcuts_of(cells, quantum, self.shape[1], jumps, least_saving, self.discounts)
-        return LandmarkBounds(cells, quantum, shortcuts)
+        return self.guidance.bounds(jumps, rough, extra)
 
     @CachedUntilEdit
     @abstractmethod
@@ -224,6 +201,10 @@ class ProfileGraph(ABC):
         """The graph on which smooth routes and agents plan, which is usually this one."""
         return self
 
+    def barriers_in(self, window: Window) -> Bools:
+        """For each tile's width of a window, whether arcs slip through a wall there."""
+        return np.zeros((0, 0), np.bool_)
+
     @abstractmethod
     def enter(self, places: Places) -> Places:
         """Snapped places, with the cells at which they join this graph."""
@@ -242,7 +223,7 @@ class ProfileGraph(ABC):
 
     @abstractmethod
     def repair(self, changed: Window, reshaped: bool) -> None:
-        """Follow an edit to some cells' costs or, if `reshaped`, to whether they are blocked."""
+        """Follow an edit to some cells' costs or, if `reshaped`, to their heights or blocks."""
 
     @abstractmethod
     def _on_foot(self) -> GridGraph:
@@ -282,13 +263,13 @@ class ProfileGraph(ABC):
         if (profile, name) not in self.shared.models:
             onnx = bytes(members.read(model_member(profile, name, "model.onnx")))
             device, quantum = self.shared.device, self.info.graph.quantum
-            table: NDArray[Any] = self.potentials
+            table: NDArray[Any] = (baked := self.shared.potentials[profile].baked)
             if info.dense:
                 table = coordinates(self.shared.space, np.arange(self.cells), info.map_id)
             if is_portable(info):
                 rate = members.array(model_member(profile, name, OPEN_RATE), np.float32, (1,))
                 points = table[:, 1:] * rate
-                model: Model = PortableModel(onnx, self.potentials, points, quantum, info, device)
+                model: Model = PortableModel(onnx, baked, points, quantum, info, device)
             else:
                 model = Model(onnx, table, info, profile, device)
             self.shared.models.setdefault((profile, name), model)
@@ -296,7 +277,7 @@ class ProfileGraph(ABC):
 
     def read_editable(self) -> None:
         """Read all that an edit touches, so that damage is found before anything changes."""
-        _ = self.costs, self.regions, self.potentials
+        _ = self.costs, self.regions, self.shared.potentials[self.profile.name].baked
 
     def refresh(self) -> None:
         self.version += 1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +13,13 @@ from navcore.pathfinding.search.landmarks import (
     ANY_REGION,
     MOST_SHORTCUTS,
     CellSets,
+    LandmarkBounds,
     Shortcuts,
     chain_shortcuts,
 )
 from navcore.terrain.areas import Patch
 from navcore.terrain.jumps import Jumps
-from navcore.terrain.window import Window
-
-_BLOCK = 16  # cells across the part of a cheapened area that counts as one shortcut
+from navcore.terrain.window import Block, Window, blocks_over, window_of
 
 
 def cell_set_round(patch: Patch, margin: int, heights: Floats32, potentials: Halves) -> CellSets:
@@ -58,43 +58,58 @@ def _widen_to_cover(
                         lows[0, k] = min(lows[0, k], table[r * columns + c, k])
 
 
+class Ways(NamedTuple):
+    """Ways that are no arcs of the grid: a row for each, from one set of cells to another."""
+
+    entries: CellSets
+    exits: CellSets
+    costs: Floats  # the least from entry to exit
+
+
 class Discounts:
     """The cells that cost one profile less than they were baked to, block by block."""
 
     def __init__(self) -> None:
-        self.spots: dict[tuple[int, int], CellSets] = {}
-        self._factors: dict[tuple[int, int], float] = {}
+        self._patches: dict[Block, Patch] = {}
+        self._factors: dict[Block, float] = {}
+        self._spots: dict[Block, CellSets] = {}
+        self._version = 0  # of the potentials that the spots sum up
 
     @property
     def least_factor(self) -> float:
         return min(self._factors.values(), default=1.0)
 
-    def update(
-        self, surcharges: Floats, changed: Window, spot_for: Callable[[Patch], CellSets]
-    ) -> None:
-        for top in range(changed.top // _BLOCK * _BLOCK, changed.bottom, _BLOCK):
-            for left in range(changed.left // _BLOCK * _BLOCK, changed.right, _BLOCK):
-                block = Window(top, top + _BLOCK, left, left + _BLOCK).widened(0, surcharges.shape)
-                extra, place = surcharges[block.slices], (top, left)
-                self.spots.pop(place, None)
-                self._factors.pop(place, None)
-                if extra.min() < 0:
-                    self._factors[place] = 1 + float(extra.min())
-                    self.spots[place] = spot_for(Patch(block, extra < 0))
+    def update(self, surcharges: Floats, changed: Window) -> None:
+        for block in blocks_over(changed):
+            for by_block in self._patches, self._factors, self._spots:
+                by_block.pop(block, None)
+            extra = surcharges[(window := window_of(block, surcharges.shape)).slices]
+            if extra.min() < 0:
+                self._factors[block] = 1 + float(extra.min())
+                self._patches[block] = Patch(window, extra < 0)
+
+    def spots(self, version: int, spot_for: Callable[[Patch], CellSets]) -> dict[Block, CellSets]:
+        """Each block's cells as a set, in this version of the potentials."""
+        known = self._spots if version == self._version else {}
+        spots = {at: known.get(at) or spot_for(patch) for at, patch in self._patches.items()}
+        self._spots, self._version = spots, version
+        return spots
 
 
 def shortcuts_of(
-    cells: CellSets,
-    quantum: float,
+    plain: LandmarkBounds,
     columns: int,
     jumps: Jumps,
     least_saving: float,
-    discounts: Discounts,
+    spots: dict[Block, CellSets],
+    least_factor: float,
+    extra: Ways | None,
 ) -> Shortcuts:
     """The shortcuts of some links and cheapened areas, less links that save `least_saving` or less.
 
     Where there are too many, neighbours are merged. That loosens the bounds and keeps them true.
     """
+    cells, quantum, _ = plain
     fall = (cells.lows[jumps.tails].astype(np.int64) - cells.lows[jumps.heads]).max(axis=1)
     joins = cells.regions[jumps.tails] != cells.regions[jumps.heads]
     on_foot = (np.maximum(fall, 0) + 1) * quantum
@@ -102,22 +117,26 @@ def shortcuts_of(
     if least_saving and not matters.all():
         matters, scale = allow_for_chains(cells, quantum, jumps, least_saving, matters)
     tails, heads, costs = jumps.tails[matters], jumps.heads[matters], jumps.costs[matters]
-    blocks = sorted(discounts.spots)
-    areas = _stacked([_rows(cells, tails[:0]), *(discounts.spots[block] for block in blocks)])
+    blocks, none = sorted(spots), _rows(cells, tails[:0])
+    areas = _stacked([none, *(spots[block] for block in blocks)])
+    extra = extra or Ways(none, none, costs[:0])
     ends = np.column_stack([*np.divmod(tails, columns), *np.divmod(heads, columns)])
-    link_groups = _groups(ends, MOST_SHORTCUTS - min(len(blocks), MOST_SHORTCUTS // 4))
-    first_area = link_groups.max(initial=-1) + 1
-    area_groups = _groups(np.array(blocks, np.int64).reshape(-1, 2), MOST_SHORTCUTS - first_area)
-    groups = np.concatenate([link_groups, first_area + area_groups])
-    entries, exits = (
-        _merged(_stacked([_rows(cells, nodes), areas]), groups) for nodes in (tails, heads)
-    )
+    others = np.column_stack([extra.entries.highs[:, ::4], extra.exits.highs[:, ::4]])
+    kinds = ends, np.array(blocks, np.int64).reshape(-1, 2), others.astype(np.int64)
+    groups = np.zeros(0, np.int64)
+    for kind, places in enumerate(kinds):
+        first = groups.max(initial=-1) + 1
+        spared = sum(min(len(later), MOST_SHORTCUTS // 4) for later in kinds[kind + 1 :])
+        groups = np.append(groups, first + _groups(places, MOST_SHORTCUTS - first - spared))
+    entries = _merged(_stacked([_rows(cells, tails), areas, extra.entries]), groups)
+    exits = _merged(_stacked([_rows(cells, heads), areas, extra.exits]), groups)
     least = np.full(len(entries.regions), np.inf)
-    np.minimum.at(least, groups, np.concatenate([costs, np.zeros(len(blocks))]))
+    np.minimum.at(least, groups, np.concatenate([costs, np.zeros(len(blocks)), extra.costs]))
     shares = np.where(joins, 0.0, jumps.costs / on_foot)[matters]
-    factor = float(shares.min(initial=discounts.least_factor))
+    factor = 0.0 if len(extra.costs) else float(shares.min(initial=least_factor))
+    are_areas = not len(tails) and not len(extra.costs)
     between = np.empty((len(least), len(least)))
-    shortcuts = Shortcuts(entries, exits, least, between, factor, not len(tails), scale)
+    shortcuts = Shortcuts(entries, exits, least, between, factor, are_areas, scale)
     chain_shortcuts(shortcuts, scale * quantum)
     return shortcuts
 

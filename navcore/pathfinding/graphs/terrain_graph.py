@@ -4,12 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Ints, Ints32, Points
+from navcore.arrays import Bools, Floats, Ints, Ints32, Points, frozen
 from navcore.cancellation import check_cancelled
 from navcore.graph import NO_NODE
-from navcore.pathfinding.graphs.profile_graph import CachedUntilEdit, MapState, ProfileGraph
+from navcore.pathfinding.graphs.profile_graph import CachedUntilEdit, ProfileGraph
 from navcore.pathfinding.graphs.reach import Reachability
 from navcore.pathfinding.graphs.shortcuts import cell_set_round
+from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.hierarchy.portal_landmarks import PORTAL_POTENTIALS, PortalLandmarks
 from navcore.pathfinding.hierarchy.sweeps import TILE
 from navcore.pathfinding.hierarchy.tiles import (
@@ -53,13 +54,18 @@ class TerrainGraph(ProfileGraph):
 
     def for_walking(self) -> ProfileGraph:
         """This graph, or a second one with its walls sealed if chords could slip through any."""
-        if self._rule != ArcRule.CHORDS:
-            return self
-        barriers = np.zeros(-(-np.array(self.shape) // TILE), np.bool_)
-        mark_barriers(as_baked(self.ground), self.info.graph.neighbours, TILE, barriers)
+        barriers = self.barriers_in(whole(self.shape))
         if not barriers.any():
             return self
         return TerrainGraph(self.shared, self.info, self.clearance, barriers)
+
+    def barriers_in(self, window: Window) -> Bools:
+        barriers = np.zeros(-(-np.array(window.shape) // TILE), np.bool_)
+        if self._rule == ArcRule.CHORDS:
+            heights = frozen(np.ascontiguousarray(self.ground.heights[window.slices]))
+            part = as_baked(self.ground)._replace(heights=heights)
+            mark_barriers(part, self.info.graph.neighbours, TILE, barriers)
+        return barriers
 
     @cached_property
     def tiles(self) -> Tiles:
@@ -168,6 +174,7 @@ class TerrainGraph(ProfileGraph):
                 self.surface, self.costs, regions, changed, surveyed, self._unused_region
             )
         repair_tiles(self.tiles, self.costs, [changed], 1)
+        self.guidance.note_costs(changed)
 
     def _fill_costs(self, window: Window) -> None:
         fill_costs(self.surface, self.cost_params, int(self._rule), window, self.costs)
@@ -189,10 +196,12 @@ class TerrainGraph(ProfileGraph):
             Window(top, top + TILE, left, left + TILE).widened(self.longest_step, self.shape)
             for top, left in (TILE * np.argwhere(differs)).tolist()
         ]
+        edited = self.shared.relief.edited_windows()
+        windows += [window.widened(self.longest_step, self.shape) for window in edited]
         for window in windows:
             check_cancelled()
             self._fill_costs(window)
-        if is_closed.any():
+        if edited or is_closed.any():
             regions = self.regions.reshape(self.shape)
             self._unused_region = label_regions(self.surface, self.costs, regions)
         repair_tiles(self.tiles, self.costs, windows, 1)

@@ -36,7 +36,8 @@ class PortalHeuristic(NamedTuple):
     goal: Halves  # scratch: one row
 
     def aim(self, start: int, goal: int, horizon: float) -> float:
-        _aim_at_tile(self, goal)
+        if len(self.portal_landmarks.cells):
+            _aim_at_tile(self, goal)
         return self.landmarks.aim(start, goal, horizon)
 
     def estimate_from(self, node: int) -> float:
