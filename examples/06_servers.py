@@ -1,7 +1,8 @@
 """Spread worlds over servers of one map: python examples/06_servers.py ADDRESS ADDRESS ...
 
 Start each with `navcore serve MAP.nav --bind ADDRESS`. A world lives on one server, so they need
-not know of each other, and the result is the same on any number of them.
+not know of each other, and the result is the same on any number of them. Each client edits a copy
+of the map that is its own, and a saved world takes those edits with it.
 """
 
 import io
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from navcore import Box
 from navcore_bridge import Client
 
 addresses = sys.argv[1:] or ["tcp://127.0.0.1:5555", "tcp://127.0.0.1:5556"]
@@ -20,6 +22,7 @@ def walk(seed):
     """Begins on the server whose turn it is and ends on the next, as if the first had to stop."""
     first, second = (addresses[(seed + turn) % len(addresses)] for turn in (0, 1))
     with Client(first) as client:  # A client serves one thread, and closes its worlds as it ends.
+        client.block(Box((235, 195 + 6 * seed), (2, 15)))  # No other world has this wall.
         world = client.world(seed=seed, threads=1)
         ids = world.spawn(starts)
         world.set_goals(ids, np.random.default_rng(seed).permutation(starts) + (60, 0))

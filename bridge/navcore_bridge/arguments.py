@@ -7,14 +7,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navcore import InputError, Learning, Map, checks
-from navcore.arrays import Bools
-from navcore.internal.maps import Shape, parse_crs, patch_of_mask, surface_of
+from navcore.arrays import Bools, Floats32
+from navcore.internal.maps import Shape, checked_heights, parse_crs, patch_of_mask, surface_of
 from navcore.schema import wire
 from navcore.schema.operations import Operation
 from navcore.storage.bundles import read_whole
 from navcore_bridge.errors import BridgeError
+from navcore_bridge.meshes import pack_mesh
 from navcore_bridge.messages import MESSAGES
 from navcore_bridge.packing import (
     pack,
@@ -43,18 +45,27 @@ def message_for(
             continue
         if field.type is wire.AREA:
             fields |= _pack_area(value, map_shape)
+        elif field.type is wire.PATCH:
+            fields |= _pack_patch(value)
+        elif field.type is wire.MESH:
+            fields |= pack_mesh(value)
         else:
             fields[field.key] = _pack(field, value)
     return MESSAGES[operation.op](**fields)
 
 
 def arguments_of(message: Request | Command, map: Map) -> dict[str, Any]:
-    """The keyword arguments for the facade. Nil fields are left out, so that its defaults apply."""
+    """The keyword arguments for the facade. Nil fields are left out, so that its defaults apply.
+
+    So is a mesh, which may be one of the server's `MeshCache`.
+    """
     arguments: dict[str, Any] = {}
     for field in message.operation.parameters + message.operation.extra_arguments:
         if field.type is wire.AREA:
             arguments[field.name] = _unpack_area(message, map)
-        elif (value := getattr(message, field.key)) is not None:
+        elif field.type is wire.PATCH:
+            arguments[field.name] = _unpack_patch(message)
+        elif field.type is not wire.MESH and (value := getattr(message, field.key)) is not None:
             arguments[field.name] = _unpack(field, value, map)
     return arguments
 
@@ -124,3 +135,15 @@ def _unpack_area(edit: Any, map: Map) -> Shape | Bools:
     if len(edit.mask) != (size := surface_of(map).heights.size):
         raise InputError(f"a mask must have {size:,} bytes, not {len(edit.mask):,}")
     return unpack(edit.mask, wire.FLAGS).astype(bool).reshape(-1 if map.is_level else map.shape)
+
+
+def _pack_patch(patch: ArrayLike) -> dict[str, object]:
+    heights = checked_heights(patch, "the patch")
+    return {"patch": pack(heights, wire.FLOATS32), "columns": heights.shape[1]}
+
+
+def _unpack_patch(edit: Any) -> Floats32:
+    heights = unpack(edit.patch, wire.FLOATS32, "patch")
+    if not 0 < edit.columns <= len(heights) or len(heights) % edit.columns:
+        raise InputError(f"{len(heights):,} heights do not fill rows of {edit.columns:,} columns")
+    return heights.reshape(-1, edit.columns)

@@ -36,7 +36,7 @@ class MapCalls:
     def nodes(
         self,
     ) -> Floats:
-        """The centre of each cell, or of each square of a level's floor.
+        """The centre of each cell, or of each of a level's polygons.
 
         `navcore.Map.nodes` documents it in full.
         """
@@ -311,7 +311,7 @@ class MapCalls:
         threads: int | None = None,
         snap: float | None = None,
     ) -> Bools:
-        """Whether each observer sees its target over the terrain.
+        """Whether each observer sees its target past the terrain and the structures.
 
         `navcore.Map.line_of_sight` documents it in full.
         """
@@ -413,6 +413,49 @@ class MapCalls:
         `navcore.Map.remove_link` documents it in full.
         """
         return self._call(maps.RemoveLink, locals())
+
+    def add_structure(
+        self,
+        mesh: navcore.Mesh,
+        at: ArrayLike = (0, 0, 0),
+        angle: float = 0,
+    ) -> int:
+        """Places a mesh, such as a house or a bridge, whose floors can be walked.
+
+        `navcore.Map.add_structure` documents it in full.
+        """
+        return self._call(maps.AddStructure, locals())
+
+    def remove_structure(
+        self,
+        structure: int,
+    ) -> None:
+        """Removes a structure that was added.
+
+        `navcore.Map.remove_structure` documents it in full.
+        """
+        return self._call(maps.RemoveStructure, locals())
+
+    def set_heights(
+        self,
+        patch: ArrayLike,
+        row: int = 0,
+        col: int = 0,
+    ) -> None:
+        """Sets the terrain's heights in a north-up block of cells. NaN digs a hole.
+
+        `navcore.Map.set_heights` documents it in full.
+        """
+        return self._call(maps.SetHeights, locals())
+
+    def reset(
+        self,
+    ) -> None:
+        """Undoes every edit.
+
+        `navcore.Map.reset` documents it in full.
+        """
+        return self._call(maps.Reset, locals())
 
 
 class WorldCalls:

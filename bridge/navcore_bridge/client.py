@@ -1,47 +1,47 @@
 """A connection to a server, with the members of `Map` for one of the server's maps."""
 
 import contextlib
+import copy
 from collections.abc import Mapping
-from functools import cached_property
+from functools import partial
 from typing import Any, Self
 
-from navcore import Learning, NavError, checks
+from navcore import Learning, NavError
 from navcore.arrays import Floats32
+from navcore.schema.maps import GetHeights
 from navcore.schema.operations import Operation
-from navcore.schema.server import VERSION
 from navcore.schema.worlds import OpenWorld
 from navcore.storage.bundles import File, read_whole
 from navcore_bridge import messages
 from navcore_bridge.arguments import message_for
 from navcore_bridge.calls import MapCalls
 from navcore_bridge.connection import Connection, KeyFile
-from navcore_bridge.errors import BridgeError
-from navcore_bridge.protocol import DEFAULT_ADDRESS, MapRequest, Reply
+from navcore_bridge.protocol import DEFAULT_ADDRESS, MapRequest, Reply, Request
+from navcore_bridge.remote_copy import RemoteCopy
 from navcore_bridge.remote_world import RemoteWorld, Watcher
 from navcore_bridge.results import result_of
 
 _GOODBYE_SECONDS = 1.0
-_LEASE = 3600  # seconds, since a person at a prompt takes long over a step
 
 
 class Client(MapCalls):
     """A connection to `navcore serve`, with the members of `navcore.Map` for one of its maps.
 
-    Use it from one thread at a time. Closing it, or leaving its `with` block, closes its worlds.
-    If the server restarts and so loses the map's edits, the next call of the map raises
-    `BridgeError` with the status "restarted", and later ones go to the new server.
+    It edits a copy of the map that is its own, unless it names one to `share`. Use it from one
+    thread at a time. Closing it, or leaving its `with` block, closes its worlds and its own copy.
+    If the server loses the copy's edits, the next call of the map raises `BridgeError` with the
+    status "restarted" or "no_copy", and later ones go to a new copy.
 
     Args:
         address: Where the server listens, as `tcp://HOST:PORT`.
         map: The name of one of the server's maps, which is its file's stem. None takes the first.
+        share: The name of a copy to share with every client that gives it, in 1 to 64 bytes.
+            "default" is the one for requests that name none. None takes a copy of its own.
         timeout: Seconds to wait for an answer, from 0.001 to 1e6. None waits for as long as the
             server is starting, and then 120 seconds for each call.
         password: For a server with `--password-file`: text of 1 to 255 bytes.
         key: For a server with `--keys`: the path of this client's `.secret` file.
         server_key: With `key`: the path of the server's `.public` file.
-
-    Attributes:
-        maps: The names of all the server's maps.
 
     Raises:
         BridgeError: The server cannot be reached, or refuses the password or the keys.
@@ -52,18 +52,14 @@ class Client(MapCalls):
         address: str = DEFAULT_ADDRESS,
         *,
         map: str | None = None,
+        share: str | None = None,
         timeout: float | None = None,
         password: str | None = None,
         key: KeyFile | None = None,
         server_key: KeyFile | None = None,
     ) -> None:
-        self._connection = Connection(address, timeout, password, key, server_key)
-        try:
-            self._greet(map)
-        except BaseException:
-            self._connection.close()
-            raise
-        self._worlds: set[str] = set()
+        self._connect = partial(Connection, address, timeout, password, key, server_key)
+        self._start(map, share)
 
     def __enter__(self) -> Self:
         return self
@@ -72,20 +68,52 @@ class Client(MapCalls):
         self.close()
 
     def close(self) -> None:
-        """Close the worlds that this client opened, and then the connection."""
-        requests = [messages.CloseWorldRequest(world=token) for token in self._worlds]
+        """Close the worlds that this client opened, its own copy, and then the connection."""
+        requests: list[Request] = [messages.CloseWorldRequest(world=one) for one in self._worlds]
+        if self._copy.own_token is not None:
+            requests.append(messages.CloseCopyRequest(copy=self._copy.own_token))
         for request in (*requests, messages.GoodbyeRequest()):
             with contextlib.suppress(NavError):  # The server, or the world, may be gone already.
                 self._connection.call(request, _GOODBYE_SECONDS / (len(requests) + 1) + 0.1)
         self._worlds.clear()
         self._connection.close()
 
-    @cached_property
+    def copy(self) -> Self:
+        """Connect another client, whose own copy of the map starts with this one's edits."""
+        self._send(messages.RevisionRequest())  # This finds out if they are lost.
+        twin = copy.copy(self)
+        twin._start(self._copy.facts["name"], None, self._copy)  # noqa: SLF001
+        return twin
+
+    @property
+    def maps(self) -> tuple[str, ...]:
+        """The names of all the server's maps."""
+        return self._copy.map_names
+
+    @property
+    def is_level(self) -> bool:
+        """As `navcore.Map.is_level`."""
+        return bool(self._copy.facts["is_level"])
+
+    @property
+    def cell_size(self) -> float:
+        """As `navcore.Map.cell_size`."""
+        return float(self._copy.facts["cell_size"])
+
+    @property
+    def profiles(self) -> tuple[str, ...]:
+        """As `navcore.Map.profiles`."""
+        return tuple(self._copy.facts["profiles"])
+
+    @property
     def heights(self) -> Floats32:
-        """As `navcore.Map.heights`. The array is fetched once."""
-        heights = super().heights
-        heights.flags.writeable = False
-        return heights
+        """As `navcore.Map.heights`. The array is fetched again only if it may have changed."""
+        reply = self._send(messages.HeightsRequest(edition=self._edition))
+        if "heights" in reply:
+            self._heights: Floats32 = result_of(GetHeights, reply, {}, self._shape)
+            self._heights.flags.writeable = False
+            self._edition: int | None = reply["edition"]
+        return self._heights
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -142,6 +170,8 @@ class Client(MapCalls):
     ) -> RemoteWorld:
         """Restore a saved world on the server, as `navcore.World.load` does in process.
 
+        That sets the edits of this client's copy of the map to the saved ones.
+
         Args:
             path: A path on the client's side, or an open binary file, that `save` wrote.
             threads: How many of the server's threads a step may use, at least 1. None takes all.
@@ -154,58 +184,57 @@ class Client(MapCalls):
     def attach(self, token: str) -> RemoteWorld:
         """Take over a world that another client opened. Closing this client leaves it open.
 
+        If the world is on this client's map, the client's later queries, edits and worlds go to
+        that world's copy of it.
+
         Args:
             token: That world's `RemoteWorld.token`.
         """
         reply = self._connection.call(messages.TickRequest(world=token))
+        self._copy.take_over(token)
         return RemoteWorld(self._connection, reply | {"world": token}, self._worlds)
 
     def watch(self, token: str) -> Watcher:
         """Get a read-only view of a world on the server.
 
+        If the world is on this client's map, the client's queries see that world's copy of it,
+        unless it has shared a copy, or until it edits, opens or takes over anything itself.
+
         Args:
             token: That world's `RemoteWorld.watch_token`, or its `token`.
         """
+        self._copy.watch(token)
         return Watcher(self._connection, token)
 
-    def _greet(self, map: str | None) -> None:
-        """Say `hello`, and take in what the reply says of the server and of this client's map."""
-        hello = self._connection.call(messages.HelloRequest(version=VERSION))
-        maps = {facts["name"]: facts for facts in hello["maps"]}
-        self._name = checks.choice(next(iter(maps)) if map is None else map, maps, "map")
-        facts = maps[self._name]
-        self._shape = tuple(facts["shape"] or [facts["node_count"]])
-        self.maps: tuple[str, ...] = tuple(maps)
-        self.is_level: bool = facts["is_level"]
-        self.cell_size: float = facts["cell_size"]
-        self.profiles: tuple[str, ...] = tuple(facts["profiles"])
-        vars(self).pop("heights", None)
-        self._connection.max_message_bytes = hello["limits"]["message_bytes"]
-        self._lease = min(_LEASE, hello["limits"]["lease_seconds"])
-        self._server, self._has_seen_edits = hello["server"], False
+    @property
+    def _connection(self) -> Connection:
+        return self._copy.connection
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return tuple(self._copy.facts["shape"] or [self._copy.facts["node_count"]])
+
+    def _start(self, map: str | None, share: str | None, source: RemoteCopy | None = None) -> None:
+        connection = self._connect()
+        try:
+            self._copy = RemoteCopy(connection, map, share, source)
+        except BaseException:
+            connection.close()
+            raise
+        self._worlds: set[str] = set()
+        self._edition = None
 
     def _call(self, operation: type[Operation], arguments: Mapping[str, Any]) -> Any:
         reply = self._send(message_for(operation, arguments, self._shape))
         return result_of(operation, reply, arguments, self._shape)
 
     def _send(self, request: MapRequest) -> Reply:
-        """Send a request to this client's map, and again if a restart has lost it no edits."""
-        request.map, request.server = self._name, self._server
-        try:
-            reply = self._connection.call(request)
-        except BridgeError as error:
-            if error.status != "restarted":
-                raise
-            has_lost_edits = self._has_seen_edits
-            self._greet(self._name)
-            if has_lost_edits:
-                raise
-            return self._send(request)
-        self._has_seen_edits |= bool(reply.get("revision"))
-        return reply
+        if isinstance(request, messages.AddStructureRequest):
+            return self._copy.place(request)
+        return self._copy.send(request)
 
     def _open(self, request: messages.OpenWorldRequest) -> RemoteWorld:
-        request.lease = self._lease if request.lease is None else request.lease
+        request.lease = self._copy.lease if request.lease is None else request.lease
         reply = self._send(request)
         self._worlds.add(reply["world"])
         return RemoteWorld(self._connection, reply, self._worlds)

@@ -42,7 +42,7 @@ _password_option = click.option(
     metavar="SECONDS",
     default=300.0,
     show_default=True,
-    help="How long an unused world is kept, unless its client says otherwise.",
+    help="How long an unused world or copy is kept, unless its client says otherwise.",
 )
 @click.option("--attached", is_flag=True, help="Stop when standard input closes.")
 @click.option(

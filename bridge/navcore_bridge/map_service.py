@@ -7,25 +7,54 @@ from typing import Any
 
 import numpy as np
 
-from navcore import InputError, Map, MapError, Route, checks, limits
-from navcore.arrays import Floats
+from navcore import InputError, Map, Route, checks, limits
+from navcore.arrays import Floats, Ints
 from navcore.cancellation import check_cancelled
-from navcore.internal.maps import archive_of, surface_of
+from navcore.internal.maps import surface_of
 from navcore.schema import maps
 from navcore.schema.operations import MapOperation
-from navcore.storage.manifest import MESH
 from navcore_bridge import sight_service
 from navcore_bridge.arguments import arguments_of
+from navcore_bridge.copies import HostedMap
+from navcore_bridge.meshes import MeshCache
 from navcore_bridge.protocol import MapRequest, Reply, no_handler
 from navcore_bridge.results import reply_with
+from navcore_bridge.scenery import glb_of
+from navcore_bridge.terrain_mesh import checked_window
 
 _ROUTES_AT_ONCE = 4096
 _FIRST_PART, _LARGEST_PART, _PART_SECONDS = 256, 16_384, 0.01
 
 
-def serve_map(map: Map, request: MapRequest) -> Reply:
+def serve_query(hosted: HostedMap, request: MapRequest) -> Reply:
+    with hosted.gate:
+        check_cancelled()
+        map = hosted.map
+        arguments = arguments_of(request, map)
+        if request.operation is maps.GetHeights:
+            reply = _heights(hosted, **arguments)
+        elif request.operation is maps.GetMesh:
+            reply = {"glb": glb_of(map, hosted.baked, **arguments)}
+        else:
+            reply = _serve(map, request.operation, arguments)
+        return reply | edits_to(map)
+
+
+def serve_edit(hosted: HostedMap, request: MapRequest, meshes: MeshCache) -> Reply:
+    operation, arguments = request.operation, arguments_of(request, hosted.map)
+    if operation is maps.AddStructure:
+        arguments["mesh"] = meshes.mesh_in(request)
+    with hosted.editing(changes_heights=operation in (maps.SetHeights, maps.Reset)) as map:
+        return _serve(map, operation, arguments) | {"revision": map.revision}
+
+
+def edits_to(map: Map) -> Reply:
+    """The reply's `revision`, which tells a client of edits that a restart would lose."""
+    return {"revision": revision} if (revision := map.revision) else {}
+
+
+def _serve(map: Map, operation: type[MapOperation], arguments: dict[str, Any]) -> Reply:
     """Call the operation's own handler, or else the member of `Map` that has its name."""
-    operation, arguments = request.operation, arguments_of(request, map)
     if operation.limit is not None:
         grids = math.prod(len(arguments[name]) for name in operation.axes[:-1])
         row_bytes = operation.results[0].type.dtype.itemsize
@@ -47,6 +76,7 @@ def facts_of(map: Map) -> Reply:
         "cell_size": map.cell_size,
         "profiles": map.profiles,
         "is_level": map.is_level,
+        "has_structures": map.is_level,
         "node_count": surface_of(map).heights.size,
     }
 
@@ -82,10 +112,11 @@ def _in_parts(
     return {key: b"".join(reply[key] for reply in replies) for key in replies[0]}
 
 
-def _mesh(map: Map) -> memoryview:
-    if MESH not in archive_of(map):
-        raise MapError("this map has no mesh, since its ground has no triangle")
-    return archive_of(map).read(MESH)
+def _heights(hosted: HostedMap, window: Ints | None = None, edition: int | None = None) -> Reply:
+    # Not `Map.heights`, which would copy them all after each edit. The gate keeps edits out.
+    heights = surface_of(hosted.map).heights[checked_window(window, hosted.map.shape)]
+    reply = {} if edition == hosted.edition else reply_with(maps.GetHeights, heights)
+    return reply | {"edition": hosted.edition}
 
 
 def _routes(map: Map, starts: Floats, goals: Floats, **options: Any) -> list[Route]:
@@ -108,7 +139,6 @@ def _routes(map: Map, starts: Floats, goals: Floats, **options: Any) -> list[Rou
 
 # Each takes the map and the operation's arguments, and returns what `Map` would.
 _HANDLERS: dict[type[MapOperation], Callable[..., Any]] = {
-    maps.GetMesh: _mesh,
     maps.GetRoutes: _routes,
     maps.LineOfSight: sight_service.line_of_sight,
     maps.Viewshed: sight_service.viewshed,

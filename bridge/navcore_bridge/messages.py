@@ -26,6 +26,22 @@ class StatsRequest(protocol.Request, tag="stats", kw_only=True):
     operation = server.GetStats
 
 
+class OpenCopyRequest(protocol.Request, tag="open_copy", kw_only=True):
+    """Makes a copy of the maps to edit, unless there is one with that token."""
+
+    operation = server.OpenCopy
+    copy: Token
+    lease: float | None = None
+    source: Token | None = None
+
+
+class CloseCopyRequest(protocol.Request, tag="close_copy", kw_only=True):
+    """Lets go of a copy, which is freed as soon as no connection or world uses it."""
+
+    operation = server.CloseCopy
+    copy: Token
+
+
 class GoodbyeRequest(protocol.Request, tag="goodbye", kw_only=True):
     """Lets the server forget its last reply to the request's `client`."""
 
@@ -36,16 +52,20 @@ class HeightsRequest(protocol.MapRequest, tag="heights", kw_only=True):
     """The elevation of each cell, with NaN for a hole."""
 
     operation = maps.GetHeights
+    window: bytes | None = None
+    edition: int | None = None
 
 
 class MeshRequest(protocol.MapRequest, tag="mesh", kw_only=True):
-    """The terrain or the level's triangles as one glTF mesh, whose axes are east, up, south."""
+    """The terrain's and the structures' triangles as a glTF mesh, with axes east, up, south."""
 
     operation = maps.GetMesh
+    parts: Names | None = None
+    window: bytes | None = None
 
 
 class NodesRequest(protocol.MapRequest, tag="nodes", kw_only=True):
-    """The centre of each cell, or of each square of a level's floor."""
+    """The centre of each cell, or of each of a level's polygons."""
 
     operation = maps.GetNodes
 
@@ -220,7 +240,7 @@ class RandomPointsRequest(protocol.MapRequest, tag="random_points", kw_only=True
 
 
 class LineOfSightRequest(protocol.MapRequest, tag="line_of_sight", kw_only=True):
-    """Whether each observer sees its target over the terrain."""
+    """Whether each observer sees its target past the terrain and the structures."""
 
     operation = maps.LineOfSight
     observers: bytes
@@ -307,6 +327,40 @@ class RemoveLinkRequest(protocol.MapRequest, tag="remove_link", kw_only=True):
     link: int
 
 
+class AddStructureRequest(protocol.MapRequest, tag="add_structure", kw_only=True):
+    """Places a mesh, such as a house or a bridge, whose floors can be walked."""
+
+    operation = maps.AddStructure
+    digest: Token | None = None
+    vertices: bytes | None = None
+    triangles: bytes | None = None
+    at: bytes | None = None
+    angle: float = 0
+
+
+class RemoveStructureRequest(protocol.MapRequest, tag="remove_structure", kw_only=True):
+    """Removes a structure that was added."""
+
+    operation = maps.RemoveStructure
+    structure: int
+
+
+class SetHeightsRequest(protocol.MapRequest, tag="set_heights", kw_only=True):
+    """Sets the terrain's heights in a north-up block of cells. NaN digs a hole."""
+
+    operation = maps.SetHeights
+    patch: bytes
+    columns: int
+    row: int = 0
+    col: int = 0
+
+
+class ResetRequest(protocol.MapRequest, tag="reset", kw_only=True):
+    """Undoes every edit."""
+
+    operation = maps.Reset
+
+
 class OpenWorldRequest(protocol.MapRequest, tag="open_world", kw_only=True):
     """Opens a new world on a map, or restores a saved one."""
 
@@ -355,6 +409,13 @@ class ObserveRequest(protocol.WorldRequest, tag="observe", kw_only=True):
     operation = worlds.Observe
     world: Token
     routes: bytes | None = None
+
+
+class FindCopyRequest(protocol.WorldRequest, tag="find_copy", kw_only=True):
+    """The copy that a world is on. A watcher's token gets one that can only read."""
+
+    operation = worlds.FindCopy
+    world: Token
 
 
 class SaveWorldRequest(protocol.WorldRequest, tag="save_world", kw_only=True):
@@ -527,6 +588,8 @@ class TickReply(TypedDict, total=False):
 AnyRequest = (
     HelloRequest
     | StatsRequest
+    | OpenCopyRequest
+    | CloseCopyRequest
     | GoodbyeRequest
     | HeightsRequest
     | MeshRequest
@@ -557,10 +620,15 @@ AnyRequest = (
     | ScaleCostRequest
     | AddLinkRequest
     | RemoveLinkRequest
+    | AddStructureRequest
+    | RemoveStructureRequest
+    | SetHeightsRequest
+    | ResetRequest
     | OpenWorldRequest
     | TickRequest
     | WatchRequest
     | ObserveRequest
+    | FindCopyRequest
     | SaveWorldRequest
     | SaveQTableRequest
     | CloseWorldRequest

@@ -14,6 +14,7 @@ from navcore_bridge.errors import BridgeError
 
 DEFAULT_ADDRESS = "tcp://127.0.0.1:5555"
 DEFAULT_LEASE = 300.0  # seconds
+DEFAULT_COPY = "default"  # the token of the copy for requests that name none
 
 Name = Annotated[str, msgspec.Meta(max_length=256)]
 Names = Annotated[list[Name], msgspec.Meta(max_length=256)]
@@ -47,6 +48,7 @@ class MapRequest(Request):
 
     operation: ClassVar[type[MapOperation]]
     map: Name | None = None
+    copy: Token | None = None
 
 
 class WorldRequest(Request, kw_only=True):

@@ -16,6 +16,7 @@ class _LastChange:
     caller: Caller
     expiry: float = 0
     id: int | None = None
+    copy: str = ""
     reply: bytes = b""
     world: str = ""
     # A retry may come on a new connection while the first try is still at work.
@@ -35,11 +36,17 @@ class Retries:
         return len(self._clients)
 
     def once(
-        self, request: Request, caller: Caller, seconds: float, answer: Callable[[], bytes]
+        self,
+        request: Request,
+        caller: Caller,
+        seconds: float,
+        copy: str,
+        answer: Callable[[], bytes],
     ) -> bytes:
         """The reply from `answer`, which is not called again for a repeat of the same request.
 
         The reply is kept for `seconds`, and then for as long as the request's world lasts.
+        `copy` tells a copy from one made later under its token, which lacks the change.
         """
         assert request.client is not None
         assert request.id is not None
@@ -52,11 +59,11 @@ class Retries:
         with last.lock:
             if last.id is not None and request.id < last.id:
                 raise BridgeError("this client has since made a later change", "stale")
-            if request.id == last.id:
+            if (request.id, copy) == (last.id, last.copy):
                 self.repeats += 1
             else:
                 last.reply = answer()
-                last.id, last.world = request.id, getattr(request, "world", "")
+                last.id, last.copy, last.world = request.id, copy, getattr(request, "world", "")
             last.expiry = time.monotonic() + seconds
             return last.reply
 

@@ -1,31 +1,35 @@
 """Decodes requests and hands each to its map or world, on any thread, with no socket."""
 
-import contextlib
 import secrets
 import threading
 import time
 from collections import Counter
+from functools import partial
 
 import msgspec
 import psutil
 
 from navcore import AgentState, Map, NavError, checks, limits
-from navcore.cancellation import Cancelled, cancelled_when, check_cancelled
+from navcore.cancellation import Cancelled, cancelled_when
 from navcore.internal.maps import archive_of, graphs_of
 from navcore.schema.server import VERSION
-from navcore.threads import SharedLock
 from navcore_bridge import messages, protocol
+from navcore_bridge.copies import Copies, HostedCopy, HostedMap
 from navcore_bridge.errors import BridgeError, reply_for
+from navcore_bridge.leases import Leased, checked_lease
 from navcore_bridge.links import Caller, log
-from navcore_bridge.map_service import facts_of, serve_map
+from navcore_bridge.map_service import edits_to, facts_of, serve_edit, serve_query
+from navcore_bridge.meshes import MeshCache
 from navcore_bridge.protocol import Reply, decode, no_handler
 from navcore_bridge.retries import Retries
 from navcore_bridge.world_service import HostedWorld
 
 _REQUESTS = msgspec.msgpack.Decoder(messages.AnyRequest)
-_Farewell = messages.CloseWorldRequest | messages.GoodbyeRequest
+_Farewell = messages.CloseWorldRequest | messages.CloseCopyRequest | messages.GoodbyeRequest
 _PHASES = "commands", "planning", "moving", "encoding"
-_LIMITS = "message_bytes commands requests agents obstacles corners routes worlds lease_seconds"
+_LIMITS = (
+    "message_bytes commands requests agents obstacles corners routes worlds copies lease_seconds"
+)
 _FAILURE: Reply = {"status": "server_error", "message": "the server failed; its log says why"}
 _COUNTS = (
     "requests failures steps bytes_in bytes_out requests_waiting requests_cancelled replies_dropped"
@@ -34,7 +38,7 @@ _IN_PROCESS = Caller()
 
 
 class Service:
-    """The maps and worlds of one server. `lease` is a world's default lease, in seconds."""
+    """A server's copies and worlds. `maps` are never edited. `lease` is the default, in seconds."""
 
     def __init__(
         self,
@@ -43,11 +47,11 @@ class Service:
         totals: Counter[str] | None = None,
     ) -> None:
         self.totals = Counter[str]() if totals is None else totals
-        self._maps, self._lease = maps, _checked_lease(lease)
-        # An edit that waited on the map's own lock, behind a long query, would hold up every tick.
-        self._gates = {name: SharedLock() for name in maps}
+        self._maps, self._lease = maps, checked_lease(lease)
         self._worlds: dict[str, HostedWorld] = {}  # by token and by watch token
         self._lock = threading.RLock()
+        self._copies = Copies(maps, self._worlds_by_copy, self._evict)
+        self._meshes = MeshCache()
         self._retries = Retries(lambda: {hosted.owner for hosted in self._hosted()})
         self._name, self._began = secrets.token_hex(8), time.monotonic()
         self._limits = {name: getattr(limits, name.upper()).value for name in _LIMITS.split()}
@@ -67,8 +71,7 @@ class Service:
                 raise Cancelled
             if not request.operation.changes or request.client is None or request.id is None:
                 return self._answer(request, caller)
-            lease = self._lease_for(request)
-            return self._retries.once(request, caller, lease, lambda: self._answer(request, caller))
+            return self._answer_once(request, caller)
         except NavError as error:
             return self.refuse(message, error)
         except Exception:
@@ -81,8 +84,9 @@ class Service:
     def expire(self) -> None:
         self._retries.expire(self._worlds)
         for hosted in self._hosted():
-            if hosted.is_abandoned:
+            if hosted.is_overdue:
                 self._close(hosted, "lost its lease")
+        self._copies.expire()
 
     def _answer(self, request: protocol.Request, caller: Caller) -> bytes:
         try:
@@ -117,10 +121,17 @@ class Service:
             case messages.OpenWorldRequest():
                 return self._open_world(request, caller)
             case protocol.MapRequest() if request.operation.changes:
-                return self._serve_edit(request)
+                return serve_edit(self._home_of(request, caller)[1], request, self._meshes)
             case protocol.MapRequest():
                 with cancelled_when(lambda: caller.is_gone):
-                    return self._serve_query(request)
+                    return serve_query(self._home_of(request, caller)[1], request)
+            case messages.OpenCopyRequest():
+                lease = self._lease_for(request)
+                copy = self._copies.open(request.copy, lease, request.source, caller)
+                return {"watch": copy.watch_token, "lease": copy.lease}
+            case messages.CloseCopyRequest():
+                self._copies.close(request.copy, caller)
+                return {}
             case messages.HelloRequest():
                 return self._greet(request)
             case messages.StatsRequest():
@@ -130,31 +141,28 @@ class Service:
                 return {}
         raise no_handler(request.operation)
 
-    def _serve_edit(self, request: protocol.MapRequest) -> Reply:
-        name = self._map_name(request)
-        with self._gates[name].writing():
-            return serve_map(self._maps[name], request) | {"revision": self._maps[name].revision}
-
-    def _serve_query(self, request: protocol.MapRequest) -> Reply:
-        name = self._map_name(request)
-        if request.operation.ignores_edits:
-            return serve_map(self._maps[name], request)
-        with self._gates[name]:
-            check_cancelled()
-            return serve_map(self._maps[name], request) | self._edits_to(name)
-
-    def _edits_to(self, name: str) -> Reply:
-        """The reply's `revision`, which tells a client of edits that a restart would lose."""
-        revision = self._maps[name].revision
-        return {"revision": revision} if revision else {}
-
-    def _map_name(self, request: protocol.MapRequest) -> str:
+    def _home_of(
+        self, request: protocol.MapRequest, caller: Caller
+    ) -> tuple[HostedCopy, HostedMap]:
+        """The copy and the map that a request is for."""
+        copy = self._copies.use(request.copy, caller)
+        if request.operation.changes and request.copy == copy.watch_token:
+            raise BridgeError("this token can only read the copy", "read_only")
         name = next(iter(self._maps)) if request.map is None else request.map
-        return checks.choice(name, self._maps, "map")
+        return copy, copy.maps[checks.choice(name, self._maps, "map")]
+
+    def _answer_once(self, request: protocol.Request, caller: Caller) -> bytes:
+        """Answer a change. Its reply is kept for as long as what it changed may be."""
+        answer, lease = partial(self._answer, request, caller), self._lease_for(request)
+        if isinstance(request, protocol.MapRequest) and (copy := self._copies.get(request.copy)):
+            return self._retries.once(
+                request, caller, max(lease, copy.lease), copy.watch_token, answer
+            )
+        return self._retries.once(request, caller, lease, "", answer)
 
     def _lease_for(self, request: protocol.Request) -> float:
-        if isinstance(request, messages.OpenWorldRequest) and request.lease is not None:
-            return _checked_lease(request.lease)
+        if (lease := getattr(request, "lease", None)) is not None:
+            return checked_lease(lease)
         hosted = self._worlds.get(getattr(request, "world", ""))
         return self._lease if hosted is None else hosted.lease
 
@@ -167,18 +175,15 @@ class Service:
         return {"version": VERSION, **facts}
 
     def _open_world(self, request: messages.OpenWorldRequest, caller: Caller) -> Reply:
-        name, lease = self._map_name(request), self._lease_for(request)
+        lease, (copy, home) = self._lease_for(request), self._home_of(request, caller)
         limits.WORLDS.check(sum(not hosted.is_orphan for hosted in self._hosted()) + 1)
-        request.map = name
-        # Restoring a saved world makes its edits on the map.
-        with contextlib.nullcontext() if request.saved is None else self._gates[name].writing():
-            hosted = HostedWorld(self._maps[name], self._gates[name], request, lease)
-        hosted.note_use(request, caller)
+        hosted = HostedWorld(copy, home, request, lease)
+        hosted.note_request(request, caller)
         with self._lock:
             self._make_room()
             self._worlds |= dict.fromkeys((hosted.token, hosted.watch_token), hosted)
-        log.info("world %d opened on %s", hosted.number, name)
-        return {"world": hosted.token, "lease": lease, **hosted.facts(), **self._edits_to(name)}
+        log.info("world %d opened on %s", hosted.number, home.name)
+        return {"world": hosted.token, "lease": lease, **hosted.facts(), **edits_to(home.map)}
 
     def _make_room(self) -> None:
         """At the limit, drop the world that has gone longest unused, of those with no client."""
@@ -186,7 +191,11 @@ class Service:
         orphans = [hosted for hosted in worlds if hosted.is_orphan]
         limits.WORLDS.check(len(worlds) - len(orphans) + 1)
         if len(worlds) >= limits.WORLDS.value:
-            self._close(min(orphans, key=lambda hosted: hosted.last_used), "made room for another")
+            self._evict(min(orphans, key=lambda hosted: hosted.last_used))
+
+    def _evict(self, world: Leased) -> None:
+        assert isinstance(world, HostedWorld)
+        self._close(world, "made room for another")
 
     def _serve_world(self, request: protocol.WorldRequest, caller: Caller) -> Reply:
         if (hosted := self._worlds.get(request.world)) is None:
@@ -196,7 +205,10 @@ class Service:
             )
             raise BridgeError(text, "no_world")
         if request.world == hosted.token:
-            hosted.note_use(request, caller)
+            hosted.note_request(request, caller)
+        if isinstance(request, messages.FindCopyRequest):
+            token = hosted.copy.token if request.world == hosted.token else hosted.copy.watch_token
+            return {"map": hosted.home.name, "copy": token}
         if isinstance(request, messages.WatchRequest):
             return hosted.watch(request)
         if isinstance(request, messages.ObserveRequest):
@@ -218,6 +230,12 @@ class Service:
         with self._lock:
             return set(self._worlds.values())
 
+    def _worlds_by_copy(self) -> dict[HostedCopy, list[Leased]]:
+        worlds: dict[HostedCopy, list[Leased]] = {}
+        for hosted in self._hosted():
+            worlds.setdefault(hosted.copy, []).append(hosted)
+        return worlds
+
     def _stats(self) -> Reply:
         worlds, maps, inference = self._hosted(), list(self._maps.values()), Counter[str]()
         for map in maps:
@@ -228,6 +246,8 @@ class Service:
             "memory_bytes": psutil.Process().memory_info().rss,
             "provider": maps[0].provider,
             "clients": len(self._retries),
+            "copies": len(self._copies),
+            "meshes": len(self._meshes),
             "worlds": len(worlds),
             "agents": sum(hosted.agents for hosted in worlds),
             "agents_waiting": waiting,
@@ -236,8 +256,3 @@ class Service:
             **{f"{phase}_ms": self.totals[f"{phase}_ns"] / 1e6 for phase in _PHASES},
             **inference,
         }
-
-
-def _checked_lease(lease: float) -> float:
-    limits.LEASE_SECONDS.check(int(checks.number(lease, "lease", 0.1)))
-    return float(lease)

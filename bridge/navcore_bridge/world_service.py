@@ -14,7 +14,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from navcore import Frame, Map, NavError, World, limits
+from navcore import Frame, NavError, World, limits
 from navcore.arrays import Ints
 from navcore.cancellation import Cancelled, cancelled_when
 from navcore.internal.crowds import (
@@ -30,10 +30,11 @@ from navcore.internal.crowds import (
 from navcore.internal.maps import as_rows, outline
 from navcore.schema.wire import FLOATS, FLOATS32, INTS, POINTS, POINTS32
 from navcore.schema.worlds import Observe
-from navcore.threads import SharedLock
 from navcore_bridge import messages
 from navcore_bridge.arguments import arguments_of
+from navcore_bridge.copies import HostedCopy, HostedMap
 from navcore_bridge.errors import BridgeError, reply_for
+from navcore_bridge.leases import Leased
 from navcore_bridge.links import Caller
 from navcore_bridge.packing import pack, pack_arrays, pack_frame, unpack
 from navcore_bridge.protocol import Command, Reply, Request, decode, no_handler, split_commands
@@ -54,17 +55,16 @@ class _UnfinishedTick(NamedTuple):
     seconds: float  # of the step that are left
 
 
-class HostedWorld:
-    """A `World` with its tokens and its lease. `gate` is the lock that its map's edits take."""
+class HostedWorld(Leased):
+    """A `World` on the map `home`, which is one of that `copy`'s."""
 
     def __init__(
-        self, map: Map, gate: SharedLock, request: messages.OpenWorldRequest, lease: float
+        self, copy: HostedCopy, home: HostedMap, request: messages.OpenWorldRequest, lease: float
     ) -> None:
-        self.token, self.watch_token = secrets.token_hex(16), secrets.token_hex(16)
-        self._world, self._gate, self.lock = _open(map, request), gate, threading.Lock()
-        self.lease, self.number, self.last_used = lease, next(_NUMBERS), time.monotonic()
+        self._world, self.lock = _open(home, request), threading.Lock()
+        super().__init__(secrets.token_hex(16), lease)
+        self.copy, self.home, self.number = copy, home, next(_NUMBERS)
         self.owner: str | None = None  # the client that changed it last
-        self._map_name, self._callers = request.map, set[Caller]()
         self._unfinished: dict[str, _UnfinishedTick] = {}  # by client
         # The step count, roster and frame. Watchers read them as one, and need not wait for a tick.
         self._seen = 0, -1, take_frame(new_agents(0), _NO_IDS, _NO_IDS.reshape(0, 2))[0]
@@ -78,20 +78,17 @@ class HostedWorld:
         return len(crowd_of(self._world).ids)
 
     @property
-    def is_abandoned(self) -> bool:
-        return time.monotonic() > self.last_used + self.lease and not self.lock.locked()
+    def is_overdue(self) -> bool:
+        return super().is_overdue and not self.lock.locked()
 
     @property
     def is_orphan(self) -> bool:
-        """Whether every connection that has used its token has ended."""
-        return all(caller.is_gone for caller in self._callers) and not self.lock.locked()
+        return super().is_orphan and not self.lock.locked()
 
-    def note_use(self, request: Request, caller: Caller) -> None:
-        self.last_used = time.monotonic()
+    def note_request(self, request: Request, caller: Caller) -> None:
+        self.note_use(caller)
         if request.operation.changes and request.client is not None:
             self.owner = request.client
-        if caller not in self._callers:
-            self._callers = {other for other in self._callers if not other.is_gone} | {caller}
 
     def facts(self) -> Reply:
         """The fields that the replies to `open_world` and `tick` share."""
@@ -116,14 +113,14 @@ class HostedWorld:
         routed = unpack(request.routes or b"", INTS, "routes")
         limits.OBSERVED_ROUTES.check(len(routed))
         with self.lock:
-            facts = {"map": self._map_name, "watch": self.watch_token, "steps": self._seen[0]}
+            facts = {"map": self.home.name, "watch": self.watch_token, "steps": self._seen[0]}
             return facts | _scene(self._world) | _routes(self._world, routed, single=False)
 
     def serve(self, request: Request, caller: Caller, totals: Counter[str]) -> Reply:
         """Answer a tick or a save, one at a time."""
         # Long work counts as a query, so that an edit behind it does not hold up other worlds.
         is_brief = isinstance(request, messages.TickRequest) and (request.dt or 0) <= _BRIEF_STEP
-        with self.lock, contextlib.nullcontext() if is_brief else self._gate:
+        with self.lock, contextlib.nullcontext() if is_brief else self.home.gate:
             try:
                 if caller.is_gone and not is_brief:
                     raise Cancelled
@@ -194,12 +191,13 @@ class HostedWorld:
             raise
 
 
-def _open(map: Map, request: messages.OpenWorldRequest) -> World:
-    settings = arguments_of(request, map)
+def _open(home: HostedMap, request: messages.OpenWorldRequest) -> World:
+    settings = arguments_of(request, home.map)
     settings.pop("lease", None)
-    if "saved" in settings:
+    if "saved" not in settings:
+        return World(home.own(), **settings)
+    with home.editing(changes_heights=True) as map:  # Its edits become the saved ones.
         return World.load(settings["saved"], map, request.threads)
-    return World(map, **settings)
 
 
 def _written_by(save: Callable[[io.BytesIO], None]) -> bytes:

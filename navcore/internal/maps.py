@@ -19,6 +19,7 @@ from navcore.terrain.grid import COLUMNS, ROWS, GridGraph, reversed_grid, room_f
 from navcore.terrain.jumps import Jumps, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places
+from navcore.terrain.relief import checked_heights
 from navcore.terrain.surface import Surface, as_baked, heights_at
 
 if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for the planners.

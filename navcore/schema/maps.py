@@ -18,6 +18,7 @@ _START = POINT("start", noun="the start")
 _GOAL = POINT("goal", noun="the goal")
 _LINK_ENDS = POINT("start", noun="the link's start"), POINT("end", noun="the link's end")
 _VIA = POINTS("via", None, note="for one pair only")
+_WINDOW = wire.INTS("window", None, note="its first row and column, and how many of each")
 _PARTIAL = FLAG("partial", False)
 _BUDGET = INTEGER("budget", None, "expansions", 0)
 _PLANNING = PROFILE, PLANNER, FLAG("smooth", True)
@@ -34,19 +35,22 @@ class GetHeights(MapQuery):
     """The elevation of each cell, with NaN for a hole."""
 
     facade = "property"
+    extra_arguments = _WINDOW, INTEGER("edition", None)
     results = (FLOATS32("heights", unit="m"),)
+    extra_results = (INTEGER("edition"),)
     axes = (CELLS,)
 
 
 class GetMesh(MapQuery):
-    """The terrain or the level's triangles as one glTF mesh, whose axes are east, up, south."""
+    """The terrain's and the structures' triangles as a glTF mesh, with axes east, up, south."""
 
     facade = None
+    arguments = wire.NAMES("parts", None), _WINDOW
     results = (wire.FILE("glb"),)
 
 
 class GetNodes(MapQuery):
-    """The centre of each cell, or of each square of a level's floor."""
+    """The centre of each cell, or of each of a level's polygons."""
 
     facade = "property"
     results = (POINTS("points"),)
@@ -197,12 +201,12 @@ class RandomPoints(MapQuery):
 
 
 class LineOfSight(MapQuery):
-    """Whether each observer sees its target over the terrain."""
+    """Whether each observer sees its target past the terrain and the structures."""
 
     arguments = POINTS("observers"), POINTS("targets")
     keywords = *_SIGHT, THREADS, SNAP
     results = (FLAGS("visible"),)
-    per_point = ignores_edits = True
+    per_point = True
 
 
 class Viewshed(MapQuery):
@@ -213,7 +217,6 @@ class Viewshed(MapQuery):
     results = (wire.INTS32("counts"),)
     axes = (CELLS,)
     limit = limits.REPLY_BYTES
-    ignores_edits = True
 
 
 class Block(MapEdit):
@@ -255,3 +258,26 @@ class RemoveLink(MapEdit):
     """Removes a link that was added."""
 
     arguments = (wire.ID("link", noun="a link's id"),)
+
+
+class AddStructure(MapEdit):
+    """Places a mesh, such as a house or a bridge, whose floors can be walked."""
+
+    arguments = wire.MESH("mesh"), POINT("at", (0, 0, 0)), NUMBER("angle", 0, "rad")
+    results = (wire.ID("structure"),)
+
+
+class RemoveStructure(MapEdit):
+    """Removes a structure that was added."""
+
+    arguments = (wire.ID("structure", noun="a structure's id"),)
+
+
+class SetHeights(MapEdit):
+    """Sets the terrain's heights in a north-up block of cells. NaN digs a hole."""
+
+    arguments = wire.PATCH("patch"), INTEGER("row", 0, least=0), INTEGER("col", 0, least=0)
+
+
+class Reset(MapEdit):
+    """Undoes every edit."""

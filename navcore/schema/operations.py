@@ -50,7 +50,7 @@ class Operation:
 
 
 class MapOperation(Operation):
-    """An operation on one of the server's maps, which the request may name.
+    """An operation on one of the server's maps. The request may name the map, and the copy.
 
     Attributes:
         per_point: Whether each result has a row for each point, or each pair of points. A lone
@@ -58,13 +58,11 @@ class MapOperation(Operation):
         axes: The shape of a result that covers the map: `CELLS` for rows and columns, or `NODES`.
             The name of an argument before that adds an axis with an entry for each of its points.
         limit: The most bytes that such a result may have.
-        ignores_edits: Whether no edit can change the answer, so that neither waits for the other.
     """
 
     per_point: ClassVar[bool] = False
     axes: ClassVar[tuple[str, ...]] = ()
     limit: ClassVar[Limit | None] = None
-    ignores_edits: ClassVar[bool] = False
 
 
 class MapQuery(MapOperation):

@@ -1,7 +1,7 @@
 """The operations on the server itself."""
 
 from navcore.schema.operations import Operation
-from navcore.schema.wire import INTEGER, NESTED, TOKEN
+from navcore.schema.wire import INTEGER, NESTED, NUMBER, TOKEN
 
 VERSION = 1  # of the protocol
 
@@ -17,6 +17,19 @@ class GetStats(Operation):
     """The server's statistics."""
 
     results = (NESTED("stats"),)
+
+
+class OpenCopy(Operation):
+    """Makes a copy of the maps to edit, unless there is one with that token."""
+
+    arguments = TOKEN("copy"), NUMBER("lease", None, "s", 0.1), TOKEN("source", None)
+    results = TOKEN("watch"), NUMBER("lease")
+
+
+class CloseCopy(Operation):
+    """Lets go of a copy, which is freed as soon as no connection or world uses it."""
+
+    arguments = (TOKEN("copy"),)
 
 
 class Goodbye(Operation):

@@ -106,6 +106,11 @@ BYTES = WireType("u8", "Bytes", np.dtype("u1"))
 FLAGS = WireType("u8", "Bools", np.dtype("u1"))
 
 AREA = WireType("area", "Shape | Bools", parts=(SHAPE("shape", None), FLAGS("mask", None)))
+PATCH = WireType(
+    "grid", "ArrayLike", parts=(FLOATS32("patch", unit="m"), INTEGER("columns", least=1))
+)
+_MESH_PARTS = TOKEN("digest", None), VECTORS("vertices", None), TRIANGLES("triangles", None)
+MESH = WireType("mesh", "navcore.Mesh", parts=_MESH_PARTS)
 
 # The attributes of `Route` that are one number each.
 ROUTE_MEASURES = (

@@ -72,6 +72,13 @@ class Observe(WorldOperation):
     results = NAME("map"), TOKEN("watch"), INTEGER("steps"), *_BODIES, *_OUTLINES, *_ROUTES
 
 
+class FindCopy(WorldOperation):
+    """The copy that a world is on. A watcher's token gets one that can only read."""
+
+    arguments = (_WORLD,)
+    results = NAME("map"), TOKEN("copy")
+
+
 class SaveWorld(WorldOperation):
     """The world as a file, which `open_world` can restore."""
 

@@ -98,7 +98,9 @@ def test_a_start_that_fails_says_why(tmp_path):
 def test_a_restart_is_an_error_once_for_clients_whose_answers_rested_on_edits(flat_path, hilly):
     with contextlib.ExitStack() as clients:
         with serving(navcore.load(flat_path)) as address:
-            editor, reader, bystander = (clients.enter_context(Client(address)) for _ in range(3))
+            editor, reader, bystander = (
+                clients.enter_context(Client(address, share=name)) for name in ("a", "a", None)
+            )
             assert bystander.heights.shape == (101, 101)
             editor.block(Circle((500, 100), 9))
             reader.route((400, 100), (600, 100))
@@ -121,7 +123,10 @@ def warm_path(flat_path):
 
 def test_a_vanished_clients_requests_are_cancelled_but_for_its_farewell(warm_path, login):
     guard, credentials, options = login
-    with serving(navcore.load(warm_path), guard) as address, Client(address, **credentials) as game:
+    with (
+        serving(navcore.load(warm_path), guard) as address,
+        Client(address, share="default", **credentials) as game,
+    ):
         with dealer(address, **options) as hog:
             world = ask(hog, op="open_world")["world"]
             for request in ROUTES, ROUTES, BLOCK, {"op": "close_world", "world": world}:
@@ -135,7 +140,10 @@ def test_a_vanished_clients_requests_are_cancelled_but_for_its_farewell(warm_pat
 
 def test_edits_that_a_client_sends_as_it_leaves_are_made_in_order(warm_path, login):
     guard, credentials, options = login
-    with serving(navcore.load(warm_path), guard) as address, Client(address, **credentials) as game:
+    with (
+        serving(navcore.load(warm_path), guard) as address,
+        Client(address, share="default", **credentials) as game,
+    ):
         with dealer(address, **options, linger=30_000) as leaver:
             for op in "block", "unblock", "block":
                 send(leaver, **BLOCK | {"op": op})

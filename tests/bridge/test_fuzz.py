@@ -46,7 +46,7 @@ def messages(draw, kinds):
         plain = next(name for name in values if name in str(field.type).replace("Constraint", ""))
         if field.name == "shape":
             message["shape"] = draw(messages(protocol.PackedShape))
-        elif field.required or (field.name != "map" and draw(st.integers(0, 4)) == 0):
+        elif field.required or (field.name not in ("map", "copy") and draw(st.integers(0, 4)) == 0):
             message[field.name] = draw(ids if field.name in ("ids", "others") else values[plain])
     return message
 

@@ -12,7 +12,7 @@ import pytest
 
 import navcore
 from navcore import Circle, InputError, Map, World
-from navcore.schema import server, worlds
+from navcore.schema import maps, server, worlds
 from navcore.schema.operations import Operation, WorldOperation
 from navcore_bridge import Client, RemoteWorld, messages, protocol
 from navcore_bridge.generate.__main__ import derived_files
@@ -21,10 +21,11 @@ from navcore_bridge.links import Caller
 from navcore_bridge.service import Service
 
 ROOT = Path(__file__).parents[2]
+MAKERS = "load", "from_heights", "copy"  # Each returns its own class, and not the remote one.
 
 
 def public_members(facade):
-    return [name for name in vars(facade) if not name.startswith("_") and name != "load"]
+    return [name for name in vars(facade) if not (name.startswith("_") or name in MAKERS)]
 
 
 def parameters(function):
@@ -87,7 +88,7 @@ def test_a_declared_range_is_the_one_that_the_facade_enforces(operation, bounded
         call = getattr(world, operation.name)
     else:
         call = getattr(terrain, operation.name, lambda **settings: World(terrain, **settings))
-    samples = {"area": Circle((50, 50), 9), "end": (90, 90), "ids": 0}
+    samples = {"area": Circle((50, 50), 9), "end": (90, 90), "ids": 0, "patch": [[1]]}
     arguments = {
         one.name: samples.get(one.name, (50, 50) if one.type.encoding == "xyz" else 1)
         for one in operation.parameters
@@ -110,7 +111,10 @@ def test_the_hand_built_replies_have_the_declared_fields(flat):
     service = Service({"valley": flat})
     check(server.Hello, version=server.VERSION)
     check(server.GetStats)
+    check(server.OpenCopy, copy="mine")
+    check(maps.GetHeights)
     token = check(worlds.OpenWorld)["world"]
+    check(worlds.FindCopy, world=token)
     check(worlds.Tick, world=token, dt=0.1, routes=b"", remaining=True)
     for operation in worlds.Watch, worlds.Observe, worlds.SaveWorld, worlds.SaveQTable:
         check(operation, world=token)

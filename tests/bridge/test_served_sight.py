@@ -1,17 +1,14 @@
 """Sight, and masks as areas, over the socket."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
-import msgpack
 import numpy as np
 import pytest
 
 import navcore
-from navcore import Circle, InputError, LimitError, MapError
+from navcore import InputError, LimitError, MapError
 from navcore_bridge import Client
 from navcore_bridge.service import Service
 from tests.bridge.servers import serving
+from tests.bridge.test_copies import Raw
 from tests.terrain import hills
 
 POSTS = [(103, 207), (855, 640), (20, 700)]
@@ -26,7 +23,7 @@ def hills_path(bake):
 def served(hills_path):
     """A map of its own, and a client of it."""
     with serving(terrain := navcore.load(hills_path)) as address, Client(address) as client:
-        yield terrain, client, address
+        yield terrain, client
 
 
 @pytest.mark.parametrize(
@@ -39,7 +36,7 @@ def served(hills_path):
     ],
 )
 def test_a_client_sees_what_the_map_does(served, sight_params):
-    terrain, client, _ = served
+    terrain, client = served
     counts = client.viewshed(POSTS, **sight_params)
     np.testing.assert_array_equal(counts, terrain.viewshed(POSTS, **sight_params), strict=True)
     for target in terrain.random_points(POSTS[0], 20):
@@ -69,7 +66,7 @@ def test_a_client_sees_what_the_map_does(served, sight_params):
 )
 def test_a_client_is_refused_in_the_maps_words(served, ask):
     messages = []
-    for map in served[:2]:
+    for map in served:
         with pytest.raises(InputError) as refusal:
             ask(map)
         messages.append(str(refusal.value))
@@ -77,7 +74,7 @@ def test_a_client_is_refused_in_the_maps_words(served, ask):
 
 
 def test_masks_edit_the_served_map(served, hills_path):
-    _, client, _ = served
+    _, client = served
     twin, wall = navcore.load(hills_path), np.zeros(client.shape, bool, order="F")
     wall[10:, 30] = True
     for map in client, twin:
@@ -89,11 +86,11 @@ def test_masks_edit_the_served_map(served, hills_path):
 
 
 def test_a_level_takes_masks_and_has_no_sight(gatehouse_path):
-    with serving(level := navcore.load(gatehouse_path)) as address, Client(address) as client:
+    with serving(navcore.load(gatehouse_path)) as address, Client(address) as client:
         start, east = client.nodes[0], client.nodes[:, 0] > 4
-        assert np.isfinite(level.node_costs(start)[east]).any()
+        assert np.isfinite(client.node_costs(start)[east]).any()
         client.block(east)
-        assert np.isinf(level.node_costs(start)[east]).all()
+        assert np.isinf(client.node_costs(start)[east]).all()
         for ask in lambda: client.viewshed(start), lambda: client.line_of_sight(start, start):
             with pytest.raises(MapError, match="is a level, so it has no sight"):
                 ask()
@@ -101,15 +98,16 @@ def test_a_level_takes_masks_and_has_no_sight(gatehouse_path):
 
 def test_an_edit_needs_a_shape_or_a_mask_of_the_maps_size(field):
     def status(**area):
-        request = msgpack.packb({"op": "block", **area})
-        return msgpack.unpackb(Service({"map": field}).answer(request))["status"]
+        return ask("block", **area)["status"]
 
+    ask = Raw(Service({"map": field}))
     circle, mask = {"kind": "circle", "points": bytes(24), "radius": 5}, b"\7" + bytes(101**2 - 1)
     assert status() == status(shape=circle, mask=mask) == "bad_message"
     assert status(mask=mask[1:]) == "bad_input"
-    assert field.revision == 0
+    assert ask("revision")["revision"] == 0
     assert status(mask=mask) == "ok"
-    assert np.argwhere(np.isinf(field.cost_field((500, 500)))).tolist() == [[0, 0]]
+    costs = np.frombuffer(ask("cost_field", points=np.full(3, 500.0).tobytes())["costs"])
+    assert np.flatnonzero(np.isinf(costs)).tolist() == [0]
 
 
 def test_work_past_the_limit_is_refused(served, monkeypatch):
@@ -123,23 +121,3 @@ def test_work_past_the_limit_is_refused(served, monkeypatch):
     ):
         with pytest.raises(LimitError, match="NAVCORE_MAX_SIGHT_STEPS"):
             ask()
-
-
-def test_edits_and_routes_do_not_wait_for_a_viewshed(served, monkeypatch):
-    terrain, client, address = served
-    began, may_end, viewshed = threading.Event(), threading.Event(), terrain.viewshed
-
-    def held(*arguments, **options):
-        began.set()
-        assert may_end.wait(60)
-        return viewshed(*arguments, **options)
-
-    monkeypatch.setattr(terrain, "viewshed", held)
-    with ThreadPoolExecutor(1) as pool, Client(address) as other:
-        looking = pool.submit(other.viewshed, POSTS)
-        assert began.wait(60)
-        client.block(Circle((300, 100), 20))
-        assert client.route(*POSTS[:2]).status == "found"
-        assert not looking.done()
-        may_end.set()
-        assert looking.result().any()

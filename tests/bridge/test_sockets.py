@@ -263,7 +263,11 @@ def test_a_heavy_request_and_an_edit_behind_it_do_not_hold_up_ticks(field):
     heavy = messages.RoutesRequest(starts=bytes(24), goals=np.tile((990.0, 700, 0), 4000).tobytes())
     heavy.planner, heavy.threads = "astar", 1
     edit = messages.BlockRequest(shape=pack_shape(Circle((500, 100), 9)))
-    with serving(field) as address, Client(address) as client, dealer(address) as hog:
+    with (
+        serving(field) as address,
+        Client(address, share="default") as client,
+        dealer(address) as hog,
+    ):
         world = client.world()
         world.set_goals(world.spawn((5, 5)), (50, 50))
         (
@@ -332,7 +336,7 @@ def test_bytes_with_no_handshake_are_not_obeyed(field):
     request = msgpack.packb(
         {"op": "block", "shape": {"kind": "circle", "points": bytes(24), "radius": 9}}
     )
-    with serving(field) as address, Client(address) as client:
+    with serving(field) as address, Client(address, share="default") as client:
         with socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2])), 30) as tcp:
             tcp.sendall(bytes([1, 0, len(request) + 1, 0]) + request)
             time.sleep(0.5)

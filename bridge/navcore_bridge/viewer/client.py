@@ -11,7 +11,7 @@ from navcore_bridge.protocol import Reply
 class ViewerClient(Client):
     @property
     def map_name(self) -> str:
-        return self._name
+        return str(self._copy.facts["name"])
 
     def mesh(self) -> bytes:
         """The map's triangles, as a .glb file."""

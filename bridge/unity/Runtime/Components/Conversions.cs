@@ -1,3 +1,5 @@
+using System;
+using System.Threading.Tasks;
 using UnityEngine;
 
 namespace Navcore
@@ -13,6 +15,35 @@ namespace Navcore
         public static Vector3 operator +(Vector3 a, Point b) => (Point)a + b;
         public static Vector3 operator -(Point a, Vector3 b) => a - (Point)b;
         public static Vector3 operator -(Vector3 a, Point b) => (Point)a - b;
+    }
+
+    public sealed partial class StructureMesh
+    {
+        public StructureMesh(Mesh mesh) : this(Array.ConvertAll(mesh.vertices, vertex => (Point)vertex), mesh.triangles) { }
+    }
+
+    public sealed partial class Map
+    {
+        const float Slack = 0.01f; // of a terrain's spacing, for rounding
+
+        /// <summary>Gives the map a terrain's heights and holes, wherever this region of its samples bears on them.</summary>
+        public Task SetHeights(Terrain terrain, RectInt region)
+        {
+            TerrainData data = terrain.terrainData;
+            Vector3 corner = terrain.transform.position, size = data.size;
+            int squares = data.heightmapResolution - 1;
+            float Share(float samples) => Math.Clamp(samples, -Slack, squares + Slack) / squares;
+            Point At(float x, float z) => corner + new Vector3(Share(x) * size.x, 0, Share(z) * size.z);
+            int Square(float share, float aside) => Math.Clamp((int)(share * squares + aside), 0, squares - 1);
+            return SetHeights(At(region.x - 1 + Slack, region.y - 1 + Slack), At(region.xMax - Slack, region.yMax - Slack), (x, z) =>
+            {
+                float across = (x - corner.x) / size.x, along = (z - corner.z) / size.z;
+                bool isHole = true; // A point on a hole's rim is ground.
+                for (int side = 0; side < 4; side++)
+                    isHole &= data.IsHole(Square(across, side < 2 ? -Slack : Slack), Square(along, side % 2 == 0 ? -Slack : Slack));
+                return isHole ? float.NaN : corner.y + data.GetInterpolatedHeight(across, along);
+            });
+        }
     }
 
     public sealed partial class Heightmap

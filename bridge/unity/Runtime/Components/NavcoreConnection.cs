@@ -16,6 +16,9 @@ namespace Navcore
         [Tooltip("Empty for the server's first map")]
         public string map = "";
 
+        [Tooltip("The name of a copy of the map to share with other clients. Empty for one of its own")]
+        public string share = "";
+
         [Tooltip("Where in the scene a level's origin lies, or terrain's south-west cell at elevation 0")]
         public Vector3 origin;
 
@@ -31,7 +34,7 @@ namespace Navcore
         [Tooltip("An agent this many metres from its goal has arrived"), Min(0.001f)]
         public float arrivalDistance = 0.5f;
 
-        [Tooltip("The server has restarted, so make the map's edits again")]
+        [Tooltip("The map's edits are gone, as after a restart, so make them again")]
         public UnityEvent onRestarted = new UnityEvent();
 
         Client client;
@@ -45,14 +48,16 @@ namespace Navcore
         /// <summary>This component's fields as settings, for a client of your own.</summary>
         public Settings ToSettings() => new Settings
         {
-            Address = address, Password = password, Map = map, Origin = origin, HalfTurn = halfTurn,
+            Address = address, Password = password, Map = map, Share = share, Origin = origin, HalfTurn = halfTurn,
             TickRate = tickRate, Snap = snap, WorldOptions = { ["arrival_distance"] = arrivalDistance },
         };
 
-        internal static World WorldOf(NavcoreConnection named)
+        internal static World WorldOf(NavcoreConnection named) => ClientOf(named)?.World;
+
+        internal static Client ClientOf(NavcoreConnection named)
         {
             NavcoreConnection connection = named != null ? named : Main;
-            return connection != null ? connection.client?.World : null;
+            return connection != null ? connection.client : null;
         }
 
         // With domain reload off, statics outlive play mode.
@@ -63,7 +68,7 @@ namespace Navcore
         {
             client = new Client(ToSettings());
             client.Failed += problem => Debug.LogWarning($"navcore: {problem}", this);
-            client.Restarted += () => Debug.LogWarning("navcore: the server has restarted, so the map's edits are gone", this);
+            client.Restarted += () => Debug.LogWarning("navcore: the map's edits are gone, as after a restart", this);
             client.Restarted += onRestarted.Invoke;
             if (Main == null) Main = this;
         }

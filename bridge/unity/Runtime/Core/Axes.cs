@@ -17,6 +17,9 @@ namespace Navcore
 
         public Axes ForVelocities => new Axes(default, HalfTurn);
 
+        /// <summary>A point's metres east and north of the map's origin.</summary>
+        public (double East, double North) OnMap(Point point) => (Sign * ((double)point.X - Origin.X), Sign * ((double)point.Z - Origin.Z));
+
         int Sign => HalfTurn ? -1 : 1;
 
         /// <summary>Unity's yaw is in degrees clockwise, and the server's angle in radians anticlockwise.</summary>
@@ -47,6 +50,6 @@ namespace Navcore
             return points;
         }
 
-        Point InScene(float east, float north, float up) => new Point(Sign * east, up, Sign * north) + Origin;
+        public Point InScene(float east, float north, float up) => new Point(Sign * east, up, Sign * north) + Origin;
     }
 }

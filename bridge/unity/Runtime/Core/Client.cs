@@ -22,18 +22,22 @@ namespace Navcore
             Axes = new Axes(Settings.Origin, Settings.HalfTurn);
             channel = new Channel(Settings);
             channel.Failed += Report;
+            Map = new Map(this, Settings.Copy);
+            Structures = new Structures(this);
+            channel.Restarted += SentMeshes.Clear;
+            channel.Restarted += Map.NoteEmptied;
             channel.Restarted += () => Notify(() => Restarted?.Invoke());
-            Map = new Map(this);
             World = new World(this);
         }
 
         /// <summary>There is a new <see cref="Problem"/>. The client keeps trying.</summary>
         public event Action<string> Failed;
 
-        /// <summary>The server has restarted, so the map's edits are gone. The world rebuilds itself.</summary>
+        /// <summary>The map's edits are gone, as after a restart. The world and the structures rebuild themselves.</summary>
         public event Action Restarted;
 
         public Map Map { get; }
+        public Structures Structures { get; }
         public World World { get; }
         public bool IsConnected => channel.IsConnected;
 
@@ -47,12 +51,16 @@ namespace Navcore
         internal Axes Axes { get; }
         internal Value Hello => channel.Hello;
 
+        /// <summary>The digests of the meshes that this server has been sent.</summary>
+        internal HashSet<string> SentMeshes { get; } = new HashSet<string>();
+
         /// <summary>Advances by seconds of game time, 0 in a pause. Events and tasks fire from here.</summary>
         public void Update(float seconds)
         {
             if (!(seconds >= 0)) throw new ArgumentOutOfRangeException(nameof(seconds));
             if (isDisposed) return;
             channel.Poll();
+            if (Structures.Update()) channel.Poll();
             World.Update(seconds);
             if (IsServerStarting) Problem = "the server is starting";
             if (IsConnected && World.IsWell) Problem = null;
@@ -64,11 +72,12 @@ namespace Navcore
             Ask(isQuery: false, message =>
             {
                 message.Key("op").Text(op);
+                if (fields?.ContainsKey("copy") != true) message.Key("copy").Text(Settings.Copy);
                 if (fields == null) return;
                 foreach (var field in fields) message.Key(field.Key).Write(field.Value);
             }, reply => reply.Copy());
 
-        /// <summary>Closes the world, in at most half a second. Tasks that are left are cancelled.</summary>
+        /// <summary>Closes the world and its own copy, in at most half a second. Tasks that are left are cancelled.</summary>
         public void Dispose()
         {
             if (isDisposed) return;
@@ -76,19 +85,29 @@ namespace Navcore
             (Failed, Restarted) = (null, null);
             double deadline = Clock.Now + SecondsToClose;
             World.Close(deadline);
+            Structures.Close();
             channel.SayGoodbye(deadline);
             channel.Dispose();
             Deliver();
         }
 
-        internal Task<T> Ask<T>(bool isQuery, Action<Message> write, Func<Value, T> read)
+        internal Task<T> Ask<T>(bool isQuery, Action<Message> write, Func<Value, T> read) =>
+            Await(onReply => Send(isQuery, write, onReply), read);
+
+        /// <summary>A task for the reply that <c>begin</c> passes to its argument.</summary>
+        internal Task<T> Await<T>(Action<Action<Value>> begin, Func<Value, T> read)
         {
             if (isDisposed) throw new ObjectDisposedException(nameof(Client));
             var outcome = new TaskCompletionSource<T>();
-            var call = new Call { IsQuery = isQuery, OnReply = reply => Notify(Settle(outcome, reply, read)) };
+            begin(reply => Notify(Settle(outcome, reply, read)));
+            return outcome.Task;
+        }
+
+        internal void Send(bool isQuery, Action<Message> write, Action<Value> onReply)
+        {
+            var call = new Call { IsQuery = isQuery, OnReply = onReply };
             write(channel.Begin(call));
             channel.Send(call);
-            return outcome.Task;
         }
 
         /// <summary>Queues game code to run at the end of Update, where it can throw or call back safely.</summary>

@@ -18,15 +18,19 @@ namespace Navcore
     /// Queries and edits in the scene's axes, answered in order. A null profile is the map's first,
     /// and a radius is in metres. A refusal fails the task with a <see cref="NavcoreException"/>.
     /// </summary>
-    public sealed class Map
+    public sealed partial class Map
     {
         readonly Client client;
         readonly Axes axes;
+        readonly string copy;
 
-        internal Map(Client client) => (this.client, axes) = (client, client.Axes);
+        internal Map(Client client, string copy) => (this.client, this.copy, axes) = (client, copy, client.Axes);
 
         /// <summary>Whether it is a 3D level, where a point's y picks the storey. False until connected.</summary>
         public bool IsLevel => !client.Hello.IsNil && About()["is_level"].AsBool();
+
+        /// <summary>Whether a point's y may pick a storey, since it is a level or has been given structures.</summary>
+        internal bool HasStoreys => client.SentMeshes.Count > 0 || IsLevel || !client.Hello.IsNil && About()["has_structures"].AsBool();
 
         double? Snap => client.Settings.SentSnap;
 
@@ -98,7 +102,7 @@ namespace Navcore
             Send(Protocol.RandomPoints(start, count, seed, profile, within: within, radius: Sent(radius), snap: Snap),
                 reply => axes.ReadDoubles(reply["points"]));
 
-        /// <summary>Whether no terrain is in the way. A point's y is ignored, and heights are above the ground.</summary>
+        /// <summary>Whether nothing is in the way. The heights are above the ground.</summary>
         public Task<bool> CanSee(Point observer, Point target, float eyeHeight = 1.7f, float targetHeight = 1.7f,
             float maxDistance = float.PositiveInfinity, bool curvature = true) =>
             Send(Protocol.LineOfSight(observer, target, eyeHeight, targetHeight, maxDistance, curvature, snap: Snap),
@@ -180,11 +184,13 @@ namespace Navcore
 
         static Column<Point> Sent(IReadOnlyList<Point> points) => new Column<Point>(points);
 
-        Task<T> Send<T>(MapCall call, Func<Value, T> read) =>
-            client.Ask(call.IsQuery, message =>
+        Task<T> Send<T>(MapCall call, Func<Value, T> read) => client.Await(onReply => Post(call, onReply), read);
+
+        void Post(MapCall call, Action<Value> onReply) =>
+            client.Send(call.IsQuery, message =>
             {
-                client.Settings.WriteMap(message);
+                client.Settings.WriteMap(message, copy);
                 call.Write(message, axes);
-            }, read);
+            }, onReply);
     }
 }

@@ -30,6 +30,24 @@ namespace Navcore
             return message;
         }
 
+        /// <summary>Makes a copy of the maps to edit, unless there is one with that token.</summary>
+        internal static Message OpenCopy(Message message, string copy, double? lease = null, string source = null)
+        {
+            message.Key("op").Text("open_copy");
+            message.Key("copy").Text(copy);
+            if (lease is { } givenLease) message.Key("lease").Number(givenLease);
+            if (source is { Length: > 0 } givenSource) message.Key("source").Text(givenSource);
+            return message;
+        }
+
+        /// <summary>Lets go of a copy, which is freed as soon as no connection or world uses it.</summary>
+        internal static Message CloseCopy(Message message, string copy)
+        {
+            message.Key("op").Text("close_copy");
+            message.Key("copy").Text(copy);
+            return message;
+        }
+
         /// <summary>Lets the server forget its last reply to the request's `client`.</summary>
         internal static Message Goodbye(Message message)
         {
@@ -38,18 +56,22 @@ namespace Navcore
         }
 
         /// <summary>The elevation of each cell, with NaN for a hole.</summary>
-        public static MapCall Heights() => new MapCall(isQuery: true, (message, axes) =>
+        public static MapCall Heights(Column<long>? window = null, long? edition = null) => new MapCall(isQuery: true, (message, axes) =>
         {
             message.Key("op").Text("heights");
+            if (window is { } givenWindow) message.Key("window").Packed(givenWindow);
+            if (edition is { } givenEdition) message.Key("edition").Integer(givenEdition);
         });
 
-        /// <summary>The terrain or the level's triangles as one glTF mesh, whose axes are east, up, south.</summary>
-        public static MapCall Mesh() => new MapCall(isQuery: true, (message, axes) =>
+        /// <summary>The terrain's and the structures' triangles as a glTF mesh, with axes east, up, south.</summary>
+        public static MapCall Mesh(IReadOnlyList<string> parts = null, Column<long>? window = null) => new MapCall(isQuery: true, (message, axes) =>
         {
             message.Key("op").Text("mesh");
+            if (parts is { } givenParts) message.Key("parts").Write(givenParts);
+            if (window is { } givenWindow) message.Key("window").Packed(givenWindow);
         });
 
-        /// <summary>The centre of each cell, or of each square of a level's floor.</summary>
+        /// <summary>The centre of each cell, or of each of a level's polygons.</summary>
         public static MapCall Nodes() => new MapCall(isQuery: true, (message, axes) =>
         {
             message.Key("op").Text("nodes");
@@ -224,7 +246,7 @@ namespace Navcore
             if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
         });
 
-        /// <summary>Whether each observer sees its target over the terrain.</summary>
+        /// <summary>Whether each observer sees its target past the terrain and the structures.</summary>
         public static MapCall LineOfSight(Column<Point> observers, Column<Point> targets, Column<double>? eyeHeight = null, Column<double>? targetHeight = null, Column<double>? maxDistance = null, bool? curvature = null, double? refraction = null, long? threads = null, double? snap = null) => new MapCall(isQuery: true, (message, axes) =>
         {
             message.Key("op").Text("line_of_sight");
@@ -312,6 +334,40 @@ namespace Navcore
             message.Key("link").Integer(link);
         });
 
+        /// <summary>Places a mesh, such as a house or a bridge, whose floors can be walked.</summary>
+        public static MapCall AddStructure(string digest = null, Column<Point>? vertices = null, Column<long>? triangles = null, Column<Point>? at = null, double? angle = null) => new MapCall(isQuery: false, (message, axes) =>
+        {
+            message.Key("op").Text("add_structure");
+            if (digest is { Length: > 0 } givenDigest) message.Key("digest").Text(givenDigest);
+            if (vertices is { } givenVertices) axes.ForVelocities.Write(message.Key("vertices"), givenVertices);
+            if (triangles is { } givenTriangles) message.Key("triangles").Packed(givenTriangles);
+            if (at is { } givenAt) axes.Write(message.Key("at"), givenAt);
+            if (angle is { } givenAngle) message.Key("angle").Number(givenAngle);
+        });
+
+        /// <summary>Removes a structure that was added.</summary>
+        public static MapCall RemoveStructure(long structure) => new MapCall(isQuery: false, (message, axes) =>
+        {
+            message.Key("op").Text("remove_structure");
+            message.Key("structure").Integer(structure);
+        });
+
+        /// <summary>Sets the terrain's heights in a north-up block of cells. NaN digs a hole.</summary>
+        public static MapCall SetHeights(float[] patch, long columns, long? row = null, long? col = null) => new MapCall(isQuery: false, (message, axes) =>
+        {
+            message.Key("op").Text("set_heights");
+            message.Key("patch").Write(patch);
+            message.Key("columns").Integer(columns);
+            if (row is { } givenRow) message.Key("row").Integer(givenRow);
+            if (col is { } givenCol) message.Key("col").Integer(givenCol);
+        });
+
+        /// <summary>Undoes every edit.</summary>
+        public static MapCall Reset() => new MapCall(isQuery: false, (message, axes) =>
+        {
+            message.Key("op").Text("reset");
+        });
+
         /// <summary>Opens a new world on a map, or restores a saved one.</summary>
         internal static Message OpenWorld(Message message, long? seed = null, long? threads = null, string avoidance = null, string planner = null, double? maxExcess = null, string model = null, double? arrivalDistance = null, long? searchBudget = null, bool? replan = null, object learning = null, object qTable = null, double? lease = null, object saved = null)
         {
@@ -363,6 +419,14 @@ namespace Navcore
             message.Key("op").Text("observe");
             message.Key("world").Text(world);
             if (routes is { } givenRoutes) message.Key("routes").Packed(givenRoutes);
+            return message;
+        }
+
+        /// <summary>The copy that a world is on. A watcher's token gets one that can only read.</summary>
+        internal static Message FindCopy(Message message, string world)
+        {
+            message.Key("op").Text("find_copy");
+            message.Key("world").Text(world);
             return message;
         }
 

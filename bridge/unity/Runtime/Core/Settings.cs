@@ -15,6 +15,9 @@ namespace Navcore
         /// <summary>The name of the map to use, or empty for the server's first.</summary>
         public string Map { get; set; } = "";
 
+        /// <summary>The name of a copy of the map to share with other clients, or empty for one of its own.</summary>
+        public string Share { get; set; } = "";
+
         /// <summary>Where in the scene a level's origin lies, or terrain's south-west cell at elevation 0.</summary>
         public Point Origin { get; set; }
 
@@ -33,16 +36,25 @@ namespace Navcore
         /// <summary>Fields for the protocol's <c>open_world</c>, such as "avoidance" or "lease".</summary>
         public Dictionary<string, object> WorldOptions { get; private set; } = new Dictionary<string, object>();
 
+        /// <summary>The token of the copy that holds the client's edits.</summary>
+        internal string Copy { get; private set; }
+
+        internal bool IsShared => !string.IsNullOrEmpty(Share);
+
+        internal static string NewToken() => Guid.NewGuid().ToString("N");
+
         internal Settings CheckedCopy()
         {
             ParseAddress();
             Require(Encoding.UTF8.GetByteCount(Password ?? "") <= 255, "a password has at most 255 bytes");
+            Require(Encoding.UTF8.GetByteCount(Share ?? "") <= 64, "a shared copy's name has at most 64 bytes");
             Require(TickRate >= 2 && TickRate <= 1000, "the tick rate must be from 2 to 1,000");
             Require(Snap >= 0, "snap must not be negative");
             Require(Timeout > 0, "the timeout must be positive");
             new Message().Write(WorldOptions); // It throws now for what could not be sent later.
             var copy = (Settings)MemberwiseClone();
             copy.WorldOptions = new Dictionary<string, object>(WorldOptions);
+            copy.Copy = IsShared ? Share : NewToken();
             return copy;
         }
 
@@ -53,8 +65,9 @@ namespace Navcore
             return uri;
         }
 
-        internal void WriteMap(Message message)
+        internal void WriteMap(Message message, string copy)
         {
+            message.Key("copy").Text(copy);
             if (!string.IsNullOrEmpty(Map)) message.Key("map").Text(Map);
         }
 

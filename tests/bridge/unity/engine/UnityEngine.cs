@@ -1,5 +1,5 @@
 // The part of Unity's API that the package uses, with Unity's signatures. It does just enough for
-// the components to run: there is no hierarchy, no physics and no drawing.
+// the components to run: there is no physics and no drawing.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -26,16 +26,6 @@ namespace UnityEngine
         public override int GetHashCode() => x.GetHashCode();
     }
 
-    public struct Quaternion
-    {
-        float yaw;
-        public Vector3 eulerAngles => new Vector3(0, yaw, 0);
-        public static Quaternion Euler(float x, float y, float z) => new Quaternion { yaw = y };
-        public static Quaternion LookRotation(Vector3 forward) => Euler(0, (float)(Math.Atan2(forward.x, forward.z) * 180 / Math.PI), 0);
-        public static Quaternion RotateTowards(Quaternion from, Quaternion to, float maxDegreesDelta) => to;
-    }
-
-    public struct Matrix4x4 { public static Matrix4x4 TRS(Vector3 pos, Quaternion q, Vector3 s) => default; }
     public struct Color { public static Color cyan => default; public static Color yellow => default; }
     public struct Ray { public Vector3 origin { get; set; } }
     public struct RaycastHit { public Vector3 point { get; set; } }
@@ -48,27 +38,19 @@ namespace UnityEngine
         public GameObject gameObject { get; internal set; }
         public Transform transform => gameObject.transform;
         public T GetComponent<T>() => gameObject.GetComponent<T>();
+        public bool TryGetComponent<T>(out T component) => (component = GetComponent<T>()) != null;
     }
 
     public class Behaviour : Component { public bool enabled { get; set; } = true; }
     public class MonoBehaviour : Behaviour { }
 
-    public class Transform : Component
-    {
-        public Vector3 position { get; set; }
-        public Quaternion rotation { get; set; }
-        public Vector3 localScale { get; set; } = new Vector3(1, 1, 1);
-        public Vector3 lossyScale => localScale;
-        public Vector3 eulerAngles => rotation.eulerAngles;
-        public Vector3 TransformPoint(Vector3 position) => this.position + position;
-        public void LookAt(Transform target) { }
-    }
-
     public enum PrimitiveType { Capsule = 1 }
 
     public sealed class GameObject : Object
     {
-        public Transform transform { get; } = new Transform();
+        public GameObject() => transform = new Transform { gameObject = this };
+        public Transform transform { get; }
+        public bool activeSelf => activeInHierarchy;
         public bool activeInHierarchy { get; private set; } = true;
         public void SetActive(bool value) => activeInHierarchy = value;
         public static GameObject CreatePrimitive(PrimitiveType type) => new GameObject();
@@ -83,16 +65,71 @@ namespace UnityEngine
         }
     }
 
+    public sealed class Mesh : Object
+    {
+        public bool isReadable { get; set; } = true;
+        public Vector3[] vertices { get; set; }
+        public int[] triangles { get; set; }
+    }
+
+    public sealed class MeshFilter : Component { public Mesh sharedMesh { get; set; } }
+
+    public struct RectInt
+    {
+        public int x, y, width, height;
+        public RectInt(int xMin, int yMin, int width, int height) => (x, y, this.width, this.height) = (xMin, yMin, width, height);
+        public int xMax => x + width;
+        public int yMax => y + height;
+    }
+
+    public static class TerrainCallbacks
+    {
+        public delegate void HeightmapChangedCallback(Terrain terrain, RectInt heightRegion, bool synched);
+        public delegate void TextureChangedCallback(Terrain terrain, string textureName, RectInt texelRegion, bool synched);
+        public static event HeightmapChangedCallback heightmapChanged;
+        public static event TextureChangedCallback textureChanged;
+
+        internal static void Announce(TerrainData data, RectInt region, bool isOfHoles)
+        {
+            foreach (Terrain terrain in Player.Components.OfType<Terrain>().Where(one => one.terrainData == data))
+                if (isOfHoles) textureChanged?.Invoke(terrain, TerrainData.HolesTextureName, region, true);
+                else heightmapChanged?.Invoke(terrain, region, true);
+        }
+    }
+
     public sealed class TerrainData : Object
     {
-        public int heightmapResolution { get; set; }
-        public Vector3 size { get; set; }
-        public void SetHeights(int xBase, int yBase, float[,] heights) => Require(heights, heightmapResolution);
-        public void SetHoles(int xBase, int yBase, bool[,] holes) => Require(holes, heightmapResolution - 1);
+        float[,] samples;
+        bool[,] isSurface;
 
-        static void Require(Array square, int side)
+        public static string HolesTextureName => "holes";
+        public Vector3 size { get; set; }
+
+        public int heightmapResolution
         {
-            if (square.GetLength(0) != side || square.GetLength(1) != side) throw new ArgumentException("wrong size");
+            get => samples.GetLength(0);
+            set => (samples, isSurface) = (new float[value, value], new bool[value - 1, value - 1]);
+        }
+
+        public void SetHeights(int xBase, int yBase, float[,] heights) => Paste(heights, samples, xBase, yBase);
+        public void SetHoles(int xBase, int yBase, bool[,] holes) => Paste(holes, isSurface, xBase, yBase);
+        public bool IsHole(int x, int y) => !isSurface[y, x];
+
+        public float GetInterpolatedHeight(float x, float y)
+        {
+            int last = heightmapResolution - 1;
+            (x, y) = (Math.Clamp(x, 0, 1) * last, Math.Clamp(y, 0, 1) * last);
+            int column = Math.Min((int)x, last - 1), row = Math.Min((int)y, last - 1);
+            float Along(int line) => samples[line, column] + (x - column) * (samples[line, column + 1] - samples[line, column]);
+            return size.y * (Along(row) + (y - row) * (Along(row + 1) - Along(row)));
+        }
+
+        void Paste<T>(T[,] part, T[,] whole, int x, int y)
+        {
+            for (int row = 0; row < part.GetLength(0); row++)
+            for (int column = 0; column < part.GetLength(1); column++)
+                whole[y + row, x + column] = part[row, column];
+            TerrainCallbacks.Announce(this, new RectInt(x, y, part.GetLength(1), part.GetLength(0)), part is bool[,]);
         }
     }
 

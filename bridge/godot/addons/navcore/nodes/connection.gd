@@ -4,7 +4,8 @@ extends Node
 ##
 ## It connects in its first frame, reconnects by itself, and rebuilds a lost world from its nodes.
 
-## The server has answered. If [param is_new_server], the map has none of your earlier edits.
+## The server has answered. If [param is_new_server], the map has none of your earlier edits:
+## this is the first time, or the server has restarted, or the lease ran out during an outage.
 ## With no handler, a restart is a warning.
 signal connected(is_new_server: bool)
 ## The server is there, and still starting. [signal connected] follows once it is ready.
@@ -30,6 +31,12 @@ const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while
 	set(value):
 		map_name = value
 		map.name = value
+## The name of a copy of the map to share with other clients. Empty means one of its own.
+## Set it before it connects.
+@export var share := "":
+	set(value):
+		share = value
+		_choose_copy()
 ## Where the map's origin lies in the scene: a level's own, or terrain's south-west cell at
 ## elevation 0. Set it before it connects.
 @export var origin := Vector3.ZERO:
@@ -41,7 +48,7 @@ const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while
 	set(value):
 		tick_rate = value
 		world.clock.interval = 1.0 / value
-## How long the server keeps the world without word from the game.
+## How long the server keeps the world and the edits without word from the game.
 @export_range(1, 600, 1, "or_greater", "suffix:s") var lease := 60.0
 ## How long to wait for a silent server before connecting again.
 @export_range(0.1, 60, 0.1, "or_greater", "suffix:s") var timeout := 10.0
@@ -51,6 +58,7 @@ const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while
 ## Queries and edits, and any other request.
 var map := NavcoreMap.new()
 var world := NavcoreWorld.new(map.protocol)
+var builder := NavcoreBuilder.new()
 
 var _last_reason := ""
 var _has_connected := false
@@ -63,6 +71,7 @@ func _init() -> void:
 	process_priority = -100  # Other nodes then see a step in the frame in which it comes.
 	add_to_group(GROUP)
 	map.failed.connect(_on_failed)
+	_choose_copy()
 
 
 # Every class of a script hears a notification, so a game's subclass need not call super().
@@ -74,6 +83,9 @@ func _notification(what: int) -> void:
 		var is_stirred := _bell.is_rung or Time.get_ticks_msec() >= _next_look
 		if is_stirred:
 			_listen()
+		if builder.has_work:
+			builder.carry_on(map)
+		current.is_held = builder.holds_world(map)
 		if current.clock.advance(seconds) or is_stirred:
 			current.carry_on()
 	elif what == NOTIFICATION_ENTER_TREE:
@@ -99,6 +111,7 @@ func _open_up() -> void:
 	map.channel.greeted.connect(_on_greeted)
 	map.channel.found_starting.connect(_on_found_starting)
 	map.channel.dropped.connect(_on_dropped)
+	map.emptied.connect(builder.start_over)
 	world.opened.connect(world_opened.emit)
 	world.ticked.connect(ticked.emit)
 	world.failed.connect(_on_failed)
@@ -109,11 +122,21 @@ func _close_down() -> void:
 	map.channel.greeted.disconnect(_on_greeted)
 	map.channel.found_starting.disconnect(_on_found_starting)
 	map.channel.dropped.disconnect(_on_dropped)
+	map.emptied.disconnect(builder.start_over)
 	world.close()
+	builder.close(map, share != "")
+	if not share:
+		map.channel.request(NavcoreProtocol.close_copy(map.token))
 	NavcoreFarewell.new(world.channel, get_tree())
-	NavcoreFarewell.new(map.channel, get_tree())
+	NavcoreFarewell.new(map.channel, get_tree()).listener = builder
+	builder = NavcoreBuilder.new()
 	world = NavcoreWorld.new(map.protocol)
 	map.channel = NavcoreChannel.new()
+	_choose_copy()
+
+
+func _choose_copy() -> void:
+	map.token = share if share else NavcoreMap.new_token()
 
 
 func _listen() -> void:
@@ -133,18 +156,22 @@ func _pass_on_settings() -> void:
 	for channel: NavcoreChannel in [map.channel, world.channel]:
 		channel.address = address
 		channel.password = password
+		channel.copy = map.token
+		channel.lease = lease
 		channel.timeout = timeout
 		channel.bell = _bell
 	world.clock.interval = 1.0 / tick_rate
-	world.options = {"lease": lease}.merged({"map": map_name} if map_name else {})
+	world.options = {"lease": lease, "copy": map.token}.merged({"map": map_name} if map_name else {})
 	world.options.merge(world_options)
 
 
 func _on_greeted(is_new: bool) -> void:
 	_last_reason = ""
 	if is_new and _has_connected and not connected.has_connections():
-		push_warning("navcore: %s: the server has restarted, so the map's edits are gone" % address)
+		push_warning("navcore: %s: the map's edits are gone, as after a restart" % address)
 	_has_connected = true
+	if is_new:
+		map.emptied.emit()
 	connected.emit(is_new)
 
 

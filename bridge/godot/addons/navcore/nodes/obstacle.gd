@@ -2,7 +2,7 @@ class_name NavcoreObstacle
 extends NavcoreNode
 ## Something that agents steer round. It takes the node's position, turn and scale.
 ##
-## Routes ignore it. If it is large and lasting, block its [method outline] on the map.
+## If it has floors or doors, make it a [NavcoreStructure] instead.
 
 enum Form { CIRCLE, BOX, POLYGON, MESH }
 
@@ -104,7 +104,7 @@ func _can_glide_to(pose: Transform3D) -> bool:
 	var rise := absf(pose.origin.y - _added_at.origin.y)
 	if not moving or _solid.is_refused:
 		return false
-	if rise > _LARGEST_RISE and ((form == Form.BOX and size.y > 0) or connection.map.is_level()):
+	if rise > _LARGEST_RISE and ((form == Form.BOX and size.y > 0) or connection.map.has_storeys()):
 		return false
 	var stretch := _added_at.basis.get_scale()
 	return pose.basis.get_scale().distance_to(stretch) <= _LARGEST_GROWTH * stretch.length()

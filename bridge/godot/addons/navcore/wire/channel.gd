@@ -2,7 +2,7 @@ class_name NavcoreChannel
 extends RefCounted
 ## A queue of requests to the server. If the connection breaks, it reconnects and sends them again.
 
-## The server has answered hello. [param is_new] if it is not the one that answered last.
+## The server has answered hello and opened the copy. [param is_new] if that is not the last one.
 signal greeted(is_new: bool)
 ## The server is there, and not yet ready. Its answer to hello comes once it is.
 signal found_starting
@@ -12,15 +12,20 @@ signal dropped(reason: String)
 const _HELLO_ID := 0
 const _SHORTEST_PAUSE := 20  # ms
 const _LONGEST_PAUSE := 1000  # ms
-const _HELLO_BYTES := 64
+const _HELLO_BYTES := 1024
 const _MOST_UNDER_WAY := 8
 
 var address := ""
 var password := ""
+## The copy of the map that it keeps while it is connected, and then for [member lease] seconds.
+var copy := ""
+var lease := 60.0
 ## Seconds of silence after which a connection that owes a reply is given up.
 var timeout := 10.0
 ## The server's last reply to hello.
 var hello := {}
+## The digests of the meshes that this server has been sent.
+var meshes: Dictionary[String, bool] = {}
 var is_open := false
 var is_starting := false
 ## The bell that rings when an open channel should be polled. Set it before the first poll.
@@ -30,6 +35,8 @@ var _client := Crypto.new().generate_random_bytes(16).hex_encode()
 var _last_id := _HELLO_ID
 var _line: NavcoreLine
 var _has_said_hello := false
+var _next_hello := {}  # The reply to hello, until the copy is open too
+var _copy_watch := ""  # It tells the copy from a later one with the same token.
 var _queued: Array[NavcoreRequest] = []
 var _under_way: Array[NavcoreRequest] = []
 var _pause := _SHORTEST_PAUSE
@@ -124,8 +131,16 @@ func _greet(reply: Dictionary) -> bool:
 		return true
 	if reply.status != "ok":
 		return _give_up(reply.get("message", reply.status))
-	var is_new: bool = reply.server != hello.get("server", "")
-	hello = reply
+	if not _next_hello:
+		_next_hello = reply
+		var options := {"id": _HELLO_ID, "lease": minf(lease, reply.limits.lease_seconds)}
+		_line.send(NavcoreProtocol.open_copy(copy, options), _HELLO_BYTES)
+		return true
+	var is_new: bool = reply.watch != _copy_watch
+	if is_new and hello:
+		meshes.clear()
+	_copy_watch = reply.watch
+	hello = _next_hello
 	is_open = true
 	_pause = _SHORTEST_PAUSE
 	greeted.emit(is_new)
@@ -142,6 +157,7 @@ func _drop(reason: String) -> void:
 	is_open = false
 	is_starting = false
 	_has_said_hello = false
+	_next_hello = {}
 	_queued.assign(_under_way + _queued)
 	_under_way.clear()
 	_rest_until = Time.get_ticks_msec() + _pause

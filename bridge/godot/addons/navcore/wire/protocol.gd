@@ -8,7 +8,7 @@ extends RefCounted
 
 const VERSION := 1
 ## The operations that change something, and so must not be applied twice.
-const CHANGES: PackedStringArray = ["block", "unblock", "shut_door", "open_door", "scale_cost", "add_link", "remove_link", "open_world", "tick", "save_world", "close_world"]
+const CHANGES: PackedStringArray = ["block", "unblock", "shut_door", "open_door", "scale_cost", "add_link", "remove_link", "add_structure", "remove_structure", "set_heights", "reset", "open_world", "tick", "save_world", "close_world"]
 ## The agents' parameters, each with whether the server takes 0 for it.
 const AGENT_PARAMETERS: Dictionary[String, bool] = {
 	"radius": false,
@@ -109,6 +109,20 @@ static func stats() -> Dictionary:
 	return fields
 
 
+## Makes a copy of the maps to edit, unless there is one with that token.
+## Options: lease, source.
+static func open_copy(copy: String, options := {}) -> Dictionary:
+	var fields := {"op": "open_copy", "copy": copy}
+	fields.merge(options)
+	return fields
+
+
+## Lets go of a copy, which is freed as soon as no connection or world uses it.
+static func close_copy(copy: String) -> Dictionary:
+	var fields := {"op": "close_copy", "copy": copy}
+	return fields
+
+
 ## Lets the server forget its last reply to the request's `client`.
 static func goodbye() -> Dictionary:
 	var fields := {"op": "goodbye"}
@@ -116,18 +130,26 @@ static func goodbye() -> Dictionary:
 
 
 ## The elevation of each cell, with NaN for a hole.
-func heights() -> Dictionary:
+## Options: window, edition.
+func heights(options := {}) -> Dictionary:
 	var fields := {"op": "heights"}
+	fields.merge(options)
+	if "window" in options and options["window"] != null and options["window"] is not PackedByteArray:
+		fields["window"] = PackedInt64Array(options["window"]).to_byte_array()
 	return fields
 
 
-## The terrain or the level's triangles as one glTF mesh, whose axes are east, up, south.
-func mesh() -> Dictionary:
+## The terrain's and the structures' triangles as a glTF mesh, with axes east, up, south.
+## Options: parts, window.
+func mesh(options := {}) -> Dictionary:
 	var fields := {"op": "mesh"}
+	fields.merge(options)
+	if "window" in options and options["window"] != null and options["window"] is not PackedByteArray:
+		fields["window"] = PackedInt64Array(options["window"]).to_byte_array()
 	return fields
 
 
-## The centre of each cell, or of each square of a level's floor.
+## The centre of each cell, or of each of a level's polygons.
 func nodes() -> Dictionary:
 	var fields := {"op": "nodes"}
 	return fields
@@ -259,7 +281,7 @@ func random_points(start: PackedVector3Array, count: int, options := {}) -> Dict
 	return fields
 
 
-## Whether each observer sees its target over the terrain.
+## Whether each observer sees its target past the terrain and the structures.
 ## Options: eye_height, target_height, max_distance, curvature, refraction, threads, snap.
 func line_of_sight(observers: PackedVector3Array, targets: PackedVector3Array, options := {}) -> Dictionary:
 	var fields := {"op": "line_of_sight", "observers": axes.pack(observers), "targets": axes.pack(targets)}
@@ -343,6 +365,40 @@ func remove_link(link: int) -> Dictionary:
 	return fields
 
 
+## Places a mesh, such as a house or a bridge, whose floors can be walked.
+## Options: digest, vertices, triangles, at, angle.
+func add_structure(options := {}) -> Dictionary:
+	var fields := {"op": "add_structure"}
+	fields.merge(options)
+	if "vertices" in options and options["vertices"] != null and options["vertices"] is not PackedByteArray:
+		fields["vertices"] = _unshifted.pack(options["vertices"])
+	if "triangles" in options and options["triangles"] != null and options["triangles"] is not PackedByteArray:
+		fields["triangles"] = PackedInt64Array(options["triangles"]).to_byte_array()
+	if "at" in options and options["at"] != null and options["at"] is not PackedByteArray:
+		fields["at"] = axes.pack(options["at"])
+	return fields
+
+
+## Removes a structure that was added.
+func remove_structure(structure: int) -> Dictionary:
+	var fields := {"op": "remove_structure", "structure": structure}
+	return fields
+
+
+## Sets the terrain's heights in a north-up block of cells. NaN digs a hole.
+## Options: row, col.
+func set_heights(patch: PackedFloat32Array, columns: int, options := {}) -> Dictionary:
+	var fields := {"op": "set_heights", "patch": PackedFloat32Array(patch).to_byte_array(), "columns": columns}
+	fields.merge(options)
+	return fields
+
+
+## Undoes every edit.
+func reset() -> Dictionary:
+	var fields := {"op": "reset"}
+	return fields
+
+
 ## Opens a new world on a map, or restores a saved one.
 ## Options: seed, threads, avoidance, planner, max_excess, model, arrival_distance, search_budget, replan, learning, q_table, lease, saved.
 static func open_world(options := {}) -> Dictionary:
@@ -376,6 +432,12 @@ static func observe(world: String, options := {}) -> Dictionary:
 	fields.merge(options)
 	if "routes" in options and options["routes"] != null and options["routes"] is not PackedByteArray:
 		fields["routes"] = PackedInt64Array(options["routes"]).to_byte_array()
+	return fields
+
+
+## The copy that a world is on. A watcher's token gets one that can only read.
+static func find_copy(world: String) -> Dictionary:
+	var fields := {"op": "find_copy", "world": world}
 	return fields
 
 

@@ -16,6 +16,8 @@ var options := {}
 ## The world's token, and its token for watchers. Both are empty while there is no world.
 var token := ""
 var watch_token := ""
+## While it is held, it sends nothing.
+var is_held := false
 
 var _protocol: NavcoreProtocol
 var _proxies: Array[NavcoreProxy] = []
@@ -40,7 +42,7 @@ func enrol(proxy: NavcoreProxy) -> void:
 
 ## Makes the next request, if one is due.
 func carry_on() -> void:
-	if _request or _is_closed or not channel.is_open:
+	if _request or _is_closed or is_held or not channel.is_open:
 		return
 	var is_due := Time.get_ticks_msec() >= _due_at
 	if not token:

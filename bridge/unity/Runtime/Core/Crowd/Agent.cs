@@ -118,7 +118,7 @@ namespace Navcore
         }
 
         // The length of a vector. Its y counts only on a level, where it may mean another storey.
-        float Span(Point way) => way.Y != 0 && IsOnLevel ? way.Length : way.FlatLength;
+        float Span(Point way) => way.Y != 0 && IsAmongStoreys ? way.Length : way.FlatLength;
 
         void Pursue(Order wanted, Agent other, float distance)
         {

@@ -34,7 +34,7 @@ namespace Navcore
 
         internal World World { get; set; }
 
-        private protected bool IsOnLevel => World != null && World.Client.Map.IsLevel;
+        private protected bool IsAmongStoreys => World != null && World.Client.Map.HasStoreys;
 
         /// <summary>What can be sent now. The rest waits for the id that adding brings.</summary>
         internal Change Sendable =>

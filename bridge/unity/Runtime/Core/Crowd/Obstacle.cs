@@ -3,7 +3,7 @@ using System.Collections.Generic;
 
 namespace Navcore
 {
-    /// <summary>Something that agents steer round. Routes ignore it.</summary>
+    /// <summary>Something that agents steer round.</summary>
     public sealed class Obstacle : Member
     {
         const float LongestGlide = 20, GreatestRise = 0.25f; // metres
@@ -20,7 +20,7 @@ namespace Navcore
             set
             {
                 // The server moves things only in the plane, so a gate that rises is added anew.
-                bool hasRisen = Math.Abs(value.Centre.Y - added.Centre.Y) > GreatestRise && (value.HasHeight || IsOnLevel);
+                bool hasRisen = Math.Abs(value.Centre.Y - added.Centre.Y) > GreatestRise && (value.HasHeight || IsAmongStoreys);
                 bool hasMoved = !value.Centre.Equals(shape.Centre) || !value.Yaw.Equals(shape.Yaw);
                 bool hasJumped = (value.Centre - shape.Centre).FlatLength > LongestGlide;
                 if (!value.Checked().IsSameBody(added) || hasMoved && (hasRisen || hasJumped))

@@ -60,7 +60,8 @@ namespace Navcore
             if (!isWanted) return;
             owed = Math.Min(owed + seconds, LongestStep);
             channel.Poll();
-            if (!AwaitsReply && Clock.Now >= retryAt && SendNext(seconds)) channel.Poll();
+            bool isFree = !AwaitsReply && !Client.Structures.HoldsWorld && Clock.Now >= retryAt;
+            if (isFree && SendNext(seconds)) channel.Poll();
             played = Math.Min(played + seconds, span);
             Blend = span > 0 ? played / span : 1;
         }
@@ -94,7 +95,7 @@ namespace Navcore
         bool SendOpening()
         {
             Message message = Protocol.OpenWorld(channel.Begin(opening));
-            Client.Settings.WriteMap(message);
+            Client.Settings.WriteMap(message, Client.Settings.Copy);
             foreach (var option in Client.Settings.WorldOptions) message.Key(option.Key).Write(option.Value);
             channel.Send(opening);
             return true;

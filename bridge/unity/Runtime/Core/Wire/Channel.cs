@@ -27,9 +27,11 @@ namespace Navcore
         const double ShortestRetry = 0.05, LongestRetry = 1;
 
         readonly Settings settings;
-        readonly string client = Guid.NewGuid().ToString("N");
+        readonly string client = Settings.NewToken();
         readonly List<Call> calls = new List<Call>();
         TcpLink link;
+        Value nextHello; // The reply to hello, until the copy is open too
+        string copyWatch; // It tells the copy from a later one with the same token.
         bool hasSaidHello, hasMadeChanges;
         int underWay, window;
         long lastId;
@@ -38,6 +40,8 @@ namespace Navcore
         public Channel(Settings settings) => this.settings = settings;
 
         public event Action<string> Failed;
+
+        /// <summary>The server has a new copy of the map, as after a restart.</summary>
         public event Action Restarted;
 
         public bool IsConnected { get; private set; }
@@ -86,13 +90,15 @@ namespace Navcore
             for (Poll(); !IsIdle && Clock.Now < deadline; Poll()) Thread.Sleep(1);
         }
 
-        /// <summary>Lets the server forget its reply to the last change.</summary>
+        /// <summary>Lets the server free the client's own copy, and forget its reply to the last change.</summary>
         public void SayGoodbye(double deadline)
         {
-            if (!IsConnected || !hasMadeChanges) return;
-            var call = new Call { IsQuery = true };
-            Protocol.Goodbye(Begin(call)).Key("client").Text(client);
-            Send(call);
+            if (!IsConnected || !(hasMadeChanges || IsIdle)) return; // Mere queries are not waited for.
+            Call closing = new Call { IsQuery = true }, goodbye = new Call { IsQuery = true };
+            Protocol.CloseCopy(Begin(closing), settings.Copy);
+            Protocol.Goodbye(Begin(goodbye)).Key("client").Text(client);
+            if (!settings.IsShared) Send(closing);
+            Send(goodbye);
             Finish(deadline);
         }
 
@@ -105,7 +111,7 @@ namespace Navcore
         void Disconnect()
         {
             link?.Dispose();
-            (link, IsConnected, IsStarting, hasSaidHello, underWay) = (null, false, false, false, 0);
+            (link, IsConnected, IsStarting, hasSaidHello, nextHello, underWay) = (null, false, false, false, default, 0);
         }
 
         void SayHello(bool waits)
@@ -123,11 +129,22 @@ namespace Navcore
                 return;
             }
             if (!reply["status"].Is("ok")) throw new IOException(reply["message"].AsString());
-            bool isAnother = !Hello.IsNil && !reply["server"].Is(Hello["server"].AsString());
-            Value limits = reply["limits"];
+            if (!nextHello.IsNil)
+            {
+                TakeCopy(reply["watch"].AsString());
+                return;
+            }
+            nextHello = reply.Copy();
+            link.Send(Protocol.OpenCopy(new Message().Restart(), settings.Copy));
+        }
+
+        void TakeCopy(string watch)
+        {
+            bool isAnother = copyWatch != null && watch != copyWatch;
+            Value limits = nextHello["limits"];
             (MostBytes, MostCommands) = (limits["message_bytes"].AsLong(), limits["commands"].AsLong());
             window = (int)Math.Min(limits["requests"].AsLong(), MostUnderWay);
-            (Hello, IsConnected) = (reply.Copy(), true);
+            (Hello, copyWatch, IsConnected) = (nextHello, watch, true);
             if (IsIdle) retryDelay = ShortestRetry;
             if (isAnother) Restarted?.Invoke();
         }

@@ -77,6 +77,13 @@ namespace Navcore
             for (int row = 0, count = values.Count; row < count; row++) Pack(values[row]);
         }
 
+        public void Packed(float[] values)
+        {
+            Sized(0xc4, 4L * values.Length);
+            foreach (float value in values)
+                for (int bits = BitConverter.SingleToInt32Bits(value), shift = 0; shift < 32; shift += 8) Bytes.Add(bits >> shift);
+        }
+
         /// <summary>Writes any value that a raw request may hold.</summary>
         public void Write(object value)
         {
@@ -89,6 +96,7 @@ namespace Navcore
                 case string text: Text(text); break;
                 case byte[] bin: Sized(0xc4, bin.Length).Bytes.Add(bin, 0, bin.Length); break;
                 case long[] integers: Packed(integers); break;
+                case float[] singles: Packed(singles); break;
                 case double[] numbers: Packed(numbers); break;
                 case IReadOnlyDictionary<string, object> map:
                     Collection(0x80, 0xde, map.Count);

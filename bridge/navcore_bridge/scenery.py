@@ -1,0 +1,72 @@
+"""A map's triangles as glTF, for the engines and the viewer to draw."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import trimesh
+
+from navcore import Map, MapError, checks, limits
+from navcore.arrays import Floats, Ints
+from navcore.internal.maps import archive_of, surface_of
+from navcore.storage.manifest import MESH
+from navcore_bridge.terrain_mesh import Triangles, checked_window, triangulate
+
+PARTS = "terrain", "baked", "added"  # The last two are structures. A level's own are baked.
+NO_TRIANGLES = Triangles(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
+
+
+def glb_of(
+    map: Map, baked: Map, parts: Iterable[str] = PARTS, window: Ints | None = None
+) -> bytes | memoryview:
+    """Those parts of a map as one mesh, or no bytes if they have no triangle.
+
+    `baked` is the map without its edits.
+    """
+    chosen = {checks.choice(part, PARTS, "part") for part in parts}
+    if chosen == set(PARTS) and window is None and not map.revision:
+        if MESH not in archive_of(map):
+            raise MapError("this map has no mesh, since its ground has no triangle")
+        return archive_of(map).read(MESH)
+    pieces = structures_of(map, chosen)
+    if "terrain" in chosen and not map.is_level:
+        cells = checked_window(window, map.shape)
+        now, before = surface_of(map).heights, surface_of(baked).heights
+        pieces.append(triangulate(now, before, cells, map.cell_size))
+    return _exported(joined(pieces))
+
+
+def structures_of(map: Map, parts: Iterable[str] = PARTS) -> list[Triangles]:
+    pieces = []
+    if "baked" in parts and map.is_level:
+        pieces.append(triangles_in(archive_of(map).read(MESH)))
+    return pieces
+
+
+def joined(pieces: Sequence[Triangles]) -> Triangles:
+    if len(pieces) <= 1:
+        return pieces[0] if pieces else NO_TRIANGLES
+    firsts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])])
+    faces = [piece.faces + first for piece, first in zip(pieces, firsts, strict=True)]
+    return Triangles(np.vstack([piece.vertices for piece in pieces]), np.vstack(faces))
+
+
+def triangles_in(glb: bytes | memoryview) -> Triangles:
+    if not len(glb):
+        return NO_TRIANGLES
+    mesh = trimesh.load_mesh(io.BytesIO(glb), "glb", process=False)
+    return Triangles(np.array(mesh.vertices[:, [0, 2, 1]] * (1, -1, 1)), np.array(mesh.faces))
+
+
+def _exported(triangles: Triangles) -> bytes:
+    vertices, faces, normals = triangles
+    if not len(faces):
+        return b""
+    limits.MESH_TRIANGLES.check(len(faces))
+    normals = None if normals is None else _y_up(normals)
+    mesh = trimesh.Trimesh(_y_up(vertices), faces, vertex_normals=normals, process=False)
+    return bytes(trimesh.exchange.gltf.export_glb(trimesh.Scene(mesh), normals is not None))
+
+
+def _y_up(rows: Floats) -> Floats:
+    return np.asarray(rows[:, [0, 2, 1]] * (1, 1, -1))
