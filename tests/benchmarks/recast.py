@@ -25,6 +25,20 @@ DEMO_REACH = (2, 2, 4)  # how far RecastDemo looks for a polygon
 _LONGEST_PATH = 256
 
 
+class Settings(NamedTuple):
+    """Metres and degrees. The defaults are RecastDemo's."""
+
+    cell: float = 0.3
+    voxel: float = 0.2  # its height
+    radius: float = 0.6
+    height: float = 2.0
+    climb: float = 0.9
+    slope: float = 45.0
+
+
+DEMO = Settings()
+
+
 class Answers(NamedTuple):
     reached: np.ndarray
     paths: list  # the corners of each; none where it does not reach
@@ -45,21 +59,50 @@ def _compile(folder):
         options = "-O3", "-std=c++17", "-shared", "-fPIC", "-I/usr/include/recastnavigation"
         subprocess.run(["g++", *options, source, "-o", built, "-lRecast", "-lDetour"], check=True)
     library, array = ctypes.CDLL(str(built)), np.ctypeslib.ndpointer(flags="C")
-    library.build.argtypes, library.build.restype = [array, c_int, array, c_int], c_void_p
+    library.build.argtypes, library.build.restype = [array, array, c_int, array, c_int], c_void_p
+    library.build_tile.argtypes = [array, array, c_int, array, c_int, array, c_int]
+    library.measure.argtypes = [c_void_p, array]
     library.draw.argtypes = [c_void_p, c_int, array, c_int]
     library.snap.argtypes = [c_void_p, array, array, c_int]
     library.route.argtypes = [c_void_p, array, array, c_int, array, array, array]
     return library
 
 
+def tile_seconds(corners, low, high, cells, folder, settings=DEMO):
+    """CPU time for Recast to build the tiles of that many cells that meet a rectangle.
+
+    Picking each tile's share of the (N, 3, 3) `corners` is not timed.
+    """
+    library, side, seconds = _compile(folder), cells * settings.cell, 0.0
+    border = int(np.ceil(settings.radius / settings.cell - 1e-6)) + 3
+    margin, lows, highs = border * settings.cell, corners.min(axis=1), corners.max(axis=1)
+    first, last = np.floor(np.array([low, high]) / side).astype(int)
+    for tile in np.ndindex(*(last - first + 1)):
+        box = np.array([first + tile, first + tile + 1]) * side + [[-margin], [margin]]
+        own = corners[((lows[:, :2] <= box[1]) & (highs[:, :2] >= box[0])).all(axis=1)]
+        vertices, indices = _y_up(own), np.arange(3 * len(own), dtype=np.int32)
+        box = np.sort(_y_up(np.column_stack([box, (own[..., 2].min(), own[..., 2].max())])), axis=0)
+        began = time.process_time()
+        library.build_tile(
+            np.float32(settings), vertices, len(indices), indices, len(own), box, border
+        )
+        seconds += time.process_time() - began
+    return seconds
+
+
 class Navmesh:
-    def __init__(self, vertices, triangles, folder):
+    def __init__(self, vertices, triangles, folder, settings=DEMO):
         self._library = _compile(folder)
         vertices, triangles = _y_up(vertices), np.ascontiguousarray(triangles, np.int32)
-        began = time.perf_counter()
-        self._query = self._library.build(vertices, len(vertices), triangles, len(triangles))
-        self.bake_seconds = time.perf_counter() - began
+        began = time.process_time()
+        self._query = self._library.build(
+            np.float32(settings), vertices, len(vertices), triangles, len(triangles)
+        )
+        self.bake_seconds = time.process_time() - began
         assert self._query, "Recast found no floor"
+        sizes = np.empty(3, np.int32)
+        self._library.measure(self._query, sizes)
+        self.bytes, self.polygons, self.vertices = sizes.tolist()
 
     def random_points(self, count, seed=0):
         """Evenly by area."""

@@ -12,44 +12,52 @@
 
 namespace {
 
-constexpr float kCell = 0.3f, kVoxel = 0.2f, kRadius = 0.6f, kHeight = 2, kClimb = 0.9f, kSlope = 45;
 constexpr float kLongestEdge = 12, kEdgeError = 1.3f, kDetailSpacing = 6, kDetailError = 1;
 constexpr int kLeastRegion = 8 * 8, kMergedRegion = 20 * 20, kCorners = 6;
 constexpr int kSearchNodes = 2048, kLongestPath = 256;
 
 std::mt19937 generator;
 
-rcCompactHeightfield* findFloors(rcContext* context, const float* vertices, int points,
-                                 const int* triangles, int count) {
-  const int height = std::ceil(kHeight / kVoxel), climb = std::floor(kClimb / kVoxel);
-  float low[3], high[3];
+struct Settings {
+  float cell, voxel, radius, height, climb, slope;
+};
+
+struct Triangles {
+  const float* vertices;
+  int points;
+  const int* indices;
+  int count;
+};
+
+rcCompactHeightfield* findFloors(rcContext* context, const Settings& with, const Triangles& mesh,
+                                 const float* low, const float* high) {
+  const int height = std::ceil(with.height / with.voxel), climb = std::floor(with.climb / with.voxel);
   int columns, rows;
-  rcCalcBounds(vertices, points, low, high);
-  rcCalcGridSize(low, high, kCell, &columns, &rows);
+  rcCalcGridSize(low, high, with.cell, &columns, &rows);
   auto* solid = rcAllocHeightfield();
   auto* floors = rcAllocCompactHeightfield();
-  std::vector<unsigned char> areas(count);
-  rcCreateHeightfield(context, *solid, columns, rows, low, high, kCell, kVoxel);
-  rcMarkWalkableTriangles(context, kSlope, vertices, points, triangles, count, areas.data());
-  rcRasterizeTriangles(context, vertices, points, triangles, areas.data(), count, *solid, climb);
+  std::vector<unsigned char> areas(mesh.count);
+  rcCreateHeightfield(context, *solid, columns, rows, low, high, with.cell, with.voxel);
+  rcMarkWalkableTriangles(context, with.slope, mesh.vertices, mesh.points, mesh.indices, mesh.count, areas.data());
+  rcRasterizeTriangles(context, mesh.vertices, mesh.points, mesh.indices, areas.data(), mesh.count, *solid, climb);
   rcFilterLowHangingWalkableObstacles(context, climb, *solid);
   rcFilterLedgeSpans(context, height, climb, *solid);
   rcFilterWalkableLowHeightSpans(context, height, *solid);
   rcBuildCompactHeightfield(context, height, climb, *solid, *floors);
-  rcErodeWalkableArea(context, std::ceil(kRadius / kCell), *floors);
+  rcErodeWalkableArea(context, std::ceil(with.radius / with.cell), *floors);
   rcFreeHeightField(solid);
   return floors;
 }
 
-dtNavMesh* pack(const rcPolyMesh& polygons, const rcPolyMeshDetail& detail) {
+dtNavMesh* pack(const Settings& with, const rcPolyMesh& polygons, const rcPolyMeshDetail& detail) {
   dtNavMeshCreateParams tile{};
   tile.verts = polygons.verts, tile.vertCount = polygons.nverts, tile.nvp = polygons.nvp;
   tile.polys = polygons.polys, tile.polyCount = polygons.npolys;
   tile.polyAreas = polygons.areas, tile.polyFlags = polygons.flags;
   tile.detailMeshes = detail.meshes, tile.detailVerts = detail.verts, tile.detailTris = detail.tris;
   tile.detailVertsCount = detail.nverts, tile.detailTriCount = detail.ntris;
-  tile.walkableHeight = kHeight, tile.walkableRadius = kRadius, tile.walkableClimb = kClimb;
-  tile.cs = kCell, tile.ch = kVoxel, tile.buildBvTree = true;
+  tile.walkableHeight = with.height, tile.walkableRadius = with.radius, tile.walkableClimb = with.climb;
+  tile.cs = with.cell, tile.ch = with.voxel, tile.buildBvTree = true;
   rcVcopy(tile.bmin, polygons.bmin), rcVcopy(tile.bmax, polygons.bmax);
   unsigned char* data;
   int bytes;
@@ -59,28 +67,49 @@ dtNavMesh* pack(const rcPolyMesh& polygons, const rcPolyMeshDetail& detail) {
   return mesh;
 }
 
-}  // namespace
-
-// All coordinates have y up.
-extern "C" dtNavMeshQuery* build(const float* vertices, int points, const int* triangles, int count) {
+dtNavMesh* buildWithin(const Settings& with, const Triangles& triangles, const float* low,
+                       const float* high, int border) {
   rcContext context(false);
-  auto* floors = findFloors(&context, vertices, points, triangles, count);
+  auto* floors = findFloors(&context, with, triangles, low, high);
   auto* contours = rcAllocContourSet();
   auto* polygons = rcAllocPolyMesh();
   auto* detail = rcAllocPolyMeshDetail();
   rcBuildDistanceField(&context, *floors);
-  rcBuildRegions(&context, *floors, 0, kLeastRegion, kMergedRegion);
-  rcBuildContours(&context, *floors, kEdgeError, kLongestEdge / kCell, *contours);
+  rcBuildRegions(&context, *floors, border, kLeastRegion, kMergedRegion);
+  rcBuildContours(&context, *floors, kEdgeError, kLongestEdge / with.cell, *contours);
   rcBuildPolyMesh(&context, *contours, kCorners, *polygons);
-  rcBuildPolyMeshDetail(&context, *polygons, *floors, kDetailSpacing * kCell, kDetailError * kVoxel, *detail);
+  rcBuildPolyMeshDetail(&context, *polygons, *floors, kDetailSpacing * with.cell, kDetailError * with.voxel, *detail);
   std::fill_n(polygons->flags, polygons->npolys, 1);
-  dtNavMesh* mesh = pack(*polygons, *detail);
+  dtNavMesh* mesh = pack(with, *polygons, *detail);
   rcFreeCompactHeightfield(floors), rcFreeContourSet(contours);
   rcFreePolyMesh(polygons), rcFreePolyMeshDetail(detail);
+  return mesh;
+}
+
+}  // namespace
+
+// All coordinates have y up.
+extern "C" dtNavMeshQuery* build(const Settings* with, const float* vertices, int points,
+                                 const int* triangles, int count) {
+  float low[3], high[3];
+  rcCalcBounds(vertices, points, low, high);
+  dtNavMesh* mesh = buildWithin(*with, {vertices, points, triangles, count}, low, high, 0);
   if (!mesh) return nullptr;
   dtNavMeshQuery* query = dtAllocNavMeshQuery();
   query->init(mesh, kSearchNodes);
   return query;
+}
+
+// Builds one tile as RecastDemo's tiled sample does, and throws it away. Its box has the border.
+extern "C" void build_tile(const Settings* with, const float* vertices, int points,
+                           const int* triangles, int count, const float* box, int border) {
+  dtFreeNavMesh(buildWithin(*with, {vertices, points, triangles, count}, box, box + 3, border));
+}
+
+// Its bytes, polygons and vertices.
+extern "C" void measure(const dtNavMeshQuery* query, int* sizes) {
+  const dtMeshTile* tile = query->getAttachedNavMesh()->getTile(0);
+  sizes[0] = tile->dataSize, sizes[1] = tile->header->polyCount, sizes[2] = tile->header->vertCount;
 }
 
 extern "C" void draw(dtNavMeshQuery* query, int seed, float* points, int count) {
