@@ -1,8 +1,14 @@
 """Buildings as (N, 3, 3) triangles about the origin, with z up. `mesh_of` makes a `Mesh` of one."""
 
 import numpy as np
+import shapely
 
 import navcore
+from navcore.ground.voxels.settings import VoxelSettings
+from navcore.storage.manifest import BodyInfo
+
+BODY = BodyInfo(radius=0.3, height=1.8, step=0.4, steepest_floor=1.0)
+SETTINGS = VoxelSettings(BODY, (BODY,), cell_size=0.1)
 
 # Points on `house()`: before its door, on its ground floor, and on its upper one.
 OUTSIDE, DOWNSTAIRS, UPSTAIRS = (0.0, -4.5, 0.0), (0.0, -1.0, 0.1), (-2.0, -1.0, 2.9)
@@ -19,6 +25,20 @@ def placed(points, at=(0, 0, 0), angle=0.0):
     """Points or triangles, moved as `add_structure` moves a mesh."""
     cos, sin = np.cos(angle), np.sin(angle)
     return np.asarray(points, float) @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) + at
+
+
+def pose(seed):
+    """A place and an angle. Seed 0 is square to the axes."""
+    random = np.random.default_rng(seed)
+    return tuple(random.uniform(-30, 30, 3).tolist()), random.uniform(0, 2 * np.pi) * (seed > 0)
+
+
+def subdivided(triangles, times):
+    for _ in range(times):
+        a, b, c = triangles.swapaxes(0, 1)
+        ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+        triangles = np.stack([a, ab, ca, ab, b, bc, ca, bc, c, ab, bc, ca], 1).reshape(-1, 3, 3)
+    return triangles
 
 
 def quad(a, b, c, d):
@@ -86,6 +106,28 @@ def bridge(span=10.0, width=3.0, height=3.0, ramp=8.0, rails=True):
     if rails:
         half += [box((0, y, height), (end, y + 0.1, height + 1)) for y in (-side, side - 0.1)]
     return np.concatenate([*half, *placed(half, angle=np.pi)])
+
+
+def clutter(seed):
+    """Solids, sheets and poles among low slabs and ramps; and what is in a body's way, in plan."""
+    random, parts, solids = np.random.default_rng(seed), [], []
+    for number in range(36):
+        at, angle = (*random.uniform(-6.5, 6.5, 2), 0), random.uniform(0, 7) * (number % 5 > 0)
+        x, y = random.uniform(0.01, 1.6, 2)
+        if number % 2:
+            top, rise = random.uniform(0, 0.18, 2)
+            parts.append(
+                placed(box((-x, -y, -1), (x, y, top), rise * (number % 4 == 1)), at, angle)
+            )
+            continue
+        shapes = (
+            wall(2 * x, 0, 3),
+            box((-x, -y / 3, -1), (x, y / 3, 3)),
+            box((0, 0, -1), (0.02, y / 20, 3)),
+        )
+        parts.append(placed(shapes[number % 3], at, angle))
+        solids.append(shapely.multipoints(parts[-1].reshape(-1, 3)[:, :2]).convex_hull.buffer(1e-6))
+    return np.concatenate(parts), shapely.union_all(solids)
 
 
 def plots(houses=12, seed=0):

@@ -26,7 +26,7 @@ class Base:
         self.covers = [Cover(floor.slowing, floor.weight) for floor in plan.floors]
         self._outlines = shapely.STRtree([floor.outline for floor in plan.floors])
         triangles, owners = self._triangles()
-        self.source = Source(on_lattice(triangles, sizes.cell), sizes.margin, (), owners)
+        self.source = Source(on_lattice(triangles, sizes.cell), sizes, (), owners)
         self._remains: dict[int, tuple[list[Square], list[Floor]]] = {}  # as last asked for
 
     def _triangles(self) -> tuple[Floats, np.ndarray]:

@@ -1,7 +1,7 @@
 """A tile's voxels: the faces near each lattice point, and the nodes of floor over it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from navcore.ground.voxels.faces import SHADOW_CORNERS, extent_in_band
 from navcore.ground.voxels.lattice import OFFSET, Grid, Sizes, column_at, width_of
 from navcore.jit import inline, kernel
 from navcore.plane import scaled
-from navcore.records import Byte, Index, Records, record_type
+from navcore.records import Bits, Byte, Index, Records, Single, record_type
 from navcore.terrain.surface import Surface, height_at, node_at
 
 TERRAIN, BRIDGED = -1, -2  # in place of a node's face
@@ -24,17 +24,16 @@ class Node:
 
     z: float
     gradient: complex
-    ceiling: float
-    barred: int  # a bit for each distinct body that does not fit here
-    stumbles: int  # and for each that finds a step here too high
+    headroom: Single
+    barred: Bits  # a bit for each distinct body that does not fit here
+    stumbles: Bits  # and for each that finds a step here too high
     x: Index
     y: Index
     face: Index
     next: Index  # in its column, or -1
     cover: Index
-    facet: Index
-    region: Index  # -1 in the margin
-    depth: Byte  # how many links it lies from the edge of its floor, up to the body's radius
+    facet: Index  # -1 in the margin
+    depth: Byte  # its links from the edge of its floor, from 1 up to the body's radius; else 0
     behind: Byte  # a bit for each side on which it meets the back of a wall
     is_dead: bool
     is_crowded: bool  # something within a cell is in the body's way
@@ -97,27 +96,44 @@ def _rasterise(
         face = faces[number]
         if math.isnan(face.upwards):
             continue
-        south = max(min(face.a.imag, face.b.imag, face.c.imag) - near, grid.south - grid.margin)
-        north = min(max(face.a.imag, face.b.imag, face.c.imag) + near, grid.north + grid.margin)
+        bottom, top = (
+            min(face.a.imag, face.b.imag, face.c.imag),
+            max(face.a.imag, face.b.imag, face.c.imag),
+        )
+        south = max(bottom - near, grid.south - grid.margin)
+        north = min(top + near, grid.north + grid.margin)
+        left, right = (
+            min(face.a.real, face.b.real, face.c.real),
+            max(face.a.real, face.b.real, face.c.real),
+        )
+        is_slim = right - left < 1 or top - bottom < 1
         for y in range(math.ceil(south), math.floor(north) + 1):
-            west, east = extent_in_band(face.a, face.b, face.c, y - near, y + near)
+            west, east = left, right
+            if not is_slim:
+                west, east = extent_in_band(face.a, face.b, face.c, y - near, y + near)
             west = max(west - near, grid.west - grid.margin)
             east = min(east + near, grid.east + grid.margin)
             if west > east:
                 continue
             row = column_at(grid, grid.west, y) - grid.west
-            for column in range(row + math.ceil(west), row + math.floor(east) + 1):
-                if len(patches):
-                    firsts[column] -= 1
-                    patches[firsts[column]] = number
-                else:
-                    firsts[column] += 1
+            _enter(number, row + math.ceil(west), row + math.floor(east) + 1, firsts, patches)
     total = most = 0
     for column in range(0 if len(patches) else len(firsts)):
         most = max(most, firsts[column])
         total += firsts[column]
         firsts[column] = min(total, 2**31 - 1)
     return total, most
+
+
+@inline
+def _enter(face: int, start: int, end: int, firsts: Ints32, patches: Ints32) -> None:
+    if len(patches):
+        for column in range(start, end):
+            slot = firsts[np.uint32(column)] - 1
+            firsts[np.uint32(column)], patches[np.uint32(slot)] = slot, face
+    else:
+        for column in range(start, end):
+            firsts[np.uint32(column)] += 1
 
 
 @kernel
@@ -127,6 +143,12 @@ def _sample_terrain(surface: Surface, grid: Grid, cell: float, ground: Floats) -
             point = scaled(complex(x + OFFSET, y + OFFSET), cell)
             if node_at(surface, point) >= 0:
                 ground[column_at(grid, x, y)] = height_at(surface, point) - _SUNK
+
+
+@inline
+def face_of(columns: Columns, patch: int) -> Any:
+    # Unsigned indices spare the test for one that counts from the end.
+    return columns.faces[np.uint32(columns.patches[np.uint32(patch)])]
 
 
 @inline
@@ -156,9 +178,9 @@ def add_node(
     node.x, node.y, node.z = x, y, z
     node.gradient = gradient
     node.face = face
-    node.ceiling = math.inf
+    node.headroom = math.inf
     node.barred = node.stumbles = node.depth = node.behind = 0
-    node.cover = node.facet = node.region = -1
+    node.cover = node.facet = -1
     node.is_dead = node.is_crowded = False
     node.is_under_back = node.is_on_back = node.is_over_something = False
     node.next = nodes.heads[column]
@@ -172,3 +194,17 @@ def add_node(
 def is_ground(node: Node) -> bool:
     """Whether a node is on what was there before any structure: terrain, or a stored floor."""
     return node.face == TERRAIN or (node.face >= 0 and node.cover >= 0)
+
+
+@inline
+def unlink(nodes: Nodes, number: int, side: int) -> None:
+    other = nodes.links[number, side]
+    if other >= 0:
+        nodes.links[number, side] = nodes.links[other, side ^ 2] = -1
+
+
+@inline
+def kill(nodes: Nodes, number: int) -> None:
+    nodes.rows[number].is_dead = True
+    for side in range(4):
+        unlink(nodes, number, side)

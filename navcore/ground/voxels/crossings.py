@@ -4,12 +4,14 @@ import math
 from typing import Any
 
 from navcore.ground.voxels.columns import BRIDGED, TERRAIN, Columns, Nodes
+from navcore.ground.voxels.faces import height_over
 from navcore.ground.voxels.facets import COPLANAR
 from navcore.ground.voxels.lattice import SLACK, column_at, heading_of, offset_of
 from navcore.ground.voxels.linking import LEAST_REACH
 from navcore.ground.voxels.obstacles import cells_to_terrain_edge, extent_of_floor
 from navcore.jit import helper, inline, wide
 from navcore.plane import dot, norm, scaled
+from navcore.records import Records
 
 # What a point of an outline lies on. A loose one is known only to within a cell.
 WALL, LEDGE, JOIN, LOOSE = 0, 1, 2, 3
@@ -21,12 +23,16 @@ _CREASE = 0.03  # m of height that moving the line between two slopes may cost
 Crossing = tuple[complex, int, float]  # a point, what it lies on, and the cells that it may move
 
 
-@helper
+@inline
 def edge_crossing(columns: Columns, nodes: Nodes, number: int, side: int) -> Crossing:
     """Where a node's floor ends, on a side on which it has no link."""
     node, sizes = nodes.rows[number], columns.sizes
     wall = nodes.reach[number, side]
-    ledge = _cells_to_ledge(columns, node, side, min(wall, 1.0))
+    foot = complex(node.x, node.y) + scaled(heading_of(side), wall)
+    if wall < 1 and node.face >= 0 and not math.isnan(height_over(columns.faces[node.face], foot)):
+        ledge = math.inf
+    else:
+        ledge = _cells_to_ledge(columns, node, side, min(wall, 1.0))
     if min(wall, ledge) >= 1:
         reach, kind, slack = _LOOSE_REACH, LOOSE, 1.0
     else:
@@ -58,7 +64,9 @@ def _cells_to_ledge(columns: Columns, node: Any, side: int, limit: float) -> flo
 
 
 @helper
-def join_crossing(columns: Columns, nodes: Nodes, number: int, side: int) -> Crossing:
+def join_crossing(
+    columns: Columns, nodes: Nodes, facets: Records, number: int, side: int
+) -> Crossing:
     """Where a node's region gives way to that of the node linked to it. Both get the same."""
     if side >= 2:
         number, side = wide(nodes.links[number, side]), side - 2
@@ -69,6 +77,11 @@ def join_crossing(columns: Columns, nodes: Nodes, number: int, side: int) -> Cro
     far = beside.z - dot(node.gradient, heading) - node.z
     bend = min(max(_CREASE / max(norm(beside.gradient - node.gradient), 1e-9), 0.2), 2.0)
     is_seam = (node.face == TERRAIN) != (beside.face == TERRAIN)
+    one, other = facets[node.facet], facets[beside.facet]
+    is_sharp = (one.is_broad and not one.is_tread) or (other.is_broad and not other.is_tread)
+    is_plain = is_seam or node.barred != beside.barred or node.cover != beside.cover
+    if not (is_sharp or is_plain):  # Neither side has its true height anyway.
+        return _along(node, side, 0.5), LOOSE, max(bend, 1.0)
     if near * far < 0 and abs(near - far) > 1e-6:
         return _along(node, side, near / (near - far)), JOIN, min(bend, 1.0) if is_seam else bend
     if is_seam or min(abs(near), abs(far)) > _CREASE or node.cover != beside.cover:
@@ -77,8 +90,8 @@ def join_crossing(columns: Columns, nodes: Nodes, number: int, side: int) -> Cro
         else:
             reach = _cells_on_plane(columns, node, side)
         if 0 <= reach <= 1:
-            return _along(node, side, reach), JOIN, _STEP_SLACK / cell
-    is_plain = is_seam or node.barred != beside.barred or node.cover != beside.cover
+            is_step = one.is_broad and other.is_broad
+            return _along(node, side, reach), JOIN, max(_STEP_SLACK / cell, 0.2) if is_step else 1.0
     return _along(node, side, 0.5), LOOSE, 1.0 if is_plain else max(bend, 1.0)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
 from navcore.ground.voxels.lattice import Sizes
-from navcore.jit import helper, inline, kernel
+from navcore.jit import inline, kernel
 from navcore.plane import cross, dot, norm, scaled
 from navcore.records import Index, Records, record_type
 
@@ -15,16 +15,20 @@ SHADOW_CORNERS = 9
 NO_COVER = -1
 _GRAZE = 1e-3  # cells by which a point may miss a triangle, and still be on it
 
+Spot = tuple[complex, float]  # a point, and its z
+
 
 class Face:
+    south_west: complex  # of the box round the points that it is over, which a wall lacks
+    north_east: complex
+    low: float
+    high: float
     a: complex
     b: complex
     c: complex
     a_z: float
     b_z: float
     c_z: float
-    low: float
-    high: float
     gradient: complex
     outwards: complex  # the level part of its unit normal
     upwards: float  # and the rest; NaN if it has no area
@@ -45,31 +49,37 @@ def faces_of(triangles: Floats, covers: Ints, sizes: Sizes) -> Records:
 def _describe(triangles: Floats, covers: Ints, sizes: Sizes, faces: Records) -> None:
     for number in range(len(faces)):
         face = faces[number]
-        face.a = complex(triangles[number, 0, 0], triangles[number, 0, 1])
-        face.b = complex(triangles[number, 1, 0], triangles[number, 1, 1])
-        face.c = complex(triangles[number, 2, 0], triangles[number, 2, 1])
-        face.a_z = triangles[number, 0, 2]
-        face.b_z = triangles[number, 1, 2]
-        face.c_z = triangles[number, 2, 2]
+        face.a, face.a_z = spot_of(triangles, number, 0)
+        face.b, face.b_z = spot_of(triangles, number, 1)
+        face.c, face.c_z = spot_of(triangles, number, 2)
         face.low = min(face.a_z, face.b_z, face.c_z)
         face.high = max(face.a_z, face.b_z, face.c_z)
         face.cover = covers[number]
         one, other = face.b - face.a, face.c - face.a
         level = (scaled(one, face.c_z - face.a_z) - scaled(other, face.b_z - face.a_z)) * -1j
         up = cross(one, other)
-        area = math.hypot(norm(level), up * sizes.cell)
+        area = math.sqrt(dot(level, level) + (up * sizes.cell) ** 2)
         face.outwards = scaled(level, 1 / max(area, 1e-12))
         face.upwards = up * sizes.cell / area if area > 1e-12 else math.nan
         is_upright = not abs(face.upwards) > 1e-6
         face.gradient = 0j if is_upright else scaled(level, -1 / up)
+        _bound(face, math.nan if is_upright else _GRAZE)
         is_gentle = norm(face.gradient) <= sizes.steepest or face.cover != NO_COVER
         face.is_floor = is_gentle and not is_upright and (up > 0 or not sizes.is_hull)
 
 
 @inline
+def _bound(face: Any, margin: float) -> None:
+    xs, ys = (face.a.real, face.b.real, face.c.real), (face.a.imag, face.b.imag, face.c.imag)
+    face.south_west = complex(min(xs) - margin, min(ys) - margin)
+    face.north_east = complex(max(xs) + margin, max(ys) + margin)
+
+
+@inline
 def height_over(face: Any, point: complex) -> float:
     """The face's height at a point, or NaN if it is not there."""
-    if not abs(face.upwards) > 1e-6:
+    is_across = face.south_west.real <= point.real <= face.north_east.real
+    if not (is_across and face.south_west.imag <= point.imag <= face.north_east.imag):
         return math.nan
     turn = 1.0 if face.upwards > 0 else -1.0
     if (
@@ -88,33 +98,45 @@ def _is_outside(start: complex, end: complex, point: complex, turn: float) -> bo
 
 
 @inline
+def span_of(node: Any, low: float, high: float) -> tuple[float, float]:
+    """The least and greatest z, near a node, that are between two heights above its plane."""
+    tilt = 1.5 * (abs(node.gradient.real) + abs(node.gradient.imag))
+    return node.z + low - tilt, node.z + high + tilt
+
+
+@inline
 def cast_shadow(face: Any, node: Any, low: float, high: float, shadow: Points) -> int:
     """Outline, about a node, the part of a face that lies between two heights above its plane.
 
     Returns the number of corners. A wall's shadow has no area.
     """
-    tilt = 1.5 * (abs(node.gradient.real) + abs(node.gradient.imag))
-    if face.high < node.z + low - tilt or face.low > node.z + high + tilt:
-        return 0
-    return _cut_to_slab(face, node, low, high, shadow)
-
-
-@helper
-def _cut_to_slab(face: Any, node: Any, low: float, high: float, shadow: Points) -> int:
     origin = complex(node.x, node.y)
     a, b, c = face.a - origin, face.b - origin, face.c - origin
     a_z = face.a_z - node.z - dot(node.gradient, a)
     b_z = face.b_z - node.z - dot(node.gradient, b)
     c_z = face.c_z - node.z - dot(node.gradient, c)
-    if max(a_z, b_z, c_z) < low or min(a_z, b_z, c_z) > high:
-        return 0
-    count = add_edge(a, a_z, b, b_z, low, high, shadow, 0)
-    count = add_edge(b, b_z, c, c_z, low, high, shadow, count)
-    return add_edge(c, c_z, a, a_z, low, high, shadow, count)
+    return outline_slab((a, b, c), (a_z, b_z, c_z), low, high, shadow)
 
 
 @inline
-def add_edge(
+def outline_slab(
+    corners: tuple[complex, ...],
+    heights: tuple[float, ...],
+    low: float,
+    high: float,
+    shadow: Points,
+) -> int:
+    """Outline the part of a triangle that lies between two heights, and count its corners."""
+    (a, b, c), (a_z, b_z, c_z) = corners, heights
+    if max(a_z, b_z, c_z) < low or min(a_z, b_z, c_z) > high:
+        return 0
+    count = _add_edge(a, a_z, b, b_z, low, high, shadow, 0)
+    count = _add_edge(b, b_z, c, c_z, low, high, shadow, count)
+    return _add_edge(c, c_z, a, a_z, low, high, shadow, count)
+
+
+@inline
+def _add_edge(
     start: complex,
     start_z: float,
     end: complex,
@@ -158,7 +180,8 @@ def shares_between(start: float, end: float, low: float, high: float) -> tuple[f
         return 1.0, 0.0
     if start == end:
         return 0.0, 1.0
-    one, other = (low - start) / (end - start), (high - start) / (end - start)
+    rate = 1 / (end - start)
+    one, other = (low - start) * rate, (high - start) * rate
     return max(min(one, other), 0.0), min(max(one, other), 1.0)
 
 
@@ -178,20 +201,44 @@ def extent_in_band(
 
 
 @kernel
-def select_within(triangles: Floats, among: Ints, box: Floats, chosen: Ints, bounds: Floats) -> int:
-    """List the triangles that enter a box (west, south, east, north), and bound what is inside."""
-    count = 0
+def select_within(
+    triangles: Floats, among: Ints, box: tuple[float, ...], steepest: float, chosen: Ints
+) -> tuple[int, bool, tuple[float, ...]]:
+    """List the triangles that enter a box (west, south, east, north).
+
+    Returns their number, whether all may be floor, and bounds on what they have in the box.
+    """
+    count, is_gentle = 0, True
+    left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
     for number in among:
-        a = complex(triangles[number, 0, 0], triangles[number, 0, 1])
-        b = complex(triangles[number, 1, 0], triangles[number, 1, 1])
-        c = complex(triangles[number, 2, 0], triangles[number, 2, 1])
-        if max(a.real, b.real, c.real) < box[0] or min(a.real, b.real, c.real) > box[2]:
+        (a, a_z), (b, b_z) = spot_of(triangles, number, 0), spot_of(triangles, number, 1)
+        c, c_z = spot_of(triangles, number, 2)
+        west, east = min(a.real, b.real, c.real), max(a.real, b.real, c.real)
+        south, north = min(a.imag, b.imag, c.imag), max(a.imag, b.imag, c.imag)
+        if east < box[0] or west > box[2] or north < box[1] or south > box[3]:
             continue
-        west, east = extent_in_band(a, b, c, box[1], box[3])
+        if south < box[1] or north > box[3]:
+            west, east = extent_in_band(a, b, c, box[1], box[3])
         if west <= box[2] and east >= box[0]:
             chosen[count] = number
             count += 1
-            bounds[0], bounds[2] = min(bounds[0], west), max(bounds[2], east)
-            bounds[1] = min(bounds[1], a.imag, b.imag, c.imag)
-            bounds[3] = max(bounds[3], a.imag, b.imag, c.imag)
-    return count
+            left, bottom, right, top = (
+                min(left, west),
+                min(bottom, south),
+                max(right, east),
+                max(top, north),
+            )
+            if is_gentle:
+                level = scaled(b - a, c_z - a_z) - scaled(c - a, b_z - a_z)
+                is_gentle = norm(level) <= steepest * abs(cross(b - a, c - a)) + 1e-12
+    return (
+        count,
+        is_gentle,
+        (max(left, box[0]), max(bottom, box[1]), min(right, box[2]), min(top, box[3])),
+    )
+
+
+@inline
+def spot_of(rows: Floats, row: int, corner: int) -> Spot:
+    """A corner of one of some triangles or ways."""
+    return complex(rows[row, corner, 0], rows[row, corner, 1]), rows[row, corner, 2]

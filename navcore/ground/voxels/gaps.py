@@ -3,23 +3,26 @@
 import math
 from typing import Any
 
-from navcore.ground.voxels.columns import BRIDGED, Columns, Nodes, add_node, is_ground
+from navcore.arrays import Ints32
+from navcore.ground.voxels.columns import BRIDGED, Columns, Nodes, add_node, is_ground, kill
 from navcore.ground.voxels.lattice import SLACK, column_at
 from navcore.ground.voxels.obstacles import measure_reach
-from navcore.jit import helper, inline, kernel, wide
+from navcore.jit import helper, inline, wide
 from navcore.plane import dot
 
-_DIP = 0.05  # m below the floors on both sides, from which a groove is a gap
+DIP = 0.05  # m below the floors on both sides, from which a groove is a gap
 
 
-@kernel
-def bridge_gaps(columns: Columns, nodes: Nodes, count: int) -> int:
-    """Returns the new number of nodes, or -1 if there is no room for them."""
+@helper
+def bridge_gaps(columns: Columns, nodes: Nodes, banks: Ints32, count: int) -> int:
+    """Add nodes across the gaps that start at some `banks`, and kill those that they cover.
+
+    Returns the new number of nodes, or -1 if there is no room for them.
+    """
     sampled, gap = count, columns.sizes.gap
-    for number in range(sampled):
+    for number in banks:
         node = nodes.rows[number]
-        to_east, to_north = _dips(columns, nodes, node, 1, 0), _dips(columns, nodes, node, 0, 1)
-        if not (to_east or to_north):
+        if not (_dips(columns, nodes, node, 1, 0) or _dips(columns, nodes, node, 0, 1)):
             continue
         if count + 4 * gap > len(nodes.rows):
             return -1
@@ -51,19 +54,19 @@ def _highest(columns: Columns, nodes: Nodes, node: Any, east: int, north: int) -
 
 @inline
 def _dips(columns: Columns, nodes: Nodes, node: Any, east: int, north: int) -> bool:
-    return _highest(columns, nodes, node, east, north)[1] < -_DIP
+    return _highest(columns, nodes, node, east, north)[1] < -DIP
 
 
-@helper
+@inline
 def _bridge(
     columns: Columns, nodes: Nodes, node: Any, east: int, north: int, widest: int, count: int
 ) -> int:
     bottom = _highest(columns, nodes, node, east, north)[1]
     for span in range(2, widest + 2):
-        if bottom >= -_DIP:
+        if bottom >= -DIP:
             break
         number, rise = _highest(columns, nodes, node, east * span, north * span)
-        if number >= 0 and rise > bottom + _DIP:
+        if number >= 0 and rise > bottom + DIP:
             far = nodes.rows[number]
             is_level = abs(far.z - node.z) <= columns.sizes.step + SLACK
             is_bank = is_level and _dips(columns, nodes, far, -east, -north)
@@ -105,5 +108,5 @@ def _bury_under(columns: Columns, nodes: Nodes, bridge: Any) -> None:
     while number >= 0:
         other = nodes.rows[number]
         if other.face != BRIDGED and abs(bridge.z - other.z) < columns.sizes.height - SLACK:
-            other.is_dead = True
+            kill(nodes, number)
         number = wide(other.next)

@@ -1,50 +1,42 @@
 """Finds floor that is no part of a level: inside a solid, on the back of a ceiling, or too small.
 
-Only winding tells a crate from a room, and real files get it wrong here and there. So all the floor
-that a body can walk between is judged at once, and it stays unless nearly all of it looks wrong. A
-part that is sound by itself settles that, so the verdict seldom takes more than a few tiles.
+Parts that reach across tiles are judged here. One that is sound by itself settles the matter for
+all that join it, so a verdict seldom takes more than a few tiles.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 
+import numpy as np
+
+from navcore.arrays import Ints
 from navcore.ground.floors import Floor
 from navcore.ground.voxels.lattice import OFFSET, offset_of
-from navcore.ground.voxels.leaves import Leaves
-from navcore.ground.voxels.parts import Port
+from navcore.ground.voxels.leaves import Leaf, Leaves
+from navcore.ground.voxels.parts import CORE, Port, is_misplaced
 from navcore.ground.voxels.shares import Share
 from navcore.ground.voxels.squares import Square, leaf_over, leaves_meeting
 from navcore.ground.voxels.tiles import Voxeliser
-
-_NEARLY_ALL, _MOST = 0.9, 0.5
-_EVIDENCE = 1.0  # m² of good floor that make a part sound
 
 Part = tuple[Square, int]
 
 
 class Judge:
     def __init__(self, voxeliser: Voxeliser, leaves: Leaves) -> None:
-        settings = voxeliser.settings
-        self._leaves, self._sizes = leaves, voxeliser.sizes
-        self._keeps_hidden = settings.keep_hidden or settings.is_hull
-        # A body that jumps may need a small island as a stepping stone.
-        least = 0.0 if settings.agility.max_jump else settings.least_island
-        self._least_core = max(least / self._sizes.cell**2, 1)
-        self._doubts: dict[Square, dict[int, list[int]]] = {}
-        self.hidden_area = 0.0
+        self._leaves, self._sizes, self._rules = leaves, voxeliser.sizes, voxeliser.rules
+        self._hidden_core = 0
+
+    def hidden_area(self, squares: Iterable[Square]) -> float:
+        """The m² of these squares that were judged to be hidden, but for islands."""
+        within = sum(self._leaves[square].content.parts.hidden_core for square in squares)
+        return (self._hidden_core + within) * self._sizes.cell**2
 
     def hidden_parts(
-        self, new: list[Square], gone: list[Square], shares: Mapping[Square, Share]
+        self, new: Leaves, old: Leaves, shares: Mapping[Square, Share]
     ) -> dict[Square, frozenset[int]]:
-        """The hidden parts of the new leaves, and of the others for which that has changed."""
-        seeds, fresh = set(new), set(new)
-        for square in [*new, *gone] if shares else ():
-            box = square.box
-            for strip in (
-                box._replace(west=box.west + 1, east=box.east - 1),
-                box._replace(south=box.south + 1, north=box.north - 1),
-            ):
-                seeds.update(leaves_meeting(self._leaves, strip.widened(0.5)))
-        verdicts = self.verdicts(sorted(seeds))
+        """The hidden parts of the `new` leaves, and of the others for which that has changed."""
+        seeds = set(new).union(*(self._concerned(one, new.get(one.square)) for one in old.values()))
+        seeds.update(*(self._beside(one.square) for one in new.values() if one.planes and shares))
+        verdicts = self._verdicts(sorted(seeds))
         # A stored leaf's other parts have no verdict to keep.
         while unjudged := {
             square
@@ -52,7 +44,7 @@ class Judge:
             if square not in seeds and shares[square].hidden is None
         }:
             seeds |= unjudged
-            verdicts |= self.verdicts(sorted(unjudged))
+            verdicts |= self._verdicts(sorted(unjudged))
         hidden = {square: set[int]() for square in seeds}
         for (square, part), is_hidden in verdicts.items():
             if square not in hidden:
@@ -61,10 +53,27 @@ class Judge:
         return {
             square: frozenset(parts)
             for square, parts in hidden.items()
-            if square in fresh or parts != shares[square].hidden
+            if square in new or parts != shares[square].hidden
         }
 
-    def verdicts(self, squares: Iterable[Square]) -> dict[Part, bool]:
+    def _concerned(self, old: Leaf, new: Leaf | None) -> Iterator[Square]:
+        """The leaves whose doubtful parts may have owed their verdict to one that has ended."""
+        if old.planes or new is None:
+            yield from self._beside(old.square)
+            return
+        parts = old.content.parts
+        for side in {int(port[3]) for port, part in parts.ports.items() if part in parts.doubtful}:
+            if other := self._across(old.square, side):
+                yield other
+
+    def _beside(self, square: Square) -> list[Square]:
+        return leaves_meeting(self._leaves, square.box.widened(0.5))
+
+    def _across(self, tile: Square, side: int) -> Square | None:
+        east, north = offset_of(side)
+        return leaf_over(self._leaves, Square(0, tile.column + east, tile.row + north))
+
+    def _verdicts(self, squares: Iterable[Square]) -> dict[Part, bool]:
         """Whether each doubtful part of these squares is hidden, and each that is joined to one."""
         verdicts: dict[Part, bool] = {}
         for square in squares:
@@ -74,23 +83,8 @@ class Judge:
                     verdicts |= dict.fromkeys(members, not is_sound and self._is_hidden(members))
         return verdicts
 
-    def _doubtful(self, square: Square) -> dict[int, list[int]]:
-        """The tallies of a square's parts that are not sound by themselves."""
-        if square not in self._doubts:
-            tallies = self._leaves[square].content.parts.tallies.tolist()
-            self._doubts[square] = {
-                part: tally for part, tally in enumerate(tallies) if self._is_doubtful(tally)
-            }
-        return self._doubts[square]
-
-    def _is_doubtful(self, tally: list[int]) -> bool:
-        nodes, core, under_back, on_back, *_, is_open = tally
-        if is_open or not nodes:
-            return False
-        is_small = core < max(self._least_core, _EVIDENCE / self._sizes.cell**2)
-        return is_small or (
-            max(under_back, on_back) > _NEARLY_ALL * nodes and not self._keeps_hidden
-        )
+    def _doubtful(self, square: Square) -> dict[int, Ints]:
+        return self._leaves[square].content.parts.doubtful
 
     def _flood(self, seed: Part) -> tuple[set[Part], bool]:
         """The doubtful parts that are joined to one, and whether any of them joins a sound part."""
@@ -110,8 +104,7 @@ class Judge:
             if owner != part:
                 continue
             x, y, z, side = port
-            east, north = offset_of(int(side))
-            other = leaf_over(self._leaves, Square(0, square.column + east, square.row + north))
+            other = self._across(square, int(side))
             if other is None or not self._leaves[other].planes:
                 ports = self._leaves[other].content.parts.ports if other else {}
                 found = ports.get((x, y, z, (side + 2) % 4))
@@ -130,15 +123,9 @@ class Judge:
         )
 
     def _is_hidden(self, members: set[Part]) -> bool:
-        tallies = [self._doubts[square][part] for square, part in members]
-        nodes, core, under_back, on_back, over_something, edges, behind, _ = map(
-            sum, zip(*tallies, strict=True)
-        )
-        if core < self._least_core:
+        tally = np.sum([self._doubtful(square)[part] for square, part in members], axis=0)
+        if tally[CORE] < self._rules.least_core:
             return True
-        is_inside = under_back > _NEARLY_ALL * nodes and behind > _MOST * edges
-        is_roof = on_back > _NEARLY_ALL * nodes and over_something > _MOST * nodes
-        if self._keeps_hidden or not (is_inside or is_roof):
-            return False
-        self.hidden_area += core * self._sizes.cell**2
-        return True
+        is_hidden = is_misplaced(tally, self._rules)
+        self._hidden_core += is_hidden * int(tally[CORE])
+        return is_hidden

@@ -7,28 +7,65 @@ from navcore import limits
 from navcore.cancellation import check_cancelled
 from navcore.errors import LimitError
 from navcore.ground.voxels.lattice import TILE
-from navcore.ground.voxels.planes import bare_planes
+from navcore.ground.voxels.planes import bare_planes, may_be_planes
 from navcore.ground.voxels.sources import Selection, Source, Sources
-from navcore.ground.voxels.squares import TOP_LEVEL, Box, Square, squares_over
-from navcore.ground.voxels.tiles import Content, Voxeliser
+from navcore.ground.voxels.squares import (
+    TOP_LEVEL,
+    Box,
+    Square,
+    box_round,
+    leaves_meeting,
+    squares_over,
+)
+from navcore.ground.voxels.tiles import Content, Voxeliser, joined
 
 
 class Leaf:
-    """A square that is voxelised when its content is first asked for."""
+    """A square that is voxelised when its content is first asked for.
+
+    Structures that stand apart in one tile are voxelised apart, so each costs only its own voxels.
+    """
 
     def __init__(self, voxeliser: Voxeliser, square: Square, selections: list[Selection]) -> None:
         self.square, self.selections, self._voxeliser = square, selections, voxeliser
+        self.known: dict[tuple[Source, ...], tuple[Box, Content]] = {}
         self.planes: Content | None = None
         is_plain = not (voxeliser.classify or voxeliser.covers or voxeliser.sizes.is_hull)
-        if is_plain and all(one.source.is_large for one in selections):
+        if is_plain and all(map(may_be_planes, selections)):
             self.planes = bare_planes(voxeliser, square, selections)
 
     @cached_property
     def content(self) -> Content:
         check_cancelled()
-        content = self.planes or self._voxeliser.content_of(self.square, self.selections)
-        del self._voxeliser  # It holds the heights, of which later edits make new copies.
-        return content
+        known = {}
+        for cluster in () if self.planes else _clusters(self._voxeliser, self.selections):
+            key = tuple(one.source for one in cluster)
+            known[key] = self.known.get(key) or (
+                self._voxeliser.window_round(cluster),
+                self._voxeliser.content_of(self.square, cluster, True),
+            )
+        self.known = known
+        del self._voxeliser  # Its heights must not outlive the edits that replace them.
+        return self.planes or joined([content for _, content in known.values()])
+
+    def content_but(self, hidden: frozenset[int], voxeliser: Voxeliser) -> Content:
+        """The content, with pieces for all of its parts but these."""
+        if self.content.parts.skipped <= hidden:
+            return self.content
+        clusters = _clusters(voxeliser, self.selections)
+        return joined([voxeliser.content_of(self.square, one, False) for one in clusters])
+
+
+def _clusters(voxeliser: Voxeliser, selections: list[Selection]) -> list[list[Selection]]:
+    """Groups whose windows do not meet. They and their members keep their order."""
+    groups: list[tuple[Box, list[int]]] = []
+    for number, selection in enumerate(selections):
+        box, members = voxeliser.window_round([selection]), [number]
+        while met := next((group for group in groups if group[0].meets(box)), None):
+            groups.remove(met)
+            box, members = box_round([box, met[0]]), members + met[1]
+        groups.append((box, sorted(members)))
+    return [[selections[at] for at in members] for members in sorted(one for _, one in groups)]
 
 
 Leaves = dict[Square, Leaf]
@@ -42,31 +79,37 @@ class Division:
         self._voxeliser, self._sources, self._base = voxeliser, sources, base
 
     def whole(self) -> Leaves:
-        boxes = [source.box for source in self._sources.all]
-        return self.divided({}, boxes, lambda square: True)[0]
+        roots = {root for source in self._sources.all for root in self._roots(source.box)}
+        found = self._visit_all(sorted(roots), {}, lambda square: True)
+        return {square: leaf for square, leaf in found if leaf}
 
-    def divided(
-        self, old: Leaves, boxes: Iterable[Box], is_touched: Callable[[Square], object]
-    ) -> tuple[Leaves, list[Square]]:
-        """New leaves for the squares in some boxes that are touched, and the `old` that they end."""
-        margin, new, emptied = self._voxeliser.sizes.margin, Leaves(), set[Square]()
-        boxes, tiles = [box.widened(margin) for box in boxes], 0
-        for box in boxes:
-            self._check(
-                (box.east - box.west) * (box.north - box.south) / (TILE << TOP_LEVEL) ** 2 / 4
-            )
-        roots = sorted({root for box in boxes for root in squares_over(box, TOP_LEVEL)})
+    def again(
+        self, old: Leaves, box: Box, is_touched: Callable[[Square], object]
+    ) -> tuple[Leaves, set[Square]]:
+        """New leaves for the touched squares in a box, and those of `old` that they end."""
+        new, ended, wider = Leaves(), set[Square](), box.widened(self._voxeliser.sizes.margin)
+        for square, leaf in self._visit_all(self._roots(box), old, is_touched):
+            ended.update(one for one in square.lineage() if one in old)
+            if square.level:
+                under = leaves_meeting(old, square.box if leaf else square.box.within(wider))
+                ended.update(one for one in under if square in one.lineage())
+            if leaf:
+                new[square] = leaf
+        return new, ended
+
+    def _roots(self, box: Box) -> Iterator[Square]:
+        self._check((box.east - box.west) * (box.north - box.south) / (TILE << TOP_LEVEL) ** 2)
+        return squares_over(box.widened(self._voxeliser.sizes.margin), TOP_LEVEL)
+
+    def _visit_all(
+        self, roots: Iterable[Square], old: Leaves, is_touched: Callable[[Square], object]
+    ) -> Iterator[tuple[Square, Leaf | None]]:
+        tiles = 0
         for root in roots:
             for square, leaf in self._visit(root, old, is_touched):
-                emptied.add(square)
-                if leaf:
-                    new[square] = leaf
-                    tiles += leaf.planes is None
-                    self._check(tiles)
-        ended = {square for one in emptied for square in one.lineage() if square in old}
-        if any(square.level for square in emptied):
-            ended.update(square for square in old if not emptied.isdisjoint(square.lineage()))
-        return new, sorted(ended)
+                tiles += leaf is not None and leaf.planes is None
+                self._check(tiles)
+                yield square, leaf
 
     def _visit(
         self, square: Square, old: Leaves, is_touched: Callable[[Square], object]

@@ -39,15 +39,14 @@ def find_floors(
     voxeliser = Voxeliser(settings, sizes_of(settings), None, covers, classify)
     leaves = Division(voxeliser, Sources((source_of(Placement(mesh), voxeliser.sizes),))).whole()
     judge = Judge(voxeliser, leaves)
-    is_hidden = judge.verdicts(leaves)
     pieces = [
         piece
-        for square in sorted(leaves)
-        for piece in leaves[square].content.pieces
-        if not is_hidden.get((square, piece.part))
+        for square, hidden in sorted(judge.hidden_parts(leaves, {}, {}).items())
+        for piece in leaves[square].content_but(hidden, voxeliser).pieces
+        if piece.part not in hidden
     ]
     inset = settings.body.radius if settings.is_hull else 0.0
-    return _found(pieces, settings, inset, judge.hidden_area)
+    return _found(pieces, settings, inset, judge.hidden_area(leaves))
 
 
 def _found(pieces: list[Piece], settings: VoxelSettings, inset: float, hidden_area: float) -> Found:
@@ -71,6 +70,7 @@ def floors_of_squares(
     `sides` is the (N, 4) square that it joins to the east, north, west and south, or -1.
     `classes` is its index into `covers`, whose slowing is NaN for a profile that does not fit.
     """
+    settings = replace(settings, least_island=0.0)
     sizes = sizes_of(settings)._replace(gap=0, core=0)
     voxeliser, pieces = Voxeliser(settings, sizes, None, covers), list[Piece]()
     cells = cells + 2  # or the first row and column would reach into tiles of their own
@@ -94,7 +94,7 @@ def _squares_as_nodes(
 ) -> Records:
     rows = np.zeros(len(cells), NODE)
     rows["x"], rows["y"], rows["z"], rows["cover"] = *cells.T, heights, classes
-    rows["face"], rows["facet"], rows["region"] = BRIDGED, -1, -1
+    rows["face"], rows["facet"] = BRIDGED, -1
     # Of the rises before and after a square, the lesser is the slope and the other may be a step.
     rises = np.where(sides >= 0, heights[sides] - heights[:, None], np.inf) * (1, 1, -1, -1)
     slopes = np.where(np.abs(rises[:, :2]) < np.abs(rises[:, 2:]), rises[:, :2], rises[:, 2:])

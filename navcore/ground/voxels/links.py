@@ -93,21 +93,28 @@ class LinkFinder:
 
     def jumps(self) -> Candidates:
         """Jumps from one edge of floor to another, each as high as the body can jump."""
-        places = self._ledges[: None if self._agility.max_jump else 0]
-        agility, room, count = tuple(map(float, self._agility)), len(places) + 1, -1
-        while count < 0:
-            tried = _room_for(room := 3 * room, ledges.ARC_CORNERS)
-            count = ledges.try_jumps(self._scene, places, agility, tried) if len(places) else 0
+        agility, tried, count = (
+            tuple(map(float, self._agility)),
+            _room_for(0, ledges.ARC_CORNERS),
+            0,
+        )
+        while self._agility.max_jump:
+            tried = _room_for(3 * max(len(tried.starts), len(self._ledges)), ledges.ARC_CORNERS)
+            if (count := ledges.try_jumps(self._scene, self._ledges, agility, tried)) >= 0:
+                break
         starts, ends, ways, seconds = (array[:count] for array in tried)
         return _sorted(Candidates("jump", starts, ends, seconds, ways), seconds)
 
     def thinned(
-        self, groups: Sequence[Candidates], tolls: Floats | None = None, tile: Floats | None = None
+        self,
+        groups: Sequence[Candidates],
+        tolls: Floats | None = None,
+        block: tuple[float, float] | None = None,
     ) -> list[Candidates]:
         """Those that save a real detour. Earlier groups come first, and in each the shortest.
 
-        `tolls` is by floor: what a metre there counts as. `tile` is the offset and the side of a
-        grid of tiles, if links are to give way only to those that start in their own.
+        `tolls` is by floor: what a metre there counts as. `block` is the offset and the side of a
+        grid of squares, if links are to give way only to those that start in their own.
         """
         if not any(len(group.ways) for group in groups):
             return list(groups)
@@ -115,11 +122,14 @@ class LinkFinder:
             one.only(np.argsort(flat_lengths(one.ways).round(3), kind="stable")) for one in groups
         ]
         ends = np.ascontiguousarray(np.concatenate([group.ways[:, [0, -1]] for group in groups]))
-        tiles = np.zeros(len(ends), np.int64)
-        if tile is not None:
-            tiles = np.floor((ends[:, 0, :2] - tile[0]) / tile[1]).astype(np.int64) @ (1 << 32, 1)
+        blocks = np.zeros(len(ends), np.int64)
+        if block is not None:
+            blocks = np.floor((ends[:, 0, :2] - block[0]) / block[1]).astype(np.int64) @ (
+                1 << 32,
+                1,
+            )
         tolls = np.append(np.ones(self._floors) if tolls is None else tolls, 1.0)
-        kept = worthwhile(self._scene, ends, tiles, tolls)
+        kept = worthwhile(self._scene, ends, blocks, tolls)
         parts = np.split(kept, np.cumsum([len(group.ways) for group in groups]))
         return [group.only(part) for group, part in zip(groups, parts, strict=False)]
 

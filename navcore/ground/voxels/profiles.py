@@ -14,7 +14,7 @@ from navcore.ground.voxels.settings import VoxelSettings
 from navcore.jit import helper, kernel
 from navcore.plane import norm
 
-_MOST_BODIES = 62  # the bits of a node's `barred`
+_MOST_BODIES = 32  # the bits of a node's `barred`
 _OWN_SHARE = 0.55  # of the way to the next node, within which an obstacle bars this one
 
 
@@ -58,12 +58,12 @@ def mark_misfits(columns: Columns, nodes: Nodes, bodies: Floats) -> None:
 def _is_low(columns: Columns, nodes: Nodes, number: int, height: float) -> bool:
     node, sizes = nodes.rows[number], columns.sizes
     if sizes.is_hull:  # Its ceiling is where the feet are when the head touches.
-        return bool(node.ceiling - node.z + sizes.height < height - SLACK)
+        return bool(node.headroom + sizes.height < height - SLACK)
     reach = reach_between(columns, node, sizes.height - SLACK, height - SLACK)
-    for side in range(4):
-        if reach[side] <= 0 or _is_own(nodes, number, side, reach[side]):
-            return True
-    return False
+    is_low = reach[0] <= 0
+    for side in range(4):  # What is past the last node is the wall that ends the floor.
+        is_low |= reach[side] < _OWN_SHARE and nodes.links[number, side] >= 0
+    return is_low
 
 
 @helper
@@ -82,9 +82,3 @@ def _stumbles(columns: Columns, nodes: Nodes, number: int, step: float) -> bool:
             if rise <= step + SLACK and reach[side] < _OWN_SHARE and not sizes.is_hull:
                 return True
     return False
-
-
-@helper
-def _is_own(nodes: Nodes, number: int, side: int, reach: float) -> bool:
-    """Whether an obstacle is near a node, and is not just the wall that ends its floor."""
-    return bool(reach < _OWN_SHARE and nodes.links[number, side] >= 0)

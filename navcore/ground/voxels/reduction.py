@@ -1,20 +1,22 @@
 """Reduces a mesh to what its voxels can show, once, so that placing it costs no more than those.
 
-This is vertex clustering with quadric errors, after Lindstrom. The vertices in a voxel become the
+This is vertex clustering with quadric errors, after Lindstrom. The vertices in a cube become the
 one of them that lies nearest to all their faces' planes. Where that would move a face too far, the
-voxel is split, so that thin walls and the edges of doors stay as they were drawn.
+cube is split, so that thin walls and the edges of doors stay as they were drawn.
 """
 
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bools, Floats, Ints
 from navcore.mesh import Mesh
 
 _ERROR = 0.002  # m by which a face may move
-_SPLITS = 3  # of a voxel, after which its vertices merge in any case
-_PER_VOXEL = 4  # triangles to a voxel's face, up to which a mesh is left as it is
+_CUBES = 8, 4, 2, 1, 0.5, 0.25, 0.125  # voxels along the clusters that are tried
+_FEW = 2000  # triangles, which cost less to place than their voxels do
+_PROP = 40.0  # m across, up to which a mesh is likely to be placed again
+_DENSE, _DENSE_PROP = 4.0, 0.1  # triangles to a voxel's face, from which reducing them pays
 
 _reduced: WeakKeyDictionary[Mesh, dict[float, Floats]] = WeakKeyDictionary()
 
@@ -23,11 +25,18 @@ def triangles_of(mesh: Mesh, cell: float) -> Floats:
     """The (N, 3, 3) corners of a mesh's triangles, at the resolution of voxels of this size."""
     known = _reduced.setdefault(mesh, {})
     if cell not in known:
-        corners = mesh.vertices[mesh.triangles]
-        areas = np.linalg.norm(_normals(corners), axis=1) / 2
-        is_fine = np.count_nonzero(areas < cell**2 / _PER_VOXEL) > max(len(areas) / 2, 2000)
-        known[cell] = _clustered(mesh, cell) if is_fine else corners
+        corners = mesh.vertices.take(mesh.triangles, axis=0)
+        known[cell] = _clustered(mesh, cell) if _is_dense(corners, cell) else corners
     return known[cell]
+
+
+def _is_dense(corners: Floats, cell: float) -> bool:
+    if len(corners) <= _FEW:
+        return False
+    sample = corners[:: len(corners) // _FEW]
+    voxels = np.linalg.norm(_normals(sample), axis=1).mean() / 2 / cell**2
+    is_prop = max(np.ptp(sample[..., axis]) for axis in range(2)) <= _PROP
+    return bool(voxels * (_DENSE_PROP if is_prop else _DENSE) < 1)
 
 
 def _normals(corners: Floats) -> Floats:
@@ -40,19 +49,44 @@ def _clustered(mesh: Mesh, cell: float) -> Floats:
     owners, normals = _planes(vertices, triangles)
     chosen, is_open = np.arange(len(vertices)), np.zeros(len(vertices), np.bool_)
     is_open[owners] = True
-    for split in range(-1, _SPLITS + 1):
+    for cube in _CUBES:
         members = np.flatnonzero(is_open)
-        clusters = np.zeros(len(vertices), np.int64)
-        clusters[members] = _groups(np.floor(vertices[members] * 2.0**split / cell))[1]
+        clusters = np.full(len(vertices), -1)
+        clusters[members] = _groups(np.floor(vertices[members] / (cube * cell)))[1]
         best, errors = _representatives(vertices, members, clusters, owners, normals)
-        merged = members[(errors[clusters[members]] <= _ERROR) | (split == _SPLITS)]
+        is_merged = np.append((errors <= _ERROR) | (cube == _CUBES[-1]), False)
+        if cube > _CUBES[-1]:
+            _undo_folds(vertices, triangles, chosen, best, clusters, is_merged)
+        merged = is_merged[clusters]
         chosen[merged], is_open[merged] = best[clusters[merged]], False
+        triangles = triangles[_has_area(chosen[triangles])]
         owners, normals = owners[is_open[owners]], normals[is_open[owners]]
         if not len(owners):
             break
-    triangles = chosen[triangles]
-    has_area = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
-    return vertices[triangles[has_area]]
+    return vertices[chosen[triangles]]
+
+
+def _has_area(triangles: Ints) -> Bools:
+    a, b, c = triangles.T
+    return np.asarray((a != b) & (b != c) & (c != a))
+
+
+def _undo_folds(
+    vertices: Floats, triangles: Ints, chosen: Ints, best: Ints, clusters: Ints, is_merged: Bools
+) -> None:
+    """Split the clusters that would turn a triangle over, as it might then cover an opening."""
+    is_changed = is_merged.copy()
+    while is_changed.any():
+        moved = np.where(is_merged[clusters], best[clusters], chosen)
+        own = triangles[is_changed[clusters][triangles].any(axis=1)]
+        own = own[_has_area(moved[own])]
+        is_turned = (
+            np.vecdot(_unit(_normals(vertices[own])), _normals(vertices[moved[own]])) < -1e-9
+        )
+        is_changed[:] = False
+        is_changed[clusters[own[is_turned]]] = True
+        is_changed &= is_merged
+        is_merged &= ~is_changed
 
 
 def _groups(rows: Floats) -> tuple[Ints, Ints]:

@@ -12,8 +12,7 @@ from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import dot, norm, scaled
 from navcore.records import Index, Records, record_type
 
-_SMOOTH = 0.05  # m by which a slope may differ from its region's plane
-_BROAD = 1.0  # m², from which a level floor keeps its exact height
+_SMOOTH = 0.05  # m by which a slope may differ from its region's plane, or a third of a cell
 _FEW = 48  # facets, up to which a region's plane is fitted again for each newcomer
 _OCTAGON = 1 + 0j, 1 + 1j, 1j, -1 + 1j, -1 + 0j, -1 - 1j, -1j, 1 - 1j
 
@@ -24,6 +23,7 @@ class Region:
     gradient: complex
     barred: int
     cover: Index
+    part: Index
     is_terrain: bool
 
 
@@ -52,7 +52,7 @@ class _Growth(NamedTuple):
 
 
 def find_regions(nodes: Nodes, facets: Facets, sizes: Sizes) -> Records:
-    """Also gives each node its region."""
+    """Also gives each facet its region, unless it is hidden."""
     count = len(facets.rows)
     corners = np.empty((count, 8), np.int32)
     growth = _Growth(nodes, facets, sizes, corners, np.empty(8), np.empty(2, _MOMENTS))
@@ -69,28 +69,24 @@ def _merge(growth: _Growth, largest: Ints, regions: Records) -> int:
     for is_stair in True, False:
         for number in largest:
             seed = facets.rows[number]
-            if seed.region < 0 and (seed.is_tread or not is_stair):
+            if seed.region < 0 and seed.part >= 0 and (seed.is_tread or not is_stair):
                 _grow(growth, number, regions[count], count, is_stair)
                 if is_stair and seed.next < 0:
                     seed.region = -1  # A lone tread may yet join the floor round it.
                 else:
                     count += 1
-    for number in range(len(facets.rows)):
-        facet = facets.rows[number]
-        for at in range(facet.start, facet.end):
-            growth.nodes.rows[facets.members[at]].region = facet.region
     return count
 
 
-@helper
+@inline
 def _find_corners(growth: _Growth, number: int) -> None:
     facet, nodes = growth.facets.rows[number], growth.nodes
-    for at in range(facet.start, facet.end):
-        member = growth.facets.members[at]
+    for at in range(facet.rim_start, facet.rim_end if facet.part >= 0 else 0):
+        member = growth.facets.rims[at]
         node = nodes.rows[member]
-        for way in range(8 if at == facet.start or node.face != TERRAIN else 0):
+        for way in range(8):
             reach = dot(_OCTAGON[way], complex(node.x, node.y))
-            if at == facet.start or reach > growth.reaches[way]:
+            if at == facet.rim_start or reach > growth.reaches[way]:
                 growth.reaches[way], growth.corners[number, way] = reach, member
 
 
@@ -100,14 +96,14 @@ def _grow(growth: _Growth, first: int, region: Any, number: int, is_stair: bool)
     seed = nodes.rows[facets.members[facets.rows[first].start]]
     region.origin, region.z, region.gradient = complex(seed.x, seed.y), seed.z, seed.gradient
     region.barred, region.cover, region.is_terrain = seed.barred, seed.cover, seed.face == TERRAIN
-    facets.rows[first].region = number
+    facets.rows[first].region, region.part = number, facets.rows[first].part
     growth.sums[0].count = 0
     current, last, members, refit_at = -1 if region.is_terrain else first, first, 1, 0
     attempt = 2 * first + is_stair
     while current >= 0:
-        for at in range(facets.rows[current].start, facets.rows[current].end):
+        for at in range(facets.rows[current].rim_start, facets.rows[current].rim_end):
             for side in range(4):
-                link = nodes.links[facets.members[at], side]
+                link = nodes.links[facets.rims[at], side]
                 other = wide(nodes.rows[link].facet) if link >= 0 else -1
                 if other < 0 or other == current:
                     continue
@@ -132,15 +128,18 @@ def _grow(growth: _Growth, first: int, region: Any, number: int, is_stair: bool)
 @inline
 def _tolerance(growth: _Growth, number: int, is_stair: bool) -> float:
     facet, sizes = growth.facets.rows[number], growth.sizes
-    is_broad = (facet.end - facet.start) * sizes.cell**2 >= _BROAD
-    if facet.is_tread and (is_stair or not is_broad):
+    if facet.is_tread and (is_stair or not facet.is_broad):
         # Floors that join must stay within three quarters of the body's height of each other.
         return max(min(sizes.step / 2, 0.45 * (0.75 * sizes.height - sizes.step)), COPLANAR)
     is_level = norm(growth.nodes.rows[growth.facets.members[facet.start]].gradient) < 1e-5
-    return COPLANAR if is_broad and is_level else min(_SMOOTH, sizes.step / 2)
+    return (
+        COPLANAR
+        if facet.is_broad and is_level
+        else min(max(_SMOOTH, sizes.cell / 3), sizes.step / 2)
+    )
 
 
-@helper
+@inline
 def _is_near(
     growth: _Growth, number: int, region: Any, z: float, gradient: complex, is_stair: bool
 ) -> bool:
@@ -188,7 +187,7 @@ def _clear(sums: Any) -> None:
     sums.place = sums.squares = sums.tilt = sums.gradient = 0j
 
 
-@helper
+@inline
 def _add_moments(growth: _Growth, number: int, region: Any, sums: Any) -> None:
     facet = growth.facets.rows[number]
     for at in range(facet.start, facet.end):

@@ -11,12 +11,13 @@ from navcore.ground.voxels.columns import (
     Columns,
     Nodes,
     add_node,
+    face_of,
     new_nodes,
     terrain_gradient,
 )
 from navcore.ground.voxels.faces import height_over
-from navcore.ground.voxels.gaps import bridge_gaps
 from navcore.ground.voxels.lattice import SLACK, column_at
+from navcore.ground.voxels.linking import link_nodes
 from navcore.ground.voxels.obstacles import measure_reach
 from navcore.jit import inline, kernel
 
@@ -31,14 +32,14 @@ class _Hits(NamedTuple):
 
 
 def find_nodes(columns: Columns) -> Nodes:
-    """The nodes of a tile and its margin, as yet without links."""
+    """The nodes of a tile and its margin."""
     most, room = len(columns.spots), 3 * columns.grid.count
     hits = _Hits(np.empty(most), np.empty(most, np.int32))
     while True:
         nodes = new_nodes(columns.grid, room)
         count = _sample(columns, hits, nodes)
-        if count >= 0 and columns.sizes.gap:
-            count = bridge_gaps(columns, nodes, count)
+        if count >= 0:
+            count = link_nodes(columns, nodes, count)
         if count >= 0:
             return nodes.first(count)
         room *= 3
@@ -51,6 +52,10 @@ def _sample(columns: Columns, hits: _Hits, nodes: Nodes) -> int:
     for y in range(grid.south - grid.margin, grid.north + grid.margin + 1):
         for x in range(grid.west - grid.margin, grid.east + grid.margin + 1):
             column = column_at(grid, x, y)
+            if columns.firsts[column] == columns.firsts[column + 1] and math.isnan(
+                columns.ground[column]
+            ):
+                continue
             found = _find_hits(columns, column, complex(x, y), hits)
             if count + found > len(nodes.rows):
                 return -1
@@ -77,7 +82,7 @@ def _find_hits(columns: Columns, column: int, point: complex, hits: _Hits) -> in
     if not math.isnan(ground):
         hits.heights[0], hits.faces[0], found = ground, TERRAIN, 1
     for patch in range(columns.firsts[column], columns.firsts[column + 1]):
-        height = height_over(columns.faces[columns.patches[patch]], point)
+        height = height_over(face_of(columns, patch), point)
         if math.isnan(height) or height <= ground:
             continue
         slot = found
@@ -125,7 +130,7 @@ def _look_round(
         height = hits.heights[other]
         if height < node.z + (_TIE if columns.sizes.is_hull else columns.sizes.step + SLACK):
             continue
-        node.ceiling = min(node.ceiling, height)
+        node.headroom = min(node.headroom, height - node.z)
         winding += 1 if columns.faces[hits.faces[other]].upwards > 0 else -1
         # Faces that lie back to back, as where one crate is on another, say nothing.
         if winding and (other + 1 == found or hits.heights[other + 1] > height + _TIE):

@@ -1,6 +1,6 @@
 """A leaf's share of the floorplan: what it holds that is not hidden."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
@@ -33,11 +33,11 @@ def share_of(content: Content, hidden: frozenset[int], cell: float, old: Share) 
     shown = [piece.ground for piece in content.pieces if piece.part not in hidden]
     terrain = [one for one in shown if isinstance(one, Overhang)]
     feet = []
-    if content.claim:
-        rest = shapely.box(*content.claim.in_metres(cell))
+    for claim in content.claims:
+        rest = shapely.box(*claim.in_metres(cell))
         for one in terrain:
             rest = rest.difference(one.outline)
-        feet = [foot for foot in getattr(rest, "geoms", [rest]) if foot.area > LEAST_AREA]
+        feet += [foot for foot in getattr(rest, "geoms", [rest]) if foot.area > LEAST_AREA]
     return Share(
         reusing([one for one in shown if isinstance(one, Floor)], old.floors),
         reusing(feet, old.feet),
@@ -50,20 +50,19 @@ def share_of(content: Content, hidden: frozenset[int], cell: float, old: Share) 
 def reusing(new: list[Item], old: tuple[Item, ...]) -> tuple[Item, ...]:
     if not (new and old):
         return tuple(new)
-    known = dict(zip(_keys(old), old, strict=True))
-    return tuple(known.pop(key, item) for key, item in zip(_keys(new), new, strict=True))
+    kept = set(map(id, new)) & set(map(id, old))
+    known = {_key(item): item for item in old if id(item) not in kept}
+    return tuple(known.pop(_key(one), one) if known and id(one) not in kept else one for one in new)
 
 
-def _keys(items: Sequence[Item]) -> Iterator[object]:
-    for item in items:
-        if isinstance(item, BakedLink):
-            yield item.kind, item.way.tobytes(), item.seconds, item.radius, item.height
-        elif isinstance(item, Floor):
-            yield item.outline.wkb, item.height, item.gradient, item.weight, repr(item.slowing)
-        elif isinstance(item, Overhang):
-            yield item.outline.wkb, item.fits
-        else:
-            yield item.wkb
+def _key(item: Item) -> object:
+    if isinstance(item, BakedLink):
+        return item.kind, item.way.tobytes(), item.seconds, item.radius, item.height
+    if isinstance(item, Floor):
+        return _key(item.outline), item.height, item.gradient, item.weight, repr(item.slowing)
+    if isinstance(item, Overhang):
+        return _key(item.outline), item.fits
+    return shapely.get_coordinates(item).tobytes()
 
 
 def changes_between(old: Share, new: Share, cell: float) -> Iterator[Box]:
@@ -80,7 +79,7 @@ def floorplan_of(shares: Sequence[Share], empty: Floorplan) -> Floorplan:
     return Floorplan(empty.body, floors, feet, links, empty.inset, overhangs)
 
 
-def shares_of(plan: Floorplan, leaves: dict[Square, object], cell: float) -> dict[Square, Share]:
+def shares_of(plan: Floorplan, leaves: Mapping[Square, object], cell: float) -> dict[Square, Share]:
     """Give each of a stored floorplan's items back to the leaf that it came from."""
     found: dict[Square, dict[str, list[object]]] = {square: {} for square in leaves}
     for kind in _KINDS:

@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Points
 from navcore.ground.voxels.buckets import Buckets, buckets_of, meets, place_of
-from navcore.ground.voxels.faces import SHADOW_CORNERS, add_edge
+from navcore.ground.voxels.faces import SHADOW_CORNERS, Spot, outline_slab, spot_of
 from navcore.ground.voxels.lattice import SLACK
 from navcore.ground.voxels.settings import VoxelSettings
 from navcore.jit import helper, inline, kernel
@@ -17,8 +17,6 @@ SPARE = 2.0  # m beside a body and above it, beyond which there is taken to be r
 _HAIR = 1e-4  # m: the radius and height of a body in a hull
 _LIFT = 0.02  # m by which feet in a hull keep off the floor
 _RISE = 0.2  # m, at most, in each of the level pieces that stand for a sloping leg
-
-Spot = tuple[complex, float]
 
 
 class Space(NamedTuple):
@@ -81,11 +79,6 @@ def _measure(space: Space, ways: Floats, room: Floats) -> None:
             middle = (low + high) / 2
             low, high = (middle, high) if is_clear(space, ways, way, middle) else (low, middle)
         room[way, 1] = low
-
-
-@inline
-def spot_of(ways: Floats, way: int, corner: int) -> Spot:
-    return complex(ways[way, corner, 0], ways[way, corner, 1]), ways[way, corner, 2]
 
 
 @helper
@@ -189,11 +182,7 @@ def _shadow(
     c, c_z = spot_of(space.triangles, number, 2)
     a, b, c = a - origin, b - origin, c - origin
     a_z, b_z, c_z = a_z - dot(slope, a), b_z - dot(slope, b), c_z - dot(slope, c)
-    if max(a_z, b_z, c_z) < low or min(a_z, b_z, c_z) > high:
-        return 0
-    count = add_edge(a, a_z, b, b_z, low, high, space.shadow, 0)
-    count = add_edge(b, b_z, c, c_z, low, high, space.shadow, count)
-    return add_edge(c, c_z, a, a_z, low, high, space.shadow, count)
+    return outline_slab((a, b, c), (a_z, b_z, c_z), low, high, space.shadow)
 
 
 @inline

@@ -1,17 +1,20 @@
 """A placed mesh on the lattice, and which of its triangles bear on each square."""
 
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from navcore.ground.voxels.faces import NO_COVER, select_within
-from navcore.ground.voxels.lattice import TILE, Sizes, on_lattice
+from navcore.ground.voxels.faces import NO_COVER, select_within, spot_of
+from navcore.ground.voxels.lattice import OFFSET, TILE, Sizes
 from navcore.ground.voxels.reduction import triangles_of
 from navcore.ground.voxels.squares import TOP_LEVEL, Box, Square
+from navcore.jit import kernel
 from navcore.mesh import Mesh
 
+_EVERYWHERE = Box(-math.inf, -math.inf, math.inf, math.inf)
 _LARGE = 2 * TILE  # cells across, from which a mesh may hold bare planes
 
 
@@ -25,55 +28,70 @@ class Selection(NamedTuple):
     source: "Source"
     indices: Ints
     box: Box  # round what they have near the square
+    is_gentle: bool  # none is a wall
 
 
 class Source:
     """Triangles in cells of the lattice. Sources go in the order of their `key`, not of edits."""
 
     def __init__(
-        self, triangles: Floats, margin: int, key: tuple[object, ...], covers: Ints | None = None
+        self, triangles: Floats, sizes: Sizes, key: tuple[object, ...], covers: Ints | None = None
     ) -> None:
-        self.triangles, self.key, self._margin = triangles, key, margin
+        self.triangles, self.key = triangles, key
         self.covers = np.full(len(triangles), NO_COVER) if covers is None else covers
-        xs, ys = triangles[..., 0], triangles[..., 1]
-        edges = (xs.min(), ys.min(), xs.max(), ys.max()) if len(triangles) else (0, 0, 0, 0)
-        self.box = Box(*map(float, edges))
+        self._margin, self._steepest = sizes.margin, sizes.steepest
+        self._all = self.select(_EVERYWHERE, np.arange(len(triangles)))
+        self.box = self._all.box if self._all else Box(0, 0, 0, 0)
         self.is_large = max(self.box.east - self.box.west, self.box.north - self.box.south) > _LARGE
-        self._all = Selection(self, np.arange(len(triangles)), self.box)
         self._selections: dict[Square, Selection | None] = {}
 
     def near(self, square: Square) -> Selection | None:
         """The triangles in a square and its margin, if there are any."""
-        box = square.box.widened(self._margin)
-        if not box.meets(self.box):
-            return None
-        if self.box.within(box) == self.box:
-            return self._all
         if square not in self._selections:
-            wider = self.near(square.parent) if square.level < TOP_LEVEL else self._all
-            self._selections[square] = wider and self.select(box, wider.indices)
+            box = square.box.widened(self._margin)
+            if not box.meets(self.box):
+                return None
+            found = self.near(square.parent) if square.level < TOP_LEVEL else self._all
+            if found and found.box.within(box) != found.box:
+                found = self.select(box, found.indices) if found.box.meets(box) else None
+            self._selections[square] = found
         return self._selections[square]
 
     def select(self, box: Box, among: Ints) -> Selection | None:
-        chosen, bounds = np.empty(len(among), np.int64), np.array([1, 1, -1, -1]) * math.inf
-        count = select_within(self.triangles, among, np.array(box, np.float64), chosen, bounds)
-        return Selection(self, chosen[:count].copy(), Box(*bounds.tolist())) if count else None
+        chosen, edges = np.empty(len(among), np.int64), tuple(map(float, box))
+        count, is_gentle, bounds = select_within(
+            self.triangles, among, edges, self._steepest, chosen
+        )
+        return Selection(self, chosen[:count].copy(), Box(*bounds), is_gentle) if count else None
 
 
 def source_of(placement: Placement, sizes: Sizes) -> Source:
     mesh, (x, y, z), angle = placement
-    own, cos, sin = triangles_of(mesh, sizes.cell), math.cos(angle), math.sin(angle)
+    own = triangles_of(mesh, sizes.cell)
     moved = np.empty(own.shape)
-    moved[..., 0] = cos * own[..., 0] - sin * own[..., 1] + x
-    moved[..., 1] = sin * own[..., 0] + cos * own[..., 1] + y
-    moved[..., 2] = own[..., 2] + z
-    return Source(on_lattice(moved, sizes.cell), sizes.margin, (mesh.digest, x, y, z, angle))
+    _move(own, complex(x, y), float(z), cmath.rect(1, angle), sizes.cell, moved)
+    return Source(moved, sizes, (mesh.digest, x, y, z, angle))
+
+
+@kernel
+def _move(
+    triangles: Floats, to: complex, up: float, turn: complex, cell: float, moved: Floats
+) -> None:
+    for number in range(len(triangles)):
+        for corner in range(3):
+            point, z = spot_of(triangles, number, corner)
+            point = point * turn + to
+            moved[number, corner, 0] = point.real / cell - OFFSET
+            moved[number, corner, 1] = point.imag / cell - OFFSET
+            moved[number, corner, 2] = z + up
 
 
 def gathered(selections: list[Selection]) -> tuple[Floats, Ints]:
     """The triangles of some selections, and their covers."""
-    triangles = [one.source.triangles[one.indices] for one in selections]
+    triangles = [one.source.triangles.take(one.indices, axis=0) for one in selections]
     covers = [one.source.covers[one.indices] for one in selections]
+    if len(selections) == 1:
+        return triangles[0], covers[0]
     return np.concatenate(triangles), np.concatenate(covers)
 
 
@@ -94,6 +112,8 @@ class Sources:
         return Sources(self.all[:at] + self.all[at + 1 :], np.delete(self._boxes, at, axis=1))
 
     def meeting(self, box: Box) -> list[Source]:
+        if len(self.all) < 16:  # NumPy would take longer to start.
+            return [source for source in self.all if source.box.meets(box)]
         west, south, east, north = self._boxes
         meets = (
             (west <= box.east) & (east >= box.west) & (south <= box.north) & (north >= box.south)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
+from navcore.ground.voxels.faces import Spot, spot_of
 from navcore.ground.voxels.grounds import NOWHERE, highest_floor
 from navcore.ground.voxels.ledges import Scene
-from navcore.ground.voxels.solids import Spot, passes, spot_of
+from navcore.ground.voxels.solids import passes
 from navcore.jit import helper, inline, kernel
 from navcore.plane import left_of, norm, scaled, unit
 

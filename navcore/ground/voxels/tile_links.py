@@ -1,6 +1,7 @@
-"""Finds the links that start in some leaves. They are the same whichever others are found too."""
+"""Finds the links that start in a box. They are the same whichever others are found with them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -8,71 +9,114 @@ from navcore.arrays import Floats
 from navcore.ground.floors import BakedLink, Floor, Floorplan
 from navcore.ground.voxels.faces import NO_COVER
 from navcore.ground.voxels.lattice import OFFSET, TILE
-from navcore.ground.voxels.leaves import Leaves
+from navcore.ground.voxels.leaves import Leaf, Leaves
 from navcore.ground.voxels.links import Candidates, LinkFinder, influence_of
-from navcore.ground.voxels.shares import Share
+from navcore.ground.voxels.shares import Share, reusing
 from navcore.ground.voxels.solids import Solids
-from navcore.ground.voxels.sources import Source, Sources
-from navcore.ground.voxels.squares import Square, box_round, leaf_over, leaves_meeting
+from navcore.ground.voxels.squares import Box, Square, leaf_over, leaves_meeting, tile_at
 from navcore.ground.voxels.tiles import Voxeliser
 
+_BLOCK = TILE // 2  # cells along the squares within which links are thinned
 
-def links_from(
-    squares: Sequence[Square],
+
+def relinked(
+    changed: Box,
     voxeliser: Voxeliser,
-    sources: Sources,
     leaves: Leaves,
     shares: Mapping[Square, Share],
-    stored: Floorplan | None = None,
-) -> dict[Square, list[BakedLink]]:
-    """`stored` has the floors outside the leaves, on a level whose structures stand on those."""
+    stored: Floorplan | None,
+) -> dict[Square, Share]:
+    """The shares near a change, with their new links.
+
+    `stored` has the floors outside the leaves, on a level whose structures stand on those.
+    """
+    cell = voxeliser.sizes.cell
+    west, south, east, north = changed.widened(influence_of(voxeliser.settings) / cell)
+    box = Box(
+        *(
+            math.floor(edge / _BLOCK) * _BLOCK
+            for edge in (west, south, east + _BLOCK, north + _BLOCK)
+        )
+    )
+    found: dict[Square, list[BakedLink]] = {}
+    for square in leaves_meeting(leaves, box.widened(-0.5)):
+        found[square] = [one for one in shares[square].links if not _holds(box, _start(one, cell))]
+    for link in _links_in(box, voxeliser, leaves, shares, stored) if found else ():
+        if (square := leaf_over(leaves, tile_at(*_start(link, cell)))) in found:
+            found[square].append(link)
+    return {
+        square: shares[square]._replace(
+            links=reusing(sorted(links, key=_ends), shares[square].links)
+        )
+        for square, links in found.items()
+    }
+
+
+def _start(link: BakedLink, cell: float) -> tuple[float, float]:
+    return link.way.item(0) / cell - OFFSET, link.way.item(1) / cell - OFFSET
+
+
+def _ends(link: BakedLink) -> tuple[list[float], list[float]]:
+    return link.way[0].tolist(), link.way[-1].tolist()
+
+
+def _holds(box: Box, point: tuple[float, float]) -> bool:
+    return box.west <= point[0] < box.east and box.south <= point[1] < box.north
+
+
+def _links_in(
+    box: Box,
+    voxeliser: Voxeliser,
+    leaves: Leaves,
+    shares: Mapping[Square, Share],
+    stored: Floorplan | None,
+) -> list[BakedLink]:
     settings, cell = voxeliser.settings, voxeliser.sizes.cell
-    found: dict[Square, list[BakedLink]] = {square: [] for square in squares}
-    area = box_round(square.box for square in squares).widened(voxeliser.sizes.margin)
-    wider = area.widened(influence_of(settings) / cell)
-    near = [shares[square] for square in leaves_meeting(shares, wider)]
-    floors = [floor for share in near for floor in share.floors] + list(
-        stored.floors if stored else ()
+    wider = box.widened(influence_of(settings) / cell)
+    near = [shares[square] for square in sorted(leaves_meeting(shares, wider))]
+    floors = (
+        *(floor for share in near for floor in share.floors),
+        *(stored.floors if stored else ()),
     )
     if not floors:
-        return found
+        return []
     feet = tuple(foot for share in near for foot in share.feet)
-    plan = Floorplan(settings.body, tuple(floors), feet, inset=stored.inset if stored else 0.0)
-    solids = Solids(in_metres(sources.meeting(wider), cell), settings, wider.in_metres(cell))
-    finder = LinkFinder(plan, solids, settings, voxeliser.surface, area.in_metres(cell))
-    groups = [finder.drops(settings.agility.max_drop), finder.jumps()]
-    if stored:
-        groups = [_leaving_structures(group, floors, leaves, squares) for group in groups]
-    groups = [
-        group.only(np.array([one in found for one in _owners(group, leaves, cell)], np.bool_))
-        for group in groups
-    ]
-    for group in finder.thinned(groups, tile=np.array([OFFSET, TILE]) * cell):
-        for square, link in zip(_owners(group, leaves, cell), finder.links(group), strict=True):
-            assert square is not None
-            found[square].append(link)
-    return found
+    plan = Floorplan(settings.body, floors, feet, inset=stored.inset if stored else 0.0)
+    close = [leaves[square] for square in leaves_meeting(leaves, wider)]
+    solids = Solids(in_metres(_triangles(close, wider), cell), settings, wider.in_metres(cell))
+    area = box.widened(voxeliser.sizes.margin).in_metres(cell)
+    finder, groups = LinkFinder(plan, solids, settings, voxeliser.surface, area), []
+    for group in finder.drops(settings.agility.max_drop), finder.jumps():
+        starts = group.ways[:, 0, :2] / cell - OFFSET
+        group = group.only(((box[:2] <= starts) & (starts < box[2:])).all(axis=1))
+        groups.append(_from_structures(group, floors, close) if stored else group)
+    groups = finder.thinned(groups, block=(OFFSET * cell, _BLOCK * cell))
+    return [link for group in groups for link in finder.links(group)]
 
 
-def in_metres(sources: Iterable[Source], cell: float) -> Floats:
-    triangles = np.concatenate([np.empty((0, 3, 3)), *(source.triangles for source in sources)])
-    return np.asarray((triangles + (OFFSET, OFFSET, 0)) * (cell, cell, 1))
+def _triangles(leaves: list[Leaf], box: Box) -> Iterable[Floats]:
+    """Those of structures near a box. Some may come twice."""
+    near = [one for leaf in leaves for one in leaf.selections if one.box.meets(box)]
+    for source, indices, *_ in near:
+        if source.is_large and source.covers[0] == NO_COVER:
+            yield source.triangles.take(indices, axis=0)
+    for source in dict.fromkeys(one.source for one in near):
+        if not source.is_large and source.covers[0] == NO_COVER:
+            yield source.triangles
 
 
-def _owners(group: Candidates, leaves: Leaves, cell: float) -> list[Square | None]:
-    """The leaf in which each candidate starts."""
-    tiles = np.floor((group.ways[:, 0, :2] - OFFSET * cell) / (TILE * cell)).astype(np.int64)
-    return [leaf_over(leaves, Square(0, *tile)) for tile in tiles.tolist()]
+def in_metres(parts: Iterable[Floats], cell: float) -> Floats:
+    triangles = np.concatenate([np.empty((0, 3, 3)), *parts])
+    for axis in range(2):
+        triangles[..., axis] += OFFSET
+        triangles[..., axis] *= cell
+    return triangles
 
 
-def _leaving_structures(
-    group: Candidates, floors: list[Floor], leaves: Leaves, squares: Sequence[Square]
+def _from_structures(
+    group: Candidates, floors: tuple[Floor, ...], leaves: list[Leaf]
 ) -> Candidates:
     """An edge of a stored floor may be a wall, so only the links from structures can be trusted."""
-    built = {
-        piece.ground.outline.wkb
-        for square in squares
-        for piece in leaves[square].content.pieces
-        if piece.cover == NO_COVER
-    }
-    return group.only(np.array([floors[at].outline.wkb in built for at in group.starts], np.bool_))
+    pieces = (piece for leaf in leaves for piece in leaf.content.pieces)
+    built = {piece.ground.outline for piece in pieces if piece.cover == NO_COVER}
+    return group.only(np.array([floors[at].outline in built for at in group.starts], np.bool_))

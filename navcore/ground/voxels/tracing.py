@@ -1,4 +1,4 @@
-"""Traces each region's outline by marching squares, and cuts it into arcs where its neighbour changes.
+"""Traces each region's outline by marching squares, and cuts it into an arc for each neighbour.
 
 An outline is followed with its region on the left, from one side of a node to the next. Between
 two such sides it crosses one square of the lattice. The nodes that are linked round that square
@@ -13,8 +13,9 @@ import numpy as np
 from navcore.arrays import Ints32, Points
 from navcore.ground.voxels.columns import Columns, Nodes
 from navcore.ground.voxels.crossings import TIGHT, WALL, Crossing, edge_crossing, join_crossing
+from navcore.ground.voxels.facets import Facets
 from navcore.ground.voxels.lattice import heading_of, is_within, offset_of
-from navcore.ground.voxels.obstacles import find_spots
+from navcore.ground.voxels.obstacles import BULGE, find_spots
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import cross, nearest_on, norm, scaled
 from navcore.records import Byte, Index, Records, record_type
@@ -54,65 +55,76 @@ class Outlines(NamedTuple):
 
 
 class _Trace(NamedTuple):
+    columns: Columns
+    nodes: Nodes
+    facets: Records
     ring: Records
     wall: Points  # through the present square
-    arc_at: Ints32  # by 4 * node + side: the arc that crosses there, or -1
+    arc_at: Ints32  # by 4 * node + side: the arc that crosses there, or -1. Only rims have one.
     counts: Ints32  # of vertices, arcs and rings
 
 
-def trace_outlines(columns: Columns, nodes: Nodes) -> Outlines:
-    room = len(nodes.rows) // 2 + 1024
+def trace_outlines(columns: Columns, nodes: Nodes, facets: Facets) -> Outlines:
+    rims = facets.rims[: facets.rows[-1]["rim_end"]]
+    room, arc_at = 8 * len(rims) + 256, np.empty(nodes.links.size, np.int32)
     while True:
         outlines = Outlines(np.empty(room, VERTEX), np.empty(room, ARC))
         wall, counts = np.empty(_LONGEST_WALL, np.complex128), np.zeros(3, np.int32)
-        trace = _Trace(
-            np.empty(room, VERTEX), wall, np.full(nodes.links.size, -1, np.int32), counts
-        )
-        if _trace_all(columns, nodes, trace, outlines):
+        trace = _Trace(columns, nodes, facets.rows, np.empty(room, VERTEX), wall, arc_at, counts)
+        if _trace_all(trace, rims, outlines):
             return Outlines(outlines.vertices[: counts[0]], outlines.arcs[: counts[1]])
         room *= 4
 
 
 @kernel
-def _trace_all(columns: Columns, nodes: Nodes, trace: _Trace, outlines: Outlines) -> bool:
+def _trace_all(trace: _Trace, rims: Ints32, outlines: Outlines) -> bool:
     """Returns whether there was room."""
-    for number in range(len(nodes.rows)):
-        region = wide(nodes.rows[number].region)
+    for number in rims:
+        for side in range(4):
+            trace.arc_at[4 * number + side] = -1
+    for number in rims:
+        region = _region_of(trace, number)
         for side in range(4 if region >= 0 else 0):
-            other = nodes.links[number, side]
-            if other >= 0 and nodes.rows[other].region == region:
-                continue
-            if trace.arc_at[4 * number + side] < 0:
-                count = _trace_ring(columns, nodes, trace, number, side)
+            if trace.arc_at[4 * number + side] < 0 and _across(trace, number, side) != region:
+                count = _trace_ring(trace, wide(number), side)
                 if count < 0 or trace.counts[0] + 2 * count > len(outlines.vertices):
                     return False
                 _cut_into_arcs(trace, count, region, outlines)
     for number in range(trace.counts[1]):
         arc = outlines.arcs[number]
-        for at in range(arc.start, arc.end if arc.across >= 0 else 0):
+        for at in range(arc.start, arc.end - 1 if arc.across >= 0 else 0):
             place = outlines.vertices[at].side
-            if place >= 0 and outlines.vertices[at].across == arc.across:
-                other = nodes.links[place // 4, place % 4]
+            if place < 0:
+                place = outlines.vertices[at + 1].side
+            if place >= 0:
+                other = trace.nodes.links[place // 4, place % 4]
                 arc.twin = trace.arc_at[4 * other + (place % 4 ^ 2)]
+                break
     return True
 
 
 @inline
-def _across(columns: Columns, nodes: Nodes, number: int, side: int) -> int:
-    node, (east, north) = nodes.rows[number], offset_of(side)
-    if not is_within(columns.grid, node.x + east, node.y + north):
-        return BORDER
-    other = nodes.links[number, side]
-    return EDGE if other < 0 else wide(nodes.rows[other].region)
+def _region_of(trace: _Trace, number: int) -> int:
+    facet = trace.nodes.rows[number].facet
+    return wide(trace.facets[facet].region if facet >= 0 else BORDER)
 
 
 @inline
-def _crossing(columns: Columns, nodes: Nodes, number: int, side: int, across: int) -> Crossing:
+def _across(trace: _Trace, number: int, side: int) -> int:
+    other = trace.nodes.links[number, side]
+    if other >= 0:
+        return _region_of(trace, other)
+    node, (east, north) = trace.nodes.rows[number], offset_of(side)
+    return wide(EDGE if is_within(trace.columns.grid, node.x + east, node.y + north) else BORDER)
+
+
+@inline
+def _crossing(trace: _Trace, number: int, side: int, across: int) -> Crossing:
     if across == BORDER:
-        return complex(nodes.rows[number].x, nodes.rows[number].y), WALL, 1e-6
+        return complex(trace.nodes.rows[number].x, trace.nodes.rows[number].y), WALL, 1e-6
     if across == EDGE:
-        return edge_crossing(columns, nodes, number, side)
-    return join_crossing(columns, nodes, number, side)
+        return edge_crossing(trace.columns, trace.nodes, number, side)
+    return join_crossing(trace.columns, trace.nodes, trace.facets, number, side)
 
 
 @inline
@@ -123,107 +135,121 @@ def _add(trace: _Trace, count: int, crossing: Crossing, across: int, side: int) 
     return count + 1
 
 
+@inline
+def _add_corner(trace: _Trace, count: int, point: complex, across: int) -> int:
+    return _add(trace, count, (point, WALL, TIGHT / trace.columns.sizes.cell), across, -1)
+
+
 @helper
-def _trace_ring(columns: Columns, nodes: Nodes, trace: _Trace, number: int, side: int) -> int:
+def _trace_ring(trace: _Trace, number: int, side: int) -> int:
     """Returns the number of vertices, or -1 if there is no room for them."""
-    first, count, region = 4 * number + side, 0, nodes.rows[number].region
-    across = _across(columns, nodes, number, side)
+    first, count, region = 4 * number + side, 0, _region_of(trace, number)
+    across = _across(trace, number, side)
+    crossing = _crossing(trace, number, side, across)
     while count + _LONGEST_WALL + 4 < len(trace.ring):
-        after, turned = number, (side + 1) % 4
-        beyond = _across(columns, nodes, after, turned)
+        after, turned = number, (side + 1) & 3
+        beyond = _across(trace, after, turned)
         while beyond == region:
-            after, turned = wide(nodes.links[after, turned]), (turned + 3) % 4
-            beyond = _across(columns, nodes, after, turned)
-        crossing = _crossing(columns, nodes, number, side, across)
+            after, turned = wide(trace.nodes.links[after, turned]), (turned + 3) & 3
+            beyond = _across(trace, after, turned)
+        following = _crossing(trace, after, turned, beyond)
         count = _add(
             trace, count, crossing, BORDER if beyond == BORDER else across, 4 * number + side
         )
         if across != BORDER and beyond != BORDER:
-            count = _cross_square(columns, nodes, trace, count, number, side, after, turned)
-        number, side, across = after, turned, beyond
+            count = _cross_square(trace, count, number, side, following[0], beyond)
+        number, side, across, crossing = after, turned, beyond, following
         if 4 * number + side == first:
             return count
     return -1
 
 
-@helper
+@inline
 def _cross_square(
-    columns: Columns,
-    nodes: Nodes,
-    trace: _Trace,
-    count: int,
-    number: int,
-    side: int,
-    after: int,
-    turned: int,
+    trace: _Trace, count: int, number: int, side: int, there: complex, beyond: int
 ) -> int:
-    """Add the vertices that lie between one crossing and the next."""
-    across, beyond = _across(columns, nodes, number, side), _across(columns, nodes, after, turned)
-    here, slack = trace.ring[count - 1].point, TIGHT / columns.sizes.cell
-    first, entry = number, side
-    for _ in range(4):
-        if nodes.links[first, entry] >= 0:
-            first, entry = wide(nodes.links[first, entry]), (entry + 1) % 4
-    if first == number and across != EDGE:
-        joins, middle = _joins_round(columns, nodes, number, side)
-        if joins > 2:  # A stretch of no length ends the arcs of all who meet here.
-            count = _add(trace, count, (middle, WALL, slack), EDGE, -1)
-            count = _add(trace, count, (middle, WALL, slack), beyond, -1)
+    """Add the vertices that lie between the last crossing and the next, which is `there`."""
+    here, across, links = (
+        trace.ring[count - 1].point,
+        trace.ring[count - 1].across,
+        trace.nodes.links,
+    )
+    first, entry, members = number, side, 0
+    while members < 4 and links[first, entry] >= 0:
+        first, entry, members = wide(links[first, entry]), (entry + 1) & 3, members + 1
+    if members == 4:
+        if _is_junction(trace, number, side):  # A stretch of no length ends all the arcs here.
+            middle = _middle_of_joins(trace, number, side)
+            count = _add_corner(trace, _add_corner(trace, count, middle, EDGE), middle, beyond)
         return count
-    corners = _find_wall(columns, nodes, trace.wall, first, entry)
-    start, end = 0, corners - 2
+    start = here if across == EDGE else _wall_end(trace, first, entry)
+    corners = _find_wall(trace, first, entry, start, there, beyond == EDGE)
+    joins, leaves = 0, corners - 2
     if across != EDGE:
-        start, point = _nearest_on_wall(trace.wall, corners, here)
-        count = _add(trace, count, (point, WALL, slack), EDGE, -1)
+        joins, here = _nearest_on_wall(trace.wall, corners, here)
+        count = _add_corner(trace, count, here, EDGE)
     if beyond != EDGE:
-        end, here = _nearest_on_wall(
-            trace.wall, corners, join_crossing(columns, nodes, after, turned)[0]
-        )
-    for corner in range(start + 1, end + 1):
-        count = _add(trace, count, (trace.wall[corner], WALL, slack), EDGE, -1)
-    if beyond != EDGE:
-        count = _add(trace, count, (here, WALL, slack), beyond, -1)
-    return count
+        leaves, there = _nearest_on_wall(trace.wall, corners, there)
+    for corner in range(joins + 1, leaves + 1):
+        count = _add_corner(trace, count, trace.wall[corner], EDGE)
+    return count if beyond == EDGE else _add_corner(trace, count, there, beyond)
 
 
 @helper
-def _joins_round(columns: Columns, nodes: Nodes, number: int, side: int) -> tuple[int, complex]:
-    """How many joins enter a closed fan's square, and their mean."""
+def _wall_end(trace: _Trace, number: int, side: int) -> complex:
+    return edge_crossing(trace.columns, trace.nodes, number, side)[0]
+
+
+@inline
+def _is_junction(trace: _Trace, number: int, side: int) -> bool:
+    """Whether more than two joins enter a closed fan's square."""
+    joins = 0
+    for turn in range(4):
+        other = wide(trace.nodes.links[number, (side + turn) & 3])
+        joins += _region_of(trace, other) != _region_of(trace, number)
+        number = other
+    return joins > 2
+
+
+@helper
+def _middle_of_joins(trace: _Trace, number: int, side: int) -> complex:
     while side:  # The sum must not depend on who asks.
-        number, side = wide(nodes.links[number, side]), (side + 1) % 4
+        number, side = wide(trace.nodes.links[number, side]), (side + 1) & 3
     joins, total = 0, 0j
     for side in range(4):
-        other = wide(nodes.links[number, side])
-        if nodes.rows[other].region != nodes.rows[number].region:
+        other = wide(trace.nodes.links[number, side])
+        if _region_of(trace, other) != _region_of(trace, number):
             joins += 1
-            total += join_crossing(columns, nodes, number, side)[0]
+            total += join_crossing(trace.columns, trace.nodes, trace.facets, number, side)[0]
         number = other
-    return joins, scaled(total, 1 / joins)
+    return scaled(total, 1 / joins)
 
 
-@helper
-def _find_wall(columns: Columns, nodes: Nodes, wall: Points, first: int, entry: int) -> int:
+@inline
+def _find_wall(
+    trace: _Trace, first: int, entry: int, start: complex, end: complex, is_end: bool
+) -> int:
     """The convex line from where an open fan starts to where it ends. Returns its corners."""
+    columns, nodes = trace.columns, trace.nodes
     top: Any = nodes.rows[first]
-    last, leaving, lowest, ceiling, is_crowded = first, (entry + 1) % 4, top.z, math.inf, False
+    last, leaving, ceiling, is_crowded = first, (entry + 1) & 3, math.inf, False
     for member in range(4):
         node = nodes.rows[last]
         top = node if node.z > top.z else top
-        lowest, ceiling = min(lowest, node.z), min(ceiling, node.ceiling)
+        ceiling = min(
+            ceiling, node.z + (node.headroom if columns.sizes.is_hull else columns.sizes.height)
+        )
         is_crowded |= node.is_crowded
         if member == 3 or nodes.links[last, leaving] < 0:
             break
-        last, leaving = wide(nodes.links[last, leaving]), (leaving + 3) % 4
-    start = edge_crossing(columns, nodes, first, entry)[0]
-    end = edge_crossing(columns, nodes, last, leaving)[0]
-    inwards = heading_of(entry) * (1 + 1j)
-    corner = complex(
-        nodes.rows[first].x + min(inwards.real, 0), nodes.rows[first].y + min(inwards.imag, 0)
-    )
-    spots = find_spots(columns, top, top.z - lowest, ceiling, corner) if is_crowded else 0
-    wall[0] = start
-    corners = _wrap(columns.spots, spots, corner, end, wall)
-    wall[corners] = end
+        last, leaving = wide(nodes.links[last, leaving]), (leaving + 3) & 3
+    end = end if is_end else _wall_end(trace, last, leaving)
+    inwards, node = heading_of(entry) * (1 + 1j), nodes.rows[first]
+    corner = complex(node.x + min(inwards.real, 0), node.y + min(inwards.imag, 0))
+    spots = find_spots(columns, top, ceiling - top.z, corner, start, end) if is_crowded else 0
+    trace.wall[0] = start
+    corners = _wrap(columns.spots, spots, corner, end, trace.wall) if spots else 1
+    trace.wall[corners] = end
     return corners + 1
 
 
@@ -231,7 +257,7 @@ def _find_wall(columns: Columns, nodes: Nodes, wall: Points, first: int, entry: 
 def _wrap(spots: Points, count: int, corner: complex, end: complex, wall: Points) -> int:
     """Gift-wrap the spots that lie left of the line from `wall[0]` to `end`."""
     here, goal, kept = wall[0] - corner, end - corner, 0
-    least = 2e-3 * norm(goal - here)
+    least = BULGE * norm(goal - here)
     for spot in range(count):
         if cross(goal - here, spots[spot] - here) > least:
             spots[kept] = spots[spot]
@@ -272,28 +298,29 @@ def _cut_into_arcs(trace: _Trace, count: int, region: int, outlines: Outlines) -
             first = at
     arc = outlines.arcs[counts[1]]
     for step in range(count + 1):
-        vertex = ring[(first + step) % count]
+        vertex = ring[first + step - count * (first + step >= count)]
         is_break = step in (0, count) or vertex.across != arc.across
         if is_break and step:
-            outlines.vertices[counts[0]] = vertex
-            counts[0] += 1
+            _append(trace, vertex, outlines)
             arc.end = counts[0]
         if is_break and step < count:
             arc = outlines.arcs[counts[1]]
-            arc.start, arc.region, arc.across, arc.ring = (
-                counts[0],
-                region,
-                vertex.across,
-                counts[2],
-            )
-            arc.twin, arc.is_closed, arc.is_hole = -1, is_closed, area < 0
+            arc.start, arc.region, arc.across = counts[0], region, vertex.across
+            arc.ring, arc.twin, arc.is_closed, arc.is_hole = counts[2], -1, is_closed, area < 0
             counts[1] += 1
         if step < count:
-            outlines.vertices[counts[0]] = vertex
-            counts[0] += 1
-            if vertex.side >= 0:
-                trace.arc_at[vertex.side] = counts[1] - 1
+            _append(trace, vertex, outlines)
     counts[2] += 1
+
+
+@inline
+def _append(trace: _Trace, vertex: Any, outlines: Outlines) -> None:
+    arc = trace.counts[1] - 1
+    outlines.vertices[trace.counts[0]] = vertex
+    trace.counts[0] += 1
+    # A crossing on the tile's border also ends the arc along that, but belongs to the other.
+    if vertex.side >= 0 and (outlines.arcs[arc].across != BORDER or trace.arc_at[vertex.side] < 0):
+        trace.arc_at[vertex.side] = arc
 
 
 @inline
