@@ -38,7 +38,7 @@ func _notification(what: int) -> void:
 		NOTIFICATION_INTERNAL_PROCESS:
 			_carry_on()
 		NOTIFICATION_PREDELETE when _task >= 0:
-			WorkerThreadPool.wait_for_group_task_completion(_task)
+			WorkerThreadPool.wait_for_task_completion(_task)
 
 
 ## Fetches these cells again, or by default everything, as after an edit by another client.
@@ -64,8 +64,8 @@ func _join() -> void:
 
 
 func _carry_on() -> void:
-	if _task >= 0 and WorkerThreadPool.is_group_task_completed(_task):
-		WorkerThreadPool.wait_for_group_task_completion(_task)
+	if _task >= 0 and WorkerThreadPool.is_task_completed(_task):
+		WorkerThreadPool.wait_for_task_completion(_task)
 		_task = -1
 		_is_busy = false
 		_show()
@@ -88,7 +88,7 @@ func _squares() -> Array[Rect2i]:
 	return squares
 
 
-## Fetches the pieces that are due, and hands them to worker threads. Gives whether it could.
+## Fetches the pieces that are due, and hands them to a worker thread. Gives whether it could.
 func _fetch() -> bool:
 	_pieces = []
 	var requests: Array[Array] = []
@@ -105,7 +105,7 @@ func _fetch() -> bool:
 					_fail(reply.status, reply.get("message", ""))
 				return false
 			_pieces[index].replies.merge(reply)
-	_task = WorkerThreadPool.add_group_task(_prepare.bind(_cell_size()), _pieces.size())
+	_task = WorkerThreadPool.add_task(_prepare.bind(_cell_size()))
 	return true
 
 
@@ -121,8 +121,9 @@ func _cell_size() -> float:
 	return _map.description().get("cell_size", 1.0)
 
 
-func _prepare(index: int, cell_size: float) -> void:
-	_pieces[index].prepare(cell_size)
+func _prepare(cell_size: float) -> void:
+	for piece in _pieces:
+		piece.prepare(cell_size)
 
 
 func _show() -> void:
@@ -135,7 +136,7 @@ func _show() -> void:
 			_shown[cells].free()
 			_shown.erase(cells)
 	for piece in _pieces:
-		if piece.mesh:
+		if piece.arrays:
 			_shown[piece.cells] = _add(piece)
 	_pieces = []
 	bounds = AABB()
@@ -149,10 +150,10 @@ func _show() -> void:
 
 func _add(piece: NavcoreGroundPiece) -> MeshInstance3D:
 	var ground := MeshInstance3D.new()
-	ground.mesh = piece.mesh
+	ground.mesh = piece.to_mesh()
 	ground.material_override = material
 	if collision_layer:
-		var body := piece.to_body(_map.grid_size().y, _cell_size())
+		var body := piece.to_body(ground.mesh, _map.grid_size().y, _cell_size())
 		body.collision_layer = collision_layer
 		ground.add_child(body)
 	add_child(ground)

@@ -22,6 +22,9 @@ class Pump:
 	const BUSY_PAUSE := 1000  # µs
 	const IDLE_PAUSE := 4000  # µs
 
+	# Godot can crash if two threads are the first to run an untyped operator, so pumps take turns.
+	static var turn := Mutex.new()
+
 	var mutex := Mutex.new()
 	var outbox: Array[Dictionary] = []
 	var inbox := []
@@ -38,6 +41,7 @@ class Pump:
 		var owed := 0
 		var goes_on := true
 		while goes_on:
+			turn.lock()
 			for message in socket.receive():
 				replies.append(NavcoreMsgpack.decode(message))
 			mutex.lock()
@@ -57,6 +61,7 @@ class Pump:
 			mutex.unlock()
 			owed += due.size() - replies.size()
 			replies = _send(socket, due, most)
+			turn.unlock()
 			if goes_on:
 				OS.delay_usec(BUSY_PAUSE if owed > 0 else IDLE_PAUSE)
 

@@ -37,6 +37,9 @@ func unpack(op: String, reply: Dictionary) -> Dictionary:
 			reply["heights"] = reply.get("heights", none).to_float32_array()
 		"nodes":
 			reply["points"] = axes.unpack(reply.get("points", none))
+		"floors":
+			reply["corners"] = axes.unpack(reply.get("corners", none))
+			reply["nodes"] = reply.get("nodes", none).to_int64_array()
 		"links":
 			reply["starts"] = axes.unpack(reply.get("starts", none))
 			reply["ends"] = axes.unpack(reply.get("ends", none))
@@ -152,6 +155,12 @@ func mesh(options := {}) -> Dictionary:
 ## The centre of each cell, or of each of a level's polygons.
 func nodes() -> Dictionary:
 	var fields := {"op": "nodes"}
+	return fields
+
+
+## A level's polygons as triangles, each with its node.
+func floors() -> Dictionary:
+	var fields := {"op": "floors"}
 	return fields
 
 
