@@ -1,6 +1,7 @@
 """Turns a call's arguments into a message on the client, and back into arguments on the server."""
 
 import io
+import math
 import numbers
 import re
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from navcore import InputError, Learning, Map, checks
 from navcore.arrays import Bools, Floats32
-from navcore.internal.maps import Shape, checked_heights, parse_crs, patch_of_mask, surface_of
+from navcore.internal.maps import Shape, checked_heights, parse_crs, patch_of_mask
 from navcore.schema import wire
 from navcore.schema.operations import Operation
 from navcore.storage.bundles import read_whole
@@ -37,7 +38,7 @@ def message_for(
 ) -> Any:
     """The request or command that makes a call. Arguments that are missing take their defaults.
 
-    `map_shape` is the shape that a mask must have: rows and columns, or a level's nodes.
+    `map_shape` is the shape that a mask must have on terrain. On a level the server checks it.
     """
     fields: dict[str, Any] = {}
     for field in operation.parameters:
@@ -123,7 +124,7 @@ def _unpack(field: wire.WireField, value: Any, map: Map) -> Any:
 def _pack_area(area: Shape | Bools, map_shape: tuple[int, ...]) -> dict[str, object]:
     if not isinstance(area, np.ndarray):
         return {"shape": pack_shape(area)}
-    patch_of_mask(area, map_shape)  # Refuses a mask of the wrong type or shape.
+    patch_of_mask(area, map_shape or (area.size,))  # Refuses a mask of the wrong type or shape.
     return {"mask": pack(area, wire.FLAGS)}
 
 
@@ -132,7 +133,7 @@ def _unpack_area(edit: Any, map: Map) -> Shape | Bools:
         raise BridgeError("malformed request: it needs either a `shape` or a `mask`")
     if edit.mask is None:
         return unpack_shape(edit.shape, map)
-    if len(edit.mask) != (size := surface_of(map).heights.size):
+    if not map.is_level and len(edit.mask) != (size := math.prod(map.shape)):
         raise InputError(f"a mask must have {size:,} bytes, not {len(edit.mask):,}")
     return unpack(edit.mask, wire.FLAGS).astype(bool).reshape(-1 if map.is_level else map.shape)
 

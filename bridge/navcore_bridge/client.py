@@ -212,7 +212,7 @@ class Client(MapCalls):
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        return tuple(self._copy.facts["shape"] or [self._copy.facts["node_count"]])
+        return tuple(self._copy.facts["shape"] or ())
 
     def _start(self, map: str | None, share: str | None, source: RemoteCopy | None = None) -> None:
         connection = self._connect()

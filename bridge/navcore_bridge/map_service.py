@@ -19,7 +19,7 @@ from navcore_bridge.copies import HostedMap
 from navcore_bridge.meshes import MeshCache
 from navcore_bridge.protocol import MapRequest, Reply, no_handler
 from navcore_bridge.results import reply_with
-from navcore_bridge.scenery import glb_of
+from navcore_bridge.scenery import floors_of, glb_of, has_baked_structures
 from navcore_bridge.terrain_mesh import checked_window
 
 _ROUTES_AT_ONCE = 4096
@@ -58,7 +58,7 @@ def _serve(map: Map, operation: type[MapOperation], arguments: dict[str, Any]) -
     if operation.limit is not None:
         grids = math.prod(len(arguments[name]) for name in operation.axes[:-1])
         row_bytes = operation.results[0].type.dtype.itemsize
-        operation.limit.check(grids * surface_of(map).heights.size * row_bytes)
+        operation.limit.check(grids * _node_count(map) * row_bytes)
     if operation in _HANDLERS:
         return reply_with(operation, _HANDLERS[operation](map, **arguments))
     if operation.facade is None or not hasattr(Map, operation.name):
@@ -76,9 +76,13 @@ def facts_of(map: Map) -> Reply:
         "cell_size": map.cell_size,
         "profiles": map.profiles,
         "is_level": map.is_level,
-        "has_structures": map.is_level,
-        "node_count": surface_of(map).heights.size,
+        "has_structures": has_baked_structures(map),
+        "node_count": _node_count(map),
     }
+
+
+def _node_count(map: Map) -> int:
+    return len(map.nodes) if map.is_level else math.prod(map.shape)
 
 
 def _in_parts(
@@ -139,6 +143,7 @@ def _routes(map: Map, starts: Floats, goals: Floats, **options: Any) -> list[Rou
 
 # Each takes the map and the operation's arguments, and returns what `Map` would.
 _HANDLERS: dict[type[MapOperation], Callable[..., Any]] = {
+    maps.GetFloors: floors_of,
     maps.GetRoutes: _routes,
     maps.LineOfSight: sight_service.line_of_sight,
     maps.Viewshed: sight_service.viewshed,

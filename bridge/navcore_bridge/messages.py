@@ -70,6 +70,12 @@ class NodesRequest(protocol.MapRequest, tag="nodes", kw_only=True):
     operation = maps.GetNodes
 
 
+class FloorsRequest(protocol.MapRequest, tag="floors", kw_only=True):
+    """A level's polygons as triangles, each with its node."""
+
+    operation = maps.GetFloors
+
+
 class LinksRequest(protocol.MapRequest, tag="links", kw_only=True):
     """The links that were baked into a level, in the order of their ids."""
 
@@ -594,6 +600,7 @@ AnyRequest = (
     | HeightsRequest
     | MeshRequest
     | NodesRequest
+    | FloorsRequest
     | LinksRequest
     | DoorsRequest
     | MarksRequest

@@ -41,7 +41,7 @@ def unpack_arrays(fields: Fields, reply: Reply) -> dict[str, NDArray[Any]]:
 
 
 def with_z(points: Floats) -> Floats:
-    """(N, 3) points. A z that was left out becomes NaN, since on a level 0 would name a storey."""
+    """(N, 3) points. A z that was left out becomes NaN, since 0 would name a storey."""
     rows = np.full((len(points), 3), np.nan)
     rows[:, : points.shape[1]] = points
     return rows
@@ -83,10 +83,9 @@ def unpack_shape(packed: PackedShape, map: Map) -> Shape:
         triangles = unpack(packed.triangles, wire.TRIANGLES, "triangles")
         between = None if packed.between is None else unpack(packed.between, FLOATS, "between")
         footprint = Polygon.from_mesh(points, triangles, between)
-        if (level := manifest_of(map).level) is None:
-            return footprint
         heights = points[triangles, 2] if between is None else points[triangles, 2].clip(*between)
-        return _standing(footprint, heights.min(), heights.max() - level.body.height / 2)
+        shortest = min(info.profile.size[1] for info in manifest_of(map).profiles)
+        return _standing(footprint, heights.min(), heights.max() - shortest / 2)
     counts = unpack(packed.counts, INTS, "counts")
     limits.CORNERS.check(max(len(points), len(counts)))
     if len(counts) and (counts.min() < 3 or sum(counts.tolist()) != len(points)):
@@ -95,9 +94,9 @@ def unpack_shape(packed: PackedShape, map: Map) -> Shape:
 
 
 def _standing(footprint: Polygon, low: float, high: float) -> Polygon:
-    """A footprint with corners at the heights `low` and `high`, which pick its storeys on a level.
+    """A footprint with corners at the heights `low` and `high`, which pick its storeys.
 
-    There a polygon reaches from its lowest corner to half a body above its highest.
+    A polygon reaches from its lowest corner to half a body above its highest.
     """
     first, *others = footprint.points
     return Polygon([(*first, max(low, high)), *((*one, low) for one in others)], *footprint.rings)

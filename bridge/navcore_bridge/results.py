@@ -30,7 +30,7 @@ def result_of(
 ) -> Any:
     """What the facade returned for these `arguments`, in the shape that it has in process.
 
-    `map_shape` is the map's rows and columns, or a level's number of nodes.
+    `map_shape` is the map's rows and columns. A level has none, and edits change its nodes.
     """
     values = [_unpack(field, reply, arguments) for field in operation.results]
     if issubclass(operation, MapOperation) and operation.per_point:
@@ -39,8 +39,9 @@ def result_of(
         ]
         values = [checks.one_or_many(rows, *asked) for rows in values]
     elif issubclass(operation, MapOperation) and operation.axes:
-        shape = map_shape if operation.axes[-1] == CELLS else (math.prod(map_shape),)
-        shape = shape if len(operation.axes) == 1 else (-1, *shape)
+        counts = [len(checks.points(arguments[name], name)) for name in operation.axes[:-1]]
+        nodes = -1 if all(counts) else math.prod(map_shape or [0])
+        shape = (*counts, *(map_shape if operation.axes[-1] == CELLS else [nodes]))
         values = [rows.reshape(shape + rows.shape[1:]) for rows in values]
     return values[0] if len(values) == 1 else tuple(values) or None
 

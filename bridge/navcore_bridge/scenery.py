@@ -2,18 +2,28 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import trimesh
 
 from navcore import Map, MapError, checks, limits
 from navcore.arrays import Floats, Ints
-from navcore.internal.maps import archive_of, surface_of
+from navcore.ground.stored import read_mesh
+from navcore.internal.maps import archive_of, manifest_of, surface_of
 from navcore.storage.manifest import MESH
 from navcore_bridge.terrain_mesh import Triangles, checked_window, triangulate
 
 PARTS = "terrain", "baked", "added"  # The last two are structures. A level's own are baked.
 NO_TRIANGLES = Triangles(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
+_SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)]) / 2
+
+
+class FloorTriangles(NamedTuple):
+    """A level's nodes, cut into triangles that are anticlockwise from above."""
+
+    corners: Floats  # (triangles, 3, 3)
+    nodes: Ints
 
 
 def glb_of(
@@ -24,7 +34,8 @@ def glb_of(
     `baked` is the map without its edits.
     """
     chosen = {checks.choice(part, PARTS, "part") for part in parts}
-    if chosen == set(PARTS) and window is None and not map.revision:
+    is_all_stored = not map.revision and (map.is_level or not has_baked_structures(map))
+    if chosen == set(PARTS) and window is None and is_all_stored:
         if MESH not in archive_of(map):
             raise MapError("this map has no mesh, since its ground has no triangle")
         return archive_of(map).read(MESH)
@@ -37,10 +48,28 @@ def glb_of(
 
 
 def structures_of(map: Map, parts: Iterable[str] = PARTS) -> list[Triangles]:
-    pieces = []
-    if "baked" in parts and map.is_level:
-        pieces.append(triangles_in(archive_of(map).read(MESH)))
-    return pieces
+    pieces = [_baked_structures(map)] if "baked" in parts else []
+    return [piece for piece in pieces if len(piece.faces)]
+
+
+def _baked_structures(map: Map) -> Triangles:
+    if map.is_level:  # A Quake map has only this form of its triangles.
+        return triangles_in(archive_of(map).read(MESH))
+    info = manifest_of(map).floorplan
+    mesh = read_mesh(archive_of(map), info) if info else None
+    return Triangles(mesh.vertices, mesh.triangles.astype(np.int64)) if mesh else NO_TRIANGLES
+
+
+def has_baked_structures(map: Map) -> bool:
+    return map.is_level or manifest_of(map).floorplan is not None
+
+
+def floors_of(level: Map) -> FloorTriangles:
+    if not level.is_level:
+        raise MapError("this map is terrain, so its nodes are its cells")
+    nodes = level.nodes
+    corners = nodes[:, None] + _SQUARE * level.cell_size
+    return FloorTriangles(corners.reshape(-1, 3, 3), np.arange(len(nodes)).repeat(2))
 
 
 def joined(pieces: Sequence[Triangles]) -> Triangles:

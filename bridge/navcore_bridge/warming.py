@@ -1,6 +1,7 @@
 """Loads or compiles the kernels, and checks a map's parts, so that no client waits for them."""
 
 import contextlib
+import io
 
 import numpy as np
 
@@ -8,24 +9,25 @@ import navcore
 from navcore import Box, Circle, Learning, Map, NavError, World
 from navcore.arrays import Floats
 from navcore.internal.crowds import crowd_of
-from navcore.internal.maps import archive_of, graphs_of, manifest_of, profile_graph, surface_of
+from navcore.internal.maps import graphs_of, manifest_of, profile_graph, surface_of
 from navcore.internal.search import LEARNED, PLANNERS
 
 _MOST_CELLS_FOR_CLEARANCE = 4_000_000  # Past that, a graph takes longer than its kernels.
+_SCOUTS = 32
 
 
 def warm_up(map: Map) -> None:
-    """Run a small example of each kind of call. Edits are made on a second copy of the map."""
+    """Run a small example of each kind of call. Edits are made on a copy of the map."""
     here = _on_a_floor(map) if map.is_level else _on_the_ground(map)
     there = map.random_points(here, 1, within=3 * map.cell_size)[0, : len(here)]
     for profile in map.profiles:
         _plan(map, here, there, profile)
-    counts = graphs_of(map).shared.device.counts
-    counts.subtract(counts.copy())  # The statistics are of clients' work.
-    with navcore.load(archive_of(map).path, device="cpu") as twin:  # for the edits
-        for scene in _ask, _walk:
+    with map.copy() as twin:
+        for scene in _ask, _walk, _build:
             with contextlib.suppress(navcore.InputError):  # The oddest maps have no room for them.
                 scene(twin, here, there)
+    counts = graphs_of(map).shared.device.counts
+    counts.subtract(counts.copy())  # The statistics are of clients' work.
 
 
 def _on_the_ground(map: Map) -> Floats:
@@ -35,11 +37,9 @@ def _on_the_ground(map: Map) -> Floats:
 
 def _on_a_floor(map: Map) -> Floats:
     """A point on a level's largest connected floor, since a ledge has no room for the examples."""
-    components = profile_graph(map, None).reach.components
-    nodes = np.flatnonzero(
-        components == np.bincount(components[components >= 0], minlength=1).argmax()
-    )
-    return np.array(map.nodes[nodes[len(nodes) // 2] if len(nodes) else 0])
+    nodes = map.nodes
+    scouts = nodes[:: max(len(nodes) // _SCOUTS, 1)]
+    return np.array(max(scouts, key=lambda scout: map.reachable(scout, scouts).sum()))
 
 
 def _plan(map: Map, here: Floats, there: Floats, profile: str) -> None:
@@ -90,3 +90,22 @@ def _walk(map: Map, here: Floats, there: Floats) -> None:
     map.route(here, there, partial=True)
     map.unblock(Circle(there, size))
     world.step(0.001)
+
+
+def _build(map: Map, here: Floats, there: Floats) -> None:
+    """Dig under a crowd, and then save, copy and undo it all."""
+    world = World(map)
+    world.set_goals(world.spawn([here] * 2), there)
+    world.step(0.001)
+    if not map.is_level:
+        row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
+        patch = map.heights[row : row + 3, column : column + 3] + map.cell_size / 10
+        patch[-1, -1] = np.nan
+        map.set_heights(patch, int(row), int(column))
+        world.step(0.001)
+        _plan(map, here, there, map.profiles[0])
+    world.save(saved := io.BytesIO())
+    map.copy().close()
+    map.reset()
+    world.step(0.001)
+    World.load(io.BytesIO(saved.getvalue()), map).step(0.001)

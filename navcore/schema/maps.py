@@ -58,6 +58,13 @@ class GetNodes(MapQuery):
     limit = limits.REPLY_BYTES
 
 
+class GetFloors(MapQuery):
+    """A level's polygons as triangles, each with its node."""
+
+    facade = None
+    results = POINTS("corners", note="three for each"), wire.INTS("nodes")
+
+
 class GetLinks(MapQuery):
     """The links that were baked into a level, in the order of their ids."""
 

@@ -169,6 +169,8 @@ before = loaded()
 future(busy_world(terrain))
 for planner in "astar", "bidirectional", "exact", "fast", "learned":
     terrain.routes((5, 5), [(900, 700), (500, 420)], planner=planner, radius=7, partial=True)
+(dug := terrain.copy()).set_heights([[9, float("nan")], [30, 12]], 60, 20)
+future(busy_world(dug)), dug.routes((5, 5), (900, 700)), dug.reset()
 terrain.cost_field((5, 5), "adult", "to"), terrain.random_points((5, 5), 9)
 print(len(before) > 20, [name for name, count in loaded().items() if count != before.get(name)])
 """

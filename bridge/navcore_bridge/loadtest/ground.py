@@ -10,7 +10,7 @@ from navcore_bridge.client import Client
 
 ERRAND, JOURNEY = 10.0, 2000.0  # the most metres to a near goal and a far one, along either axis
 _GROUP_SIDE, _SPACING = 10, 2.0  # a hundred agents to a group, at 0.25 a square metre
-_SCOUTS, _TRIES = 8, 64
+_SCOUTS, _TRIES, _PLACES = 8, 64, 50_000
 
 
 def ground_of(client: Client, seed: int) -> "TerrainSampler | LevelSampler":
@@ -65,20 +65,23 @@ class LevelSampler:
     def __init__(self, client: Client, seed: int) -> None:
         self.random, nodes = np.random.default_rng(seed), client.nodes
         # Otherwise many would start on roofs, or drop into pits, and only stand there.
-        cores = (
-            np.isfinite(client.node_costs(scout) + client.node_costs(scout, direction="to"))
-            for scout in self.random.choice(nodes, _SCOUTS)
-        )
-        self._nodes = nodes[max(cores, key=np.count_nonzero)]
-        if not len(self._nodes):
+        scouts = self.random.choice(nodes, _SCOUTS)
+        cores = [
+            np.isfinite(client.node_costs(scout) + client.node_costs(scout, direction="to")).sum()
+            for scout in scouts
+        ]
+        if not max(cores):
             raise InputError("this level has next to no floor with room for its first profile")
+        # Nodes would not do as places, since a hall may be one polygon.
+        places = client.random_points(scout := scouts[np.argmax(cores)], _PLACES, seed)
+        self._places = np.vstack([scout, places[client.reachable(places, scout)]])
 
     def anywhere(self, count: int) -> Floats:
-        return self.random.choice(self._nodes, count, replace=count > len(self._nodes))
+        return self.random.choice(self._places, count, replace=count > len(self._places))
 
     def near(self, points: Floats, reach: float) -> Floats:
         """For each point, the first of some tries that is within reach, or else the nearest."""
-        tries = self.random.choice(self._nodes, (len(points), _TRIES))
+        tries = self.random.choice(self._places, (len(points), _TRIES))
         gaps = np.abs(tries - points[:, None]).max(axis=2).clip(reach)
         return np.asarray(tries[np.arange(len(points)), gaps.argmin(axis=1)])
 

@@ -8,7 +8,7 @@ import viser
 from navcore import AgentState, Route
 from navcore.arrays import Bytes, Floats, Ints
 from navcore_bridge.viewer.drawing import PAWN, PEG, PIN, Drawing
-from navcore_bridge.viewer.ground import segments_of
+from navcore_bridge.viewer.ground import GroundView, segments_of
 from navcore_bridge.viewer.moments import Moment
 from navcore_bridge.viewer.overlays import Colour
 from navcore_bridge.viewer.subject import Subject
@@ -54,6 +54,11 @@ class Actors:
             scene.add_label(f"/places/{number}", name[:80], position=place, anchor="top-center")
         self._drawing.lines("links", self._ground.links, _LINK, 1.5)
         self._drawing.walls("doors", self._ground.doors, _DOOR)
+
+    def move_to(self, ground: GroundView) -> None:
+        """Take the ground as an edit has left it, and draw everything on it again."""
+        self._ground = self._drawing.ground = ground
+        self._drawn.clear()
 
     def show_probe(self, ends: list[Floats], route: Route | None, eye: Floats) -> None:
         if self._is_new("pins", ends, tuple(eye)):

@@ -16,22 +16,22 @@ _MOST_SPARE = 150  # old pieces that stand in, since a fast camera may never hav
 
 
 class Backdrop:
-    def __init__(self, scene: viser.SceneApi, ground: GroundView) -> None:
-        self._scene, self._ground, self._numbers = scene, ground, itertools.count()
+    def __init__(self, scene: viser.SceneApi) -> None:
+        self._scene, self._numbers = scene, itertools.count()
         self._shown: dict[tuple[Hashable, Overlay | None], viser.GlbHandle] = {}
         self._stale: list[tuple[float, viser.GlbHandle]] = []
         self.is_whole = False
 
-    def update(self, eye: Floats, cut: float, overlay: Overlay | None) -> None:
+    def update(self, ground: GroundView, eye: Floats, cut: float, overlay: Overlay | None) -> None:
         began = time.monotonic()
         while self._stale and self._stale[0][0] < began:
             self._stale.pop(0)[1].remove()
-        wanted = [(piece, overlay) for piece in self._ground.pieces(eye, cut)]
+        wanted = [(piece, overlay) for piece in ground.pieces(eye, cut)]
         missing = [key for key in wanted if key not in self._shown]
         while missing and time.monotonic() < began + _BUDGET:
             key, name = missing.pop(0), f"/ground/{next(self._numbers)}"
             self._shown[key] = self._scene.add_glb(
-                name, self._ground.model(*key), cast_shadow=False, receive_shadow=False
+                name, ground.model(*key), cast_shadow=False, receive_shadow=False
             )
         needed = set(wanted)
         spare = [key for key in self._shown if key not in needed]

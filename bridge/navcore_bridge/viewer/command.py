@@ -16,6 +16,9 @@ _PATH = click.Path(path_type=Path)
 @click.argument("source", metavar="MAP.nav|RECORDING|ADDRESS")
 @click.option("--world", metavar="TOKEN", help="The watch token of a world on that server.")
 @click.option(
+    "--share", metavar="NAME", help="A shared copy of that server's map, to show its edits."
+)
+@click.option(
     "--map",
     metavar="MAP",
     help="A recording's map, if it has moved; or the name of one of the server's.",

@@ -25,13 +25,13 @@ class Drawing:
     """Named objects in a scene. Drawing a name again replaces it; drawing nothing removes it."""
 
     def __init__(self, scene: viser.SceneApi, ground: GroundView) -> None:
-        self._scene, self._ground = scene, ground
+        self._scene, self.ground = scene, ground
         self._handles: dict[str, Any] = {}
         self._lines = scene.add_frame("/lines", show_axes=False)
 
     def look_from(self, eye: Floats) -> None:
         """Shrink lines towards the eye. They look the same, but coarse ground cannot bury them."""
-        self._lines.position = self._ground.slack * eye + (0, 0, _LIFT)
+        self._lines.position = self.ground.slack * eye + (0, 0, _LIFT)
 
     def figures(
         self, name: str, mesh: trimesh.Trimesh, places: Floats, sizes: Floats, colours: ArrayLike
@@ -65,12 +65,12 @@ class Drawing:
             inks,
             thickness=pixels,
             thickness_units="screen",
-            scale=1 - self._ground.slack,  # A frame's would not reach its children.
+            scale=1 - self.ground.slack,  # A frame's would not reach its children.
         )
 
     def walls(self, name: str, walls: Floats, colour: tuple[int, int, int]) -> None:
         """Draw walls, given as in `Moment.walls`, with an outline that shows from afar."""
-        feet, tops = self._ground.stand(walls)
+        feet, tops = self.ground.stand(walls)
         self.lines(f"{name}_outline", np.concatenate([feet, tops]), colour, 2.5)
         if not len(feet):
             self._remove(name)

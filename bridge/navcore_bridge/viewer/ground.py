@@ -24,6 +24,7 @@ class GroundView(Protocol):
     high: Floats
     links: Floats  # segments
     doors: Floats  # walls, as a `Moment` has them
+    has_storeys: bool  # and so something to cut
     note: str  # on how to read the picture
     pitch: float  # radians by which the camera looks down at first
     slack: float  # the share of its distance by which what is drawn may be off

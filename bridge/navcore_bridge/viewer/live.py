@@ -55,7 +55,7 @@ class Live:
             with connect() as client:
                 self._last = client.observe(token, self._routed)
             # The owner's token would keep renewing the lease.
-            self.map, self._token = str(self._last["map"]), self._last["watch"]
+            self.map, self.token = str(self._last["map"]), self._last["watch"]
             self._client = stack.enter_context(connect(map=self.map))
             self.groups, self._last_change = list(self._client.profiles), time.monotonic()
             self._keep(0.0, self._last)
@@ -95,7 +95,7 @@ class Live:
     def _look(self) -> None:
         sample = sample_of(self._past[-1].moment.ids, _ROUTES)
         self._routed = np.union1d(sample, [self._chosen])
-        reply = self._client.observe(self._token, self._routed, _PATIENCE)
+        reply = self._client.observe(self.token, self._routed, _PATIENCE)
         if reply | {"id": None} != self._last | {"id": None}:
             now, self._last = time.monotonic(), reply
             self._keep(self._past[-1].time + min(now - self._last_change, _LONGEST_GAP), reply)

@@ -9,6 +9,7 @@ from typing import Any
 import viser
 
 from navcore_bridge.viewer import probe, texts
+from navcore_bridge.viewer.ground import GroundView
 from navcore_bridge.viewer.moments import Timeline
 from navcore_bridge.viewer.playback import Playback
 from navcore_bridge.viewer.subject import Subject
@@ -30,7 +31,7 @@ class Panel:
     """The controls for the map: its profile, route, overlay and cut."""
 
     def __init__(self, gui: viser.GuiApi, subject: Subject) -> None:
-        is_level, low, high = subject.map.is_level, subject.ground.low, subject.ground.high
+        is_level = subject.map.is_level
         gui.add_html(texts.paragraph(subject.title, style="font-weight:600"), order=0)
         self.notice = gui.add_html("", order=1)
         sights = [] if is_level else [probe.SIGHT, *[probe.AGENT_SIGHT] * bool(subject.timeline)]
@@ -42,10 +43,11 @@ class Panel:
                 "Overlay", [probe.NO_OVERLAY, probe.COST_FROM, probe.COST_TO, *sights]
             )
             self.legend = gui.add_html("")
-            # Its top means no cut. It begins just under that, which takes off roofs and towers.
-            bottom, self._top = math.floor(low[2]), float(math.ceil(high[2]))
+            # Its top means no cut. A level begins just under that, without its roofs and towers.
+            bottom, self._top = _span_of(ground := subject.ground)
+            start = self._top - 0.5 * is_level
             self._cut = gui.add_slider(
-                "Cut above", bottom, self._top, 0.5, self._top - 0.5 * is_level, visible=is_level
+                "Cut above", bottom, self._top, 0.5, start, visible=ground.has_storeys
             )
             self.clear = gui.add_button("Clear the route", visible=False)
             views = ["Whole map", *["All agents"] * bool(subject.timeline)]
@@ -55,6 +57,16 @@ class Panel:
     @property
     def cut(self) -> float:
         return self._cut.value if self._cut.value < self._top else math.inf
+
+    def fit_cut(self, ground: GroundView) -> None:
+        """Let the cut range over the ground as an edit has left it."""
+        cut, (bottom, self._top) = self.cut if ground.has_storeys else math.inf, _span_of(ground)
+        self._cut.min, self._cut.max, self._cut.visible = bottom, self._top, ground.has_storeys
+        assign(self._cut, min(max(cut, bottom), self._top))
+
+
+def _span_of(ground: GroundView) -> tuple[float, float]:
+    return float(math.floor(ground.low[2])), float(math.ceil(ground.high[2]))
 
 
 class Player:

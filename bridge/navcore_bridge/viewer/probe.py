@@ -35,6 +35,10 @@ class Probe:
     def clear(self) -> None:
         self.ends, self.route, self.route_note = [], None, "Click the ground to set a start."
 
+    def forget(self) -> None:
+        """Have the route and the overlay computed again, since the map has been edited."""
+        self._routed, self._overlaid = None, (None, None)
+
     def click(self, point: Floats | None, profile: str) -> None:
         """The first click sets the start, the second the goal, and the third begins again."""
         reach = _REACH * max(self._map.cell_size, 1)

@@ -27,10 +27,10 @@ class Tab:
 
     def __init__(self, client: viser.ClientHandle, subject: Subject) -> None:
         self._client, self._subject, self._actions = client, subject, deque[Action]()
-        do, ground = self._actions.append, subject.ground
+        do, self._ground = self._actions.append, subject.ground
         self._panel, self._probe = Panel(client.gui, subject), Probe(subject)
-        self._camera = Camera(client, ground, subject.focus)
-        self._backdrop = Backdrop(client.scene, ground)
+        self._camera = Camera(client, self._ground, subject.focus)
+        self._backdrop = Backdrop(client.scene)
         self._actors = Actors(client.scene, subject)
         self._moment: Moment | None = None
         self._shown: object = None
@@ -45,13 +45,18 @@ class Tab:
     def tick(self, seconds: float) -> None:
         while self._actions:
             self._actions.popleft()()
+        if (ground := self._subject.ground) is not self._ground:
+            self._ground = ground
+            self._actors.move_to(ground)
+            self._panel.fit_cut(ground)
+            self._probe.forget()
         if self._subject.timeline is not None:
             with self._client.atomic():
                 self._play(self._subject.timeline, seconds)
         self._camera.fit_window()
         self._camera.fit_depth()
         self._ask()
-        self._backdrop.update(self._camera.eye, self._cut, self._probe.overlay)
+        self._backdrop.update(self._ground, self._camera.eye, self._cut, self._probe.overlay)
         self._panel.busy.content = "" if self._backdrop.is_whole else texts.paragraph("Drawing…")
 
     @property

@@ -1,7 +1,7 @@
 """Terrain as a quadtree of tiles, which are finer near the camera."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class TerrainView:
     pitch, slack = math.radians(37), 0.02
 
     def __init__(self, heights: Floats32, cell_size: float) -> None:
+        self.heights = heights
         self._heights, self._size = heights[::-1], cell_size  # with rows from the south
         self._counts = np.array(heights.shape[::-1])
         self.low = np.array([-cell_size / 2, -cell_size / 2, np.nanmin(heights)])
@@ -44,17 +45,16 @@ class TerrainView:
         )
         self._plain_model = lru_cache(256)(self._model)
 
-    def pieces(self, eye: Floats, cut: float) -> list[Tile]:
+    def pieces(self, eye: Floats) -> list[Tile]:
         whole = Tile(0, 0, max(_LEAST_SPAN, 1 << int(self._counts.max() - 1).bit_length()))
         x, y = (eye - self.low)[:2] / self._size
         tiles = self._split(whole, x, y, self.clearance(eye) / self._size)
         return sorted(tiles, key=lambda tile: tile.span)
 
-    def model(self, piece: Hashable, overlay: Overlay | None) -> bytes:
-        assert isinstance(piece, Tile)
-        return self._plain_model(piece) if overlay is None else self._model(piece, overlay)
+    def model(self, tile: Tile, overlay: Overlay | None) -> bytes:
+        return self._plain_model(tile) if overlay is None else self._model(tile, overlay)
 
-    def pick(self, origin: Floats, direction: Floats, cut: float) -> Floats | None:
+    def pick(self, origin: Floats, direction: Floats) -> Floats | None:
         margin = (0, 0, 1.0)
         corners = np.array([self.low - margin, self.high + margin])
         crossings = (corners - origin) / np.where(direction == 0, 1e-12, direction)
@@ -79,18 +79,20 @@ class TerrainView:
         settled[..., 2] = np.where(np.isnan(heights), points[..., 2], heights)
         return settled
 
-    def drape(self, segments: Floats) -> tuple[Floats, Ints]:
+    def divide(self, segments: Floats) -> tuple[Floats, Ints]:
+        """Segments cut into parts short enough to follow the ground, and each part's segment."""
         steps = segments[:, 1] - segments[:, 0]
         lengths = np.hypot(steps[:, 0], steps[:, 1])
         counts = (lengths // max(self._size / 2, lengths.sum() / _MOST_PARTS)).astype(int) + 1
         owners = np.arange(len(counts)).repeat(counts)
         parts = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
         shares = (parts[:, None] + (0, 1)) / counts[owners, None]
-        return self.settle(segments[owners, :1] + shares[..., None] * steps[owners, None]), owners
+        return segments[owners, :1] + shares[..., None] * steps[owners, None], owners
 
     def stand(self, walls: Floats) -> tuple[Floats, Floats]:
         """Walls' feet and tops. On terrain obstacles have no top, but a box may hang in the air."""
-        feet, owners = self.drape(walls.clip(self.low, self.high))
+        feet, owners = self.divide(walls.clip(self.low, self.high))
+        feet = self.settle(feet)
         feet[..., 2] = np.maximum(feet[..., 2], walls[owners, :1, 2])
         return feet, feet + (0, 0, _WALL)
 
@@ -149,7 +151,7 @@ class TerrainView:
         heights = _filled(self._heights[cells].astype(float), self.low[2])
         colours = land_colours(heights, self.low[2], self.high[2])
         if overlay is not None:
-            classes = overlay.classes.reshape(self._heights.shape)[::-1]
+            classes = overlay.classes[: self._heights.size].reshape(self._heights.shape)[::-1]
             colours = overlay.tint(colours, classes[cells])
         return shaded(colours, heights, is_ground, stride * self._size, self._interval)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 
+from navcore_bridge.viewer.following import ground_of
 from navcore_bridge.viewer.overlays import cost_overlay
 from navcore_bridge.viewer.subject import opened
 from navcore_bridge.viewer.terrain import TerrainView
@@ -20,7 +21,7 @@ def mesh_of(ground, piece):
 
 def test_rays_and_lines_meet_the_runtimes_ground(make_map):
     terrain, random = make_map(hills(20, 30, seed=4, relief=4)), np.random.default_rng(0)
-    ground, points = TerrainView(terrain.heights, 10), random.uniform(0, (290, 190), (20, 2))
+    ground, points = ground_of(terrain), random.uniform(0, (290, 190), (20, 2))
     points = np.column_stack([points, terrain.height_at(points)])
     for point in points:
         way = np.append(random.uniform(-0.4, 0.4, 2), -1)
@@ -34,7 +35,7 @@ def test_rays_and_lines_meet_the_runtimes_ground(make_map):
 @pytest.mark.parametrize("shape", [(1, 2), (17, 33), (3001, 4097)])
 def test_tiles_cover_the_map_once_and_are_finest_near_the_eye(shape):
     ground = TerrainView(np.broadcast_to(np.float32(7), shape), 30)
-    tiles, covered = ground.pieces(np.array([20, 10, 9]), math.inf), np.zeros(shape, np.uint8)
+    tiles, covered = ground.pieces(np.array([20, 10, 9])), np.zeros(shape, np.uint8)
     for east, north, span in tiles:
         covered[north : north + span, east : east + span] += 1
     assert (covered == 1).all()

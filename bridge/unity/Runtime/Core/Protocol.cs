@@ -77,6 +77,12 @@ namespace Navcore
             message.Key("op").Text("nodes");
         });
 
+        /// <summary>A level's polygons as triangles, each with its node.</summary>
+        public static MapCall Floors() => new MapCall(isQuery: true, (message, axes) =>
+        {
+            message.Key("op").Text("floors");
+        });
+
         /// <summary>The links that were baked into a level, in the order of their ids.</summary>
         public static MapCall Links() => new MapCall(isQuery: true, (message, axes) =>
         {
