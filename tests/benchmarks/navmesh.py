@@ -31,7 +31,9 @@ PLAYER = Settings(cell=0.125, voxel=0.125, radius=0.5, height=1.75, climb=0.5625
 
 
 def voxel_settings(theirs, max_drop=2.0):
-    body = BodyInfo(theirs.radius, theirs.height, theirs.climb, math.tan(math.radians(theirs.slope)))
+    body = BodyInfo(
+        theirs.radius, theirs.height, theirs.climb, math.tan(math.radians(theirs.slope))
+    )
     return VoxelSettings(body, (body,), theirs.cell, Agility(max_drop))
 
 
@@ -85,12 +87,13 @@ def terrain_triangles(surface, x, y, reach=32):
 
 def compare_placements(cells, houses, theirs, folder):
     """Each house of a village is taken away and placed again. Recast gets its best tile size."""
-    surface, house, site = hillside(cells), village.house(), None
-    mesh, site, spots = village.mesh_of(house), Site(voxel_settings(theirs), surface), []
+    surface, house, spots = hillside(cells), village.house(), []
     for (x, y), angle in village.plots(houses):
         x, y = x + cells / 2, y + cells / 2
         spots.append(((x, y, float(surface.heights[::-1][int(y), int(x)])), angle))
-        site = site.with_structure(len(spots), mesh, *spots[-1])
+    mesh, site = village.mesh_of(house), Site(voxel_settings(theirs), surface)
+    for number, spot in enumerate(spots):
+        site = site.with_structure(number + 1, mesh, *spot)
     everything, times = np.concatenate([village.placed(house, *spot) for spot in spots]), []
     for number in np.linspace(0, houses - 1, 12).astype(int).tolist():
         before, spot = site.without_structure(number + 1), spots[number]
@@ -98,7 +101,10 @@ def compare_placements(cells, houses, theirs, folder):
         scene = np.concatenate([everything, terrain_triangles(surface, *spot[0][:2])])
         rounds = [
             [timed(lambda: before.with_structure(0, mesh, *spot).floorplan)[0]]  # noqa: B023
-            + [tile_seconds(scene, own.min(0), own.max(0), n, folder, theirs) for n in (32, 64, 128)]
+            + [
+                tile_seconds(scene, own.min(0), own.max(0), n, folder, theirs)
+                for n in (32, 64, 128)
+            ]
             for _ in range(3)
         ]
         times.append(np.min(rounds, axis=0))
@@ -116,5 +122,5 @@ if __name__ == "__main__":
                 compare_bakes(path.name, read_level(path), theirs, Path(scratch))
         for theirs in DEMO, PERSON:
             compare_bakes("village", village.mesh_of(village.village()), theirs, Path(scratch))
-        for cells, houses in (300, 1), (4096, 1), (300, 16), (4096, 1024):
+        for cells, houses in (300, 1), (4096, 1), (300, 16), (4096, 400):
             compare_placements(cells, houses, PERSON, Path(scratch))

@@ -53,7 +53,7 @@ class Reading:
 
     @cached_property
     def rims(self):
-        """Points 2 cm apart along the edges of all ground: (N, 3), their floors, and those beyond."""
+        """(N, 3) points 2 cm apart along every edge, their floors, and those beyond."""
         outlines = shapely.orient_polygons([*self._floors.geometries, *self.plan.feet])
         rings, owners = shapely.get_rings(shapely.segmentize(outlines, 0.02), return_index=True)
         corners, of_ring = shapely.get_coordinates(rings, return_index=True)

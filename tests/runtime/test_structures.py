@@ -203,7 +203,7 @@ def test_an_edit_voxelises_only_what_is_near_and_keeps_the_rest(monkeypatch):
     assert site.floorplan is stored
     assert not tiles
     plan = site.with_structure(1, mesh_of(wall(2)), (108, 108, 0)).floorplan
-    assert 1 <= len(set(tiles)) <= 12  # of 64. A roof or a wall that reaches in has to be judged whole.
+    assert 1 <= len(set(tiles)) <= 12  # of 64; a roof that reaches in is judged whole
     for kind in "floors", "feet", "links":
         assert len(set(map(id, getattr(stored, kind))) - set(map(id, getattr(plan, kind)))) <= 3
 

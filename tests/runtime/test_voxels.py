@@ -1,4 +1,4 @@
-"""Floors found from triangles, against shapely's geometry of the shapes that they were made from."""
+"""Floors found from triangles, against shapely's geometry of the same shapes."""
 
 import math
 from dataclasses import replace

@@ -67,18 +67,18 @@ class Nodes(NamedTuple):
 
 
 def new_nodes(grid: Grid, room: int) -> Nodes:
-    heads = np.full(grid.count, -1, np.int32)
+    heads = np.full(grid.size, -1, np.int32)
     return Nodes(heads, np.empty(room, NODE), np.empty((room, 4), np.int32), np.empty((room, 4)))
 
 
 def build_columns(faces: Records, grid: Grid, sizes: Sizes, surface: Surface | None) -> Columns:
-    firsts = np.zeros(grid.count + 1, np.int32)
+    firsts = np.zeros(grid.size + 1, np.int32)
     total, most = _rasterise(faces, grid, sizes, firsts, firsts[:0])
     limits.LEVEL_PATCHES.check(total)
     patches = np.empty(total, np.int32)
     if total:
         _rasterise(faces, grid, sizes, firsts, patches)
-    ground = np.full(grid.count, math.nan)
+    ground = np.full(grid.size, math.nan)
     if surface is not None:
         _sample_terrain(surface, grid, sizes.cell, ground)
     shadow = np.empty(SHADOW_CORNERS, np.complex128)

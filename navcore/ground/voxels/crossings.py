@@ -33,11 +33,26 @@ def edge_crossing(columns: Columns, nodes: Nodes, number: int, side: int) -> Cro
         ledge = math.inf
     else:
         ledge = _cells_to_ledge(columns, node, side, min(wall, 1.0))
+        ledge = min(ledge, _cells_to_other_floor(columns, nodes, node, side))
     if min(wall, ledge) >= 1:
         reach, kind, slack = _LOOSE_REACH, LOOSE, 1.0
     else:
         reach, kind, slack = min(wall, ledge), WALL if wall <= ledge else LEDGE, TIGHT / sizes.cell
     return _along(node, side, reach), kind, slack
+
+
+@inline
+def _cells_to_other_floor(columns: Columns, nodes: Nodes, node: Any, side: int) -> float:
+    """How far a floor may go before it meets one that stops short of it, as below a high step."""
+    east, north = offset_of(side)
+    column = column_at(columns.grid, node.x + east, node.y + north)
+    number = wide(nodes.heads[column])
+    while number >= 0:
+        other, back = nodes.rows[number], nodes.reach[number, side ^ 2]
+        if back < 1 and not other.is_dead and 0 < node.z - other.z < columns.sizes.height:
+            return float(1 - back - columns.sizes.skin)
+        number = wide(other.next)
+    return math.inf
 
 
 @inline

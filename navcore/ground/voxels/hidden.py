@@ -4,7 +4,7 @@ Parts that reach across tiles are judged here. One that is sound by itself settl
 all that join it, so a verdict seldom takes more than a few tiles.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -20,68 +20,61 @@ from navcore.ground.voxels.tiles import Voxeliser
 Part = tuple[Square, int]
 
 
+def hidden_parts(
+    judge: "Judge", new: Leaves, old: Leaves, shares: Mapping[Square, Share]
+) -> dict[Square, frozenset[int]]:
+    """The hidden parts of the `new` leaves, and of the others for which that has changed."""
+    hidden = {square: judge.hidden_in(square) for square in new}
+    for neighbour in judge.concerned(new, old) if shares else ():
+        judge.is_hidden(neighbour)
+    past = None
+    for (square, part), is_hidden in list(judge.verdicts.items()):
+        if square in hidden:
+            continue
+        known = shares[square].hidden
+        if known is None:  # It was stored, without the verdicts.
+            past = past or judge.before(new, old)
+            was_hidden = past.is_hidden((square, part))
+        else:
+            was_hidden = part in known
+        if is_hidden != was_hidden:
+            hidden[square] = judge.hidden_in(square)
+    return hidden
+
+
 class Judge:
     def __init__(self, voxeliser: Voxeliser, leaves: Leaves) -> None:
-        self._leaves, self._sizes, self._rules = leaves, voxeliser.sizes, voxeliser.rules
+        self._voxeliser, self._leaves, self._sizes = voxeliser, leaves, voxeliser.sizes
         self._hidden_core = 0
+        self.verdicts: dict[Part, bool] = {}
 
-    def hidden_area(self, squares: Iterable[Square]) -> float:
-        """The m² of these squares that were judged to be hidden, but for islands."""
-        within = sum(self._leaves[square].content.parts.hidden_core for square in squares)
+    def before(self, new: Leaves, old: Leaves) -> "Judge":
+        kept = {square: leaf for square, leaf in self._leaves.items() if square not in new}
+        return Judge(self._voxeliser, kept | old)
+
+    def hidden_area(self) -> float:
+        """The m² that are hidden, but for islands, once every leaf is judged."""
+        within = sum(leaf.content.parts.hidden_core for leaf in self._leaves.values())
         return (self._hidden_core + within) * self._sizes.cell**2
 
-    def hidden_parts(
-        self, new: Leaves, old: Leaves, shares: Mapping[Square, Share]
-    ) -> dict[Square, frozenset[int]]:
-        """The hidden parts of the `new` leaves, and of the others for which that has changed."""
-        seeds = set(new).union(*(self._concerned(one, new.get(one.square)) for one in old.values()))
-        seeds.update(*(self._beside(one.square) for one in new.values() if one.planes and shares))
-        verdicts = self._verdicts(sorted(seeds))
-        # A stored leaf's other parts have no verdict to keep.
-        while unjudged := {
-            square
-            for square, _ in verdicts
-            if square not in seeds and shares[square].hidden is None
-        }:
-            seeds |= unjudged
-            verdicts |= self._verdicts(sorted(unjudged))
-        hidden = {square: set[int]() for square in seeds}
-        for (square, part), is_hidden in verdicts.items():
-            if square not in hidden:
-                hidden[square] = set(shares[square].hidden or ())
-            (hidden[square].add if is_hidden else hidden[square].discard)(part)
-        return {
-            square: frozenset(parts)
-            for square, parts in hidden.items()
-            if square in new or parts != shares[square].hidden
-        }
+    def hidden_in(self, square: Square) -> frozenset[int]:
+        return frozenset(part for part in self._doubtful(square) if self.is_hidden((square, part)))
 
-    def _concerned(self, old: Leaf, new: Leaf | None) -> Iterator[Square]:
-        """The leaves whose doubtful parts may have owed their verdict to one that has ended."""
-        if old.planes or new is None:
-            yield from self._beside(old.square)
-            return
-        parts = old.content.parts
-        for side in {int(port[3]) for port, part in parts.ports.items() if part in parts.doubtful}:
-            if other := self._across(old.square, side):
-                yield other
+    def is_hidden(self, part: Part) -> bool:
+        if part not in self.verdicts:
+            members, is_sound = self._flood(part)
+            self.verdicts |= dict.fromkeys(members, not is_sound and self._are_hidden(members))
+        return self.verdicts[part]
 
-    def _beside(self, square: Square) -> list[Square]:
-        return leaves_meeting(self._leaves, square.box.widened(0.5))
-
-    def _across(self, tile: Square, side: int) -> Square | None:
-        east, north = offset_of(side)
-        return leaf_over(self._leaves, Square(0, tile.column + east, tile.row + north))
-
-    def _verdicts(self, squares: Iterable[Square]) -> dict[Part, bool]:
-        """Whether each doubtful part of these squares is hidden, and each that is joined to one."""
-        verdicts: dict[Part, bool] = {}
-        for square in squares:
-            for part in self._doubtful(square):
-                if (square, part) not in verdicts:
-                    members, is_sound = self._flood((square, part))
-                    verdicts |= dict.fromkeys(members, not is_sound and self._is_hidden(members))
-        return verdicts
+    def concerned(self, new: Leaves, old: Leaves) -> Iterator[Part]:
+        """The doubtful parts that may have owed their verdict to what an edit has replaced."""
+        for square, leaf in [*old.items(), *new.items()]:
+            if leaf.planes or square not in new:
+                for other in leaves_meeting(self._leaves, square.box.widened(0.5)):
+                    yield from ((other, part) for part in self._doubtful(other))
+            elif leaf is not new[square]:
+                for part in leaf.content.parts.doubtful:
+                    yield from filter(None, self._joined_to(leaf, part))
 
     def _doubtful(self, square: Square) -> dict[int, Ints]:
         return self._leaves[square].content.parts.doubtful
@@ -90,25 +83,27 @@ class Judge:
         """The doubtful parts that are joined to one, and whether any of them joins a sound part."""
         members, waiting, is_sound = {seed}, [seed], False
         while waiting:
-            for other in self._joined_to(*waiting.pop()):
-                if other is None or other[1] not in self._doubtful(other[0]):
+            square, part = waiting.pop()
+            for other in self._joined_to(self._leaves[square], part):
+                if other is None:
                     is_sound = True
                 elif other not in members:
                     members.add(other)
                     waiting.append(other)
         return members, is_sound
 
-    def _joined_to(self, square: Square, part: int) -> Iterator[Part | None]:
-        """The parts across a tile's border. None stands for ground that has no voxels."""
-        for port, owner in self._leaves[square].content.parts.ports.items():
-            if owner != part:
-                continue
+    def _joined_to(self, leaf: Leaf, part: int) -> Iterator[Part | None]:
+        """The doubtful parts across a tile's border, and None for any sound ground."""
+        for port in [port for port, owner in leaf.content.parts.ports.items() if owner == part]:
             x, y, z, side = port
-            other = self._across(square, int(side))
-            if other is None or not self._leaves[other].planes:
-                ports = self._leaves[other].content.parts.ports if other else {}
-                found = ports.get((x, y, z, (side + 2) % 4))
-                yield None if other is None or found is None else (other, found)
+            east, north = offset_of(int(side))
+            tile = Square(0, leaf.square.column + east, leaf.square.row + north)
+            other = leaf_over(self._leaves, tile)
+            if other is None:
+                yield None
+            elif not self._leaves[other].planes:
+                found = self._leaves[other].content.parts.ports.get((x, y, z, (side + 2) % 4), -1)
+                yield (other, found) if found in self._doubtful(other) else None
             elif self._has_floor_at(other, port):
                 yield None
 
@@ -122,10 +117,10 @@ class Judge:
             if isinstance(one, Floor)
         )
 
-    def _is_hidden(self, members: set[Part]) -> bool:
+    def _are_hidden(self, members: set[Part]) -> bool:
         tally = np.sum([self._doubtful(square)[part] for square, part in members], axis=0)
-        if tally[CORE] < self._rules.least_core:
+        if tally[CORE] < self._voxeliser.rules.least_core:
             return True
-        is_hidden = is_misplaced(tally, self._rules)
+        is_hidden = is_misplaced(tally, self._voxeliser.rules)
         self._hidden_core += is_hidden * int(tally[CORE])
         return is_hidden

@@ -66,7 +66,7 @@ class Grid(NamedTuple):
     margin: int
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return width_of(self) * (self.north - self.south + 1 + 2 * self.margin)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from navcore.errors import InputError
 from navcore.ground.floors import BakedLink, Floorplan
 from navcore.ground.voxels.bases import Base
-from navcore.ground.voxels.hidden import Judge
+from navcore.ground.voxels.hidden import Judge, hidden_parts
 from navcore.ground.voxels.lattice import sizes_of
 from navcore.ground.voxels.leaves import Division, Leaves
 from navcore.ground.voxels.settings import VoxelSettings
@@ -45,7 +45,7 @@ class Layout:
         self.shares: dict[Square, Share] = {}
         self.hidden_area = 0.0
         if stored is None:
-            self.hidden_area = self._settle(self.leaves, {}, [])
+            self.hidden_area = self._settle(self.leaves, {}, []).hidden_area()
         elif self.base is None:
             self.shares = shares_of(stored, self.leaves, settings.cell_size)
 
@@ -105,13 +105,13 @@ class Layout:
         self.leaves |= new
         self._settle(new, old, [box])
 
-    def _settle(self, new: Leaves, old: Leaves, changes: list[Box]) -> float:
-        """Bring the shares up to date with the leaves. Returns the area that was found hidden."""
+    def _settle(self, new: Leaves, old: Leaves, changes: list[Box]) -> Judge:
+        """Bring the shares up to date with the leaves."""
         voxeliser, shares, cell = self.voxeliser, self.shares, self.voxeliser.sizes.cell
         for square in old.keys() - new.keys():
             changes += changes_between(shares.pop(square), Share(), cell)
         judge = Judge(voxeliser, self.leaves)
-        for square, hidden in sorted(judge.hidden_parts(new, old, shares).items()):
+        for square, hidden in sorted(hidden_parts(judge, new, old, shares).items()):
             content = self.leaves[square].content_but(hidden, voxeliser)
             before = shares.get(square, Share())
             shares[square] = share_of(content, hidden, cell, before)
@@ -122,4 +122,4 @@ class Layout:
             if self.base:
                 rest = replace(self.base.plan, floors=self.base.floors_outside(self.leaves))
             shares |= relinked(box_round(changes), voxeliser, self.leaves, shares, rest)
-        return judge.hidden_area(new)
+        return judge

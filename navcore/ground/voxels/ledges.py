@@ -48,6 +48,11 @@ class Tried(NamedTuple):
     ways: Floats
     measures: Floats  # a drop's room, or a jump's seconds
 
+    def first(self, count: int) -> "Tried":
+        return Tried(
+            self.starts[:count], self.ends[:count], self.ways[:count], self.measures[:count]
+        )
+
 
 @kernel
 def find_ledges(scene: Scene, area: tuple[float, ...], with_feet: bool, ledges: Records) -> int:

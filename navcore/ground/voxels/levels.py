@@ -39,14 +39,13 @@ def find_floors(
     voxeliser = Voxeliser(settings, sizes_of(settings), None, covers, classify)
     leaves = Division(voxeliser, Sources((source_of(Placement(mesh), voxeliser.sizes),))).whole()
     judge = Judge(voxeliser, leaves)
-    pieces = [
-        piece
-        for square, hidden in sorted(judge.hidden_parts(leaves, {}, {}).items())
-        for piece in leaves[square].content_but(hidden, voxeliser).pieces
-        if piece.part not in hidden
-    ]
+    pieces = list[Piece]()
+    for square in sorted(leaves):
+        hidden = judge.hidden_in(square)
+        content = leaves[square].content_but(hidden, voxeliser)
+        pieces += [piece for piece in content.pieces if piece.part not in hidden]
     inset = settings.body.radius if settings.is_hull else 0.0
-    return _found(pieces, settings, inset, judge.hidden_area(leaves))
+    return _found(pieces, settings, inset, judge.hidden_area())
 
 
 def _found(pieces: list[Piece], settings: VoxelSettings, inset: float, hidden_area: float) -> Found:
@@ -80,7 +79,9 @@ def floors_of_squares(
         numbers[members] = np.arange(len(members))
         links = numbers[sides[members]]
         numbers[members] = -1
-        nodes = Nodes(np.empty(0, np.int32), rows[members], links, np.full(links.shape, np.inf))
+        nodes = Nodes(
+            np.full(grid.size, -1, np.int32), rows[members], links, np.full(links.shape, np.inf)
+        )
         pieces += voxeliser.outlined(
             build_columns(np.empty(0, FACE), grid, sizes, None), nodes
         ).pieces

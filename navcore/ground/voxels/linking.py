@@ -52,9 +52,12 @@ def _link(columns: Columns, nodes: Nodes, number: int, side: int) -> float:
     other = wide(nodes.heads[column]) if column >= 0 else -1
     while other >= 0:
         beside = nodes.rows[other]
-        is_step = abs(beside.z - node.z) <= columns.sizes.step + SLACK
-        is_terrain = node.face == TERRAIN and beside.face == TERRAIN
-        is_level = is_step or is_terrain or abs(break_between(node, beside, side)) <= SLACK
+        # Too high a step between them would have been found as an obstacle to the lower.
+        is_level = (
+            abs(beside.z - node.z) <= columns.sizes.step
+            or (node.face == TERRAIN and beside.face == TERRAIN)
+            or abs(break_between(node, beside, side)) <= columns.sizes.step + SLACK
+        )
         if is_level and not beside.is_dead and nodes.links[other, side ^ 2] < 0:
             break
         other = wide(beside.next)

@@ -84,7 +84,7 @@ class LinkFinder:
         places = self._ledges[: None if depth else 0]
         tried = _room_for(len(places), 4)
         count = ledges.try_drops(self._scene, places, float(depth), onto, tried)
-        starts, ends, ways, room = (array[:count] for array in tried)
+        starts, ends, ways, room = tried.first(count)
         falls = ways[:, 2, 2] - ways[:, 3, 2]
         seconds = flat_lengths(ways) / self._agility.speed + np.sqrt(
             2 * falls / self._agility.gravity
@@ -102,7 +102,7 @@ class LinkFinder:
             tried = _room_for(3 * max(len(tried.starts), len(self._ledges)), ledges.ARC_CORNERS)
             if (count := ledges.try_jumps(self._scene, self._ledges, agility, tried)) >= 0:
                 break
-        starts, ends, ways, seconds = (array[:count] for array in tried)
+        starts, ends, ways, seconds = tried.first(count)
         return _sorted(Candidates("jump", starts, ends, seconds, ways), seconds)
 
     def thinned(

@@ -66,7 +66,7 @@ def bare_planes(
     )
     outline = shapely.transform(outline, lambda cells: (cells + OFFSET) * sizes.cell)
     pieces = _floors(voxeliser, stack, outline, has_terrain)
-    return None if pieces is None else Content(pieces, claims=(box,) * is_foot)
+    return None if pieces is None else Content(pieces, claims=(box,) if is_foot else ())
 
 
 def _stack(selections: list[Selection], sizes: Sizes, origin: complex) -> _Stack | None:

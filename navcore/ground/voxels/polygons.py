@@ -4,8 +4,8 @@ import numpy as np
 import shapely
 
 from navcore.arrays import Ints, Points
+from navcore.ground.voxels.arcs import Outlines
 from navcore.ground.voxels.lattice import in_metres
-from navcore.ground.voxels.tracing import Outlines
 from navcore.jit import helper, kernel, wide
 from navcore.plane import cross, norm
 

@@ -13,6 +13,7 @@ from navcore.plane import dot, norm, scaled
 from navcore.records import Index, Records, record_type
 
 _SMOOTH = 0.05  # m by which a slope may differ from its region's plane, or a third of a cell
+_CRUMB = 12  # nodes, up to which a region joins its neighbour at twice that
 _FEW = 48  # facets, up to which a region's plane is fitted again for each newcomer
 _OCTAGON = 1 + 0j, 1 + 1j, 1j, -1 + 1j, -1 + 0j, -1 - 1j, -1j, 1 - 1j
 
@@ -73,7 +74,7 @@ def _merge(growth: _Growth, largest: Ints, regions: Records) -> int:
                 _grow(growth, number, regions[count], count, is_stair)
                 if is_stair and seed.next < 0:
                     seed.region = -1  # A lone tread may yet join the floor round it.
-                else:
+                elif is_stair or not _absorb(growth, number, regions, count):
                     count += 1
     return count
 
@@ -92,63 +93,100 @@ def _find_corners(growth: _Growth, number: int) -> None:
 
 @helper
 def _grow(growth: _Growth, first: int, region: Any, number: int, is_stair: bool) -> None:
-    nodes, facets = growth.nodes, growth.facets
-    seed = nodes.rows[facets.members[facets.rows[first].start]]
+    facets = growth.facets.rows
+    seed = growth.nodes.rows[growth.facets.members[facets[first].start]]
     region.origin, region.z, region.gradient = complex(seed.x, seed.y), seed.z, seed.gradient
     region.barred, region.cover, region.is_terrain = seed.barred, seed.cover, seed.face == TERRAIN
-    facets.rows[first].region, region.part = number, facets.rows[first].part
+    facets[first].region, region.part = number, facets[first].part
     growth.sums[0].count = 0
     current, last, members, refit_at = -1 if region.is_terrain else first, first, 1, 0
-    attempt = 2 * first + is_stair
     while current >= 0:
-        for at in range(facets.rows[current].rim_start, facets.rows[current].rim_end):
-            for side in range(4):
-                link = nodes.links[facets.rims[at], side]
-                other = wide(nodes.rows[link].facet) if link >= 0 else -1
-                if other < 0 or other == current:
-                    continue
-                facet = facets.rows[other]
-                if facet.region >= 0 or facet.tried == attempt or (is_stair and not facet.is_tread):
-                    continue
-                facet.tried = attempt
-                if not is_same_class(seed, nodes.rows[link]):
-                    continue
-                fits = _is_near(growth, other, region, region.z, region.gradient, is_stair)
-                if not fits and (members < _FEW or members >= refit_at):
-                    fits = _refit(growth, first, other, region, is_stair)
-                    refit_at = members + members // 4
-                if fits:
-                    facet.region, facets.rows[last].next = number, other
-                    last, members = other, members + 1
-                    if growth.sums[0].count:
-                        _add_moments(growth, other, region, growth.sums[0])
-        current = wide(facets.rows[current].next)
+        for slot in range(4 * facets[current].rim_start, 4 * facets[current].rim_end):
+            other = _facet_beside(growth, slot, seed)
+            if (
+                other < 0
+                or facets[other].region >= 0
+                or facets[other].tried == 2 * first + is_stair
+            ):
+                continue
+            facets[other].tried = 2 * first + is_stair
+            if is_stair and not facets[other].is_tread:
+                continue
+            fits = _error(growth, other, region.origin, region.z, region.gradient) <= _tolerance(
+                growth, other, is_stair
+            )
+            if not fits and (members < _FEW or members >= refit_at):
+                fits = _refit(growth, first, other, region, is_stair)
+                refit_at = members + members // 4
+            if fits:
+                facets[other].region, facets[last].next = number, other
+                last, members = other, members + 1
+                if growth.sums[0].count:
+                    _add_moments(growth, other, region, growth.sums[0])
+        current = wide(facets[current].next)
+
+
+@inline
+def _facet_beside(growth: _Growth, slot: int, like: Any) -> int:
+    """The facet on one side of a rim's node, as 4 * its slot + side, if it is of a node's class."""
+    link = growth.nodes.links[growth.facets.rims[slot >> 2], slot & 3]
+    if link < 0 or not is_same_class(like, growth.nodes.rows[link]):
+        return -1
+    return wide(growth.nodes.rows[link].facet)
+
+
+@helper
+def _absorb(growth: _Growth, first: int, regions: Records, number: int) -> bool:
+    """Give a crumb of a region to the neighbour whose plane is nearest, if that is near enough."""
+    facets, size, member = growth.facets.rows, 0, first
+    while member >= 0:
+        size += facets[member].end - facets[member].start + _CRUMB * facets[member].is_broad
+        member = wide(facets[member].next)
+    seed, best, least = growth.nodes.rows[growth.facets.members[facets[first].start]], -1, 2.0
+    for slot in range(4 * facets[first].rim_start, 4 * facets[first].rim_end * (size <= _CRUMB)):
+        other = _facet_beside(growth, slot, seed)
+        if other >= 0 and 0 <= facets[other].region < number:
+            region, worst, member = regions[facets[other].region], 0.0, first
+            while member >= 0:
+                error = _error(growth, member, region.origin, region.z, region.gradient)
+                worst = max(
+                    worst, error / _tolerance(growth, member, False), 2 * error / _half_step(growth)
+                )
+                member = wide(facets[member].next)
+            if worst < least:
+                best, least = wide(facets[other].region), worst
+    member = first if best >= 0 else -1
+    while member >= 0:
+        facets[member].region, member = best, wide(facets[member].next)
+    return best >= 0
+
+
+@inline
+def _half_step(growth: _Growth) -> float:
+    # Floors that join must stay within three quarters of the body's height of each other.
+    sizes = growth.sizes
+    return max(min(sizes.step / 2, 0.45 * (0.75 * sizes.height - sizes.step)), 2 * COPLANAR)
 
 
 @inline
 def _tolerance(growth: _Growth, number: int, is_stair: bool) -> float:
-    facet, sizes = growth.facets.rows[number], growth.sizes
+    facet = growth.facets.rows[number]
     if facet.is_tread and (is_stair or not facet.is_broad):
-        # Floors that join must stay within three quarters of the body's height of each other.
-        return max(min(sizes.step / 2, 0.45 * (0.75 * sizes.height - sizes.step)), COPLANAR)
+        return _half_step(growth)
     is_level = norm(growth.nodes.rows[growth.facets.members[facet.start]].gradient) < 1e-5
-    return (
-        COPLANAR
-        if facet.is_broad and is_level
-        else min(max(_SMOOTH, sizes.cell / 3), sizes.step / 2)
-    )
+    if facet.is_broad and is_level:
+        return COPLANAR
+    return min(max(_SMOOTH, growth.sizes.cell / 3), _half_step(growth))
 
 
 @inline
-def _is_near(
-    growth: _Growth, number: int, region: Any, z: float, gradient: complex, is_stair: bool
-) -> bool:
-    tolerance = _tolerance(growth, number, is_stair)
+def _error(growth: _Growth, number: int, origin: complex, z: float, gradient: complex) -> float:
+    """How far a facet strays from a plane."""
+    error = 0.0
     for way in range(8):
         node = growth.nodes.rows[growth.corners[number, way]]
-        if abs(node.z - z - dot(gradient, complex(node.x, node.y) - region.origin)) > tolerance:
-            return False
-    return True
+        error = max(error, abs(node.z - z - dot(gradient, complex(node.x, node.y) - origin)))
+    return error
 
 
 @helper
@@ -168,13 +206,14 @@ def _refit(growth: _Growth, first: int, newcomer: int, region: Any, is_stair: bo
     z, gradient = _plane_of(trial)
     if norm(gradient) > 1.5 * max(growth.sizes.steepest, growth.sizes.cell):
         return False
-    if not _is_near(growth, newcomer, region, z, gradient, is_stair):
+    if _error(growth, newcomer, region.origin, z, gradient) > _tolerance(
+        growth, newcomer, is_stair
+    ):
         return False
     member = first
     while member >= 0:
-        if _tolerance(growth, member, is_stair) == COPLANAR:
-            return False
-        if not _is_near(growth, member, region, z, gradient, is_stair):
+        tolerance = _tolerance(growth, member, is_stair)
+        if tolerance == COPLANAR or _error(growth, member, region.origin, z, gradient) > tolerance:
             return False
         member = wide(facets[member].next)
     region.z, region.gradient = z, gradient

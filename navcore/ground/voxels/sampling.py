@@ -33,7 +33,7 @@ class _Hits(NamedTuple):
 
 def find_nodes(columns: Columns) -> Nodes:
     """The nodes of a tile and its margin."""
-    most, room = len(columns.spots), 3 * columns.grid.count
+    most, room = len(columns.spots), 3 * columns.grid.size
     hits = _Hits(np.empty(most), np.empty(most, np.int32))
     while True:
         nodes = new_nodes(columns.grid, room)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navcore.arrays import Ints, Ints32
+from navcore.ground.voxels.arcs import EDGE, Outlines
 from navcore.ground.voxels.crossings import JOIN, LOOSE, TIGHT, WALL
 from navcore.ground.voxels.lattice import Grid, Sizes
-from navcore.ground.voxels.tracing import EDGE, Outlines
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import cross, dot, nearest_on, norm, scaled
 from navcore.records import Records

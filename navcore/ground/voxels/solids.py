@@ -40,13 +40,9 @@ class Solids:
         sizes = (_HAIR, _HAIR) if settings.is_hull else (body.radius, body.height)
         shadow = np.empty(SHADOW_CORNERS, np.complex128)
         self._built_in = np.subtract((body.radius, body.height), sizes)
-        self.space = Space(
-            triangles,
-            buckets_of(boxes, area),
-            shadow,
-            *map(float, (*sizes, body.step)),
-            settings.is_hull,
-        )
+        radius, height, step = map(float, (*sizes, body.step))
+        buckets = buckets_of(boxes, area)
+        self.space = Space(triangles, buckets, shadow, radius, height, step, bool(settings.is_hull))
 
     def are_clear(self, ways: Floats) -> Bools:
         """Whether the body's feet can follow each of these (ways, corners, 3) lines."""

@@ -61,9 +61,9 @@ def _is_linked(work: _Thinning, count: int, start: Spot, goal: Spot, bound: floa
     near = 0
     for slot in range(count):
         link = work.chosen[slot]
-        enters, leaves = spot_of(work.ends, link, 0)[0], spot_of(work.ends, link, 1)[0]
-        if abs(enters.real - start[0].real) < bound and (
-            norm(enters - start[0]) + norm(leaves - enters) + norm(goal[0] - leaves) <= bound
+        one, other = spot_of(work.ends, link, 0)[0], spot_of(work.ends, link, 1)[0]
+        if abs(one.real - start[0].real) < bound and (
+            norm(one - start[0]) + norm(other - one) + norm(goal[0] - other) <= bound
         ):
             work.near[near] = link
             near += 1

@@ -42,8 +42,8 @@ def relinked(
     for square in leaves_meeting(leaves, box.widened(-0.5)):
         found[square] = [one for one in shares[square].links if not _holds(box, _start(one, cell))]
     for link in _links_in(box, voxeliser, leaves, shares, stored) if found else ():
-        if (square := leaf_over(leaves, tile_at(*_start(link, cell)))) in found:
-            found[square].append(link)
+        if owner := leaf_over(leaves, tile_at(*_start(link, cell))):
+            found[owner].append(link)
     return {
         square: shares[square]._replace(
             links=reusing(sorted(links, key=_ends), shares[square].links)
@@ -88,7 +88,7 @@ def _links_in(
     finder, groups = LinkFinder(plan, solids, settings, voxeliser.surface, area), []
     for group in finder.drops(settings.agility.max_drop), finder.jumps():
         starts = group.ways[:, 0, :2] / cell - OFFSET
-        group = group.only(((box[:2] <= starts) & (starts < box[2:])).all(axis=1))
+        group = group.only(np.flatnonzero(((box[:2] <= starts) & (starts < box[2:])).all(axis=1)))
         groups.append(_from_structures(group, floors, close) if stored else group)
     groups = finder.thinned(groups, block=(OFFSET * cell, _BLOCK * cell))
     return [link for group in groups for link in finder.links(group)]

@@ -107,7 +107,9 @@ class Voxeliser:
         if self.classify and len(nodes.rows):
             self._classify(nodes, self.classify)
         has_terrain = self.surface is not None and not np.isnan(columns.ground).all()
-        return self.outlined(columns, nodes, is_hasty)._replace(claims=(box,) * has_terrain)
+        return self.outlined(columns, nodes, is_hasty)._replace(
+            claims=(box,) if has_terrain else ()
+        )
 
     def outlined(self, columns: Columns, nodes: Nodes, is_hasty: bool = False) -> Content:
         sizes, grid = self.sizes, columns.grid

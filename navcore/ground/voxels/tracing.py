@@ -1,4 +1,4 @@
-"""Traces each region's outline by marching squares, and cuts it into an arc for each neighbour.
+"""Traces each region's outline by marching squares.
 
 An outline is followed with its region on the left, from one side of a node to the next. Between
 two such sides it crosses one square of the lattice. The nodes that are linked round that square
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navcore.arrays import Ints32, Points
+from navcore.ground.voxels.arcs import ARC, BORDER, EDGE, VERTEX, Outlines, cut_into_arcs
 from navcore.ground.voxels.columns import Columns, Nodes
 from navcore.ground.voxels.crossings import TIGHT, WALL, Crossing, edge_crossing, join_crossing
 from navcore.ground.voxels.facets import Facets
@@ -18,40 +19,9 @@ from navcore.ground.voxels.lattice import heading_of, is_within, offset_of
 from navcore.ground.voxels.obstacles import BULGE, find_spots
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import cross, nearest_on, norm, scaled
-from navcore.records import Byte, Index, Records, record_type
+from navcore.records import Records
 
-EDGE, BORDER = -1, -2  # in place of the region across an outline: none, and the next tile
 _LONGEST_WALL = 16  # corners within one square
-
-
-class Vertex:
-    point: complex
-    slack: float  # cells that the outline may move outwards here
-    across: Index  # the region across the stretch that starts here
-    side: Index  # 4 * node + side, where it crosses the lattice; else -1
-    kind: Byte
-    is_kept: bool
-
-
-class Arc:
-    """A stretch of outline with one neighbour. It has the vertices at both of its ends."""
-
-    start: Index
-    end: Index
-    region: Index
-    across: Index
-    ring: Index
-    twin: Index  # the same stretch in the neighbour's outline, or -1
-    is_closed: bool
-    is_hole: bool
-
-
-VERTEX, ARC = record_type(Vertex), record_type(Arc)
-
-
-class Outlines(NamedTuple):
-    vertices: Records
-    arcs: Records  # ring by ring
 
 
 class _Trace(NamedTuple):
@@ -89,7 +59,7 @@ def _trace_all(trace: _Trace, rims: Ints32, outlines: Outlines) -> bool:
                 count = _trace_ring(trace, wide(number), side)
                 if count < 0 or trace.counts[0] + 2 * count > len(outlines.vertices):
                     return False
-                _cut_into_arcs(trace, count, region, outlines)
+                cut_into_arcs(trace.ring[:count], region, outlines, trace.arc_at, trace.counts)
     for number in range(trace.counts[1]):
         arc = outlines.arcs[number]
         for at in range(arc.start, arc.end - 1 if arc.across >= 0 else 0):
@@ -283,49 +253,3 @@ def _nearest_on_wall(wall: Points, corners: int, point: complex) -> tuple[int, c
         if norm(other - point) < norm(nearest - point):
             best, nearest = corner, other
     return best, nearest
-
-
-@helper
-def _cut_into_arcs(trace: _Trace, count: int, region: int, outlines: Outlines) -> None:
-    ring, counts = trace.ring, trace.counts
-    first, is_closed, area = 0, True, 0.0
-    for at in range(count):
-        before, vertex = ring[at - 1 if at else count - 1], ring[at]
-        area += cross(before.point - ring[0].point, vertex.point - ring[0].point)
-        if before.across != vertex.across:
-            first, is_closed = at, False
-        elif is_closed and _is_better_start(vertex, ring[first]):
-            first = at
-    arc = outlines.arcs[counts[1]]
-    for step in range(count + 1):
-        vertex = ring[first + step - count * (first + step >= count)]
-        is_break = step in (0, count) or vertex.across != arc.across
-        if is_break and step:
-            _append(trace, vertex, outlines)
-            arc.end = counts[0]
-        if is_break and step < count:
-            arc = outlines.arcs[counts[1]]
-            arc.start, arc.region, arc.across = counts[0], region, vertex.across
-            arc.ring, arc.twin, arc.is_closed, arc.is_hole = counts[2], -1, is_closed, area < 0
-            counts[1] += 1
-        if step < count:
-            _append(trace, vertex, outlines)
-    counts[2] += 1
-
-
-@inline
-def _append(trace: _Trace, vertex: Any, outlines: Outlines) -> None:
-    arc = trace.counts[1] - 1
-    outlines.vertices[trace.counts[0]] = vertex
-    trace.counts[0] += 1
-    # A crossing on the tile's border also ends the arc along that, but belongs to the other.
-    if vertex.side >= 0 and (outlines.arcs[arc].across != BORDER or trace.arc_at[vertex.side] < 0):
-        trace.arc_at[vertex.side] = arc
-
-
-@inline
-def _is_better_start(vertex: Any, other: Any) -> bool:
-    """A ring with one neighbour starts at its furthest exact vertex, which must be a corner."""
-    if vertex.slack != other.slack:
-        return bool(vertex.slack < other.slack)
-    return cross(1 + 0.37j, vertex.point - other.point) < 0
