@@ -96,19 +96,12 @@ def _rasterise(
         face = faces[number]
         if math.isnan(face.upwards):
             continue
-        bottom, top = (
-            min(face.a.imag, face.b.imag, face.c.imag),
-            max(face.a.imag, face.b.imag, face.c.imag),
-        )
-        south = max(bottom - near, grid.south - grid.margin)
-        north = min(top + near, grid.north + grid.margin)
-        left, right = (
-            min(face.a.real, face.b.real, face.c.real),
-            max(face.a.real, face.b.real, face.c.real),
-        )
-        is_slim = right - left < 1 or top - bottom < 1
+        low, high = face.south_west, face.north_east
+        south = max(low.imag - near, grid.south - grid.margin)
+        north = min(high.imag + near, grid.north + grid.margin)
+        is_slim = min(high.real - low.real, high.imag - low.imag) < 1.5
         for y in range(math.ceil(south), math.floor(north) + 1):
-            west, east = left, right
+            west, east = low.real, high.real
             if not is_slim:
                 west, east = extent_in_band(face.a, face.b, face.c, y - near, y + near)
             west = max(west - near, grid.west - grid.margin)

@@ -19,7 +19,7 @@ Spot = tuple[complex, float]  # a point, and its z
 
 
 class Face:
-    south_west: complex  # of the box round the points that it is over, which a wall lacks
+    south_west: complex  # of the box round it
     north_east: complex
     low: float
     high: float
@@ -63,23 +63,31 @@ def _describe(triangles: Floats, covers: Ints, sizes: Sizes, faces: Records) -> 
         face.upwards = up * sizes.cell / area if area > 1e-12 else math.nan
         is_upright = not abs(face.upwards) > 1e-6
         face.gradient = 0j if is_upright else scaled(level, -1 / up)
-        _bound(face, math.nan if is_upright else _GRAZE)
+        _bound(face)
         is_gentle = norm(face.gradient) <= sizes.steepest or face.cover != NO_COVER
         face.is_floor = is_gentle and not is_upright and (up > 0 or not sizes.is_hull)
 
 
 @inline
-def _bound(face: Any, margin: float) -> None:
+def _bound(face: Any) -> None:
     xs, ys = (face.a.real, face.b.real, face.c.real), (face.a.imag, face.b.imag, face.c.imag)
-    face.south_west = complex(min(xs) - margin, min(ys) - margin)
-    face.north_east = complex(max(xs) + margin, max(ys) + margin)
+    face.south_west = complex(min(xs) - _GRAZE, min(ys) - _GRAZE)
+    face.north_east = complex(max(xs) + _GRAZE, max(ys) + _GRAZE)
+
+
+@inline
+def is_near(face: Any, low: complex, high: complex) -> bool:
+    """Whether a face's box meets another. It has no branches, as those would be hard to predict."""
+    is_across = (face.south_west.real <= high.real) & (low.real <= face.north_east.real)
+    return bool(
+        is_across & (face.south_west.imag <= high.imag) & (low.imag <= face.north_east.imag)
+    )
 
 
 @inline
 def height_over(face: Any, point: complex) -> float:
     """The face's height at a point, or NaN if it is not there."""
-    is_across = face.south_west.real <= point.real <= face.north_east.real
-    if not (is_across and face.south_west.imag <= point.imag <= face.north_east.imag):
+    if not (is_near(face, point, point) & (abs(face.upwards) > 1e-6)):
         return math.nan
     turn = 1.0 if face.upwards > 0 else -1.0
     if (

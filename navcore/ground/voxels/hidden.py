@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from navcore.arrays import Ints
 from navcore.ground.floors import Floor
 from navcore.ground.voxels.lattice import OFFSET, offset_of
 from navcore.ground.voxels.leaves import Leaf, Leaves
-from navcore.ground.voxels.parts import CORE, Port, is_misplaced
+from navcore.ground.voxels.parts import CORE, Doubt, Port, is_misplaced
 from navcore.ground.voxels.shares import Share
 from navcore.ground.voxels.squares import Square, leaf_over, leaves_meeting
 from navcore.ground.voxels.tiles import Voxeliser
@@ -76,7 +75,7 @@ class Judge:
                 for part in leaf.content.parts.doubtful:
                     yield from filter(None, self._joined_to(leaf, part))
 
-    def _doubtful(self, square: Square) -> dict[int, Ints]:
+    def _doubtful(self, square: Square) -> dict[int, Doubt]:
         return self._leaves[square].content.parts.doubtful
 
     def _flood(self, seed: Part) -> tuple[set[Part], bool]:
@@ -94,7 +93,7 @@ class Judge:
 
     def _joined_to(self, leaf: Leaf, part: int) -> Iterator[Part | None]:
         """The doubtful parts across a tile's border, and None for any sound ground."""
-        for port in [port for port, owner in leaf.content.parts.ports.items() if owner == part]:
+        for port in leaf.content.parts.doubtful[part].ports:
             x, y, z, side = port
             east, north = offset_of(int(side))
             tile = Square(0, leaf.square.column + east, leaf.square.row + north)
@@ -118,7 +117,7 @@ class Judge:
         )
 
     def _are_hidden(self, members: set[Part]) -> bool:
-        tally = np.sum([self._doubtful(square)[part] for square, part in members], axis=0)
+        tally = np.array([self._doubtful(square)[part].tally for square, part in members]).sum(0)
         if tally[CORE] < self._voxeliser.rules.least_core:
             return True
         is_hidden = is_misplaced(tally, self._voxeliser.rules)

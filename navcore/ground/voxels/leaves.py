@@ -1,7 +1,6 @@
 """Divides the ground that meshes cover into leaves: tiles, and larger squares of bare planes."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 
 from navcore import limits
 from navcore.cancellation import check_cancelled
@@ -27,26 +26,31 @@ class Leaf:
     """
 
     def __init__(self, voxeliser: Voxeliser, square: Square, selections: list[Selection]) -> None:
-        self.square, self.selections, self._voxeliser = square, selections, voxeliser
-        self.known: dict[tuple[Source, ...], tuple[Box, Content]] = {}
+        self.square, self.selections = square, selections
+        self.known: dict[tuple[Source, ...], tuple[Box, Content]] = {}  # by cluster
         self.planes: Content | None = None
         is_plain = not (voxeliser.classify or voxeliser.covers or voxeliser.sizes.is_hull)
         if is_plain and all(map(may_be_planes, selections)):
             self.planes = bare_planes(voxeliser, square, selections)
+        # The voxeliser is let go once it has served, as it holds heights that edits replace.
+        self._state: Content | Voxeliser = self.planes or voxeliser
 
-    @cached_property
+    @property
     def content(self) -> Content:
+        state = self._state
+        if isinstance(state, Content):
+            return state
         check_cancelled()
         known = {}
-        for cluster in () if self.planes else _clusters(self._voxeliser, self.selections):
+        for cluster in _clusters(state, self.selections):
             key = tuple(one.source for one in cluster)
             known[key] = self.known.get(key) or (
-                self._voxeliser.window_round(cluster),
-                self._voxeliser.content_of(self.square, cluster, True),
+                state.window_round(cluster),
+                state.content_of(self.square, cluster, True),
             )
-        self.known = known
-        del self._voxeliser  # Its heights must not outlive the edits that replace them.
-        return self.planes or joined([content for _, content in known.values()])
+        content = joined([content for _, content in known.values()])
+        self.known, self._state = known, content
+        return content
 
     def content_but(self, hidden: frozenset[int], voxeliser: Voxeliser) -> Content:
         """The content, with pieces for all of its parts but these."""
@@ -117,7 +121,8 @@ class Division:
         if not is_touched(square):
             return
         near = self._sources.meeting(square.box.widened(self._voxeliser.sizes.margin))
-        if not (square.level and any(not one.is_large and one.near(square) for one in near)):
+        found = (one.near(square) for one in near)
+        if not square.level or all(one is None or may_be_planes(one) for one in found):
             leaf = self._leaf(square, near)
             if leaf is None or leaf.planes or not square.level:
                 yield square, leaf

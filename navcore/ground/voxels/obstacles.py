@@ -8,11 +8,12 @@ from navcore.ground.voxels.faces import (
     NO_COVER,
     cast_shadow,
     extent_along,
+    is_near,
     shares_between,
     span_of,
 )
 from navcore.ground.voxels.lattice import OFFSET, SLACK, column_at, heading_of
-from navcore.jit import inline
+from navcore.jit import helper, inline
 from navcore.plane import cross, dot, norm, scaled
 
 Reaches = tuple[float, float, float, float]
@@ -45,23 +46,36 @@ def reach_between(columns: Columns, node: Any, low: float, high: float) -> Reach
     """Cells from a node to the first face on each side that is between two heights above it."""
     column, skin = column_at(columns.grid, node.x, node.y), columns.sizes.skin
     east = north = west = south = FREE
-    bottom, top = span_of(node, low, high)
+    (bottom, top), here = span_of(node, low, high), complex(node.x, node.y)
     for patch in range(columns.firsts[column], columns.firsts[column + 1]):
         face = face_of(columns, patch)
-        if face.high < bottom or face.low > top:
+        if (face.high < bottom) | (face.low > top) | (min(face.cover, node.cover) != NO_COVER):
+            continue
+        in_row = is_near(
+            face, here - complex(west + skin + _TIE, skin), here + complex(east + skin + _TIE, skin)
+        )
+        in_column = is_near(
+            face,
+            here - complex(skin, south + skin + _TIE),
+            here + complex(skin, north + skin + _TIE),
+        )
+        if not (in_row | in_column):
+            node.is_crowded = True
             continue
         count = cast_shadow(face, node, low, high, columns.shadow)
-        if not count or (face.cover != NO_COVER and node.cover != NO_COVER):
-            continue
-        node.is_crowded = True
-        left, right = extent_along(columns.shadow, count, 1 + 0j, skin)
-        near, far = extent_along(columns.shadow, count, 1j, skin)
-        if left - skin <= 0 <= right + skin or near - skin <= 0 <= far + skin:
-            return 0.0, 0.0, 0.0, 0.0
-        east = _nearer(node, face, 0, left - skin, east)
-        north = _nearer(node, face, 1, near - skin, north)
-        west = _nearer(node, face, 2, -right - skin, west)
-        south = _nearer(node, face, 3, -far - skin, south)
+        node.is_crowded |= count > 0
+        if count and in_row:
+            first, last = extent_along(columns.shadow, count, 1 + 0j, skin)
+            if first - skin <= 0 <= last + skin:
+                return 0.0, 0.0, 0.0, 0.0
+            east = _nearer(node, face, 0, first - skin, east)
+            west = _nearer(node, face, 2, -last - skin, west)
+        if count and in_column:
+            first, last = extent_along(columns.shadow, count, 1j, skin)
+            if first - skin <= 0 <= last + skin:
+                return 0.0, 0.0, 0.0, 0.0
+            north = _nearer(node, face, 1, first - skin, north)
+            south = _nearer(node, face, 3, -last - skin, south)
     return east, north, west, south
 
 
@@ -77,14 +91,18 @@ def _nearer(node: Any, face: Any, side: int, distance: float, nearest: float) ->
     return min(distance, nearest)
 
 
-@inline
+@helper
 def extent_of_floor(columns: Columns, node: Any, side: int, within: float, limit: float) -> float:
     """Cells to the end of the floors that start before `limit`, `within` m of a node's plane."""
-    bottom, top = span_of(node, -within, within)
-    column, heading, end = column_at(columns.grid, node.x, node.y), heading_of(side), 0.0
+    (bottom, top), heading, end = span_of(node, -within, within), heading_of(side), 0.0
+    column, here = column_at(columns.grid, node.x, node.y), complex(node.x, node.y)
+    low = here + complex(min(heading.real, 0.0), min(heading.imag, 0.0))
+    high = here + complex(max(heading.real, 0.0), max(heading.imag, 0.0))
     for patch in range(columns.firsts[column], columns.firsts[column + 1]):
         face = face_of(columns, patch)
-        if not face.is_floor or face.high < bottom or face.low > top:
+        if not (
+            face.is_floor & (face.high >= bottom) & (face.low <= top) & is_near(face, low, high)
+        ):
             continue
         count = cast_shadow(face, node, -within, within, columns.shadow)
         if count:
@@ -112,49 +130,48 @@ def find_spots(
         low = min(low, high)
         high = low + SLACK / 4
     shift, chord, found = complex(top.x, top.y) - corner, end - start, 0
-    bottom, ceiling = span_of(top, low, high)
+    (bottom, ceiling), skin = span_of(top, low, high), complex(sizes.skin, sizes.skin)
     least = BULGE * norm(chord) - sizes.skin * (abs(chord.real) + abs(chord.imag))
     for patch in range(columns.firsts[column], columns.firsts[column + 1]):
         face = face_of(columns, patch)
-        if face.high < bottom or face.low > ceiling or min(face.cover, top.cover) != NO_COVER:
-            continue
         a, b, c = face.a - start, face.b - start, face.c - start
-        if max(cross(chord, a), cross(chord, b), cross(chord, c)) < least:
-            continue
-        if not _is_near(face.a - corner, face.b - corner, face.c - corner, sizes.skin):
-            continue
-        count = cast_shadow(face, top, low, high, columns.shadow)
-        for corner_at in range(count):
-            before = columns.shadow[corner_at - 1 if corner_at else count - 1]
-            found = _add_spots(columns, before + shift, columns.shadow[corner_at] + shift, found)
+        is_left = (
+            (cross(chord, a) >= least) | (cross(chord, b) >= least) | (cross(chord, c) >= least)
+        )
+        is_level = (
+            (face.high >= bottom) & (face.low <= ceiling) & (min(face.cover, top.cover) == NO_COVER)
+        )
+        if is_left & is_level & is_near(face, corner - skin, corner + skin + (1 + 1j)):
+            count = cast_shadow(face, top, low, high, columns.shadow)
+            found = _add_spots(
+                columns, count, shift, chord, least + cross(chord, start - corner), found
+            )
     return found
 
 
 @inline
-def _is_near(a: complex, b: complex, c: complex, skin: float) -> bool:
-    """Whether the box round a triangle comes within `skin` of the unit square."""
-    is_across = max(a.real, b.real, c.real) >= -skin and min(a.real, b.real, c.real) <= 1 + skin
-    return (
-        is_across
-        and max(a.imag, b.imag, c.imag) >= -skin
-        and min(a.imag, b.imag, c.imag) <= 1 + skin
-    )
-
-
-@inline
-def _add_spots(columns: Columns, start: complex, end: complex, found: int) -> int:
-    skin = columns.sizes.skin
-    enters, leaves = shares_between(start.real, end.real, -skin, 1 + skin)
-    rises, falls = shares_between(start.imag, end.imag, -skin, 1 + skin)
-    enters, leaves = max(enters, rises), min(leaves, falls)
-    if enters > leaves:
-        return found
-    for share in enters, leaves:
-        point = start + scaled(end - start, share)
-        for east in -skin, skin:
-            for north in -skin, skin:
-                x = min(max(point.real + east, _RIM), 1 - _RIM)
-                columns.spots[found] = complex(x, min(max(point.imag + north, _RIM), 1 - _RIM))
+def _add_spots(
+    columns: Columns, count: int, shift: complex, chord: complex, least: float, found: int
+) -> int:
+    """Cut the shadow's edges to the square, and add a box round each end that is far enough left."""
+    skin, end = columns.sizes.skin, columns.shadow[max(count - 1, 0)] + shift
+    for corner in range(count):
+        start, end = end, columns.shadow[corner] + shift
+        if max(cross(chord, start), cross(chord, end)) < least:
+            continue
+        enters, leaves = shares_between(start.real, end.real, -skin, 1 + skin)
+        rises, falls = shares_between(start.imag, end.imag, -skin, 1 + skin)
+        enters, leaves = max(enters, rises), min(leaves, falls)
+        for is_last in range((enters <= leaves) * (1 + (leaves < 1))):
+            point = start + scaled(end - start, leaves if is_last else enters)
+            for way in range(4 * (cross(chord, point) >= least)):
+                x, y = (
+                    point.real + (skin if way & 1 else -skin),
+                    point.imag + (skin if way & 2 else -skin),
+                )
+                columns.spots[found] = complex(
+                    min(max(x, _RIM), 1 - _RIM), min(max(y, _RIM), 1 - _RIM)
+                )
                 found += 1
     return found
 

@@ -29,11 +29,16 @@ class Rules(NamedTuple):
     is_hasty: bool = True  # Parts that look hidden get no outlines, unless they turn out not to be.
 
 
+class Doubt(NamedTuple):
+    tally: list[int]
+    ports: list[Port]
+
+
 class Parts(NamedTuple):
     """Those that go on in other tiles. The rest are judged at once."""
 
     ports: dict[Port, int]  # the part at the start of each run of nodes along the tile's border
-    doubtful: dict[int, Ints]  # the tallies of those that are not sound by themselves
+    doubtful: dict[int, Doubt]  # those that are not sound by themselves
     skipped: frozenset[int] = frozenset()  # those of them that have no outlines
     hidden_core: int = 0  # nodes left out so far, but for islands
 
@@ -60,12 +65,17 @@ def find_parts(nodes: Nodes, facets: Facets, grid: Grid, sizes: Sizes, rules: Ru
     count = _tally(nodes, facets, grid, sizes.core, queue, tallies, ports)
     doubts, hidden_core = _judge(facets, tallies, rules, queue)
     doubtful, first = queue[:doubts], first_part(grid)
-    return Parts(
+    rows = doubtful.tolist(), tallies[doubtful].tolist(), facets.rows["part"][doubtful].tolist()
+    parts = Parts(
         {(x, y, z, side): first + int(part) for x, y, z, side, part in ports[:count].tolist()},
-        {first + part: tallies[part].copy() for part in doubtful.tolist()},
-        frozenset(first + part for part in doubtful[facets.rows["part"][doubtful] < 0].tolist()),
+        {first + part: Doubt(tally, []) for part, tally, _ in zip(*rows, strict=True)},
+        frozenset(first + part for part, _, own in zip(*rows, strict=True) if own < 0),
         hidden_core,
     )
+    for port, part in parts.ports.items():
+        if part in parts.doubtful:
+            parts.doubtful[part].ports.append(port)
+    return parts
 
 
 @kernel

@@ -15,6 +15,7 @@ from navcore.mesh import Mesh
 _ERROR = 0.002  # m by which a face may move
 _CUBES = 8, 4, 2, 1, 0.5, 0.25, 0.125  # voxels along the clusters that are tried
 _FEW = 2000  # triangles, which cost less to place than their voxels do
+_SAMPLE = 500
 _PROP = 40.0  # m across, up to which a mesh is likely to be placed again
 _DENSE, _DENSE_PROP = 4.0, 0.1  # triangles to a voxel's face, from which reducing them pays
 
@@ -33,7 +34,7 @@ def triangles_of(mesh: Mesh, cell: float) -> Floats:
 def _is_dense(corners: Floats, cell: float) -> bool:
     if len(corners) <= _FEW:
         return False
-    sample = corners[:: len(corners) // _FEW]
+    sample = corners[:: len(corners) // _SAMPLE]
     voxels = np.linalg.norm(_normals(sample), axis=1).mean() / 2 / cell**2
     is_prop = max(np.ptp(sample[..., axis]) for axis in range(2)) <= _PROP
     return bool(voxels * (_DENSE_PROP if is_prop else _DENSE) < 1)

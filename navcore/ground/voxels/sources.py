@@ -52,7 +52,7 @@ class Source:
             if not box.meets(self.box):
                 return None
             found = self.near(square.parent) if square.level < TOP_LEVEL else self._all
-            if found and found.box.within(box) != found.box:
+            if found and not box.holds(found.box):
                 found = self.select(box, found.indices) if found.box.meets(box) else None
             self._selections[square] = found
         return self._selections[square]

@@ -27,6 +27,10 @@ class Box(NamedTuple):
     def within(self, other: "Box") -> "Box":
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
+    def holds(self, other: "Box") -> bool:
+        is_across = self.west <= other.west and other.east <= self.east
+        return is_across and self.south <= other.south and other.north <= self.north
+
     def in_metres(self, cell: float) -> tuple[float, ...]:
         return tuple((edge + OFFSET) * cell for edge in self)
 
@@ -78,6 +82,8 @@ def squares_over(box: Box, level: int) -> Iterator[Square]:
 
 
 def leaf_over(leaves: Mapping[Square, object], tile: Square) -> Square | None:
+    if tile in leaves:
+        return tile
     return next((square for square in tile.lineage() if square in leaves), None)
 
 

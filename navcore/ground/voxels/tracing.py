@@ -88,7 +88,7 @@ def _across(trace: _Trace, number: int, side: int) -> int:
     return wide(EDGE if is_within(trace.columns.grid, node.x + east, node.y + north) else BORDER)
 
 
-@inline
+@helper
 def _crossing(trace: _Trace, number: int, side: int, across: int) -> Crossing:
     if across == BORDER:
         return complex(trace.nodes.rows[number].x, trace.nodes.rows[number].y), WALL, 1e-6
@@ -152,7 +152,7 @@ def _cross_square(
             middle = _middle_of_joins(trace, number, side)
             count = _add_corner(trace, _add_corner(trace, count, middle, EDGE), middle, beyond)
         return count
-    start = here if across == EDGE else _wall_end(trace, first, entry)
+    start = here if across == EDGE else _crossing(trace, first, entry, wide(EDGE))[0]
     corners = _find_wall(trace, first, entry, start, there, beyond == EDGE)
     joins, leaves = 0, corners - 2
     if across != EDGE:
@@ -163,11 +163,6 @@ def _cross_square(
     for corner in range(joins + 1, leaves + 1):
         count = _add_corner(trace, count, trace.wall[corner], EDGE)
     return count if beyond == EDGE else _add_corner(trace, count, there, beyond)
-
-
-@helper
-def _wall_end(trace: _Trace, number: int, side: int) -> complex:
-    return edge_crossing(trace.columns, trace.nodes, number, side)[0]
 
 
 @inline
@@ -213,7 +208,7 @@ def _find_wall(
         if member == 3 or nodes.links[last, leaving] < 0:
             break
         last, leaving = wide(nodes.links[last, leaving]), (leaving + 3) & 3
-    end = end if is_end else _wall_end(trace, last, leaving)
+    end = end if is_end else _crossing(trace, last, leaving, wide(EDGE))[0]
     inwards, node = heading_of(entry) * (1 + 1j), nodes.rows[first]
     corner = complex(node.x + min(inwards.real, 0), node.y + min(inwards.imag, 0))
     spots = find_spots(columns, top, ceiling - top.z, corner, start, end) if is_crowded else 0
