@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 import navcore
-from navcore_bake.level.reading import read_floorplan
 from navcore_bake.pipeline import bake_map
+from tests.benchmarks.navmesh import read_level
 from tests.benchmarks.recast import SAME_BODY, Navmesh, agreement, surface_points
 
 PAIRS, ROUNDS = 4000, 9
@@ -51,14 +51,15 @@ def compare(source, folder):
     path, body = folder / f"{source.stem}.nav", msgspec.structs.asdict(SAME_BODY)
     bake_map(source, folder / "warm.nav", learn="none", **body)
     seconds, baked = timed(lambda: bake_map(source, path, learn="none", **body))
-    plan, level = read_floorplan(source, SAME_BODY), navcore.load(path)
+    mesh, level = read_level(source), navcore.load(path)
     navmesh, planner = (
-        Navmesh(plan.vertices, plan.triangles, folder),
+        Navmesh(mesh.vertices, mesh.triangles, folder),
         baked.manifest.profiles[0].auto,
     )
     print(f"{source.name}: bake {seconds:.2f} s, Recast {navmesh.bake_seconds:.2f} s; {planner}")
-    anywhere = surface_points(plan, 2 * PAIRS, np.random.default_rng(0))
-    print(f"  points anywhere on the triangles: {agreement(plan, navmesh, anywhere)[0]:.2%} agree")
+    anywhere = surface_points(mesh, 2 * PAIRS, np.random.default_rng(0))
+    agreed, _ = agreement(level, navmesh, anywhere)
+    print(f"  points anywhere on the triangles: {agreed:.2%} agree")
     points = navmesh.random_points(2 * PAIRS)
     has_floor = np.isfinite(level.nearest_walkable(points, 2.0)[:, 0]).reshape(-1, 2).all(axis=1)
     starts, goals = points[::2][has_floor], points[1::2][has_floor]

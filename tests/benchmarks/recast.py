@@ -1,24 +1,15 @@
-"""Recast and Detour on a level, with RecastDemo's settings. Points are navcore's: z is up.
-
-`python -m tests.benchmarks.recast LEVEL.obj...` compares what each side can reach.
-"""
+"""Recast and Detour on a level, by RecastDemo's stages. Points are navcore's: z is up."""
 
 import ctypes
 import subprocess
-import sys
-import tempfile
 import time
 from ctypes import c_int, c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.reading import read_floorplan
-from tests.levels import graph_of, points_of
 
 SAME_BODY = LevelOptions(radius=0.6, height=2.0, step=0.9, steepest_floor=45.0, max_drop=0.0)
 DEMO_REACH = (2, 2, 4)  # how far RecastDemo looks for a polygon
@@ -126,49 +117,25 @@ class Navmesh:
         return Answers(counts > 0, paths, seconds)
 
 
-def surface_points(plan, count, random):
+def surface_points(mesh, count, random):
     """Evenly over the triangles that face up at 45 degrees or less, whatever either side made."""
-    corners = plan.vertices[plan.triangles].astype(float)
+    corners = mesh.vertices[mesh.triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = normals[:, 2] * (normals[:, 2] >= np.hypot(normals[:, 0], normals[:, 1]))
     chosen = random.choice(len(corners), count, p=areas / areas.sum())
     return np.einsum("pc,pcx->px", random.dirichlet((1, 1, 1), count), corners[chosen])
 
 
-def agreement(plan, navmesh, points, within=1.0):
+def agreement(level, navmesh, points, within=1.0):
     """Over pairs of the points: the share on which both agree, and the share that Detour joins.
 
     Each side takes its nearest floor `within` that distance. A point with none reaches nothing.
     """
-    distances, nodes = KDTree(points_of(plan)).query(points)
-    regions = np.where(distances <= within, connected_components(graph_of(plan))[1][nodes], np.nan)
-    on_mesh = navmesh.nearest(points, (within,) * 3)
-    is_near = np.linalg.norm(on_mesh - points, axis=1) <= within
-    theirs = navmesh.routes(points[::2], points[1::2], (within,) * 3).reached
-    theirs &= is_near[::2] & is_near[1::2]
-    return np.mean((regions[::2] == regions[1::2]) == theirs), theirs.mean()
-
-
-def compare(path, folder, pairs=10_000):
-    began, random = time.perf_counter(), np.random.default_rng(0)
-    plan = read_floorplan(path, SAME_BODY)
-    seconds, navmesh = time.perf_counter() - began, Navmesh(plan.vertices, plan.triangles, folder)
-    print(f"{path.name}: floors in {seconds:.2f} s, Recast in {navmesh.bake_seconds:.2f} s")
-    drawn = {
-        "the triangles": surface_points(plan, 2 * pairs, random),
-        "Recast's mesh": navmesh.random_points(2 * pairs),
-        "navcore's nodes": random.choice(points_of(plan), 2 * pairs),
-    }
-    for name, points in drawn.items():
-        agreed, joined = agreement(plan, navmesh, points)
-        print(f"  points from {name}: {agreed:.2%} agree; Detour joins {joined:.1%}")
-    answers = navmesh.routes(*np.split(drawn["Recast's mesh"], 2))
-    every, found = answers.seconds.mean() * 1e6, answers.seconds[answers.reached].mean() * 1e6
-    print(f"  Detour: {every:.1f} µs a query, {found:.1f} µs where it finds a path")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        read_floorplan(Path(sys.argv[1]), SAME_BODY)  # loads the kernels
-        for name in sys.argv[1:]:
-            compare(Path(name), Path(scratch))
+    snapped = level.nearest_walkable(points, within), navmesh.nearest(points, (within,) * 3)
+    ours, theirs = (
+        (np.linalg.norm(each - points, axis=1) <= within).reshape(-1, 2).all(axis=1)
+        for each in snapped
+    )
+    ours[ours] = level.reachable(snapped[0][::2][ours], snapped[0][1::2][ours])
+    theirs &= navmesh.routes(points[::2], points[1::2], (within,) * 3).reached
+    return np.mean(ours == theirs), theirs.mean()

@@ -76,6 +76,43 @@ def test_a_floor_gives_way_where_it_is_buried():
     assert not len(found.walls)
 
 
+@pytest.mark.parametrize(("z", "is_floor", "is_terrain"), [(-1, 0, 1), (0.2, 1, 0), (3, 1, 1)])
+def test_a_vast_plane_over_terrain_needs_no_voxels(z, is_floor, is_terrain, monkeypatch):
+    monkeypatch.setenv("NAVCORE_MAX_VOXEL_COLUMNS", "8000000")  # enough for its rim
+    found = built(terrain(cell=30, cells=100), plane(300), at=(1500, 1500, z), angle=0.2)
+    assert sum(floor.outline.area for floor in found.plan.floors) == pytest.approx(
+        is_floor * 600**2, abs=30
+    )
+    assert (found.at((1510, 1490, 0), 0.01) == TERRAIN) == is_terrain
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_steep_terrain_has_no_walls_but_those_of_structures(seed):
+    surface, angle = (
+        terrain(lambda x, y: (1 + 2 * seed) * np.sin(x / 2) * np.cos(y / 3)),
+        pose(seed)[1],
+    )
+    found = built(surface, wall(14, 0.4, 20, footing=20), angle=angle)
+    assert sum(foot.area for foot in found.plan.feet) == pytest.approx(14 * 0.412, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_heap_of_triangles_gives_valid_outlines(seed):
+    random = np.random.default_rng(seed)
+    heap = (
+        random.normal(size=(200, 3, 3))
+        * random.choice([0.05, 1, 5], (200, 1, 1))
+        * (1, 1, seed % 3 / 4)
+    )
+    heap += random.uniform(-8, 8, (200, 1, 3)) * (1, 1, 0.2)
+    heap = heap.round(1) + (0.0382, 0.0382, 0) if seed % 2 else heap  # on the lattice's points
+    surface = terrain(lambda x, y: np.where(random.random(x.shape) < 0.1, np.nan, np.sin(x * y)))
+    plan = built(surface, heap, settings=replace(JUMPING, keep_hidden=True)).plan
+    outlines = [floor.outline for floor in plan.floors] + list(plan.feet)
+    assert plan.floors
+    assert all(one.geom_type == "Polygon" and one.is_valid and one.area for one in outlines)
+
+
 def test_spans_that_abut_cross_a_hole():
     surface = terrain(lambda x, y: np.where(abs(x - 30) < 7.5, np.nan, 0))
     site, span = Site(SETTINGS, surface), mesh_of(bridge(height=0.1, ramp=0))

@@ -153,7 +153,7 @@ def find_spots(
 def _add_spots(
     columns: Columns, count: int, shift: complex, chord: complex, least: float, found: int
 ) -> int:
-    """Cut the shadow's edges to the square, and add a box round each end that is far enough left."""
+    """Cut the shadow's edges to the square, and box each end that is far enough left."""
     skin, end = columns.sizes.skin, columns.shadow[max(count - 1, 0)] + shift
     for corner in range(count):
         start, end = end, columns.shadow[corner] + shift

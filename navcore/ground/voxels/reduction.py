@@ -12,7 +12,8 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints
 from navcore.mesh import Mesh
 
-_ERROR = 0.002  # m by which a face may move
+_ERROR = 0.001  # m by which a face may move in each pass
+_SHIFTS = 0.0, 3.3, 5.7, 1.4  # voxels by which the cubes are moved for each
 _CUBES = 8, 4, 2, 1, 0.5, 0.25, 0.125  # voxels along the clusters that are tried
 _FEW = 2000  # triangles, which cost less to place than their voxels do
 _SAMPLE = 500
@@ -27,7 +28,7 @@ def triangles_of(mesh: Mesh, cell: float) -> Floats:
     known = _reduced.setdefault(mesh, {})
     if cell not in known:
         corners = mesh.vertices.take(mesh.triangles, axis=0)
-        known[cell] = _clustered(mesh, cell) if _is_dense(corners, cell) else corners
+        known[cell] = _reduce(mesh, cell) if _is_dense(corners, cell) else corners
     return known[cell]
 
 
@@ -44,9 +45,19 @@ def _normals(corners: Floats) -> Floats:
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
-def _clustered(mesh: Mesh, cell: float) -> Floats:
+def _reduce(mesh: Mesh, cell: float) -> Floats:
     firsts, welded = _groups(mesh.vertices)
     vertices, triangles = mesh.vertices[firsts], welded[mesh.triangles]
+    for shift in _SHIFTS:
+        used, triangles = np.unique(triangles, return_inverse=True)
+        vertices, before = vertices[used], len(triangles)
+        triangles = _clustered(vertices + shift * cell, triangles, cell)
+        if not _FEW < len(triangles) < 0.8 * before:
+            break
+    return vertices[triangles]
+
+
+def _clustered(vertices: Floats, triangles: Ints, cell: float) -> Ints:
     owners, normals = _planes(vertices, triangles)
     chosen, is_open = np.arange(len(vertices)), np.zeros(len(vertices), np.bool_)
     is_open[owners] = True
@@ -64,7 +75,7 @@ def _clustered(mesh: Mesh, cell: float) -> Floats:
         owners, normals = owners[is_open[owners]], normals[is_open[owners]]
         if not len(owners):
             break
-    return vertices[chosen[triangles]]
+    return np.asarray(chosen[triangles])
 
 
 def _has_area(triangles: Ints) -> Bools:
