@@ -36,7 +36,6 @@ TEXT_BYTES = Limit("NAVCORE_MAX_TEXT_BYTES", 256 << 20, "bytes in one text file"
 FEATURES = Limit("NAVCORE_MAX_FEATURES", 5_000_000, "features in one vector layer")
 LEVEL_TRIANGLES = Limit("NAVCORE_MAX_LEVEL_TRIANGLES", 10_000_000, "triangles in one level")
 LEVEL_PATCHES = Limit("NAVCORE_MAX_LEVEL_PATCHES", 60_000_000, "patches of surface in one level")
-LEVEL_NODES = Limit("NAVCORE_MAX_LEVEL_NODES", 20_000_000, "squares of floor in one level")
 VOXEL_COLUMNS = Limit("NAVCORE_MAX_VOXEL_COLUMNS", 200_000_000, "columns of voxels")
 LEVEL_HULL_CUTS = Limit("NAVCORE_MAX_LEVEL_HULL_CUTS", 50_000_000, "cuts in one collision hull")
 MESH_TRIANGLES = Limit("NAVCORE_MAX_MESH_TRIANGLES", 50_000_000, "triangles in one export")

@@ -4,11 +4,12 @@ Solids face outwards. `write_obj` saves a level with y up, as bake expects of a 
 """
 
 import numpy as np
+import shapely
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.reading import read_floorplan
+from navcore_bake.level.reading import read_level
 
 
 def quad(a, b, c, d):
@@ -83,63 +84,77 @@ def write_obj(path, triangles):
     return path
 
 
-def floorplan_of(folder, triangles, cell_size=None, **options):
-    path = write_obj(folder / "level.obj", triangles)
-    return read_floorplan(path, LevelOptions(**options), cell_size)
+def level_of(folder, triangles, **options):
+    return read_level(write_obj(folder / "level.obj", triangles), LevelOptions(**options))
 
 
-def points_of(plan):
-    return np.column_stack([plan.origin + plan.cells * plan.cell_size, plan.heights])
+def height_on(floor, x, y):
+    return floor.height + floor.gradient.real * x + floor.gradient.imag * y
 
 
-def node_at(plan, point, within=0.3):
-    """The nearest node, or None if it is further off."""
-    distances = np.linalg.norm(points_of(plan) - point, axis=1)
-    return int(distances.argmin()) if distances.min() <= within else None
+def floor_at(plan, point, within=0.3):
+    """The number of the floor that is nearest a point in height, or None if that is further off."""
+    x, y, z = point
+    near = np.flatnonzero(shapely.dwithin(outlines_of(plan), shapely.Point(x, y), 1e-3))
+    misses = [abs(height_on(plan.floors[floor], x, y) - z) for floor in near]
+    return int(near[np.argmin(misses)]) if min(misses, default=np.inf) <= within else None
+
+
+def outlines_of(plan):
+    return np.array([floor.outline for floor in plan.floors], object)
+
+
+def area_of(plan):
+    return shapely.area(outlines_of(plan)).sum()
+
+
+def steps_of(plan):
+    """Each pair of floors that share some border at one height, and points along that border."""
+    outlines = outlines_of(plan)
+    borders, margins = shapely.boundary(outlines), shapely.buffer(outlines, 2e-6, quad_segs=1)
+    for one, other in shapely.STRtree(outlines).query(outlines, "dwithin", 2e-6).T:
+        if one != other:
+            parts = shapely.get_parts(borders[one] & margins[other])
+            parts = parts[shapely.length(parts) > 1e-3]
+            x, y = shapely.get_coordinates(
+                shapely.line_interpolate_point(parts, 0.5, normalized=True)
+            ).T
+            rises = height_on(plan.floors[one], x, y) - height_on(plan.floors[other], x, y)
+            if (is_step := np.abs(rises) < plan.body.height * 0.7).any():
+                yield one, other, np.column_stack([x, y])[is_step]
 
 
 def graph_of(plan):
-    """Arcs and links, by their length."""
-    tails, directions = np.nonzero(plan.neighbours >= 0)
-    heads, points = plan.neighbours[tails, directions], points_of(plan)
-    links = np.array(list({(link.start, link.end) for link in plan.links}), int).reshape(-1, 2)
-    tails, heads = np.append(tails, links[:, 0]), np.append(heads, links[:, 1])
-    lengths = np.linalg.norm(points[tails] - points[heads], axis=1)
-    return csr_array((lengths, (tails, heads)), shape=(len(points), len(points)))
+    """Which floors lead to which, by a step or a link, for a body of no width."""
+    pairs = [(one, other) for one, other, _ in steps_of(plan)]
+    pairs += [
+        [floor_at(plan, end, plan.body.step) for end in link.way[[0, -1]]] for link in plan.links
+    ]
+    tails, heads = np.array(pairs, int).reshape(-1, 2).T
+    return csr_array((np.ones(len(tails)), (tails, heads)), shape=(len(plan.floors),) * 2)
 
 
-def spawns_joined(plan):
-    """For the deathmatch spawn points, whether each can reach each."""
-    points = [point for kind, point in plan.marks if kind == "info_player_deathmatch"]
-    nodes, graph = [node_at(plan, point) for point in points], graph_of(plan)
-    reached = [[] if node is None else breadth_first_order(graph, node)[0] for node in nodes]
-    return np.array([[node in found for node in nodes] for found in reached])
+def joined(plan, points):
+    """For each of some points, whether it is on a floor from which each can be reached."""
+    floors, graph = [floor_at(plan, point) for point in points], graph_of(plan)
+    reached = [[] if floor is None else breadth_first_order(graph, floor)[0] for floor in floors]
+    return np.array([[floor in found for floor in floors] for found in reached])
 
 
-def random_steps(plan, count, seed=0):
-    """(count, 4, 3) ways between random points on linked squares, half of them by a wall or a step.
-
-    Each goes up to the highest square that it may cross, over, and down.
-    """
-    random, (tails, directions) = np.random.default_rng(seed), np.nonzero(plan.neighbours >= 0)
-    is_tight = (plan.neighbours < 0).any(axis=1)[tails]
-    is_tight |= plan.heights[tails] != plan.heights[plan.neighbours[tails, directions]]
-    arcs = np.append(
-        *(random.choice(some, count // 2) for some in (len(tails), np.flatnonzero(is_tight)))
-    )
-    tails, directions = tails[arcs, None], directions[arcs, None]
-    crossed = plan.neighbours[tails, (directions + directions % 2 * [0, -1, 1]) % 8]
-    ends = points_of(plan)[np.column_stack([tails, crossed[:, 0]])]
-    ends[..., :2] += random.uniform(-0.498, 0.498, (len(arcs), 2, 2)) * plan.cell_size
-    ways = ends[:, [0, 0, 1, 1]]
-    ways[:, 1:3, 2] = plan.heights[np.hstack([tails, crossed])].max(axis=1, keepdims=True)
-    return ways
+def spawns_joined(level):
+    spawns = [point for kind, point in level.marks if kind == "info_player_deathmatch"]
+    return joined(level.floorplan, spawns)
 
 
-def way_of(plan, link):
-    """The corners of the feet's way along a link."""
-    ends = np.array([link.start, link.end])
-    start, end = np.column_stack(
-        [plan.origin + plan.cells[ends] * plan.cell_size, plan.heights[ends]]
-    )
-    return np.array([start, *link.via, end])
+def random_points(plan, count, margin=0.0, seed=0):
+    """Up to `count` (x, y, z), evenly over the floors and at least `margin` inside their own."""
+    random, found = np.random.default_rng(seed), []
+    insides = shapely.buffer(outlines_of(plan), -margin)
+    areas = shapely.area(insides)
+    for floor in random.choice(len(areas), count, p=areas / areas.sum()):
+        x, y = random.uniform(*np.reshape(insides[floor].bounds, (2, 2)), (50, 2)).T
+        found += [
+            (x[n], y[n], height_on(plan.floors[floor], x[n], y[n]))
+            for n in np.flatnonzero(shapely.contains_xy(insides[floor], x, y))[:1]
+        ]
+    return np.array(found)

@@ -24,7 +24,8 @@ def attach(path: Path, profile: str, model: str, info: ModelInfo, parts: Parts) 
     name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
     with FileLock(Path(tempfile.gettempdir(), f"navcore-{name}.lock")), replacing(path) as writer:
         archive = Archive(path)
-        old = archive.manifest
+        # As plain JSON too, since an earlier format has fields that today's manifest lacks.
+        old, whole = archive.manifest, msgspec.json.decode(archive.read(manifest.FILE))
         stages = {
             name: stage
             for name, stage in old.stages.items()
@@ -36,14 +37,11 @@ def attach(path: Path, profile: str, model: str, info: ModelInfo, parts: Parts) 
         for member, content in parts.items():
             writer.add(member, content)
         stages[f"{_PREFIX}{profile}/{model}"] = StageInfo("", list(parts))
-        profiles = [
-            msgspec.structs.replace(one, models=one.models | {model: info})
-            if one.profile.name == profile
-            else one
-            for one in old.profiles
-        ]
-        new = msgspec.structs.replace(old, profiles=profiles, stages=stages)
-        writer.add(manifest.FILE, msgspec.json.format(msgspec.json.encode(new)))
+        for entry in whole["layers"]:
+            if entry["profile"]["name"] == profile:
+                entry["models"][model] = info
+        text = msgspec.json.encode(whole | {"stages": stages})
+        writer.add(manifest.FILE, msgspec.json.format(text))
 
 
 def keep_attached(stages: Stages, graph: ProfileGraph) -> dict[str, ModelInfo]:

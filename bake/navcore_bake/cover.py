@@ -36,26 +36,13 @@ def bake_cover(
     for plane, profile in zip(slowing, profiles, strict=True):
         if np.isnan(plane + heights).all():
             raise InputError(f"the layers leave the profile {profile.name} no ground to walk on")
-    return store_cover(stages, profiles, slowing, factors.weights, factors.notes), factors.hashes
-
-
-def store_cover(
-    stages: Stages,
-    profiles: Sequence[Profile],
-    slowing: Floats32,
-    weights: Floats32 | None,
-    notes: list[str],
-) -> CoverInfo | None:
-    """Store (profiles, H, W) `slowing` and (H, W) `weights`, unless they change nothing."""
-    for plane, profile in zip(slowing, profiles, strict=True):
-        if np.isnan(plane).all():
-            raise InputError(f"the profile {profile.name} fits nowhere on this map")
+    weights, notes = factors.weights, factors.notes
     if weights is None and not notes and (slowing == 1).all():
-        return None
+        return None, factors.hashes
     arrays = {SLOWING: slowing} if weights is None else {SLOWING: slowing, WEIGHTS: weights}
     info = CoverInfo(weights is not None, notes)
     inputs = info, [digest_of(array) for array in arrays.values()]
-    return stages.run("cover", inputs, CoverInfo, lambda: (info, dict(arrays)))
+    return stages.run("cover", inputs, CoverInfo, lambda: (info, dict(arrays))), factors.hashes
 
 
 def digest_of(array: NDArray[Any]) -> str:

@@ -1,37 +1,43 @@
-"""The first stages of a bake: the ground, whether terrain or a level, and its cover."""
+"""The first stages of a bake: terrain with its cover and structures, or a level."""
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-from navcore import InputError
+from msgspec.structs import replace
+
+from navcore import InputError, checks
 from navcore.cli.progress import Report
-from navcore.internal.maps import Profile
-from navcore.storage.manifest import HEIGHTS, CoverInfo, LevelInfo, TerrainInfo
-from navcore_bake.cover import bake_cover, digest_of, store_cover
+from navcore.internal.maps import Profile, Surface
+from navcore.storage.manifest import HEIGHTS, CoverInfo, FloorplanInfo, LevelInfo, TerrainInfo
+from navcore_bake.cover import bake_cover, digest_of
 from navcore_bake.layers.classes import check_cover
 from navcore_bake.level.formats import is_level
-from navcore_bake.level.profiles import cover_for, fitted, notes_on, smallest_of
-from navcore_bake.level.reading import read_floorplan
-from navcore_bake.level.storing import level_parts
+from navcore_bake.level.meshes import Meshes
+from navcore_bake.level.reading import read_level
+from navcore_bake.level.settings import LevelSettings
+from navcore_bake.level.stage import fitted, floors_parts, level_info, sized
+from navcore_bake.level.structures import read_structures, structure_floors
 from navcore_bake.mesh.stage import bake_mesh, mesh_parts
 from navcore_bake.recipe import Recipe
-from navcore_bake.stages import Stages
+from navcore_bake.stages import Parts, Stages
 from navcore_bake.terrain.grid import surface_for
 from navcore_bake.terrain.sources import open_source
 
 
 class BakedGround(NamedTuple):
-    terrain: TerrainInfo
+    terrain: TerrainInfo | None
     level: LevelInfo | None
     cover: CoverInfo | None
-    profiles: list[Profile]  # on a level, with their body sizes filled in
+    floorplan: FloorplanInfo | None
+    profiles: list[Profile]  # with the body sizes that the bake fills in
     hashes: dict[str, str]
 
 
 def bake_ground(
     stages: Stages, recipe: Recipe, profiles: list[Profile], report: Report
 ) -> BakedGround:
-    """Run the terrain, mesh and cover stages.
+    """Run the terrain, floors, mesh and cover stages.
 
     The sources are always read, since one such as a VRT can change while its own file does not.
     """
@@ -40,22 +46,26 @@ def bake_ground(
         check_cover(profiles, set())
     report("reading the source", 0.0)
     if not any(map(is_level, sources)):
-        _refuse(recipe.level_flags, "a level", sources[0])
+        if not recipe.structures:
+            _refuse(recipe.level_flags, "a level", sources[0], ", or for --structures")
         return _bake_terrain(stages, recipe, sources, profiles, report)
     if len(sources) > 1:
         raise InputError("a level is baked from one file")
     _refuse(recipe.terrain_flags, "terrain", sources[0])
-    return _bake_level(stages, recipe, sources[0], profiles)
+    return _bake_level(stages, recipe, sources[0], profiles, report)
 
 
-def _refuse(flags: list[str], kind: str, source: Path) -> None:
+def _refuse(flags: list[str], kind: str, source: Path, other: str = "") -> None:
     if flags:
-        raise InputError(f"{flags[0]} is for {kind}, which {source.name} is not")
+        raise InputError(f"{flags[0]} is for {kind}, which {source.name} is not{other}")
 
 
 def _bake_terrain(
     stages: Stages, recipe: Recipe, sources: list[Path], profiles: list[Profile], report: Report
 ) -> BakedGround:
+    # Before the terrain, which may be slow to read, so that a slip is refused at once.
+    paths, options = list(map(Path, recipe.structures)), recipe.level_options
+    structures = read_structures(paths, options, profiles) if paths else None
     with open_source(sources, recipe.raster_options) as source:
         terrain, heights = source.read()
     inputs = terrain, digest_of(heights)
@@ -66,25 +76,48 @@ def _bake_terrain(
     report("reading the layers", 0.03)
     is_cropped = recipe.bbox is not None
     cover, hashes = bake_cover(stages, recipe.layers, terrain, heights, profiles, is_cropped)
-    return BakedGround(terrain, None, cover, profiles, source.hashes | hashes)
+    ground = BakedGround(terrain, None, cover, None, profiles, source.hashes | hashes)
+    if structures is None:
+        return ground
+    report("finding the structures' floors", 0.04)
+    return ground._replace(
+        floorplan=_bake_structures(stages, surface, *structures, profiles),
+        profiles=[sized(profile, options) for profile in profiles],
+        hashes=ground.hashes | structures[0].hashes,
+    )
+
+
+def _bake_structures(
+    stages: Stages,
+    surface: Surface,
+    meshes: Meshes,
+    settings: LevelSettings,
+    profiles: list[Profile],
+) -> FloorplanInfo:
+    def make() -> tuple[FloorplanInfo, Parts]:
+        info, parts = floors_parts(structure_floors(surface, meshes, settings), profiles)
+        return info, dict(parts)
+
+    shape = digest_of(meshes.scene.vertices), digest_of(meshes.scene.triangles)
+    inputs = stages.key("terrain"), shape, meshes.notes, settings, profiles
+    return stages.run("floors", inputs, FloorplanInfo, make)
 
 
 def _bake_level(
-    stages: Stages, recipe: Recipe, source: Path, profiles: list[Profile]
+    stages: Stages, recipe: Recipe, source: Path, profiles: list[Profile], report: Report
 ) -> BakedGround:
-    plan = read_floorplan(
-        source,
-        recipe.level_options,
-        recipe.cell_size,
-        lambda usual: smallest_of(profiles, usual),
-        recipe.bbox,
-    )
-    profiles = [fitted(profile, plan.usual_body) for profile in profiles]
-    plan = plan._replace(notes=plan.notes + notes_on(plan, profiles))
-    terrain, level, parts = level_parts(plan)
-    inputs = terrain, level, [digest_of(array) for array in parts.values()]
-    stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, dict(parts)))
-    sources = stages.key("terrain"), plan.hashes
-    stages.run("mesh", sources, int, lambda: mesh_parts(plan.vertices, plan.triangles))
-    cover = store_cover(stages, profiles, *cover_for(plan, profiles), [])
-    return BakedGround(terrain, level, cover, profiles, plan.hashes)
+    options = recipe.level_options
+    if recipe.cell_size is not None:
+        size = checks.number(recipe.cell_size, "--cell-size", 0.001, 100)
+        if options.voxel_size not in (None, size):
+            raise InputError("on a level --cell-size is --voxel-size, so give only one")
+        options = replace(options, voxel_size=size)
+    report("finding the floors", 0.01)
+    baked = read_level(source, options, profiles, recipe.bbox)
+    level, (floorplan, parts) = level_info(baked, profiles), floors_parts(baked, profiles)
+    inputs = floorplan, level, [hashlib.sha256(part).hexdigest() for part in parts.values()]
+    stages.run("floors", inputs, FloorplanInfo, lambda: (floorplan, dict(parts)))
+    mesh = baked.mesh
+    stages.run("mesh", mesh.digest, int, lambda: mesh_parts(mesh.vertices, mesh.triangles))
+    profiles = [fitted(profile, baked.settings) for profile in profiles]
+    return BakedGround(None, level, None, floorplan, profiles, baked.hashes)

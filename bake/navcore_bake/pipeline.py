@@ -86,7 +86,8 @@ def bake_recipe(
     with replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
         stages = Stages(writer, previous or output)
-        terrain, level, cover, profiles, hashes = bake_ground(stages, recipe, profiles, report)
+        ground = bake_ground(stages, recipe, profiles, report)
+        terrain, level, cover, floorplan, profiles, hashes = ground
         model, notes = _model_for(recipe.learn, training)  # Only now, since torch is slow to load.
         names = tuple(profile.name for profile in profiles)
         # On the CPU, so that the trials do not depend on a GPU.
@@ -110,6 +111,7 @@ def bake_recipe(
             cover,
             infos,
             stages.done,
+            floorplan,
         )
         writer.add(manifest.FILE, msgspec.json.format(msgspec.json.encode(result)))
         notes += [f"the model {name} from `navcore train` is gone" for name in dropped(stages)]
@@ -156,7 +158,12 @@ def _bake_graph(
     stages: Stages, name: str, shared: MapState, profile: Profile, neighbours: Neighbours
 ) -> GraphInfo:
     surface = shared.ground._replace(factors=shared.cover.factors_of(profile))
-    inputs = stages.key("terrain"), profile, neighbours, digest_of(surface.factors)
+    inputs = (
+        stages.key("terrain" if "terrain" in stages.done else "floors"),
+        profile,
+        neighbours,
+        digest_of(surface.factors),
+    )
 
     def make() -> tuple[GraphInfo, Parts]:
         if isinstance(shared.space, LevelSpace) and shared.fixtures is not None:

@@ -31,6 +31,21 @@ class TerrainSettings(RasterOptions, frozen=True, kw_only=True):
     source: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     neighbours: Literal[8, 16] = 8
     layers: tuple[LayerSource, ...] = ()
+    structures: tuple[str, ...] = ()
+    # For structures or a level, as in `LevelOptions`.
+    up: Literal["y", "z"] | None = None
+    scale: float | None = None
+    radius: float | None = None
+    height: float | None = None
+    step: float | None = None
+    steepest_floor: float | None = None
+    max_drop: float | None = None
+    max_jump: float | None = None
+    voxel_size: float | None = None
+    keep_hidden: bool | None = None
+    keep_sky: bool | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
     @property
     def layer_files(self) -> list[str]:
@@ -52,20 +67,7 @@ class Recipe(TerrainSettings, frozen=True, kw_only=True):
     samples: Annotated[int, msgspec.Meta(ge=1, le=10**12)] = Training().samples
     seed: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    # For a level, as in `LevelOptions`.
     level: str | None = None
-    up: Literal["y", "z"] | None = None
-    scale: float | None = None
-    radius: float | None = None
-    height: float | None = None
-    step: float | None = None
-    steepest_floor: float | None = None
-    max_drop: float | None = None
-    max_jump: float | None = None
-    keep_hidden: bool | None = None
-    keep_sky: bool | None = None
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
     rewards: dict[str, float] = msgspec.field(default_factory=dict)
     q_plot: str | None = None
 
@@ -79,18 +81,19 @@ class Recipe(TerrainSettings, frozen=True, kw_only=True):
 
     @property
     def level_flags(self) -> list[str]:
-        """The flags that are set and apply only to a level."""
+        """The flags that are set and apply only to a level or to structures."""
         return self.given(*LevelOptions.__struct_fields__)
 
     @property
     def terrain_flags(self) -> list[str]:
         """The flags that are set and apply only to terrain."""
         flags = [flag for flag in self.raster_options.given() if flag not in _SHARED]
+        flags += self.given("structures")
         return flags + ["--neighbours"] * (self.neighbours != 8) + ["a layer"] * bool(self.layers)
 
     @property
     def inputs(self) -> list[Path]:
-        return [Path(name) for name in (*self.source, *self.layer_files)]
+        return [Path(name) for name in (*self.source, *self.layer_files, *self.structures)]
 
     def as_recorded(self) -> dict[str, Any]:
         """The settings for a map's manifest, with files' names but not their folders."""
@@ -155,6 +158,7 @@ def with_paths(recipe: Recipe, found: Callable[[str], str]) -> Recipe:
     return replace(
         recipe,
         source=tuple(map(found, recipe.source)),
+        structures=tuple(map(found, recipe.structures)),
         output=recipe.output and found(recipe.output),
         q_plot=recipe.q_plot and found(recipe.q_plot),
         profiles=tuple(found(one) if is_profile_file(one) else one for one in recipe.profiles),

@@ -19,12 +19,15 @@ _NEVER_SIDE_FILES = (".nav", ".toml", ".zip", ".gz")
 def files_of(recipe: Recipe) -> list[str | Path]:
     """The paths that a recipe names, even those that are missing, and then their side files."""
     named = [*recipe.source, *filter(is_profile_file, recipe.profiles), *recipe.layer_files]
+    named += recipe.structures
     others: set[Path] = set()
     for source in map(Path, recipe.source):
         if is_level(source):
             others.update(side_files(source))
         elif not is_archive(source):
             _add_raster(source, others, set())
+    for name in recipe.structures:
+        others.update(side_files(Path(name)))
     for name in recipe.layer_files:
         others.update(_namesakes(local_file(name)))
     for layer in recipe.layers:

@@ -110,18 +110,19 @@ _LAYER_OPTIONS = [
 ]
 
 _NUMBERS = (
-    ("--scale", "M", "Metres in one unit of a level.  [default: 1; Quake: 1/32]"),
-    ("--radius", "M", "The body's radius on a level.  [default: 0.3; Quake: 0.5]"),
+    ("--scale", "M", "Metres in one unit of a mesh.  [default: 1; Quake: 1/32]"),
+    ("--radius", "M", "The body's radius on floors.  [default: 0.3; Quake: 0.5]"),
     ("--height", "M", "The body's height.  [default: 1.8; Quake: 1.75]"),
     ("--step", "M", "The highest step that it walks over.  [default: 0.4; Quake: 0.5625]"),
     ("--steepest-floor", "DEGREES", "Steeper is a wall.  [default: 45; Quake: 45.6]"),
     ("--max-drop", "M", "The deepest drop; 0 for none.  [default: 2; Quake: 32]"),
     ("--max-jump", "M", "How high it jumps; 0 for no jumps.  [default: 0; Quake: 1.42]"),
+    ("--voxel-size", "M", "How finely floors are found.  [default: radius / 3; Quake: 0.25]"),
 )
 _NAMED = "of a mesh whose names match, as in 'Tree*'. Repeat it for several."
 LEVEL_OPTIONS = [
     click.option("--level", metavar="NAME", help="Which map in a .pak."),
-    click.option("--up", **_one_of(("y", "z")), help="A level's up axis.  [default: y; Quake: z]"),
+    click.option("--up", **_one_of(("y", "z")), help="A mesh's up axis.  [default: y; Quake: z]"),
     *(click.option(name, type=float, metavar=unit, help=text) for name, unit, text in _NUMBERS),
     click.option(
         "--keep-hidden",
@@ -137,5 +138,14 @@ LEVEL_OPTIONS = [
 ]
 
 
+_STRUCTURES = click.option(
+    "--structures",
+    metavar="FILE",
+    multiple=True,
+    help="An OBJ or glTF scene that stands on the terrain, in the axes of `export mesh`. "
+    "Repeat it for several.",
+)
+
+
 def source_options(command: Callable[..., None]) -> Callable[..., None]:
-    return with_options(command, *RASTER_OPTIONS, *_LAYER_OPTIONS, *LEVEL_OPTIONS)
+    return with_options(command, *RASTER_OPTIONS, *_LAYER_OPTIONS, _STRUCTURES, *LEVEL_OPTIONS)

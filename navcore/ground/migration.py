@@ -4,18 +4,16 @@ Such a level is a graph of squares of floor, on each of which the body's centre 
 It is stored as terrain of one row, with a column for each square.
 """
 
-from typing import NamedTuple
-
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from navcore.arrays import Bools, Floats, Ints, Ints32
+from navcore.arrays import Bools, Floats, Ints
 from navcore.errors import MapError
 from navcore.ground.bodies import body_of
 from navcore.ground.floors import BakedLink, Floorplan
+from navcore.ground.old_squares import SIDES, Squares, components, merged
 from navcore.ground.stored import KINDS, floorplan_parts
-from navcore.ground.voxels.levels import floors_of_squares
 from navcore.ground.voxels.settings import Agility, Cover, VoxelSettings
 from navcore.storage.archive import Archive, Members
 from navcore.storage.manifest import (
@@ -33,8 +31,6 @@ from navcore.storage.manifest import (
 )
 from navcore.storage.overlay import Overlaid
 from navcore.terrain.cover import read_cover
-
-_SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
 class _OldDoor(msgspec.Struct):
@@ -56,13 +52,6 @@ class _OldManifest(msgspec.Struct):
     level: _OldLevel
 
 
-class _Squares(NamedTuple):
-    size: float
-    cells: Ints  # (N, 2): east and north
-    points: Floats  # (N, 3): the centres
-    sides: Ints  # (N, 4): the square joined to each of the `_SIDES`, or -1
-
-
 def is_old_level(manifest: Manifest) -> bool:
     return manifest.level is not None and manifest.floorplan is None
 
@@ -73,24 +62,23 @@ def migrated_level(archive: Archive) -> tuple[Members, Manifest]:
     assert manifest.level is not None
     squares, body = _read_squares(archive, old), old.level.body
     settings = _settings(manifest, old)
-    classes, covers = _covers(archive, len(squares.cells))
-    heights = squares.points[:, 2].copy()
-    found = floors_of_squares(
-        settings, old.level.origin, squares.cells, heights, squares.sides, classes, covers
-    )
+    # Twice the height, since the planes of two floors may each be off by a stair's step.
+    floors = merged(squares, *_covers(archive, len(squares.cells)), 2 * body.height)
     links = _read_links(archive, old.level, squares.points)
-    plan = Floorplan(body, found.floorplan.floors, links=links, inset=body.radius)
-    info, arrays = floorplan_parts(plan, settings)
-    for one in manifest.profiles:
-        arrays[graph_member(one.profile.name, "sites")] = _sites(archive, one, squares.points)
+    plan = Floorplan(body, floors, links=links, inset=body.radius)
+    info, parts = floorplan_parts(plan, settings)
+    sites = {
+        graph_member(one.profile.name, "sites"): _sites(archive, one, squares.points)
+        for one in manifest.profiles
+    }
     level = replace(
         manifest.level,
         doors=_read_doors(archive, old.level, squares),
         scale=old.terrain.georeference.metres_per_unit,
-        notes=old.terrain.notes,
     )
-    return Overlaid(archive, arrays), replace(
-        manifest, version=VERSION, level=level, cover=None, floorplan=info
+    info = replace(info, notes=old.terrain.notes)
+    return Overlaid(archive, {**parts, **sites}), replace(
+        manifest, version=VERSION, terrain=None, level=level, cover=None, floorplan=info
     )
 
 
@@ -106,19 +94,20 @@ def _old_manifest(archive: Archive) -> _OldManifest:
         raise archive.damaged(f"its manifest is invalid ({error})") from None
 
 
-def _read_squares(archive: Archive, old: _OldManifest) -> _Squares:
+def _read_squares(archive: Archive, old: _OldManifest) -> Squares:
     count, size = old.terrain.shape[1], old.terrain.cell_size
     heights = archive.array(HEIGHTS, np.float32, (1, count))[0]
     cells = archive.array("level/cells.npy", np.int32, (count, 2)).astype(np.int64)
     sides = archive.array("level/neighbours.npy", np.int32, (count, 8))[:, ::2].astype(np.int64)
+    grades = archive.array("level/grades.npy", np.float32, (count, 2)).astype(float)
     points = np.column_stack([old.level.origin + cells * size, heights])
     _require((np.abs(points) < 1e8).all() and (cells >= 0).all() and 1e-3 <= size <= 100, "floors")
-    _require(((sides >= -1) & (sides < count)).all(), "floors")
+    _require((np.abs(grades) < 100).all() and ((sides >= -1) & (sides < count)).all(), "floors")
     tails, ways = np.nonzero(sides >= 0)
     heads = sides[tails, ways]
-    is_next_door = (cells[heads] - cells[tails] == _SIDES[ways]).all()
+    is_next_door = (cells[heads] - cells[tails] == SIDES[ways]).all()
     _require(is_next_door and (sides[heads, ways ^ 2] == tails).all(), "floors")
-    return _Squares(size, cells, points, sides)
+    return Squares(size, cells, points, grades, sides)
 
 
 def _settings(manifest: Manifest, old: _OldManifest) -> VoxelSettings:
@@ -178,10 +167,10 @@ def _sites(archive: Archive, info: ProfileInfo, points: Floats) -> Floats:
     nodes = np.flatnonzero(regions == np.bincount(regions[regions >= 0]).argmax())
     is_to = np.arange(columns) % 2 == 0
     nearest = np.where(is_to, table[nodes].argmin(axis=0), table[nodes].argmax(axis=0))
-    return points.take(nodes[nearest], axis=0)
+    return np.asarray(points[nodes[nearest]])
 
 
-def _read_doors(archive: Archive, level: _OldLevel, squares: _Squares) -> dict[str, DoorInfo]:
+def _read_doors(archive: Archive, level: _OldLevel, squares: Squares) -> dict[str, DoorInfo]:
     counts = [door.nodes for door in level.doors.values()]
     nodes = archive.array("level/doors.npy", np.int64, (sum(counts),))
     _require(((nodes >= 0) & (nodes < len(squares.points))).all(), "doors")
@@ -196,14 +185,15 @@ def _read_doors(archive: Archive, level: _OldLevel, squares: _Squares) -> dict[s
     return doors
 
 
-def _leaves(box: Floats, is_own: Bools, squares: _Squares, body: BodyInfo) -> list[Floats]:
+def _leaves(box: Floats, is_own: Bools, squares: Squares, body: BodyInfo) -> list[Floats]:
     """Boxes that bar the squares that a door did. Only the box round all its leaves was stored."""
     reach = np.array([body.radius, body.radius, 0])
     low, high = box[0] - reach - (0, 0, body.height), box[1] + reach
     if is_own[((low < squares.points) & (squares.points < high)).all(axis=1)].all():
         return [box]
     leaves, own = [], np.flatnonzero(is_own)
-    parts = _parts(own, squares.sides)
+    tails, ways = np.nonzero(np.isin(squares.sides[own], own))
+    parts = components(len(own), tails, np.searchsorted(own, squares.sides[own[tails], ways]))
     for part in range(parts.max(initial=-1) + 1):
         leaf = _leaf_over(own[parts == part], squares, body)
         leaf = np.array([np.maximum(leaf[0], box[0]), np.minimum(leaf[1], box[1])])
@@ -211,18 +201,7 @@ def _leaves(box: Floats, is_own: Bools, squares: _Squares, body: BodyInfo) -> li
     return leaves or [box]
 
 
-def _parts(nodes: Ints, sides: Ints) -> Ints32:
-    """The connected component of each of some squares, which are in rising order."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    tails, ways = np.nonzero(np.isin(sides[nodes], nodes))
-    heads = np.searchsorted(nodes, sides[nodes[tails], ways])
-    graph = coo_array((np.ones(len(tails)), (tails, heads)), (len(nodes),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _leaf_over(nodes: Ints, squares: _Squares, body: BodyInfo) -> Floats:
+def _leaf_over(nodes: Ints, squares: Squares, body: BodyInfo) -> Floats:
     """The box that a body touches on these squares. It reaches the wall where the floor ends."""
     points, margin = squares.points[nodes], body.radius + 2 * squares.size
     leaf = np.array([points.min(axis=0), points.max(axis=0)])

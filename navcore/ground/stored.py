@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng
 
 from navcore.arrays import Floats
 from navcore.errors import MapError, NavError
@@ -19,7 +20,7 @@ from navcore.ground.floors import BakedLink, Floor, Floorplan, Overhang
 from navcore.ground.structures import Placement, Site
 from navcore.ground.voxels.settings import Agility, VoxelSettings
 from navcore.mesh import Mesh
-from navcore.storage.archive import Members
+from navcore.storage.archive import Members, Scalar
 from navcore.storage.manifest import (
     TRIANGLES,
     VERTICES,
@@ -38,16 +39,15 @@ from navcore.terrain.surface import Surface
 if TYPE_CHECKING:
     from shapely import Polygon
 
-Arrays = dict[str, NDArray[Any]]
-
 KINDS: tuple[LinkKind, ...] = get_args(LinkKind)
 _FARTHEST = 1e9  # m
 _STEEPEST = 1e3
+_GZIP = 31  # zlib's `wbits` for it
 
 
 def floorplan_parts(
     plan: Floorplan, settings: VoxelSettings, mesh: Mesh | None = None
-) -> tuple[FloorplanInfo, Arrays]:
+) -> tuple[FloorplanInfo, dict[str, bytes]]:
     """A floorplan's entry in the manifest, and its members. `mesh` is what it was found on."""
     profiles = len(settings.profiles)
     outlines = [floor.outline for floor in plan.floors] + list(plan.feet)
@@ -76,7 +76,7 @@ def floorplan_parts(
         vertices=len(mesh.vertices) if mesh else 0,
         triangles=len(mesh.triangles) if mesh else 0,
     )
-    return info, arrays
+    return info, {name: _deflated(array) for name, array in arrays.items()}
 
 
 def read_site(members: Members, manifest: Manifest, surface: Surface | None) -> Site:
@@ -90,8 +90,8 @@ def read_site(members: Members, manifest: Manifest, surface: Surface | None) -> 
 
 def read_floorplan(members: Members, info: FloorplanInfo) -> Floorplan:
     outlines, profiles = _read_outlines(members, info), len(info.voxels.profiles)
-    rows = members.array(member("floors"), np.float64, (info.floors, 4 + profiles))
-    fits = members.array(member("fits"), np.bool_, (info.overhangs, profiles))
+    rows = _inflated(members, member("floors"), np.float64, (info.floors, 4 + profiles))
+    fits = _inflated(members, member("fits"), np.bool_, (info.overhangs, profiles))
     least, most = FACTOR_RANGE
     _require(
         (np.abs(rows[:, :3]) < (_FARTHEST * _STEEPEST, _STEEPEST, _STEEPEST)).all()
@@ -117,8 +117,8 @@ def read_mesh(members: Members, info: FloorplanInfo) -> Mesh | None:
     """The triangles that the floors were found on, if the map has them."""
     if not info.triangles:
         return None
-    vertices = members.array(VERTICES, np.float64, (info.vertices, 3))
-    triangles = members.array(TRIANGLES, np.int32, (info.triangles, 3))
+    vertices = _inflated(members, VERTICES, np.float64, (info.vertices, 3))
+    triangles = _inflated(members, TRIANGLES, np.int32, (info.triangles, 3))
     try:
         return Mesh(vertices, triangles)
     except NavError as error:
@@ -167,10 +167,10 @@ def _read_outlines(members: Members, info: FloorplanInfo) -> list[Polygon]:
     import shapely
 
     count = info.floors + info.feet + info.overhangs
-    corners = members.array(member("corners"), np.float64, (info.corners, 2))
-    indices = members.array(member("rings"), np.int32, (info.ring_corners,))
-    sizes = members.array(member("ring_sizes"), np.int32, (info.rings,))
-    rings_in = members.array(member("outlines"), np.int32, (count,))
+    corners = _inflated(members, member("corners"), np.float64, (info.corners, 2))
+    indices = _inflated(members, member("rings"), np.int32, (info.ring_corners,))
+    sizes = _inflated(members, member("ring_sizes"), np.int32, (info.rings,))
+    rings_in = _inflated(members, member("outlines"), np.int32, (count,))
     _require(
         (np.abs(corners) < _FARTHEST).all()
         and ((indices >= 0) & (indices < len(corners))).all()
@@ -199,9 +199,9 @@ def _link_parts(links: Sequence[BakedLink]) -> dict[FloorplanPart, NDArray[Any]]
 
 
 def _read_links(members: Members, info: FloorplanInfo) -> tuple[BakedLink, ...]:
-    rows = members.array(member("links"), np.float64, (info.links, 9))
-    kinds, counts = members.array(member("link_kinds"), np.int32, (info.links, 2)).T
-    bends = members.array(member("bends"), np.float32, (info.bends, 3))
+    rows = _inflated(members, member("links"), np.float64, (info.links, 9))
+    kinds, counts = _inflated(members, member("link_kinds"), np.int32, (info.links, 2)).T
+    bends = _inflated(members, member("bends"), np.float32, (info.bends, 3))
     _require(
         (np.abs(rows[:, :6]) < _FARTHEST).all()
         and ((rows[:, 6] > 0) & (rows[:, 6] < math.inf)).all()
@@ -215,6 +215,23 @@ def _read_links(members: Members, info: FloorplanInfo) -> tuple[BakedLink, ...]:
         BakedLink(KINDS[kind], np.vstack([row[:3], row[:3] + own, row[3:6]]), *row[6:].tolist())
         for kind, row, own in zip(kinds, rows, np.split(bends, np.cumsum(counts)), strict=False)
     )
+
+
+def _deflated(array: NDArray[Any]) -> bytes:
+    return zlib_ng.compress(array.tobytes(), wbits=_GZIP)
+
+
+def _inflated(
+    members: Members, name: str, dtype: type[Scalar], shape: tuple[int, ...]
+) -> NDArray[Scalar]:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    try:
+        content = zlib_ng.decompressobj(_GZIP).decompress(members.read(name), size + 1)
+        return np.frombuffer(content, dtype).reshape(shape)
+    except (zlib_ng.error, ValueError):  # type: ignore[misc]  # its stub has the wrong type
+        raise MapError(
+            f"the map is damaged: {name} is not what its manifest describes; bake it again"
+        ) from None
 
 
 def _require(is_sound: object, what: str) -> None:

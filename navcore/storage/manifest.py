@@ -16,8 +16,8 @@ HEIGHTS = "terrain/heights.npy"
 SLOWING = "cover/slowing.npy"
 WEIGHTS = "cover/weights.npy"
 MESH = "mesh/terrain.glb"
-VERTICES = "structures/vertices.npy"
-TRIANGLES = "structures/triangles.npy"
+VERTICES = "structures/vertices.gz"
+TRIANGLES = "structures/triangles.gz"
 Q_TABLE = "avoidance/q_table.npy"
 Q_VISITS = "avoidance/visits.npy"
 Q_CURVE = "avoidance/curve.npy"
@@ -27,17 +27,6 @@ Tally = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Metres = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Neighbours = Literal[8, 16]
-LevelPart = Literal[
-    "cells",
-    "grades",
-    "neighbours",
-    "links",
-    "link_seconds",
-    "link_room",
-    "bends",
-    "link_bends",
-    "doors",
-]
 FloorplanPart = Literal[
     "corners", "rings", "ring_sizes", "outlines", "floors", "fits", "links", "link_kinds", "bends"
 ]
@@ -60,12 +49,12 @@ def graph_member(profile: str, part: GraphPart) -> str:
     return f"graph/{profile}/{part}.npy"
 
 
-def level_member(part: LevelPart) -> str:
+def level_member(part: str) -> str:
     return f"level/{part}.npy"
 
 
 def floorplan_member(part: FloorplanPart) -> str:
-    return f"floorplan/{part}.npy"
+    return f"floorplan/{part}.gz"
 
 
 def model_member(profile: str, model: str, part: str) -> str:
@@ -98,25 +87,19 @@ class BodyInfo(msgspec.Struct, frozen=True):
 
 
 class DoorInfo(msgspec.Struct, frozen=True):
-    centre: Point
+    centre: Point  # of the box round all its leaves
     size: Point
-    nodes: Annotated[int, msgspec.Meta(ge=0)] = 0  # how many of the doors' nodes are its own
     leaves: tuple[tuple[Point, Point], ...] = ()  # the least and greatest corner of each, when shut
 
 
 class LevelInfo(msgspec.Struct, frozen=True):
-    """What only a level has. Its `TerrainInfo` has one row, with a column for each node."""
+    """What only a level has. Its floors are the map's floorplan."""
 
-    shape: tuple[Count, Count]  # cells northwards and eastwards
-    origin: tuple[float, float]  # the centre of the south-west cell
     up: Literal["y", "z"]  # in the source
     body: BodyInfo  # the body that the floors were baked for
-    links: Annotated[int, msgspec.Meta(ge=0)]
-    bends: Annotated[int, msgspec.Meta(ge=0)]  # the corners of all the links' ways
     doors: dict[str, DoorInfo]
     marks: list[tuple[str, Point]]
     scale: Positive = 1.0  # metres in one of the source's units
-    notes: list[str] = []
 
 
 class VoxelInfo(msgspec.Struct, frozen=True):
@@ -149,6 +132,7 @@ class FloorplanInfo(msgspec.Struct, frozen=True):
     # Of the mesh that the floors were found on. A Quake map has none, since its hull is not kept.
     vertices: Tally
     triangles: Tally
+    notes: list[str] = []  # what the bake assumed
 
 
 class CoverInfo(msgspec.Struct, frozen=True):
@@ -214,20 +198,28 @@ class Manifest(Header, frozen=True):
     baked_by: str
     sources: dict[str, str]  # file name to SHA-256
     settings: dict[str, Any]
-    terrain: TerrainInfo
+    terrain: TerrainInfo | None  # A level has none.
     level: LevelInfo | None
     cover: CoverInfo | None
     profiles: Annotated[list[ProfileInfo], msgspec.Meta(min_length=1)] = field(name="layers")
     stages: dict[str, StageInfo]
-    floorplan: FloorplanInfo | None = None
+    floorplan: FloorplanInfo | None = None  # of a level, or of the structures on terrain
+
+    def __post_init__(self) -> None:
+        if self.terrain is None and (self.level is None or self.floorplan is None):
+            raise ValueError("it has neither terrain nor a level")
 
     @property
     def cell_size(self) -> float:
         """Of the terrain's cells, or of the voxels in which a level's floors were found."""
-        if self.level is not None and self.floorplan is not None:
-            return self.floorplan.voxels.cell_size
-        return self.terrain.cell_size
+        if self.terrain is not None:
+            return self.terrain.cell_size
+        assert self.floorplan is not None
+        return self.floorplan.voxels.cell_size
 
     @property
     def georeference(self) -> Georeference:
-        return self.terrain.georeference
+        if self.terrain is not None:
+            return self.terrain.georeference
+        assert self.level is not None
+        return Georeference(None, None, (0.0, 0.0), self.level.scale, self.level.scale)

@@ -10,20 +10,22 @@ from navcore.storage.archive import Content, Members, Scalar
 
 
 class Overlaid:
-    """`Members` of which some are arrays in memory, in place of the file's."""
+    """`Members` of which some are in memory, in place of the file's."""
 
-    def __init__(self, members: Members, arrays: Mapping[str, Content]) -> None:
-        self._members, self.arrays = members, arrays
+    def __init__(self, members: Members, contents: Mapping[str, Content]) -> None:
+        self._members, self._contents = members, contents
 
     def read(self, name: str) -> memoryview:
-        return self._members.read(name)
+        content = self._contents.get(name)
+        assert not isinstance(content, np.ndarray)
+        return self._members.read(name) if content is None else memoryview(content)
 
     def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
-        if name not in self.arrays:
+        if name not in self._contents:
             return self._members.array(name, dtype, shape)
-        return frozen(np.asarray(self.arrays[name], dtype).reshape(shape))
+        return frozen(np.asarray(self._contents[name], dtype).reshape(shape))
 
     def editable(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
-        if name not in self.arrays:
+        if name not in self._contents:
             return self._members.editable(name, dtype, shape)
         return self.array(name, dtype, shape).copy()

@@ -5,17 +5,16 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import breadth_first_order
+import shapely
 
 from navcore import InputError, NavError
 from navcore_bake.level.bsp import read_bsp
-from navcore_bake.level.floorplan import DRY, LAVA, SLIME, WATER
 from navcore_bake.level.formats import is_level
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.reading import read_floorplan
+from navcore_bake.level.reading import read_level
 from tests import levels
-from tests.oracles.levels import hull_blocks, triangles_block
-from tests.quake import SOLID, Box, bsp_bytes, pak_bytes, room, write_bsp
+from tests.oracles.levels import hull_blocks
+from tests.quake import Box, bsp_bytes, pak_bytes, room, write_bsp
 
 HALL = room((0, 0, 0), (512, 256, 384))
 BALCONY = Box((384, 0, 0), (512, 256, 160))
@@ -31,44 +30,57 @@ def slow(names):
 
 @pytest.fixture(scope="module")
 def real(data):
-    return functools.cache(lambda name: read_floorplan(data / f"bsp/{name}.bsp", LevelOptions()))
+    return functools.cache(lambda name: read_level(data / f"bsp/{name}.bsp", LevelOptions()))
 
 
 @pytest.fixture
 def built(tmp_path):
     def build(boxes, *entities, **options):
         path = write_bsp(tmp_path / "map.bsp", boxes, [START, *entities])
-        return read_floorplan(path, LevelOptions(**options))
+        return read_level(path, LevelOptions(**options))
 
     return build
 
 
-def at(plan, *units):
-    return levels.node_at(plan, np.divide(units, 32), 0.2)
+def at(baked, *units):
+    number = levels.floor_at(baked.floorplan, np.divide(units, 32))
+    return None if number is None else baked.floorplan.floors[number]
 
 
-def reaches(plan, start, goal):
-    nodes = at(plan, *start), at(plan, *goal)
-    return None not in nodes and nodes[1] in breadth_first_order(levels.graph_of(plan), nodes[0])[0]
+def reaches(baked, start, goal):
+    return levels.joined(baked.floorplan, np.divide([start, goal], 32))[0, 1]
 
 
-def kinds(plan):
-    return Counter(link.kind for link in plan.links)
+def covered(baked):
+    """All floors from above, in Quake's units."""
+    area = shapely.union_all(levels.outlines_of(baked.floorplan))
+    return shapely.transform(area, lambda points: points * 32)
+
+
+def heights(baked):
+    return levels.random_points(baked.floorplan, 100)[:, 2]
+
+
+def kinds(baked):
+    return Counter(link.kind for link in baked.floorplan.links)
 
 
 @pytest.mark.parametrize("name", QUICK + slow(OTHERS))
 def test_spawn_points_are_joined(real, name):
     joined = levels.spawns_joined(real(name))
     assert len(joined) >= 8
-    assert joined[~np.eye(len(joined), dtype=bool)].mean() >= 0.9
-    assert 100 < len(real(name).links) < 4000
+    assert joined.all()
+    assert 100 < len(real(name).floorplan.links) < 4000
 
 
 @pytest.mark.parametrize("name", QUICK + slow(OTHERS + CAMPAIGN))
-def test_no_arc_or_flight_meets_the_hull_or_a_face(data, real, name):
-    plan, bsp = real(name), read_bsp(data / f"bsp/{name}.bsp")
-    ways = levels.random_steps(plan, 1000 if name in QUICK else 6000)
-    jump_links = [levels.way_of(plan, link) for link in plan.links if link.kind != "teleporter"]
+def test_no_floor_or_flight_meets_the_hull(data, real, name):
+    baked, bsp = real(name), read_bsp(data / f"bsp/{name}.bsp")
+    plan = baked.floorplan
+    flights = [link.way for link in plan.links if link.kind != "teleporter"]
+    # A stair is a ramp, so the feet may be up to a step below its treads.
+    feet = levels.random_points(plan, 1000 if name in QUICK else 6000, 0.05)
+    raised = np.array([0, 0, plan.body.step])
     walls = [
         int(each["model"][1:])
         for each in bsp.entities
@@ -76,16 +88,17 @@ def test_no_arc_or_flight_meets_the_hull_or_a_face(data, real, name):
         and not int(each.get("spawnflags", 0))
         and "origin" not in each
     ]
-    for way in [*ways, *jump_links]:
-        for step in itertools.pairwise(way + (0, 0, 1e-3)):
+    for point in feet:
+        column = np.linspace(point + 0.01 * raised, point + raised, 6)
+        is_free = (not any(hull_blocks(bsp, z, z, model) for model in [0, *walls]) for z in column)
+        assert any(is_free), point * 32
+    for way in flights:
+        for step in itertools.pairwise(way[2:-2] + (0, 0, 0.1 / 32)):
             assert not any(hull_blocks(bsp, *step, model) for model in [0, *walls]), way * 32
-    assert np.mean([hull_blocks(bsp, feet, feet - (0, 0, 0.6)) for feet in ways[::10, 0]]) > 0.8
-    faces = plan.vertices[plan.triangles].astype(float)
-    normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
-    behind = faces.mean(axis=1) * 32 - normals / np.linalg.norm(normals, axis=1)[:, None] / 4
-    faces = faces[bsp.contents_at(behind) == SOLID]  # drifts of snow and the like are only drawn
-    blocked = triangles_block(faces, ways[::4, 1:3] + (0, 0, 0.8))
-    assert not blocked.any(), ways[::4][blocked, 1:3] * 32
+        for step in itertools.pairwise(way):
+            lifts = (np.add(step, (0, 0, up)) for up in (0.1 / 32, 0.02, plan.body.step / 2 + 0.02))
+            assert not all(hull_blocks(bsp, *lifted) for lifted in lifts), way * 32
+    assert np.mean([hull_blocks(bsp, point, point - raised) for point in feet[::10]]) > 0.8
 
 
 def test_bsp2_and_pak_give_the_same_level(data, real, tmp_path):
@@ -94,18 +107,19 @@ def test_bsp2_and_pak_give_the_same_level(data, real, tmp_path):
         "maps/two.bsp": (data / "bsp/lqdm2_bsp2.bsp").read_bytes(),
     }
     (path := tmp_path / "pak0.pak").write_bytes(pak_bytes(maps))
-    plan = read_floorplan(path, LevelOptions(level="two"))
+    baked = read_level(path, LevelOptions(level="two"))
     assert is_level(path)
-    assert len(plan.heights) == pytest.approx(len(real("lqdm2").heights), rel=0.002)
-    assert levels.spawns_joined(plan).all()
+    areas = [levels.area_of(each.floorplan) for each in (baked, real("lqdm2"))]
+    assert areas[0] == pytest.approx(areas[1], rel=0.002)
+    assert levels.spawns_joined(baked).all()
 
 
 def test_a_room_is_its_floor_less_half_a_player(built):
-    plan = built(HALL)
-    assert (plan.shape, plan.origin, len(plan.heights)) == ((28, 60), (0.625, 0.625), 28 * 60)
-    assert (plan.heights == 0).all()
-    assert (plan.headroom == 12).all()
-    assert plan.marks == [("info_player_start", pytest.approx((2, 4, 0), abs=0.01))]
+    baked = built(HALL)
+    assert (covered(baked) ^ shapely.box(16, 16, 496, 240)).area < 500
+    assert (len(baked.floorplan.floors), baked.floorplan.inset) == (1, 0.5)
+    assert heights(baked) == pytest.approx(0, abs=1e-3)
+    assert baked.marks == [("info_player_start", pytest.approx((2, 4, 0), abs=0.01))]
 
 
 @pytest.mark.parametrize(
@@ -113,41 +127,41 @@ def test_a_room_is_its_floor_less_half_a_player(built):
 )
 def test_steps_are_walked_and_ledges_jumped(built, rise, links):
     above = {"classname": "item_armor1", "origin": "448 128 200"}
-    plan = built([*HALL, Box((256, 0, 0), (512, 256, rise))], above)
-    assert set(kinds(plan)) == links
-    assert reaches(plan, (64, 128, 0), (448, 128, rise)) == (rise < 46)
-    assert reaches(plan, (448, 128, rise), (64, 128, 0))
-    assert (at(plan, 244, 132, rise) is None) == (rise > 40)  # where the player would overhang
+    baked = built([*HALL, Box((256, 0, 0), (512, 256, rise))], above)
+    assert set(kinds(baked)) == links
+    assert reaches(baked, (64, 128, 0), (448, 128, rise)) == (rise < 46)
+    assert reaches(baked, (448, 128, rise), (64, 128, 0))
+    assert (at(baked, 244, 132, rise) is None) == (rise > 40)  # where the player would overhang
 
 
 @pytest.mark.parametrize("as_entity", [False, True])
 def test_clip_brushes_and_walls_block_but_illusions_do_not(built, as_entity):
     wall = Box((250, 0, 0), (251, 256, 384), "stone" if as_entity else "clip")
-    plan = (
+    baked = (
         built(HALL, {"classname": "func_wall", "boxes": [wall]})
         if as_entity
         else built([*HALL, wall])
     )
-    assert levels.points_of(plan)[:, 0].max() == 228 / 32
-    plan = built(HALL, {"classname": "func_illusionary", "boxes": [wall]})
-    assert reaches(plan, (64, 128, 0), (448, 128, 0))
+    assert covered(baked).bounds[2] == pytest.approx(234, abs=1)
+    baked = built(HALL, {"classname": "func_illusionary", "boxes": [wall]})
+    assert reaches(baked, (64, 128, 0), (448, 128, 0))
 
 
 def test_a_clip_bridge_is_kept_and_sky_is_no_floor(built):
     pit = [Box((0, 0, -300), (512, 256, -280), "sky1"), *room((0, 0, -300), (512, 256, 128))]
     banks = [Box((0, 0, -280), (128, 256, 0)), Box((384, 0, -280), (512, 256, 0))]
-    plan = built([*pit, *banks, Box((128, 126, -8), (384, 130, 0), "clip")], max_jump=0)
-    assert reaches(plan, (64, 128, 0), (448, 128, 0))
-    assert plan.heights.min() == 0
+    baked = built([*pit, *banks, Box((128, 126, -8), (384, 130, 0), "clip")], max_jump=0)
+    assert reaches(baked, (64, 128, 0), (448, 128, 0))
+    assert heights(baked) == pytest.approx(0, abs=0.01)
 
 
 def test_other_bodies_use_the_faces(built):
     boxes = [*HALL, Box((250, 0, 40), (258, 256, 384))]
     assert not reaches(built(boxes), (64, 128, 0), (448, 128, 0))
-    plan = built(boxes, radius=0.25, height=1.0)
-    assert reaches(plan, (64, 128, 0), (448, 128, 0))
-    assert plan.headroom[at(plan, 254, 128, 0)] == 40 / 32
-    assert "clip brushes" in plan.notes[0]
+    baked = built(boxes, radius=0.25, height=1.0)
+    assert reaches(baked, (64, 128, 0), (448, 128, 0))
+    assert (baked.floorplan.inset, covered(baked).area) == (0, pytest.approx(512 * 256, rel=0.01))
+    assert "clip brushes" in baked.notes[0]
 
 
 def test_a_teleporter_is_taken_and_not_crossed(built):
@@ -156,14 +170,14 @@ def test_a_teleporter_is_taken_and_not_crossed(built):
         "target": "up",
         "boxes": [Box((200, 0, 0), (208, 256, 384), "trigger")],
     }
-    plan = built(
+    baked = built(
         [*HALL, BALCONY],
         gate,
         {"classname": "info_teleport_destination", "targetname": "up", "origin": "448 128 160"},
     )
-    assert reaches(plan, (64, 128, 0), (448, 128, 160))
-    assert not reaches(plan, (300, 128, 0), (64, 128, 0))
-    assert not (np.abs(levels.points_of(plan)[:, 0] * 32 - 204) < 20).any()
+    assert reaches(baked, (64, 128, 0), (448, 128, 160))
+    assert not reaches(baked, (300, 128, 0), (64, 128, 0))
+    assert not covered(baked).intersects(shapely.box(184.1, 0, 223.9, 256))
 
 
 def test_a_jump_pad_throws_as_far_as_ballistics_says(built):
@@ -173,12 +187,12 @@ def test_a_jump_pad_throws_as_far_as_ballistics_says(built):
         "speed": "65",
         "boxes": [Box((160, 112, 0), (192, 144, 8), "trigger")],
     }
-    plan = built([*HALL, BALCONY], pad)
-    assert reaches(plan, (64, 128, 0), (448, 128, 160))
+    baked = built([*HALL, BALCONY], pad)
+    assert reaches(baked, (64, 128, 0), (448, 128, 160))
     up = 650 * np.sin(np.radians(70))
     seconds = (up + np.sqrt(up**2 - 1600 * 160)) / 800
     throws = [
-        link for link in plan.links if link.kind == "jump_pad" and plan.heights[link.end] == 5
+        link for link in baked.floorplan.links if link.kind == "jump_pad" and link.way[-1, 2] > 4.9
     ]
     assert np.median([link.seconds for link in throws]) == pytest.approx(seconds, abs=0.1)
 
@@ -197,16 +211,16 @@ def test_lifts_go_both_ways(built, lift):
         {"classname": "path_corner", "targetname": "foot", "target": "top", "origin": "320 96 0"},
     ]
     lift = lift | {"speed": "76", "boxes": [Box((320, 96, 152), (384, 160, 160))]}
-    plan = built([*HALL, BALCONY], lift, *stops, max_drop=0)
-    assert reaches(plan, (64, 128, 0), (448, 128, 160))
-    assert reaches(plan, (448, 128, 160), (64, 128, 0))
-    assert [link.seconds for link in plan.links] == pytest.approx(
-        [2.1] * kinds(plan)["lift"], abs=0.15
+    baked = built([*HALL, BALCONY], lift, *stops, max_drop=0)
+    assert reaches(baked, (64, 128, 0), (448, 128, 160))
+    assert reaches(baked, (448, 128, 160), (64, 128, 0))
+    assert [link.seconds for link in baked.floorplan.links] == pytest.approx(
+        [2.1] * kinds(baked)["lift"], abs=0.15
     )
-    assert not plan.doors
+    assert not baked.doors
 
 
-def test_leaves_that_touch_are_one_door_that_bars_the_way(built):
+def test_leaves_that_touch_are_one_door(built):
     walls = [
         Box((248, 0, 0), (264, 80, 384)),
         Box((248, 176, 0), (264, 256, 384)),
@@ -220,29 +234,26 @@ def test_leaves_that_touch_are_one_door_that_bars_the_way(built):
         }
         for angle, south in ((270, 80), (90, 128))
     ]
-    plan = built(HALL + walls, *leaves)
-    (door,) = plan.doors
-    assert np.multiply(door.box, 32).tolist() == [[252, 80, 0], [260, 176, 96]]
-    assert reaches(plan, (64, 128, 0), (448, 128, 0))
-    shut = plan._replace(
-        neighbours=np.where(np.isin(plan.neighbours, door.nodes), -1, plan.neighbours)
-    )
-    assert not reaches(shut, (64, 128, 0), (448, 128, 0))
+    baked = built(HALL + walls, *leaves)
+    (door,) = baked.doors.values()
+    assert np.multiply(door.size, 32).tolist() == [8, 96, 96]
+    corners = [[[252, south, 0], [260, south + 48, 96]] for south in (80, 128)]
+    assert np.multiply(door.leaves, 32).tolist() == corners
+    assert reaches(baked, (64, 128, 0), (448, 128, 0))
 
 
-@pytest.mark.parametrize(
-    ("texture", "liquid"), [("*water", WATER), ("*slime", SLIME), ("*lava", LAVA)]
-)
+@pytest.mark.parametrize(("texture", "weight"), [("*water", 1), ("*slime", 8), ("*lava", 40)])
 @pytest.mark.parametrize("level", [-16, -64])
-def test_a_swimmer_gets_out_only_at_a_low_bank(built, texture, liquid, level):
+def test_a_swimmer_gets_out_only_at_a_low_bank(built, texture, weight, level):
     pool = [Box((0, 0, -200), (256, 256, 0)), Box((256, 0, -200), (512, 256, level), texture)]
-    plan = built(room((0, 0, -200), (512, 256, 128)) + pool)
-    assert plan.liquids[[at(plan, 64, 128, 0), at(plan, 448, 128, -200)]].tolist() == [DRY, liquid]
-    assert reaches(plan, (448, 128, -200), (64, 128, 0)) == (level == -16)
+    baked = built(room((0, 0, -200), (512, 256, 128)) + pool)
+    floors = at(baked, 64, 128, 0), at(baked, 448, 128, -200)
+    assert [(*floor.slowing, floor.weight) for floor in floors] == [(1, 1), (1.5, weight)]
+    assert reaches(baked, (448, 128, -200), (64, 128, 0)) == (level == -16)
 
 
 def test_floor_that_nothing_reaches_is_dropped(built):
-    assert built([*HALL, BALCONY]).heights.max() == 0  # nor is the roof kept, though the map leaks
+    assert heights(built([*HALL, BALCONY])).max() < 0.01  # nor the roof, though the map leaks
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -263,13 +274,13 @@ def test_maps_that_parse_but_are_damaged_bake_or_fail_cleanly(tmp_path, monkeypa
             content = bsp_bytes(HALL, [target, odd])
         (tmp_path / "map.bsp").write_bytes(bytes(content))
         with contextlib.suppress(NavError):
-            plan = read_floorplan(tmp_path / "map.bsp", LevelOptions())
-            assert np.isfinite(plan.heights).all()
-            assert all(0 < link.seconds < 1e6 for link in plan.links)
+            baked = read_level(tmp_path / "map.bsp", LevelOptions())
+            assert np.isfinite([floor.height for floor in baked.floorplan.floors]).all()
+            assert all(0 < link.seconds < 1e6 for link in baked.floorplan.links)
 
 
 def test_options_that_do_not_suit_a_map_are_refused(built):
     with pytest.raises(InputError, match="leave out --up"):
         built(HALL, up="y")
     with pytest.raises(InputError, match="no floor"):
-        built(HALL, radius=20)
+        built(room((0, 0, 0), (128, 160, 128)), radius=3.5)

@@ -6,19 +6,19 @@ from collections import Counter
 from pathlib import Path
 
 from navcore_bake.level.options import LevelOptions
-from navcore_bake.level.reading import read_floorplan
+from navcore_bake.level.reading import read_level
 from tests.levels import spawns_joined
 
 KINDS = "drop", "jump", "teleporter", "lift", "jump_pad"
 
 if __name__ == "__main__":
-    read_floorplan(Path(sys.argv[1]), LevelOptions())  # loads the kernels
+    read_level(Path(sys.argv[1]), LevelOptions())  # loads the kernels
     for path in map(Path, sys.argv[1:]):
         began = time.process_time()
-        plan = read_floorplan(path, LevelOptions())
-        seconds, joined = time.process_time() - began, spawns_joined(plan)
+        level = read_level(path, LevelOptions())
+        seconds, joined = time.process_time() - began, spawns_joined(level)
         pairs = f"{joined.sum() - joined.trace()} of {joined.size - len(joined)}"
-        links = Counter(link.kind for link in plan.links)
-        counts = len(plan.heights), *(links[kind] for kind in KINDS), len(plan.doors)
-        row = path.stem, pairs, *(f"{count:,}" for count in counts), f"{seconds:.1f}"
+        links = Counter(link.kind for link in level.floorplan.links)
+        counts = len(level.floorplan.floors), *(links[kind] for kind in KINDS), len(level.doors)
+        row = path.stem, pairs, *(f"{count:,}" for count in counts), f"{seconds:.2f}"
         print("|", " | ".join(row), "|")

@@ -1,6 +1,7 @@
 """A floorplan goes into a map and comes out the same."""
 
 import dataclasses
+import gzip
 
 import msgspec
 import numpy as np
@@ -57,29 +58,39 @@ def test_a_floorplan_is_read_as_it_was_written(plan):
 @pytest.mark.parametrize(
     ("name", "at", "value"),
     [
-        ("floorplan/corners", (3, 0), np.nan),
+        ("floorplan/corners", 6, np.nan),
         ("floorplan/rings", 2, -1),
         ("floorplan/rings", 2, 10**6),
         ("floorplan/rings", slice(0, 30), 0),
         ("floorplan/ring_sizes", 0, 2**31 - 1),
         ("floorplan/outlines", 0, 0),
-        ("floorplan/floors", (0, 1), np.inf),
-        ("floorplan/floors", (0, 3), np.nan),
-        ("floorplan/floors", (0, 4), -1),
-        ("floorplan/links", (1, 4), np.nan),
-        ("floorplan/links", (1, 6), 0),
-        ("floorplan/links", (1, 7), np.nan),
-        ("floorplan/link_kinds", (0, 0), 5),
-        ("floorplan/link_kinds", (0, 1), 1),
-        ("floorplan/bends", (0, 0), np.inf),
-        ("structures/triangles", (0, 0), 3),
+        ("floorplan/floors", 1, np.inf),
+        ("floorplan/floors", 3, np.nan),
+        ("floorplan/floors", 4, -1),
+        ("floorplan/links", 13, np.nan),
+        ("floorplan/links", 15, 0),
+        ("floorplan/links", 16, np.nan),
+        ("floorplan/link_kinds", 0, 5),
+        ("floorplan/link_kinds", 1, 1),
+        ("floorplan/bends", 0, np.inf),
+        ("structures/triangles", 0, 3),
     ],
 )
 def test_impossible_values_are_refused(name, at, value):
     info, arrays = floorplan_parts(random_plan(0), SETTINGS, MESH)
-    arrays[f"{name}.npy"] = arrays[f"{name}.npy"].copy()
-    arrays[f"{name}.npy"][at] = value
+    is_float = name.split("/")[1] in ("corners", "floors", "links", "bends")
+    dtype = "f4" if "bends" in name else "f8" if is_float else "i4"
+    array = np.frombuffer(gzip.decompress(arrays[f"{name}.gz"]), dtype).copy()
+    array[at] = value
+    arrays[f"{name}.gz"] = gzip.compress(array.tobytes())
     with pytest.raises(MapError):
         (read_mesh if name.startswith("structures") else read_floorplan)(
             Overlaid(None, arrays), info
         )
+
+
+@pytest.mark.parametrize("content", [b"", b"plain", gzip.compress(bytes(10**6))], ids=len)
+def test_a_member_of_another_size_or_form_is_refused(content):
+    info, arrays = floorplan_parts(random_plan(0), SETTINGS)
+    with pytest.raises(MapError, match=r"rings\.gz is not"):
+        read_floorplan(Overlaid(None, arrays | {"floorplan/rings.gz": content}), info)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from navcore import InputError
 from navcore.arrays import Floats, Ints32
-from navcore.jit import kernel, wide
+from navcore.jit import helper, kernel, wide
 from navcore_bake.level.entities import Entity, brush_model, parse_entities
 from navcore_bake.level.lumps import Lumps, split, version_of
 from navcore_bake.level.pak import read_map
@@ -28,6 +28,8 @@ HULL_BOXES = (
 )
 _FURTHEST = 1e8  # Beyond this a float32 cannot tell one step of a stair from the next.
 DEEPEST = 10_000  # Compilers make trees a few hundred deep at most.
+
+Spot = tuple[float, float, float]
 
 
 class Contents(IntEnum):
@@ -87,11 +89,20 @@ class Bsp:
 
 @kernel
 def _descend(planes: Floats, tree: BspTree, points: Floats, nodes: Ints32) -> None:
-    for point in range(len(points)):
-        x, y, z = points[point]
-        while nodes[point] >= 0:
-            a, b, c, distance = planes[tree.planes[nodes[point]]]
-            nodes[point] = tree.children[nodes[point], wide(a * x + b * y + c * z < distance)]
+    for row in range(len(points)):
+        x, y, z = points[row]
+        nodes[row] = leaf_of(planes, tree, wide(nodes[row]), (x, y, z))
+
+
+@helper
+def leaf_of(planes: Floats, tree: BspTree, root: int, point: Spot) -> int:
+    """The `Contents` at a point."""
+    node, (x, y, z) = root, point
+    while node >= 0:
+        at = tree.planes[node]
+        is_behind = planes[at, 0] * x + planes[at, 1] * y + planes[at, 2] * z < planes[at, 3]
+        node = wide(tree.children[node, 1]) if is_behind else wide(tree.children[node, 0])
+    return node
 
 
 def read_bsp(path: Path, name: str | None = None) -> Bsp:

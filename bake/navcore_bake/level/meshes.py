@@ -41,9 +41,9 @@ def read_meshes(
         LEVEL_TRIANGLES.check(sum(len(scene.triangles) for scene in scenes))
     scene = filtered(joined(scenes), options.include, options.exclude)
     vertices = checks.finite(scene.vertices, f"the coordinates in {', '.join(map(str, paths))}")
-    if settings.frame.up == "y":
+    if settings.up == "y":
         vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)
-    scene = scene._replace(vertices=vertices * settings.frame.scale)
+    scene = scene._replace(vertices=vertices * settings.scale)
     if not options.keep_sky and (is_sky := find_sky(scene, settings.usual_body.height)).any():
         width = np.ptp(scene.corners[is_sky], axis=(0, 1)).max()
         notes.append(f"Left out a sky dome or sky box, {width:,.0f} m wide; --keep-sky keeps it.")
@@ -65,11 +65,11 @@ def _read(path: Path) -> tuple[Scene, list[Path]]:
 
 def _within(scene: Scene, bbox: Rectangle, settings: LevelSettings) -> Scene:
     """Crop to a box in the source's own units and horizontal axes."""
-    north, sign = ("z", -1) if settings.frame.up == "y" else ("y", 1)
+    north, sign = ("z", -1) if settings.up == "y" else ("y", 1)
     form = f"least x,least {north},greatest x,greatest {north}"
     if (box := checks.finite(bbox, "--bbox")).shape != (4,):
         raise InputError(f"--bbox must be four numbers: {form}")
-    to_local = np.array([1, sign]) * settings.frame.scale
+    to_local = np.array([1, sign]) * settings.scale
     local = np.sort(box.reshape(2, 2) * to_local, axis=0)
     if (local[0] < local[1]).all() and len((inside := cropped(scene, local)).triangles):
         return inside

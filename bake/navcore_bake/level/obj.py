@@ -29,7 +29,7 @@ def read_obj(path: Path) -> Scene:
     LEVEL_TRIANGLES.check(sum((corners - 2) * len(group) for corners, group in faces.items()))
     vertices, found = np.array(points).reshape(-1, 3), [np.empty((0, 4), np.int64)]
     for group in faces.values():
-        if not all(0 <= index < len(vertices) for face in group for index in face[1:]):
+        if min(map(min, group)) < 0 or max(max(face[1:]) for face in group) >= len(vertices):
             raise InputError(f"{path} is truncated or corrupt: a face names a vertex that it lacks")
         table = np.array(group)
         with np.errstate(all="ignore"):  # the caller refuses coordinates that overflow

@@ -1,4 +1,4 @@
-"""What a user may say about a level. Lengths are metres, and None leaves a choice to the source."""
+"""What a user may say about a level or structures. Lengths are metres; None leaves a default."""
 
 from typing import Literal
 
@@ -14,6 +14,7 @@ class LevelOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
     steepest_floor: float | None = None  # degrees
     max_drop: float | None = None  # 0 for no drops
     max_jump: float | None = None  # how high a jump rises; 0 for no jumps
+    voxel_size: float | None = None
     keep_hidden: bool | None = None  # floor that a mesh's winding puts inside a solid
     keep_sky: bool | None = None
     include: tuple[str, ...] = ()  # patterns of nodes' names

@@ -1,13 +1,11 @@
 """Follows bodies that jump pads throw, as the game moves them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Bools, Floats
-from navcore_bake.level.columns import Columns
-from navcore_bake.level.floorplan import DIRECTIONS
 
 TICK = 1 / 30  # s
 _LONGEST = 10.0  # s
@@ -15,6 +13,8 @@ _FASTEST, _STEERING = 2000, 30  # units a second: along any axis, and that a pla
 
 # The axes that a body keeps moving along when it meets something, in the order tried.
 _SLIDES = np.array([(1, 1, 1), (0, 1, 1), (1, 0, 1), (0, 0, 1), (1, 1, 0), (0, 1, 0), (1, 0, 0)])
+
+Tracer = Callable[[Floats], Bools]  # whether feet can follow each of (ways, corners, 3) lines
 
 
 class TriggerZones(NamedTuple):
@@ -36,13 +36,14 @@ class Throw(NamedTuple):
 
 
 def throw(
-    starts: Floats, zones: TriggerZones, columns: Columns, gravity: float, scale: float
+    starts: Floats, zones: TriggerZones, are_clear: Tracer, gravity: float, scale: float
 ) -> Iterator[Throw]:
     """Simulate a body from each start, once unsteered and once steered in each direction.
 
     Throws that neither land nor reach a teleporter in time are left out.
     """
-    headings = np.vstack([(0, 0), DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=1)[:, None]])
+    angles = np.arange(8) * np.pi / 4
+    headings = np.vstack([(0, 0), np.column_stack([np.cos(angles), np.sin(angles)]).round(12)])
     drifts = np.tile(np.pad(headings, ((0, 0), (0, 1))) * _STEERING * scale, (len(starts), 1))
     track = [np.repeat(starts, len(headings), axis=0)]
     velocities, flying = np.zeros_like(drifts), np.arange(len(drifts))
@@ -60,7 +61,7 @@ def throw(
         )
         pushed = np.clip(pushed, -_FASTEST * scale, _FASTEST * scale)
         moves = (pushed - (0, 0, gravity * TICK / 2) + drifts[flying]) * TICK
-        axes = _slide(points[flying], moves, columns)
+        axes = _slide(points[flying], moves, are_clear)
         points[flying] += moves * axes
         velocities[flying] = (pushed - (0, 0, gravity * TICK)) * axes
         track.append(points)
@@ -71,10 +72,10 @@ def throw(
         yield Throw(shot // len(headings), ways[shot, : ticks[shot]], int(teleporters[shot]))
 
 
-def _slide(points: Floats, moves: Floats, columns: Columns) -> Floats:
+def _slide(points: Floats, moves: Floats, are_clear: Tracer) -> Floats:
     axes, stuck = np.zeros_like(moves), np.arange(len(moves))
     for slide in _SLIDES:
         ways = np.stack([points[stuck], points[stuck] + moves[stuck] * slide], axis=1)
-        is_clear = columns.are_clear(ways)
+        is_clear = are_clear(ways)
         axes[stuck[is_clear]], stuck = slide, stuck[~is_clear]
     return axes

@@ -4,45 +4,34 @@ Quake's player hangs over a ledge until the whole box is clear of it. A route sh
 there is no other way: along a beam, say, or over a clip brush.
 """
 
-import math
-from collections.abc import Callable
-
 import numpy as np
 
-from navcore.arrays import Bools, Floats
-from navcore_bake.level.columns import Columns
-from navcore_bake.level.floorplan import DIRECTIONS, SIDES
-from navcore_bake.level.floors import FloorSquares
+from navcore.arrays import Bools, Floats, Ints
+from navcore_bake.level.floor_index import FloorIndex
+
+_BLOCK = 64  # units
 
 
-def without_rims(
-    floors: FloorSquares, columns: Columns, radius: float, is_supported: Callable[[Floats], Bools]
-) -> FloorSquares:
-    sides, edges = np.nonzero(floors.sides < 0)
-    ways = floors.points(np.column_stack([edges, edges]))
-    ways[:, 1, :2] += DIRECTIONS[list(SIDES)][sides] * floors.grid.size
-    is_rim, around = np.zeros(len(floors.cells) + 1, np.bool_), floors.neighbours()
-    is_rim[edges[columns.are_clear(ways)]] = True
-    for _ in range(math.ceil(radius / floors.grid.size) + 1):
-        is_rim[around[is_rim[:-1]]] = True
-    is_rim = is_rim[:-1]
-    is_rim[is_rim] = ~is_supported(floors.points()[is_rim])
-    return floors.only(~is_rim | _bridges(floors, is_rim))
+def rim_kinds(feet: Floats, is_rim: Bools, scale: float) -> Ints:
+    """0 for feet that are on no rim, and otherwise 1 or 2, as on a chessboard.
+
+    The two kinds become separate floors, so that a short stretch of a long rim can be kept.
+    """
+    kinds = np.zeros(len(feet), np.int64)
+    kinds[is_rim] = 1 + np.floor(feet[is_rim, :2] / (_BLOCK * scale)).sum(axis=1) % 2
+    return kinds
 
 
-def _bridges(floors: FloorSquares, is_rim: Bools) -> Bools:
-    """The nodes to keep so that regions stay joined: where two meet over a rim, the way to each."""
-    regions = np.where(is_rim, -1, floors.cut_off(is_rim).regions())
-    parents, front = np.arange(len(regions)), np.flatnonzero(~is_rim)
-    while len(front):
-        nodes, froms = floors.sides[:, front].ravel(), np.tile(front, 4)
-        is_new = (nodes >= 0) & (regions[nodes] < 0)
-        front, firsts = np.unique(nodes[is_new], return_index=True)
-        parents[front] = froms[is_new][firsts]
+def needed(index: FloorIndex, is_rim: Bools) -> Bools:
+    """The floors that keep regions joined: where two meet over a rim, the way to each."""
+    regions, parents = np.where(is_rim, -1, index.regions(~is_rim)), np.arange(len(is_rim))
+    tails, heads = index.borders.floors.T
+    while (is_new := (regions[tails] >= 0) & (regions[heads] < 0)).any():
+        front, firsts = np.unique(heads[is_new], return_index=True)
+        parents[front] = tails[is_new][firsts]
         regions[front] = regions[parents[front]]
-    front = np.flatnonzero(((floors.sides >= 0) & (regions[floors.sides] != regions)).any(axis=0))
-    is_needed = ~is_rim
+    front, is_needed = tails[regions[tails] != regions[heads]], ~is_rim
     while len(front := front[~is_needed[front]]):
         is_needed[front] = True
         front = parents[front]
-    return np.asarray(is_needed)
+    return is_needed

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore import InputError
+from navcore import InputError, Mesh
 from navcore.arrays import Bools, Floats, Ints
 from navcore_bake.messages import printable
 
@@ -104,3 +104,12 @@ def _ahead(corners: Floats, nodes: Ints, gaps: Floats) -> tuple[Floats, Ints]:
         np.concatenate([corners[is_whole], *(part[kept] for part, kept in parts)]),
         np.concatenate([nodes[is_whole], *(nodes[cut[kept]] for _, kept in parts)]),
     )
+
+
+def welded(vertices: Floats, triangles: Ints) -> Mesh:
+    """A mesh that has each point once, which makes a map smaller."""
+    order = np.lexsort(vertices.T)
+    is_new = np.append(True, np.diff(vertices[order], axis=0).any(axis=1))
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    return Mesh(vertices[order[is_new]], numbers[triangles])

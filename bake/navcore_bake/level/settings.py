@@ -1,41 +1,41 @@
 """Settles a level's options against the defaults of its kind."""
 
+import dataclasses
 import math
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from navcore import InputError, checks
-from navcore_bake.level.floorplan import Body, SourceAxes
+from navcore.internal.floors import USUAL_BODY, Agility, VoxelSettings, settings_for
+from navcore.internal.maps import Profile
+from navcore.storage.manifest import BodyInfo
 from navcore_bake.level.options import LevelOptions
 
 _QUAKE_SCALE = 1 / 32
-
-
-class Agility(NamedTuple):
-    max_drop: float
-    max_jump: float
-    gravity: float
-    speed: float  # of a run-up
+PLAIN = (Profile(name="plain"),)  # which has the usual body
 
 
 class LevelSettings(NamedTuple):
-    frame: SourceAxes
-    usual_body: Body
-    body: Body
-    agility: Agility
-    keep_hidden: bool
+    up: Literal["y", "z"]  # in the source. With y up, its (x, y, z) becomes (x, -z, y)
+    scale: float  # metres in one of the source's units
+    usual_body: BodyInfo  # of a profile that states no sizes
+    voxels: VoxelSettings
 
 
-def mesh_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> LevelSettings:
+def mesh_settings(options: LevelOptions, profiles: Sequence[Profile] = PLAIN) -> LevelSettings:
     if options.level is not None:
         raise InputError("--level chooses a map in a .pak archive, so leave it out for a mesh")
     if options.up not in (None, "y", "z"):
         raise InputError(f"--up must be y or z, not {options.up!r}")
-    frame = SourceAxes(options.up or "y", _scale(options, 1.0))
-    return _settle(options, smallest, frame, Body(0.3, 1.8, 0.4, 1.0), Agility(2.0, 0.0, 9.81, 5.0))
+    usual = _body(options, USUAL_BODY)
+    voxels = _voxels(options, settings_for(profiles, usual))
+    return LevelSettings(options.up or "y", _scale(options, 1.0), usual, voxels)
 
 
-def quake_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> LevelSettings:
+def quake_settings(
+    options: LevelOptions, has_hull: bool, profiles: Sequence[Profile] = PLAIN
+) -> LevelSettings:
+    """`has_hull` is whether the map has the player's hull, which serves only a body of its size."""
     if options.up not in (None, "z"):
         raise InputError("Quake's maps have z up, so leave out --up")
     if options.keep_hidden:
@@ -43,9 +43,20 @@ def quake_settings(options: LevelOptions, smallest: Callable[[Body], Body]) -> L
     if options.include or options.exclude or options.keep_sky:
         raise InputError("--include, --exclude and --keep-sky are for meshes, not for a Quake map")
     unit = _scale(options, _QUAKE_SCALE)
-    player = Body(16 * unit, 56 * unit, 18 * unit, math.tan(math.acos(0.7)))
-    agility = Agility(1024 * unit, 270**2 / (2 * 800) * unit, 800 * unit, 320 * unit)
-    return _settle(options, smallest, SourceAxes("z", unit), player, agility)
+    player = BodyInfo(16 * unit, 56 * unit, 18 * unit, math.tan(math.acos(0.7)))
+    usual = _body(options, player)
+    voxels = settings_for(profiles, usual)
+    is_hull = has_hull and math.isclose(voxels.body.radius, player.radius, rel_tol=1e-3)
+    is_hull = is_hull and math.isclose(voxels.body.height, player.height, rel_tol=1e-3)
+    voxels = dataclasses.replace(
+        voxels,
+        cell_size=max((8 if is_hull else 4) * unit, 1e-3),
+        agility=Agility(1024 * unit, 270**2 / (2 * 800) * unit, 800 * unit, 320 * unit),
+        keep_hidden=True,
+        is_hull=is_hull,
+        least_island=0.0,
+    )
+    return LevelSettings("z", unit, usual, _voxels(options, voxels))
 
 
 def _scale(options: LevelOptions, default: float) -> float:
@@ -56,25 +67,28 @@ def _given(value: float | None, default: float, flag: str, low: float, high: flo
     return default if value is None else checks.number(value, flag, low, high)
 
 
-def _settle(
-    options: LevelOptions,
-    smallest: Callable[[Body], Body],
-    frame: SourceAxes,
-    body: Body,
-    agility: Agility,
-) -> LevelSettings:
-    height = _given(options.height, body.height, "--height", 0.01, 100)
+def _body(options: LevelOptions, default: BodyInfo) -> BodyInfo:
+    height = _given(options.height, default.height, "--height", 0.01, 100)
     # A short body has short legs.
-    step = _given(options.step, min(body.step, height / 2), "--step", 0, 100)
+    step = _given(options.step, min(default.step, height / 2), "--step", 0, 100)
     if step >= height:
         raise InputError(f"--step ({step:g} m) must be less than --height ({height:g} m)")
-    slope = body.steepest_floor
+    slope = default.steepest_floor
     if options.steepest_floor is not None:
         degrees = checks.number(options.steepest_floor, "--steepest-floor", 0.1, 85)
         slope = math.tan(math.radians(degrees))
-    usual = Body(_given(options.radius, body.radius, "--radius", 0.001, 50), height, step, slope)
-    agility = agility._replace(
-        max_drop=_given(options.max_drop, agility.max_drop, "--max-drop", 0, 10_000),
-        max_jump=_given(options.max_jump, agility.max_jump, "--max-jump", 0, 20),
+    radius = _given(options.radius, default.radius, "--radius", 0.001, 50)
+    return BodyInfo(radius, height, step, slope)
+
+
+def _voxels(options: LevelOptions, default: VoxelSettings) -> VoxelSettings:
+    agility = default.agility._replace(
+        max_drop=_given(options.max_drop, default.agility.max_drop, "--max-drop", 0, 10_000),
+        max_jump=_given(options.max_jump, default.agility.max_jump, "--max-jump", 0, 20),
     )
-    return LevelSettings(frame, usual, smallest(usual), agility, bool(options.keep_hidden))
+    return dataclasses.replace(
+        default,
+        cell_size=_given(options.voxel_size, default.cell_size, "--voxel-size", 0.001, 100),
+        agility=agility,
+        keep_hidden=default.keep_hidden or bool(options.keep_hidden),
+    )

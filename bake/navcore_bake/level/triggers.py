@@ -1,121 +1,193 @@
 """Teleporters and jump pads as links. Touching one sets it off, so no other way may cross it."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
-from navcore_bake.level.columns import SLACK, Columns
-from navcore_bake.level.doors import touching
+from navcore.internal.floors import BakedLink, Candidates, Solids
+from navcore_bake.level.boxes import SLACK, enter_box, in_boxes, touching, widened
 from navcore_bake.level.fittings import Trigger
-from navcore_bake.level.floorplan import LevelLink
-from navcore_bake.level.floors import FloorSquares
-from navcore_bake.level.jump_links import JumpLinks
-from navcore_bake.level.pads import TICK, TriggerZones, throw
+from navcore_bake.level.floor_index import FloorIndex
+from navcore_bake.level.pads import TICK, Tracer, TriggerZones, throw
 from navcore_bake.level.settings import LevelSettings
 
 _SPACING = 1.0  # m between the links into one trigger
+_SET_IN = 0.02  # m from a floor's edge to a link's start
+_MOST_ACROSS = 64  # places that are tried under a trigger, each way
 _TELEPORT_SECONDS = 0.1
-_NEAR = 2.0  # m from a destination to its node
+_NEAR = 2.0  # m from a destination to its floor
 _SAME_LANDING = (4.0, 4.0, 1.0)  # m, within which steering gains nothing
+
+
+class FloorLink(NamedTuple):
+    start: int  # a floor
+    end: int
+    link: BakedLink
+
+
+class _Entrances(NamedTuple):
+    floors: Ints
+    approaches: Floats  # (N, corners, 3): the way from the floor, of which the last is near the box
+    entries: Floats  # where the body comes into the trigger
+
+
+def zones_of(triggers: list[Trigger], settings: LevelSettings) -> TriggerZones:
+    scale = settings.scale
+    boxes = [touching(trigger.box * scale, settings.voxels.body) for trigger in triggers]
+    pushes = [np.full(3, np.nan) if each.velocity is None else each.velocity for each in triggers]
+    return TriggerZones(
+        np.reshape(boxes, (-1, 2, 3)) + [[0, 0, 0], [0, 0, scale]],  # a flush one is touched
+        np.reshape(pushes, (-1, 3)) * scale,
+    )
 
 
 class Triggers:
     def __init__(
         self,
         triggers: list[Trigger],
-        floors: FloorSquares,
-        columns: Columns,
+        index: FloorIndex,
+        is_taken: Bools,
+        solids: Solids,
+        are_clear: Tracer,
         settings: LevelSettings,
     ) -> None:
-        self._columns, self._settings, scale = columns, settings, settings.frame.scale
-        boxes = [touching(trigger.box * scale, settings.body) for trigger in triggers]
-        pushes = [
-            np.full(3, np.nan) if each.velocity is None else each.velocity for each in triggers
-        ]
-        self._zones = TriggerZones(
-            np.reshape(boxes, (-1, 2, 3)) + [[0, 0, 0], [0, 0, scale]],  # a flush one is touched
-            np.reshape(pushes, (-1, 3)) * scale,
-        )
-        self.is_taken = np.zeros(len(floors.cells), np.bool_)
-        for box in self._zones.boxes:
-            self.is_taken[floors.in_box(*box)] = True
-        self._floors, self._free = floors, floors.only(~self.is_taken)
-        self._numbers = np.append(np.flatnonzero(~self.is_taken), -1)
-        self.destinations = [
-            -1 if each.destination is None else self.landing(each.destination * scale, _NEAR)
+        self._index, self._is_taken, self._solids = index, is_taken, solids
+        self._are_clear = are_clear
+        self._voxels, self._scale = settings.voxels, settings.scale
+        self._zones, self._regions = zones_of(triggers, settings), index.regions(~is_taken)
+        self._destinations = [
+            (-1, np.zeros(3))
+            if each.destination is None
+            else index.under(each.destination * settings.scale, _NEAR, ~is_taken)
             for each in triggers
         ]
 
-    def landing(self, point: Floats, reach: float) -> int:
-        """The node outside all triggers that a body put at a point ends on, or -1."""
-        return int(self._numbers[self._free.under(point, reach)])
-
-    def avoided_by(self, jump_links: JumpLinks) -> Bools:
-        hits = self.is_taken[jump_links.starts] | self.is_taken[jump_links.ends]
+    def avoiding(self, group: Candidates) -> Candidates:
+        hits = self._is_taken[group.starts] | self._is_taken[group.ends]
         for box in self._zones.boxes:
-            hits |= jump_links.cross(*box)
-        return ~hits
+            hits |= enter_box(group.ways, *box)
+        return group.only(~hits)
 
-    def links(self, jump_links: list[JumpLinks]) -> Iterator[LevelLink]:
-        on_pads, entries = [], []
-        for box, velocity, end in zip(*self._zones, self.destinations, strict=True):
-            nodes, inside = self._entrances(box, jump_links)
+    def links(self, leaps: list[Candidates]) -> Iterator[FloorLink]:
+        """The links through all triggers. A body may enter one in the course of the `leaps`."""
+        sills, on_pads = self._sills(), []
+        for box, velocity, (end, goal) in zip(*self._zones, self._destinations, strict=True):
+            entrances = self._entrances(box, sills, leaps)
             if end >= 0:
-                starts = nodes[nodes != end].tolist()
-                yield from (
-                    LevelLink("teleporter", start, end, _TELEPORT_SECONDS) for start in starts
-                )
+                for floor, start in zip(entrances.floors, entrances.approaches[:, 0], strict=True):
+                    yield FloorLink(floor, end, _teleporter(start, goal, _TELEPORT_SECONDS))
             elif not np.isnan(velocity[0]):
-                on_pads += nodes.tolist()
-                entries += inside.tolist()
+                on_pads.append(entrances)
         if on_pads:
-            yield from self._pad_links(on_pads, np.array(entries))
-
-    def _entrances(self, box: Floats, jump_links: list[JumpLinks]) -> tuple[Ints, Floats]:
-        """The nodes from which a body walks, hops or flies into a box, and where it enters."""
-        floors, inner = self._floors, box + [[2 * SLACK], [-2 * SLACK]]
-        within = floors.in_box(*box)
-        nodes: Ints = floors.sides[:, within].ravel().astype(np.int64)
-        froms = inside = floors.points(np.tile(within, 4))
-        if not len(within):
-            nodes = floors.in_box(box[0] - (0, 0, self._settings.agility.max_jump), box[1])
-            froms = inside = floors.points(nodes)
-        for group in jump_links if not len(nodes) else ():
-            entering = group.only(group.cross(*box))
-            nearest = np.linalg.norm(entering.ways - box.mean(axis=0), axis=2).argmin(axis=1)
-            nodes = np.append(nodes, entering.starts)
-            froms = inside = np.vstack([inside, entering.ways[np.arange(len(nearest)), nearest]])
-        inside = np.clip(inside, *inner)
-        is_usable = (nodes >= 0) & ~self.is_taken[nodes]
-        is_usable &= self._columns.are_clear(np.stack([froms, inside], axis=1))
-        chosen = np.flatnonzero(is_usable)[floors.spaced(nodes[is_usable], _SPACING)]
-        return nodes[chosen], inside[chosen]
-
-    def _pad_links(self, starts: list[int], entries: Floats) -> Iterator[LevelLink]:
-        floors, settings = self._floors, self._settings
-        reached = [[floors.points(np.array([start]))[0]] for start in starts]
-        throws = throw(
-            entries, self._zones, self._columns, settings.agility.gravity, settings.frame.scale
-        )
-        for which, way, teleporter in throws:
-            if teleporter >= 0:
-                end = self.destinations[teleporter]
-            else:
-                end = self.landing(way[-1], settings.body.radius + 2 * floors.grid.size)
-            point = floors.points(np.array([end]))[0]
-            if end < 0 or any(_is_near(point, other) for other in reached[which]):
-                continue
-            if teleporter < 0:
-                above = np.append(point[:2], max(point[2], way[-1, 2]))
-                if not self._columns.are_clear(np.array([[way[-1], above, point]]))[0]:
-                    continue
-                way = np.vstack([way, above])
-            reached[which].append(point)
-            via = tuple(map(tuple, way.tolist())) if teleporter < 0 else ()
-            yield LevelLink(
-                "jump_pad" if via else "teleporter", starts[which], end, len(way) * TICK, via
+            floors, approaches, entries = zip(*on_pads, strict=True)
+            yield from self._pad_links(
+                _Entrances(np.concatenate(floors), _stacked(approaches), np.concatenate(entries))
             )
+
+    def _sills(self) -> tuple[Ints, Floats]:
+        """Floors, and points all along their edges, from which a step leads into any trigger."""
+        floors, ends = self._index.borders
+        is_sill = ~self._is_taken[floors[:, 0]] & self._is_taken[floors[:, 1]]
+        floors, starts, moves = floors[is_sill, 0], ends[is_sill, 0], np.diff(ends[is_sill], axis=1)
+        lengths = np.linalg.norm(moves[:, 0], axis=1)
+        counts = np.ceil(lengths / self._voxels.cell_size).astype(np.int64)
+        rows = np.arange(len(counts)).repeat(counts)
+        shares = (np.arange(len(rows)) - (counts.cumsum() - counts)[rows] + 0.5) / counts[rows]
+        leftwards = moves[rows, 0, ::-1] * (-1, 1) / lengths[rows, None]
+        places = starts[rows] + moves[rows, 0] * shares[:, None] + _SET_IN * leftwards
+        return floors[rows], self._index.points_on(floors[rows], places)
+
+    def _entrances(
+        self, box: Floats, sills: tuple[Ints, Floats], leaps: list[Candidates]
+    ) -> _Entrances:
+        """Where a body walks into a box. Failing that, where it hops up, or else flies, into it."""
+        step = self._voxels.body.step
+        around = widened(box, 3 * self._voxels.cell_size) + [[0, 0, -step], [0, 0, step]]
+        is_near = in_boxes(sills[1], around[None])
+        found = self._usable(box, sills[0][is_near], sills[1][is_near, None])
+        if not len(found.floors):
+            found = self._usable(box, *self._hops(box))
+        if not len(found.floors):
+            found = self._usable(box, *_flights(box, leaps))
+        return found
+
+    def _hops(self, box: Floats) -> tuple[Ints, Floats]:
+        counts = np.clip((box[1] - box[0]) / self._voxels.cell_size, 1, _MOST_ACROSS).astype(int)
+        xs, ys = (np.linspace(box[0, n], box[1, n], 2 * counts[n] + 1)[1::2] for n in range(2))
+        floors, starts = self._index.over(np.stack(np.meshgrid(xs, ys), axis=2).reshape(-1, 2))
+        lowest = box[0, 2] - self._voxels.agility.max_jump
+        in_reach = (lowest <= starts[:, 2]) & (starts[:, 2] <= box[1, 2])
+        return floors[in_reach], starts[in_reach, None]
+
+    def _usable(self, box: Floats, floors: Ints, approaches: Floats) -> _Entrances:
+        """Those, spaced apart, that have a clear way on into the box."""
+        starts, nearest = approaches[:, 0], approaches[:, -1]
+        entries = np.clip(nearest, box[0] + 2 * SLACK, box[1] - 2 * SLACK)
+        direct = np.stack([nearest, entries], axis=1)
+        raised = direct.copy()  # over a step, or off a stair's ramp
+        raised[..., 2] = np.minimum(direct[..., 2] + self._voxels.body.step, box[1, 2] - 2 * SLACK)
+        is_direct, is_raised = self._are_clear(direct), self._are_clear(raised)
+        entries = np.where(is_direct[:, None], entries, raised[:, 1])
+        usable = np.flatnonzero((is_direct | is_raised) & ~self._is_taken[floors])
+        # Each region keeps its own, since a wall may part two that are near each other.
+        regions = self._regions[floors[usable]]
+        cubes = np.column_stack([np.floor(starts[usable] / _SPACING), regions])
+        chosen = usable[np.sort(np.unique(cubes, axis=0, return_index=True)[1])]
+        return _Entrances(floors[chosen], approaches[chosen], entries[chosen])
+
+    def _pad_links(self, entrances: _Entrances) -> Iterator[FloorLink]:
+        floors, approaches, entries = entrances
+        starts = approaches[:, 0]
+        reached, gravity = [[start] for start in starts], self._voxels.agility.gravity
+        reach = self._voxels.body.radius + 2 * self._voxels.cell_size
+        for which, way, trigger in throw(
+            entries, self._zones, self._are_clear, gravity, self._scale
+        ):
+            if trigger >= 0:
+                end, goal = self._destinations[trigger]
+            else:
+                end, goal = self._index.under(way[-1], reach, ~self._is_taken)
+            if end < 0 or any(_is_near(goal, other) for other in reached[which]):
+                continue
+            if trigger >= 0:
+                link = _teleporter(starts[which], goal, len(way) * TICK)
+            else:
+                above = np.append(goal[:2], max(goal[2], way[-1, 2]))
+                if not self._are_clear(np.array([[way[-1], above, goal]]))[0]:
+                    continue
+                link = self._flight(approaches[which], np.vstack([way, above, goal]))
+            reached[which].append(goal)
+            yield FloorLink(floors[which], end, link)
+
+    def _flight(self, approach: Floats, thrown: Floats) -> BakedLink:
+        way = np.vstack([approach, thrown])
+        way = way[np.append(True, np.diff(way, axis=0).any(axis=1))]
+        fall = max(approach[:, 2].max() - thrown[0, 2], 0)
+        seconds = (len(thrown) - 1) * TICK + math.sqrt(2 * fall / self._voxels.agility.gravity)
+        return BakedLink("jump_pad", way, seconds, *self._solids.room(thrown[None])[0].tolist())
+
+
+def _flights(box: Floats, leaps: list[Candidates]) -> tuple[Ints, Floats]:
+    """The floor of each leap through a box, and its way up to the corner nearest the middle."""
+    groups = [group.only(enter_box(group.ways, *box)) for group in leaps]
+    ways = _stacked([group.ways for group in groups])
+    nearest = np.linalg.norm(ways - box.mean(axis=0), axis=2).argmin(axis=1)
+    corners = np.minimum(np.arange(ways.shape[1]), nearest[:, None])
+    floors = np.concatenate([group.starts for group in groups])
+    return floors, np.take_along_axis(ways, corners[..., None], axis=1)
+
+
+def _stacked(groups: Sequence[Floats]) -> Floats:
+    """Groups of ways as one, in which the shorter repeat their last corner."""
+    corners = np.arange(max(ways.shape[1] for ways in groups))
+    return np.concatenate([ways.take(corners, axis=1, mode="clip") for ways in groups])
+
+
+def _teleporter(start: Floats, goal: Floats, seconds: float) -> BakedLink:
+    return BakedLink("teleporter", np.array([start, goal]), seconds, math.inf, math.inf)
 
 
 def _is_near(point: Floats, other: Floats) -> bool:

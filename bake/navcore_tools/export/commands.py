@@ -1,5 +1,6 @@
 """Subcommands of `navcore export`."""
 
+import itertools
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -81,6 +82,7 @@ def _terrain_mesh(
     terrain: "navcore.Map", output: Path, max_error: float | None, chunk: int
 ) -> None:
     from navcore_tools.export.mesh_files import write_mesh
+    from navcore_tools.export.structures import structure_chunks
     from navcore_tools.export.terrain_mesh import error_between_centres, terrain_chunks
 
     if max_error is not None and not 0 <= max_error < math.inf:
@@ -89,7 +91,7 @@ def _terrain_mesh(
     max_error = _ERROR_PER_CELL * cell_size if max_error is None else max_error
     with progress_bar() as report:
         chunks = terrain_chunks(heights, cell_size, max_error, chunk, report)
-        counts = write_mesh(output, chunks)
+        counts = write_mesh(output, itertools.chain(chunks, structure_chunks(terrain)))
     between = math.ceil(100 * (max_error + error_between_centres(heights))) / 100
     _print_counts(counts)
     click.echo(f"within {max_error:g} m of every cell's centre, and {between:g} m between them")
@@ -100,8 +102,7 @@ def unity(source: Path, output: Path) -> None:
     """A RAW heightmap for a Unity terrain. Its size and position are printed."""
     from navcore_tools.export.unity import write_unity
 
-    terrain = _load(source)
-    click.echo("\n".join(write_unity(output, terrain.heights, terrain.cell_size)))
+    _heightmap(write_unity, source, output)
 
 
 @_exports(".tscn", ".r32")
@@ -109,8 +110,7 @@ def godot(source: Path, output: Path) -> None:
     """A HeightMapShape3D for Godot: a scene, or bare floats."""
     from navcore_tools.export.godot import write_godot
 
-    terrain = _load(source)
-    click.echo("\n".join(write_godot(output, terrain.heights, terrain.cell_size)))
+    _heightmap(write_godot, source, output)
 
 
 @_exports(".exr")
@@ -118,8 +118,15 @@ def terrain3d(source: Path, output: Path) -> None:
     """Height and control maps for Terrain3D. Its importer's settings are printed."""
     from navcore_tools.export.terrain3d import write_terrain3d
 
+    _heightmap(write_terrain3d, source, output)
+
+
+def _heightmap(write: Callable[..., list[str]], source: Path, output: Path) -> None:
+    from navcore_tools.export.structures import structure_chunks
+
     terrain = _load(source)
-    click.echo("\n".join(write_terrain3d(output, terrain.heights, terrain.cell_size)))
+    lines = write(output, terrain.heights, terrain.cell_size, structure_chunks(terrain))
+    click.echo("\n".join(lines))
 
 
 def _load(path: Path) -> "navcore.Map":

@@ -5,12 +5,14 @@ the map is a hole. The addon's height_square.gd lays out a served map in the sam
 """
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Floats32
+from navcore_tools.export.chunk import Chunk
 from navcore_tools.export.outputs import (
     GENERATOR,
     exporting,
@@ -18,6 +20,7 @@ from navcore_tools.export.outputs import (
     to_type,
     write_settings,
 )
+from navcore_tools.export.structures import write_beside
 
 _LEAST_SPAN = 3  # cells. Jolt makes triangles of a smaller square too.
 _LEAST_STRIDE = 256  # cells, so that a narrow map does not get thousands of squares
@@ -29,6 +32,9 @@ _SHAPE_START = """[sub_resource type="HeightMapShape3D" id="ground{suffix}"]
 map_width = {side}
 map_depth = {side}
 map_data = PackedFloat32Array("""
+_MESH_START = """[sub_resource type="ConcavePolygonShape3D" id="ground{suffix}"]
+backface_collision = true
+data = PackedVector3Array("""
 _BODY = '[node name="Ground" type="StaticBody3D"]\n'
 _COLLIDER = """
 [node name="Shape{suffix}" type="CollisionShape3D" parent="."]
@@ -56,12 +62,14 @@ class _SampleWindow(NamedTuple):
         return [east * cell_size, 0.0, south * cell_size]
 
 
-def write_godot(path: Path, heights: Floats32, cell_size: float) -> list[str]:
+def write_godot(
+    path: Path, heights: Floats32, cell_size: float, structures: Sequence[Chunk] = ()
+) -> list[str]:
     """Write a .tscn scene or bare floats. Returns the lines to print."""
     # A shape is centred and its cells are a unit wide. A collider may only be scaled evenly.
     data = (heights / cell_size).astype("<f4", copy=False)
     if path.suffix.lower() == ".tscn":
-        _write_scene(path, data, cell_size)
+        _write_scene(path, data, cell_size, structures)
         return [f"wrote {path}, a StaticBody3D to place at the origin"]
     side = max(*data.shape, _LEAST_SPAN + 1)
     is_narrow = side**2 > _MOST_PADDING * data.size
@@ -71,12 +79,14 @@ def write_godot(path: Path, heights: Floats32, cell_size: float) -> list[str]:
     settings |= {"position": position, "scale": cell_size}
     with exporting(settings_path(path)) as create:
         create(path).write(window.cut_from(data).tobytes())
-        write_settings(create(settings_path(path)), "godot", settings)
+        keys, written = write_beside(create, path, structures)
+        write_settings(create(settings_path(path)), "godot", settings | keys)
     return [
         f"HeightMapShape3D: Map Width {window.columns}, Map Depth {window.rows}",
         f"CollisionShape3D: Position {to_type(*position)}; Scale {to_type(*[cell_size] * 3)}",
         *["this map is too narrow for one square, so Jolt loads a .tscn of it faster"] * is_narrow,
         f"wrote {path}",
+        *written,
         f"wrote {settings_path(path)}",
     ]
 
@@ -90,19 +100,31 @@ def _squares(rows: int, columns: int) -> list[_SampleWindow]:
     return [_SampleWindow(top, left, span + 1, span + 1) for top, left in corners]
 
 
-def _write_scene(path: Path, data: Floats32, cell_size: float) -> None:
+def _write_scene(path: Path, data: Floats32, cell_size: float, structures: Sequence[Chunk]) -> None:
     squares = {str(n) if n > 1 else "": one for n, one in enumerate(_squares(*data.shape), 1)}
     with exporting(path) as create:
         file = create(path)
         file.write(_SCENE_START.format(generator=GENERATOR).encode())
         for suffix, square in squares.items():
             file.write(_SHAPE_START.format(suffix=suffix, side=square.rows).encode())
-            line = b", ".join([b"%.9g"] * square.columns)
-            for number, row in enumerate(square.cut_from(data)):
-                file.write(b",\n" * (number > 0) + line % tuple(row.tolist()))
-            file.write(b")\n\n")
+            _write_numbers(file, square.cut_from(data))
+        for chunk in structures:
+            file.write(_MESH_START.format(suffix=chunk.name.title()).encode())
+            clockwise = chunk.triangles[:, ::-1]  # as Godot's front faces are
+            _write_numbers(file, chunk.positions[clockwise].reshape(-1, 9))
         file.write(_BODY.encode())
         for suffix, square in squares.items():
             centre = square.centre(len(data), cell_size)
             transform = to_type(*np.eye(3).ravel() * cell_size, *centre)
             file.write(_COLLIDER.format(suffix=suffix, transform=transform).encode())
+        for chunk in structures:
+            transform = to_type(*np.eye(4, 3).ravel())
+            file.write(_COLLIDER.format(suffix=chunk.name.title(), transform=transform).encode())
+
+
+def _write_numbers(file: BinaryIO, rows: Floats32) -> None:
+    """Write the rest of a packed array."""
+    line = b", ".join([b"%.9g"] * rows.shape[1])
+    for number, row in enumerate(rows):
+        file.write(b",\n" * (number > 0) + line % tuple(row.tolist()))
+    file.write(b")\n\n")

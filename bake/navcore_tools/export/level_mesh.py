@@ -6,10 +6,9 @@ import numpy as np
 import trimesh
 
 from navcore import Map, limits
-from navcore.arrays import Floats
 from navcore.internal.maps import archive_of, profile_graph
 from navcore.storage.manifest import MESH
-from navcore_tools.export.chunk import Chunk
+from navcore_tools.export.chunk import Chunk, faceted
 
 LIFT = 0.02  # m, so that floors show on top of the level's own
 # A square's two triangles, in cells east, up and south of its centre.
@@ -19,7 +18,7 @@ _SQUARE = np.array([(-1, 0, 1), (1, 0, 1), (1, 0, -1), (-1, 0, 1), (1, 0, -1), (
 def level_chunks(level: Map) -> list[Chunk]:
     mesh = trimesh.load_mesh(io.BytesIO(archive_of(level).read(MESH)), "glb", process=False)
     limits.MESH_TRIANGLES.check(len(mesh.faces))
-    return [_faceted("level", mesh.triangles)]
+    return [faceted("level", mesh.triangles)]
 
 
 def floor_chunks(level: Map) -> list[Chunk]:
@@ -32,25 +31,9 @@ def floor_chunks(level: Map) -> list[Chunk]:
     groups = np.split(order, np.flatnonzero(np.diff(regions[order])) + 1)
     groups.sort(key=lambda nodes: (regions[nodes[0]] < 0, -len(nodes)))
     return [
-        _faceted(
+        faceted(
             f"region_{number}" if regions[nodes[0]] >= 0 else "closed",
             (centres[nodes, None] + _SQUARE * level.cell_size).reshape(-1, 3, 3),
         )
         for number, nodes in enumerate(groups, 1)
     ]
-
-
-def _faceted(name: str, faces: Floats) -> Chunk:
-    """A flat-shaded chunk of (N, 3, 3) faces, with UVs in metres projected along the axes."""
-    normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
-    normals[~normals.any(axis=1)] = 0, 1, 0  # It has no area, and glTF wants a normal even so.
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    axes = np.array([(2, 1), (0, 2), (0, 1)])[np.abs(normals).argmax(axis=1)]
-    uvs = np.take_along_axis(faces, axes[:, None], axis=2)
-    return Chunk(
-        name,
-        faces.reshape(-1, 3).astype(np.float32),
-        normals.repeat(3, axis=0).astype(np.float32),
-        uvs.reshape(-1, 2).astype(np.float32),
-        np.arange(3 * len(faces)).reshape(-1, 3),
-    )

@@ -5,6 +5,7 @@ Version 1.1 takes it in vertices. So the images are padded to whole regions, and
 vertex spacing is still 1: then both put them in the same place.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,7 +15,9 @@ import OpenEXR
 from navcore import InputError
 from navcore.arrays import Floats32
 from navcore_bake.mesh.samples import filled
+from navcore_tools.export.chunk import Chunk
 from navcore_tools.export.outputs import exporting, settings_path, to_type, write_settings
+from navcore_tools.export.structures import write_beside
 
 # What Terrain3D allows.
 _SPACINGS = 0.25, 100.0
@@ -25,7 +28,9 @@ _FURTHEST_POSITION = 8192
 _AUTO_SHADED, _HOLE = np.uint32(1), np.uint32(4)
 
 
-def write_terrain3d(path: Path, heights: Floats32, cell_size: float) -> list[str]:
+def write_terrain3d(
+    path: Path, heights: Floats32, cell_size: float, structures: Sequence[Chunk] = ()
+) -> list[str]:
     """Write the height map, the control map and their settings. Returns the lines to print."""
     if not _SPACINGS[0] <= cell_size <= _SPACINGS[1]:
         raise InputError(
@@ -51,12 +56,14 @@ def write_terrain3d(path: Path, heights: Floats32, cell_size: float) -> list[str
     with exporting(settings_path(path)) as create:
         _write_exr(create(path), np.pad(filled(heights), padding, "edge"))
         _write_exr(create(control), (is_hole * _HOLE | _AUTO_SHADED).view(np.float32))
-        write_settings(create(settings_path(path)), "terrain3d", settings)
+        keys, written = write_beside(create, path, structures)
+        write_settings(create(settings_path(path)), "terrain3d", settings | keys)
     return [
         f"Import with Region Size {region}, Vertex Spacing 1, Import Position {to_type(*position)}",
         f"After the import, set Vertex Spacing to {to_type(cell_size)}",
         f"wrote {path}, the Height File",
         f"wrote {control}, the Control File, which masks holes and padding",
+        *written,
         f"wrote {settings_path(path)}",
     ]
 

@@ -1,21 +1,25 @@
 """Heightmaps for Unity's Import Raw, laid out as the Unity package lays out a served map."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from navcore.arrays import Bools, Floats32
 from navcore_bake.mesh import samples
+from navcore_tools.export.chunk import Chunk
 from navcore_tools.export.outputs import exporting, settings_path, to_type, write_settings
+from navcore_tools.export.structures import write_beside
 
 _SMALLEST, _LARGEST = 32, 4096  # squares along a terrain's side, which has one more sample
 _WIDEST = 100_000  # metres: the most that Unity's inspector takes
 _STEPS = 1 << 16  # Unity divides by this, so a sample never quite reaches the terrain's height.
 
 
-def write_unity(path: Path, heights: Floats32, cell_size: float) -> list[str]:
+def write_unity(
+    path: Path, heights: Floats32, cell_size: float, structures: Sequence[Chunk] = ()
+) -> list[str]:
     """Write a RAW heightmap for each terrain tile, and their settings. Returns lines to print."""
     ground, is_surface, spacing = _sampled(heights[::-1], cell_size)
     side = _side(max(is_surface.shape), spacing)
@@ -43,9 +47,14 @@ def write_unity(path: Path, heights: Floats32, cell_size: float) -> list[str]:
             tiles.append(
                 {"heights": file.name, "holes": holes and holes.name, "position": position}
             )
-        settings = {"resolution": side + 1, "size": size, "tiles": tiles}
+        keys, written = write_beside(create, path, structures)
+        settings = {"resolution": side + 1, "size": size, "tiles": tiles, **keys}
         write_settings(create(settings_path(path)), "unity", settings)
-    return [*lines, f"wrote {settings_path(path)}"]
+    return [
+        *lines,
+        *(f"{line} with Rotation Y 180" for line in written),
+        f"wrote {settings_path(path)}",
+    ]
 
 
 def _sampled(cells: Floats32, cell_size: float) -> tuple[Floats32, Bools, float]:

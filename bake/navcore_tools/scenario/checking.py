@@ -74,7 +74,8 @@ def places_in_order(scenario: Scenario) -> list[str]:
 
 def _check_terrain(terrain: TerrainSettings) -> None:
     sources = [] if terrain.source == (SAMPLE,) else terrain.source
-    for key, files in ("source", sources), ("layers", terrain.layer_files):
+    named = {"source": sources, "layers": terrain.layer_files, "structures": terrain.structures}
+    for key, files in named.items():
         for file in (file for file in files if not Path(file).exists()):
             raise InputError(f"terrain.{key}: there is no file {file}")
     for source in (Path(source) for source in sources):

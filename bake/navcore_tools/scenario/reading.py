@@ -201,7 +201,7 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
         given = with_folded_keys(entry, key)
         return given | {name: anchored(given[name]) for name in names if name in given}
 
-    terrain = table["terrain"] = anchor(table.get("terrain", {}), "terrain", "source")
+    terrain = table["terrain"] = anchor(table.get("terrain", {}), "terrain", "source", "structures")
     layers = terrain.get("layers", [])
     terrain["layers"] = [
         anchor(layer, "terrain.layers", "file", "classes")

@@ -51,14 +51,17 @@ def _task(scenario: Scenario, path: Path) -> Task[bytes]:
 
 
 def _sources(scenario: Scenario) -> Recipe:
-    return Recipe(source=scenario.terrain.source, layers=scenario.terrain.layers)
+    terrain = scenario.terrain
+    return Recipe(source=terrain.source, layers=terrain.layers, structures=terrain.structures)
 
 
 def _bake(scenario: Scenario, earlier: str, context: TaskContext) -> bytes:
     found = with_paths(
         _sources(scenario), lambda name: name if name == SAMPLE else context.find(name)
     )
-    terrain = replace(scenario.terrain, source=found.source, layers=found.layers)
+    terrain = replace(
+        scenario.terrain, source=found.source, layers=found.layers, structures=found.structures
+    )
     with scratch_folder() as folder:
         output = folder / "map.nav"
         with contextlib.suppress(FileNotFoundError):
