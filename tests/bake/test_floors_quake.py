@@ -77,7 +77,6 @@ def test_spawn_points_are_joined(real, name):
 def test_no_floor_or_flight_meets_the_hull(data, real, name):
     baked, bsp = real(name), read_bsp(data / f"bsp/{name}.bsp")
     plan = baked.floorplan
-    flights = [link.way for link in plan.links if link.kind != "teleporter"]
     # A stair is a ramp, so the feet may be up to a step below its treads.
     feet = levels.random_points(plan, 1000 if name in QUICK else 6000, 0.05)
     raised = np.array([0, 0, plan.body.step])
@@ -92,8 +91,10 @@ def test_no_floor_or_flight_meets_the_hull(data, real, name):
         column = np.linspace(point + 0.01 * raised, point + raised, 6)
         is_free = (not any(hull_blocks(bsp, z, z, model) for model in [0, *walls]) for z in column)
         assert any(is_free), point * 32
-    for way in flights:
-        for step in itertools.pairwise(way[2:-2] + (0, 0, 0.1 / 32)):
+    for kind, way in ((link.kind, link.way) for link in plan.links if link.kind != "teleporter"):
+        # The way onto a pad may be a whole jump, of ten corners, that ends on such a ramp.
+        in_the_air = way[10 if kind == "jump_pad" else 2 : -2]
+        for step in itertools.pairwise(in_the_air + (0, 0, 0.1 / 32)):
             assert not any(hull_blocks(bsp, *step, model) for model in [0, *walls]), way * 32
         for step in itertools.pairwise(way):
             lifts = (np.add(step, (0, 0, up)) for up in (0.1 / 32, 0.02, plan.body.step / 2 + 0.02))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import shapely
 
 from navcore import InputError
 from navcore.arrays import Bools, Ints
@@ -39,7 +40,7 @@ def quake_floors(
         notes.append("The map has no hull of this body's size, so its clip brushes do not count.")
     solid = hull_mesh(*parts) if voxels.is_hull else face_mesh(*parts, without=("*",))
     floors = find_quake_floors(space_of(*parts), solid, fittings, settings, profiles)
-    if not floors.plan.floors:
+    if not _has_room(floors):
         raise InputError("the map has no floor that the body fits on; check --radius and --height")
     if floors.is_taken.all():
         raise InputError("all of the map's floor is inside teleporters and jump pads")
@@ -53,6 +54,12 @@ def quake_floors(
     doors = find_doors(fittings.leaves, settings.scale)
     drawn = face_mesh(*parts, without=_UNSEEN)
     return BakedFloors(plan, settings, drawn, False, doors, marks, hashes, notes)
+
+
+def _has_room(floors: QuakeFloors) -> bool:
+    if floors.plan.inset:
+        return bool(floors.plan.floors)
+    return not shapely.union_all(floors.index.outlines).buffer(-floors.plan.body.radius).is_empty
 
 
 def _marks(
