@@ -21,7 +21,7 @@ from tests.levels import box, ground, quad, turned, two_storeys, write_obj
 
 def read(path, bbox=None, **options):
     options = LevelOptions(**options)
-    return read_meshes([path], options, mesh_settings(options, lambda body: body), bbox)
+    return read_meshes([path], options, mesh_settings(options), bbox)
 
 
 def sphere(radius):
