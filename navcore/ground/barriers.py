@@ -1,0 +1,95 @@
+"""Blocks, shut doors and standing obstacles as exact outlines, and areas of floor with a cost."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from navcore.shapes import Outline
+
+_ROUNDING = 0.01  # m, by which a circle's polygon may reach past it
+_MOST_SIDES = 2048
+_LEAST_AREA = 1e-9  # m²
+
+
+class Storeys(NamedTuple):
+    """Where a shape is in a body's way: on ground whose z is between two bounds."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    has_terrain: bool = True  # It is in the way on terrain, whatever the z there.
+
+
+@dataclass(frozen=True, eq=False)
+class Barrier:
+    """An area that is closed. Of two, the one of lower `rank` was closed first."""
+
+    area: shapely.Geometry
+    storeys: Storeys
+    rank: int
+    door: str | None = None  # A door also stops the links that pass through it.
+
+
+@dataclass(frozen=True, eq=False)
+class CostArea:
+    """An area in which floors cost a multiple of their own. Of two, the later holds."""
+
+    area: shapely.Geometry
+    storeys: Storeys
+    factor: float
+
+
+def area_of(outline: Outline) -> shapely.Geometry:
+    """The ground that an outline encloses. A circle becomes a polygon that just holds it."""
+    if outline.reach:
+        angle = math.acos(outline.reach / (outline.reach + _ROUNDING))
+        sides = min(max(4 * math.ceil(math.pi / angle / 4), 8), _MOST_SIDES)
+        turns = np.exp(2j * math.pi * (np.arange(sides) + 0.5) / sides)
+        ring = outline.origin + turns * outline.reach / math.cos(math.pi / sides)
+        return shapely.polygons(ring.view(float).reshape(-1, 2))
+    edges = np.ascontiguousarray(outline.placed).view(float).reshape(-1, 2, 2)
+    if np.array_equal(edges[:, 1], np.roll(edges[:, 0], -1, axis=0)):
+        if shapely.is_valid(simple := shapely.polygons(edges[:, 0])):
+            return simple
+    return shapely.build_area(shapely.node(shapely.multilinestrings(edges)))
+
+
+def without(
+    barriers: Iterable[Barrier], area: shapely.Geometry, storeys: Storeys
+) -> tuple[Barrier, ...]:
+    """What is left of barriers once an area is opened. Those that it misses stay the same objects."""
+    barriers = tuple(barriers)
+    are_near = shapely.intersects(area, [barrier.area for barrier in barriers]).tolist()
+    return tuple(
+        part
+        for barrier, is_near in zip(barriers, are_near, strict=True)
+        for part in (_remains(barrier, area, storeys) if is_near else [barrier])
+    )
+
+
+def _remains(barrier: Barrier, area: shapely.Geometry, opened: Storeys) -> Iterator[Barrier]:
+    own, inside = barrier.storeys, _solid(shapely.intersection(barrier.area, area))
+    meets = opened.low < own.high and own.low < opened.high
+    if inside.is_empty or not (meets or (own.has_terrain and opened.has_terrain)):
+        yield barrier
+        return
+    if not (outside := _solid(shapely.difference(barrier.area, area))).is_empty:
+        yield replace(barrier, area=outside)
+    below = Storeys(own.low, min(own.high, opened.low), False)
+    above = Storeys(max(own.low, opened.high), own.high, False)
+    for rest in below, above:
+        if rest.low < rest.high:
+            yield replace(barrier, area=inside, storeys=rest)
+
+
+def _solid(area: shapely.Geometry) -> shapely.Geometry:
+    """An overlay's result, less its points, its lines and the slivers that rounding leaves."""
+    parts = shapely.get_parts(area)
+    return shapely.multipolygons(
+        parts[shapely.area(parts) > _LEAST_AREA + 1e-7 * shapely.length(parts)]
+    )

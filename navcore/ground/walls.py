@@ -1,0 +1,263 @@
+"""How much room there is round a point. The sides of holes and of closed cells are walls too."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+from navcore.graph import NO_NODE
+from navcore.ground.bvh import NO_LEAF, item_at, next_leaf, next_leaf_along
+from navcore.ground.polygons import Ground, Marks, Wall, is_terrain, is_whole_cell, z_at
+from navcore.ground.walks import walk
+from navcore.jit import helper, inline, wide
+from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
+from navcore.terrain.surface import Surface, is_open, is_whole
+
+_PUSHES, _RINGS, _BEARINGS = 8, 12, 24
+_DRIFT = 0.35  # how much a storey's height may change for each metre
+
+
+class Spot(NamedTuple):
+    """A point on the ground, with what tells its storey."""
+
+    point: complex
+    z: float
+    on_terrain: bool
+
+
+class Contact(NamedTuple):
+    """The distance from the nearest wall, and the direction that leads away from that."""
+
+    distance: float
+    away: complex
+
+
+@inline
+def spot_on(ground: Ground, node: int, point: complex) -> Spot:
+    return Spot(point, z_at(ground, node, point), is_terrain(ground, node))
+
+
+@inline
+def spot_of_wall(wall: Wall, point: complex) -> Spot:
+    """The point of a wall that is nearest to another."""
+    span = wall.end - wall.start
+    share = min(max(dot(point - wall.start, span) / dot(span, span), 0.0), 1.0)
+    z = wall.start_z + share * (wall.end_z - wall.start_z)
+    return Spot(wall.start + scaled(span, share), z, wall.on_terrain)
+
+
+@inline
+def share_storey(one: Spot, other: Spot, body_height: float) -> bool:
+    if one.on_terrain and other.on_terrain:
+        return True
+    return abs(one.z - other.z) < body_height / 2 + _DRIFT * norm(one.point - other.point)
+
+
+@inline
+def is_open_cell(surface: Surface, east: int, north: int) -> bool:
+    rows, columns = surface.heights.shape
+    return 0 <= east < columns and 0 <= north < rows and is_open(surface, rows - 1 - north, east)
+
+
+@inline
+def has_cell_wall(surface: Surface, marks: Marks, east: int, north: int, side: complex) -> bool:
+    """Whether a cell that is not open faces a whole, open one on this side.
+
+    Beside a cut cell the polygons have their own walls, or else lead on to a bridge.
+    """
+    (rows, columns), x, y = surface.heights.shape, east + int(side.real), north + int(side.imag)
+    return is_open_cell(surface, x, y) and is_whole_cell(marks, (rows - 1 - y) * columns + x)
+
+
+@inline
+def cells_within(surface: Surface, low: float, high: float, axis: int, rim: int) -> range:
+    """The cells along an axis that reach between two coordinates, with `rim` more off the map."""
+    count, per_metre = surface.heights.shape[1 - axis], 1 / surface.cell_size
+    first = min(max(low * per_metre + 0.5, -rim), count + rim)
+    return range(math.floor(first), math.floor(min(max(high * per_metre + 1.5, -rim), count + rim)))
+
+
+@inline
+def may_have_cell_walls(surface: Surface, a: complex, b: complex, margin: float, rim: int) -> bool:
+    """False only if no cell's wall is near a line. With a `rim` of 1 the map's edge is a wall."""
+    (rows, columns), size = surface.heights.shape, surface.cell_size
+    if not is_whole(surface):
+        return True
+    least = min(min(a.real, b.real), min(a.imag, b.imag)) + size / 2
+    east, north = (columns - 0.5) * size, (rows - 0.5) * size
+    return rim > 0 and min(least, east - max(a.real, b.real), north - max(a.imag, b.imag)) < margin
+
+
+@helper
+def nearest_wall(ground: Ground, spot: Spot, limit: float, rim: int) -> Contact:
+    """The nearest wall on a spot's storey. The distance is `limit` if none is nearer."""
+    tree, point, contact = ground.wall_tree, spot.point, Contact(limit, 0.0j)
+    leaf = next_leaf(tree, 0, point, point, limit)
+    while leaf != NO_LEAF:
+        wall: Wall = ground.walls[item_at(tree, leaf)]
+        foot = spot_of_wall(wall, point)
+        distance = norm(point - foot.point)
+        if distance < contact.distance and share_storey(spot, foot, ground.body_height):
+            away = point - foot.point if distance > 1e-5 else left_of(wall.end - wall.start)
+            contact = Contact(distance, unit(away))
+        leaf = next_leaf(tree, leaf + 1, point, point, contact.distance)
+    if spot.on_terrain and may_have_cell_walls(ground.surface, point, point, limit, rim):
+        return _nearest_cell_wall(ground.surface, ground.marks, point, contact, rim)
+    return contact
+
+
+@helper
+def _nearest_cell_wall(
+    surface: Surface, marks: Marks, point: complex, contact: Contact, rim: int
+) -> Contact:
+    reach, half = contact.distance, surface.cell_size / 2
+    for north in cells_within(surface, point.imag - reach, point.imag + reach, 1, rim):
+        for east in cells_within(surface, point.real - reach, point.real + reach, 0, rim):
+            if is_open_cell(surface, east, north):
+                continue
+            for side in (1.0 + 0.0j, 1.0j, -1.0 + 0.0j, -1.0j):
+                middle = scaled(complex(2 * east, 2 * north) + side, half)
+                span = scaled(left_of(side), half)
+                away = point - nearest_on(middle - span, middle + span, point)
+                if norm(away) < contact.distance and has_cell_wall(surface, marks, east, north, side):
+                    contact = Contact(norm(away), unit(away) if norm(away) > 1e-5 else side)
+    return contact
+
+
+@helper
+def find_room(
+    ground: Ground, node: int, point: complex, radius: float, limit: float, squeezes: bool
+) -> tuple[complex, int]:
+    """A point near by that is `radius` from all walls, and its node; NO_NODE if none is in `limit`.
+
+    A straight walk leads there, and passes no gap that is too narrow unless the body `squeezes`.
+    """
+    here, passing = point, 0.0 if squeezes else radius
+    there_node = node
+    for _ in range(_PUSHES):
+        contact = nearest_wall(ground, spot_on(ground, there_node, here), radius, 1)
+        if contact.distance >= radius - 1e-9:
+            return here, there_node
+        here += scaled(contact.away, radius - contact.distance + 1e-7)
+        there_node, _, has_arrived = walk(ground, node, point, here, passing)
+        if not has_arrived or norm(here - point) > limit:
+            break
+    return _search_for_room(ground, node, point, radius, limit, passing)
+
+
+@helper
+def _search_for_room(
+    ground: Ground, node: int, point: complex, radius: float, limit: float, passing: float
+) -> tuple[complex, int]:
+    """Try rings round a point in a nook, from which a push off one wall leads into another."""
+    for ring in range(1, _RINGS + 1):
+        for bearing in range(_BEARINGS):
+            distance = limit * (ring / _RINGS) ** 1.5
+            here = point + cmath.rect(distance, 2 * math.pi * bearing / _BEARINGS)
+            there_node, _, has_arrived = walk(ground, node, point, here, passing)
+            if has_arrived:
+                room = nearest_wall(ground, spot_on(ground, there_node, here), radius, 1).distance
+                if room >= radius:
+                    return here, there_node
+    return point, wide(NO_NODE)
+
+
+class Corner(NamedTuple):
+    """A corner that comes too near a line. `depth` is by how much, and 0 if there is none."""
+
+    point: complex
+    node: int
+    depth: float
+
+
+class Sweep(NamedTuple):
+    """A straight move of a disc.
+
+    `inner` is a line beside it that is known to be clear, and so tells each corner's side.
+    """
+
+    node: int  # under the start of `inner`
+    start: complex
+    end: complex
+    radius: float
+    inner_start: complex
+    inner_end: complex
+
+
+@inline
+def is_on_left(sweep: Sweep, point: complex) -> bool:
+    return cross(sweep.inner_end - sweep.inner_start, point - sweep.inner_start) > 0
+
+
+@inline
+def _depth_of(sweep: Sweep, heading: complex, length: float, point: complex) -> float:
+    offset = (point - sweep.start) * heading.conjugate()
+    if not (0 < offset.real < length and abs(offset.imag) < sweep.radius):
+        return 0.0
+    return sweep.radius - (offset.imag if is_on_left(sweep, point) else -offset.imag)
+
+
+@helper
+def deepest_corner(ground: Ground, sweep: Sweep, least: float) -> Corner:
+    """The corner that reaches furthest into a sweep, if that is by more than `least`."""
+    tree, start, end, radius = ground.wall_tree, sweep.start, sweep.end, sweep.radius
+    heading, length = unit(end - start), norm(end - start)
+    corner = Corner(0.0j, wide(NO_NODE), least)
+    leaf = next_leaf_along(tree, 0, start, end, heading, radius)
+    while leaf != NO_LEAF:
+        wall: Wall = ground.walls[item_at(tree, leaf)]
+        if wall.pivot_node != NO_NODE:
+            depth = _depth_of(sweep, heading, length, wall.pivot)
+            foot = Spot(wall.pivot, wall.end_z, wall.on_terrain)
+            if depth > corner.depth and _passes(ground, sweep, foot):
+                corner = Corner(wall.pivot, wide(wall.pivot_node), depth)
+        leaf = next_leaf_along(tree, leaf + 1, start, end, heading, radius)
+    if not is_whole(ground.surface):
+        corner = _deepest_cell_corner(ground, sweep, corner)
+    return corner if corner.node != NO_NODE else Corner(0.0j, wide(NO_NODE), 0.0)
+
+
+@helper
+def _passes(ground: Ground, sweep: Sweep, foot: Spot) -> bool:
+    """Whether a sweep is on a spot's storey where it goes by."""
+    abreast = nearest_on(sweep.inner_start, sweep.inner_end, foot.point)
+    node = walk(ground, sweep.node, sweep.inner_start, abreast, 0.0).node
+    return share_storey(spot_on(ground, node, abreast), foot, ground.body_height)
+
+
+@helper
+def _deepest_cell_corner(ground: Ground, sweep: Sweep, corner: Corner) -> Corner:
+    surface, start, end, radius = ground.surface, sweep.start, sweep.end, sweep.radius
+    heading, length, size = unit(end - start), norm(end - start), surface.cell_size
+    west, east = (start, end) if start.real <= end.real else (end, start)
+    width, margin = east.real - west.real, radius + size / 2
+    for x in cells_within(surface, west.real - radius, east.real + radius, 0, 0):
+        enter = max((x * size - margin - west.real) / width, 0.0) if width > 0 else 0.0
+        leave = min((x * size + margin - west.real) / width, 1.0) if width > 0 else 1.0
+        y0, y1 = west.imag + enter * (east - west).imag, west.imag + leave * (east - west).imag
+        for y in cells_within(surface, min(y0, y1) - radius, max(y0, y1) + radius, 1, 0):
+            if not is_open_cell(surface, x, y):
+                corner = _deeper_of_cell(ground, sweep, heading, length, x, y, corner)
+    return corner
+
+
+@inline
+def _deeper_of_cell(
+    ground: Ground, sweep: Sweep, heading: complex, length: float, x: int, y: int, corner: Corner
+) -> Corner:
+    surface, marks = ground.surface, ground.marks
+    rows, columns = surface.heights.shape
+    for side in (1.0 + 0.0j, 1.0j, -1.0 + 0.0j, -1.0j):
+        slant = side + left_of(side)
+        point = scaled(complex(x, y) + scaled(slant, 0.5), surface.cell_size) + scaled(slant, 7e-4)
+        depth = _depth_of(sweep, heading, length, point)
+        is_convex = (
+            depth > corner.depth
+            and has_cell_wall(surface, marks, x, y, side)
+            and has_cell_wall(surface, marks, x, y, left_of(side))
+            and has_cell_wall(surface, marks, x, y, slant)
+        )
+        if is_convex:
+            node = (rows - 1 - y - int(slant.imag)) * columns + x + int(slant.real)
+            if _passes(ground, sweep, spot_on(ground, node, point)):
+                corner = Corner(point, node, depth)
+    return corner
