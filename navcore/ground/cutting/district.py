@@ -17,7 +17,7 @@ from navcore.ground.cutting.outlines import SEGMENT, Outlines, outlines_of, with
 from navcore.ground.cutting.partition import ROOT, partition
 from navcore.ground.cutting.sorting import FloorSet, cell_roots, floor_set, sort_pieces
 from navcore.ground.cutting.stitching import stitched
-from navcore.ground.floors import Floor
+from navcore.ground.floors import BakedLink, Floor
 from navcore.ground.polygons import CUT, EDGE, WALL, Ground, marks_of
 from navcore.records import Records
 from navcore.terrain.surface import Surface
@@ -41,6 +41,7 @@ class Parts(NamedTuple):
     floors: Sequence[Floor]
     feet: Sequence[shapely.Geometry]
     barriers: Sequence[Barrier]
+    links: Sequence[BakedLink]
     areas: Sequence[CostArea]
     gates: Records  # between holes
     low: complex  # the corners of the box round all but the areas
@@ -55,6 +56,7 @@ class District:
     cells: Ints  # those that are not PLAIN
     marks: Ints32
     window: Window  # all the terrain that it depends on
+    parts: Parts
 
 
 def cut_district(cutter: Cutter, parts: Parts) -> District:
@@ -63,13 +65,13 @@ def cut_district(cutter: Cutter, parts: Parts) -> District:
     window = window_round(surface, parts.low, parts.high, margin)
     outlines = outlines_of(parts.feet, parts.barriers, parts.areas, _span_of(surface, window))
     floors = _floors_for(cutter, parts.floors)
-    district = _cut(cutter, window, floors, outlines)
+    district = _cut(cutter, parts, window, floors, outlines)
     ground = district.ground
     others = cell_walls(surface, ground.marks, window)
     found = find_gates(surface, ground.walls, others, reach, cutter.body_height)
     if len(gates := np.concatenate([found, parts.gates], dtype=SEGMENT)):
         outlines = with_gates(outlines, gates)
-        district = _cut(cutter, window, floors, outlines)
+        district = _cut(cutter, parts, window, floors, outlines)
         set_widths(district.ground, outlines)
     return district
 
@@ -89,7 +91,7 @@ def _floors_for(cutter: Cutter, floors: Sequence[Floor]) -> FloorSet:
     return floor_set(floors, slowing, weights * slowing if cutter.counts_time else weights)
 
 
-def _cut(cutter: Cutter, window: Window, floors: FloorSet, outlines: Outlines) -> District:
+def _cut(cutter: Cutter, parts: Parts, window: Window, floors: FloorSet, outlines: Outlines) -> District:
     surface = cutter.surface
     cells, marks = mark_cells(surface, window, outlines, cutter.longest_step)
     roots = np.concatenate([floors.roots, cell_roots(surface, cells[marks == CUT])], dtype=ROOT)
@@ -106,4 +108,4 @@ def _cut(cutter: Cutter, window: Window, floors: FloorSet, outlines: Outlines) -
         tree[:0],
         cutter.body_height,
     )
-    return District(stitched(ground, pieces.corners), cells, marks, window)
+    return District(stitched(ground, pieces.corners), cells, marks, window, parts)

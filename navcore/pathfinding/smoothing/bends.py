@@ -1,0 +1,64 @@
+"""The corners of a path over polygons while it is smoothed, and the legs between them."""
+
+import math
+from typing import NamedTuple
+
+from navcore.graph import NO_NODE
+from navcore.ground.polygons import Ground
+from navcore.ground.walks import priced_walk
+from navcore.jit import inline, wide
+from navcore.mobility import CostParameters
+from navcore.plane import cross, dot
+from navcore.records import Index, Records, record_type
+
+FREE, LEFT, RIGHT = 0, 1, -1
+
+
+class Bend:
+    point: complex
+    cost: float  # of the leg that ends here; NaN until it is needed
+    node: Index
+    side: Index  # on which the path has the wall's corner that it rounds here, or FREE
+    is_settled: bool  # It has been tried, and stays unless a neighbour goes.
+
+
+BEND = record_type(Bend)
+
+
+class Walker(NamedTuple):
+    """Who walks a path, and where."""
+
+    ground: Ground
+    cost_params: CostParameters
+    radius: float
+
+
+@inline
+def add_bend(bends: Records, count: int, point: complex, node: int, side: int) -> int:
+    bend: Bend = bends[count]
+    bend.point, bend.cost, bend.node, bend.side, bend.is_settled = point, math.nan, node, side, False
+    return count + 1
+
+
+@inline
+def leg_cost(walker: Walker, start: Bend, end: complex, forced: bool) -> float:
+    ground, params, radius = walker
+    return priced_walk(ground, params, wide(start.node), start.point, end, radius, forced)[0]
+
+
+@inline
+def cost_to(walker: Walker, before: Bend, bend: Bend) -> float:
+    if math.isnan(bend.cost):
+        bend.cost = leg_cost(walker, before, bend.point, True)
+    return bend.cost
+
+
+@inline
+def is_slack(side: int, incoming: complex, outgoing: complex) -> bool:
+    """Whether a path turns away from the corner on this side, which therefore does not hold it."""
+    return side * cross(incoming, outgoing) < 0 and dot(incoming, outgoing) > -1e-9
+
+
+@inline
+def pivot_side(pivot_node: int, side: int) -> int:
+    return FREE if pivot_node == NO_NODE else side
