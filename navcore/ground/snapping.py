@@ -14,6 +14,7 @@ from navcore.ground.polygons import (
     closed_since,
     holds,
     nearest_in,
+    node_near,
     terrain_node_at,
     z_on,
 )
@@ -184,17 +185,19 @@ def _nearest_cell(ground: Ground, snap: Snap, given: Spot, metres: float, best: 
 
 @kernel
 def make_room(
-    ground: Ground, radii: Floats, limit: float, squeezes: bool, points: Points, nodes: Ints
+    ground: Ground, radius: float, rim: int, squeezes: bool, points: Points, nodes: Ints
 ) -> None:
-    """Move each point until it is its radius from all walls, or else set its node to NO_NODE.
-
-    It may go `limit` metres further than twice its radius.
-    """
+    """Move each point until it is `radius` from all walls, or else set its node to NO_NODE."""
     for i in range(len(points)):
         if nodes[i] != NO_NODE:
-            points[i], nodes[i] = find_room(
-                ground, nodes[i], complex(points[i]), radii[i], 2 * radii[i] + limit, squeezes
-            )
+            points[i], nodes[i] = find_room(ground, nodes[i], points[i], radius, rim, squeezes)
+
+
+@kernel
+def locate(ground: Ground, points: Points, zs: Floats, nodes: Ints) -> None:
+    """Write the node at each point that is within half a storey of its z, open or not."""
+    for i in range(len(points)):
+        nodes[i] = node_near(ground, complex(points[i]), zs[i], ground.body_height / 2)
 
 
 @kernel

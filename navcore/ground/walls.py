@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, next_leaf, next_leaf_along
-from navcore.ground.polygons import Ground, Marks, Wall, is_terrain, is_whole_cell, z_at
+from navcore.ground.polygons import Ground, Marks, Wall, closed_since, is_terrain, is_whole_cell, z_at
 from navcore.ground.walks import walk
 from navcore.jit import helper, inline, wide
 from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
 from navcore.terrain.surface import Surface, is_open, is_whole
 
 _PUSHES, _RINGS, _BEARINGS = 8, 12, 24
+_FARTHEST = 4.0  # radii by which a point is moved to find room
+_GRAZE = 0.03  # the share of its radius by which a straight step may cut a corner
 _DRIFT = 0.35  # how much a storey's height may change for each metre
 
 
@@ -125,40 +127,66 @@ def _nearest_cell_wall(
 
 @helper
 def find_room(
-    ground: Ground, node: int, point: complex, radius: float, limit: float, squeezes: bool
+    ground: Ground, node: int, point: complex, radius: float, rim: int, squeezes: bool
 ) -> tuple[complex, int]:
-    """A point near by that is `radius` from all walls, and its node; NO_NODE if none is in `limit`.
+    """A point near by that is `radius` from all walls, and its node; or else NO_NODE.
 
     A straight walk leads there, and passes no gap that is too narrow unless the body `squeezes`.
     """
-    here, passing = point, 0.0 if squeezes else radius
+    here, passing, limit = point, 0.0 if squeezes else radius, _FARTHEST * radius
     there_node = node
     for _ in range(_PUSHES):
-        contact = nearest_wall(ground, spot_on(ground, there_node, here), radius, 1)
+        contact = nearest_wall(ground, spot_on(ground, there_node, here), radius, rim)
         if contact.distance >= radius - 1e-9:
             return here, there_node
         here += scaled(contact.away, radius - contact.distance + 1e-7)
         there_node, _, has_arrived = walk(ground, node, point, here, passing)
         if not has_arrived or norm(here - point) > limit:
             break
-    return _search_for_room(ground, node, point, radius, limit, passing)
+    return _search_for_room(ground, node, point, radius, rim, passing)
 
 
 @helper
 def _search_for_room(
-    ground: Ground, node: int, point: complex, radius: float, limit: float, passing: float
+    ground: Ground, node: int, point: complex, radius: float, rim: int, passing: float
 ) -> tuple[complex, int]:
     """Try rings round a point in a nook, from which a push off one wall leads into another."""
     for ring in range(1, _RINGS + 1):
         for bearing in range(_BEARINGS):
-            distance = limit * (ring / _RINGS) ** 1.5
+            distance = _FARTHEST * radius * (ring / _RINGS) ** 1.5
             here = point + cmath.rect(distance, 2 * math.pi * bearing / _BEARINGS)
             there_node, _, has_arrived = walk(ground, node, point, here, passing)
             if has_arrived:
-                room = nearest_wall(ground, spot_on(ground, there_node, here), radius, 1).distance
+                room = nearest_wall(ground, spot_on(ground, there_node, here), radius, rim).distance
                 if room >= radius:
                     return here, there_node
     return point, wide(NO_NODE)
+
+
+@inline
+def rim_for(ground: Ground, radius: float) -> int:
+    """1 if the map's edge is a wall to a route. Any path of cells keeps half a cell from that."""
+    return int(2 * radius > ground.surface.cell_size)
+
+
+@helper
+def is_clear_to(
+    ground: Ground, node: int, start: complex, end: complex, radius: float, rim: int
+) -> int:
+    """The node at a line's end if a disc can follow it, and otherwise NO_NODE.
+
+    A disc that starts too near a wall may go on, so long as it comes no nearer to any.
+    """
+    last, _, has_arrived = walk(ground, node, start, end, 0.0)
+    if not has_arrived or closed_since(ground, node):
+        return last if has_arrived else wide(NO_NODE)
+    room = nearest_wall(ground, spot_on(ground, last, end), radius, rim).distance
+    corner = deepest_corner(ground, Sweep(node, start, end, radius, start, end), _GRAZE * radius)
+    if room >= radius and not corner.depth:
+        return last
+    before = nearest_wall(ground, spot_on(ground, node, start), radius, rim).distance
+    is_no_nearer = room >= before - 1e-9 and radius - corner.depth >= (1 - _GRAZE) * before
+    return last if is_no_nearer else wide(NO_NODE)
 
 
 class Corner(NamedTuple):

@@ -36,6 +36,7 @@ from navcore.terrain.jumps import Jumps, LinkEnds
 from navcore.terrain.surface import Surface, centre_of
 
 _MOST_CORNERS = 256  # within one bend
+_TREAD = 0.3  # m over which a route rises by a step between two floors
 _KINK = 0.02  # m by which a floor must leave a leg's line for that to get another point
 
 
@@ -206,13 +207,18 @@ def _add_leg(
     ground, params = smoother.ground, smoother.cost_params
     start = complex(points[count - 1, 0], points[count - 1, 1])
     line, entered, flat, anchor = line_between(start, end), 0.0, 0.0, count
-    while line.length > 1e-9 and count < len(points):
+    while line.length > 1e-9 and count + 1 < len(points):
         step = step_from(ground, node, line, entered)
         is_last = has_ended(step, line) or not may_pass(ground, step, 0.0, 1 - NEVER) or step.beyond < 0
         along = line.length if is_last else step.along
         there = end if is_last else start + scaled(line.heading, along)
         if not is_terrain(ground, node):
             polygon, z = polygon_at(ground, node), z_at(ground, node, there)
+            past_step = start + scaled(line.heading, min(entered + _TREAD, (entered + along) / 2))
+            if abs(z_at(ground, node, start + scaled(line.heading, entered)) - points[count - 1, 2]) > _KINK:
+                count = _add_floor_point(
+                    points, count, anchor, past_step, z_at(ground, node, past_step), smooth, total
+                )
             grade, metres = dot(polygon.gradient, line.heading), (along - entered) * polygon.slowing
             if grade:
                 add_effort(params, metres, as_climbed(grade), total)
@@ -225,7 +231,7 @@ def _add_leg(
         node, entered = step.beyond, along
     if flat:
         add_effort(params, flat, 0.0, total)
-    return count
+    return count if count + 1 < len(points) else len(points)
 
 
 @inline

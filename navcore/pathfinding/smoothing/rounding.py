@@ -4,7 +4,7 @@ import math
 
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import HAIR, Ground
-from navcore.ground.walls import Sweep, deepest_corner, find_room, is_on_left
+from navcore.ground.walls import Sweep, deepest_corner, find_room, is_on_left, rim_for
 from navcore.jit import helper, inline, wide
 from navcore.pathfinding.smoothing.bends import FREE, LEFT, RIGHT, Bend, add_bend, is_slack
 from navcore.pathfinding.smoothing.lines import NO_ROOM
@@ -22,12 +22,12 @@ def push_clear(ground: Ground, radius: float, bends: Records, count: int, spare:
 
     The first and last become the nearest points with room. Returns how many there are.
     """
-    kept, limit = 0, 2 * radius + ground.surface.cell_size
+    kept, rim = 0, rim_for(ground, radius)
     for k in range(count):
         bend: Bend = bends[k]
         point, node = bend.point, wide(bend.node)
         if bend.side == FREE:
-            point, node = find_room(ground, node, point, radius, limit, False)
+            point, node = find_room(ground, node, point, radius, rim, False)
         if node != NO_NODE or k == 0 or k == count - 1:
             node = wide(bend.node) if node == NO_NODE else node
             kept = add_bend(spare, kept, point, node, wide(bend.side))
