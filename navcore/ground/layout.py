@@ -24,7 +24,7 @@ from navcore.terrain.window import Window, whole
 _APART = 2.3  # cells, beyond which two outlines cut no cells that share a side
 
 
-class Scenery(NamedTuple):
+class Contents(NamedTuple):
     """All that stands on a map, as one profile meets it."""
 
     floorplan: Floorplan
@@ -53,20 +53,20 @@ class Districts:
             if district.window.overlaps(changed):
                 del self._kept[key]
 
-    def lay_out(self, cutter: Cutter, scenery: Scenery) -> Layout:
-        plan, gates = scenery.floorplan, self._hole_gates(cutter)
+    def lay_out(self, cutter: Cutter, contents: Contents) -> Layout:
+        plan, gates = contents.floorplan, self._hole_gates(cutter)
         overhangs = [] if cutter.profile is None else plan.overhangs
         feet = [*plan.feet, *(one.outline for one in overhangs if not one.fits[cutter.profile or 0])]
-        kinds: list[Sequence[Any]] = [plan.floors, feet, scenery.barriers, plan.links]
+        kinds: list[Sequence[Any]] = [plan.floors, feet, contents.barriers, plan.links]
         areas = [*(one.outline for one in plan.floors), *feet]
-        lows, highs = _boxes_of([*areas, *(one.area for one in scenery.barriers)], plan.links, gates)
+        lows, highs = _boxes_of([*areas, *(one.area for one in contents.barriers)], plan.links, gates)
         names = np.array([*(id(one) for kind in kinds for one in kind), *_names_of(gates)], np.int64)
         firsts = np.cumsum([0, *map(len, kinds), len(gates)])
-        cost_boxes, districts = shapely.bounds([one.area for one in scenery.areas]), []
+        cost_boxes, districts = shapely.bounds([one.area for one in contents.areas]), []
         margin = 4 * cutter.reach + _APART * cutter.surface.cell_size
         for group, low, high in _groups(lows, highs, margin):
             has_floors = group[0] < firsts[1]
-            costed = _areas_in(scenery.areas, cost_boxes, low, high) if has_floors else []
+            costed = _areas_in(contents.areas, cost_boxes, low, high) if has_floors else []
             key = *cutter[1:], names[group].tobytes(), *map(id, costed)
             if (district := self._kept.get(key)) is None:
                 check_cancelled()

@@ -234,10 +234,10 @@ def _floor_beside(ground: Ground, point: complex, low: float, high: float, margi
 
 
 @kernel
-def count_storeys(ground: Ground, points: Points, counts: Ints) -> None:
-    """Write how many floors lie above each other at each point."""
+def list_storeys(ground: Ground, points: Points, zs: Floats) -> None:
+    """Fill each point's row with the z of the floors there, from the top down, and then -inf."""
     for i in range(len(points)):
-        counts[i], top = -1, math.inf
-        while top > -math.inf:
-            counts[i] += 1
-            top = floor_under(ground, complex(points[i]), top)[1] - ground.body_height / 2
+        top = math.inf
+        for storey in range(zs.shape[1]):
+            zs[i, storey] = floor_under(ground, complex(points[i]), top)[1]
+            top = zs[i, storey] - ground.body_height / 2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Ints32
+from navcore.arrays import Floats, Ints32
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import NEVER, Ground, cell_count, is_terrain, polygon_at, z_at
 from navcore.ground.walks import (
@@ -19,6 +19,7 @@ from navcore.ground.walks import (
 from navcore.jit import helper, inline, wide
 from navcore.mobility import CostParameters
 from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
+from navcore.pathfinding.mesh.links import LinkWays, corners_of
 from navcore.pathfinding.smoothing.bends import BEND, FREE, Walker, add_bend, leg_cost
 from navcore.pathfinding.smoothing.funnel import (
     follow_waypoints,
@@ -38,23 +39,6 @@ from navcore.terrain.surface import Surface, centre_of
 _MOST_CORNERS = 256  # within one bend
 _TREAD = 0.3  # m over which a route rises by a step between two floors
 _KINK = 0.02  # m by which a floor must leave a leg's line for that to get another point
-
-
-class LinkWays(NamedTuple):
-    """The corners of the baked links' ways between their ends."""
-
-    links: Ints  # their ids, ascending
-    firsts: Ints  # by link, and one more
-    corners: Floats  # (corners, 3)
-
-
-@inline
-def corners_of(ways: LinkWays, link: int) -> tuple[int, int]:
-    """The range of a link's corners. A link that was added at run time has none."""
-    row = np.searchsorted(ways.links, link)
-    if row == len(ways.links) or ways.links[row] != link:
-        return 0, 0
-    return wide(ways.firsts[row]), wide(ways.firsts[row + 1])
 
 
 class MeshSmoother(NamedTuple):
