@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from navcore.arrays import Floats, Ints, Points
+from navcore.arrays import Bools, Floats, Ints, Points
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, next_leaf
 from navcore.ground.polygons import (
@@ -198,6 +198,12 @@ def locate(ground: Ground, points: Points, zs: Floats, nodes: Ints) -> None:
     """Write the node at each point that is within half a storey of its z, open or not."""
     for i in range(len(points)):
         nodes[i] = node_near(ground, complex(points[i]), zs[i], ground.body_height / 2)
+
+
+@kernel
+def find_closed(ground: Ground, nodes: Ints, closed: Bools) -> None:
+    for i in range(len(nodes)):
+        closed[i] = nodes[i] != NO_NODE and closed_since(ground, nodes[i]) != 0
 
 
 @kernel

@@ -111,6 +111,11 @@ class BakedLinks:
         return owners, starts, np.where(moves == 0, 1e-12, moves)
 
 
+def are_baked(links: Ints, listed: int) -> Bools:
+    """Whether each of these ids is that of a link that follows from the geometry."""
+    return (links < listed) | (links >= _FIRST_UNLISTED)
+
+
 def _unlisted_id(link: BakedLink) -> int:
     return _FIRST_UNLISTED + zlib.crc32(np.ascontiguousarray(link.way).data)
 

@@ -47,6 +47,7 @@ class MeshSmoother(NamedTuple):
     ground: Ground
     bare: Surface  # with the cover that slows a body, and nothing that only costs more
     cost_params: CostParameters
+    radius: float
     graph: MeshGraph
     jumps: Jumps
     crossings: LinkEnds
@@ -75,9 +76,9 @@ class MeshSmoother(NamedTuple):
         return cost_on_foot(self.graph, tail, head)
 
     def pull_taut(
-        self, path: Ints32, start: complex, end: complex, radius: float, lines: Polylines, used: int
+        self, path: Ints32, start: complex, end: complex, lines: Polylines, used: int
     ) -> int:
-        return _pull_taut(self, path, start, end, radius, lines, used)
+        return _pull_taut(self, path, start, end, lines, used)
 
     def add_leg(
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats
@@ -98,11 +99,11 @@ def _pull_taut(
     path: Ints32,
     start: complex,
     end: complex,
-    radius: float,
     lines: Polylines,
     used: int,
 ) -> int:
     ground, (taut, clear, line) = smoother.ground, _rows_of(smoother.bends)
+    radius = smoother.radius
     walker = Walker(ground, smoother.cost_params, radius)
     count = tighten(walker, taut, _lay_out(smoother, walker, path, start, end), clear, smoother.corners)
     caught = catch_corners(ground, radius, clear, push_clear(ground, radius, taut, count, clear))

@@ -1,0 +1,82 @@
+"""The landmarks' bounds on a navmesh: the terrain's, extended to its waypoints, or a level's own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Halves, Ints, Ints32, frozen
+from navcore.ground.stored import read_sites
+from navcore.pathfinding.building.landmarks import potentials
+from navcore.pathfinding.graphs.navmesh import Navmesh
+from navcore.pathfinding.graphs.shortcuts import Ways, no_shortcuts
+from navcore.pathfinding.mesh.links import are_baked
+from navcore.pathfinding.mesh.potentials import ArcList
+from navcore.pathfinding.mesh.sites import nodes_near
+from navcore.pathfinding.search.landmarks import ANY_REGION, CellSets, LandmarkBounds
+
+
+class MeshBounds(NamedTuple):
+    bounds: LandmarkBounds  # whose cells are the terrain's
+    waypoints: CellSets
+    ways: Ways | None  # by which the polygons beat the terrain's potentials
+
+    def sets_of(self, nodes: Ints) -> CellSets:
+        """A row for each node."""
+        return _sets_of(self.bounds.cells, self.waypoints, nodes)
+
+
+def level_bounds(navmesh: Navmesh) -> MeshBounds:
+    """Potentials that are found over all the present arcs, and so need no shortcuts."""
+    regions, quantum = navmesh.reach_of(0.0).regions(), navmesh.info.graph.quantum
+    nodes, sites = np.flatnonzero(regions >= 0), read_sites(navmesh.shared.members, navmesh.info)
+    table: Halves = np.zeros((len(regions), len(sites)), np.uint16)
+    if len(nodes):
+        landmarks = [nodes[rows] for rows in nodes_near(sites, navmesh.points[nodes], regions[nodes])]
+        table = potentials(navmesh.field, landmarks, len(regions), quantum)
+    own = CellSets(frozen(table), table, np.zeros(len(table), np.int32))
+    none = CellSets._make(column[:0] for column in own)
+    return MeshBounds(LandmarkBounds(none, quantum, no_shortcuts(none)), own, None)
+
+
+def terrain_bounds(navmesh: Navmesh) -> MeshBounds:
+    terrain, count = navmesh.terrain, navmesh.cells
+    assert terrain is not None
+    links = ArcList(*navmesh.jumps[:3])
+    has_waypoint = np.maximum(links.tails, links.heads) >= count
+    is_baked = are_baked(navmesh.crossings.links, len(navmesh.shared.listed_links))
+    inner = links.take(is_baked & has_waypoint)
+    with navmesh.shared.building:
+        version = terrain.potentials_version
+        table, gains = navmesh.assembly.potentials(terrain.potentials, terrain.quantum, version, inner)
+    regions, joining = _regions_of(navmesh, inner, terrain.regions)
+    cells, own = CellSets(terrain.potentials, terrain.potentials, terrain.regions), CellSets(table, table, regions)
+    # The terrain's own shortcuts are the added links between whole cells.
+    others = links.take(is_baked != has_waypoint)
+    arcs = ArcList._make(map(np.concatenate, zip(gains, others, joining, strict=True)))
+    if not len(arcs.costs):
+        return MeshBounds(terrain.bounds, own, None)
+    entries, exits = (_sets_of(cells, own, nodes) for nodes in arcs[:2])
+    ways = Ways(entries, exits, arcs.costs)
+    return MeshBounds(terrain.bounds_with(ways), own, ways)
+
+
+def _regions_of(navmesh: Navmesh, links: ArcList, of_cells: Ints32) -> tuple[Ints32, ArcList]:
+    """Each waypoint's region, and the arcs that enter or leave a district that joins several."""
+    assembly, count, (inward, outward) = navmesh.assembly, navmesh.cells, navmesh.seams
+    arcs = ArcList._make(map(np.concatenate, zip(inward, outward, links, strict=True)))
+    arcs = arcs.take(np.isfinite(arcs.costs) & (np.minimum(arcs.tails, arcs.heads) < count))
+    regions = of_cells[np.minimum(arcs.tails, arcs.heads)]
+    districts = assembly.districts[np.maximum(arcs.tails, arcs.heads) - count]
+    lowest, highest = np.full((2, len(assembly.parts)), [[2**31 - 1], [ANY_REGION]], np.int32)
+    np.minimum.at(lowest, districts, regions)
+    np.maximum.at(highest, districts, regions)
+    common = np.where(lowest == highest, lowest, np.int32(ANY_REGION))
+    return common[assembly.districts], arcs.take(common[districts] == ANY_REGION)
+
+
+def _sets_of(cells: CellSets, waypoints: CellSets, nodes: Ints) -> CellSets:
+    count, table = len(cells.regions), np.empty((len(nodes), waypoints.lows.shape[1]), np.uint16)
+    regions = np.empty(len(nodes), np.int32)
+    for rows, sets, first in (nodes < count, cells, 0), (nodes >= count, waypoints, count):
+        table[rows], regions[rows] = sets.lows[nodes[rows] - first], sets.regions[nodes[rows] - first]
+    return CellSets(frozen(table), table, regions)
