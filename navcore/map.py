@@ -13,12 +13,15 @@ from navcore.arrays import Bools, Floats, Floats32, Ints32
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.crowd.q_tables import usual_table
 from navcore.errors import InputError, MapError
+from navcore.ground.structures import checked_placement
+from navcore.mesh import Mesh
 from navcore.pathfinding.building.generated import bake_in_memory
 from navcore.pathfinding.estimates import heuristic_maps
+from navcore.pathfinding.graphs import editing
 from navcore.pathfinding.graphs.cache import GraphCache
-from navcore.pathfinding.graphs.fixtures import KINDS
 from navcore.pathfinding.graphs.links import Link
 from navcore.pathfinding.graphs.migration import migrated
+from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.saved_edits import NO_EDITS, edits_of, set_edits
 from navcore.pathfinding.inference.device import Device
@@ -35,14 +38,14 @@ from navcore.pathfinding.sampling import reachable_points
 from navcore.pathfinding.search.protocols import UNLIMITED
 from navcore.plane import as_rows
 from navcore.profiles import built_in_profile
+from navcore.schema.agents import MOST_RADIUS
 from navcore.shapes import Box, Shape, Vector
-from navcore.space import Space
+from navcore.space import Space, TerrainSpace
 from navcore.storage.archive import Archive, Bake
 from navcore.storage.manifest import Q_TABLE
 from navcore.terrain import georeference, sight
-from navcore.terrain.clearance import RADIUS_RANGE
 from navcore.terrain.cover import FACTOR_RANGE
-from navcore.terrain.places import Places
+from navcore.terrain.places import Places, centres_of
 from navcore.terrain.relief import checked_heights
 from navcore.terrain.surface import Surface, as_baked
 from navcore.terrain.window import whole
@@ -85,7 +88,7 @@ class Map:
 
     def __init__(self, archive: Bake, graphs: GraphCache, copies: "WeakSet[Map]") -> None:
         self._archive = archive
-        self._level, self._place = graphs.manifest.level, graphs.manifest.terrain.georeference
+        self._level, self._place = graphs.manifest.level, graphs.manifest.georeference
         archive.edited_under(graphs, graphs.lock, graphs.building)
         self._open_graphs: GraphCache | None = graphs
         self._open_copies = copies  # this one among them
@@ -130,7 +133,7 @@ class Map:
         copy = Map(self._archive, theirs, self._open_copies)
         with ours.lock:
             edits = edits_of(ours)
-            theirs.next_link, theirs.shut_doors = ours.next_link, ours.shut_doors
+            theirs.next_link, theirs.next_structure = ours.next_link, ours.next_structure
         with theirs.lock.writing():
             set_edits(theirs, edits)
         return copy
@@ -139,7 +142,6 @@ class Map:
         """Undo all edits. Worlds on the map go on, as after any other edit."""
         with self._graphs.lock.writing():
             set_edits(self._graphs, NO_EDITS)
-            self._graphs.shut_doors = set()
 
     def __enter__(self) -> "Map":
         return self
@@ -162,8 +164,8 @@ class Map:
         if self._open_graphs is None:
             return f"<navcore.Map {self._archive.path.name}: closed>"
         rows, columns = self._ground.heights.shape
-        cells = f"a level of {columns:,}" if self.is_level else f"{rows} x {columns}"
-        return f"<navcore.Map {self._archive.path.name}: {cells} cells of {self.cell_size:g} m>"
+        what = "a level" if self.is_level else f"{rows} x {columns} cells of {self.cell_size:g} m"
+        return f"<navcore.Map {self._archive.path.name}: {what}>"
 
     @property
     def is_level(self) -> bool:
@@ -174,11 +176,12 @@ class Map:
     def shape(self) -> tuple[int, int]:
         """The terrain grid's numbers of rows and columns. A level raises `MapError`."""
         self._require_terrain("grid", "nodes")
-        return self._graphs.manifest.terrain.shape
+        rows, columns = self._ground.heights.shape
+        return rows, columns
 
     @property
     def cell_size(self) -> float:
-        """The width in metres of a terrain cell, or of a level's square of floor."""
+        """The width in metres of a terrain cell, or of the voxels that a level was baked with."""
         return self._ground.cell_size
 
     @property
@@ -193,28 +196,31 @@ class Map:
 
     @property
     def nodes(self) -> Floats:
-        """The search graph's nodes, as an (N, 3) array in local metres.
+        """The centres of the parts of the ground, as an (N, 3) array in local metres.
 
-        They are the centres of a level's squares of floor, or of the terrain's cells, row by row.
+        First come the terrain's cells, row by row, and then the convex polygons of all floors. A
+        level has only polygons. Adding or removing a structure changes them; a block does not.
         """
         with self._graphs.lock:
-            heights = self._ground.heights.ravel().astype(float)
-        return as_rows(self._space.centres(np.arange(len(heights))).points, heights)
+            heights, floors = (
+                self._ground.heights.ravel().astype(float),
+                self._space.floor_centres(),
+            )
+        cells = centres_of(self._ground, np.arange(len(heights))) if len(heights) else heights
+        return np.concatenate([as_rows(cells, heights), floors])
 
     @property
     def links(self) -> list[tuple[str, Vector, Vector]]:
-        """A level's baked off-mesh links, as (kind, start, end), indexed by link id.
+        """The baked off-mesh links, as (kind, start, end), indexed by link id.
 
         The kind is "drop", "jump", "teleporter", "lift" or "jump_pad", and the ends are (x, y, z)
-        in local metres. Links from `add_link` have later ids, and are not listed.
+        in local metres. Links from `add_link`, and the drops of structures from `add_structure`,
+        have later ids, and are not listed.
         """
-        fixtures = self._graphs.shared.fixtures
-        if fixtures is None:
-            return []
-        starts, ends, kinds = fixtures.links.T
-        here, there = (self._space.rows_of(self._space.centres(nodes)) for nodes in (starts, ends))
-        rows = zip(kinds.tolist(), here.tolist(), there.tolist(), strict=True)
-        return [(KINDS[kind], tuple(start), tuple(end)) for kind, start, end in rows]
+        links = self._graphs.shared.listed_links
+        return [
+            (one.kind, tuple(one.way[0].tolist()), tuple(one.way[-1].tolist())) for one in links
+        ]
 
     @property
     def doors(self) -> dict[str, Box]:
@@ -255,7 +261,7 @@ class Map:
         Returns:
             The points in local metres, in the shape that they were given.
         """
-        given, terrain = checks.points(points, "points"), self._archive.manifest.terrain
+        given, terrain = checks.points(points, "points"), self._graphs.manifest.terrain
         local = georeference.to_local(self._place, self._turned(given, 1), crs, terrain)
         return local.reshape(np.shape(points))
 
@@ -322,10 +328,14 @@ class Map:
             starts, stops, goals = map(_with_z, (starts, checks.points(via, "via"), goals))
             limits.ROUTES.check(len(stops) + 1)
             if not partial:  # So that an error names the waypoint, and not a leg's start.
-                self._space.snap(self._ground, stops, snap, "waypoint")
+                with self._graphs.lock:
+                    self._space.snap(stops, snap, "waypoint")
             starts, goals = np.vstack([starts, stops]), np.vstack([stops, goals])
         with self._graphs.lock:
-            graph, choice = self._graph(profile, radius), PlannerChoice(planner, max_excess, model)
+            graph, choice = (
+                self._graph(profile, radius, smooth),
+                PlannerChoice(planner, max_excess, model),
+            )
             settings = self._settings(graph, choice, smooth, threads, budget)
             # With `partial`, a leg has a start only if the one before it gets there.
             count = 1 if partial else len(goals)
@@ -382,7 +392,10 @@ class Map:
         start_rows, goal_rows = checks.pairs(starts, goals, "goals")
         limits.ROUTES.check(len(start_rows))
         with self._graphs.lock:
-            graph, choice = self._graph(profile, radius), PlannerChoice(planner, max_excess, model)
+            graph, choice = (
+                self._graph(profile, radius, smooth),
+                PlannerChoice(planner, max_excess, model),
+            )
             settings = self._settings(graph, choice, smooth, threads, budget)
             return self._plan(settings, start_rows, goal_rows, bool(partial), snap)
 
@@ -427,7 +440,10 @@ class Map:
         start_row, goal_rows = checks.point(start, "the start")[None], checks.points(goals, "goals")
         limits.ROUTES.check(len(goal_rows))
         with self._graphs.lock:
-            graph, choice = self._graph(profile, radius), PlannerChoice(planner, max_excess, model)
+            graph, choice = (
+                self._graph(profile, radius, smooth),
+                PlannerChoice(planner, max_excess, model),
+            )
             settings = self._settings(graph, choice, smooth, threads=1, budget=None)
             here = self._places(settings.graph, start_row, snap, "start")
             there = self._places(settings.graph, goal_rows, snap, "goal")
@@ -466,7 +482,7 @@ class Map:
         """
         self._require_terrain("cost field", "node_costs")
         costs = self.node_costs(points, profile, direction, radius=radius, snap=snap)
-        return costs.reshape(self.shape)
+        return costs[: math.prod(self.shape)].reshape(self.shape)
 
     def node_costs(
         self,
@@ -496,7 +512,7 @@ class Map:
         with self._graphs.lock:
             graph = self._graph(profile, radius)
             nodes = self._places(graph, checks.points(points, "points"), snap, "point").nodes
-            return graph.field(nodes, backwards)
+            return graph.listed(graph.field(nodes, backwards))
 
     def heuristic_maps(
         self,
@@ -529,7 +545,7 @@ class Map:
         """
         self._require_terrain("heuristic maps", "node_heuristics")
         estimates = self.node_heuristics(goals, profile, model, threads=threads, snap=snap)
-        return estimates.reshape(-1, *self.shape)
+        return estimates[:, : math.prod(self.shape)].reshape(-1, *self.shape)
 
     def node_heuristics(
         self,
@@ -560,8 +576,8 @@ class Map:
         with self._graphs.lock:
             graph, threads = self._graph(profile), thread_count(threads)
             nodes = self._places(graph, checks.points(goals, "goals"), snap, "goal").nodes
-            limits.RESULT_BYTES.check(len(nodes) * self._ground.heights.nbytes)
-            return heuristic_maps(graph, graph.model(model), nodes, threads)
+            limits.RESULT_BYTES.check(4 * len(nodes) * graph.node_count)
+            return graph.listed(heuristic_maps(graph, graph.model(model), nodes, threads))
 
     def height_at(self, points: ArrayLike) -> Floats:
         """Look up the elevation of the ground under points.
@@ -574,7 +590,7 @@ class Map:
         """
         with self._graphs.lock:
             spots = self._space.under(checks.points(points, "points"))
-            return checks.one_or_many(self._lifted(spots)[:, 2], points)
+            return checks.one_or_many(_lifted(self._space, spots)[:, 2], points)
 
     def nearest_walkable(
         self,
@@ -600,8 +616,9 @@ class Map:
         given, reach = checks.points(points, "points"), checks.distance(distance, "distance")
         with self._graphs.lock:
             graph = self._graph(profile, radius)
-            spots = self._space.nearest(graph.surface, given, reach, at_centres=graph.clearance > 0)
-            return checks.one_or_many(self._lifted(spots), points)
+            return checks.one_or_many(
+                _lifted(graph.space, graph.nearest_standing(given, reach)), points
+            )
 
     def raycast(
         self,
@@ -635,11 +652,9 @@ class Map:
         start_rows, end_rows = checks.pairs(starts, ends, "ends")
         with self._graphs.lock:
             graph = self._graph(profile, radius)
-            begun = self._space.snap(as_baked(self._ground), start_rows, snap, "start")
-            clear, reached = self._space.cast_rays(
-                graph.surface, graph.cost_params, begun, end_rows
-            )
-            rows = self._space.rows_of(reached)
+            begun = self._space.rows_of(self._space.snap(start_rows, snap, "start"))
+            kept = graph.given_radius if isinstance(graph, NavmeshGraph) else 0.0
+            clear, rows = graph.space.cast_rays(graph.cost_params, kept, begun, end_rows)
         return checks.one_or_many(clear, starts, ends), checks.one_or_many(rows, starts, ends)
 
     def reachable(
@@ -670,7 +685,7 @@ class Map:
         start_rows, goal_rows = checks.pairs(starts, goals, "goals")
         with self._graphs.lock:
             graph = self._graph(profile, radius)
-            ends = self._space.snap_pairs(graph.ground, start_rows, goal_rows, snap)
+            ends = graph.space.snap_pairs(start_rows, goal_rows, snap)
             here, there = map(graph.enter, ends)
             return checks.one_or_many(graph.reach.joined(here.nodes, there.nodes), starts, goals)
 
@@ -686,8 +701,6 @@ class Map:
         snap: float | None = None,
     ) -> Floats:
         """Draw points uniformly from the ground that can be reached from a start.
-
-        With a radius that needs clearance, the points are cell centres.
 
         Args:
             start: The point to reach them from, as (x, y) or (x, y, z) in local metres.
@@ -717,7 +730,7 @@ class Map:
                 raise InputError(
                     "nothing can be reached from the start: it is blocked, or has too little room"
                 )
-            return self._space.rows_of(reachable_points(graph, here, count, seed, reach))
+            return graph.space.rows_of(reachable_points(graph, here, count, seed, reach))
 
     def line_of_sight(
         self,
@@ -768,9 +781,9 @@ class Map:
             len(here), eye_height, target_height, max_distance, curvature, refraction, self._place
         )
         with self._graphs.lock:
-            bare = self._space.bare
-            eyes = self._space.snap(bare, here, snap, "observer").points
-            aims = self._space.snap(bare, there, snap, "target").points
+            bare = as_baked(self._ground)
+            eyes = TerrainSpace(bare).snap(here, snap, "observer").points
+            aims = TerrainSpace(bare).snap(there, snap, "target").points
             seen = sight.lines_of_sight(bare, eyes, aims, sight_params, thread_count(threads))
         return checks.one_or_many(seen, observers, targets)
 
@@ -818,8 +831,8 @@ class Map:
             len(here), eye_height, target_height, max_distance, curvature, refraction, self._place
         )
         with self._graphs.lock:
-            bare = self._space.bare
-            eyes = self._space.snap(bare, here, snap, "observer").points
+            bare = as_baked(self._ground)
+            eyes = TerrainSpace(bare).snap(here, snap, "observer").points
             return sight.count_observers(bare, eyes, sight_params, thread_count(threads))
 
     def set_heights(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
@@ -855,24 +868,48 @@ class Map:
     def block(self, area: Shape | Bools) -> None:
         """Make an area impassable, like carving a navmesh. Its heights stay as they are.
 
-        A 3D `Box` closes a cell only to the profiles whose bodies would touch the box there.
+        A shape blocks its exact outline. A 3D `Box` is in the way only of the profiles whose
+        bodies would touch it.
 
         Args:
-            area: A `Box`, `Circle` or `Polygon`, which covers every cell that it overlaps; or a
-                boolean array with the map's `shape`, north-up, or with an item for each of a
-                level's `nodes`.
+            area: A `Box`, `Circle` or `Polygon`; or a boolean array with the map's `shape`,
+                north-up, or with an item for each of a level's `nodes`.
         """
-        self._set_blocked(area, True)
+        with self._graphs.lock.writing():
+            editing.block(self._graphs, area, self.profiles)
 
     def unblock(self, area: Shape | Bools) -> None:
-        """Reopen an area's cells, whichever edits blocked them. Holes stay holes.
+        """Reopen exactly an area, whichever edits blocked it. Holes and structures stay.
 
         Args:
-            area: A `Box`, `Circle` or `Polygon`, which covers every cell that it overlaps; or a
-                boolean array with the map's `shape`, north-up, or with an item for each of a
-                level's `nodes`.
+            area: A `Box`, `Circle` or `Polygon`; or a boolean array with the map's `shape`,
+                north-up, or with an item for each of a level's `nodes`.
         """
-        self._set_blocked(area, False)
+        with self._graphs.lock.writing():
+            editing.unblock(self._graphs, area, self.profiles)
+
+    def add_structure(self, mesh: Mesh, at: ArrayLike = (0, 0, 0), angle: float = 0) -> int:
+        """Place a building, a bridge or a wall. Its floors join the ground where bodies can step.
+
+        Args:
+            mesh: Its triangles, about its own origin.
+            at: Where that origin goes, as (x, y, z) in local metres.
+            angle: Radians by which it is turned anticlockwise, seen from above.
+
+        Returns:
+            The structure's id, which is never used again.
+        """
+        with self._graphs.lock.writing():
+            return editing.add_structure(self._graphs, checked_placement(mesh, at, angle))
+
+    def remove_structure(self, structure: int) -> None:
+        """Remove a structure that was added at run time.
+
+        Args:
+            structure: The id that `add_structure` returned.
+        """
+        with self._graphs.lock.writing():
+            editing.remove_structure(self._graphs, checks.whole(structure, "a structure's id", 0))
 
     def shut_door(self, name: str) -> None:
         """Shut one of a level's doors, by blocking the floor on which a body would touch it.
@@ -898,9 +935,9 @@ class Map:
         The factor steers routes, and does not change how fast agents walk.
 
         Args:
-            area: A `Box`, `Circle` or `Polygon`, which covers every cell that it overlaps; or a
-                boolean array with the map's `shape`, north-up, or with an item for each of a
-                level's `nodes`.
+            area: A `Box`, `Circle` or `Polygon`, which on terrain covers every cell that it
+                overlaps; or a boolean array with the map's `shape`, north-up, or with an item for
+                each of a level's `nodes`.
             factor: The multiple, from 0.001 to 1,000,000. It replaces any earlier one, so 1
                 restores the baked cost.
             profiles: The name or names of the profiles that the edit applies to. None means all.
@@ -908,8 +945,7 @@ class Map:
         factor = checks.number(factor, "factor", *FACTOR_RANGE)
         names = self._graphs.chosen(profiles)
         with self._graphs.lock.writing():
-            for patch, touched in self._graphs.patches_of(area, names):
-                self._graphs.set_factor(patch, factor, touched)
+            editing.scale_cost(self._graphs, area, factor, names)
 
     def add_link(
         self,
@@ -938,21 +974,29 @@ class Map:
             The link's id, as `remove_link`, `Route.links` and `Frame.entered` use it.
         """
         cost, names = checks.number(cost, "cost", 0), self._graphs.chosen(profiles)
-        first, last = self._link_end(start, "start", snap), self._link_end(end, "end", snap)
-        if first.nodes[0] == last.nodes[0]:
-            raise InputError(
-                f"a link's ends must be in different cells, which are {self.cell_size:g} m wide"
-            )
-        nodes = int(first.nodes[0]), int(last.nodes[0])
-        link = Link(first.points[0], last.points[0], cost, bool(two_way), names, nodes)
         with self._graphs.lock.writing():
+            (first, first_z), (last, last_z) = (
+                self._link_end(start, "start", snap),
+                self._link_end(end, "end", snap),
+            )
+            is_short = (
+                first.nodes[0] < self._ground.heights.size
+                or abs(first.points[0] - last.points[0]) < self._graphs.shared.body.radius
+            )
+            if first.nodes[0] == last.nodes[0] and is_short:
+                raise InputError(
+                    f"a link's ends must be in different cells, which are {self.cell_size:g} m wide"
+                )
+            link = Link(
+                first.points[0], last.points[0], cost, bool(two_way), names, first_z, last_z
+            )
             return self._graphs.add_link(link)
 
     def remove_link(self, link: int) -> None:
         """Remove an off-mesh link that was added at run time.
 
         Args:
-            link: The id that `add_link` returned. A level's baked links cannot be removed.
+            link: The id that `add_link` returned. Baked links cannot be removed.
         """
         with self._graphs.lock.writing():
             self._graphs.remove_link(checks.whole(link, "a link's id", 0))
@@ -966,24 +1010,22 @@ class Map:
 
     @property
     def _space(self) -> Space:
-        return self._graphs.shared.space
+        return self._graphs.shared.bare_space()
 
     @property
     def _ground(self) -> Surface:
         return self._graphs.shared.ground
 
-    def _graph(self, profile: str | None, radius: float | None = None) -> ProfileGraph:
-        """The profile's graph with clearance for `radius`.
-
-        By default that is the profile's own radius on a level, and none on terrain.
-        """
+    def _graph(
+        self, profile: str | None, radius: float | None = None, smooth: bool = False
+    ) -> ProfileGraph:
+        """The graph for a radius, which by default is the profile's own on a level, and else 0."""
+        graphs = self._graphs
         if radius is None:
-            graph = self._graphs.get(profile)
-            if self._level is None or graph.profile.size[0] <= self._level.body.radius:
-                return graph
-            radius = graph.profile.size[0]
-        radii = np.array([checks.number(radius, "radius", 0, RADIUS_RANGE[1])])
-        return self._graphs.get(profile, int(self._space.clearances_for(radii)[0]))
+            radius = 0.0 if self._level is None else graphs.info(profile).profile.size[0]
+        else:
+            radius = checks.number(radius, "radius", 0, MOST_RADIUS)
+        return graphs.get(profile, radius, bool(smooth))
 
     def _require_terrain(self, what: str, instead: str) -> None:
         if self.is_level:
@@ -1003,16 +1045,11 @@ class Map:
         )
         return turned
 
-    def _set_blocked(self, area: object, blocked: bool) -> None:
-        with self._graphs.lock.writing():
-            for patch, touched in self._graphs.patches_of(area, self.profiles):
-                self._graphs.set_blocked(patch, blocked, touched)
-
     def _set_door(self, name: str, shut: bool) -> None:
-        if not self.doors:
+        if self._level is None or not (doors := self._level.doors):
             raise InputError("this map has no doors")
         with self._graphs.lock.writing():
-            self._graphs.set_door(checks.choice(name, self.doors, "door"), shut)
+            editing.set_door(self._graphs, name, doors[checks.choice(name, doors, "door")], shut)
 
     def _settings(
         self,
@@ -1022,7 +1059,6 @@ class Map:
         threads: object,
         budget: object,
     ) -> RouteSettings:
-        graph = self._graphs.walked(graph) if smooth else graph
         most = UNLIMITED if budget is None else checks.whole(budget, "budget", 0)
         method = method_for(graph, choice)
         return RouteSettings(graph, method, bool(smooth), thread_count(threads), most)
@@ -1037,27 +1073,32 @@ class Map:
     ) -> list[Route]:
         graph = settings.graph
         if not partial:
-            here, there = self._space.snap_pairs(graph.ground, starts, goals, snap)
+            here, there = graph.space.snap_pairs(starts, goals, snap)
             return plan_routes(settings, graph.enter(here), graph.enter(there))
         here = self._places(graph, starts, snap, "start")
-        there = self._space.nearest(graph.ground, goals, self._space.snap_distance(snap))
+        there = graph.space.nearest(goals, graph.space.snap_distance(snap))
         return plan_partly(settings, here, graph.enter(there), goals)
 
     def _places(self, graph: ProfileGraph, rows: Floats, snap: float | None, name: str) -> Places:
-        return graph.enter(self._space.snap(graph.ground, rows, snap, name))
+        return graph.enter(graph.space.snap(rows, snap, name))
 
-    def _link_end(self, point: ArrayLike, which: str, snap: float | None) -> Places:
-        row = checks.point(point, f"the link's {which}")[None]
-        return self._space.snap(as_baked(self._ground), row, snap, f"link's {which}")
-
-    def _lifted(self, spots: Places) -> Floats:
-        """Places as (N, 3) rows with the ground's z, or all NaN where there is no ground."""
-        rows = self._space.rows_of(spots)
-        rows[spots.nodes < 0] = np.nan
-        return rows
+    def _link_end(
+        self, point: ArrayLike, which: str, snap: float | None
+    ) -> tuple[Places, float | None]:
+        """The snapped end, and its z if it is on a floor."""
+        space, row = self._space, checks.point(point, f"the link's {which}")[None]
+        end = space.snap(row, snap, f"link's {which}")
+        return end, float(space.rows_of(end)[0, 2]) if space.are_floors(end.nodes)[0] else None
 
     def _q_table(self) -> Floats:
         return self._archive.array(Q_TABLE, np.float64, TABLE_SHAPE)
+
+
+def _lifted(space: Space, spots: Places) -> Floats:
+    """Places as (N, 3) rows with the ground's z, or all NaN where there is no ground."""
+    rows = space.rows_of(spots)
+    rows[spots.nodes < 0] = np.nan
+    return rows
 
 
 def _with_z(rows: Floats) -> Floats:

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from navcore import checks, limits
 from navcore.arrays import Floats, Ints
 from navcore.crowd import orders
-from navcore.crowd.crowd import AVOIDANCES, Crowd, Foothold, Rules
+from navcore.crowd.crowd import AVOIDANCES, Crowd, Rules
+from navcore.crowd.footings import Foothold, floor_zs, footings_of
 from navcore.crowd.frames import Frame
 from navcore.crowd.groups import places_round
 from navcore.crowd.learning import Learning, LearningParameters
@@ -34,16 +35,15 @@ from navcore.crowd.saving.reading import SavedWorld
 from navcore.crowd.saving.writing import write_world
 from navcore.crowd.undo import remember
 from navcore.errors import InputError
+from navcore.ground.extents import solid_of
 from navcore.map import Map
 from navcore.pathfinding.graphs.cache import GraphCache
-from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.planners import PlannerChoice, method_for
 from navcore.schema.agents import AgentKeywords, KeywordParameters
-from navcore.shapes import Shape
+from navcore.shapes import Shape, outline
 from navcore.storage.bundles import File
 from navcore.terrain.footholds import off_cliffs, on_firm_footing
 from navcore.terrain.places import Places
-from navcore.terrain.surface import as_baked
 from navcore.threads import thread_count
 
 # The default search budget lets planning take about as long as moving. A paused game spares more.
@@ -105,9 +105,9 @@ class World:
             )
         self._choice = PlannerChoice(planner, max_excess, model)
         # The profiles are not known yet, so any that has the model will do.
-        graphs = [self._graphs.get(profile) for profile in map.profiles]
+        infos = map._graphs.manifest.profiles
         self._prepare(
-            max(graphs, key=lambda one: (model in one.info.models, bool(one.info.models)))
+            max(infos, key=lambda one: (model in one.models, bool(one.models))).profile.name
         )
         self._settings = settings = WorldSettings(
             checks.whole(seed, "seed", 0),
@@ -123,12 +123,10 @@ class World:
         rates = None if learning is None else LearningParameters(*astuple(learning))
         rules = Rules(avoidance, settings.arrival_distance, settings.seed, settings.replan, rates)
         table = map._q_table() if q_table is None else load_table(q_table)
-        self._crowd = Crowd(map._ground, map._space, table, rules)
-        self._crowd.slowing = self._graphs.shared.cover.slowing
-        self._crowd.cost_params = [graph.cost_params for graph in graphs]
         self._undo: Callable[[], None] | None = None
         self._phase_seconds = 0.0, 0.0  # of the last step: planning, and moving
         with self._graphs.lock:
+            self._crowd = Crowd(footings_of(self._graphs), table, rules)
             self._dispatcher = Dispatcher(self._crowd, self._graphs, self._choice, threads)
 
     @classmethod
@@ -153,9 +151,8 @@ class World:
         world = cls(map, threads=threads, **msgspec.structs.asdict(saved.header.settings))
         with graphs.lock.writing():
             saved.make_edits()
-            graphs.settle()
+            saved.fill(world._crowd)
             world._dispatcher.restore(saved.header.graphs, saved.header.searches)
-        saved.fill(world._crowd)
         return world
 
     def save(self, path: File) -> None:
@@ -168,7 +165,6 @@ class World:
         """
         self._undo = None
         with self._graphs.lock:
-            self._read_blocks()
             self._dispatcher.settle()
             self._graphs.settle()
             write_world(path, self._graphs, self._crowd, self._dispatcher, self._settings)
@@ -209,23 +205,24 @@ class World:
         Returns:
             The agents' ids, as an (N,) array. No id is ever used again.
         """
-        graph, crowd = self._graphs.get(profile), self._crowd
-        self._prepare(graph)
-        rows, name = checks.points(positions, "positions"), graph.profile.name
+        body, crowd = self._graphs.info(profile).profile, self._crowd
+        self._prepare(body.name)
+        rows, number = checks.points(positions, "positions"), self._map.profiles.index(body.name)
         limits.AGENTS.check(len(crowd.ids) + len(rows))
         given = {"radius": radius, "speed": speed, **parameters}
-        values = checked_parameters(len(rows), given, profile_defaults(graph.profile))
+        values = checked_parameters(len(rows), given, profile_defaults(body))
         with self._graphs.lock:
-            spots = crowd.space.snap(graph.ground, rows, snap, "position")
-            for x, y in rows[graph.enter(spots).nodes < 0, :2][:1]:
+            self._dispatcher.read_ground()
+            footing = crowd.footings[number]
+            spots = footing.space.snap(rows, snap, "position")
+            for x, y in rows[spots.nodes < 0, :2][:1]:
                 raise InputError(
                     f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked, "
-                    f"or barred to {name}"
+                    f"or barred to {body.name}"
                 )
-            spots = off_cliffs(as_baked(graph.ground), graph.cost_params, spots)
-            new = crowd.new_agents_at(spots, values, graph.cost_params)
-            new["graph"] = self._dispatcher.graph_numbers(name, values["radius"])
-        new["profile"] = self._map.profiles.index(name)
+            spots = _roomy_or_as_they_are(spots, footing.with_room(spots, values["radius"]))
+            new = crowd.new_agents_at(footing.on_foothold(spots, off_cliffs), values, number)
+            new["graph"] = self._dispatcher.graph_numbers(body.name, values["radius"])
         crowd.add(new)
         return np.array(new["id"])
 
@@ -240,16 +237,17 @@ class World:
         rows, agents = self._rows_of(ids), self._crowd.agents
         values = checked_parameters(len(rows), parameters)
         before, after = agents["graph"][rows], agents["graph"][rows]
-        if "radius" in values:  # Another radius may need another clearance.
+        if "radius" in values:
             with self._graphs.lock:
                 for number in np.unique(before).tolist():
-                    profile = self._dispatcher.profile_graphs[number].profile.name
+                    profile = self._dispatcher.bodies[number][0]
                     radii = values["radius"][before == number]
                     after[before == number] = self._dispatcher.graph_numbers(profile, radii)
         for field, column in {**values, "graph": after}.items():
             agents[field][rows] = column
         agents["woken"][rows] = True  # It may no longer fit where it stands.
-        orders.replan(self._crowd, rows[agents["graph"][rows] != before])
+        graphs = np.array(self._dispatcher.profile_graphs, object)
+        orders.replan(self._crowd, rows[graphs[after] != graphs[before]])
 
     def remove(self, ids: ArrayLike) -> None:
         """Remove agents. Any who follow or flee them become idle.
@@ -289,18 +287,15 @@ class World:
         given = checks.one_or_each(given, len(rows), "goals")
         urgencies = checked_each(urgency, len(rows), "urgency")
         with self._graphs.lock:
-            spots = self._snapped(rows, given, snap, "goal", on_firm_footing)
+            spots, zs = self._snapped(rows, given, snap, "goal", on_firm_footing)
             orders.land(crowd, rows)
-            is_group, goal = together and len(rows) > 1, spots.take(slice(1))
-            if is_group:
-                crowd.update_obstacles(0.0)
-                z = crowd.space.rows_of(goal)[0, 2]
-                spots = places_round(goal, z, crowd.agents[rows], crowd.scenes)
+            if is_group := together and len(rows) > 1:
+                goal, spots, zs = self._places_round(rows, spots, zs)
         crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
         crowd.agents["urgency"][rows] = urgencies
-        orders.set_goals(crowd, rows, spots)
+        orders.set_goals(crowd, rows, spots, zs)
         if is_group:
-            orders.form_group(crowd, rows, spots.points - goal.points)
+            orders.form_group(crowd, rows, spots.points - goal)
 
     def follow(self, ids: ArrayLike, targets: ArrayLike, distance: ArrayLike = 1.0) -> None:
         """Have agents keep near other agents. They arrive each time that they catch up.
@@ -330,6 +325,7 @@ class World:
         """
         rows = self._rows_of(ids)
         with self._graphs.lock:
+            self._dispatcher.read_ground()
             orders.land(self._crowd, rows)
         orders.stop(self._crowd, rows)
 
@@ -349,7 +345,7 @@ class World:
         """
         rows = self._rows_of(ids)
         orders.drive(self._crowd, rows, *checked_motion(to, velocity, len(rows)))
-        if to is not None and self._map.is_level and np.shape(to)[-1] == 3:
+        if to is not None and self._graphs.shared.scenery.has_floors and np.shape(to)[-1] == 3:
             # A z names the storey.
             self._crowd.agents["ground_z"][rows] = checks.points(to, "to")[:, 2]
 
@@ -367,8 +363,8 @@ class World:
         rows = self._rows_of(ids)
         given = checks.one_or_each(checks.points(positions, "positions"), len(rows), "positions")
         with self._graphs.lock:
-            spots = self._snapped(rows, given, snap, "position", off_cliffs)
-        orders.place(self._crowd, rows, spots)
+            spots = self._snapped(rows, given, snap, "position", off_cliffs)[0]
+            orders.place(self._crowd, rows, spots)
 
     def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
         """Add an obstacle for agents to steer round. Routes ignore it, unlike a `Map.block`.
@@ -381,7 +377,13 @@ class World:
         Returns:
             The obstacle's id, which is never used again.
         """
-        footprint = self._crowd.space.outline_of(shape)
+        with self._graphs.lock:
+            shared = self._graphs.shared
+            footprint = (
+                solid_of(shape, shared.bare_ground())[0]
+                if shared.scenery.has_floors
+                else outline(shape)
+            )
         bits = checked_parameter("layers", checks.whole(layers, "layers", -(2**32)))
         limits.OBSTACLES.check(self._crowd.obstacle_bvh.count + 1)
         return self._crowd.obstacle_bvh.add(footprint, int(bits))
@@ -432,7 +434,6 @@ class World:
         self._undo = None
         with self._graphs.lock:
             began = time.perf_counter()
-            self._read_blocks()
             crowd.update_obstacles(seconds)
             dispatcher.plan(self._search_budget(seconds))
             planned = time.perf_counter()
@@ -501,26 +502,41 @@ class World:
                 f"agent {crowd.ids[row]} cannot {'flee' if flees else 'follow'} itself"
             )
         with self._graphs.lock:
+            self._dispatcher.read_ground()
             orders.land(crowd, rows)
         orders.pursue(crowd, rows, crowd.ids[targets], distances, flees)
 
-    def _read_blocks(self) -> None:
-        """Give the crowd the map's ground as it is now, with the areas that are blocked."""
-        shared = self._graphs.shared
-        self._crowd.surface, self._crowd.closed = shared.ground, shared.closed
-
     def _snapped(
         self, rows: Ints, given: Floats, snap: float | None, name: str, foothold: Foothold
-    ) -> Places:
-        """For each agent, the nearest place to its given point on which it can stand."""
-        crowd = self._crowd
-        self._read_blocks()
-        spots = crowd.space.snap(crowd.surface, given, snap, name)
-        return crowd.on_own_ground(rows, spots, crowd.space.snap_distance(snap), foothold)
+    ) -> tuple[Places, Floats]:
+        """For each agent, the nearest place to its point where it can stand, and its floor's z."""
+        crowd, bare = self._crowd, self._graphs.shared.bare_space()
+        self._dispatcher.read_ground()
+        anyones, reach = bare.snap(given, snap, name), bare.snap_distance(snap)
+        spots, zs = crowd.on_own_ground(rows, given, reach, foothold), floor_zs(bare, anyones)
+        spots = _roomy_or_as_they_are(spots, crowd.with_room(rows, spots))
+        spots.points[spots.nodes < 0] = anyones.points[spots.nodes < 0]
+        for own, footing in crowd.by_profile(rows):
+            found = own[spots.nodes[own] >= 0]
+            zs[found] = footing.floor_zs(spots.take(found))
+        return spots, zs
 
-    def _prepare(self, graph: ProfileGraph) -> None:
-        """Check that the chosen planner can run on this graph, and load its model."""
-        model = method_for(graph, self._choice).model
+    def _places_round(
+        self, rows: Ints, goals: Places, zs: Floats
+    ) -> tuple[complex, Places, Floats]:
+        """A group's one goal, which is that of its widest member; and each one's place and z."""
+        crowd, members = self._crowd, self._crowd.agents[rows]
+        crowd.update_obstacles(0.0)
+        widest = members["radius"].argmax(axis=0, keepdims=True)
+        scout = members[widest]
+        crowd.set_positions(scout, np.zeros(1, np.int64), goals.take(widest))
+        points, found = places_round(scout, members, crowd.scene_of(scout["profile"][0]))
+        zs = found if goals.nodes[widest[0]] >= 0 else zs
+        return scout["position"][0], crowd.locate(rows, points, zs), zs
+
+    def _prepare(self, profile: str) -> None:
+        """Check that the chosen planner can run for this profile, and load its model."""
+        model = method_for(self._graphs.baked(profile), self._choice).model
         if model is not None:
             model.warm_up()
 
@@ -533,6 +549,12 @@ class World:
 
     def _obstacle_rows(self, ids: ArrayLike) -> Ints:
         return checks.rows_of(self._crowd.obstacle_bvh.ids, ids, "obstacle", "added")
+
+
+def _roomy_or_as_they_are(spots: Places, roomy: Places) -> Places:
+    return Places._make(
+        np.where(roomy.nodes >= 0, new, old) for new, old in zip(roomy, spots, strict=True)
+    )
 
 
 def checked_step(dt: float) -> float:

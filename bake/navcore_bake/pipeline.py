@@ -11,14 +11,14 @@ import navcore
 from navcore import Learning, checks
 from navcore.cli.progress import Report
 from navcore.internal.crowds import REWARDS
-from navcore.internal.maps import LevelSpace, Profile
+from navcore.internal.maps import Profile
 from navcore.internal.search import (
     DEVICES,
     Device,
     MapState,
     ProfileGraph,
     bake_graph,
-    new_profile_graph,
+    baked_graph,
     read_map_state,
 )
 from navcore.storage import manifest
@@ -91,7 +91,7 @@ def bake_recipe(
         model, notes = _model_for(recipe.learn, training)  # Only now, since torch is slow to load.
         names = tuple(profile.name for profile in profiles)
         # On the CPU, so that the trials do not depend on a GPU.
-        shared = read_map_state(stages, terrain, level, cover, names, Device("cpu"))
+        shared = read_map_state(stages, terrain, floorplan, cover, profiles, Device("cpu"))
         infos = [
             _bake_profile(
                 stages, shared, profile, recipe.neighbours, model, training, _part(report, names, n)
@@ -135,7 +135,7 @@ def _bake_profile(
     graph_info = _bake_graph(stages, steps[-1], shared, profile, neighbours)
     info = ProfileInfo(profile, graph_info, {}, {}, "exact")
     if model is not None:
-        graph, graph_key = new_profile_graph(shared, info), stages.key(steps[-1])
+        graph, graph_key = baked_graph(shared, info), stages.key(steps[-1])
         steps.append(f"model/{profile.name}")
         trained = stages.run(
             steps[-1],
@@ -147,7 +147,7 @@ def _bake_profile(
     report("trying the planners", 0.85)
     trial_inputs = stages.key(steps[-1])
     steps.append(f"trials/{profile.name}")
-    final = new_profile_graph(shared, info)
+    final = baked_graph(shared, info)
     tried = stages.run(steps[-1], trial_inputs, ProfileInfo, lambda: (bake_trials(final), {}))
     for step in steps:
         stages.release(step)
@@ -166,8 +166,8 @@ def _bake_graph(
     )
 
     def make() -> tuple[GraphInfo, Parts]:
-        if isinstance(shared.space, LevelSpace) and shared.fixtures is not None:
-            return bake_level_graph(shared.space.floors, shared.fixtures, surface, profile)
+        if shared.is_level:
+            return bake_level_graph(shared, profile)
         return bake_graph(surface, profile, neighbours)
 
     return stages.run(name, inputs, GraphInfo, make)

@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32
-from navcore.internal.maps import LevelSpace, Places
+from navcore.internal.maps import Places
 from navcore.internal.search import (
     DEFAULT_RATIO,
+    EFFORTS,
     Method,
     Model,
     ProfileGraph,
     RouteSettings,
-    effort_of,
     heuristic_maps,
     is_large,
     plan_routes,
@@ -33,22 +33,18 @@ _MOST_TEST_GOALS, _TEST_CELLS = 32, 10_000_000
 
 
 class TrialQueries:
-    """Random queries and their optimal costs, against which planners are tried.
+    """Random queries and their optimal costs, against which planners are tried."""
 
-    On a level routes are smoothed before they are compared, unless `by_cells` is set.
-    """
-
-    def __init__(self, graph: ProfileGraph, count: int, by_cells: bool = False) -> None:
-        # On a level, `fast` has no path of cells to be judged by.
-        self._smooth = isinstance(graph.shared.space, LevelSpace) and not by_cells
-        self._graph, self._ends = graph, sample_pairs(graph.reach.components, count)
+    def __init__(self, graph: ProfileGraph, count: int) -> None:
+        components = graph.reach.components[: graph.space.node_count]
+        self._graph, self._ends = graph, sample_pairs(components, count)
         self.optimal, self.exact_expanded = self._plan(Method("exact"))
 
     def trial(self, method: Method, inference: float = 0.0) -> tuple[Trial, float]:
         """How a method does on the queries, and the standard error of its mean excess."""
         costs, expanded = self._plan(method)
         excesses = (costs - self.optimal) / np.maximum(self.optimal, 1e-12)
-        excess, work = float(excesses.mean()), expanded * effort_of(self._graph, method) + inference
+        excess, work = float(excesses.mean()), expanded * EFFORTS[method.planner] + inference
         standard_error = float(excesses.std()) / math.sqrt(len(excesses))
         return Trial(expanded, work, excess if excess > 1e-6 else 0.0), standard_error
 
@@ -58,24 +54,24 @@ class TrialQueries:
         return trial.expanded, trial.excess + _MARGIN * standard_error <= _TUNED_EXCESS
 
     def _plan(self, method: Method) -> tuple[Floats, float]:
-        settings = RouteSettings(self._graph, method, smooth=self._smooth, threads=available())
-        routes = plan_routes(settings, *map(self._graph.shared.space.centres, self._ends))
+        settings = RouteSettings(self._graph, method, smooth=False, threads=available())
+        routes = plan_routes(settings, *map(self._graph.space.centres, self._ends))
         costs = np.array([route.cost for route in routes])
         return costs, float(np.mean([route.expanded for route in routes]))
 
 
 def bake_trials(graph: ProfileGraph) -> ProfileInfo:
-    count = 24 if is_large(graph.surface) else 64
+    count = 24 if is_large(graph.space.surface) else 64
     queries, models = TrialQueries(graph, count), dict(graph.info.models)
     exact = Trial(queries.exact_expanded, queries.exact_expanded, 0.0)
     trials = {"exact": exact, "fast": queries.trial(Method("fast"))[0]}
     # On a large map `astar` would take longer than the rest of the bake, and lose.
-    if not is_large(graph.surface):
+    if not is_large(graph.space.surface):
         trials["astar"] = queries.trial(Method("astar"))[0]
     # The paper's models are not tried: one of their maps is more work than any search.
     if MIX in models:
         model = graph.model(MIX)
-        many = min(_TUNING_CELLS // graph.cells, _MOST_TUNING_QUERIES, graph.cells)
+        many = min(_TUNING_CELLS // graph.node_count, _MOST_TUNING_QUERIES, graph.node_count)
         _tune(model, TrialQueries(graph, many) if many > count else queries)
         inference = sum(run.work for run in model.runs(2))
         # As `auto` would run it, with its proofs.
@@ -108,9 +104,9 @@ def _tune(model: Model, queries: TrialQueries) -> None:
 def _unseen_error(graph: ProfileGraph, model: Model) -> float:
     """The `heuristic_error` of `landmark-mix`, for goals that it was not trained on."""
     member = model_member(graph.profile.name, MIX, "seen.npy")
-    is_fresh = graph.regions >= 0
+    is_fresh = graph.reach.components >= 0
     is_fresh[graph.shared.members.array(member, np.int64, (model.info.seen,))] = False
-    count = min(max(_TEST_CELLS // graph.cells, 1), _MOST_TEST_GOALS)
+    count = min(max(_TEST_CELLS // graph.node_count, 1), _MOST_TEST_GOALS)
     goals = np.random.default_rng(1).choice(np.flatnonzero(is_fresh), (count, 1))
     return heuristic_error(graph, model, goals)
 

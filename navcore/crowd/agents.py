@@ -44,6 +44,7 @@ class AgentState(IntEnum):
 ARRIVAL, BLOCKAGE, NEW_ROUTE, LINK_ENTRY = 1, 2, 4, 8  # the bits of `Agent.events`
 NO_ROUTE, DIRECT = -1, -2  # for `Agent.leg`. DIRECT is one straight leg that no search made.
 NONE = -1  # for an absent id or index
+ON_TERRAIN = -math.inf  # in place of a floor's z, since the terrain's heights may change
 
 
 class AgentMotion:
@@ -56,7 +57,9 @@ class AgentMotion:
     climb: float  # the velocity's z
     pace: float  # the speed that slope and cover allow on its course
     throttle: float = 1.0  # the share of that pace at which its group lets it go
-    node: Index = NONE  # the floor node under it, on a level
+    elbow_room: float  # how far it can surely step; 0 outside its turn in a tick
+    node: Index = NONE  # under it, in its profile's `Footing`
+    on_floor: bool  # and not on terrain
     state: Byte  # an AgentState
     events: Byte  # bits for what has happened since the last frame
     woken: bool  # it rests, but the next tick must look at it, as when another needs its place
@@ -68,7 +71,7 @@ class AgentMobility:
 
     speed_model: Byte
     profile: Index  # the index among the map's profiles
-    graph: Index  # the index in `Dispatcher.profile_graphs`, for its profile and clearance
+    graph: Index  # the index in `Dispatcher.profile_graphs`, for its profile and radius
     max_up: float
     max_down: float
     max_across: float
@@ -85,8 +88,8 @@ class AgentRoute:
     last_corner: Index = NO_ROUTE  # the corner that ends the present stretch
     route_end: Index = NO_ROUTE  # the corner that ends the whole route
     detour_rest: Index = NONE  # how many of the route's corners come after its detour
-    goal_node: Index = NONE  # the floor node under `goal`, on a level
     goal: complex  # the end of the present stretch, or of the link that it is on
+    goal_z: float = ON_TERRAIN
     leg_start: complex
     leg_heading: complex  # a unit vector
     leg_length: float
@@ -148,6 +151,7 @@ class AgentOrders:
     caught_up: bool  # it has reported arriving at its target, and has kept up since
     glides: bool  # it is driven, and goes straight to its destination in the next step
     destination: complex  # where it was sent
+    destination_z: float = ON_TERRAIN
     drive_velocity: complex  # what a driven agent keeps when it does not glide
     target: int = NONE  # the id of the agent that it follows or flees
     keep_distance: float  # the distance to keep from that agent, edge to edge
@@ -164,11 +168,11 @@ class AgentPlanning:
     stuck: bool  # it wants a detour
     queued: bool  # a job is planning its route
     planned: bool  # it has had a route for these orders
-    destination_cell: Index  # the cell, or on a level the node, under its destination
+    destination_cell: Index  # the node that was under its destination; only ever compared
     waits: Index  # steps for which it has waited for a route
     restarts: Index  # its searches that edits of the map have cut short
     urgency: float  # the highest is served first
-    start_cell: int  # the cell at which its route began
+    start_cell: int  # the whole cell at which its route began, or NONE
     route_cost: float  # that route's cost before smoothing, in the profile's unit
 
 
@@ -207,7 +211,18 @@ class Agent(
 # The passes over the whole crowd read only these, so they share the record's first two cache lines.
 _SCANNED = (
     *("position", "velocity", "ground_z", "climb", "leg", "state", "events", "woken", "needs_plan"),
-    *("radius", "sight", "course", "swerve", "priority", "layers", "mask", "id"),
+    *(
+        "radius",
+        "sight",
+        "course",
+        "swerve",
+        "priority",
+        "layers",
+        "mask",
+        "id",
+        "profile",
+        "on_floor",
+    ),
 )
 AGENT = record_type(
     Agent, _SCANNED, {p.name: Bits if p.is_bits else float for p in AGENT_PARAMETERS}
@@ -268,6 +283,11 @@ def cost_params_of(agent: Agent, max_ground: float) -> CostParameters:
         0.0,
         1.0,
     )
+
+
+@inline
+def floor_z_of(agent: Agent) -> float:
+    return agent.ground_z if agent.on_floor else ON_TERRAIN
 
 
 @inline

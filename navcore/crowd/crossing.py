@@ -17,7 +17,7 @@ def enter_link(
     far_end = agent.last_corner + 1
     agent.state, agent.leg, agent.link = AgentState.CROSSING.value, NO_ROUTE, routes.links[far_end]
     agent.goal, agent.link_time = routes.corners[far_end], routes.seconds[far_end]
-    agent.goal_node, agent.bends_passed = routes.nodes[far_end], 0
+    agent.goal_z, agent.bends_passed = routes.zs[far_end], 0
     agent.events |= LINK_ENTRY
     agent.needs_plan = agent.stuck = False
     cross_link(agent, routes, ground_query, seconds)
@@ -28,11 +28,12 @@ def cross_link(
     agent: Agent, routes: RouteArrays, ground_query: GroundQuery, seconds: float
 ) -> None:
     """Move an agent along its link for a tick, and at the end set it on its next stretch."""
-    z = ground_query.z_of(agent.goal, wide(agent.goal_node))
+    z = ground_query.z_of(agent.goal, agent.goal_z)
     if agent.link_time > seconds * (1 + 1e-9):
         _advance_on_link(agent, ground_query, z, seconds)
         return
-    agent.position, agent.node, agent.ground_z = agent.goal, agent.goal_node, z
+    landed = ground_query.land_on(agent, agent.goal, agent.goal_z)
+    agent.ground_z = z if math.isnan(landed) else landed
     agent.state = AgentState.IDLE.value if agent.stopping else AgentState.PLANNING.value
     agent.velocity, agent.climb = 0.0j, 0.0
     if agent.route_end != NO_ROUTE:

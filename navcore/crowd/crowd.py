@@ -2,16 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints
-from navcore.crowd.agents import LINK_ENTRY, NONE, AgentState, agents_with, new_agents
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd.agents import LINK_ENTRY, NONE, ON_TERRAIN, AgentState, agents_with, new_agents
+from navcore.crowd.footings import Foothold, Footing, Footings
 from navcore.crowd.frames import Frame, take_frame
-from navcore.crowd.ground_query import LevelQuery, TerrainQuery
 from navcore.crowd.groups import keep_together
 from navcore.crowd.halfplanes import new_planes
 from navcore.crowd.learning import LearningParameters, learn
@@ -20,16 +20,13 @@ from navcore.crowd.obstacle_bvh import ObstacleBvh, end_glides, set_velocities
 from navcore.crowd.policy import ACTIONS
 from navcore.crowd.pursuit import pursue
 from navcore.crowd.routes import RouteArrays, RouteStore
-from navcore.crowd.scene import CrowdScene, Scene, TickParameters
+from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.snapshot import new_snapshot, take_snapshot
 from navcore.crowd.tick import run_tick
 from navcore.jit import kernel
-from navcore.mobility import CostParameters, Profile
+from navcore.plane import as_points, as_rows
 from navcore.records import Records
-from navcore.space import LevelSpace, Space
-from navcore.terrain.cover import no_slowing
 from navcore.terrain.places import Places
-from navcore.terrain.surface import Surface, as_baked
 from navcore.threads import spread
 
 AVOIDANCES = ("hybrid", "q", "orca", "none")
@@ -38,10 +35,6 @@ AVOIDANCES = ("hybrid", "q", "orca", "none")
 LONGEST_TICK = 0.125
 # With fewer agents than this in a task, handing it to a thread costs more than it saves.
 _AGENTS_PER_TASK = 400
-_STOREY = 0.95  # On a level, floors are at least this share of a body's height apart.
-
-# Moves places to where a body with these slope limits can stand.
-Foothold = Callable[[Surface, CostParameters, Places], Places]
 
 
 class Rules(NamedTuple):
@@ -67,16 +60,13 @@ class Roles(NamedTuple):
 class Crowd:
     """The agents' records in order of id, with their routes, the obstacles and the Q-table."""
 
-    def __init__(self, surface: Surface, space: Space, table: Floats, rules: Rules) -> None:
-        self.surface, self.space, self.rules = surface, space, rules
-        self.table = table.reshape(-1, ACTIONS).copy()
-        # The cover's factors, the blocked cells and the cost parameters, each by profile.
-        self.slowing, self.closed = no_slowing(1), np.zeros((0, 0, 0), np.int32)
-        self.cost_params = [Profile(name="any").cost_params]
+    def __init__(self, footings: Footings, table: Floats, rules: Rules) -> None:
+        self.rules, self.table = rules, table.reshape(-1, ACTIONS).copy()
         self.visits = np.zeros(0, np.int64)  # updates of each entry of the table, in training
         self.rewards = 0.0  # the sum of all that learning has seen
-        self._floors = space.floors if isinstance(space, LevelSpace) else None
-        self.obstacle_bvh = ObstacleBvh(as_baked(surface) if self._floors is None else None)
+        self.obstacle_bvh = ObstacleBvh()
+        self.stand_on(footings)
+        self._profiles: list[int] = []  # of all the agents that there have been
         self.store = RouteStore()
         self.next_id = self.ticks = 0
         self.roster = 0  # a counter that changes whenever the set of ids does
@@ -90,44 +80,78 @@ class Crowd:
     def routes(self) -> RouteArrays:
         return self.store.routes
 
-    @property
-    def scenes(self) -> CrowdScene:
-        """The ground and the obstacles as they are now, in the form that kernels take."""
-        surface, floors = self.surface, self._floors
-        ground_query = TerrainQuery(surface) if floors is None else LevelQuery(surface, floors)
-        scene = Scene(ground_query, self.obstacle_bvh.obstacles)
-        max_grounds = np.array([cost_params.max_ground for cost_params in self.cost_params])
-        return CrowdScene(scene, self.slowing, self.closed, max_grounds)
+    def stand_on(self, footings: Footings) -> None:
+        """Take the ground as it is now. Agents' nodes must be found again before they next move."""
+        self.footings = footings
+        self.obstacle_bvh.stand_on(footings.surface if footings.storey == math.inf else None)
 
-    def set_positions(self, agents: Records, rows: Ints | slice, spots: Places) -> None:
-        agents["position"][rows] = spots.points
-        agents["ground_z"][rows] = self.space.rows_of(spots)[:, 2]
-        agents["node"][rows] = NONE if self._floors is None else spots.nodes
+    def scene_of(self, profile: int) -> Scene:
+        return Scene(self.footings[profile].query, self.obstacle_bvh.obstacles)
 
-    def on_own_ground(self, rows: Ints, spots: Places, reach: float, foothold: Foothold) -> Places:
-        """Move each spot, by up to `reach` metres, to ground on which its agent can stand."""
+    def by_profile(self, rows: Ints) -> Iterator[tuple[Ints, Footing]]:
+        """For each profile among some agents, their places in `rows`, and its footing."""
         profiles = self.agents["profile"][rows]
-        for profile in np.unique(profiles).tolist():
-            own = np.flatnonzero(profiles == profile)
-            surface = self.surface._replace(factors=self.slowing[profile])
-            if len(self.closed):
-                surface = surface._replace(closed=self.closed[profile])
-            if self.slowing.size or len(self.closed):
-                found = self.space.nearest(surface, self.space.rows_of(spots.take(own)), reach)
-                moved = own[found.nodes >= 0]
-                spots.points[moved], spots.nodes[moved] = found.take(found.nodes >= 0)
-            firm = foothold(as_baked(surface), self.cost_params[profile], spots.take(own))
-            spots.points[own] = firm.points
+        for profile in self._profiles:
+            if len(own := np.flatnonzero(profiles == profile)):
+                yield own, self.footings[profile]
+
+    def rows_of(self, rows: Ints) -> Floats:
+        return as_rows(self.agents["position"][rows], self.agents["ground_z"][rows])
+
+    def floor_zs(self, rows: Ints) -> Floats:
+        return np.where(self.agents["on_floor"][rows], self.agents["ground_z"][rows], ON_TERRAIN)
+
+    def locate(self, rows: Ints, points: Points, floor_zs: Floats) -> Places:
+        """For each agent, the node of its own footing at a point, whether that is open or not."""
+        spots, zs = (
+            Places(points.copy(), np.empty(len(rows), np.int64)),
+            self.footings.rows_of(points, floor_zs)[:, 2],
+        )
+        for own, footing in self.by_profile(rows):
+            spots.nodes[own] = footing.space.locate(points[own], zs[own]).nodes
         return spots
 
+    def on_own_ground(self, rows: Ints, given: Floats, reach: float, foothold: Foothold) -> Places:
+        """For each agent, the nearest place within `reach` of a point on which it can stand.
+
+        Where there is none the point stays, with the node that is closed there, or NO_NODE.
+        """
+        spots = Places(as_points(given), np.empty(len(rows), np.int64))
+        for own, footing in self.by_profile(rows):
+            found = footing.space.nearest(given[own], reach)
+            if (lost := found.nodes < 0).any():
+                found.nodes[lost] = footing.space.under(given[own[lost]]).nodes
+            spots.points[own], spots.nodes[own] = footing.on_foothold(found, foothold)
+        return spots
+
+    def with_room(self, rows: Ints, spots: Places) -> Places:
+        """Places moved until each agent's body is clear of walls. The node is NO_NODE if none is."""
+        spots = Places(spots.points.copy(), spots.nodes.copy())
+        for own, footing in self.by_profile(rows):
+            radii = self.agents["radius"][rows[own]]
+            spots.points[own], spots.nodes[own] = footing.with_room(spots.take(own), radii)
+        return spots
+
+    def set_positions(self, agents: Records, rows: Ints, spots: Places) -> None:
+        """Put agents, which need not have been added yet, on places of their own footings."""
+        agents["position"][rows], agents["node"][rows] = spots
+        for profile in np.unique(agents["profile"][rows]).tolist():
+            own, space = agents["profile"][rows] == profile, self.footings[profile].space
+            own &= spots.nodes >= 0
+            agents["ground_z"][rows[own]] = space.rows_of(spots.take(own))[:, 2]
+            agents["on_floor"][rows[own]] = space.are_floors(spots.nodes[own])
+
     def new_agents_at(
-        self, spots: Places, parameters: Mapping[str, Floats], cost_params: CostParameters
+        self, spots: Places, parameters: Mapping[str, Floats], profile: int
     ) -> Records:
         """Idle agents with the next ids, for the caller to complete and then to `add`."""
-        new = agents_with(len(spots.nodes), parameters, cost_params)
-        self.set_positions(new, slice(None), spots)
+        footing = self.footings[profile]
+        new = agents_with(len(spots.nodes), parameters, footing.cost_params)
+        new["profile"] = profile
+        self.set_positions(new, np.arange(len(new)), spots)
         new["id"], new["reach"] = np.arange(len(new)) + self.next_id, self.rules.arrival_distance
         new["goal"] = new["destination"] = spots.points
+        new["goal_z"] = new["destination_z"] = footing.floor_zs(spots)
         return new
 
     def add(self, new: Records) -> None:
@@ -137,6 +161,7 @@ class Crowd:
             self._room[:count] = self.agents
             self._snapshot = new_snapshot(len(self._room))
         self._room[count:total] = new
+        self._profiles = sorted({*self._profiles, *new["profile"].tolist()})
         self.agents, self.ids = self._room[:total], np.concatenate([self.ids, new["id"]])
         self.next_id = max(self.next_id, int(self.ids[-1]) + 1 if total else 0)
         self.roster += 1
@@ -191,31 +216,34 @@ class Crowd:
         return frame
 
     def _tick(self, seconds: float, threads: int) -> None:
-        agents, scenes, roles, snapshot = self.agents, self.scenes, self.roles, self._snapshot
+        agents, roles, snapshot = self.agents, self.roles, self._snapshot
         tick, learning = self._next_tick(seconds), self.rules.learning
-        if len(roles.pursuers):
-            pursue(agents, roles.pursuers, roles.targets, scenes, seconds)
+        for profile in self._profiles if len(roles.pursuers) else ():
+            own = agents["profile"][roles.pursuers] == profile
+            pursue(agents, roles.pursuers[own], roles.targets[own], self.scene_of(profile), seconds)
         if len(roles.members):
             keep_together(agents, roles.members, roles.bounds, self.routes)
-        obstacles = scenes.scene.obstacles
+        obstacles = self.obstacle_bvh.obstacles
         wakers = 0 if self.obstacle_bvh.has_changed else obstacles.first_mobile
         count = take_snapshot(agents, obstacles, wakers, snapshot)
         if count:
-            self._move_all(count, scenes, tick, threads)
+            self._move_all(count, tick, threads)
         if count and learning is not None:
             self.rewards += learn(agents, snapshot, self.table, self.visits, learning, seconds)
         self.obstacle_bvh.advance(seconds)
         self.obstacle_bvh.has_changed = False
 
-    def _move_all(self, count: int, scenes: CrowdScene, tick: TickParameters, threads: int) -> None:
+    def _move_all(self, count: int, tick: TickParameters, threads: int) -> None:
         """Run the tick's kernel over the snapshot's `count` bodies, split among threads."""
         agents, snapshot, routes = self.agents, self._snapshot, self.routes
         tasks = max(1, min(count // _AGENTS_PER_TASK, threads))
         spans = list(itertools.pairwise(count * task // tasks for task in range(tasks + 1)))
+        scenes = [(self.scene_of(profile), profile) for profile in self._profiles]
 
         def run(task: int) -> bool:
             scratch = new_neighbour_table(snapshot, agents), new_planes()
-            return run_tick(snapshot, routes, scenes, self.table, *scratch, tick, *spans[task])
+            entered = [run_tick(snapshot, routes, scene, profile, self.table, *scratch, tick, *spans[task]) for scene, profile in scenes]
+            return any(entered)
 
         if any(spread(run, tasks, threads)):
             rows = np.flatnonzero(agents["events"] & LINK_ENTRY)
@@ -229,7 +257,7 @@ class Crowd:
             seconds,
             ((seed * 0x9E3779B97F4A7C15 + self.ticks) * 0xD1342543DE82EF95 >> 32) % 2**32,
             arrival_distance,
-            storey=math.inf if self._floors is None else _STOREY * self._floors.body_height,
+            storey=self.footings.storey,
             exploration=0.0 if learning is None else learning.exploration,
             uses_policy=avoidance in ("hybrid", "q"),
             sees_others=avoidance != "none",

@@ -4,17 +4,15 @@ import math
 
 import numpy as np
 
-from navcore.arrays import Ints, Points
-from navcore.crowd.agents import NO_ROUTE, Agent, AgentState
+from navcore.arrays import Floats, Ints, Points
+from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, AgentState
 from navcore.crowd.ground_query import is_walkable
 from navcore.crowd.obstacles import clearance, enters_another, filter_of
 from navcore.crowd.routes import RouteArrays
-from navcore.crowd.scene import CrowdScene, scene_for
-from navcore.graph import NO_NODE
+from navcore.crowd.scene import Scene
 from navcore.jit import inline, kernel
 from navcore.plane import unit
 from navcore.records import Records
-from navcore.terrain.places import Places
 
 _SPACING = 3.2  # radii between places, which leaves a little room to shuffle
 _CRAWL = 0.15  # the least share of its pace at which a member who is far ahead goes on
@@ -22,18 +20,24 @@ _SPARE_PLACES = 6  # places tried for each member, since most may have no room
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def places_round(goal: Places, z: float, members: Records, scenes: CrowdScene) -> Places:
-    """Each member's place round one goal. Those in front go furthest, to be in nobody's way."""
-    count, scout = len(members), members[[members["radius"].argmax()]]
-    scout["position"], scout["node"], scout["ground_z"] = *goal, z
+def places_round(scout: Records, members: Records, scene: Scene) -> tuple[Points, Floats]:
+    """Each member's place round one goal, with its floor's z. Those in front go furthest.
+
+    The `scout` is a copy of the widest member, which stands on the goal.
+    """
+    count, goal = len(members), complex(scout["position"][0])
     order = np.arange(_SPARE_PLACES * count)
     spiral = np.sqrt(order + 0.5 * (order > 0)) * np.exp(1j * _GOLDEN_ANGLE * order)
-    spots = goal.take(np.zeros(count, np.int64))  # Any that find no place share the goal itself.
-    _take_free(scout, spiral * 0.56 * _SPACING * scout["radius"], scenes, *spots)
-    forward = unit(complex(goal.points[0] - members["position"].mean())).conjugate()
+    # Any that find no place share the goal itself.
+    spots, zs = (
+        np.full(count, goal),
+        np.full(count, scout["ground_z"][0] if scout["on_floor"][0] else ON_TERRAIN),
+    )
+    _take_free(scout, spiral * 0.56 * _SPACING * scout["radius"], scene, spots, zs)
+    forward = unit(complex(goal - members["position"].mean())).conjugate()
     placed = np.empty(count, np.int64)
-    placed[_in_ranks(members["position"] * forward)] = _in_ranks(spots.points * forward)
-    return spots.take(placed)
+    placed[_in_ranks(members["position"] * forward)] = _in_ranks(spots * forward)
+    return spots[placed], zs[placed]
 
 
 def _in_ranks(points: Points) -> Ints:
@@ -43,16 +47,11 @@ def _in_ranks(points: Points) -> Ints:
 
 
 @kernel
-def _take_free(
-    scout: Records, offers: Points, scenes: CrowdScene, spots: Points, nodes: Ints
-) -> None:
-    """Fill `spots` with the first `offers` that `scout` can walk to and stand on.
-
-    The scout is the widest member, put on the goal, and the offers are offsets from there.
-    """
+def _take_free(scout: Records, offers: Points, scene: Scene, spots: Points, zs: Floats) -> None:
+    """Fill `spots` with the first `offers`, as offsets from the scout, that it can walk to."""
     agent: Agent = scout[0]
-    body, scene, taken = filter_of(agent), scene_for(agent, scenes), 0
-    for offer in offers:
+    body, taken = filter_of(agent), 0
+    for offer in offers[: len(offers) * scene.ground_query.holds(agent)]:
         spot = agent.position + offer
         if (
             taken < len(spots)
@@ -60,8 +59,7 @@ def _take_free(
             and clearance(scene.obstacles, spot, body, body.radius, 0.0, 0.0) >= body.radius
             and not enters_another(scene.obstacles, agent.position, spot, body)
         ):
-            node = scene.ground_query.node_near(agent, spot)
-            spots[taken], nodes[taken] = spot, nodes[taken] if node == NO_NODE else node
+            spots[taken], zs[taken] = spot, scene.ground_query.floor_z_at(agent, spot)
             taken += 1
 
 

@@ -12,6 +12,7 @@ from navcore.plane import dot, left_of, scaled
 
 SOFT, BODIES, EDGES = range(3)  # blocks of planes. All but the first must admit standing still.
 _MOST_TAKEN = 16
+_NO_LIMIT = 1e15  # m/s
 _TOLERANCE = 4e-6  # a share of the top speed, since the planes are in single precision
 
 
@@ -33,6 +34,15 @@ def set_block(planes: HalfPlanes, block: int, x: Lanes, y: Lanes, levels: Lanes)
     store(planes.table, 3 * block, x)
     store(planes.table, 3 * block + 1, y)
     store(planes.table, 3 * block + 2, levels)
+
+
+@inline
+def set_edge(planes: HalfPlanes, lane: int, normal: complex, level: float) -> None:
+    """Set a plane of the block of edges. The first clears the rest."""
+    if lane == 0:
+        store(planes.table, 3 * EDGES + 2, -_NO_LIMIT)
+    planes.table[3 * EDGES, lane], planes.table[3 * EDGES + 1, lane] = normal.real, normal.imag
+    planes.table[3 * EDGES + 2, lane] = level
 
 
 @inline

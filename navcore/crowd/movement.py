@@ -2,12 +2,12 @@
 
 from navcore.crowd.agents import NO_ROUTE, Agent
 from navcore.crowd.bypass import is_free
-from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on, step_to
+from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on
 from navcore.crowd.halfplanes import HalfPlanes
 from navcore.crowd.obstacles import ALL, NO_LEAF, Hit, Solid, enters_another, filter_of, first_hit
 from navcore.crowd.orca import keeps_gaps
 from navcore.crowd.scene import Scene, TickParameters
-from navcore.jit import helper, inline, wide
+from navcore.jit import helper, inline
 from navcore.plane import dot, nearest_on, norm, scaled, unit, within
 
 _SHOVES = 4  # the most contacts with obstacles that one step resolves
@@ -26,8 +26,7 @@ def move(
     step, is_shoved = scaled(walked, tick.seconds), False
     if len(scene.obstacles.nodes):
         step, is_shoved = _among_obstacles(agent, scene, step, tick.seconds)
-    step_to(agent, scene.ground_query, agent.position + step)
-    z, per_second = scene.ground_query.z_of(agent.position, wide(agent.node)), 1 / tick.seconds
+    z, per_second = scene.ground_query.step_to(agent, agent.position + step), 1 / tick.seconds
     agent.velocity, agent.climb = scaled(step, per_second), (z - agent.ground_z) * per_second
     agent.ground_z = z
     return is_shoved
@@ -167,7 +166,7 @@ def ease_out(agent: Agent, scene: Scene) -> None:
         spot, body = here - scaled(normal, gap), filter_of(agent)
         is_room = first_hit(scene.obstacles, spot, spot, 0.0, body, ALL).solid == NO_LEAF
         if gap > -agent.radius and is_room and is_walkable(agent, scene.ground_query, spot):
-            step_to(agent, scene.ground_query, spot)
+            agent.ground_z = scene.ground_query.step_to(agent, spot)
 
 
 @inline

@@ -124,7 +124,10 @@ def _keep_storey(agent: Agent, scratch: NeighbourTable, count: int, storey: floa
     """Drop the listed bodies that are on other storeys, and return how many are left."""
     kept = 0
     for k in range(count):
-        is_level = abs(body_in(scratch, k).ground_z - agent.ground_z) < storey
+        body = body_in(scratch, k)
+        is_level = (abs(body.ground_z - agent.ground_z) < storey) | (
+            not (body.on_floor | agent.on_floor)
+        )
         scratch.places[kept] = scratch.places[k]
         kept += is_level
     return kept

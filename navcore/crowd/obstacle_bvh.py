@@ -20,8 +20,8 @@ _MOST_SAMPLES = 64.0  # along each side of a box
 class ObstacleBvh:
     """A world's obstacles. Those that never moved share one BVH, and each step rebuilds another."""
 
-    def __init__(self, terrain: Surface | None = None) -> None:
-        self._terrain = terrain
+    def __init__(self) -> None:
+        self._terrain: Surface | None = None
         self.obstacles = Obstacles(np.zeros(0, NODE), np.zeros(0, SOLID), _POINT, 0)
         self.count = self.next_id = 0
         self.has_changed = False  # If so, any resting agent may now be inside an obstacle.
@@ -83,13 +83,14 @@ class ObstacleBvh:
         if not len(self._mobile):
             return
         solids, rows = self.obstacles.solids, self._mobile
-        solids[count:] = discs(driven, len(self._edges))
+        solids[count:] = discs(driven, len(self._edges), self._terrain is None)
         set_velocities(solids, "origin", rows, seconds)
         self._sample_ground(rows)
         _build_tree(self.obstacles, self.obstacles.first_mobile, _in_order(solids, rows))
 
-    def resample_ground(self) -> None:
-        """Take note that the terrain's heights have changed."""
+    def stand_on(self, terrain: Surface | None) -> None:
+        """Take the terrain as it is now, or None if the map has storeys."""
+        self._terrain = terrain
         if self._is_indexed:
             self._sample_ground(np.arange(len(self._solids)))
 
@@ -125,7 +126,7 @@ class ObstacleBvh:
         self._sample_ground(np.arange(count))
 
     def _sample_ground(self, rows: Ints) -> None:
-        """Record the range of the terrain's z under these solids. On a level it is unbounded."""
+        """Record the range of the terrain's z under these solids. With storeys it is unbounded."""
         solids = self.obstacles.solids
         solids["lowest_ground"][rows], solids["highest_ground"][rows] = -math.inf, math.inf
         boxes = rows[solids["underside"][rows] > -math.inf]  # Nothing else has one on terrain.
@@ -151,12 +152,12 @@ def end_glides(records: Records, position: str, rows: Ints) -> None:
     records[position][rows], records["glides"][rows] = records["destination"][rows], False
 
 
-def discs(agents: Records, edge: int) -> Records:
+def discs(agents: Records, edge: int, has_storeys: bool) -> Records:
     """Agents as circular solids. `edge` is the index of an edge of no length."""
     solids = np.zeros(len(agents), SOLID)
     solids["origin"], solids["reach"] = agents["position"], agents["radius"]
     solids["drive_velocity"], solids["layers"] = agents["velocity"], agents["layers"]
-    solids["turn"], solids["mobile"], has_storeys = 1, True, agents["node"] >= 0
+    solids["turn"], solids["mobile"] = 1, True
     solids["underside"] = np.where(has_storeys, agents["ground_z"], -math.inf)
     solids["top"] = np.where(has_storeys, agents["ground_z"] + agents["height"], math.inf)
     solids["lowest_ground"], solids["highest_ground"] = -math.inf, math.inf

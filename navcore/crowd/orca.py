@@ -20,6 +20,7 @@ from navcore.crowd.halfplanes import (
     HalfPlanes,
     nearest_admitted,
     set_block,
+    set_edge,
     violations,
 )
 from navcore.crowd.neighbours import (
@@ -47,7 +48,7 @@ from navcore.crowd.obstacles import (
 )
 from navcore.crowd.scene import TickParameters, random_share
 from navcore.jit import helper, inline, wide
-from navcore.jit.lanes import LANES, Lanes, first, load, root, store, where
+from navcore.jit.lanes import LANES, Lanes, first, load, root, where
 from navcore.plane import dot, nearest_on, norm, scaled, unit, within
 
 # These four are in reaction times. The horizon shortens as a crowd narrows the agent's sight.
@@ -66,17 +67,19 @@ def orca_velocity(
     obstacles: Obstacles,
     near: NeighbourTable,
     planes: HalfPlanes,
+    walls: int,
     desired: complex,
     tick: TickParameters,
 ) -> complex:
     """The safe velocity nearest to the desired one.
 
-    It keeps within the agent's acceleration, unless that would bring contact.
+    It keeps within the agent's acceleration, unless that would bring contact. The first planes of
+    edges have been set for so many `walls`.
     """
-    top_speed, stop = max(agent.speed, agent.pace), wide(EDGES)
+    top_speed, edges = max(agent.speed, agent.pace), walls
     if len(obstacles.nodes) and tick.sees_others and not agent.escaping:
-        stop += _set_edges(agent, obstacles, planes, top_speed, tick.seconds)
-    start = wide(BODIES if tick.uses_orca else EDGES)
+        edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick.seconds)
+    start, stop = wide(BODIES if tick.uses_orca else EDGES), wide(EDGES) + (edges > 0)
     if tick.uses_orca:
         _set_bodies(agent, near, planes, tick.seconds)
     change = desired - agent.velocity
@@ -102,14 +105,18 @@ def keeps_gaps(planes: HalfPlanes, velocity: complex) -> bool:
 
 @helper
 def _set_edges(
-    agent: Agent, obstacles: Obstacles, planes: HalfPlanes, top_speed: float, seconds: float
-) -> bool:
-    """Set a half-plane for each obstacle's edge in reach, and return whether there are any.
+    agent: Agent,
+    obstacles: Obstacles,
+    planes: HalfPlanes,
+    lane: int,
+    top_speed: float,
+    seconds: float,
+) -> int:
+    """Set a half-plane for each obstacle's edge in reach, from `lane` on. Returns the next.
 
     Edges beyond the number of lanes get none, but `move` still stops the body at them.
     """
-    here, body, step, lane = agent.position, filter_of(agent), top_speed * seconds, 0
-    store(planes.table, 3 * EDGES + 2, -FAR)
+    here, body, step = agent.position, filter_of(agent), top_speed * seconds
     leaf = next_near(obstacles, 0, here, here, agent.radius + step, seconds)
     while leaf != NO_LEAF:
         solid = solid_at(obstacles, leaf)
@@ -119,11 +126,10 @@ def _set_edges(
             gap, normal = norm(away) - solid.reach - agent.radius, unit(away)
             level = min(dot(normal, solid.velocity) - max(gap, 0.0) / seconds, 0.0)
             if level > -top_speed and lane < LANES:
-                planes.table[3 * EDGES, lane] = normal.real
-                planes.table[3 * EDGES + 1, lane] = normal.imag
-                planes.table[3 * EDGES + 2, lane], lane = level, lane + 1
+                set_edge(planes, lane, normal, level)
+                lane += 1
         leaf = next_near(obstacles, leaf + 1, here, here, agent.radius + step, seconds)
-    return lane > 0
+    return lane
 
 
 @inline

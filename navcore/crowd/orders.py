@@ -7,11 +7,8 @@ from navcore.crowd.agents import BLOCKAGE, NEW_ROUTE, NO_ROUTE, NONE, Agent, Age
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Legs
 from navcore.crowd.states import DRIFT, MOST_RETRIES
-from navcore.plane import as_rows
-from navcore.space import LevelSpace
 from navcore.terrain.footholds import off_cliffs
 from navcore.terrain.places import Places
-from navcore.terrain.surface import as_baked
 
 _SLIGHT_SHIFT = 20  # radii by which an agent can be placed elsewhere and keep its route
 # The fields that go back to their defaults when an agent is released from a role.
@@ -21,17 +18,19 @@ _ROLE_FIELDS = (
 )
 
 
-def set_goals(crowd: Crowd, rows: Ints, spots: Places) -> None:
+def set_goals(crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats) -> None:
     """Make agents wait for routes, unless their goals have hardly moved."""
     agents, goals = crowd.agents, spots.points
     shift, states = np.abs(goals - agents["destination"][rows]), agents["state"][rows]
-    if isinstance(crowd.space, LevelSpace):
-        floors, before = crowd.space.floors, agents["destination_cell"][rows]
-        rise = np.abs(floors.heights[spots.nodes] - floors.heights[before])
-        shift[rise > floors.body_height / 2 + shift] = np.inf
+    if (storey := crowd.footings.storey) < np.inf:
+        before = crowd.footings.rows_of(agents["destination"][rows], agents["destination_z"][rows])
+        shift[
+            np.abs(crowd.footings.rows_of(goals, floor_zs) - before)[:, 2] > storey / 2 + shift
+        ] = np.inf
     is_busy = (states == AgentState.PLANNING) | (agents["route_end"][rows] != NO_ROUTE)
     _release(crowd, rows)
     agents["destination"][rows], agents["destination_cell"][rows] = spots
+    agents["destination_z"][rows] = floor_zs
     agents["goal_moved"][rows] |= (shift > 0) & (agents["route_end"][rows] != NO_ROUTE)
     carries_on = is_busy & (shift <= 2 * DRIFT * np.abs(goals - agents["position"][rows]))
     agents["retries"][rows[states == AgentState.BLOCKED]] = 0
@@ -73,12 +72,11 @@ def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Poi
 
 def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     """Teleport agents. Those that are moved far plan again."""
-    agents, shifts = crowd.agents, -_rows_of(crowd, rows)
+    agents, shifts = crowd.agents, -crowd.rows_of(rows)
     crowd.set_positions(agents, rows, spots)
-    shifts = np.linalg.norm(shifts + _rows_of(crowd, rows), axis=1)
+    shifts = np.linalg.norm(shifts + crowd.rows_of(rows), axis=1)
     is_far = shifts > _SLIGHT_SHIFT * agents["radius"][rows]
-    if isinstance(crowd.space, LevelSpace):  # A slight shift may be through a floor or a wall.
-        is_far |= shifts > crowd.space.floors.body_height / 2
+    is_far |= shifts > crowd.footings.storey / 2  # A slight shift may be through a floor or a wall.
     agents["woken"][rows] = True
     rows = rows[is_far]
     off_links = rows[agents["state"][rows] == AgentState.CROSSING]
@@ -92,12 +90,7 @@ def land(crowd: Crowd, rows: Ints) -> None:
     agents = crowd.agents
     rows = rows[agents["state"][rows] == AgentState.DRIVEN] if len(crowd.roles.driven) else rows[:0]
     if len(rows):
-        spots = crowd.space.nearest(as_baked(crowd.surface), _rows_of(crowd, rows), np.inf)
-        place(crowd, rows, crowd.on_own_ground(rows, spots, np.inf, off_cliffs))
-
-
-def _rows_of(crowd: Crowd, rows: Ints) -> Floats:
-    return as_rows(crowd.agents["position"][rows], crowd.agents["ground_z"][rows])
+        place(crowd, rows, crowd.on_own_ground(rows, crowd.rows_of(rows), np.inf, off_cliffs))
 
 
 def replan(crowd: Crowd, rows: Ints) -> None:
@@ -118,6 +111,9 @@ def stop(crowd: Crowd, rows: Ints) -> None:
     is_crossing = agents["state"][rows] == AgentState.CROSSING
     agents["destination"][rows] = np.where(
         is_crossing, agents["goal"][rows], agents["position"][rows]
+    )
+    agents["destination_z"][rows] = np.where(
+        is_crossing, agents["goal_z"][rows], crowd.floor_zs(rows)
     )
     agents["stopping"][rows] = is_crossing
 

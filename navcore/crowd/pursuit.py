@@ -9,9 +9,11 @@ from navcore.crowd.agents import (
     BLOCKAGE,
     DIRECT,
     NO_ROUTE,
+    NONE,
     Agent,
     AgentState,
     come_to_rest,
+    floor_z_of,
     forget_progress,
     is_detouring,
     is_walking,
@@ -22,8 +24,8 @@ from navcore.crowd.bypass import is_free
 from navcore.crowd.following import LOOKAHEAD_REACTIONS
 from navcore.crowd.ground_query import GroundQuery, is_walkable
 from navcore.crowd.routes import lay_leg
-from navcore.crowd.scene import CrowdScene, Scene, scene_for
-from navcore.jit import helper, inline, kernel, wide
+from navcore.crowd.scene import Scene
+from navcore.jit import helper, inline, kernel
 from navcore.plane import dot, nearest_on, norm, scaled, unit
 from navcore.records import Records
 
@@ -35,13 +37,12 @@ _STEADINESS = 0.15  # how much a fleeing agent prefers to keep its heading
 
 
 @kernel
-def pursue(agents: Records, rows: Ints, targets: Ints, scenes: CrowdScene, seconds: float) -> None:
+def pursue(agents: Records, rows: Ints, targets: Ints, scene: Scene, seconds: float) -> None:
     """Update the destinations of the agents in `rows`, from those in `targets`."""
     for k in range(len(rows)):
         agent: Agent = agents[rows[k]]
-        if agent.state == AgentState.CROSSING:
+        if agent.state == AgentState.CROSSING or not scene.ground_query.holds(agent):
             continue
-        scene = scene_for(agent, scenes)
         if agent.flees:
             _flee(agent, agents[targets[k]], scene, seconds)
         else:
@@ -49,13 +50,13 @@ def pursue(agents: Records, rows: Ints, targets: Ints, scenes: CrowdScene, secon
 
 
 @inline
-def _head_for(agent: Agent, spot: complex, node: int) -> None:
+def _head_for(agent: Agent, spot: complex, floor_z: float) -> None:
     """Send an agent straight to a spot, with no search."""
     if agent.leg != DIRECT:
         set_off(agent)
     agent.leg, agent.last_corner, agent.route_end = DIRECT, NO_ROUTE, NO_ROUTE
     agent.goal = agent.destination = spot
-    agent.goal_node = node
+    agent.goal_z = agent.destination_z = floor_z
     agent.outdated = agent.goal_moved = False
     agent.needs_plan, agent.after_leg = agent.stuck, 0.0
     lay_leg(agent, agent.position, spot)
@@ -65,11 +66,12 @@ def _head_for(agent: Agent, spot: complex, node: int) -> None:
 @helper
 def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: float) -> None:
     """Aim a follower at its target: straight if that is near and in reach, or else by a route."""
-    apart, cell = other.position - agent.position, ground_query.open_node_of(other)
+    apart, floor_z = other.position - agent.position, floor_z_of(other)
+    cell = ground_query.open_node_at(other.position, floor_z)
     agent.reach = agent.keep_distance + agent.radius + other.radius
     agent.goal_speed = max(dot(other.velocity, unit(apart)), 0.0)
     agent.chasing = norm(other.velocity) > 0.05 * agent.speed
-    is_level = not ground_query.storeys_to(agent, wide(other.node), norm(apart))
+    is_level = not ground_query.storeys_to(agent, other.position, floor_z)
     is_near = is_level and norm(apart) <= agent.reach + agent.radius
     has_stayed = is_level and norm(other.position - agent.goal) <= agent.radius
     is_out_of_bounds = cell < 0 and agent.state != AgentState.IDLE  # It keeps its last goal.
@@ -78,7 +80,7 @@ def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: floa
     agent.caught_up &= norm(apart) < 1.5 * agent.reach + reaction_time(agent) * agent.speed
     is_elsewhere = cell != agent.destination_cell
     shift = norm(apart) - norm(agent.destination - agent.position)
-    agent.destination, agent.destination_cell = other.position, cell
+    agent.destination, agent.destination_z, agent.destination_cell = other.position, floor_z, cell
     agent.goal_moved = agent.route_end != NO_ROUTE
     agent.remaining_at_retry += shift
     is_direct = agent.leg == DIRECT and not agent.outdated
@@ -89,7 +91,7 @@ def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: floa
         agent.review = reaction_time(agent)
         is_close = norm(apart) < _DIRECT_REACTIONS * reaction_time(agent) * agent.speed
         is_direct = is_close and is_walkable(agent, ground_query, other.position)
-        is_direct = is_direct and ground_query.node_near(agent, other.position) == other.node
+        is_direct = is_direct and _leads_to(agent, other, ground_query)
         if not is_direct and agent.leg == DIRECT:
             agent.needs_plan = agent.outdated = True
         elif not is_direct and agent.leg == NO_ROUTE:
@@ -97,14 +99,21 @@ def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: floa
             agent.state = agent.state if is_cut_off else AgentState.PLANNING.value
     if is_direct:
         agent.least_remaining += shift  # Only its own steps count as progress.
-        _head_for(agent, other.position, wide(other.node))
+        _head_for(agent, other.position, floor_z)
+
+
+@inline
+def _leads_to(agent: Agent, other: Agent, ground_query: GroundQuery) -> bool:
+    """Whether a straight walk to another's position ends on that one's storey."""
+    z = ground_query.z_of(other.position, ground_query.floor_z_at(agent, other.position))
+    return abs(z - other.ground_z) < other.height / 2
 
 
 @helper
 def _flee(agent: Agent, threat: Agent, scene: Scene, seconds: float) -> None:
     """Send an agent to a new refuge when that is due, or stop it once it is clear or cornered."""
     run = norm(agent.position - threat.position)
-    gap = math.hypot(run, scene.ground_query.storeys_to(agent, wide(threat.node), run))
+    gap = math.hypot(run, scene.ground_query.storeys_to(agent, threat.position, floor_z_of(threat)))
     gap -= agent.radius + threat.radius
     is_fleeing = is_walking(agent.state) or agent.state == AgentState.BLOCKED
     is_safe = gap >= agent.keep_distance * (_SAFE if agent.alarmed else 1.0)
@@ -130,8 +139,8 @@ def _flee(agent: Agent, threat: Agent, scene: Scene, seconds: float) -> None:
         return
     agent.chasing = agent.caught_up = True  # It stops for the distance, and not at any point.
     agent.goal_speed, agent.reach = agent.pace, agent.radius
-    _head_for(agent, refuge, scene.ground_query.node_near(agent, refuge))
-    agent.destination_cell = agent.goal_node
+    _head_for(agent, refuge, scene.ground_query.floor_z_at(agent, refuge))
+    agent.destination_cell = NONE
     # Its refuge keeps changing, so only ground that it has covered counts as progress.
     if norm(agent.position - agent.rally_point) > _STRIDE * agent.radius:
         agent.rally_point, agent.retries = agent.position, 0

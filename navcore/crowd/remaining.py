@@ -6,21 +6,20 @@ from navcore.arrays import Floats, Ints
 from navcore.crowd.agents import DIRECT, NO_ROUTE, Agent, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import first_corners
-from navcore.terrain.places import Places
 
 
 def corners_left(crowd: Crowd, row: int) -> Floats:
     """The (N, 3) corners of an agent's route, from its position on. N is 0 if it has none."""
     agent: Agent = crowd.agents[row]
-    ahead = Places(np.array([agent.goal]), np.array([agent.goal_node]))
+    ahead = np.array([agent.goal]), np.array([agent.goal_z])
     if agent.route_end != NO_ROUTE:
         (first,) = first_corners(crowd.agents, np.array([row]))
-        ahead = Places(crowd.routes.corners, crowd.routes.nodes)
-        ahead = ahead.take(slice(first + 1, agent.route_end + 1))
+        left = slice(first + 1, agent.route_end + 1)
+        ahead = crowd.routes.corners[left], crowd.routes.zs[left]
     elif agent.leg != DIRECT:
         return np.zeros((0, 3))
     here = agent.position.real, agent.position.imag, agent.ground_z
-    return np.vstack([here, crowd.space.rows_of(ahead)])
+    return np.vstack([here, crowd.footings.rows_of(*ahead)])
 
 
 def metres_left(crowd: Crowd, rows: Ints) -> Floats:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
-from navcore.crowd.agents import NO_ROUTE, Agent, set_off
-from navcore.graph import NO_NODE
+from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, set_off
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import norm, unit
 from navcore.records import Records
@@ -19,7 +18,7 @@ class Legs(NamedTuple):
     corners: Points
     links: Ints  # the id of the link that ends at the corner, or NO_LINK
     seconds: Floats  # the time to cross that link
-    nodes: Ints  # under the corners, on a level
+    zs: Floats  # of the floors under the corners, or ON_TERRAIN
 
 
 class RouteArrays(NamedTuple):
@@ -28,22 +27,22 @@ class RouteArrays(NamedTuple):
     corners: Points
     links: Ints
     seconds: Floats
-    nodes: Ints
+    zs: Floats
     distances: Floats  # along the corners; only differences within one stretch mean anything
     stretch_ends: Ints  # the last corner before the next link, or of the route
 
 
-ROUTE_TYPES = np.complex128, np.int64, np.float64, np.int64, np.float64, np.int64
+ROUTE_TYPES = np.complex128, np.int64, np.float64, np.float64, np.float64, np.int64
 
 
 def _new_routes(size: int) -> RouteArrays:
     return RouteArrays._make(np.zeros(size, kind) for kind in ROUTE_TYPES)
 
 
-def on_foot(corners: Points, nodes: Ints | int = NO_NODE) -> Legs:
+def on_foot(corners: Points, zs: Floats | float = ON_TERRAIN) -> Legs:
     """Corners as legs with no links among them."""
     count = len(corners)
-    return Legs(corners, np.full(count, NO_LINK), np.zeros(count), np.full(count, nodes))
+    return Legs(corners, np.full(count, NO_LINK), np.zeros(count), np.full(count, zs))
 
 
 class RouteStore:
@@ -111,7 +110,7 @@ def _begin_routes(agents: Records, rows: Ints, starts: Ints, routes: RouteArrays
 def begin_stretch(agent: Agent, routes: RouteArrays, first: int) -> None:
     """Start an agent on the stretch on foot that begins at the corner `first`."""
     agent.last_corner = routes.stretch_ends[first]
-    agent.goal, agent.goal_node = routes.corners[agent.last_corner], routes.nodes[agent.last_corner]
+    agent.goal, agent.goal_z = routes.corners[agent.last_corner], routes.zs[agent.last_corner]
     begin_leg(agent, routes, first)
     agent.remaining = agent.after_leg + agent.leg_length
     set_off(agent)

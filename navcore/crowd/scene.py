@@ -2,12 +2,9 @@
 
 from typing import NamedTuple
 
-from navcore.arrays import Floats, Floats32, Ints32
-from navcore.crowd.agents import Agent
 from navcore.crowd.ground_query import GroundQuery
 from navcore.crowd.obstacles import Obstacles
 from navcore.jit import inline
-from navcore.terrain.surface import Surface
 
 
 class Scene(NamedTuple):
@@ -15,26 +12,6 @@ class Scene(NamedTuple):
 
     ground_query: GroundQuery
     obstacles: Obstacles
-
-
-class CrowdScene(NamedTuple):
-    """A scene, with what `scene_for` needs to adapt it to each profile."""
-
-    scene: Scene
-    slowing: Floats32  # (profiles, rows, columns): the cover's factors on time
-    closed: Ints32  # (profiles, rows, columns): blocked cells; empty if all share those of `scene`
-    max_grounds: Floats  # by profile: the steepest ground that it may stand on
-
-
-@inline
-def scene_for(agent: Agent, scenes: CrowdScene) -> Scene:
-    """The scene with the cover, blocks and slope limit of an agent's profile."""
-    ground_query, obstacles = scenes.scene
-    heights, size, has_holes, closed, surcharges, _ = ground_query.surface
-    if len(scenes.closed):
-        closed = scenes.closed[agent.profile]
-    surface = Surface(heights, size, has_holes, closed, surcharges, scenes.slowing[agent.profile])
-    return Scene(ground_query.for_profile(surface, scenes.max_grounds[agent.profile]), obstacles)
 
 
 class TickParameters(NamedTuple):

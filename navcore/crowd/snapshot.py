@@ -40,6 +40,8 @@ class SnapshotBody:
     priority: Single
     ground_z: Single
     state: Byte
+    profile: Byte  # its low byte
+    on_floor: bool
     awake: bool
 
 
@@ -203,7 +205,7 @@ def _copy(agent: Agent, body: SnapshotBody) -> None:
     # One on a link is clear of everyone, and one that is driven is an obstacle instead.
     body.layers = int(agent.layers) * (agent.state < AgentState.CROSSING.value)
     body.mask, body.priority, body.swerve = int(agent.mask), agent.priority, agent.swerve
-    body.ground_z = agent.ground_z
+    body.ground_z, body.on_floor, body.profile = agent.ground_z, agent.on_floor, agent.profile & 255
     body.velocity_x, body.velocity_y = agent.velocity.real, agent.velocity.imag
     walks = 1.0 * is_walking(agent.state)
     body.course_x, body.course_y = agent.course.real * walks, agent.course.imag * walks

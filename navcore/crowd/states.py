@@ -19,7 +19,7 @@ from navcore.crowd.routes import RouteArrays
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.sensing import Blocker
 from navcore.crowd.steering import reach_of
-from navcore.jit import helper, inline, wide
+from navcore.jit import helper, inline
 from navcore.plane import dot, norm
 
 # Seconds without progress before an agent settles for a place beside a goal that is taken, before
@@ -68,8 +68,7 @@ def update_state(
 
 @inline
 def _is_on_goals_storey(agent: Agent, scene: Scene) -> bool:
-    run = norm(agent.goal - agent.position)
-    return not scene.ground_query.storeys_to(agent, wide(agent.goal_node), run)
+    return not scene.ground_query.storeys_to(agent, agent.goal, agent.goal_z)
 
 
 @helper
@@ -109,7 +108,8 @@ def _stall(
         if agent.chasing:
             forget_progress(agent)
         else:
-            agent.goal = agent.destination if agent.last_corner >= agent.route_end else agent.goal
+            if agent.last_corner >= agent.route_end:
+                agent.goal, agent.goal_z = agent.destination, agent.destination_z
             _reach_goal(agent, routes, scene, tick)
     elif is_obstructed and agent.stall > _PATIENCE:
         give_up(agent)
@@ -188,7 +188,7 @@ def _is_beside_taken_goal(agent: Agent, scene: Scene, near: NeighbourTable) -> b
         if (
             (shares or covers)
             and norm(there - here) <= 1.75 * reach
-            and scene.ground_query.is_ground_to(agent, there)
+            and scene.ground_query.is_open_to(agent, there)
             and not enters_another(scene.obstacles, here, there, filter_of(agent))
         ):
             return True

@@ -87,7 +87,10 @@ def steer(
 def reach_of(agent: Agent, tick: TickParameters) -> float:
     """How near an agent must come to the end of its present stretch."""
     is_last = agent.last_corner >= agent.route_end
-    return agent.reach if is_last else min(agent.reach, tick.arrival_distance)
+    # A link may start at a wall or a ledge, from which the body keeps its radius.
+    return (
+        agent.reach if is_last else max(min(agent.reach, tick.arrival_distance), 1.5 * agent.radius)
+    )
 
 
 @inline

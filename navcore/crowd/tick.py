@@ -26,7 +26,7 @@ from navcore.crowd.right_of_way import (
     wake_neighbours,
 )
 from navcore.crowd.routes import RouteArrays
-from navcore.crowd.scene import CrowdScene, Scene, TickParameters, scene_for
+from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.sensing import Blocker
 from navcore.crowd.snapshot import Snapshot
 from navcore.crowd.states import update_state, wait_for_way
@@ -44,7 +44,8 @@ _AHEAD, _LINES = 3, 7  # how many agents ahead to prefetch a record, and how man
 def run_tick(
     snapshot: Snapshot,
     routes: RouteArrays,
-    scenes: CrowdScene,
+    scene: Scene,
+    profile: int,
     table: Floats,
     scratch: NeighbourTable,
     planes: HalfPlanes,
@@ -52,22 +53,28 @@ def run_tick(
     first: int,
     stop: int,
 ) -> bool:
-    """Tick the snapshot's bodies from `first` to `stop`. Returns whether any entered a link."""
+    """Tick one profile's bodies from `first` to `stop`. Returns whether any entered a link."""
     agents, bodies, events = scratch.agents, snapshot.bodies, 0
     for place in range(first, stop):
-        prefetch(agents, wide(bodies[min(place + _AHEAD, stop - 1)].row), _LINES)
-        if not bodies[place].awake:
+        ahead = bodies[min(place + _AHEAD, stop - 1)]
+        if ahead.profile == profile & 255:
+            prefetch(agents, wide(ahead.row), _LINES)
+        if not bodies[place].awake or bodies[place].profile != profile & 255:
             continue
         agent: Agent = agents[bodies[place].row]
-        scene = scene_for(agent, scenes)
+        if agent.profile != profile:
+            continue
         if agent.state == AgentState.CROSSING:
             cross_link(agent, routes, scene.ground_query, tick.seconds)
             continue
         if agent.state == AgentState.DRIVEN:
             move_driven(agent, scene.ground_query, tick.seconds)
             continue
+        if not scene.ground_query.holds(agent):
+            continue
         if scene.obstacles.first_mobile < len(scene.obstacles.nodes):
             ease_out(agent, scene)
+        walls = scene.ground_query.sense_walls(agent, planes, tick.seconds)
         near, desired = find_neighbours(agent, place, snapshot, scratch, tick), 0.0j
         if agent.leg != NO_ROUTE:
             aim = follow_route(agent, routes, scene)
@@ -81,7 +88,7 @@ def run_tick(
             desired = within(desired + scaled(give_way(near), agent.pace), agent.pace)
             desired = back_off(agent, near, desired) if agent.stall > _WEDGED else desired
         if walks or desired != 0:
-            desired = orca_velocity(agent, scene.obstacles, near, planes, desired, tick)
+            desired = orca_velocity(agent, scene.obstacles, near, planes, walls, desired, tick)
         if walks and not agent.chasing and agent.blocker != Blocker.LOOMING:
             desired = within(desired, (agent.remaining + agent.offset) / tick.seconds)
         is_shoved = move(agent, scene, planes, desired, tick)

@@ -21,5 +21,6 @@ def remember(crowd: Crowd) -> Callable[[], None]:
         crowd.next_id, crowd.roster, crowd.is_waiting = counters
         obstacle_bvh.restore(solids, edges)
         crowd.obstacle_bvh = obstacle_bvh
+        crowd.stand_on(crowd.footings)
 
     return restore

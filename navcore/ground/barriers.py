@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from navcore.shapes import Outline
+from navcore.terrain.areas import Patch
+from navcore.terrain.surface import Surface
 
 _ROUNDING = 0.01  # m, by which a circle's polygon may reach past it
 _MOST_SIDES = 2048
@@ -33,6 +36,16 @@ class Barrier:
     storeys: Storeys
     rank: int
     door: str | None = None  # A door also stops the links that pass through it.
+    margin: float = 0.0  # by which the floors already keep off walls, and so must keep off this
+
+    @cached_property
+    def footprint(self) -> shapely.Geometry:
+        return self.area.buffer(self.margin, quad_segs=3) if self.margin else self.area
+
+    @property
+    def key(self) -> Hashable:
+        """The same for all barriers that are alike."""
+        return self.area.wkb, self.storeys, self.rank, self.door, self.margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +55,10 @@ class CostArea:
     area: shapely.Geometry
     storeys: Storeys
     factor: float
+
+    @property
+    def key(self) -> Hashable:
+        return self.area.wkb, self.storeys, self.factor
 
 
 def area_of(outline: Outline) -> shapely.Geometry:
@@ -59,6 +76,15 @@ def area_of(outline: Outline) -> shapely.Geometry:
     return shapely.build_area(shapely.node(shapely.multilinestrings(edges)))
 
 
+def squares_of(surface: Surface, patch: Patch) -> shapely.Geometry:
+    """The ground that a patch's cells cover."""
+    rows, columns = np.nonzero(np.diff(patch.cells, axis=1, prepend=False, append=False))
+    norths = len(surface.heights) - 0.5 - patch.window.top - rows[::2]
+    wests, easts = (patch.window.left - 0.5 + columns).reshape(-1, 2).T
+    runs = shapely.union_all(shapely.box(wests, norths - 1, easts, norths))
+    return shapely.transform(runs.simplify(0), lambda corners: corners * surface.cell_size)
+
+
 def without(
     barriers: Iterable[Barrier], area: shapely.Geometry, storeys: Storeys
 ) -> tuple[Barrier, ...]:
@@ -73,12 +99,12 @@ def without(
 
 
 def _remains(barrier: Barrier, area: shapely.Geometry, opened: Storeys) -> Iterator[Barrier]:
-    own, inside = barrier.storeys, _solid(shapely.intersection(barrier.area, area))
+    own, inside = barrier.storeys, solid_part(shapely.intersection(barrier.area, area))
     meets = opened.low < own.high and own.low < opened.high
     if inside.is_empty or not (meets or (own.has_terrain and opened.has_terrain)):
         yield barrier
         return
-    if not (outside := _solid(shapely.difference(barrier.area, area))).is_empty:
+    if not (outside := solid_part(shapely.difference(barrier.area, area))).is_empty:
         yield replace(barrier, area=outside)
     below = Storeys(own.low, min(own.high, opened.low), False)
     above = Storeys(max(own.low, opened.high), own.high, False)
@@ -87,7 +113,7 @@ def _remains(barrier: Barrier, area: shapely.Geometry, opened: Storeys) -> Itera
             yield replace(barrier, area=inside, storeys=rest)
 
 
-def _solid(area: shapely.Geometry) -> shapely.Geometry:
+def solid_part(area: shapely.Geometry) -> shapely.Geometry:
     """An overlay's result, less its points, its lines and the slivers that rounding leaves."""
     parts = shapely.get_parts(area)
     return shapely.multipolygons(

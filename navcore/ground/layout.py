@@ -56,11 +56,18 @@ class Districts:
     def lay_out(self, cutter: Cutter, contents: Contents) -> Layout:
         plan, gates = contents.floorplan, self._hole_gates(cutter)
         overhangs = [] if cutter.profile is None else plan.overhangs
-        feet = [*plan.feet, *(one.outline for one in overhangs if not one.fits[cutter.profile or 0])]
+        feet = [
+            *plan.feet,
+            *(one.outline for one in overhangs if not one.fits[cutter.profile or 0]),
+        ]
         kinds: list[Sequence[Any]] = [plan.floors, feet, contents.barriers, plan.links]
         areas = [*(one.outline for one in plan.floors), *feet]
-        lows, highs = _boxes_of([*areas, *(one.area for one in contents.barriers)], plan.links, gates)
-        names = np.array([*(id(one) for kind in kinds for one in kind), *_names_of(gates)], np.int64)
+        lows, highs = _boxes_of(
+            [*areas, *(one.footprint for one in contents.barriers)], plan.links, gates
+        )
+        names = np.array(
+            [*(id(one) for kind in kinds for one in kind), *_names_of(gates)], np.int64
+        )
         firsts = np.cumsum([0, *map(len, kinds), len(gates)])
         cost_boxes, districts = shapely.bounds([one.area for one in contents.areas]), []
         margin = 4 * cutter.reach + _APART * cutter.surface.cell_size
@@ -87,7 +94,9 @@ class Districts:
             marks = marks_of(surface.heights.size, np.zeros(0, np.int64), np.zeros(0, np.int32))
             walls = cell_walls(surface, marks, whole(surface.heights.shape))
             walls = walls.take(spatial_order(walls["end"]))
-            self._gates[key] = find_gates(surface, walls, walls[:0], cutter.reach, cutter.body_height)
+            self._gates[key] = find_gates(
+                surface, walls, walls[:0], cutter.reach, cutter.body_height
+            )
         return self._gates[key]
 
 
@@ -99,7 +108,11 @@ def _boxes_of(
     areas: list[shapely.Geometry], links: Sequence[BakedLink], gates: Records
 ) -> tuple[Points, Points]:
     """The south-west and north-east corners of the boxes round all of these."""
-    ends = np.array([link.way[:: len(link.way) - 1, :2] for link in links]).reshape(-1, 4).view(complex)
+    ends = (
+        np.array([link.way[:: len(link.way) - 1, :2] for link in links])
+        .reshape(-1, 4)
+        .view(complex)
+    )
     ends = np.concatenate([ends, np.column_stack([gates["start"], gates["end"]])])
     plan = ends.view(float).reshape(-1, 2, 2)
     lines = np.hstack([plan.min(axis=1), plan.max(axis=1)])
@@ -147,7 +160,10 @@ def _unite(tree: Records, margin: float, leaders: Ints) -> None:
         box = tree[place]
         leaf = NO_LEAF if box.item == NO_LEAF else next_leaf(tree, place, box.low, box.high, margin)
         while leaf != NO_LEAF:
-            one, other = leader_of(leaders, item_at(tree, place)), leader_of(leaders, item_at(tree, leaf))
+            one, other = (
+                leader_of(leaders, item_at(tree, place)),
+                leader_of(leaders, item_at(tree, leaf)),
+            )
             leaders[max(one, other)] = min(one, other)
             leaf = next_leaf(tree, leaf + 1, box.low, box.high, margin)
     for item in range(len(leaders)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Ints32, Points
 from navcore.graph import NO_NODE
-from navcore.ground.bvh import NO_LEAF, item_at, next_leaf
+from navcore.ground.bvh import BOUNDS, NO_LEAF, item_at, next_leaf
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import cross, dot, nearest_on, norm
 from navcore.records import Index, Records, record_type
@@ -84,6 +84,13 @@ class Ground(NamedTuple):
     polygon_tree: Records
     wall_tree: Records
     body_height: float  # Storeys are at least this far apart.
+
+
+def open_ground(surface: Surface, body_height: float) -> Ground:
+    """Terrain with no polygons."""
+    marks = marks_of(surface.heights.size, np.zeros(0, np.int64), np.zeros(0, np.int32))
+    polygons, edges, walls, tree = (np.zeros(0, kind) for kind in (POLYGON, EDGE, WALL, BOUNDS))
+    return Ground(surface, marks, polygons, edges, walls, tree, tree, body_height)
 
 
 def marks_of(count: int, cells: Ints, values: Ints32) -> Marks:

@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.arrays import Bools, Floats, Ints, Points
+from navcore.arrays import Bools, Ints, Points
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import (
     HAIR,
@@ -11,6 +11,7 @@ from navcore.ground.polygons import (
     cell_count,
     closed_since,
     holds,
+    is_whole_cell,
     polygon_at,
 )
 from navcore.ground.walks import gentle_as_far_as, walk
@@ -73,13 +74,16 @@ def find_standing(ground: Ground, radius: float, points: Points, nodes: Ints, fo
     """Write whether each point lies in its node, and is `radius` from all walls."""
     for i in range(len(points)):
         node, point = nodes[i], complex(points[i])
-        is_inside = node < cell_count(ground) or holds(ground.edges, polygon_at(ground, node), point)
+        if node < cell_count(ground):
+            is_inside = is_whole_cell(ground.marks, node)
+        else:
+            is_inside = holds(ground.edges, polygon_at(ground, node), point)
         found[i] = is_inside and _has_room(ground, node, point, radius)
 
 
 @kernel
-def close_cramped_cells(surface: Surface, walls: Records, radius: float, costs: Floats) -> None:
-    """Make the cost infinite at each cell whose centre is within `radius` of a wall on terrain."""
+def find_cramped_cells(surface: Surface, walls: Records, radius: float, found: Bools) -> None:
+    """Mark each cell whose centre is within `radius` of a wall on terrain."""
     rows, columns = surface.heights.shape
     for number in range(len(walls)):
         wall: Wall = walls[number]
@@ -89,4 +93,4 @@ def close_cramped_cells(surface: Surface, walls: Records, radius: float, costs: 
             for east in cells_within(surface, middle.real - reach, middle.real + reach, 0, 0):
                 centre = scaled(complex(east, north), surface.cell_size)
                 if norm(nearest_on(wall.start, wall.end, centre) - centre) < radius - 1e-6:
-                    costs[(rows - 1 - north) * columns + east] = math.inf
+                    found[(rows - 1 - north) * columns + east] = True

@@ -1,5 +1,6 @@
 """Puts points on the ground: on the storey that their z names, or else on the nearest open one."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from navcore.ground.polygons import (
     terrain_node_at,
     z_on,
 )
+from navcore.ground.walks import walk
 from navcore.ground.walls import Spot, cells_within, find_room, share_storey
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import norm, scaled, within
@@ -25,6 +27,7 @@ from navcore.terrain.places import RegionFilter
 from navcore.terrain.surface import height_at, node_at
 
 _ABOVE, _BELOW = 1.5, 0.5  # A point is more likely over its floor than under it.
+_BEARINGS = 32
 _INSET = 1e-4  # of a cell, clear of any rounding at its side
 
 
@@ -85,7 +88,9 @@ def storey_at(ground: Ground, point: complex, z: float) -> tuple[int, Spot]:
     if math.isnan(z) and node != NO_NODE:
         return node, spot
     aim = z if not math.isnan(z) else spot.z if has_terrain else -1e9
-    least = abs(spot.z - aim) + (node == NO_NODE) * ground.body_height / 2 if has_terrain else math.inf
+    least = (
+        abs(spot.z - aim) + (node == NO_NODE) * ground.body_height / 2 if has_terrain else math.inf
+    )
     leaf = next_leaf(tree, 0, point, point, 1e-6)
     while leaf != NO_LEAF:
         polygon: Polygon = ground.polygons[item_at(tree, leaf)]
@@ -155,7 +160,10 @@ def _nearest_polygon(
     leaf = next_leaf(tree, 0, point, point, metres)
     while leaf != NO_LEAF:
         polygon: Polygon = ground.polygons[item_at(tree, leaf)]
-        node, leaf = cell_count(ground) + item_at(tree, leaf), next_leaf(tree, leaf + 1, point, point, metres)
+        node, leaf = (
+            cell_count(ground) + item_at(tree, leaf),
+            next_leaf(tree, leaf + 1, point, point, metres),
+        )
         if _qualifies(ground, snap.among, node):
             spot = nearest_in(ground.edges, polygon, point)
             spot += within(polygon.centre - spot, HAIR) if spot != point else 0.0j
@@ -166,7 +174,9 @@ def _nearest_polygon(
 
 
 @helper
-def _nearest_cell(ground: Ground, snap: Snap, given: Spot, metres: float, best: _Nearest) -> _Nearest:
+def _nearest_cell(
+    ground: Ground, snap: Snap, given: Spot, metres: float, best: _Nearest
+) -> _Nearest:
     surface, point = ground.surface, given.point
     (rows, columns), half = surface.heights.shape, (0.5 - _INSET) * surface.cell_size
     for north in cells_within(surface, point.imag - metres, point.imag + metres, 1, 0):
@@ -185,12 +195,40 @@ def _nearest_cell(ground: Ground, snap: Snap, given: Spot, metres: float, best: 
 
 @kernel
 def make_room(
-    ground: Ground, radius: float, rim: int, squeezes: bool, points: Points, nodes: Ints
+    ground: Ground, radii: Floats, rim: int, squeezes: bool, points: Points, nodes: Ints
 ) -> None:
-    """Move each point until it is `radius` from all walls, or else set its node to NO_NODE."""
+    """Move each point until it is its radius from all walls, or else set its node to NO_NODE."""
     for i in range(len(points)):
         if nodes[i] != NO_NODE:
-            points[i], nodes[i] = find_room(ground, nodes[i], points[i], radius, rim, squeezes)
+            points[i], nodes[i] = find_room(ground, nodes[i], points[i], radii[i], rim, squeezes)
+
+
+@kernel
+def walk_out(ground: Ground, radius: float, limit: float, points: Points, nodes: Ints) -> None:
+    """Move each point on closed ground to where it can walk off that within `limit` metres.
+
+    Its node becomes NO_NODE if it cannot.
+    """
+    for i in range(len(points)):
+        if nodes[i] != NO_NODE and closed_since(ground, nodes[i]):
+            points[i], nodes[i] = _way_out(ground, nodes[i], complex(points[i]), radius, limit)
+
+
+@helper
+def _way_out(
+    ground: Ground, node: int, point: complex, radius: float, limit: float
+) -> tuple[complex, int]:
+    distance = max(radius, 0.1)
+    while distance <= limit:
+        for bearing in range(_BEARINGS):
+            spot = point + cmath.rect(distance, 2 * math.pi * bearing / _BEARINGS)
+            last, _, has_arrived = walk(ground, node, point, spot, 0.0)
+            if has_arrived and not closed_since(ground, last):
+                spot, last = find_room(ground, last, spot, radius, wide(0), False)
+                if last != NO_NODE:
+                    return spot, last
+        distance *= 1.15
+    return point, wide(NO_NODE)
 
 
 @kernel

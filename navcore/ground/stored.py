@@ -20,6 +20,7 @@ from navcore.ground.floors import BakedLink, Floor, Floorplan, Overhang
 from navcore.ground.structures import Placement, Site
 from navcore.ground.voxels.settings import Agility, VoxelSettings
 from navcore.mesh import Mesh
+from navcore.mobility import Profile
 from navcore.storage.archive import Members, Scalar
 from navcore.storage.manifest import (
     TRIANGLES,
@@ -27,7 +28,6 @@ from navcore.storage.manifest import (
     FloorplanInfo,
     FloorplanPart,
     LinkKind,
-    Manifest,
     ProfileInfo,
     VoxelInfo,
     graph_member,
@@ -79,11 +79,16 @@ def floorplan_parts(
     return info, {name: _deflated(array) for name, array in arrays.items()}
 
 
-def read_site(members: Members, manifest: Manifest, surface: Surface | None) -> Site:
+def read_site(
+    members: Members,
+    info: FloorplanInfo | None,
+    profiles: Sequence[Profile],
+    surface: Surface | None,
+) -> Site:
     """A map's structures as they were baked, if it has any. A level has no `surface`."""
-    if (info := manifest.floorplan) is None:
-        return Site(settings_for([one.profile for one in manifest.profiles]), surface)
-    _require(len(info.voxels.profiles) == len(manifest.profiles), "floors")
+    if info is None:
+        return Site(settings_for(profiles), surface)
+    _require(len(info.voxels.profiles) == len(profiles), "floors")
     baked = [Placement(mesh)] if (mesh := read_mesh(members, info)) else []
     return Site(settings_of(info), surface, baked, read_floorplan(members, info))
 

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Iterable
 from functools import cached_property
 
+from numpy.typing import ArrayLike
+
 from navcore import checks
 from navcore.errors import InputError
 from navcore.ground.floors import Floorplan
@@ -16,7 +18,7 @@ from navcore.mesh import Mesh
 from navcore.terrain.surface import Surface
 from navcore.terrain.window import Window
 
-__all__ = ["Placement", "Site"]
+__all__ = ["Placement", "Site", "checked_placement"]
 
 
 class Site:
@@ -35,7 +37,7 @@ class Site:
         baked: Iterable[Placement] = (),
         stored: Floorplan | None = None,
     ) -> None:
-        self._settings, self._baked = settings, [_checked(*one) for one in baked]
+        self._settings, self._baked = settings, [checked_placement(*one) for one in baked]
         self._surface, self._stored = surface and plain_surface(surface), stored
         self.floorplan = self.layout.floorplan if stored is None else stored
 
@@ -54,7 +56,7 @@ class Site:
         if id in self.layout.placed:
             raise InputError(f"there is already a structure {id}")
         layout = self.layout.copy()
-        layout.add(id, _checked(mesh, at, angle))
+        layout.add(id, checked_placement(mesh, at, angle))
         return self._with(layout)
 
     def without_structure(self, id: int) -> "Site":
@@ -72,13 +74,17 @@ class Site:
         layout.set_surface(plain_surface(surface), changed)
         return self._with(layout)
 
+    def on(self, surface: Surface) -> "Site":
+        """The site on another array of the same heights, which a copy of a map goes on to edit."""
+        return self.with_heights(surface, Window(0, 0, 0, 0)) if surface.heights.size else self
+
     def _with(self, layout: Layout) -> "Site":
         site = copy.copy(self)
         site.layout, site.floorplan = layout, layout.floorplan
         return site
 
 
-def _checked(mesh: Mesh, at: tuple[float, float, float], angle: float) -> Placement:
+def checked_placement(mesh: Mesh, at: ArrayLike, angle: float) -> Placement:
     if not isinstance(mesh, Mesh):
         raise InputError(f"a structure must be a navcore.Mesh, not {type(mesh).__name__}")
     point = checks.point(at, "at").tolist()

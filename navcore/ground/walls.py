@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, next_leaf, next_leaf_along
-from navcore.ground.polygons import Ground, Marks, Wall, closed_since, is_terrain, is_whole_cell, z_at
+from navcore.ground.polygons import (
+    Ground,
+    Marks,
+    Wall,
+    closed_since,
+    is_terrain,
+    is_whole_cell,
+    z_at,
+)
 from navcore.ground.walks import walk
 from navcore.jit import helper, inline, wide
 from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
@@ -31,6 +39,9 @@ class Contact(NamedTuple):
 
     distance: float
     away: complex
+
+
+NO_CONTACT = Contact(math.inf, 0.0j)
 
 
 @inline
@@ -89,27 +100,52 @@ def may_have_cell_walls(surface: Surface, a: complex, b: complex, margin: float,
     return rim > 0 and min(least, east - max(a.real, b.real), north - max(a.imag, b.imag)) < margin
 
 
-@helper
+@inline
 def nearest_wall(ground: Ground, spot: Spot, limit: float, rim: int) -> Contact:
     """The nearest wall on a spot's storey. The distance is `limit` if none is nearer."""
+    return next_wall(ground, spot, limit, rim, (NO_CONTACT, NO_CONTACT))
+
+
+@inline
+def _is_hidden(start: complex, end: complex, known: tuple[Contact, Contact]) -> bool:
+    """Whether a wall, whose ends are relative to a spot, lies behind a known contact's tangent."""
+    for contact in known:
+        if max(dot(start, contact.away), dot(end, contact.away)) < 1e-4 - contact.distance:
+            return True
+    return False
+
+
+@helper
+def next_wall(
+    ground: Ground, spot: Spot, limit: float, rim: int, known: tuple[Contact, Contact]
+) -> Contact:
+    """The nearest wall that a body which keeps off the `known` ones might still meet."""
     tree, point, contact = ground.wall_tree, spot.point, Contact(limit, 0.0j)
     leaf = next_leaf(tree, 0, point, point, limit)
     while leaf != NO_LEAF:
         wall: Wall = ground.walls[item_at(tree, leaf)]
         foot = spot_of_wall(wall, point)
         distance = norm(point - foot.point)
-        if distance < contact.distance and share_storey(spot, foot, ground.body_height):
+        is_new = distance < contact.distance and not _is_hidden(
+            wall.start - point, wall.end - point, known
+        )
+        if is_new and share_storey(spot, foot, ground.body_height):
             away = point - foot.point if distance > 1e-5 else left_of(wall.end - wall.start)
             contact = Contact(distance, unit(away))
         leaf = next_leaf(tree, leaf + 1, point, point, contact.distance)
     if spot.on_terrain and may_have_cell_walls(ground.surface, point, point, limit, rim):
-        return _nearest_cell_wall(ground.surface, ground.marks, point, contact, rim)
+        return _nearest_cell_wall(ground.surface, ground.marks, point, contact, rim, known)
     return contact
 
 
 @helper
 def _nearest_cell_wall(
-    surface: Surface, marks: Marks, point: complex, contact: Contact, rim: int
+    surface: Surface,
+    marks: Marks,
+    point: complex,
+    contact: Contact,
+    rim: int,
+    known: tuple[Contact, Contact],
 ) -> Contact:
     reach, half = contact.distance, surface.cell_size / 2
     for north in cells_within(surface, point.imag - reach, point.imag + reach, 1, rim):
@@ -120,7 +156,10 @@ def _nearest_cell_wall(
                 middle = scaled(complex(2 * east, 2 * north) + side, half)
                 span = scaled(left_of(side), half)
                 away = point - nearest_on(middle - span, middle + span, point)
-                if norm(away) < contact.distance and has_cell_wall(surface, marks, east, north, side):
+                is_new = norm(away) < contact.distance and not _is_hidden(
+                    middle - span - point, middle + span - point, known
+                )
+                if is_new and has_cell_wall(surface, marks, east, north, side):
                     contact = Contact(norm(away), unit(away) if norm(away) > 1e-5 else side)
     return contact
 

@@ -3,6 +3,7 @@
 from navcore.crowd import orders
 from navcore.crowd.agents import new_agents
 from navcore.crowd.crowd import LONGEST_TICK, Crowd, Rules
+from navcore.crowd.footings import open_terrain
 from navcore.crowd.frames import take_frame
 from navcore.crowd.learning import REWARDS, LearningParameters
 from navcore.crowd.policy import ACTIONS, TABLE_SHAPE, Action, Opening, best_action

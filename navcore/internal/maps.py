@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from navcore.level.floors import Floors
-from navcore.level.graph import fill_costs, graph_of, label_components
 from navcore.mobility import Objective, Profile
 from navcore.plane import as_points, as_rows
 from navcore.shapes import Outline, Shape, Vector, outline
-from navcore.space import LevelSpace, Space, TerrainSpace
+from navcore.space import MeshSpace, Space, TerrainSpace
 from navcore.storage.archive import Bake
 from navcore.storage.manifest import Manifest
 from navcore.terrain.areas import patch_of_mask

@@ -6,9 +6,9 @@ from navcore.pathfinding.building.landmarks import MOST_QUANTA, Field, potential
 from navcore.pathfinding.building.sizes import is_large
 from navcore.pathfinding.building.terrain_graph import bake_graph
 from navcore.pathfinding.estimates import heuristic_maps
-from navcore.pathfinding.graphs.fixtures import KINDS, Fixtures
-from navcore.pathfinding.graphs.level_graph import LevelGraph
-from navcore.pathfinding.graphs.opening import new_profile_graph, read_map_state
+from navcore.pathfinding.graphs.cache import baked_graph
+from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
+from navcore.pathfinding.graphs.opening import read_map_state
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
 from navcore.pathfinding.graphs.state import MapState
@@ -18,15 +18,13 @@ from navcore.pathfinding.inference.batches import Inference
 from navcore.pathfinding.inference.device import CPU, DEVICES, Device, Session
 from navcore.pathfinding.inference.model import FEATURE_VERSION, Model, coordinates
 from navcore.pathfinding.inference.portable import IDENTITY, OPEN_RATE, PortableModel, is_portable
+from navcore.pathfinding.mesh.sites import LANDMARKS, choose_sites
 from navcore.pathfinding.planners import (
-    DEFAULT_RATIO,
+    EFFORTS,
     LEARNED,
     PLANNERS,
-    Method,
     Planner,
     PlannerChoice,
-    effort_of,
-    is_two_way,
     keys_for,
     method_for,
 )
@@ -43,3 +41,4 @@ from navcore.pathfinding.search.solvers import (
     Solver,
     Unidirectional,
 )
+from navcore.pathfinding.solver_factories import DEFAULT_RATIO, Method, is_two_way

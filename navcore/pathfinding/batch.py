@@ -9,18 +9,20 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32
+from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32, Points
 from navcore.cancellation import check_cancelled
 from navcore.errors import MapError
 from navcore.jit import bound, kernel
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
+from navcore.pathfinding.mesh.graph import GOAL, START
 from navcore.pathfinding.planners import SolverSource
 from navcore.pathfinding.route import STATUSES, RouteStatus
 from navcore.pathfinding.search.protocols import UNLIMITED, SearchStatus
 from navcore.pathfinding.search.solvers import Solver
 from navcore.pathfinding.smoothing.lines import Polylines
 from navcore.pathfinding.smoothing.paths import shape_paths
+from navcore.records import Records
 from navcore.terrain.places import Places
 from navcore.threads import spread
 
@@ -45,6 +47,8 @@ class Queries(NamedTuple):
 
     starts: Ints
     goals: Ints
+    start_points: Points
+    goal_points: Points
     wanted: Bools  # False if the goal is out of reach, or the query was withdrawn
     statuses: Bytes
     expanded: Ints
@@ -91,6 +95,8 @@ class Batch(Generic[Result]):
         self.queries = Queries(
             starts.nodes,
             goals.nodes,
+            np.ascontiguousarray(starts.points),
+            np.ascontiguousarray(goals.points),
             graph.reach.joined(starts.nodes, goals.nodes),
             np.empty(count, np.uint8),
             np.zeros(count, np.int64),
@@ -99,7 +105,7 @@ class Batch(Generic[Result]):
             source.effort,
         )
         self._graph, self._smooth = graph, smooth
-        self._starts, self._goals, self._package = starts.points, goals.points, package
+        self._package = package
         # Taken now, since an edit may replace the links before the last path is found.
         self._smoother = graph.smoother
         self._lanes = [
@@ -148,8 +154,9 @@ class Batch(Generic[Result]):
 
     def _open_lane(self, source: SolverSource, queries: Ints) -> Lane:
         scratch = self._graph.shared.scratches.take()
-        room = 2 * (self._graph.cells + _PATH_NODES)  # The halves of a two-way path may overlap.
-        paths = scratch.get("paths", None, lambda: np.empty(room, np.int32))
+        # The halves of a two-way path may overlap. Edits seldom change this round size.
+        room = 2 * ((self._graph.node_count | 0xFFFFF) + _PATH_NODES)
+        paths = scratch.get("paths", room, lambda: np.empty(room, np.int32))
         return Lane(queries, np.zeros(3, np.int64), source.solver(scratch), paths, scratch)
 
     def _run(self, lane: Lane, budget: int, ready: int) -> list[Result]:
@@ -161,15 +168,25 @@ class Batch(Generic[Result]):
             waiting = queries[progress[_NEXT] :]
             bounds = np.zeros(len(waiting) + 1, np.int64)
             until = min(budget, int(progress[_SPENT]) + _WORK_BETWEEN_CHECKS)
-            arguments = lane.solver, self.queries, waiting, progress, until, lane.paths, bounds
+            ends = lane.scratch.ends
+            arguments = (
+                lane.solver,
+                ends,
+                self.queries,
+                waiting,
+                progress,
+                until,
+                lane.paths,
+                bounds,
+            )
             count = _finder(lane.scratch, arguments)(*arguments)
             if count < 0:
                 raise MapError("the map is damaged: its tiles lead nowhere; bake it again")
             if count:
                 ended, bounds = waiting[:count], bounds[: count + 1]
-                ends = self._starts[ended], self._goals[ended]
+                points = self.queries.start_points[ended], self.queries.goal_points[ended]
                 lines = shape_paths(
-                    self._smoother, lane.paths[: bounds[-1]], bounds, *ends, self._smooth
+                    self._smoother, lane.paths[: bounds[-1]], bounds, *points, self._smooth
                 )
                 results.append(self._package(self.queries, Finished(ended, lines)))
         return results
@@ -191,6 +208,7 @@ def _finder(scratch: Scratch, arguments: tuple[Any, ...]) -> Callable[..., int]:
 @kernel
 def _find_paths(
     solver: Solver,
+    ends: Records,
     queries: Queries,
     waiting: Ints,
     progress: Ints,
@@ -205,6 +223,8 @@ def _find_paths(
         queries.statuses[query] = UNREACHABLE
         if queries.wanted[query]:
             if not progress[_UNDER_WAY]:
+                ends[START].point = queries.start_points[query]
+                ends[GOAL].point = queries.goal_points[query]
                 solver.begin(queries.starts[query], queries.goals[query])
                 progress[_UNDER_WAY] = 1
             affordable = -((progress[_SPENT] - budget) // queries.effort)

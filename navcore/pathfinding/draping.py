@@ -23,11 +23,13 @@ from navcore.pathfinding.smoothing.lines import (
 from navcore.terrain.jumps import NO_LINK
 
 _USUAL_SEGMENTS = 4  # in a piece of a line, on rough ground
+_USUAL_POLYGON = 8.0  # m
 
 
 def drape(graph: ProfileGraph, smooth: bool, queries: Queries, finished: Finished) -> list[Route]:
     ended, lines = finished
-    room = _usual_points(graph.surface.cell_size, lines, graph.most_bends)
+    cell_size = _USUAL_POLYGON if graph.shared.is_level else graph.shared.ground.cell_size
+    room = _usual_points(cell_size, lines, graph.most_bends)
     room *= _USUAL_SEGMENTS if smooth else 1
     bounds, places = np.zeros(len(ended) + 1, np.int64), np.empty(len(lines.corners), np.int64)
     while True:

@@ -2,32 +2,29 @@
 
 import numpy as np
 
-from navcore.arrays import Floats32, Ints, frozen
+from navcore.arrays import Floats32, Ints
 from navcore.cancellation import check_cancelled
 from navcore.graph import NO_NODE
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.inference.batches import Inference
 from navcore.pathfinding.inference.model import Model
 from navcore.pathfinding.search.heuristics import StraightLine
 from navcore.pathfinding.search.landmarks import LandmarkHeuristic, new_targets
 from navcore.pathfinding.search.learned import FallbackHeuristic, LearnedHeuristic, fill_map
-from navcore.space import LevelSpace
 from navcore.storage.manifest import ModelInfo
 from navcore.terrain.places import RegionFilter
 from navcore.threads import spread
-
-_NO_CELLS = frozen(np.zeros((0, 2), np.int32))
 
 
 def landmarks(graph: ProfileGraph) -> LandmarkHeuristic:
     return LandmarkHeuristic(graph.bounds, new_targets(graph.info.graph.potentials))
 
 
-def straight_line(graph: ProfileGraph) -> StraightLine:
+def straight_line(graph: TerrainGraph) -> StraightLine:
     """The straight-line heuristic, at the least rate of any arc or link: 0 with a teleporter."""
-    surface, jumps, space = graph.surface, graph.forward.jumps, graph.shared.space
-    cells = space.floors.cells if isinstance(space, LevelSpace) else _NO_CELLS
-    is_length = graph.profile.minimise == "distance" and not (surface.factors.size or len(cells))
+    surface, jumps, space = graph.surface, graph.jumps, graph.space
+    is_length = graph.profile.minimise == "distance" and not surface.factors.size
     per_metre, per_rise = (1.0, 1.0) if is_length else (graph.least_arc / surface.cell_size, 0.0)
     runs = np.abs(space.centres(jumps.heads).points - space.centres(jumps.tails).points)
     heights = surface.heights.ravel()
@@ -35,7 +32,7 @@ def straight_line(graph: ProfileGraph) -> StraightLine:
     shares = jumps.costs / np.hypot(runs * per_metre, rises * per_rise).clip(1e-300)
     share = float(shares.min(initial=graph.discounts.least_factor))
     per_cell = share * per_metre * surface.cell_size
-    return StraightLine(surface.heights, cells, per_cell, share * per_rise, np.zeros(2, np.int64))
+    return StraightLine(surface.heights, per_cell, share * per_rise, np.zeros(2, np.int64))
 
 
 def learned_from(
@@ -55,13 +52,25 @@ def learned_from(
 
 
 def heuristic_maps(graph: ProfileGraph, model: Model, goals: Ints, threads: int) -> Floats32:
-    """(goals, cells): the estimates that `learned` searches with, before its weight."""
-    maps = np.empty((len(goals), graph.cells), np.float32)
+    """(goals, nodes): the estimates that `learned` searches with, before its weight."""
+    if graph.baked is not graph:
+        return _by_proxy(graph, model, goals, threads)
+    maps = np.empty((len(goals), graph.node_count), np.float32)
     maps[goals == NO_NODE] = np.inf  # They are blocked.
     rows = np.flatnonzero(goals != NO_NODE)
     rows = rows[np.argsort(goals[rows], kind="stable")]  # Equal goals go together.
     for first in range(0, len(rows), model.batch_size):
         _fill_maps(graph, model, goals, rows[first : first + model.batch_size], maps, threads)
+    return maps
+
+
+def _by_proxy(graph: ProfileGraph, model: Model, goals: Ints, threads: int) -> Floats32:
+    maps = heuristic_maps(graph.baked, model, graph.proxies_of(goals), threads)
+    maps = maps[:, graph.proxies_of(np.arange(graph.node_count))]
+    for estimates, goal in zip(maps, goals.tolist(), strict=True):
+        estimates[np.isinf(estimates)], estimates[goal] = 0, 0  # Edits may have joined them since.
+        joined = graph.reach.components_joined_to(goal, backwards=True)
+        estimates[~joined[graph.reach.components]] = np.inf
     return maps
 
 
@@ -76,7 +85,7 @@ def _fill_maps(
 
     def fill(part: int) -> None:
         heuristic = FallbackHeuristic(learned_from(graph, model.info, inference), landmarks(graph))
-        scratch = np.empty(graph.cells, np.int32)
+        scratch = np.empty(graph.node_count, np.int32)
         for row in rows[part::parts].tolist():
             check_cancelled()
             joined = graph.reach.components_joined_to(int(goals[row]), backwards=True)

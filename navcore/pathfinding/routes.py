@@ -10,11 +10,10 @@ from navcore.arrays import Floats, Ints
 from navcore.graph import NO_NODE
 from navcore.pathfinding.batch import Batch, Finished, Queries
 from navcore.pathfinding.draping import drape
-from navcore.pathfinding.graphs.level_graph import LevelGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-from navcore.pathfinding.planners import Method, Planner, batch_length
+from navcore.pathfinding.planners import Planner, batch_length
+from navcore.pathfinding.solver_factories import Method
 from navcore.pathfinding.route import Route, RouteStatus
-from navcore.pathfinding.search.landmarks import lower_bounds
 from navcore.pathfinding.search.protocols import UNLIMITED
 from navcore.terrain.places import Places, RegionFilter
 
@@ -33,8 +32,8 @@ def plan_routes(settings: RouteSettings, starts: Places, goals: Places) -> list[
     if settings.smooth:
         starts = settings.graph.on_firm_footing(starts)
         goals = settings.graph.on_firm_footing(goals)
-    elif settings.method.planner == "fast" and isinstance(settings.graph, LevelGraph):
-        settings = settings._replace(method=Method("exact"))  # A way by the hubs needs smoothing.
+    else:
+        starts, goals = settings.graph.at_nodes(starts), settings.graph.at_nodes(goals)
     if settings.method.model is None:
         return _plan_batch(settings, starts, goals)
     routes: dict[int, Route] = {}
@@ -67,20 +66,20 @@ def _plan_batch(settings: RouteSettings, starts: Places, goals: Places) -> list[
 def plan_partly(
     settings: RouteSettings, starts: Places, goals: Places, given: Floats
 ) -> list[Route]:
-    """Plan routes, but for a goal that is out of reach, to the reachable cell nearest to it.
+    """Plan routes, but for a goal that is out of reach, to the reachable ground nearest to it.
 
     `given` holds the goals as the caller gave them, before snapping.
     """
     graph, goals = settings.graph, Places(goals.points.copy(), goals.nodes.copy())
     reach = graph.reach
     cut_off = np.flatnonzero(~reach.joined(starts.nodes, goals.nodes) & (starts.nodes != NO_NODE))
-    components = reach.components[starts.nodes[cut_off]]
+    components = reach.of(starts.nodes[cut_off])
     for component in np.unique(components):
         rows = cut_off[components == component]
         among = RegionFilter(reach.components, reach.components_joined_to(starts.nodes[rows[0]]))
         points, which = np.unique(given[rows], return_inverse=True, axis=0)
         # The rim of a cell may be partway up the cliff that cuts the goal off.
-        ends = graph.shared.space.nearest(graph.surface, points, math.inf, among, at_centres=True)
+        ends = graph.nearest_standing(points, math.inf, among, at_centres=True)
         goals.points[rows], goals.nodes[rows] = ends.take(which)
     routes = plan_routes(settings, starts, goals)
     for row in cut_off.tolist():
@@ -109,15 +108,14 @@ def plan_to_nearest(
     """Try the goals in order of their lower bounds, until no other could be cheaper."""
     graph, starts = settings.graph, start.take(np.zeros(len(goals.nodes), np.int64))
     rows = np.flatnonzero(graph.reach.joined(starts.nodes, goals.nodes))
-    cells = graph.bounds.cells
-    bounds = lower_bounds(graph.bounds, cells, starts.nodes[rows], cells, goals.nodes[rows])
+    bounds = graph.lower_bounds(starts.nodes[rows], goals.nodes[rows])
     best, least, expanded = None, math.inf, 0
     for bound, row in sorted(zip(bounds.tolist(), rows.tolist(), strict=True)):
         if bound >= least:
             break
-        if expanded > graph.cells / 4:  # The bounds are loose here, and one field prices all.
+        if expanded > graph.node_count / 4:  # The bounds are loose here, and one field prices all.
             best = int(rows[graph.field(start.nodes, backwards=False)[goals.nodes[rows]].argmin()])
-            expanded += graph.cells
+            expanded += graph.node_count
             break
         (route,) = plan_routes(settings._replace(smooth=False), start, goals.take(np.array([row])))
         expanded += route.expanded

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from navcore.checks import LARGEST
 
+MOST_RADIUS = 1e3  # m
+
 
 class AgentParameter(NamedTuple):
     """A parameter's name, followed by what its declaration states, in that order."""
@@ -30,7 +32,7 @@ Values = ArrayLike | None  # one for all the agents or one each; None is as if i
 class PositionalParameters(TypedDict, total=False):
     """The two parameters that `World.spawn` also takes by position."""
 
-    radius: Annotated[Values, "m", 1e-3, 1e3, None, "The radius of the agent's body."]
+    radius: Annotated[Values, "m", 1e-3, MOST_RADIUS, None, "The radius of the agent's body."]
     speed: Annotated[Values, "m/s", 1e-3, 1e3, None, "The agent's top speed on flat ground."]
 
 

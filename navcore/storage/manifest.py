@@ -49,10 +49,6 @@ def graph_member(profile: str, part: GraphPart) -> str:
     return f"graph/{profile}/{part}.npy"
 
 
-def level_member(part: str) -> str:
-    return f"level/{part}.npy"
-
-
 def floorplan_member(part: FloorplanPart) -> str:
     return f"floorplan/{part}.gz"
 

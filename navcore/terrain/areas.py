@@ -24,9 +24,6 @@ class Patch(NamedTuple):
     window: Window
     cells: Bools  # in the window's shape
 
-    def equals(self, other: "Patch") -> bool:
-        return self.window == other.window and np.array_equal(self.cells, other.cells)
-
 
 def patch_of_mask(mask: Bools, shape: tuple[int, ...]) -> Patch:
     """The cells of a caller's mask, which must have this shape: the map's, or its nodes'."""
@@ -42,7 +39,7 @@ def patch_of_mask(mask: Bools, shape: tuple[int, ...]) -> Patch:
 
 
 def patch_of_cells(cells: Ints, columns: int) -> Patch:
-    """The smallest patch of these cells, on a map so many columns wide. A level is one row."""
+    """The smallest patch of these cells, on a map so many columns wide."""
     row, column = np.divmod(cells, columns)
     window = Window(int(row.min()), int(row.max()) + 1, int(column.min()), int(column.max()) + 1)
     marks = np.zeros(window.shape, np.bool_)
@@ -84,13 +81,13 @@ def patch_of(surface: Surface, shape: object) -> Patch:
     )
 
 
-def touched_by(surface: Surface, patch: Patch, box: Outline, heights: list[float]) -> list[Patch]:
-    """For a body of each height, the cells under a box at which it would touch the box."""
+def touched_by(surface: Surface, patch: Patch, box: Outline, low: float, high: float) -> Patch:
+    """The cells under a box that have ground there between two heights."""
     cells = np.flatnonzero(patch.cells)
     rows, columns = np.divmod(cells, patch.window.shape[1])
     norths = len(surface.heights) - 1 - patch.window.top - rows
     centres, half = patch.window.left + columns + 1j * norths, box.edges.ravel()
-    half_width, half_depth = half.real.max(), half.imag.max()
+    half_width, half_depth = half.real.max() + box.reach, half.imag.max() + box.reach
     lowest, highest = np.full((2, len(cells)), np.nan)
     # A cell's ground is highest and lowest at its centre, its corners or the middles of its sides.
     for east, north in itertools.product((-0.5, 0, 0.5), repeat=2):
@@ -98,12 +95,9 @@ def touched_by(surface: Surface, patch: Patch, box: Outline, heights: list[float
         x, y = spots.real.clip(-half_width, half_width), spots.imag.clip(-half_depth, half_depth)
         ground = heights_at(surface, box.origin + box.turn * (x + 1j * y))
         lowest, highest = np.fmin(lowest, ground), np.fmax(highest, ground)
-    patches = []
-    for height in heights:
-        touched = np.zeros_like(patch.cells)
-        touched.flat[cells] = (lowest < box.top - FLUSH) & (box.underside < highest + height)
-        patches.append(Patch(patch.window, touched))
-    return patches
+    touched = np.zeros_like(patch.cells)
+    touched.flat[cells] = (lowest < high) & (low < highest)
+    return Patch(patch.window, touched)
 
 
 def _disc(window: Window, centre: complex, radius: float) -> Bools:

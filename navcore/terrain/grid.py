@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.arrays import Floats, Ints32, frozen
+from navcore.arrays import Floats, Ints32
 from navcore.graph import Arcs, new_arcs, relax
-from navcore.jit import inline, wide
+from navcore.jit import inline
 from navcore.jit.vectors import prefetch
 from navcore.terrain.jumps import NO_JUMPS, Jumps, add_jumps, jumps_from, jumps_of
 
@@ -20,20 +20,14 @@ COLUMN_STEPS = (1, 1, 0, -1, -1, -1, 0, 1, 2, 1, -1, -2, -2, -1, 1, 2)
 # As arrays, for loops that are not unrolled, because numba indexes a tuple by branching.
 ROWS, COLUMNS = np.array(ROW_STEPS), np.array(COLUMN_STEPS)
 
-_NO_HEADS = frozen(np.zeros((0, 8), np.int32))
-
 
 class GridGraph(NamedTuple):
-    """The `Graph` and `RelaxableGraph` of a map's cells. A node is row * columns + column.
-
-    A level is one long row, and lists the `heads` of its arcs. So both share every compiled search.
-    """
+    """The `Graph` and `RelaxableGraph` of a map's cells. A node is row * columns + column."""
 
     costs: Costs  # (cells, 8 or 16); infinite where there is no arc
     columns: int
     backwards: bool
     jumps: Jumps
-    heads: Ints32 = _NO_HEADS  # (nodes, 8), or NO_NODE
 
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         for arc in range(8):
@@ -96,12 +90,7 @@ def step_of(grid: GridGraph, arc: int) -> int:
 
 @inline
 def _arc_at(grid: GridGraph, node: int, arc: int) -> tuple[int, float]:
-    return _arc_to(grid, node, arc, _head_of(grid, node, arc))
-
-
-@inline
-def _head_of(grid: GridGraph, node: int, arc: int) -> int:
-    return wide(grid.heads[np.uint64(node), arc]) if len(grid.heads) else node + step_of(grid, arc)
+    return _arc_to(grid, node, arc, node + step_of(grid, arc))
 
 
 @inline
@@ -129,7 +118,7 @@ def arc_cost(grid: GridGraph, tail: int, head: int) -> float:
     for arc in range(8):  # On a map two cells wide, two arcs add the same, and one is infinite.
         least = min(
             least,
-            np.float64(grid.costs[tail, arc]) if _head_of(grid, tail, arc) == head else math.inf,
+            np.float64(grid.costs[tail, arc]) if tail + step_of(grid, arc) == head else math.inf,
         )
     for arc in range(8, grid.costs.shape[1]):
         other, cost = _leap_at(grid, tail, arc)

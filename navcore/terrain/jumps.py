@@ -29,8 +29,6 @@ class LinkEnds(NamedTuple):
     starts: Points
     ends: Points
     costs: Floats
-    start_nodes: Ints  # under those points, which only a level needs
-    end_nodes: Ints
 
     def take(self, rows: Ints) -> "LinkEnds":
         return LinkEnds._make(column[rows] for column in self)
@@ -43,6 +41,7 @@ def jumps_of(tails: Ints, heads: Ints, costs: Floats) -> Jumps:
 
 
 NO_JUMPS = jumps_of(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+NO_CROSSINGS = LinkEnds(NO_JUMPS.tails, np.zeros(0, complex), np.zeros(0, complex), np.zeros(0))
 
 
 @inline

@@ -29,6 +29,10 @@ class Window(NamedTuple):
             self.top + rows, self.bottom + rows, self.left + columns, self.right + columns
         )
 
+    def overlaps(self, other: "Window") -> bool:
+        in_rows = self.top < other.bottom and other.top < self.bottom
+        return in_rows and self.left < other.right and other.left < self.right
+
     def widened(self, cells: int, shape: tuple[int, ...]) -> "Window":
         """This window with a margin, as far as a map of that shape allows."""
         return Window(

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from navcore.terrain.clearance import RADIUS_RANGE
 
 import navcore
 from navcore import AgentState, Frame, InputError, Learning, World
 from navcore.crowd.agents import AGENT
 from navcore.schema.agents import AGENT_PARAMETERS
-from navcore.terrain.clearance import RADIUS_RANGE
 from tests.runtime.edited import run_edited
 
 FORMATS = Path(__file__).parents[1] / "formats"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Points
-from navcore.internal.crowds import Crowd, LearningParameters, Rules, on_foot, orders
-from navcore.internal.maps import Outline, Places, Profile, Surface, TerrainSpace
+from navcore.internal.crowds import Crowd, LearningParameters, Rules, on_foot, open_terrain, orders
+from navcore.internal.maps import Outline, Places, Profile, Surface
 
 _PITCH = 120.0  # metres between arenas, which keeps them out of each other's sight
 _HALF_WALK = 6.5
@@ -33,7 +33,7 @@ def make_arenas(
     # Without ORCA, the table itself has to keep agents apart.
     rules = Rules("q", seed=int(random.integers(2**32)), learning=learning)
     ground = Surface(heights, _PITCH, False)
-    crowd, walks = Crowd(ground, TerrainSpace(ground), table, rules), []
+    crowd, walks = Crowd(open_terrain(ground, Profile(name="walker")), table, rules), []
     velocities = []
     for number in range(side * side):
         starts, goals, obstacle, velocity = _ARENAS[number % len(_ARENAS)](random)
@@ -49,7 +49,7 @@ def make_arenas(
     radii, speeds = np.array([[_RADIUS], [_SPEED]]) * random.uniform(0.75, 1.25, (2, len(ends)))
     spots = Places(ends[:, 0].copy(), np.zeros(len(ends), np.int64))
     parameters = {"radius": radii, "speed": speeds}
-    crowd.add(crowd.new_agents_at(spots, parameters, Profile(name="walker").cost_params))
+    crowd.add(crowd.new_agents_at(spots, parameters, 0))
     walkers = np.flatnonzero(ends[:, 0] != ends[:, 1])
     crowd.agents["destination"] = ends[:, 1]
     orders.set_routes(crowd, walkers, on_foot(ends.ravel()), 2 * walkers, 2 * walkers + 2)

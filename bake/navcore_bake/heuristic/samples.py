@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from navcore.arrays import Bools, Floats32, Ints
+from navcore.arrays import Bools, Floats, Floats32, Ints
 from navcore.internal.maps import COLUMNS, ROWS
-from navcore.internal.search import ProfileGraph
+from navcore.internal.search import NavmeshGraph, ProfileGraph, TerrainGraph
 from navcore.threads import available, spread
 
 # The fields take most of the time, so a larger map has fewer.
@@ -27,7 +28,7 @@ class TrainingSamples(NamedTuple):
 
 
 def prepare_samples(graph: ProfileGraph, seed: int) -> TrainingSamples:
-    count = min(max(_FIELD_CELLS // graph.cells, _LEAST_FIELDS), _MOST_FIELDS)
+    count = min(max(_FIELD_CELLS // graph.node_count, _LEAST_FIELDS), _MOST_FIELDS)
     components = graph.reach.components + 1
     ground = np.flatnonzero((components > 0) & (np.bincount(components)[components] > 1))
     # Half the ground at most, which leaves cells to evaluate it on.
@@ -45,8 +46,14 @@ def prepare_samples(graph: ProfileGraph, seed: int) -> TrainingSamples:
     def fill(row: int) -> None:
         field = graph.field(targets[row : row + 1], backwards=not samples.backward[row])
         reached = np.isfinite(field) & (field > 0)
-        cells = _on_the_way(reached, targets[row], graph.shape[1], per_field, [seed, row])
-        samples.cells[row], arcs = _neighbours(graph, cells, bool(samples.backward[row]))
+        random, backward = np.random.default_rng([seed, row]), bool(samples.backward[row])
+        cells = random.choice(np.flatnonzero(reached), per_field)
+        if isinstance(graph, TerrainGraph):
+            cells = _on_the_way(reached, cells, targets[row], graph.shape[1], random)
+            samples.cells[row], arcs = _neighbours(graph, cells, backward)
+        else:
+            assert isinstance(graph, NavmeshGraph)
+            samples.cells[row], arcs = _best_neighbours(graph, field, cells, backward)
         samples.costs[row] = np.minimum(field[samples.cells[row]], _DEAREST)
         samples.arcs[row] = np.where(np.isfinite(arcs), np.minimum(arcs, _DEAREST), np.inf)
 
@@ -54,19 +61,33 @@ def prepare_samples(graph: ProfileGraph, seed: int) -> TrainingSamples:
     return samples
 
 
-def _on_the_way(reached: Bools, target: int, columns: int, count: int, seed: list[int]) -> Ints:
-    """Cells between random starts and the target, which is where searches spend their time."""
-    random = np.random.default_rng(seed)
-    starts = random.choice(np.flatnonzero(reached), count)
+def _on_the_way(reached: Bools, starts: Ints, target: int, columns: int, random: Generator) -> Ints:
+    """Cells between the starts and the target, which is where searches spend their time."""
     here, there = np.array(np.divmod(starts, columns)), np.array(divmod(target, columns))[:, None]
-    row, column = np.rint(there + (here - there) * random.random(count)).astype(np.int64)
+    row, column = np.rint(there + (here - there) * random.random(len(starts))).astype(np.int64)
     return np.where(reached[row * columns + column], row * columns + column, starts)
 
 
-def _neighbours(graph: ProfileGraph, cells: Ints, backward: bool) -> tuple[Ints, Floats32]:
+def _neighbours(graph: TerrainGraph, cells: Ints, backward: bool) -> tuple[Ints, Floats32]:
     """Each cell with its eight neighbours, (N, 9), and the costs of the arcs to them, (N, 8)."""
     costs, steps = graph.forward.costs[:, :8], (ROWS * graph.shape[1] + COLUMNS)[:8]
-    heads = graph.forward.heads[cells] if len(graph.forward.heads) else cells[:, None] + steps
-    others = np.where(np.isfinite(costs[cells]), heads, cells[:, None])
+    others = np.where(np.isfinite(costs[cells]), cells[:, None] + steps, cells[:, None])
     arcs = costs[others, np.arange(8) ^ 4] if backward else costs[cells]
     return np.column_stack([cells, others]), np.where(others == cells[:, None], np.inf, arcs)
+
+
+def _best_neighbours(
+    graph: NavmeshGraph, field: Floats, nodes: Ints, backward: bool
+) -> tuple[Ints, Floats]:
+    """`_neighbours` for a level's waypoints: the eight by which each comes off best."""
+    waypoints, heads, costs, back_costs = graph.navmesh.assembly.mesh
+    firsts, stops = waypoints["first_arc"][nodes, None], waypoints["stop_arc"][nodes, None]
+    arcs = firsts + np.arange(max((stops - firsts).max(), 8))
+    is_arc, arcs = arcs < stops, arcs.clip(0, len(heads) - 1)
+    steps = np.where(is_arc, (back_costs if backward else costs)[arcs], np.inf)
+    best = np.argsort(steps + field[heads[arcs]], axis=1, kind="stable")[:, :8]
+    others, steps = (np.take_along_axis(column, best, 1) for column in (heads[arcs], steps))
+    is_arc = np.isfinite(steps + field[others])
+    return np.column_stack([nodes, np.where(is_arc, others, nodes[:, None])]), np.where(
+        is_arc, steps, np.inf
+    )

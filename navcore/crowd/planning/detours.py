@@ -10,28 +10,28 @@ from navcore.crowd import orders
 from navcore.crowd.agents import DIRECT, Agent, AgentState, cost_params_of, reaction_time
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.following import LOOKAHEAD_REACTIONS
-from navcore.crowd.lattice import FIRST_GATE, Lattice, measure_room, seek, straighten
+from navcore.crowd.footings import Footing
+from navcore.crowd.lattice import FIRST_GATE, Lattice, measure_room, seek, straighten, walk_to
+from navcore.crowd.mesh_query import kept_from_walls
 from navcore.crowd.obstacle_bvh import discs, index_of
 from navcore.crowd.obstacles import SLIM, BodyFilter, Obstacles
-from navcore.crowd.planning.local_grids import LocalGrid, local_grid_for, nodes_before
 from navcore.crowd.routes import Legs, on_foot
 from navcore.crowd.sensing import Blocker
 from navcore.crowd.states import give_up, retry
-from navcore.graph import new_arcs
-from navcore.pathfinding.graphs.level_graph import LevelGraph
+from navcore.graph import NO_NODE, new_arcs
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.search.astar import BestFirst, new_search
 from navcore.terrain.factors import factor_at
 from navcore.terrain.places import Places
-from navcore.terrain.surface import in_cells, open_node_at
+from navcore.terrain.surface import in_cells
 
 _MOST_NODES, _MOST_BYSTANDERS, _MOST_GATES = 1 << 17, 4096, 10
 _EFFORT = 30  # the work of an expansion
 _WORK_TO_BEGIN, _WORK_PER_AGENT, _WORK_PER_BYSTANDER = 12_000, 0.5, 5
 _IS_RESTING = np.isin(list(AgentState), (AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED))
 # The fields that `discs` reads.
-_DISC = ["position", "radius", "velocity", "layers", "node", "ground_z", "height"]
-_NOWHERE = 1e9 + 0j  # stands for a goal on another storey
+_DISC = ["position", "radius", "velocity", "layers", "ground_z", "height"]
+_LEVEL_STRIDE = 1.0  # m
 
 
 class Detour:
@@ -40,25 +40,29 @@ class Detour:
     def __init__(self, crowd: Crowd, row: int, graph: ProfileGraph) -> None:
         agent: Agent = crowd.agents[row]
         self.id, self.is_new = int(agent.id), True
-        self.graph = graph
-        self._ahead = _way_ahead(crowd, agent)
-        self._local_grid = local_grid_for(graph, int(agent.node))
+        self._footing = footing = crowd.footings[agent.profile]
+        self._ahead, self._zs = _way_ahead(crowd, row)
         ahead = self._ahead.points
         self._marks = np.abs(np.diff(ahead, prepend=ahead[0])).cumsum()
         stride = LOOKAHEAD_REACTIONS * reaction_time(agent) * agent.speed
         marks = stride * (2.0 ** np.arange(_MOST_GATES) - 1)
         marks = marks[marks < self._marks[-1]]
-        lattice = _lattice_for(crowd, row, self._local_grid, graph.cost_params.max_ground)
+        lattice = _lattice_for(crowd, row, footing, graph)
         gates, rooms = np.interp(marks, self._marks, ahead), np.empty(len(marks))
-        next_corners = self._ahead.take(np.searchsorted(self._marks, marks, "right"))
+        corners, grounds = self._ahead.take(np.searchsorted(self._marks, marks, "right"))
+        walk_to(footing.ground, corners, gates, grounds)
         measure_room(lattice, gates, rooms)
         is_open = (rooms >= agent.radius) & (np.abs(gates - agent.position) > stride / 2)
-        is_open &= self._local_grid.holds(Places(gates, nodes_before(graph, next_corners, gates)))
+        is_open &= grounds != NO_NODE
         self._gates = np.append(marks[is_open], self._marks[-1])
-        is_covered = self._local_grid.holds(self._ahead.take(slice(-1, None)))[0]
-        last_gate = agent.goal if is_covered else _NOWHERE
-        points = [agent.position, agent.goal, *gates[is_open], last_gate]
+        points = [agent.position, agent.goal, *gates[is_open], agent.goal]
         lattice.points[: len(points)], lattice.used[0] = points, len(points)
+        lattice.grounds[: len(points)] = (
+            agent.node,
+            NO_NODE,
+            *grounds[is_open],
+            self._ahead.nodes[-1],
+        )
         self.lattice = lattice._replace(rests=self._marks[-1] - self._gates)
 
     @property
@@ -70,11 +74,25 @@ class Detour:
 
     def corners(self, search: BestFirst) -> tuple[Legs, int]:
         """The corners of the new stretch, and how many of them come after the detour."""
-        corners = np.empty(int(self.lattice.used[0]), np.complex128)
-        gate, count = straighten(self.lattice, search, corners)
-        rest, detour = self._ahead.take(self._marks > self._gates[gate]), corners[:count][::-1]
-        nodes = np.append(self._local_grid.nodes_at(detour), rest.nodes)
-        return on_foot(np.append(detour, rest.points), nodes), len(rest.nodes)
+        lattice, nodes = self.lattice, np.empty(int(self.lattice.used[0]), np.int64)
+        gate, count = straighten(lattice, search, nodes)
+        detour = Places(lattice.points, lattice.grounds).take(nodes[:count][::-1])
+        rest = self._marks > self._gates[gate]
+        zs = np.append(self._footing.floor_zs(detour), self._zs[rest])
+        return on_foot(np.append(detour.points, self._ahead.points[rest]), zs), int(rest.sum())
+
+    def may_gain_by_route(self, agent: Agent) -> bool:
+        """Whether a route might succeed where the detour failed, as a lattice has one storey.
+
+        That is so if nothing is in the way, or if the agent was pushed off its leg, as up a stair.
+        """
+        ground, ahead = self._footing.ground, self._ahead
+        if not len(ground.polygons):
+            return False
+        starts, nodes = ahead.take(np.full(2, min(1, len(ahead.nodes) - 1)))
+        starts[0], nodes[0] = agent.position, agent.node
+        walk_to(ground, starts, ahead.points[:1].repeat(2), nodes)
+        return bool(agent.blocker == Blocker.NOTHING or nodes[0] != nodes[1])
 
 
 class Detours:
@@ -99,7 +117,7 @@ class Detours:
     def serve(self, rows: Ints, profile_graphs: list[ProfileGraph], budget: int) -> int:
         """Seek detours for the stuck agents in `rows`. Returns how much of `budget` it spent."""
         agents, spent = self._crowd.agents, 0
-        rows = rows[~agents["halted"][rows]]
+        rows = rows[~agents["halted"][rows] & (agents["node"][rows] != NO_NODE)]
         queue = rows[np.argsort(agents["failures"][rows], kind="stable")].tolist()[::-1]
         while spent < budget:
             if (row := self._row()) is None:
@@ -137,7 +155,7 @@ class Detours:
             self._detour, agent.stuck, agent.needs_plan = None, False, agent.outdated
             if is_found and retry(agent):
                 self._deliver(row, *detour.corners(self._search))
-            elif _needs_new_route(self._crowd, agent, detour.graph) and retry(agent):
+            elif detour.may_gain_by_route(agent) and retry(agent):
                 orders.halt(self._crowd, np.array([row]), AgentState.PLANNING)
             else:
                 agent.failures += 1
@@ -154,51 +172,38 @@ class Detours:
         agent.route_cost = math.inf  # So that any edit that cheapens the map might gain for it.
 
 
-def _way_ahead(crowd: Crowd, agent: Agent) -> Places:
-    """The corners from an agent's aim point to the end of its stretch."""
-    if agent.leg == DIRECT:
-        return Places(np.array([agent.goal]), np.array([agent.goal_node], np.int64))
-    aim = agent.leg_start + agent.leg_heading * agent.along
-    corners = np.arange(agent.leg, agent.last_corner + 1)
-    return Places(np.append(aim, crowd.routes.corners[corners[1:]]), crowd.routes.nodes[corners])
-
-
-def _needs_new_route(crowd: Crowd, agent: Agent, graph: ProfileGraph) -> bool:
-    """Whether a route might succeed where a detour failed, as a local grid has only one storey.
-
-    That is so on a level if nothing is in the way, or if the agent was pushed off its leg, as up a
-    stair.
-    """
-    if not isinstance(graph, LevelGraph):
-        return False
-    if agent.blocker == Blocker.NOTHING:
-        return True
-    ahead = _way_ahead(crowd, agent)
-    aim = ahead.points[:1]
-    here = Places(np.array([agent.position]), np.array([agent.node], np.int64))
-    corner = ahead.take(slice(1, 2)) if len(ahead.points) > 1 else ahead
-    return bool(nodes_before(graph, here, aim) != nodes_before(graph, corner, aim))
-
-
-def _lattice_for(crowd: Crowd, row: int, local_grid: LocalGrid, max_ground: float) -> Lattice:
+def _way_ahead(crowd: Crowd, row: int) -> tuple[Places, Floats]:
+    """The corners from an agent's aim point to the end of its stretch, and their floors' z."""
     agent: Agent = crowd.agents[row]
-    (ground, roomy, corner, _), rests = local_grid, np.zeros(0)
-    halvings = min(max(math.ceil(math.log2(ground.cell_size / agent.radius)), 0), 20)
-    is_roomy = open_node_at(roomy, agent.position - corner) >= 0
+    points, zs = np.array([agent.goal]), np.array([agent.goal_z])
+    if agent.leg != DIRECT:
+        corners = np.arange(agent.leg, agent.last_corner + 1)
+        points, zs = crowd.routes.corners[corners], crowd.routes.zs[corners]
+        points[0] = agent.leg_start + agent.leg_heading * agent.along
+    return crowd.locate(np.full(len(zs), row), points, zs), zs
+
+
+def _lattice_for(crowd: Crowd, row: int, footing: Footing, graph: ProfileGraph) -> Lattice:
+    agent: Agent = crowd.agents[row]
+    surface, rests = graph.space.surface, np.zeros(0)
+    cell = surface.cell_size if surface.heights.size else _LEVEL_STRIDE
+    halvings = min(max(math.ceil(math.log2(cell / agent.radius)), 0), 20)
+    factor = 1.0 if agent.on_floor else factor_at(surface, in_cells(surface, agent.position))
     is_last = agent.last_corner >= agent.route_end
     return Lattice(
-        ground,
-        roomy if is_roomy else roomy._replace(closed=ground.closed),
-        corner,
-        cost_params_of(agent, max_ground),
-        agent.speed / factor_at(roomy, in_cells(roomy, agent.position - corner)),
+        footing.ground._replace(surface=surface),
+        kept_from_walls(agent.radius, footing.inset),
+        cell,
+        cost_params_of(agent, footing.cost_params.max_ground),
+        agent.speed / factor,
         crowd.obstacle_bvh.obstacles,
         _bystanders(crowd, row),
         BodyFilter(agent.radius, int(agent.mask), agent.ground_z + agent.height, agent.ground_z),
-        ground.cell_size / 2**halvings,
+        cell / 2**halvings,
         agent.reach if is_last else min(agent.reach, crowd.rules.arrival_distance),
         rests,
         np.empty(_MOST_NODES, np.complex128),
+        np.empty(_MOST_NODES, np.int64),
         np.zeros(2 * _MOST_NODES, np.int32),
         np.zeros(1, np.int64),
     )
@@ -212,7 +217,7 @@ def _bystanders(crowd: Crowd, row: int) -> Obstacles:
     rows = rows[(rows != row) & ~yields]
     distances: Floats = np.abs(agents["position"][rows] - agent.position)
     nearest = np.argsort(distances, kind="stable")[:_MOST_BYSTANDERS]
-    solids = discs(agents[_DISC][rows[nearest]], 0)
+    solids = discs(agents[_DISC][rows[nearest]], 0, crowd.footings.storey < math.inf)
     # One that already overlaps the agent must leave it a way out.
     solids["reach"] = np.minimum(solids["reach"], distances[nearest] - agent.radius)
     return index_of(solids, np.zeros((1, 2), np.complex128))

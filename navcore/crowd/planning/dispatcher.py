@@ -4,13 +4,14 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
 from navcore.crowd import orders
-from navcore.crowd.agents import NO_ROUTE, Agent, AgentState
+from navcore.crowd.agents import NO_ROUTE, NONE, Agent, AgentState
 from navcore.crowd.crowd import Crowd
+from navcore.crowd.footings import floor_zs, footings_of
 from navcore.crowd.planning import edits
 from navcore.crowd.planning.detours import Detours
 from navcore.crowd.planning.goal_fields import GoalFields
 from navcore.crowd.planning.job import Job
-from navcore.crowd.planning.new_ground import follow_heights
+from navcore.crowd.planning.new_ground import clear_buildings, follow_ground
 from navcore.crowd.planning.work import WORK_PER_JOB, cells_apart, route_work, search_work
 from navcore.crowd.routes import Legs
 from navcore.graph import NO_NODE
@@ -19,17 +20,18 @@ from navcore.jit.vectors import prefetch
 from navcore.mobility import seconds_per_cost
 from navcore.pathfinding.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.pathfinding.graphs.cache import GraphCache
+from navcore.pathfinding.graphs.changes import Change
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.inference.batches import InferenceCache
 from navcore.pathfinding.planners import (
     LEARNED,
-    Method,
     Planner,
     PlannerChoice,
     SolverSource,
     batch_length,
     method_for,
 )
+from navcore.pathfinding.solver_factories import Method
 from navcore.records import Records
 from navcore.terrain.places import Places
 
@@ -58,8 +60,11 @@ class Dispatcher:
         # The map's cache would let other callers change the step at which a route comes.
         self._cache = InferenceCache()
         self._budget, self._threads = 0, threads
-        self.profile_graphs: list[ProfileGraph] = []
-        self._fields = GoalFields(crowd.surface.heights.size)
+        self.bodies: list[tuple[str, float]] = []  # profiles and radii, for `Agent.graph`
+        self.profile_graphs: list[ProfileGraph] = []  # by body. Many may share one.
+        self._generation = self._footings_generation = graphs.generation
+        self._structures = graphs.shared.scenery.structures  # that agents have been put out of
+        self._fields = GoalFields(graphs.shared.ground.heights.size)
         self._jobs: list[Job] = []  # The last is the one at work.
 
     @property
@@ -74,11 +79,18 @@ class Dispatcher:
 
     def graph_numbers(self, profile: str, radii: Floats) -> Ints:
         """For agents of these radii, the indices in `profile_graphs` of the graphs to plan on."""
-        sizes, which = np.unique(self._crowd.space.clearances_for(radii), return_inverse=True)
-        graphs = [self._graph_for(profile, size) for size in sizes.tolist()]
-        new = [graph for graph in dict.fromkeys(graphs) if graph not in self.profile_graphs]
-        self.profile_graphs += new
-        return np.array([self.profile_graphs.index(graph) for graph in graphs], np.int64)[which]
+        sizes, which = np.unique(np.ceil(radii * 100 - 1e-6) / 100, return_inverse=True)
+        bodies = [(profile, size) for size in sizes.tolist()]
+        new = [body for body in bodies if body not in self.bodies]
+        self.profile_graphs += [self._graph_for(*body) for body in new]
+        self.bodies += new
+        return np.array([self.bodies.index(body) for body in bodies], np.int64)[which]
+
+    def read_ground(self) -> None:
+        """Give the crowd the map's ground as it is now. The next `plan` puts the agents on it."""
+        if self._footings_generation != self._graphs.generation:
+            self._crowd.stand_on(footings_of(self._graphs))
+            self._footings_generation = self._graphs.generation
 
     def settle(self) -> None:
         """Drop all that a saved world does not hold. The agents concerned ask again."""
@@ -87,13 +99,17 @@ class Dispatcher:
         self.detours.abandon()
         while self._jobs:
             self._abandon(self._jobs[-1])
-        self._cache, self._fields = InferenceCache(), GoalFields(self._crowd.surface.heights.size)
+        self._cache, self._fields = (
+            InferenceCache(),
+            GoalFields(self._graphs.shared.ground.heights.size),
+        )
         self._crowd.is_waiting = True
 
-    def restore(self, graphs: list[tuple[str, int]], searches: int) -> None:
-        """Take up a saved world's graphs, as profiles and clearances, once its edits are made."""
-        self.profile_graphs = [self._graph_for(*graph) for graph in graphs]
-        self._searches, self._change_queue.changes = searches, []
+    def restore(self, bodies: list[tuple[str, float]], searches: int) -> None:
+        """Take up a saved world's profiles and radii, once its edits are made and it has agents."""
+        self.bodies, self._searches, self._change_queue.changes = bodies, searches, []
+        self._structures, self._generation = self._graphs.shared.scenery.structures, -1
+        self._apply_edits()
 
     def plan(self, budget: int) -> None:
         """Spend about `budget` expansions on detours and routes, or half on each if both wait."""
@@ -112,8 +128,13 @@ class Dispatcher:
         spent = self.detours.serve(stuck, self.profile_graphs, share)
         self._serve(self._line_up(waiting), self._budget - min(spent, share - 1))
 
-    def _graph_for(self, profile: str, clearance: int) -> ProfileGraph:
-        return self._graphs.walked(self._graphs.get(profile, clearance))
+    def _graph_for(self, profile: str, radius: float) -> ProfileGraph:
+        return self._graphs.get(profile, radius, walking=True)
+
+    def _plan_on(self, graph: ProfileGraph, rows: Ints | slice) -> Bools:
+        """Whether each of these agents plans on a graph."""
+        is_it = np.array([one is graph for one in self.profile_graphs])
+        return np.asarray(is_it[self._crowd.agents["graph"][rows]])
 
     def _serve(self, queue: Ints, budget: int) -> None:
         """Begin and advance jobs for the rows in `queue`, until they or the budget run out."""
@@ -169,9 +190,10 @@ class Dispatcher:
         needs_exact = agents["restarts"][front] >= _MOST_RESTARTS
         method = method_for(graph, PlannerChoice("exact") if needs_exact[0] else self._choice)
         wave = front[: self._wave_length(front, graph, method)]
-        is_alike = agents["graph"][wave] == agents["graph"][wave[0]]
+        is_alike = self._plan_on(graph, wave)
         places = np.flatnonzero(is_alike & (needs_exact[: len(wave)] == needs_exact[0]))
-        starts, goals = edits.ends_of(graph, agents, wave[places])
+        here, there = edits.ends_of(graph, self._crowd, wave[places])
+        starts, goals = here.nodes, there.nodes
         by_field = self._served_by_fields(graph, method, wave[places], starts, goals)
         shared = np.where(by_field, goals, NO_NODE)
         taken = np.flatnonzero(shared == shared[0])
@@ -187,8 +209,7 @@ class Dispatcher:
             self._searches += (graph, int(goals[0])) not in self._fields
             source = self._fields.get(graph, int(goals[0]))
         rows = wave[places[taken]]
-        here = Places(agents["position"][rows], starts[taken])
-        there = Places(agents["destination"][rows], goals[taken])
+        here, there = here.take(taken), there.take(taken)
         if len(self._jobs) == _MOST_JOBS:
             self._abandon(self._jobs[0])
         lanes, planner = (LANES, method.planner) if is_search else (1, None)
@@ -226,7 +247,7 @@ class Dispatcher:
         sharers = (saved > min(WORK_PER_JOB, self._budget // 4)).astype(np.int64)
         if sharers.any():
             is_bound = (agents["route_end"] != NO_ROUTE) | self._are_waiting(slice(None))
-            is_bound &= agents["graph"] == agents["graph"][rows[0]]
+            is_bound &= self._plan_on(graph, slice(None))
             cells = agents["destination_cell"][is_bound]
             sharers *= _counts_among(cells, agents["destination_cell"][rows])
         return self._fields.would_serve(graph, starts, goals, apart, (sharers > 1) * sharers * work)
@@ -257,14 +278,17 @@ class Dispatcher:
         rows, places = rows[waiting], places[waiting]
         firsts, stops = lines.bounds[places], lines.bounds[places + 1]
         ended, found = finished.queries[places], stops > firsts
-        agents["start_cell"][rows] = queries.starts[ended]
+        starts, cells = queries.starts[ended], self._graphs.shared.ground.heights.size
+        agents["start_cell"][rows] = np.where(starts < cells, starts, NONE)
         agents["route_cost"][rows] = queries.costs[ended]
         agents["waits"][rows] = agents["restarts"][rows] = 0
         orders.halt(self._crowd, rows[~found], AgentState.BLOCKED)
         seconds = lines.costs[: lines.bounds[-1]] * seconds_per_cost(job.graph.cost_params)
-        legs = Legs(lines.corners, lines.links, seconds, lines.nodes)
+        corners = Places(lines.corners, lines.nodes).take(slice(lines.bounds[-1]))
+        legs = Legs(lines.corners, lines.links, seconds, floor_zs(job.graph.space, corners))
         orders.set_routes(self._crowd, rows[found], legs, firsts[found], stops[found])
-        edits.replan(self._crowd, job.graph, rows, job.missed)
+        if job.missed:
+            self._replan(rows, job.missed)
 
     def _drop_unwanted(self) -> None:
         """Drop the searches for agents that have since got a new goal or urgency, or are gone."""
@@ -277,18 +301,27 @@ class Dispatcher:
 
     def _apply_edits(self) -> None:
         """Drop the work that edits of the map have spoilt, and replan the routes they affect."""
+        if self._generation == self._graphs.generation:
+            return
         changes, self._change_queue.changes = self._change_queue.changes, []
+        agents, self._generation = self._crowd.agents, self._graphs.generation
+        self.read_ground()
+        self.profile_graphs = [self._graph_for(*body) for body in self.bodies]
+        follow_ground(self._crowd, changes)
+        before, self._structures = self._structures, self._graphs.shared.scenery.structures
+        new = [
+            placed
+            for number, placed in self._structures.items()
+            if before.get(number) is not placed
+        ]
+        clear_buildings(self._crowd, self.profile_graphs, new)
         if not changes:
             return
-        agents = self._crowd.agents
-        follow_heights(self._crowd, changes)
-        # A new wall may call for a graph in which walls are sealed.
-        in_use = [(graph.profile.name, graph.clearance) for graph in self.profile_graphs]
-        self.profile_graphs = [self._graph_for(*graph) for graph in in_use]
+        self._drop_unwanted()
         self._fields.clear()
         self.detours.abandon()
         for job in self._jobs:
-            if job.planner in (None, "fast") or job.graph not in self.profile_graphs:
+            if job.planner in (None, "fast"):
                 agents["restarts"][self._abandon(job)] += job.planner == "fast"
             else:
                 job.missed.extend(changes)
@@ -296,8 +329,11 @@ class Dispatcher:
                 queries = job.batch.queries
                 is_joined = job.graph.reach.joined(queries.starts, queries.goals)
                 self._withdraw(job, np.flatnonzero(~is_joined))
-        for number, graph in enumerate(self.profile_graphs):
-            edits.replan(self._crowd, graph, np.flatnonzero(agents["graph"] == number), changes)
+        self._replan(np.arange(len(agents)), changes)
+
+    def _replan(self, rows: Ints, changes: list[Change]) -> None:
+        for graph in dict.fromkeys(self.profile_graphs):
+            edits.replan(self._crowd, graph, rows[self._plan_on(graph, rows)], changes)
 
 
 def _counts_among(cells: Ints, wanted: Ints) -> Ints:

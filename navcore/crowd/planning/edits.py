@@ -1,69 +1,82 @@
 """Finds the agents whose routes an edit of the map affects, and has them plan again."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from navcore.arrays import Bools, Ints, Points, frozen
 from navcore.crowd import orders
 from navcore.crowd.agents import NO_ROUTE, NONE, AgentState
 from navcore.crowd.crowd import Crowd
+from navcore.crowd.planning.spoilt_routes import IS_CUT, MISSES, fates_of
 from navcore.crowd.routes import RouteArrays, first_corners
 from navcore.jit import kernel
-from navcore.pathfinding.graphs.changes import AreaChange, Change, HeightChange, LinkChange
+from navcore.pathfinding.graphs.changes import (
+    AreaChange,
+    Change,
+    HeightChange,
+    LinkChange,
+    OutlineChange,
+)
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.search.landmarks import CellSets, lower_bounds
+from navcore.plane import as_rows
 from navcore.records import Records
 from navcore.terrain.jumps import NO_LINK
 from navcore.terrain.lines import ROOMY, avoids_holes
-from navcore.terrain.places import Places, centres_of
-from navcore.terrain.rays import cast_rays
+from navcore.terrain.places import Places
 from navcore.terrain.surface import Surface
 
-# An agent on ground that was blocked under it walks out, if that takes at most this many cells.
-ESCAPE_CELLS = 64
 _RALLY_RADII = 100  # radii; a member of a group who is further off than this sets out on its own
 
-RouteChange = AreaChange | LinkChange
+RouteChange = AreaChange | OutlineChange | LinkChange
 
 
-def ends_of(graph: ProfileGraph, agents: Records, rows: Ints) -> tuple[Ints, Ints]:
-    """The cells at which these agents' routes would begin and end. One on a link gets off first."""
+def ends_of(graph: ProfileGraph, crowd: Crowd, rows: Ints) -> tuple[Places, Places]:
+    """Where these agents' routes would begin and end. One on a link gets off first."""
+    agents, rows_of = crowd.agents, crowd.footings.rows_of
     is_crossing = agents["state"][rows] == AgentState.CROSSING
-    here = Places(
+    here = rows_of(
         np.where(is_crossing, agents["goal"][rows], agents["position"][rows]),
-        np.where(is_crossing, agents["goal_node"][rows], agents["node"][rows]),
+        np.where(is_crossing, agents["goal_z"][rows], crowd.floor_zs(rows)),
     )
-    there = Places(agents["destination"][rows], agents["destination_cell"][rows])
-    starts, goals = graph.cells_for_agents(here, ESCAPE_CELLS), graph.cells_for_agents(there)
+    there = rows_of(agents["destination"][rows], agents["destination_z"][rows])
+    starts, goals = graph.agents_ends(here, True), graph.agents_ends(there, False)
     members = np.flatnonzero(agents["group"][rows] != NONE)
     # Members of a group are given the same cells, so that they get the same route.
-    if len(members) and isinstance(graph, TerrainGraph):
+    if len(members) and not graph.shared.is_level:
         own = agents[rows[members]]
         to_rally = np.abs(own["rally_point"] - own["position"])
         near = ~own["planned"] & (to_rally < _RALLY_RADII * own["radius"])
-        _share(graph, starts, members[near], own["position"][near], own["rally_point"][near], True)
-        _share(graph, goals, members, own["destination"], own["destination"] - own["slot"], False)
+        _share(graph, starts, members[near], own["rally_point"][near], True)
+        _share(graph, goals, members, own["destination"] - own["slot"], False)
     return starts, goals
 
 
-def _share(
-    graph: ProfileGraph, cells: Ints, places: Ints, points: Points, hubs: Points, outward: bool
-) -> None:
-    """Set `cells[places]` to the cells of `hubs`, where a straight walk joins hub and point."""
-    shared = graph.cells_for(Places(hubs, places))
-    ends = points, centres_of(graph.surface, shared)
-    is_clear = cast_rays(graph.surface, graph.cost_params, *ends[:: 1 if outward else -1])[0]
-    is_clear &= shared >= 0
-    cells[places[is_clear]] = shared[is_clear]
+def _share(graph: ProfileGraph, ends: Places, members: Ints, hubs: Points, outward: bool) -> None:
+    """Give members the cells of their `hubs`, where a straight walk on terrain joins the two."""
+    space, cells = graph.space, graph.space.surface.heights.size
+    shared = space.under(as_rows(hubs, np.nan)).nodes
+    some = (np.minimum(shared, ends.nodes[members]) >= 0) & (
+        np.maximum(shared, ends.nodes[members]) < cells
+    )
+    members, shared = members[some], shared[some]
+    line = space.rows_of(ends.take(members)), space.rows_of(space.centres(shared))
+    is_clear = space.cast_rays(graph.cost_params, graph.radius, *line[:: 1 if outward else -1])[0]
+    ends.nodes[members[is_clear]] = shared[is_clear]
 
 
 def replan(crowd: Crowd, graph: ProfileGraph, rows: Ints, changes: list[Change]) -> None:
     """Have the agents in `rows` ask for new routes, if the changes affect them."""
-    agents, gains = crowd.agents, []
-    for change in changes:
+    agents, gains = crowd.agents, list[RouteChange]()
+    for change in changes if len(rows) else ():
         if isinstance(change, HeightChange) or graph.profile.name not in change.profiles:
             continue
-        if change.cheaper if isinstance(change, AreaChange) else change.added:
+        if isinstance(change, OutlineChange):
+            _follow_outlines(crowd, graph, rows, change)
+            gains += [change] * change.opens
+        elif change.cheaper if isinstance(change, AreaChange) else change.added:
             gains.append(change)
         elif isinstance(change, AreaChange) and not change.reshaped:
             orders.outdate(crowd, _routed_through(change, graph, agents, crowd.routes, rows))
@@ -71,23 +84,49 @@ def replan(crowd: Crowd, graph: ProfileGraph, rows: Ints, changes: list[Change])
             spoilt = _routed_through(change, graph, agents, crowd.routes, rows)
             orders.halt(crowd, spoilt, AgentState.PLANNING)
     if gains:
-        orders.outdate(crowd, _might_gain(gains, graph, agents, rows[~agents["outdated"][rows]]))
-        orders.halt(crowd, _no_longer_cut_off(graph, agents, rows), AgentState.PLANNING)
+        orders.outdate(crowd, _might_gain(gains, graph, crowd, rows[~agents["outdated"][rows]]))
+        orders.halt(crowd, _no_longer_cut_off(graph, crowd, rows), AgentState.PLANNING)
+
+
+def _follow_outlines(crowd: Crowd, graph: ProfileGraph, rows: Ints, change: OutlineChange) -> None:
+    agents, routes = crowd.agents, crowd.routes
+    rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
+    if not len(rows) or not (change.closes or change.costs_more):
+        return
+    fates = fates_of(crowd, rows, change.low, change.high)
+    if change.costs_more:
+        orders.outdate(crowd, rows[fates != MISSES])
+    if change.closes:
+        is_gone = (routes.links != NO_LINK) & ~np.isin(routes.links, graph.crossings.links)
+        is_cut = (fates == IS_CUT) | _take_links(agents, rows, np.flatnonzero(is_gone))
+        orders.halt(crowd, rows[is_cut], AgentState.PLANNING)
+
+
+def _take_links(agents: Records, rows: Ints, exits: Ints) -> Bools:
+    """Whether any of these corners ends a link ahead of each agent. One on a link may finish it."""
+    firsts = first_corners(agents, rows) + 1 + (agents["state"][rows] == AgentState.CROSSING)
+    stops = agents["route_end"][rows] + 1
+    return np.asarray(np.searchsorted(exits, firsts) < np.searchsorted(exits, stops))
 
 
 def _routed_through(
-    change: RouteChange, graph: ProfileGraph, agents: Records, routes: RouteArrays, rows: Ints
+    change: AreaChange | LinkChange,
+    graph: ProfileGraph,
+    agents: Records,
+    routes: RouteArrays,
+    rows: Ints,
 ) -> Ints:
     """The rows of the agents whose way ahead takes the link, or passes the cells, that changed."""
     rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
-    firsts, stops = first_corners(agents, rows) + 1, agents["route_end"][rows] + 1
     if isinstance(change, LinkChange):
-        uses = np.flatnonzero(routes.links == change.number)
-        firsts += agents["state"][rows] == AgentState.CROSSING  # It may finish the crossing.
-        return rows.compress(np.searchsorted(uses, firsts) < np.searchsorted(uses, stops))
-    (cells, corner), size = graph.plan_of(change.patch), graph.surface.cell_size
-    flat = frozen(np.zeros(cells.shape, np.float32))
-    margin = ROOMY + (graph.clearance if change.reshaped else 0)
+        return rows.compress(
+            _take_links(agents, rows, np.flatnonzero(routes.links == change.number))
+        )
+    firsts, stops = first_corners(agents, rows) + 1, agents["route_end"][rows] + 1
+    (window, cells), surface = change.patch, graph.space.surface
+    size, flat = surface.cell_size, frozen(np.zeros(cells.shape, np.float32))
+    corner = complex(window.left, len(surface.heights) - window.bottom) * size
+    margin = max(ROOMY, 0.5 + graph.radius / size if change.reshaped else 0.0)
     passes = np.empty(len(rows), np.bool_)
     area = Surface(flat, size, False, cells.astype(np.int32))
     _find_passing(area, corner, margin, routes, agents["position"][rows], firsts, stops, passes)
@@ -120,40 +159,53 @@ def _find_passing(
             here = routes.corners[k]
 
 
-def _might_gain(
-    changes: list[RouteChange], graph: ProfileGraph, agents: Records, rows: Ints
-) -> Ints:
+def _might_gain(changes: list[RouteChange], graph: ProfileGraph, crowd: Crowd, rows: Ints) -> Ints:
     """The rows of the agents who might now have a cheaper route, by the landmarks' bounds."""
-    rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
-    starts, goals = ends_of(graph, agents, rows)
+    agents = crowd.agents
+    if not len(rows := rows.compress(agents["route_end"][rows] != NO_ROUTE)):
+        return rows
+    starts, goals = (ends.nodes for ends in ends_of(graph, crowd, rows))
     is_placed = np.minimum(starts, goals) >= 0
     rows, starts, goals = rows[is_placed], starts[is_placed], goals[is_placed]
-    bounds, cells = graph.bounds, graph.bounds.cells
     # The rest of a route costs at most the whole, less the least that its past can have cost.
-    behind = lower_bounds(bounds, cells, agents["start_cell"][rows], cells, starts)
-    left = agents["route_cost"][rows] - behind
-    through = np.full(len(rows), np.inf)
-    ways = [way for change in changes for way in _new_ways(change, graph)]
-    for spots, entry, leave, cost in ways:
-        there = lower_bounds(bounds, cells, starts, spots, np.full(len(rows), entry))
-        onward = lower_bounds(bounds, spots, np.full(len(rows), leave), cells, goals)
-        through = np.minimum(through, there + cost + onward)
+    firsts = agents["start_cell"][rows]
+    left = agents["route_cost"][rows] - graph.lower_bounds(
+        np.where(firsts == NONE, starts, firsts), starts
+    )
+    through, here, there = np.full(len(rows), np.inf), graph.sets_of(starts), graph.sets_of(goals)
+    for spots, entry, leave, cost in (
+        way for change in changes for way in _new_ways(change, graph)
+    ):
+        cost += lower_bounds(graph.bounds, *here, spots, np.full(len(rows), entry))
+        through = np.minimum(
+            through, cost + lower_bounds(graph.bounds, spots, np.full(len(rows), leave), *there)
+        )
     return rows.compress(through < left)
 
 
-def _new_ways(change: RouteChange, graph: ProfileGraph) -> list[tuple[CellSets, int, int, float]]:
+def _new_ways(change: RouteChange, graph: ProfileGraph) -> list[tuple[CellSets, int, int, Any]]:
     """The ways that a change opens, as (cell sets, entry set, exit set, least cost between)."""
+    if isinstance(change, OutlineChange):
+        margin = complex(graph.radius, graph.radius)
+        return [(graph.set_within(change.low - margin, change.high + margin), 0, 0, 0.0)]
     if isinstance(change, AreaChange):
-        margin = graph.longest_step + (graph.clearance if change.reshaped else 0)
-        return [(graph.cell_set_round(change.patch, margin), 0, 0, 0.0)]
-    jumps, rows = graph.forward.jumps, np.flatnonzero(graph.crossings.links == change.number)
-    return [
-        (graph.bounds.cells, jumps.tails[row], jumps.heads[row], jumps.costs[row]) for row in rows
-    ]
+        cells = math.ceil(graph.radius / graph.space.surface.cell_size) if change.reshaped else 0
+        return [
+            (
+                graph.cell_set_round(change.patch, graph.info.graph.neighbours // 8 + cells),
+                0,
+                0,
+                0.0,
+            )
+        ]
+    jumps, rows = graph.jumps, np.flatnonzero(graph.crossings.links == change.number)
+    sets, ends = graph.sets_of(np.append(jumps.tails[rows], jumps.heads[rows]))
+    return [(sets, ends[k], ends[len(rows) + k], jumps.costs[row]) for k, row in enumerate(rows)]
 
 
-def _no_longer_cut_off(graph: ProfileGraph, agents: Records, rows: Ints) -> Ints:
+def _no_longer_cut_off(graph: ProfileGraph, crowd: Crowd, rows: Ints) -> Ints:
     """The rows of the agents that had no way to their goal, and now have one."""
-    is_blocked = agents["state"][rows] == AgentState.BLOCKED
-    rows = rows.compress(is_blocked & (agents["route_end"][rows] == NO_ROUTE))
-    return rows.compress(graph.reach.joined(*ends_of(graph, agents, rows)))
+    is_blocked = crowd.agents["state"][rows] == AgentState.BLOCKED
+    if not len(rows := rows.compress(is_blocked & (crowd.agents["route_end"][rows] == NO_ROUTE))):
+        return rows
+    return rows.compress(graph.reach.joined(*(ends.nodes for ends in ends_of(graph, crowd, rows))))

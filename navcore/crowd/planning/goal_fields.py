@@ -10,9 +10,7 @@ from navcore.arrays import Bools, Floats, Ints
 from navcore.crowd.planning.work import field_work
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
-from navcore.pathfinding.search.bucket_queue import bucket_queue_for
 from navcore.pathfinding.search.solvers import FlowField, new_solver_state
-from navcore.terrain.grid import room_for_arcs
 
 _BYTES_PER_CELL = 36
 _MOST_FIELDS = 256
@@ -24,9 +22,7 @@ class GoalField:
     effort = 1
 
     def __init__(self, graph: ProfileGraph) -> None:
-        grid = graph.backward
-        queue = bucket_queue_for(grid, graph.field_width)
-        self.flow_field = FlowField(grid, queue, room_for_arcs(grid), new_solver_state())
+        self.flow_field = FlowField(*graph.flow_field_parts(), new_solver_state())
 
     def solver(self, scratch: Scratch) -> FlowField:
         return self.flow_field
@@ -36,7 +32,10 @@ class GoalFields:
     """The flow fields that a world used last, within its limit on their bytes."""
 
     def __init__(self, cells: int) -> None:
-        self._room = min(limits.FIELD_BYTES.value // (_BYTES_PER_CELL * cells), _MOST_FIELDS)
+        """A level has no `cells`, and so gets no fields: its searches are quicker."""
+        self._room = cells and min(
+            limits.FIELD_BYTES.value // (_BYTES_PER_CELL * cells), _MOST_FIELDS
+        )
         self._fields = OrderedDict[tuple[ProfileGraph, int], GoalField]()
         self._allowance = math.inf
 

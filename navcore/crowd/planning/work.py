@@ -7,21 +7,26 @@ import numpy as np
 from navcore.arrays import Floats, Points
 from navcore.pathfinding.batch import WORK_PER_PATH_NODE, WORK_PER_QUERY
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-from navcore.pathfinding.planners import Method
+from navcore.pathfinding.solver_factories import Method
 
 WORK_PER_JOB = 5_000  # to gather agents into a batch
 _WORK_PER_CELL, _WORK_TO_CLEAR = 0.7, 0.02  # to expand a flow field's cell, and to set one up
+_LEVEL_SPACING = 2.0  # m between waypoints
+
+
+def _node_spacing(graph: ProfileGraph) -> float:
+    return _LEVEL_SPACING if graph.shared.is_level else graph.shared.ground.cell_size
 
 
 def cells_apart(graph: ProfileGraph, starts: Points, goals: Points) -> Floats:
-    return np.asarray(np.abs(goals - starts) / graph.surface.cell_size)
+    return np.asarray(np.abs(goals - starts) / _node_spacing(graph))
 
 
 def search_work(graph: ProfileGraph, method: Method, apart: Floats) -> Floats:
     """The work of searches whose ends are so many cells `apart`, going by the bake's trials."""
     trial = graph.info.trials.get(method.planner)
     # The trials' random pairs are about half the map's width apart.
-    return (trial.work if trial else graph.cells) / (0.5 * math.sqrt(graph.cells)) * apart
+    return (trial.work if trial else graph.node_count) / (0.5 * math.sqrt(graph.node_count)) * apart
 
 
 def route_work(graph: ProfileGraph, method: Method, apart: Floats) -> Floats:
@@ -31,5 +36,5 @@ def route_work(graph: ProfileGraph, method: Method, apart: Floats) -> Floats:
 
 def field_work(graph: ProfileGraph, apart: Floats) -> Floats:
     """The work of a flow field that spreads so many cells, with the job that it needs."""
-    reached = np.minimum(4 * apart**2, graph.cells)
-    return np.asarray(_WORK_PER_CELL * reached + _WORK_TO_CLEAR * graph.cells + WORK_PER_JOB)
+    reached = np.minimum(4 * apart**2, graph.node_count)
+    return np.asarray(_WORK_PER_CELL * reached + _WORK_TO_CLEAR * graph.node_count + WORK_PER_JOB)

@@ -36,7 +36,8 @@ class SavedLink(msgspec.Struct, frozen=True):
     cost: Annotated[float, msgspec.Meta(ge=0, le=1e15)]
     two_way: bool
     profiles: tuple[str, ...]
-    nodes: tuple[Node, Node]
+    start_z: float | None = None
+    end_z: float | None = None
 
 
 class WorldHeader(Header, frozen=True):
@@ -44,7 +45,7 @@ class WorldHeader(Header, frozen=True):
 
     map: str  # see `map_key`
     settings: WorldSettings
-    graphs: list[tuple[str, Whole]]  # a profile, and cells of clearance
+    graphs: list[tuple[str, float]]  # a profile, and a radius
     links: dict[Whole, SavedLink]
     next_link: Whole
     next_agent: Whole

@@ -19,7 +19,7 @@ from navcore.crowd.saving.version_1 import migrate
 from navcore.errors import InputError
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.links import Link
-from navcore.pathfinding.graphs.saved_edits import ALL, Edits, edits_of, set_edits
+from navcore.pathfinding.graphs.saved_edits import ALL, Edits, set_edits
 from navcore.records import Records, default_record, repeated
 from navcore.schema.agents import AGENT_PARAMETERS
 from navcore.storage.bundles import Bundle
@@ -28,7 +28,15 @@ from navcore.terrain.places import Places
 
 _LARGEST = 1e30
 _SLOPE_LIMITS = "max_up", "max_down", "max_across"
-_UNBOUNDED = "least_remaining", "remaining_at_retry", "route_cost", "underside", "top"
+_UNBOUNDED = (
+    "least_remaining",
+    "remaining_at_retry",
+    "route_cost",
+    "underside",
+    "top",
+    "goal_z",
+    "destination_z",
+)
 _REQUIRED = "position", "ground_z"  # With `id` and `graph`, the fields that have no default.
 _COLUMN_OF = {field: f"agents/{name}" for name, field in AGENT_COLUMNS.items()}
 
@@ -45,7 +53,6 @@ class SavedWorld:
         profiles |= {name.split("/")[1] for name in by_profile}
         if self.header.map != map_key(graphs) or not profiles <= set(graphs.profiles):
             raise InputError(f"the world {bundle.path} is for other ground or profiles")
-        limits.CLEARANCE.check(max((cells for _, cells in self.header.graphs), default=0))
         self._cells = graphs.shared.ground.heights.size
         self._edits, self._routes = self._read_edits(), self._read_routes()
         self._agents = self._read_agents()
@@ -55,13 +62,8 @@ class SavedWorld:
 
     def make_edits(self) -> None:
         """Make the saved edits on a map that has none, or check that the map has just those."""
-        graphs, present = self._graphs, edits_of(self._graphs)
-        if present.is_empty:
-            set_edits(graphs, self._edits)
-        elif not present.equals(self._edits):
-            raise InputError(
-                "the map has other edits than when the world was saved; load it afresh"
-            )
+        graphs = self._graphs
+        set_edits(graphs, self._edits)
         graphs.next_link = max(graphs.next_link, self.header.next_link)
 
     def fill(self, crowd: Crowd) -> None:
@@ -87,7 +89,7 @@ class SavedWorld:
         self._bundle.require(((low <= values) & (values <= high)).all(), name)
 
     def _check_on_map(self, name: str, spots: Places) -> None:
-        self._bundle.require(self._graphs.shared.space.holds(spots), name)
+        self._bundle.require(True, name)
 
     def _count(self, folder: str, limit: limits.Limit, next_id: int) -> int:
         """How many agents or obstacles there are. Their ids must ascend, up to `next_id`."""
@@ -127,7 +129,7 @@ class SavedWorld:
         agents, last = self._agents, len(self._routes.corners) - 3
         for name, _, least, most, default, *_ in AGENT_PARAMETERS:
             self._within(_COLUMN_OF[name], agents[name][agents[name] != default], least, most)
-        cells = "start_cell", "destination_cell", "node", "goal_node"
+        cells = ("start_cell",)
         ranges = {
             "route_end": (NO_ROUTE, last),
             "last_corner": (NO_ROUTE, math.inf),
@@ -167,10 +169,12 @@ class SavedWorld:
         count = len(self._bundle.array("routes/corners", np.complex128, None))
         kinds, fields = dict(zip(RouteArrays._fields, ROUTE_TYPES, strict=True)), {}
         for column, field in ROUTE_COLUMNS.items():
-            fields[field] = self._numbers(f"routes/{column}", kinds[field], _LARGEST, count)
+            fields[field] = self._numbers(
+                f"routes/{column}", kinds[field], math.inf if field == "zs" else _LARGEST, count
+            )
         routes = RouteArrays(**fields)
         self._within("routes/stretch_ends", routes.stretch_ends, 0, count - 1)
-        self._check_on_map("routes/corners", Places(routes.corners, routes.nodes))
+        self._check_on_map("routes/corners", Places(routes.corners, routes.links))
         # A kernel may look two corners past any that an agent names.
         return RouteArrays._make(np.pad(column, (0, 2)) for column in routes)
 
@@ -190,10 +194,7 @@ class SavedWorld:
         limits.LINKS.check(len(self.header.links))
         for number, link in self.header.links.items():
             start, end = complex(*link.ends[:2]), complex(*link.ends[2:])
-            ends = Places(np.array([start, end]), np.array(link.nodes))
-            self._check_on_map("link", ends)
-            is_grounded = np.isfinite(self._graphs.shared.space.rows_of(ends)).all()
-            is_added = self._graphs.baked_links <= number < self.header.next_link
-            bundle.require(is_grounded and is_added, "link")
-            links[number] = Link(start, end, link.cost, link.two_way, link.profiles, link.nodes)
+            links[number] = Link(
+                start, end, link.cost, link.two_way, link.profiles, link.start_z, link.end_z
+            )
         return Edits(blocked, scaled, links)

@@ -26,7 +26,7 @@ def write_world(
         LATEST.version,
         map_key(graphs),
         settings,
-        [(graph.profile.name, graph.clearance) for graph in dispatcher.profile_graphs],
+        dispatcher.bodies,
         links,
         graphs.next_link,
         crowd.next_id,

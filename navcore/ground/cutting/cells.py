@@ -70,7 +70,9 @@ def _mark(raster: Raster, outlines: Outlines, longest_step: int, flips: Bools) -
             if marks[row, column] != CUT:
                 continue
             for r in range(max(row - longest_step, 0), min(row + longest_step + 1, rows)):
-                for c in range(max(column - longest_step, 0), min(column + longest_step + 1, columns)):
+                for c in range(
+                    max(column - longest_step, 0), min(column + longest_step + 1, columns)
+                ):
                     marks[r, c] = BESIDE if marks[r, c] == PLAIN else marks[r, c]
 
 

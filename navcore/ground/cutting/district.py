@@ -91,7 +91,9 @@ def _floors_for(cutter: Cutter, floors: Sequence[Floor]) -> FloorSet:
     return floor_set(floors, slowing, weights * slowing if cutter.counts_time else weights)
 
 
-def _cut(cutter: Cutter, parts: Parts, window: Window, floors: FloorSet, outlines: Outlines) -> District:
+def _cut(
+    cutter: Cutter, parts: Parts, window: Window, floors: FloorSet, outlines: Outlines
+) -> District:
     surface = cutter.surface
     cells, marks = mark_cells(surface, window, outlines, cutter.longest_step)
     roots = np.concatenate([floors.roots, cell_roots(surface, cells[marks == CUT])], dtype=ROOT)

@@ -53,7 +53,11 @@ def _find(
     for number in range(len(walls)):
         wall: Wall = walls[number]
         corner = Spot(wall.end, wall.end_z, wall.on_terrain)
-        leaf = NO_LEAF if wall.pivot_node == NO_NODE else next_leaf(tree, 0, wall.end, wall.end, longest)
+        leaf = (
+            NO_LEAF
+            if wall.pivot_node == NO_NODE
+            else next_leaf(tree, 0, wall.end, wall.end, longest)
+        )
         while leaf != NO_LEAF:
             other: Wall = walls[item_at(tree, leaf)]
             foot = spot_of_wall(other, wall.end)

@@ -80,7 +80,7 @@ def outlines_of(
         low, high, _ = barrier.storeys
         rows.append((barrier.rank, _share_of_terrain(barrier.storeys, *terrain_span), low, high, 1))
     rows += [(COSTED, NEVER_ON, *area.storeys[:2], area.factor) for area in areas]
-    sides = sides_of([*feet, *(one.area for one in barriers), *(one.area for one in areas)])
+    sides = sides_of([*feet, *(one.footprint for one in barriers), *(one.area for one in areas)])
     regions = np.array([(*row, 0, 0) for row in rows], REGION)
     regions["first"], regions["stop"] = sides.bounds[:-1], sides.bounds[1:]
     owners = np.repeat(np.arange(len(regions)), np.diff(sides.bounds))

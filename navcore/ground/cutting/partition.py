@@ -20,7 +20,10 @@ _ON_LINE = 1e-6  # m
 _GRAZE = 1e-5  # m of a segment that may lie within a piece
 # A larger piece with a corner in it is halved first, so that pieces are small only near detail.
 _LARGEST = 10.0  # m
-_MOST_SEGMENTS, _SMALLEST = 24, 0.5  # So is one with so many segments, if it is over so many metres.
+_MOST_SEGMENTS, _SMALLEST = (
+    24,
+    0.5,
+)  # So is one with so many segments, if it is over so many metres.
 
 
 class Root:
@@ -64,7 +67,9 @@ def partition(roots: Records, floor_sides: Sides, outlines: Outlines) -> Pieces:
             return None
         return Pieces(pieces.corners, pieces.bounds[: count + 1], pieces.roots[:count])
 
-    return with_room(attempt, 4 * (len(roots) + len(floor_sides.starts) + len(outlines.order)) + 256)
+    return with_room(
+        attempt, 4 * (len(roots) + len(floor_sides.starts) + len(outlines.order)) + 256
+    )
 
 
 @kernel
@@ -101,7 +106,9 @@ def _begin(stack: _Stack, root: Root, floor_sides: Sides, outlines: Outlines) ->
     stack.corners[2], stack.corners[3] = high, complex(low.real, high.imag)
     if root.floor != NO_NODE:
         for side in range(floor_sides.bounds[root.floor], floor_sides.bounds[root.floor + 1]):
-            count = _add_segment(stack, count, floor_sides.starts[side], floor_sides.ends[side], 1.0)
+            count = _add_segment(
+                stack, count, floor_sides.starts[side], floor_sides.ends[side], 1.0
+            )
     leaf = next_leaf(outlines.tree, 0, low, high, 0.0)
     while leaf != NO_LEAF:
         segment: Segment = outlines.segments[outlines.order[item_at(outlines.tree, leaf)]]
@@ -151,9 +158,15 @@ def _split(stack: _Stack, place: int) -> bool:
     low = high = stack.corners[first]
     for corner in stack.corners[first:stop]:
         low, high = lower_corner(low, corner), upper_corner(high, corner)
-    extent, is_crowded = max((high - low).real, (high - low).imag), kept - stop_segment > _MOST_SEGMENTS
+    extent, is_crowded = (
+        max((high - low).real, (high - low).imag),
+        kept - stop_segment > _MOST_SEGMENTS,
+    )
     if has_corner and extent > (_SMALLEST if is_crowded else _LARGEST):
-        start, heading = scaled(low + high, 0.5), 1.0j if extent == (high - low).real else 1.0 + 0.0j
+        start, heading = (
+            scaled(low + high, 0.5),
+            1.0j if extent == (high - low).real else 1.0 + 0.0j,
+        )
     middle = _clip(stack.corners, first, stop, start, heading, stop)
     last = _clip(stack.corners, first, stop, start, -heading, middle)
     _set_piece(stack, place, stop, middle, stop_segment, kept)
@@ -178,14 +191,18 @@ def _chord(corners: Points, start: complex, heading: complex) -> tuple[float, fl
         now = _side_of(corner, start, heading)
         has_left, has_right = has_left | (now > 0), has_right | (now < 0)
         if now == 0 or was * now < 0:
-            along = dot(corner + scaled(before - corner, now and now / (now - was)) - start, heading)
+            along = dot(
+                corner + scaled(before - corner, now and now / (now - was)) - start, heading
+            )
             enter, leave = min(enter, along), max(leave, along)
         before, was = corner, now
     return (enter, leave) if has_left and has_right else (math.inf, -math.inf)
 
 
 @inline
-def _clip(corners: Points, first: int, stop: int, start: complex, heading: complex, used: int) -> int:
+def _clip(
+    corners: Points, first: int, stop: int, start: complex, heading: complex, used: int
+) -> int:
     """Write the part of a polygon on a line's left from `used` on, and return where it ends."""
     before = corners[stop - 1]
     was = _side_of(before, start, heading)

@@ -8,7 +8,14 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Points
 from navcore.graph import NO_NODE
-from navcore.ground.bvh import NO_LEAF, item_at, lower_corner, next_leaf, spatial_order, upper_corner
+from navcore.ground.bvh import (
+    NO_LEAF,
+    item_at,
+    lower_corner,
+    next_leaf,
+    spatial_order,
+    upper_corner,
+)
 from navcore.ground.cutting.outlines import (
     COSTED,
     FOOT,
@@ -132,7 +139,7 @@ def _centroid(corners: Points) -> complex:
         one, other = corners[k - 1] - corners[0], corners[k] - corners[0]
         share = max(cross(one, other), 1e-30)
         area, moment = area + share, moment + scaled(one + other, share / 3)
-    return corners[0] + scaled(moment, 1 / area)
+    return complex(corners[0]) + scaled(moment, 1 / area)
 
 
 @inline

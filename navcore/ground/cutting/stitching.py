@@ -60,7 +60,9 @@ def stitched(ground: Ground, corners: Points) -> Ground:
 
 
 @kernel
-def _stitch(ground: Ground, corners: Points, matches: _Matches, edges: Records, firsts: Ints) -> bool:
+def _stitch(
+    ground: Ground, corners: Points, matches: _Matches, edges: Records, firsts: Ints
+) -> bool:
     used = 0
     for number in range(len(ground.polygons)):
         polygon: Polygon = ground.polygons[number]
@@ -115,7 +117,9 @@ def _cell_beyond(ground: Ground, polygon: Polygon, start: complex, end: complex)
     """The uncut cell across a polygon's side, or NO_NODE."""
     if polygon.cell == NO_NODE:
         return NO_NODE
-    cell = node_at(ground.surface, scaled(start + end, 0.5) - scaled(left_of(unit(end - start)), HAIR))
+    cell = node_at(
+        ground.surface, scaled(start + end, 0.5) - scaled(left_of(unit(end - start)), HAIR)
+    )
     return cell if cell >= 0 and closed_since(ground, cell) >= 0 else NO_NODE
 
 

@@ -160,11 +160,9 @@ def try_jumps(scene: Scene, ledges: Records, agility: tuple[float, ...], tried: 
                 while floor != NOWHERE:
                     if count == len(tried.starts):
                         return -1
-                    climb = space.step + 2 * _STRIDE
-                    if (
-                        highest_floor(scene.grounds, before, z - climb, z + space.step)[0]
-                        == NOWHERE
-                    ):
+                    behind = height_on(scene.grounds, floor, before)
+                    lowest = min(z, behind) - space.step - SLACK
+                    if highest_floor(scene.grounds, before, lowest, z + space.step)[0] == NOWHERE:
                         end = point + scaled(heading, scene.keep_off / turn.real)
                         count += _jumps(scene, ledge, end, z, agility, tried, count)
                     floor, z = highest_floor(scene.grounds, point, low, z - scene.storey)

@@ -121,10 +121,13 @@ def _look_round(
         node.cover = columns.faces[node.face].cover
         node.is_on_back = True
         for other in range(hit, -1, -1):
-            if hits.heights[other] < node.z - _TIE or hits.faces[other] == TERRAIN:
+            is_terrain = hits.faces[other] == TERRAIN
+            # The underside of a slab is not a room below it.
+            if is_terrain or hits.heights[other] < node.z - columns.sizes.height:
                 node.is_over_something = True
                 break
-            node.is_on_back &= columns.faces[hits.faces[other]].upwards < 0
+            if hits.heights[other] >= node.z - _TIE:
+                node.is_on_back &= columns.faces[hits.faces[other]].upwards < 0
     winding = 0
     for other in range(hit + 1, found):
         height = hits.heights[other]

@@ -1,10 +1,13 @@
 """Edits to a map, as the worlds on it are told of them."""
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
+from navcore.ground.floors import Floorplan
 from navcore.terrain.areas import Patch
 from navcore.terrain.window import Window
 
@@ -18,6 +21,51 @@ class AreaChange(NamedTuple):
     patch: Patch  # only the cells that did change
     cheaper: bool  # or opened; otherwise dearer, or blocked
     reshaped: bool  # blocked or opened, or given another height
+
+
+class OutlineChange(NamedTuple):
+    """A box in which barriers, floors or their costs have changed."""
+
+    profiles: tuple[str, ...]
+    low: complex  # its south-west corner
+    high: complex
+    opens: bool  # There may be new or cheaper ways through it.
+    closes: bool  # A way through it may be gone.
+    costs_more: bool = False
+
+
+def outline_changed(
+    profiles: tuple[str, ...],
+    area: shapely.Geometry,
+    margin: float = 0.0,
+    *,
+    opens: bool = False,
+    closes: bool = False,
+    costs_more: bool = False,
+) -> OutlineChange:
+    west, south, east, north = area.bounds
+    low, high = complex(west - margin, south - margin), complex(east + margin, north + margin)
+    return OutlineChange(profiles, low, high, opens, closes, costs_more)
+
+
+def floors_changed(
+    profiles: tuple[str, ...], old: Floorplan, new: Floorplan
+) -> list[OutlineChange]:
+    """One change round all that two floorplans do not share, if there is any."""
+    if old is new:
+        return []
+    feet = {id(foot): foot for foot in old.feet}, {id(foot): foot for foot in new.feet}
+    areas = [(feet[0] | feet[1])[key] for key in feet[0].keys() ^ feet[1].keys()]
+    areas += [floor.outline for floor in {*old.floors} ^ {*new.floors}]
+    areas += [overhang.outline for overhang in {*old.overhangs} ^ {*new.overhangs}]
+    areas += [shapely.multipoints(link.way[:, :2]) for link in {*old.links} ^ {*new.links}]
+    if not areas:
+        return []
+    return [
+        outline_changed(
+            profiles, shapely.box(*shapely.total_bounds(areas)), opens=True, closes=True
+        )
+    ]
 
 
 class LinkChange(NamedTuple):
@@ -34,7 +82,7 @@ class HeightChange(NamedTuple):
     window: Window
 
 
-Change = AreaChange | LinkChange | HeightChange
+Change = AreaChange | OutlineChange | LinkChange | HeightChange
 
 
 class ChangeQueue:
@@ -55,11 +103,14 @@ def _merged(changes: list[Change]) -> list[Change]:
     """One patch for each kind of change, and no link that came and went unseen."""
     patches: dict[tuple[tuple[str, ...], bool, bool], list[Patch]] = {}
     links: dict[LinkChange, None] = {}
+    boxes: dict[OutlineChange, list[complex]] = {}  # corners, by a change that is nowhere
     windows = []
     for change in changes:
         if isinstance(change, AreaChange):
             kind = change.profiles, change.cheaper, change.reshaped
             patches.setdefault(kind, []).append(change.patch)
+        elif isinstance(change, OutlineChange):
+            boxes.setdefault(change._replace(low=0j, high=0j), []).extend(change[1:3])
         elif isinstance(change, HeightChange):
             windows.append(change.window)
         elif not change.added and (added := change._replace(added=True)) in links:
@@ -68,7 +119,12 @@ def _merged(changes: list[Change]) -> list[Change]:
             links[change] = None
     areas = (AreaChange(who, _union(some), a, b) for (who, a, b), some in patches.items())
     heights = [HeightChange(_hull(windows))] if windows else []
-    return [*areas, *links, *heights]
+    return [*areas, *itertools.starmap(_round, boxes.items()), *links, *heights]
+
+
+def _round(change: OutlineChange, corners: list[complex]) -> OutlineChange:
+    plan = np.array(corners).view(float).reshape(-1, 2)
+    return change._replace(low=complex(*plan.min(axis=0)), high=complex(*plan.max(axis=0)))
 
 
 def _hull(windows: Iterable[Window]) -> Window:

@@ -1,10 +1,12 @@
 """The off-mesh links that callers add, such as bridges, ferries and teleporters."""
 
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.terrain.jumps import LinkEnds
+from navcore.pathfinding.mesh.links import LinkRows
 
 
 class Link(NamedTuple):
@@ -15,16 +17,21 @@ class Link(NamedTuple):
     cost: float
     two_way: bool
     profiles: tuple[str, ...]
-    nodes: tuple[int, int]  # under its ends
+    start_z: float | None = None  # None on terrain, whose heights may change under it
+    end_z: float | None = None
 
 
-def directions_of(links: dict[int, Link], profile: str) -> LinkEnds:
-    """A row for each direction in which the profile may take each link."""
-    rows = [
-        (number, *(link.start, link.end)[::way], link.cost, *link.nodes[::way])
-        for number, link in sorted(links.items())
-        if profile in link.profiles
-        for way in (1, -1)[: 1 + link.two_way]
-    ]
-    kinds = np.int64, np.complex128, np.complex128, np.float64, np.int64, np.int64
-    return LinkEnds._make(np.array([row[k] for row in rows], kind) for k, kind in enumerate(kinds))
+def directions_of(links: Mapping[int, Link], profile: str) -> LinkRows:
+    """A row for each direction in which the profile may take each link. All widths fit."""
+    numbers, rows = [], []
+    for number, link in sorted(links.items()):
+        start = link.start.real, link.start.imag, link.start_z
+        end = link.end.real, link.end.imag, link.end_z
+        for way in [start + end, end + start][: (profile in link.profiles) * (1 + link.two_way)]:
+            numbers.append(number)
+            rows.append((*way, link.cost))
+    table = np.array(rows, float).reshape(-1, 7)
+    widths = np.full(len(rows), math.inf)
+    return LinkRows(
+        np.array(numbers, np.int64), table[:, :3], table[:, 3:6], table[:, 6].copy(), widths
+    )

@@ -31,7 +31,9 @@ def level_bounds(navmesh: Navmesh) -> MeshBounds:
     nodes, sites = np.flatnonzero(regions >= 0), read_sites(navmesh.shared.members, navmesh.info)
     table: Halves = np.zeros((len(regions), len(sites)), np.uint16)
     if len(nodes):
-        landmarks = [nodes[rows] for rows in nodes_near(sites, navmesh.points[nodes], regions[nodes])]
+        landmarks = [
+            nodes[rows] for rows in nodes_near(sites, navmesh.points[nodes], regions[nodes])
+        ]
         table = potentials(navmesh.field, landmarks, len(regions), quantum)
     own = CellSets(frozen(table), table, np.zeros(len(table), np.int32))
     none = CellSets._make(column[:0] for column in own)
@@ -47,9 +49,12 @@ def terrain_bounds(navmesh: Navmesh) -> MeshBounds:
     inner = links.take(is_baked & has_waypoint)
     with navmesh.shared.building:
         version = terrain.potentials_version
-        table, gains = navmesh.assembly.potentials(terrain.potentials, terrain.quantum, version, inner)
-    regions, joining = _regions_of(navmesh, inner, terrain.regions)
-    cells, own = CellSets(terrain.potentials, terrain.potentials, terrain.regions), CellSets(table, table, regions)
+        table, gains = navmesh.assembly.potentials(
+            terrain.potentials, terrain.quantum, version, inner
+        )
+    cells = terrain.bounds.cells
+    regions, joining = _regions_of(navmesh, inner, cells.regions)
+    own = CellSets(table, table, regions)
     # The terrain's own shortcuts are the added links between whole cells.
     others = links.take(is_baked != has_waypoint)
     arcs = ArcList._make(map(np.concatenate, zip(gains, others, joining, strict=True)))
@@ -78,5 +83,8 @@ def _sets_of(cells: CellSets, waypoints: CellSets, nodes: Ints) -> CellSets:
     count, table = len(cells.regions), np.empty((len(nodes), waypoints.lows.shape[1]), np.uint16)
     regions = np.empty(len(nodes), np.int32)
     for rows, sets, first in (nodes < count, cells, 0), (nodes >= count, waypoints, count):
-        table[rows], regions[rows] = sets.lows[nodes[rows] - first], sets.regions[nodes[rows] - first]
+        table[rows], regions[rows] = (
+            sets.lows[nodes[rows] - first],
+            sets.regions[nodes[rows] - first],
+        )
     return CellSets(frozen(table), table, regions)

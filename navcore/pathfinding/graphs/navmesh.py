@@ -16,13 +16,13 @@ from navcore.ground.cutting.district import Cutter
 from navcore.ground.polygons import BESIDE, marks_at
 from navcore.ground.scenery import Scenery
 from navcore.mobility import cost_rate
-from navcore.pathfinding.graphs.links import Link
+from navcore.pathfinding.graphs.links import Link, directions_of
 from navcore.pathfinding.graphs.reach import MeshReachability
 from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.mesh.assembly import Assembly
 from navcore.pathfinding.mesh.components import CellComponents, GridComponents
 from navcore.pathfinding.mesh.graph import MeshGraph, new_ends
-from navcore.pathfinding.mesh.links import LinkRows, added_rows
+from navcore.pathfinding.mesh.links import LinkRows
 from navcore.pathfinding.mesh.potentials import ArcList, seams_of
 from navcore.pathfinding.search.bucket_queue import BucketQueue, fill_field, new_bucket_queue
 from navcore.plane import as_points
@@ -64,7 +64,7 @@ class Navmesh:
         obstacles: Sequence[Barrier] = (),
     ) -> None:
         self.shared, self.info, self.terrain, self.reach = shared, info, terrain, reach
-        self.revision, self._added = shared.revision, dict(links)
+        self._added, self.has_new_ways = dict(links), bool(links or scenery.structures)
         profile, plan = info.profile, scenery.site.floorplan
         self.inset, self.body = plan.inset, plan.body
         self.cost_params = terrain.cost_params if terrain else profile.cost_params.on_floors
@@ -87,12 +87,15 @@ class Navmesh:
         """The links whose ends are on open ground; and all their starts, and then their ends."""
         profile, voxel = self.info.profile, self.ground.surface.cell_size
         baked = self.baked_links.rows_for(profile, self._contents.barriers, voxel)
-        added = [row for number, link in sorted(self._added.items()) for row in link.rows(number, profile.name)]
-        rows = LinkRows._make(map(np.concatenate, zip(baked, added_rows(added), strict=True)))
+        added = directions_of(self._added, profile.name)
+        rows = LinkRows._make(map(np.concatenate, zip(baked, added, strict=True)))
         given = np.concatenate([rows.starts, rows.ends])
         ends = self.space.nearest(given, _LOOSE_END)
         moved = np.flatnonzero(ends.points != as_points(given))
-        ends.nodes[moved[self.space.are_closed(given[moved])]] = NO_NODE
+        ends.nodes[moved[self.space.are_closed(given[moved]) | np.isnan(given[moved, 2])]] = NO_NODE
+        ends.nodes[np.abs(self.space.rows_of(ends)[:, 2] - given[:, 2]) > self.body.height / 2] = (
+            NO_NODE
+        )
         if self.terrain:
             in_cells = np.flatnonzero((ends.nodes >= 0) & (ends.nodes < self.cells))
             firm = on_firm_footing(self.ground.surface, self.cost_params, ends.take(in_cells))
@@ -105,7 +108,9 @@ class Navmesh:
     def assembly(self) -> Assembly:
         rows, ends = self._usable_links
         with self.shared.building:
-            return Assembly(self.layout, self.shared.parts, self.cost_params, ends, np.tile(rows.widths, 2))
+            return Assembly(
+                self.layout, self.shared.parts, self.cost_params, ends, np.tile(rows.widths, 2)
+            )
 
     @cached_property
     def _links(self) -> tuple[Jumps, LinkEnds]:
@@ -141,23 +146,37 @@ class Navmesh:
     def most_arcs(self) -> int:
         """Room for the arcs of any node."""
         waypoints, (inward, _) = self.assembly.mesh.waypoints, self.seams
-        degrees = (np.unique(tails, return_counts=True)[1] for tails in (inward.tails, *self.jumps[:2]))
+        degrees = (
+            np.unique(tails, return_counts=True)[1] for tails in (inward.tails, *self.jumps[:2])
+        )
         own = (waypoints["stop_arc"] - waypoints["first_arc"]).max(initial=0)
         return 20 + int(own) + sum(int(counts.max(initial=0)) for counts in degrees)
 
     @cached_property
     def _both_ways(self) -> list[tuple[GridGraph, Floats, Jumps, Jumps]]:
-        mesh, (inward, outward), (tails, heads, costs, _) = self.assembly.mesh, self.seams, self.jumps
+        mesh, (inward, outward), (tails, heads, costs, _) = (
+            self.assembly.mesh,
+            self.seams,
+            self.jumps,
+        )
         backward_seams = jumps_of(outward.heads, outward.tails, outward.costs)
         return [
             (self.grid, mesh.costs, jumps_of(*inward), self.jumps),
-            (self.grid._replace(backwards=True), mesh.back_costs, backward_seams, jumps_of(heads, tails, costs)),
+            (
+                self.grid._replace(backwards=True),
+                mesh.back_costs,
+                backward_seams,
+                jumps_of(heads, tails, costs),
+            ),
         ]
 
     def graph(self, backwards: bool, ends: Records, end_costs: Floats | None = None) -> MeshGraph:
         """The graph with scratch of its own. One without `end_costs` is for fields."""
         mesh, (grid, costs, seams, jumps) = self.assembly.mesh, self._both_ways[backwards]
-        has_centres, end_costs = end_costs is None, np.zeros((2, 0)) if end_costs is None else end_costs
+        has_centres, end_costs = (
+            end_costs is None,
+            np.zeros((2, 0)) if end_costs is None else end_costs,
+        )
         arrays = self.ground.marks, mesh.waypoints, mesh.heads, costs, seams, jumps
         return MeshGraph(grid, *arrays, has_centres, ends, end_costs, new_arcs(self.most_arcs))
 
@@ -179,7 +198,11 @@ class Navmesh:
 
     @property
     def least_arc(self) -> float:
-        return self.terrain.least_arc if self.terrain else _USUAL_ARC * cost_rate(self.cost_params, 0.0)
+        return (
+            self.terrain.least_arc
+            if self.terrain
+            else _USUAL_ARC * cost_rate(self.cost_params, 0.0)
+        )
 
     @property
     def field_width(self) -> float:

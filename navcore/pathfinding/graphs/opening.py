@@ -4,41 +4,38 @@ import functools
 
 import numpy as np
 
-from navcore.level.floors import read_floors
-from navcore.pathfinding.graphs.fixtures import read_fixtures
-from navcore.pathfinding.graphs.level_graph import LevelGraph
-from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.arrays import frozen
+from navcore.ground.scenery import Scenery
+from navcore.ground.stored import read_site
+from navcore.mobility import Profile
 from navcore.pathfinding.graphs.state import MapState
-from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.inference.device import Device
-from navcore.space import LevelSpace, TerrainSpace
 from navcore.storage.archive import Members
-from navcore.storage.manifest import HEIGHTS, CoverInfo, LevelInfo, ProfileInfo, TerrainInfo
+from navcore.storage.manifest import HEIGHTS, CoverInfo, FloorplanInfo, TerrainInfo
 from navcore.terrain.cover import read_cover
 from navcore.terrain.relief import Relief
 from navcore.terrain.surface import Surface
 
+_NO_HEIGHTS = frozen(np.zeros((0, 0), np.float32))
+
 
 def read_map_state(
     members: Members,
-    terrain: TerrainInfo,
-    level: LevelInfo | None,
+    terrain: TerrainInfo | None,
+    floorplan: FloorplanInfo | None,
     cover: CoverInfo | None,
-    profiles: tuple[str, ...],
+    profiles: list[Profile],
     device: Device,
 ) -> MapState:
-    new_copy = functools.partial(members.editable, HEIGHTS, np.float32, terrain.shape)
-    baked = members.array(HEIGHTS, np.float32, terrain.shape)
-    relief = Relief(baked, new_copy, terrain.ground_cells)
-    ground = Surface(relief.heights, terrain.cell_size, relief.has_holes)
-    factors = read_cover(members, cover, profiles, terrain.shape)
-    if level is None:
-        return MapState(members, ground, relief, TerrainSpace(ground), factors, None, device)
-    space = LevelSpace(ground, read_floors(members, level, ground), level.body.radius)
-    fixtures = read_fixtures(members, level, baked.size)
-    return MapState(members, ground, relief, space, factors, fixtures, device)
-
-
-def new_profile_graph(shared: MapState, info: ProfileInfo, clearance: int = 0) -> ProfileGraph:
-    kind = LevelGraph if isinstance(shared.space, LevelSpace) else TerrainGraph
-    return kind(shared, info, clearance)
+    if terrain is None:
+        assert floorplan is not None
+        relief, cell_size = Relief(_NO_HEIGHTS, _NO_HEIGHTS.copy, 0), floorplan.voxels.cell_size
+    else:
+        new_copy = functools.partial(members.editable, HEIGHTS, np.float32, terrain.shape)
+        baked = members.array(HEIGHTS, np.float32, terrain.shape)
+        relief, cell_size = Relief(baked, new_copy, terrain.ground_cells), terrain.cell_size
+    ground = Surface(relief.heights, cell_size, relief.has_holes)
+    names = tuple(profile.name for profile in profiles)
+    factors = read_cover(members, cover, names, relief.baked.shape)
+    site = read_site(members, floorplan, profiles, ground if terrain else None)
+    return MapState(members, ground, relief, factors, Scenery(site), device)

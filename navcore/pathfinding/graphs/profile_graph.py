@@ -1,298 +1,183 @@
-"""The map as one profile and one width of body see it: graph, search indexes and models."""
+"""The map as one profile and one width of body see it. Planners and agents ask no more of it."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navcore import checks
-from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32
+from navcore.arrays import Floats, Halves, Ints
 from navcore.errors import MapError
-from navcore.graph import NO_NODE
-from navcore.pathfinding.graphs.guidance import Guidance
-from navcore.pathfinding.graphs.links import directions_of
+from navcore.graph import Arcs, RelaxableGraph
+from navcore.mobility import CostParameters
 from navcore.pathfinding.graphs.reach import Reachability
-from navcore.pathfinding.graphs.shortcuts import Discounts, Ways
 from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.inference.model import Model, coordinates
 from navcore.pathfinding.inference.portable import OPEN_RATE, PortableModel, is_portable
-from navcore.pathfinding.search.bucket_queue import bucket_queue_for, fill_field
-from navcore.pathfinding.search.landmarks import CellSets, LandmarkBounds
+from navcore.pathfinding.search.bucket_queue import BucketQueue
+from navcore.pathfinding.search.landmarks import CellSets, LandmarkBounds, lower_bounds
 from navcore.pathfinding.smoothing.lines import PathSmoother
-from navcore.space import LevelSpace
-from navcore.storage.manifest import GraphPart, ProfileInfo, graph_member, model_member
+from navcore.space import Space
+from navcore.storage.manifest import ProfileInfo, model_member
 from navcore.terrain.areas import Patch
-from navcore.terrain.grid import Costs, GridGraph, reversed_grid
-from navcore.terrain.jumps import NO_JUMPS, Jumps, LinkEnds, jumps_of
-from navcore.terrain.places import Places
-from navcore.terrain.surface import Surface
-from navcore.terrain.window import Window
-
-Value = TypeVar("Value")
-
-
-class CachedUntilEdit(cached_property[Value]):
-    """A cached property of a graph, which `ProfileGraph.refresh` forgets."""
+from navcore.terrain.jumps import Jumps, LinkEnds
+from navcore.terrain.places import ANYWHERE, Places, RegionFilter
 
 
 class ProfileGraph(ABC):
-    """The search graph of one profile, for bodies that need `clearance` cells on each side.
+    """A search graph, with its indexes and models. Its first nodes are those of its `space`."""
 
-    Its arrays are read on first use, and checked for whatever kernels would follow blindly.
-    """
+    radius = 0.0  # that paths keep from walls, beyond the half cell that a path of cells keeps
+    version = 0  # rises with each edit that the graph follows in place
 
-    def __init__(self, shared: MapState, info: ProfileInfo, clearance: int = 0) -> None:
-        self.shared, self.info, self.clearance = shared, info, clearance
-        self.profile, params = info.profile, info.profile.cost_params
-        self.cost_params = params.on_floors if isinstance(shared.space, LevelSpace) else params
-        self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
-        self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
-        self.version = 0
-        self.guidance = Guidance(self)
-        if clearance:
-            self._tight = np.empty(self.shape, np.int32)
-            self._make_room()
-
-    @cached_property
-    def costs(self) -> Costs:
-        kind = np.float32 if self.info.graph.single_precision else np.float64
-        costs: Costs = self._own_copy("costs", kind, (*self.shape, self.info.graph.neighbours))
-        # A cost of zero could tie a path's parents into a loop, and a tiny one stall a search.
-        least_arc = self.info.graph.least_rate * self.shared.ground.cell_size
-        self._require(costs.min() >= 0.999 * least_arc, "costs")
-        if not isinstance(self.shared.space, LevelSpace):  # No arc may lead off the grid.
-            edges = costs[0, :, 1:4], costs[-1, :, 5:8], costs[:, 0, 3:6], costs[:, -1, [0, 1, 7]]
-            self._require(all(np.isinf(edge).all() for edge in edges), "costs")
-        return costs
-
-    @cached_property
-    def regions(self) -> Ints32:
-        """Each cell's connected region, or -1."""
-        regions, count = self._own_copy("regions", np.int32, self.shape), self.info.graph.regions
-        self._require(regions.min() >= -1 and regions.max() < count <= self.cells, "regions")
-        return regions.ravel()
-
-    @CachedUntilEdit
-    def potentials(self) -> Halves:
-        """(cells, potentials): only by shortcuts can a path cost less than they fall along it."""
-        return self.guidance.potentials().table
-
-    @CachedUntilEdit
-    def quantum(self) -> float:
-        """The cost of one step in `potentials`."""
-        return self.guidance.potentials().quantum
-
-    @CachedUntilEdit
-    def potentials_version(self) -> int:
-        """A number that rises whenever `potentials` or `quantum` change."""
-        return self.guidance.potentials().version
-
-    @CachedUntilEdit
-    def least_arc(self) -> float:
-        """A lower bound on the cost of a cell's width, but for cost factors and links."""
-        return self.guidance.least_arc()
-
-    @cached_property
-    def factors(self) -> Floats32:
-        return self.shared.cover.factors_of(self.profile)
-
-    @CachedUntilEdit
-    def ground(self) -> Surface:
-        """The ground as a body of this profile meets it, whatever it costs."""
-        shared, name = self.shared, self.profile.name
-        return shared.ground._replace(
-            closed=shared.closed_to(name), factors=shared.cover.slowing_of(name)
-        )
-
-    @CachedUntilEdit
-    def surface(self) -> Surface:
-        """The ground as routes are planned on it, with cost factors and clearance."""
-        ground = self.ground
-        return ground._replace(
-            factors=self.factors,
-            closed=self._tight if self.clearance else ground.closed,
-            surcharges=self.shared.surcharges.get(self.profile.name, ground.surcharges),
-        )
-
-    @CachedUntilEdit
-    def _links(self) -> tuple[Jumps, LinkEnds]:
-        """The links whose ends can be stood on. A cost includes the walks to the very ends."""
-        ways = self._directions()
-        if not len(ways.links):
-            return NO_JUMPS, ways
-        tails = self.cells_for(Places(ways.starts, ways.start_nodes))
-        heads = self.cells_for(Places(ways.ends, ways.end_nodes))
-        usable = np.flatnonzero((tails != NO_NODE) & (heads != NO_NODE) & (tails != heads))
-        rows = usable[np.argsort(tails[usable], kind="stable")]
-        starts = self.on_firm_footing(Places(ways.starts[rows], tails[rows]))
-        ends = self.on_firm_footing(Places(ways.ends[rows], heads[rows]))
-        walks = self._costs_from_centres(starts, True) + self._costs_from_centres(ends, False)
-        crossings = ways.take(rows)._replace(starts=starts.points, ends=ends.points)
-        return jumps_of(starts.nodes, ends.nodes, crossings.costs + walks), crossings
-
-    def _directions(self) -> LinkEnds:
-        return directions_of(self.shared.links, self.profile.name)
-
-    @CachedUntilEdit
-    def crossings(self) -> LinkEnds:
-        return self._links[1]
-
-    @cached_property
-    def most_bends(self) -> int:
-        """The most corners that any one link has between its ends. On terrain links have none."""
-        return 0
-
-    @CachedUntilEdit
-    def forward(self) -> GridGraph:
-        return self._on_foot()._replace(jumps=self._links[0])
-
-    @CachedUntilEdit
-    def backward(self) -> GridGraph:
-        return reversed_grid(self.forward)
+    def __init__(self, shared: MapState, info: ProfileInfo, cost_params: CostParameters) -> None:
+        self.shared, self.info, self.profile = shared, info, info.profile
+        self.cost_params = cost_params
 
     @property
-    def discounts(self) -> Discounts:
-        return self.shared.discounts.get(self.profile.name) or Discounts()
+    @abstractmethod
+    def space(self) -> Space: ...
 
-    @CachedUntilEdit
-    def bounds(self) -> LandmarkBounds:
-        return self.bounds_with(None)
+    @property
+    @abstractmethod
+    def node_count(self) -> int: ...
 
-    @CachedUntilEdit
-    def rough_bounds(self) -> LandmarkBounds:
-        """The bounds for `fast`. They overlook links that save little, which may be thousands."""
-        return self.bounds_with(None, rough=True)
+    @property
+    @abstractmethod
+    def jumps(self) -> Jumps: ...
 
-    def bounds_with(self, extra: Ways | None, rough: bool = False) -> LandmarkBounds:
-        """The bounds that hold if there are these ways too. Their regions are `bounds.cells`'s."""
-        # The landmarks were baked with a level's own links.
-        baked = 0 if self.shared.fixtures is None else len(self.shared.fixtures.links)
-        are_new = self.crossings.links >= baked
-        tails, heads, costs, _ = self._links[0]
-        jumps = jumps_of(tails[are_new], heads[are_new], costs[are_new])
-        return self.guidance.bounds(jumps, rough, extra)
+    @property
+    @abstractmethod
+    def crossings(self) -> LinkEnds: ...
 
-    @CachedUntilEdit
+    @property
     @abstractmethod
     def reach(self) -> Reachability: ...
 
-    @CachedUntilEdit
+    @property
     @abstractmethod
     def smoother(self) -> PathSmoother: ...
 
+    @property
     @abstractmethod
-    def cells_for(self, places: Places, escape: int = 0) -> Ints:
-        """Where routes between points on the ground join the graph, or NO_NODE.
+    def bounds(self) -> LandmarkBounds: ...
 
-        A point that is too near a wall is joined to a cell in sight that is not. So is one on
-        blocked ground, if it can `escape` within that many cells.
-        """
+    @property
+    @abstractmethod
+    def potentials(self) -> Halves:
+        """(nodes, potentials): only by shortcuts can a path cost less than they fall along it."""
 
-    def cells_for_agents(self, places: Places, escape: int = 0) -> Ints:
-        """`cells_for` the goals of agents or, if they may `escape`, where they stand.
+    @property
+    @abstractmethod
+    def quantum(self) -> float:
+        """The cost of one step in `potentials`."""
 
-        Unlike a route's ends these cannot move, so the very step must keep the slope limits.
-        """
-        return self.cells_for(places, escape)
+    @property
+    def most_bends(self) -> int:
+        """The most corners that any one link has between its ends."""
+        return 0
 
-    def for_walking(self) -> "ProfileGraph":
-        """The graph on which smooth routes and agents plan, which is usually this one."""
+    @property
+    def baked(self) -> ProfileGraph:
+        """The graph whose nodes the map's models know."""
         return self
 
-    def barriers_in(self, window: Window) -> Bools:
-        """For each tile's width of a window, whether arcs slip through a wall there."""
-        return np.zeros((0, 0), np.bool_)
+    @property
+    def baked_potentials(self) -> Halves:
+        return self.potentials
 
-    @abstractmethod
-    def enter(self, places: Places) -> Places:
-        """Snapped places, with the cells at which they join this graph."""
+    @property
+    def has_shortcuts(self) -> bool:
+        """Whether there are ways that the landmarks and the models do not know."""
+        return len(self.bounds.shortcuts.costs) > 0
 
-    def on_firm_footing(self, places: Places) -> Places:
-        """Move each point that is too steep a step from its cell's centre to that centre."""
-        return places
+    def proxies_of(self, nodes: Ints) -> Ints:
+        """The nodes of `baked` that stand for these."""
+        return nodes
+
+    def points_of(self, nodes: Ints) -> Floats:
+        """Nodes as (N, 3) rows."""
+        return self.space.rows_of(self.space.centres(nodes))
+
+    def sets_of(self, nodes: Ints) -> tuple[CellSets, Ints]:
+        """The nodes' potentials, and the row of each."""
+        return self.bounds.cells, nodes
+
+    def lower_bounds(self, starts: Ints, goals: Ints) -> Floats:
+        return lower_bounds(self.bounds, *self.sets_of(starts), *self.sets_of(goals))
 
     @abstractmethod
     def cell_set_round(self, patch: Patch, margin: int) -> CellSets:
         """One set of a patch's cells and all within `margin` cells of them."""
 
     @abstractmethod
-    def plan_of(self, patch: Patch) -> tuple[Bools, complex]:
-        """A patch seen from above, north-up; and the centre of that array's south-west cell."""
+    def set_within(self, low: complex, high: complex) -> CellSets:
+        """One set of all the nodes that a path through a box may pass there."""
+
+    def enter(self, places: Places) -> Places:
+        """Snapped places as the ends of routes. Those with no room for the body get NO_NODE."""
+        return places
+
+    def nearest_standing(
+        self, rows: Floats, reach: float, among: RegionFilter = ANYWHERE, at_centres: bool = False
+    ) -> Places:
+        """`Space.nearest`, for ground on which the body has room."""
+        return self.space.nearest(rows, reach, among, at_centres)
+
+    def at_nodes(self, places: Places) -> Places:
+        """Entered places as the ends of paths that are not smoothed."""
+        return places
 
     @abstractmethod
-    def repair(self, changed: Window, reshaped: bool) -> None:
-        """Follow an edit to some cells' costs or, if `reshaped`, to their heights or blocks."""
+    def on_firm_footing(self, places: Places) -> Places:
+        """Move each point that is too steep a step from its cell's centre to that centre."""
 
     @abstractmethod
-    def _on_foot(self) -> GridGraph:
-        """The graph, without links."""
+    def agents_ends(self, rows: Floats, are_starts: bool) -> Places:
+        """Where agents' routes begin or end, for their (N, 3) positions or destinations.
+
+        Unlike a route's ends these cannot move, so the very step must keep the slope limits. One
+        who stands on blocked ground starts from where it can walk out to.
+        """
 
     @abstractmethod
-    def _costs_from_centres(self, places: Places, outward: bool) -> Floats:
-        """The cost of the line from each cell's centre to its point, or else of the way back."""
-
-    @abstractmethod
-    def _make_room(self) -> None:
-        """Turn the baked arrays into those of a graph with clearance."""
-
     def field(self, nodes: Ints, backwards: bool) -> Floats:
-        """Each cell's least cost from any of `nodes`, or `backwards` to any of them."""
-        graph, sources = self.backward if backwards else self.forward, nodes[nodes != NO_NODE]
-        queue = bucket_queue_for(graph, self.field_width, len(sources), paths=False)
-        fill_field(queue, graph, sources)
-        return queue.costs
+        """Each node's least cost from any of `nodes`, or `backwards` to any of them."""
 
-    @property
-    def field_width(self) -> float:
-        """The width of a field's buckets. Much wider, and too many cells are expanded twice."""
-        width = min(self.info.graph.typical_arc, 2.5 * self.least_arc)
-        return width * min(4 * self.discounts.least_factor, 1)
+    @abstractmethod
+    def flow_field_parts(self) -> tuple[RelaxableGraph, BucketQueue, Arcs]:
+        """The graph backwards, and scratch for a field on it."""
+
+    def listed(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Costs by node, along the last axis, as costs for each of `Map.nodes`."""
+        return values
 
     def model(self, name: str | None = None) -> Model:
         """The model of that name, or else the first."""
-        profile, members = self.profile.name, self.shared.members
+        profile, models = self.profile.name, self.shared.models
         if not self.info.models:
             raise MapError(
                 f"this map has no heuristic model for the profile {profile!r}; "
                 "bake it with --learn auto, with the `train` extra installed"
             )
         name = next(iter(self.info.models)) if name is None else name
-        info = self.info.models[checks.choice(name, self.info.models, f"{profile} model")]
-        if (profile, name) not in self.shared.models:
-            onnx = bytes(members.read(model_member(profile, name, "model.onnx")))
-            device, quantum = self.shared.device, self.info.graph.quantum
-            table: NDArray[Any] = (baked := self.shared.potentials[profile].baked)
-            if info.dense:
-                table = coordinates(self.shared.space, np.arange(self.cells), info.map_id)
-            if is_portable(info):
-                rate = members.array(model_member(profile, name, OPEN_RATE), np.float32, (1,))
-                points = table[:, 1:] * rate
-                model: Model = PortableModel(onnx, baked, points, quantum, info, device)
-            else:
-                model = Model(onnx, table, info, profile, device)
-            self.shared.models.setdefault((profile, name), model)
-        return self.shared.models[profile, name]
+        if (profile, checks.choice(name, self.info.models, f"{profile} model")) not in models:
+            models.setdefault((profile, name), _read_model(self.baked, name))
+        return models[profile, name]
 
-    def read_editable(self) -> None:
-        """Read all that an edit touches, so that damage is found before anything changes."""
-        _ = self.costs, self.regions, self.shared.potentials[self.profile.name].baked
 
-    def refresh(self) -> None:
-        self.version += 1
-        for name in list(vars(self)):
-            if isinstance(getattr(type(self), name, None), CachedUntilEdit):
-                vars(self).pop(name, None)
-
-    def _baked(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
-        return self.shared.members.array(graph_member(self.profile.name, part), kind, shape)
-
-    def _own_copy(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
-        """An array for edits to change. On a large map it takes memory only where it is written."""
-        return self.shared.members.editable(graph_member(self.profile.name, part), kind, shape)
-
-    def _require(self, holds: object, part: GraphPart) -> None:
-        if not holds:
-            name = graph_member(self.profile.name, part)
-            raise MapError(f"the map is damaged: {name} has impossible values; bake it again")
+def _read_model(graph: ProfileGraph, name: str) -> Model:
+    info, profile = graph.info.models[name], graph.profile.name
+    members, device = graph.shared.members, graph.shared.device
+    onnx = bytes(members.read(model_member(profile, name, "model.onnx")))
+    table: NDArray[Any] = graph.baked_potentials
+    if info.dense:
+        table = coordinates(graph.points_of(np.arange(graph.node_count)), info.map_id)
+    if not is_portable(info):
+        return Model(onnx, table, info, profile, device)
+    rate = members.array(model_member(profile, name, OPEN_RATE), np.float32, (1,))
+    quantum = graph.info.graph.quantum
+    return PortableModel(onnx, graph.baked_potentials, table[:, 1:] * rate, quantum, info, device)

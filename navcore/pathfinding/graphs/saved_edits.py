@@ -1,13 +1,18 @@
 """A map's edits as they stand: for a saved world to carry, and to give to another map."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Floats32, Ints, Ints32
+from navcore.ground.barriers import Barrier, CostArea
+from navcore.ground.structures import Placement, Site
 from navcore.pathfinding.graphs.cache import GraphCache
+from navcore.pathfinding.graphs.changes import outline_changed
+from navcore.pathfinding.graphs.editing import set_structures
 from navcore.pathfinding.graphs.links import Link
 from navcore.terrain.areas import patch_of_cells
 
@@ -17,25 +22,17 @@ ALL = ""
 
 
 class Edits(NamedTuple):
-    """A map's blocked cells, cost factors, added links and changed heights. Cells ascend."""
+    """All that has been done to a map since its bake. Cells ascend."""
 
-    # By profile, or for ALL: (cells, 2) of a cell, and the rank of the block that closed it.
+    # By profile, or for ALL: (cells, 2) of a cell, and the rank of the mask that closed it.
     blocked: dict[str, Ints]
     scaled: dict[str, tuple[Ints, Floats]]  # by profile: cells, and their factors less 1
     links: dict[int, Link]
     heights: tuple[Ints, Floats32] = _NO_CELLS, np.zeros(0, np.float32)  # cells, and NaN for holes
-
-    def equals(self, other: "Edits") -> bool:
-        return (
-            _alike(self.blocked, other.blocked)
-            and _alike(self.scaled, other.scaled)
-            and self.links == other.links
-            and np.array_equal(self.heights, other.heights, equal_nan=True)
-        )
-
-    @property
-    def is_empty(self) -> bool:
-        return self.equals(NO_EDITS)
+    structures: Mapping[int, Placement] = {}
+    barriers: Mapping[str, tuple[Barrier, ...]] = {}  # by profile
+    areas: Mapping[str, tuple[CostArea, ...]] = {}
+    site: Site | None = None  # what the structures come to on these heights, if that is known
 
 
 NO_EDITS = Edits({ALL: _NO_CELLS.reshape(0, 2)}, {}, {})
@@ -56,12 +53,14 @@ def edits_of(graphs: GraphCache) -> Edits:
         for name, extra in shared.surcharges.items()
         if extra.any()
     }
-    return Edits(blocked, scaled, dict(shared.links), shared.relief.edited_cells())
+    heights, scenery = shared.relief.edited_cells(), shared.scenery
+    on_top = scenery.structures, scenery.barriers, scenery.areas, scenery.site
+    return Edits(blocked, scaled, dict(shared.links), heights, *on_top)
 
 
 def _ranked(closed: Ints32) -> Ints:
     cells = np.flatnonzero(closed)
-    return np.column_stack([cells, np.unique(closed.ravel()[cells], return_inverse=True)[1]])
+    return np.column_stack([cells, closed.ravel()[cells]])
 
 
 def set_edits(graphs: GraphCache, edits: Edits) -> None:
@@ -75,6 +74,11 @@ def set_edits(graphs: GraphCache, edits: Edits) -> None:
         scaled = present.scaled.get(name, unscaled)[0]
         _set_factors(graphs, name, scaled, *edits.scaled.get(name, unscaled))
     _set_links(graphs, present.links, edits.links)
+    _set_structures(graphs, edits)
+    _set_outlines(graphs, edits)
+    ranks = [one.rank for own in edits.barriers.values() for one in own]
+    ranks += [int(cells[:, 1].max(initial=0)) for cells in edits.blocked.values()]
+    graphs.shared.last_rank = max(ranks)
     graphs.settle()
 
 
@@ -93,11 +97,11 @@ def _set_blocks(graphs: GraphCache, present: dict[str, Ints], wanted: dict[str, 
     """Open all and block afresh, since the blocks' order says which way agents walk out of them."""
     columns = graphs.shared.ground.heights.shape[1]
     for part in _in_parts(graphs, np.unique(np.concatenate(list(present.values()))[:, 0])):
-        graphs.set_blocked(patch_of_cells(part, columns), False, graphs.profiles)
+        graphs.set_closed(patch_of_cells(part, columns), 0, graphs.profiles)
     for name, blocked in wanted.items():
         profiles = graphs.profiles if name == ALL else (name,)
-        for _, cells in _by_value(*blocked.T):
-            graphs.set_blocked(patch_of_cells(cells, columns), True, profiles)
+        for rank, cells in _by_value(*blocked.T):
+            graphs.set_closed(patch_of_cells(cells, columns), int(rank), profiles)
 
 
 def _set_factors(graphs: GraphCache, name: str, scaled: Ints, cells: Ints, extras: Floats) -> None:
@@ -114,6 +118,46 @@ def _set_links(graphs: GraphCache, present: dict[int, Link], wanted: dict[int, L
     for number, link in wanted.items():
         if present.get(number) != link:
             graphs.add_link(link, number)
+
+
+def _set_structures(graphs: GraphCache, edits: Edits) -> None:
+    shared, wanted = graphs.shared, edits.structures
+    scenery = shared.scenery
+    stale = [key for key, one in scenery.structures.items() if not _is_same(one, wanted.get(key))]
+    if edits.site is not None and (stale or wanted.keys() != scenery.structures.keys()):
+        scenery = replace(scenery, site=edits.site.on(shared.ground), structures=wanted)
+    else:
+        for number in stale:
+            scenery = scenery.without_structure(number)
+        for number in sorted(wanted.keys() - scenery.structures.keys()):
+            scenery = scenery.with_structure(number, wanted[number])
+    set_structures(graphs, scenery)
+    graphs.next_structure = max(graphs.next_structure, max(wanted, default=-1) + 1)
+
+
+def _is_same(one: Placement, other: Placement | None) -> bool:
+    return other is not None and (one.mesh.digest, *one[1:]) == (other.mesh.digest, *other[1:])
+
+
+def _set_outlines(graphs: GraphCache, edits: Edits) -> None:
+    """Those that are there already stay the same objects, so that their districts are kept."""
+    scenery, changes = graphs.shared.scenery, []
+    barriers, areas = dict(scenery.barriers), dict(scenery.areas)
+    for name in graphs.profiles:
+        for ours, theirs in (barriers, edits.barriers), (areas, edits.areas):
+            old: tuple[Any, ...] = ours.get(name, ())
+            known = {one.key: one for one in old}
+            ours[name] = new = tuple(known.get(one.key, one) for one in theirs.get(name, ()))
+            is_cost, inset = ours is areas, scenery.site.floorplan.inset
+            changes += [
+                outline_changed(
+                    (name,), one.area, inset, opens=True, closes=True, costs_more=is_cost
+                )
+                for one in ({*old} ^ {*new} or (new if new != old else ()))
+            ]
+    if changes:
+        changes.sort(key=lambda change: (change.low.real, change.low.imag))
+        graphs.set_scenery(replace(scenery, barriers=barriers, areas=areas), *changes)
 
 
 def _in_parts(graphs: GraphCache, cells: Ints) -> list[Ints]:

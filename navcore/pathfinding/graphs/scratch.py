@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
+from navcore.pathfinding.mesh.graph import new_ends
 from navcore.threads import available
 
 Kept = TypeVar("Kept")
@@ -14,6 +15,7 @@ class Scratch:
 
     def __init__(self) -> None:
         self._kept: dict[str, tuple[Hashable, object]] = {}
+        self.ends = new_ends()  # of the query under way, which a search over polygons reads
 
     def get(self, name: str, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """The value kept under this name. `make` makes it anew if `key` has changed."""

@@ -32,7 +32,8 @@ def cell_set_round(patch: Patch, margin: int, heights: Floats32, potentials: Hal
 
 def cell_set_of(potentials: Halves) -> CellSets:
     """One set of the nodes that have these rows of potentials."""
-    highs, lows = potentials.max(axis=0, keepdims=True), potentials.min(axis=0, keepdims=True)
+    highs = potentials.max(axis=0, keepdims=True, initial=0)
+    lows = potentials.min(axis=0, keepdims=True, initial=2**16 - 1)
     return CellSets(frozen(highs), frozen(lows), np.full(1, ANY_REGION, np.int32))
 
 

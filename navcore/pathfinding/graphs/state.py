@@ -7,18 +7,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navcore.arrays import Floats, Ints32
-from navcore.pathfinding.graphs.fixtures import Fixtures
+from navcore.ground.cutting.district import Cutter
+from navcore.ground.floors import BakedLink, Floorplan
+from navcore.ground.layout import Contents, Districts
+from navcore.ground.polygons import Ground, open_ground
+from navcore.ground.scenery import Scenery
 from navcore.pathfinding.graphs.links import Link
 from navcore.pathfinding.graphs.scratch import ScratchPool
 from navcore.pathfinding.graphs.shortcuts import Discounts
 from navcore.pathfinding.inference.batches import InferenceCache
 from navcore.pathfinding.inference.device import Device
 from navcore.pathfinding.inference.model import Model
-from navcore.space import Space
+from navcore.pathfinding.mesh.assembly import Parts
+from navcore.pathfinding.mesh.links import BakedLinks
+from navcore.space import MeshSpace, Space, TerrainSpace
 from navcore.storage.archive import Members
+from navcore.storage.manifest import BodyInfo
 from navcore.terrain.cover import Cover
 from navcore.terrain.relief import Relief
-from navcore.terrain.surface import Surface
+from navcore.terrain.surface import Surface, as_baked
 
 if TYPE_CHECKING:
     from navcore.pathfinding.graphs.potentials import Potentials
@@ -29,28 +36,83 @@ class MapState:
     """A map's baked parts, and the edits made to it."""
 
     members: Members
-    ground: Surface  # closed where it is blocked to all profiles
+    ground: Surface  # closed where masks block it to all profiles. A level's has no cells.
     relief: Relief
-    space: Space
     cover: Cover
-    fixtures: Fixtures | None
+    baked_scenery: Scenery
     device: Device = field(default_factory=Device)
     revision: int = 0
-    # (profiles, rows, columns), once a block has spared some profiles; until then it has no planes.
+    last_rank: int = 0  # of the latest block
+    # (profiles, rows, columns), once a mask has spared some profiles; until then it has no planes.
     closed: Ints32 = field(default_factory=lambda: np.zeros((0, 0, 0), np.int32))
     surcharges: dict[str, Floats] = field(default_factory=dict)  # by profile
     discounts: dict[str, Discounts] = field(default_factory=dict)
     potentials: dict[str, "Potentials"] = field(default_factory=dict)
     links: dict[int, Link] = field(default_factory=dict)
+    districts: Districts = field(default_factory=Districts)
+    parts: Parts = field(default_factory=Parts)
     models: dict[tuple[str, str], Model] = field(default_factory=dict)
     cache: InferenceCache = field(default_factory=InferenceCache)  # Each world has one of its own.
     scratches: ScratchPool = field(default_factory=ScratchPool)
     # Held by a reader that builds or updates something on first use.
     building: "threading.RLock" = field(default_factory=threading.RLock)
 
+    def __post_init__(self) -> None:
+        self.scenery = self.baked_scenery
+        self._bare: tuple[Floorplan, Surface, Space, object] | None = None
+        self._baked_links: BakedLinks | None = None
+
+    @property
+    def profiles(self) -> tuple[str, ...]:
+        return self.cover.profiles
+
+    @property
+    def is_level(self) -> bool:
+        return not self.ground.heights.size
+
+    @property
+    def body(self) -> BodyInfo:
+        """The body that floors are found for."""
+        return self.baked_scenery.site.floorplan.body
+
+    @property
+    def listed_links(self) -> tuple[BakedLink, ...]:
+        """The links that the bake found, by id."""
+        return self.baked_scenery.site.floorplan.links
+
     def closed_to(self, profile: str) -> Ints32:
-        """For each cell, the revision that blocked it to a profile, or 0. Empty if none has."""
+        """For each cell, the rank of the mask that blocked it to a profile, or 0. It may be empty."""
         if not len(self.closed):
             return self.ground.closed
-        plane: Ints32 = self.closed[self.cover.profiles.index(profile)]
+        plane: Ints32 = self.closed[self.profiles.index(profile)]
         return plane
+
+    def bare_space(self) -> Space:
+        """The ground with nothing blocked or barred, which is the same to all profiles."""
+        plan, bare = self.scenery.site.floorplan, self._bare
+        if bare is None or bare[0] is not plan or bare[1] is not self.ground:
+            with self.building:
+                bare = self._bare = plan, self.ground, *self._lay_out_bare(plan)
+        return bare[2]
+
+    def bare_ground(self) -> Ground:
+        space = self.bare_space()
+        return (
+            space.ground
+            if isinstance(space, MeshSpace)
+            else open_ground(space.surface, self.body.height)
+        )
+
+    def _lay_out_bare(self, plan: Floorplan) -> tuple[Space, object]:
+        """The space, and the districts, which are kept for as long as something holds them."""
+        surface = as_baked(self.ground)
+        if not (self.is_level or self.scenery.has_floors):
+            return TerrainSpace(surface), None
+        cutter = Cutter(surface, None, False, plan.body.height, 0.0, 1)
+        ground, districts = self.districts.lay_out(cutter, Contents(plan))
+        return MeshSpace(ground, plan.body, self.bare_space), districts
+
+    def baked_links_of(self, plan: Floorplan) -> BakedLinks:
+        if self._baked_links is None or self._baked_links.plan is not plan:
+            self._baked_links = BakedLinks(plan, self.listed_links)
+        return self._baked_links

@@ -1,15 +1,21 @@
-"""A profile's graph over terrain."""
+"""A profile's graph over the terrain's cells."""
 
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from navcore.arrays import Bools, Floats, Ints, Ints32, Points, frozen
+from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32, Points, frozen
 from navcore.cancellation import check_cancelled
-from navcore.graph import NO_NODE
-from navcore.pathfinding.graphs.profile_graph import CachedUntilEdit, ProfileGraph
-from navcore.pathfinding.graphs.reach import Reachability
-from navcore.pathfinding.graphs.shortcuts import cell_set_round
+from navcore.errors import MapError
+from navcore.graph import NO_NODE, Arcs
+from navcore.ground.cutting.cells import window_round
+from navcore.pathfinding.graphs.guidance import Guidance
+from navcore.pathfinding.graphs.links import directions_of
+from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.pathfinding.graphs.reach import GridReachability, Reachability
+from navcore.pathfinding.graphs.shortcuts import Discounts, Ways, cell_set_round
 from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.hierarchy.portal_landmarks import PORTAL_POTENTIALS, PortalLandmarks
 from navcore.pathfinding.hierarchy.sweeps import TILE
@@ -20,52 +26,71 @@ from navcore.pathfinding.hierarchy.tiles import (
     tile_counts,
     tile_shapes,
 )
-from navcore.pathfinding.search.landmarks import CellSets
+from navcore.pathfinding.mesh.components import GridComponents
+from navcore.pathfinding.search.bucket_queue import BucketQueue, bucket_queue_for, fill_field
+from navcore.pathfinding.search.landmarks import CellSets, LandmarkBounds
 from navcore.pathfinding.smoothing.on_terrain import TerrainSmoother
 from navcore.pathfinding.smoothing.screening import rate_table
-from navcore.storage.manifest import ProfileInfo
+from navcore.plane import as_points
+from navcore.space import TerrainSpace
+from navcore.storage.manifest import GraphPart, ProfileInfo, graph_member
 from navcore.terrain.areas import Patch
-from navcore.terrain.clearance import close_tight_cells
 from navcore.terrain.costs import ArcRule, baked_rule, fill_costs, mark_barriers
 from navcore.terrain.footholds import StepDirection, on_firm_footing, within_sight
-from navcore.terrain.grid import GridGraph, grid_of
+from navcore.terrain.grid import Costs, GridGraph, grid_of, reversed_grid, room_for_arcs
+from navcore.terrain.jumps import NO_CROSSINGS, NO_JUMPS, Jumps, LinkEnds, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places, centres_of
 from navcore.terrain.regions import arcs_between, label_regions, mend_regions, survey
-from navcore.terrain.surface import as_baked, open_cells
+from navcore.terrain.surface import Surface, as_baked, heights_at, open_cells
 from navcore.terrain.window import Window, whole
+
+Value = TypeVar("Value")
+
+# An agent on ground that was blocked under it walks out, if that takes at most this many cells.
+ESCAPE_CELLS = 64
+
+
+class CachedUntilEdit(cached_property[Value]):
+    """A cached property of a graph, which `TerrainGraph.refresh` forgets."""
 
 
 class TerrainGraph(ProfileGraph):
-    """The graph of a terrain grid, with the tiles of HPA*. Edits mend its regions and tiles."""
+    """The graph of a terrain grid, with the tiles of HPA*. It knows no outlines and no floors.
 
-    def __init__(
-        self, shared: MapState, info: ProfileInfo, clearance: int = 0, barriers: Bools | None = None
-    ) -> None:
+    Its arrays are read on first use, and checked for whatever kernels would follow blindly. Edits
+    mend them in place.
+    """
+
+    def __init__(self, shared: MapState, info: ProfileInfo, barriers: Bools | None = None) -> None:
         """`barriers` marks the tiles whose walls are to be sealed: see `for_walking`."""
-        self._barriers = barriers
+        super().__init__(shared, info, info.profile.cost_params)
+        self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
+        self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
+        self.guidance = Guidance(self)
         self._unused_region = info.graph.regions
         self._rule = baked_rule(info.profile, has_layers=shared.cover.slowing.size > 0)
         if barriers is not None:
             self._rule = ArcRule.SEALED_CHORDS
-        super().__init__(shared, info, clearance)
-        if barriers is not None and not clearance:
-            self._make_room()
+            self._seal(barriers)
 
-    def for_walking(self) -> ProfileGraph:
-        """This graph, or a second one with its walls sealed if chords could slip through any."""
-        barriers = self.barriers_in(whole(self.shape))
-        if not barriers.any():
-            return self
-        return TerrainGraph(self.shared, self.info, self.clearance, barriers)
+    @cached_property
+    def costs(self) -> Costs:
+        kind = np.float32 if self.info.graph.single_precision else np.float64
+        costs: Costs = self._own_copy("costs", kind, (*self.shape, self.info.graph.neighbours))
+        # A cost of zero could tie a path's parents into a loop, and a tiny one stall a search.
+        least_arc = self.info.graph.least_rate * self.shared.ground.cell_size
+        self._require(costs.min() >= 0.999 * least_arc, "costs")
+        edges = costs[0, :, 1:4], costs[-1, :, 5:8], costs[:, 0, 3:6], costs[:, -1, [0, 1, 7]]
+        self._require(all(np.isinf(edge).all() for edge in edges), "costs")  # None leads off it.
+        return costs
 
-    def barriers_in(self, window: Window) -> Bools:
-        barriers = np.zeros(-(-np.array(window.shape) // TILE), np.bool_)
-        if self._rule == ArcRule.CHORDS:
-            heights = frozen(np.ascontiguousarray(self.ground.heights[window.slices]))
-            part = as_baked(self.ground)._replace(heights=heights)
-            mark_barriers(part, self.info.graph.neighbours, TILE, barriers)
-        return barriers
+    @cached_property
+    def regions(self) -> Ints32:
+        """Each cell's connected region, or -1."""
+        regions, count = self._own_copy("regions", np.int32, self.shape), self.info.graph.regions
+        self._require(regions.min() >= -1 and regions.max() < count <= self.cells, "regions")
+        return regions.ravel()
 
     @cached_property
     def tiles(self) -> Tiles:
@@ -88,54 +113,163 @@ class TerrainGraph(ProfileGraph):
         table = self._baked("portal_landmarks", np.uint16, (len(cells), PORTAL_POTENTIALS))
         return PortalLandmarks(cells, table, self._baked("losses", np.float32, losses))
 
+    @property
+    def node_count(self) -> int:
+        return self.cells
+
     @CachedUntilEdit
-    def reach(self) -> Reachability:
-        jumps = self._links[0]
-        if self.cost_params.is_reversible:
-            return Reachability(self.regions, self._unused_region, jumps.tails, jumps.heads)
-        components, count, tails, heads = self._components
-        tails, heads = np.append(tails, jumps.tails), np.append(heads, jumps.heads)
-        return Reachability(components, count, tails, heads)
+    def potentials(self) -> Halves:
+        return self.guidance.potentials().table
+
+    @property
+    def baked_potentials(self) -> Halves:
+        return self.shared.potentials[self.profile.name].baked
+
+    @CachedUntilEdit
+    def quantum(self) -> float:
+        return self.guidance.potentials().quantum
+
+    @CachedUntilEdit
+    def potentials_version(self) -> int:
+        """A number that rises whenever `potentials` or `quantum` change."""
+        return self.guidance.potentials().version
+
+    @CachedUntilEdit
+    def least_arc(self) -> float:
+        """A lower bound on the cost of a cell's width, but for cost factors and links."""
+        return self.guidance.least_arc()
 
     @cached_property
-    def _components(self) -> tuple[Ints32, int, Ints, Ints]:
-        """Each cell's component, their number, and the tails and heads of the arcs between them."""
-        components = np.empty(self.shape, np.int32)
-        count = label_regions(self.surface, self.costs, components, two_way=True)
-        return components.ravel(), count, *arcs_between(self.costs, components)
+    def factors(self) -> Floats32:
+        return self.shared.cover.factors_of(self.profile)
+
+    @CachedUntilEdit
+    def ground(self) -> Surface:
+        """The ground as a body of this profile meets it, whatever it costs."""
+        shared, name = self.shared, self.profile.name
+        return shared.ground._replace(
+            closed=shared.closed_to(name), factors=shared.cover.slowing_of(name)
+        )
+
+    @CachedUntilEdit
+    def surface(self) -> Surface:
+        """The ground as routes are planned on it, with cost factors."""
+        surcharges = self.shared.surcharges.get(self.profile.name, self.ground.surcharges)
+        return self.ground._replace(factors=self.factors, surcharges=surcharges)
+
+    @property
+    def has_cell_walls(self) -> bool:
+        """False only if every cell is open."""
+        return self.ground.has_holes or self.ground.closed.size > 0 or self._is_partly_barred
+
+    @cached_property
+    def _is_partly_barred(self) -> bool:
+        return bool(np.isnan(self.ground.factors).any())
+
+    @CachedUntilEdit
+    def space(self) -> TerrainSpace:
+        return TerrainSpace(self.surface)
+
+    @CachedUntilEdit
+    def _links(self) -> tuple[Jumps, LinkEnds]:
+        """The links whose ends can be stood on. A cost includes the walks to the very ends."""
+        if not self.shared.links:
+            return NO_JUMPS, NO_CROSSINGS
+        ways, surface = directions_of(self.shared.links, self.profile.name), self.surface
+        starts, ends = self._link_ends(ways.starts), self._link_ends(ways.ends)
+        usable = np.minimum(starts.nodes, ends.nodes) != NO_NODE
+        rows = np.flatnonzero(usable & (starts.nodes != ends.nodes))
+        rows = rows[np.argsort(starts.nodes[rows], kind="stable")]
+        starts, ends = (self.on_firm_footing(places.take(rows)) for places in (starts, ends))
+        costs = ways.costs[rows]
+        costs += line_costs(
+            surface, self.cost_params, centres_of(surface, starts.nodes), starts.points
+        )
+        costs += line_costs(surface, self.cost_params, ends.points, centres_of(surface, ends.nodes))
+        crossings = LinkEnds(ways.links[rows], starts.points, ends.points, ways.costs[rows])
+        return jumps_of(starts.nodes, ends.nodes, costs), crossings
+
+    def _link_ends(self, rows: Floats) -> Places:
+        """An end that was put on a floor counts only if the terrain is on that storey."""
+        points = as_points(rows)
+        nodes = self.cells_in_sight(points, 0, StepDirection.FROM_CELL)
+        nodes[
+            np.abs(heights_at(self.ground, points) - rows[:, 2]) > self.shared.body.height / 2
+        ] = NO_NODE
+        return Places(points, nodes)
+
+    @property
+    def jumps(self) -> Jumps:
+        return self._links[0]
+
+    @CachedUntilEdit
+    def crossings(self) -> LinkEnds:
+        return self._links[1]
+
+    @CachedUntilEdit
+    def forward(self) -> GridGraph:
+        return grid_of(self.costs)._replace(jumps=self.jumps)
+
+    @CachedUntilEdit
+    def backward(self) -> GridGraph:
+        return reversed_grid(self.forward)
+
+    @property
+    def discounts(self) -> Discounts:
+        return self.shared.discounts.get(self.profile.name) or Discounts()
+
+    @CachedUntilEdit
+    def bounds(self) -> LandmarkBounds:
+        return self.bounds_with(None)
+
+    @CachedUntilEdit
+    def rough_bounds(self) -> LandmarkBounds:
+        """The bounds for `fast`. They overlook links that save little, which may be thousands."""
+        return self.bounds_with(None, rough=True)
+
+    def bounds_with(self, extra: Ways | None, rough: bool = False) -> LandmarkBounds:
+        """The bounds that hold if there are these ways too. Their regions are `bounds.cells`'s."""
+        return self.guidance.bounds(self.jumps, rough, extra)
+
+    @CachedUntilEdit
+    def reach(self) -> Reachability:
+        labels, count, tails, heads = self.components
+        tails, heads = np.append(tails, self.jumps.tails), np.append(heads, self.jumps.heads)
+        return GridReachability(labels, count, tails, heads)
+
+    @property
+    def components(self) -> GridComponents:
+        if not self.cost_params.is_reversible:
+            return self._strong_components
+        return GridComponents(self.regions, self._unused_region, NO_JUMPS.tails, NO_JUMPS.heads)
+
+    @cached_property
+    def _strong_components(self) -> GridComponents:
+        labels = np.empty(self.shape, np.int32)
+        count = label_regions(self.surface, self.costs, labels, two_way=True)
+        return GridComponents(labels.ravel(), count, *arcs_between(self.costs, labels))
 
     @CachedUntilEdit
     def smoother(self) -> TerrainSmoother:
         has_chords, rates = self._rule != ArcRule.SURFACE, rate_table(self.cost_params)
+        links = self.forward, self.jumps, self.crossings
         return TerrainSmoother(
-            self.ground,
-            self.surface,
-            self.cost_params,
-            self.forward,
-            self.crossings,
-            has_chords,
-            rates,
+            self.ground, self.surface, self.cost_params, *links, has_chords, rates
         )
 
-    def cells_for(self, places: Places, escape: int = 0) -> Ints:
-        return self._cells_in_sight(places.points, escape, StepDirection.FROM_CELL)
+    def agents_ends(self, rows: Floats, are_starts: bool) -> Places:
+        points = as_points(rows)
+        step = StepDirection.FROM_POINT if are_starts else StepDirection.TO_POINT
+        return Places(points, self.cells_in_sight(points, ESCAPE_CELLS * are_starts, step))
 
-    def cells_for_agents(self, places: Places, escape: int = 0) -> Ints:
-        step = StepDirection.FROM_POINT if escape else StepDirection.TO_POINT
-        return self._cells_in_sight(places.points, escape, step)
-
-    def _cells_in_sight(self, points: Points, escape: int, step: StepDirection) -> Ints:
-        ground, cells = self.ground, max(2 * self.clearance + 1, escape)
-        nodes = within_sight(ground, self.surface, self.cost_params, points, cells, step)
+    def cells_in_sight(self, points: Points, escape: int, step: StepDirection) -> Ints:
+        """The cells at which points join the graph. A blocked one may `escape` by so many cells."""
+        ground, params = self.ground, self.cost_params
+        nodes = within_sight(ground, self.surface, params, points, max(1, escape), step)
         if ground.closed.size and not escape:
-            own = within_sight(ground, ground, self.cost_params, points, 0, StepDirection.FROM_CELL)
+            own = within_sight(ground, ground, params, points, 0, StepDirection.FROM_CELL)
             nodes[own == NO_NODE] = NO_NODE
         return nodes
-
-    def enter(self, places: Places) -> Places:
-        if not self.clearance:
-            return places
-        return Places(places.points, np.where(places.nodes < 0, NO_NODE, self.cells_for(places)))
 
     def on_firm_footing(self, places: Places) -> Places:
         return on_firm_footing(self.surface, self.cost_params, places)
@@ -143,28 +277,55 @@ class TerrainGraph(ProfileGraph):
     def cell_set_round(self, patch: Patch, margin: int) -> CellSets:
         return cell_set_round(patch, margin, self.surface.heights, self.potentials)
 
-    def plan_of(self, patch: Patch) -> tuple[Bools, complex]:
-        corner = complex(patch.window.left, self.shape[0] - patch.window.bottom)
-        return patch.cells, corner * self.surface.cell_size
+    def set_within(self, low: complex, high: complex) -> CellSets:
+        window = window_round(self.surface, low, high, self.longest_step)
+        return self.cell_set_round(Patch(window, np.ones(window.shape, np.bool_)), 0)
+
+    def field(self, nodes: Ints, backwards: bool) -> Floats:
+        graph, sources = self.backward if backwards else self.forward, nodes[nodes != NO_NODE]
+        queue = bucket_queue_for(graph, self.field_width, len(sources), paths=False)
+        fill_field(queue, graph, sources)
+        return queue.costs
+
+    def flow_field_parts(self) -> tuple[GridGraph, BucketQueue, Arcs]:
+        grid = self.backward
+        return grid, bucket_queue_for(grid, self.field_width), room_for_arcs(grid)
+
+    @property
+    def field_width(self) -> float:
+        """The width of a field's buckets. Much wider, and too many cells are expanded twice."""
+        width = min(self.info.graph.typical_arc, 2.5 * self.least_arc)
+        return width * min(4 * self.discounts.least_factor, 1)
+
+    def for_walking(self) -> "TerrainGraph":
+        """This graph, or a second one with its walls sealed if chords could slip through any."""
+        barriers = self.barriers_in(whole(self.shape))
+        return TerrainGraph(self.shared, self.info, barriers) if barriers.any() else self
+
+    def barriers_in(self, window: Window) -> Bools:
+        """For each tile's width of a window, whether arcs slip through a wall there."""
+        barriers = np.zeros(-(-np.array(window.shape) // TILE), np.bool_)
+        if self._rule == ArcRule.CHORDS:
+            heights = frozen(np.ascontiguousarray(self.ground.heights[window.slices]))
+            part = as_baked(self.ground)._replace(heights=heights)
+            mark_barriers(part, self.info.graph.neighbours, TILE, barriers)
+        return barriers
 
     def read_editable(self) -> None:
-        super().read_editable()
-        _ = self.tiles
+        """Read all that an edit touches, so that damage is found before anything changes."""
+        _ = self.costs, self.regions, self.baked_potentials, self.tiles
 
-    def _on_foot(self) -> GridGraph:
-        return grid_of(self.costs)
-
-    def _costs_from_centres(self, places: Places, outward: bool) -> Floats:
-        ends = centres_of(self.surface, places.nodes), places.points
-        return line_costs(self.surface, self.cost_params, *ends[:: 1 if outward else -1])
+    def refresh(self) -> None:
+        self.version += 1
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), CachedUntilEdit):
+                vars(self).pop(name, None)
 
     def repair(self, changed: Window, reshaped: bool) -> None:
+        """Follow an edit to some cells' costs or, if `reshaped`, to their heights or blocks."""
         self.refresh()
-        if reshaped and self.clearance:
-            changed = changed.widened(self.clearance, self.shape)
-            close_tight_cells(self.ground, self.clearance, changed, self._tight)
         if reshaped:
-            vars(self).pop("_components", None)
+            vars(self).pop("_strong_components", None)
         changed = changed.widened(self.longest_step, self.shape)
         regions = self.regions.reshape(self.shape)
         surveyed = survey(self.costs, regions, changed) if reshaped else None
@@ -179,22 +340,18 @@ class TerrainGraph(ProfileGraph):
     def _fill_costs(self, window: Window) -> None:
         fill_costs(self.surface, self.cost_params, int(self._rule), window, self.costs)
 
-    def _make_room(self) -> None:
+    def _seal(self, barriers: Bools) -> None:
         """Bring the baked arrays up to date, mending only the tiles that differ."""
         ground, everywhere = self.ground, whole(self.shape)
-        if self.clearance:
-            close_tight_cells(ground, self.clearance, everywhere, self._tight)
         was_open = open_cells(as_baked(ground)._replace(factors=ground.factors), everywhere)
         is_closed = differs = was_open & ~open_cells(self.surface, everywhere)
         if self.surface.surcharges.size:
             differs = differs | (self.surface.surcharges != 0)
         for axis in (0, 1):
             differs = np.logical_or.reduceat(differs, np.arange(0, self.shape[axis], TILE), axis)
-        if self._barriers is not None:
-            differs |= self._barriers
         windows = [
             Window(top, top + TILE, left, left + TILE).widened(self.longest_step, self.shape)
-            for top, left in (TILE * np.argwhere(differs)).tolist()
+            for top, left in (TILE * np.argwhere(differs | barriers)).tolist()
         ]
         edited = self.shared.relief.edited_windows()
         windows += [window.widened(self.longest_step, self.shape) for window in edited]
@@ -205,3 +362,15 @@ class TerrainGraph(ProfileGraph):
             regions = self.regions.reshape(self.shape)
             self._unused_region = label_regions(self.surface, self.costs, regions)
         repair_tiles(self.tiles, self.costs, windows, 1)
+
+    def _baked(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
+        return self.shared.members.array(graph_member(self.profile.name, part), kind, shape)
+
+    def _own_copy(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
+        """An array for edits to change. On a large map it takes memory only where it is written."""
+        return self.shared.members.editable(graph_member(self.profile.name, part), kind, shape)
+
+    def _require(self, holds: object, part: GraphPart) -> None:
+        if not holds:
+            name = graph_member(self.profile.name, part)
+            raise MapError(f"the map is damaged: {name} has impossible values; bake it again")

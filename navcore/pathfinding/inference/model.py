@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore import limits
-from navcore.arrays import Floats32, Ints
+from navcore.arrays import Floats, Floats32, Ints
 from navcore.errors import MapError
 from navcore.pathfinding.inference.device import CPU, CUDA, Device, Session
-from navcore.space import Space
 from navcore.storage.manifest import ModelInfo
 
 # Raise this when the inputs or outputs of the ONNX graph change their meaning.
@@ -123,10 +122,9 @@ class Model:
         return session
 
 
-def coordinates(space: Space, nodes: Ints, map_id: int) -> Floats32:
-    """A dense model's features of some cells: the map's id, and x, y and z in local metres."""
-    points = np.nan_to_num(space.rows_of(space.centres(nodes)))
-    return np.column_stack([np.full(len(nodes), map_id), points]).astype(np.float32)
+def coordinates(points: Floats, map_id: int) -> Floats32:
+    """A dense model's features of some nodes: the map's id, and x, y and z in local metres."""
+    return np.column_stack([np.full(len(points), map_id), np.nan_to_num(points)]).astype(np.float32)
 
 
 def _spans(length: int, most: int) -> list[slice]:

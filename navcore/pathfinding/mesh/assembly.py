@@ -25,7 +25,9 @@ class Part:
         self.mesh, self.key = mesh, key
         self._extension: tuple[Hashable, tuple[Halves, ArcList]] | None = None
 
-    def potentials(self, table: Halves, quantum: float, version: int, links: ArcList) -> tuple[Halves, ArcList]:
+    def potentials(
+        self, table: Halves, quantum: float, version: int, links: ArcList
+    ) -> tuple[Halves, ArcList]:
         key = version, *(column.tobytes() for column in links)
         if self._extension is None or self._extension[0] != key:
             self._extension = key, extended(table, quantum, self.mesh, links)
@@ -57,13 +59,17 @@ class Assembly:
         by_district, self.parts = list(rows_by_owner(owners, len(districts))), []
         for district, first, rows in zip(districts, polygons.tolist(), by_district, strict=False):
             own = Places(stops.points[rows], stops.nodes[rows] - first) if len(rows) else _NOWHERE
-            key = (*(column.tobytes() for column in own), widths[rows].tobytes()) if len(rows) else ()
+            key = (
+                (*(column.tobytes() for column in own), widths[rows].tobytes()) if len(rows) else ()
+            )
             if (part := kept.get(district)) is None or part.key != key:
                 ground = district.ground._replace(surface=surface)
                 part = kept[district] = Part(mesh_of(ground, params, own, widths[rows]), key)
             self.parts.append(part)
         others = [len(part.mesh.waypoints) for part in self.parts] - np.diff(polygons)
-        self._numbering = _Numbering(cells, polygons, np.cumsum([polygons[-1], *others], dtype=np.int64))
+        self._numbering = _Numbering(
+            cells, polygons, np.cumsum([polygons[-1], *others], dtype=np.int64)
+        )
         self.stop_nodes = stops.nodes.copy()
         for end, rows in zip(self._numbering.others[1:].tolist(), by_district, strict=True):
             self.stop_nodes[rows] = cells + end - len(rows) + np.arange(len(rows))
@@ -75,9 +81,8 @@ class Assembly:
             return meshes[0]
         waypoints = end_to_end(self._in_order([mesh.waypoints for mesh in meshes]), WAYPOINT)[0]
         heads, firsts = end_to_end([mesh.heads for mesh in meshes], np.dtype(np.int32))
-        costs, back_costs = (
-            np.concatenate([np.zeros(0), *(mesh[column] for mesh in meshes)]) for column in (2, 3)
-        )
+        costs = np.concatenate([np.zeros(0), *(mesh.costs for mesh in meshes)])
+        back_costs = np.concatenate([np.zeros(0), *(mesh.back_costs for mesh in meshes)])
         _renumber(numbering, firsts, waypoints, heads)
         return Mesh(waypoints, heads, costs, back_costs)
 
@@ -88,7 +93,9 @@ class Assembly:
         numbers = np.tile(np.arange(len(self.parts)), 2)
         return np.repeat(numbers, np.append(np.diff(polygons), np.diff(others)))
 
-    def potentials(self, table: Halves, quantum: float, version: int, links: ArcList) -> tuple[Halves, ArcList]:
+    def potentials(
+        self, table: Halves, quantum: float, version: int, links: ArcList
+    ) -> tuple[Halves, ArcList]:
         """`extended` for all the districts. Each of the `links` stays within one, or its rim."""
         cells, tables, shortcuts = self._numbering.cells, [], [links.take(links.tails[:0])]
         inner = np.maximum(links.tails, links.heads) - cells

@@ -25,7 +25,7 @@ class GridComponents(NamedTuple):
     """Within a component every cell leads to every other. One-way arcs may join them."""
 
     labels: Ints32  # by cell, or -1
-    count: int
+    total: int
     tails: Ints  # the cells at the ends of those arcs
     heads: Ints
 
@@ -51,15 +51,15 @@ class CellComponents:
     ) -> None:
         """`seeds` are the whole cells beside those that each of `districts` cuts."""
         self._base, self._marks, count = base, marks, len(seeds)
-        keys = np.unique(districts * base.count + base.labels[seeds], return_inverse=True)[1]
+        keys = np.unique(districts * base.total + base.labels[seeds], return_inverse=True)[1]
         owners, queue, is_expanded = (np.zeros(len(base.labels), np.int32) for _ in range(3))
         numbers = np.arange(count), np.zeros(count, np.int64), keys, np.arange(count)
         floods = _Floods(owners, queue, is_expanded, *numbers, np.bincount(keys, minlength=count))
         self._reached = queue[: _flood(grid, marks, seeds, floods)]
         is_cut_off = (floods.leaders == np.arange(count)) & (floods.waiting == 0)
-        names = np.where(is_cut_off, base.count + is_cut_off.cumsum() - 1, -1)
+        names = np.where(is_cut_off, base.total + is_cut_off.cumsum() - 1, -1)
         self._owners, self._names = owners, np.append(-1, names[floods.leaders])
-        self.count = base.count + int(is_cut_off.sum())
+        self.count = base.total + int(is_cut_off.sum())
         self.one_way_arcs = self._find_one_way_arcs(grid)
 
     def of(self, cells: Ints) -> Ints:
@@ -128,7 +128,10 @@ def _flood(grid: GridGraph, marks: Marks, seeds: Ints, floods: _Floods) -> int:
         while place < count:
             cell, place = wide(floods.queue[place]), place + 1
             flood = leader_of(floods.leaders, wide(floods.owners[cell]) - 1)
-            if not floods.is_expanded[place - 1] and floods.rivals[_neighbourhood(floods, flood)] > 1:
+            if (
+                not floods.is_expanded[place - 1]
+                and floods.rivals[_neighbourhood(floods, flood)] > 1
+            ):
                 floods.is_expanded[place - 1], has_spread = 1, True
                 count = _expand(grid, marks, floods, cell, flood, count)
     for flood in range(len(seeds)):
@@ -142,7 +145,9 @@ def _neighbourhood(floods: _Floods, flood: int) -> int:
 
 
 @inline
-def _expand(grid: GridGraph, marks: Marks, floods: _Floods, cell: int, flood: int, count: int) -> int:
+def _expand(
+    grid: GridGraph, marks: Marks, floods: _Floods, cell: int, flood: int, count: int
+) -> int:
     for arc in range(grid.costs.shape[1]):
         head, there, back = _costs_between(grid, marks, cell, arc)
         if max(there, back) == math.inf:

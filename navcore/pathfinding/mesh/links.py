@@ -1,6 +1,5 @@
 """The off-mesh links of ground with polygons: those that were found in it, and those added."""
 
-import math
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -65,7 +64,9 @@ class BakedLinks:
             np.cumsum([0, *map(len, corners)], dtype=np.int64),
             np.concatenate([np.zeros((0, 3)), *corners]),
         )
-        self._ends = np.array([link.way[:: len(link.way) - 1] for link in self._links]).reshape(-1, 2, 3)
+        self._ends = np.array([link.way[:: len(link.way) - 1] for link in self._links]).reshape(
+            -1, 2, 3
+        )
         self._kinds = np.array([link.kind for link in self._links], str)
         sizes = [(link.seconds, link.radius, link.height) for link in self._links]
         self._seconds, self._radii, self._heights = np.reshape(sizes, (-1, 3)).T
@@ -118,10 +119,3 @@ def are_baked(links: Ints, listed: int) -> Bools:
 
 def _unlisted_id(link: BakedLink) -> int:
     return _FIRST_UNLISTED + zlib.crc32(np.ascontiguousarray(link.way).data)
-
-
-def added_rows(rows: Sequence[tuple[int, Sequence[float], Sequence[float], float]]) -> LinkRows:
-    """Rows from (id, start, end, cost), which suit a body of any width."""
-    numbers, starts, ends, costs = ([row[k] for row in rows] for k in range(4))
-    ends_of = (np.array(points, float).reshape(-1, 3) for points in (starts, ends))
-    return LinkRows(np.array(numbers, np.int64), *ends_of, np.array(costs, float), np.full(len(rows), math.inf))

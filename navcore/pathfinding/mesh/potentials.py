@@ -43,9 +43,18 @@ def extended(table: Halves, quantum: float, mesh: Mesh, links: ArcList) -> tuple
     inward, outward = seams_of(mesh, cells)
     others = ArcList._make(map(np.append, outward, links.take(links.tails >= cells)))
     rows = np.full((count, table.shape[1]), MOST_QUANTA, np.float32)
-    _relax_all(table, 1 / quantum, mesh, others, _Queue(np.empty(count, np.int32), np.zeros(count, bool)), rows)
+    _relax_all(
+        table,
+        1 / quantum,
+        mesh,
+        others,
+        _Queue(np.empty(count, np.int32), np.zeros(count, bool)),
+        rows,
+    )
     entries = ArcList._make(map(np.append, inward, links.take(links.tails < cells)))
-    beyond = np.where(entries.heads[:, None] < cells, table[entries.heads % cells], 0).astype(np.float32)
+    beyond = np.where(entries.heads[:, None] < cells, table[entries.heads % cells], 0).astype(
+        np.float32
+    )
     beyond[entries.heads >= cells] = rows[entries.heads[entries.heads >= cells] - cells]
     falls = (table[entries.tails] - beyond).max(axis=1, initial=0)
     return rows.astype(np.uint16), entries.take((falls - 1) * quantum > entries.costs)

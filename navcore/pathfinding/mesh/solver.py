@@ -36,10 +36,12 @@ class MeshSolver(NamedTuple):
     ground: Ground
     cost_params: CostParameters
     potentials: EndPotentials
+    radius: float
 
     def begin(self, start: int, goal: int) -> None:
         first, last = self.graph.ends[START], self.graph.ends[GOAL]
         first.direct = last.direct = math.inf
+        first.radius = last.radius = self.radius
         if start == goal >= cell_count(self.ground):
             direct = price(self.ground, self.cost_params, start, first.point, last.point, False)
             first.direct = last.direct = direct
@@ -87,7 +89,11 @@ def _join(solver: MeshSolver, which: int, node: int, slot: int, member: int) -> 
     The step to the centre is never too steep, so an end reaches all that its polygon does.
     """
     graph, ground, (_, waypoints, quantum, rows, _) = solver.graph, solver.ground, solver.potentials
-    polygon, here, there = polygon_at(ground, node), graph.ends[which].point, waypoint_at(graph, member).point
+    polygon, here, there = (
+        polygon_at(ground, node),
+        graph.ends[which].point,
+        waypoint_at(graph, member).point,
+    )
     here, there = (here, there) if which == START else (there, here)
     cost = price(ground, solver.cost_params, node, here, there, slot == 0)
     is_needless = slot == 0 and polygon.cell == NO_NODE and polygon.gradient == 0
@@ -99,5 +105,5 @@ def _join(solver: MeshSolver, which: int, node: int, slot: int, member: int) -> 
             row[column] = min(np.int32(row[column]), np.int32(theirs[column] + quanta))
     else:
         for column in range(len(row)):
-            offer = np.int32(min(np.int32(theirs[column] + 1 - quanta), MOST_QUANTA))
+            offer = min(np.int32(theirs[column] + 1 - quanta), np.int32(MOST_QUANTA))
             row[column] = max(np.int32(row[column]), offer)

@@ -125,7 +125,10 @@ def _place_on_edge(
 @inline
 def _on_line_of_centres(ground: Ground, node: int, edge: Edge, usual: complex) -> complex:
     """Where an edge crosses a row or column of centres. Beside a cliff only those are level."""
-    centre, span = centre_of(ground.surface, wide(polygon_at(ground, node).cell)), edge.end - edge.start
+    centre, span = (
+        centre_of(ground.surface, wide(polygon_at(ground, node).cell)),
+        edge.end - edge.start,
+    )
     axis = 1.0 + 0.0j if abs(span.real) > abs(span.imag) else 1.0j
     share = dot(centre - edge.start, axis) / dot(span, axis)
     return edge.start + scaled(span, share) if 0.02 < share < 0.98 else usual

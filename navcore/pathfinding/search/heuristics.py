@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats32, Ints, Ints32
-from navcore.jit import wide
+from navcore.arrays import Floats32, Ints
 from navcore.pathfinding.search.protocols import Heuristic
 
 
@@ -32,7 +31,6 @@ class StraightLine(NamedTuple):
     """The straight-line distance to the goal, times the map's least cost per metre."""
 
     heights: Floats32
-    cells: Ints32  # on a level, which is one row: each node's east and north
     per_cell: float  # the least cost of crossing a cell
     per_rise: float  # the least cost of a metre of height; 0 for time, which a descent can save
     goal: Ints  # scratch: its row and column
@@ -44,9 +42,6 @@ class StraightLine(NamedTuple):
     def estimate_from(self, node: int) -> float:
         row, column = divmod(node, self.heights.shape[1])
         cells_squared = (row - self.goal[0]) ** 2 + (column - self.goal[1]) ** 2
-        if len(self.cells):
-            here, there = self.cells[node], self.cells[self.goal[1]]
-            cells_squared = wide(here[0] - there[0]) ** 2 + wide(here[1] - there[1]) ** 2
         squared = cells_squared * self.per_cell**2
         if self.per_rise:
             rise = np.float64(self.heights[row, column]) - self.heights[self.goal[0], self.goal[1]]

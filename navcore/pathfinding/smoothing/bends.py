@@ -36,7 +36,13 @@ class Walker(NamedTuple):
 @inline
 def add_bend(bends: Records, count: int, point: complex, node: int, side: int) -> int:
     bend: Bend = bends[count]
-    bend.point, bend.cost, bend.node, bend.side, bend.is_settled = point, math.nan, node, side, False
+    bend.point, bend.cost, bend.node, bend.side, bend.is_settled = (
+        point,
+        math.nan,
+        node,
+        side,
+        False,
+    )
     return count + 1
 
 

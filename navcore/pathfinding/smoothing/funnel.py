@@ -18,7 +18,9 @@ def ground_under(ground: Ground, waypoints: Records, node: int) -> int:
 
 
 @inline
-def _next_ground(ground: Ground, waypoints: Records, here: int, waypoint: Waypoint, head: int) -> int:
+def _next_ground(
+    ground: Ground, waypoints: Records, here: int, waypoint: Waypoint, head: int
+) -> int:
     """Where a path goes on from a waypoint, which it came to through `here`."""
     if head < cell_count(ground):
         return head

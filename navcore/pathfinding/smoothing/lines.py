@@ -1,14 +1,14 @@
-"""Polylines, their measures, and the interface through which terrain and levels smooth them."""
+"""Polylines, their measures, and the interface through which cells and polygons smooth them."""
 
 from typing import NamedTuple, Protocol
 
 from navcore.arrays import Floats, Ints, Ints32, Points
 from navcore.jit import inline, interface
 from navcore.mobility import CostParameters, energy_on, speed_on
-from navcore.terrain.grid import GridGraph
-from navcore.terrain.jumps import LinkEnds
+from navcore.terrain.jumps import Jumps, LinkEnds
 
 COST, LENGTH, TIME, CLIMB, ENERGY = MEASURES = range(5)
+NO_ROOM = -1  # in place of a count, if the scratch or the result is too small
 
 
 class Polylines(NamedTuple):
@@ -18,7 +18,7 @@ class Polylines(NamedTuple):
     """
 
     corners: Points
-    nodes: Ints  # under them, which only a level needs
+    nodes: Ints  # under them, which only polygons need
     costs: Floats  # of the leg that ends at each corner
     links: Ints  # the id of the link that is that leg, or NO_LINK
     bounds: Ints
@@ -32,22 +32,28 @@ class PathSmoother(Protocol):
     def cost_params(self) -> CostParameters: ...
 
     @property
-    def graph(self) -> GridGraph: ...
+    def jumps(self) -> Jumps: ...
 
     @property
     def crossings(self) -> LinkEnds: ...
 
-    def with_scratch(self, path_nodes: int) -> "PathSmoother":
-        """A copy with scratch for paths of this many nodes. Only Python can call this."""
+    def with_scratch(self, corners: int) -> "PathSmoother":
+        """A copy with scratch for lines of this many corners. Only Python can call this."""
 
     def centre_at(self, node: int) -> complex: ...
+
+    def ground_under(self, node: int) -> int:
+        """The node of the ground on which a node of the graph lies."""
+
+    def step_cost(self, tail: int, head: int) -> float:
+        """The cost of the arc between two nodes that is no link, or infinity."""
 
     def z_at(self, point: complex, node: int) -> float: ...
 
     def pull_taut(
         self, path: Ints32, start: complex, end: complex, lines: Polylines, used: int
     ) -> int:
-        """Smooth a path without links into `lines`, from `used` on. Returns its corner count."""
+        """Smooth a path without links into `lines`, from `used` on. Returns the corners, or NO_ROOM."""
 
     def add_leg(
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats

@@ -105,7 +105,9 @@ def _pull_taut(
     ground, (taut, clear, line) = smoother.ground, _rows_of(smoother.bends)
     radius = smoother.radius
     walker = Walker(ground, smoother.cost_params, radius)
-    count = tighten(walker, taut, _lay_out(smoother, walker, path, start, end), clear, smoother.corners)
+    count = tighten(
+        walker, taut, _lay_out(smoother, walker, path, start, end), clear, smoother.corners
+    )
     caught = catch_corners(ground, radius, clear, push_clear(ground, radius, taut, count, clear))
     length = add_bend(line, 0, start, wide(taut[0].node), FREE) - (clear[0].point == start)
     length = NO_ROOM if caught == NO_ROOM else go_round(radius, clear, caught, line, length)
@@ -134,7 +136,9 @@ def _write(walker: Walker, bends: Records, lines: Polylines, used: int, forced: 
     lines.corners[used], lines.nodes[used] = bends[0].point, node
     for k in range(1, len(bends)):
         here, there = bends[k - 1].point, bends[k].point
-        cost, node = priced_walk(ground, params, node, here, there, radius, forced or k == 1 or k == last)
+        cost, node = priced_walk(
+            ground, params, node, here, there, radius, forced or k == 1 or k == last
+        )
         if cost == math.inf and not forced:
             return False
         if node == NO_NODE:
@@ -168,7 +172,11 @@ def _lay_out(
 def _cross_polygons(
     smoother: MeshSmoother, walker: Walker, path: Ints32, end: complex, count: int
 ) -> int:
-    ground, waypoints, (bends, posts, _) = smoother.ground, smoother.graph.waypoints, _rows_of(smoother.bends)
+    ground, waypoints, (bends, posts, _) = (
+        smoother.ground,
+        smoother.graph.waypoints,
+        _rows_of(smoother.bends),
+    )
     pulled = pull_through(posts, list_posts(ground, waypoints, path, posts), end, bends, count)
     if not cell_count(ground) or walker.cost_params.max_ground == math.inf:
         return pulled
@@ -194,13 +202,20 @@ def _add_leg(
     line, entered, flat, anchor = line_between(start, end), 0.0, 0.0, count
     while line.length > 1e-9 and count + 1 < len(points):
         step = step_from(ground, node, line, entered)
-        is_last = has_ended(step, line) or not may_pass(ground, step, 0.0, 1 - NEVER) or step.beyond < 0
+        is_last = (
+            has_ended(step, line) or not may_pass(ground, step, 0.0, 1 - NEVER) or step.beyond < 0
+        )
         along = line.length if is_last else step.along
         there = end if is_last else start + scaled(line.heading, along)
         if not is_terrain(ground, node):
             polygon, z = polygon_at(ground, node), z_at(ground, node, there)
             past_step = start + scaled(line.heading, min(entered + _TREAD, (entered + along) / 2))
-            if abs(z_at(ground, node, start + scaled(line.heading, entered)) - points[count - 1, 2]) > _KINK:
+            if (
+                abs(
+                    z_at(ground, node, start + scaled(line.heading, entered)) - points[count - 1, 2]
+                )
+                > _KINK
+            ):
                 count = _add_floor_point(
                     points, count, anchor, past_step, z_at(ground, node, past_step), smooth, total
                 )

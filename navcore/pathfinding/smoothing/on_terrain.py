@@ -15,9 +15,9 @@ from navcore.pathfinding.smoothing.screening import surely_costs_more
 from navcore.pathfinding.smoothing.terrain_legs import add_chord, add_walk
 from navcore.plane import cross, dot, norm, scaled
 from navcore.terrain.grid import GridGraph, arc_cost
-from navcore.terrain.jumps import LinkEnds
-from navcore.terrain.lines import ROOMY, TOUCHING, avoids_holes, forced_cost, is_gentle, line_cost
-from navcore.terrain.surface import Surface, centre_of, height_at, open_node_at
+from navcore.terrain.jumps import Jumps, LinkEnds
+from navcore.terrain.lines import ROOMY, TOUCHING, avoids_holes, forced_cost, line_cost
+from navcore.terrain.surface import Surface, centre_of, height_at
 
 # Lets a straight run merge even when rounding makes the whole a hair dearer than its parts.
 _ROUNDING = 1 + 1e-12
@@ -28,19 +28,26 @@ class TerrainSmoother(NamedTuple):
     """The `PathSmoother` of terrain."""
 
     ground: Surface
-    surface: Surface  # the ground as the graph sees it, with any clearance
+    surface: Surface  # the ground as the graph sees it, with its cost factors
     cost_params: CostParameters
     graph: GridGraph
+    jumps: Jumps
     crossings: LinkEnds
     has_chords: bool  # whether the graph's arcs overlook what lies between their ends
     rates: Floats  # from `rate_table`
     needed: Bools = np.zeros(0, np.bool_)  # scratch: by corner
 
-    def with_scratch(self, path_nodes: int) -> "TerrainSmoother":
-        return self._replace(needed=np.empty(4 * path_nodes + 2, np.bool_))
+    def with_scratch(self, corners: int) -> "TerrainSmoother":
+        return self._replace(needed=np.empty(corners, np.bool_))
 
     def centre_at(self, node: int) -> complex:
         return centre_of(self.ground, node)
+
+    def ground_under(self, node: int) -> int:
+        return node
+
+    def step_cost(self, tail: int, head: int) -> float:
+        return arc_cost(self.graph, tail, head)
 
     def z_at(self, point: complex, node: int) -> float:
         return height_at(self.ground, point)
@@ -82,25 +89,19 @@ def _lay_out(
     """
     corners[0], count, ground = start, 1, smoother.ground
     surface, params = smoother.surface, smoother.cost_params
-    # Smoothing could not join two ends that are both too near a wall.
-    is_cramped = (
-        len(path) == 1 and min(open_node_at(surface, start), open_node_at(surface, end)) < 0
-    )
-    is_direct = is_cramped and avoids_holes(ground, start, end, TOUCHING)
-    if not (is_direct and is_gentle(ground, params, start, end)):
-        centre = start
-        for k in range(len(path)):
-            before, centre, priced = centre, centre_of(ground, path[k]), count
-            is_slanted = before.real != centre.real and before.imag != centre.imag
-            cost = math.inf
-            if k and is_slanted and smoother.has_chords:
-                count += add_way_round(surface, params, before, centre, corners[count:])
-            elif k and corners[count - 1] == before:  # The arc's cost is that of the walk.
-                cost = arc_cost(smoother.graph, wide(path[k - 1]), wide(path[k]))
-            corners[count], costs[count] = centre, cost
-            count += min(norm(centre - start), norm(centre - end)) >= 1e-9
-            for leg in range(priced, count if cost == math.inf else 0):
-                costs[leg] = forced_cost(surface, params, corners[leg - 1], corners[leg])
+    centre = start
+    for k in range(len(path)):
+        before, centre, priced = centre, centre_of(ground, path[k]), count
+        is_slanted = before.real != centre.real and before.imag != centre.imag
+        cost = math.inf
+        if k and is_slanted and smoother.has_chords:
+            count += add_way_round(surface, params, before, centre, corners[count:])
+        elif k and corners[count - 1] == before:  # The arc's cost is that of the walk.
+            cost = arc_cost(smoother.graph, wide(path[k - 1]), wide(path[k]))
+        corners[count], costs[count] = centre, cost
+        count += min(norm(centre - start), norm(centre - end)) >= 1e-9
+        for leg in range(priced, count if cost == math.inf else 0):
+            costs[leg] = forced_cost(surface, params, corners[leg - 1], corners[leg])
     corners[count], costs[count] = end, forced_cost(surface, params, corners[count - 1], end)
     return count + 1
 
@@ -149,7 +150,7 @@ def _direct_cost(smoother: TerrainSmoother, start: complex, end: complex, around
     if surely_costs_more(surface, smoother.rates, start, end, most):
         return math.inf
     direct = line_cost(surface, smoother.cost_params, start, end, most)
-    return direct if direct < math.inf and _is_open(surface, start, end) else math.inf
+    return direct if direct < math.inf and keeps_off_holes(surface, start, end) else math.inf
 
 
 @helper
@@ -160,7 +161,7 @@ def _skip_corners(smoother: TerrainSmoother, corners: Points, costs: Floats, cou
         start, reached, cost = corners[k], k + 1, costs[k + 1]
         nearest = k + 3 if count <= _FEW_CORNERS else max(count - 1, 3) if k == 0 else count
         for last in range(count - 1, nearest - 1, -1):
-            if _is_open(smoother.surface, start, corners[last]):
+            if keeps_off_holes(smoother.surface, start, corners[last]):
                 around = 0.0
                 for leg in range(k + 1, last + 1):
                     around += costs[leg]
@@ -174,7 +175,7 @@ def _skip_corners(smoother: TerrainSmoother, corners: Points, costs: Floats, cou
 
 
 @inline
-def _is_open(surface: Surface, start: complex, end: complex) -> bool:
+def keeps_off_holes(surface: Surface, start: complex, end: complex) -> bool:
     """Whether a line keeps well off holes, except just by an end that is close to one already."""
     if avoids_holes(surface, start, end, ROOMY):
         return True

@@ -15,7 +15,6 @@ _BULGE = 0.04  # m by which the corners of the line round a circle may lie outsi
 _GIVE = 2 * HAIR  # by which a corner may be too near
 
 
-
 @helper
 def push_clear(ground: Ground, radius: float, bends: Records, count: int, spare: Records) -> int:
     """Write the bends to `spare`, with the free ones moved off walls or else left out.
@@ -92,7 +91,10 @@ def go_round(radius: float, bends: Records, count: int, line: Records, used: int
             return NO_ROOM
         spoke = scaled(left_of(incoming), -bend.side * radius / half.real) * half
         for _ in range(steps):
-            used, spoke = add_bend(line, used, bend.point + spoke, NO_NODE, FREE), spoke * half * half
+            used, spoke = (
+                add_bend(line, used, bend.point + spoke, NO_NODE, FREE),
+                spoke * half * half,
+            )
         incoming = outgoing
     return used
 

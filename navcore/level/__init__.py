@@ -1,1 +1,0 @@
-"""A level with floors above floors: a grid whose columns hold any number of nodes."""
