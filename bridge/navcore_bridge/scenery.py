@@ -7,16 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import trimesh
 
-from navcore import Map, MapError, checks, limits
+from navcore import Map, MapError, Mesh, checks, limits
 from navcore.arrays import Floats, Ints
 from navcore.ground.stored import read_mesh
-from navcore.internal.maps import archive_of, manifest_of, surface_of
+from navcore.internal.maps import archive_of, manifest_of, placements_of, polygons_of, surface_of
 from navcore.storage.manifest import MESH
 from navcore_bridge.terrain_mesh import Triangles, checked_window, triangulate
 
 PARTS = "terrain", "baked", "added"  # The last two are structures. A level's own are baked.
 NO_TRIANGLES = Triangles(np.zeros((0, 3)), np.zeros((0, 3), np.int64))
-_SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)]) / 2
 
 
 class FloorTriangles(NamedTuple):
@@ -49,7 +48,14 @@ def glb_of(
 
 def structures_of(map: Map, parts: Iterable[str] = PARTS) -> list[Triangles]:
     pieces = [_baked_structures(map)] if "baked" in parts else []
+    if "added" in parts:
+        pieces += [_placed(*placement) for placement in placements_of(map)]
     return [piece for piece in pieces if len(piece.faces)]
+
+
+def _placed(mesh: Mesh, at: tuple[float, float, float], angle: float) -> Triangles:
+    turn = trimesh.transformations.rotation_matrix(angle, (0, 0, 1))[:3, :3]
+    return Triangles(mesh.vertices @ turn.T + at, mesh.triangles.astype(np.int64))
 
 
 def _baked_structures(map: Map) -> Triangles:
@@ -67,9 +73,14 @@ def has_baked_structures(map: Map) -> bool:
 def floors_of(level: Map) -> FloorTriangles:
     if not level.is_level:
         raise MapError("this map is terrain, so its nodes are its cells")
-    nodes = level.nodes
-    corners = nodes[:, None] + _SQUARE * level.cell_size
-    return FloorTriangles(corners.reshape(-1, 3, 3), np.arange(len(nodes)).repeat(2))
+    polygons, edges = polygons_of(level)
+    counts = (polygons["stop_edge"] - polygons["first_edge"]).astype(np.int64)
+    nodes = np.arange(len(polygons)).repeat(counts)
+    rows = np.arange(len(nodes)) + (polygons["first_edge"] - (counts.cumsum() - counts))[nodes]
+    owners = polygons[nodes]
+    fans = np.column_stack([owners["centre"], edges["start"][rows], edges["end"][rows]])
+    z = owners["height"][:, None] + (owners["gradient"].conj()[:, None] * fans).real
+    return FloorTriangles(np.dstack([fans.real, fans.imag, z]), nodes)
 
 
 def joined(pieces: Sequence[Triangles]) -> Triangles:

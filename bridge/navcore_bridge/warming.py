@@ -4,9 +4,10 @@ import contextlib
 import io
 
 import numpy as np
+import trimesh
 
 import navcore
-from navcore import Box, Circle, Learning, Map, NavError, World
+from navcore import Box, Circle, Learning, Map, Mesh, NavError, World
 from navcore.arrays import Floats
 from navcore.internal.crowds import crowd_of
 from navcore.internal.maps import graphs_of, manifest_of, profile_graph, surface_of
@@ -23,7 +24,7 @@ def warm_up(map: Map) -> None:
     for profile in map.profiles:
         _plan(map, here, there, profile)
     with map.copy() as twin:
-        for scene in _ask, _walk, _build:
+        for scene in _ask, _walk, _build, _ask, _walk, _dig:
             with contextlib.suppress(navcore.InputError):  # The oddest maps have no room for them.
                 scene(twin, here, there)
     counts = graphs_of(map).shared.device.counts
@@ -93,6 +94,20 @@ def _walk(map: Map, here: Floats, there: Floats) -> None:
 
 
 def _build(map: Map, here: Floats, there: Floats) -> None:
+    """Place a ramp, with a foot, a floor, an overhang and drops. The later scenes meet it."""
+    map.reset()
+    slab = trimesh.creation.box(bounds=[(0, -2, -0.3), (8, 2, 0)])
+    ramp = Mesh(slab.vertices + slab.vertices[:, :1] * (0, 0, 0.4), slab.faces)
+    foot = np.append(here[:2] + (1, 0), map.height_at(here))
+    map.remove_structure(map.add_structure(ramp, foot, 1))
+    map.add_structure(ramp, foot)
+    world, top = World(map), foot + (4, 0, 1.6)
+    world.set_goals(world.spawn([here] * 2), top)
+    world.step(0.001)
+    _plan(map, here, top, map.profiles[0])
+
+
+def _dig(map: Map, here: Floats, there: Floats) -> None:
     """Dig under a crowd, and then save, copy and undo it all."""
     world = World(map)
     world.set_goals(world.spawn([here] * 2), there)

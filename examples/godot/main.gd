@@ -1,21 +1,34 @@
 extends Node3D
-## A hero who walks where you click, among a crowd that wanders. Arguments: -- --address=ADDRESS
+## A village that you change while its people go to market. Arguments: -- --address=ADDRESS
 
-const HELP := """Click: walk there    Shift-click: send the crowd    Right-drag, wheel: look
+enum Tool { WALK, WALL, HOUSE, TRENCH, DESTROY }
+
+const HINTS: Array[String] = [
+	"Walk: click to send the blue agent, or Shift-click to send the crowd",
+	"Wall: click its two ends",
+	"House: click to drop one",
+	"Trench: click its two ends",
+	"Destroy: click a bridge, a house or a wall",
+]
+const HELP := """1 Walk    2 Wall    3 House    4 Trench    5 Destroy    Right-drag, middle-drag, wheel: look
 F: see as the agent under the pointer, or go back    Tab: see as the next"""
-const CROWD_SIZE := 500
-const INDOOR_CROWD_SIZE := 30
-const ROAMING := 40.0  # m from the hero's start
+const CROWD_SIZE := 150
+const SQUARE := 12.0  # m, the radius of the green and of the market
 const HERO := -1  # In place of a member of the crowd
 
 @export var hero_scene: PackedScene
 
 var hero: NavcoreAgent
-var _haunts := PackedVector3Array()
+var _tool := Tool.WALK
+var _first_end := Vector2.INF  # of a wall or a trench
+var _homes := PackedVector3Array()
+var _stalls := PackedVector3Array()
+var _is_going_home := PackedByteArray()  # for each member
 var _seen_as := HERO
 
 @onready var connection: NavcoreConnection = $Connection
 @onready var terrain: NavcoreTerrain = $Terrain
+@onready var village: Village = $Village
 @onready var crowd: NavcoreCrowd = $Crowd
 @onready var camera: OrbitCamera = $OrbitCamera
 @onready var eyes: Eyes = $Eyes
@@ -26,22 +39,20 @@ func _ready() -> void:
 	for argument in OS.get_cmdline_user_args():
 		if argument.begins_with("--address="):
 			connection.address = argument.trim_prefix("--address=")
-	connection.connected.connect(func(_is_new: bool) -> void: status.text = HELP)
+	connection.connected.connect(func(_is_new: bool) -> void: _take_up(_tool))
 	connection.server_starting.connect(func() -> void: status.text = "The server is starting.")
 	connection.disconnected.connect(
 		func(reason: String) -> void: status.text = "%s: %s" % [connection.address, reason]
 	)
 	connection.failed.connect(_show_failure)
 	terrain.loaded.connect(_populate)
-	crowd.arrived.connect(_wander)
-	crowd.blocked.connect(_wander)
+	crowd.arrived.connect(_turn_back)
 	crowd.failed.connect(_show_failure)
 
 
 func _process(delta: float) -> void:
 	if not hero:
 		return
-	camera.focus = hero.global_position
 	hero.visible = not (eyes.is_open() and _seen_as == HERO)
 	if _seen_as == HERO:
 		eyes.ride(hero.global_position, hero.velocity, delta)
@@ -55,49 +66,73 @@ func _unhandled_input(event: InputEvent) -> void:
 	var click := event as InputEventMouseButton
 	var key := event as InputEventKey
 	if click and click.button_index == MOUSE_BUTTON_LEFT:
-		_send_to(_ground_under(click.position), click.shift_pressed)
+		_use_tool(_hit_under(click.position), click.shift_pressed)
+	elif key and key.keycode >= KEY_1 and key.keycode < KEY_1 + Tool.size():
+		_take_up((key.keycode - KEY_1) as Tool)
 	elif key and key.keycode == KEY_TAB:
 		_see_as(wrapi(_seen_as + 1, HERO, crowd.everyone.size()))
 	elif key and key.keycode == KEY_F:
 		if eyes.is_open() and not eyes.has_headset:
 			camera.make_current()
 		else:
-			_see_as(_nearest_to(_ground_under(get_viewport().get_mouse_position())))
+			var hit := _hit_under(get_viewport().get_mouse_position())
+			_see_as(_nearest_to(hit.get("position", Vector3.INF)))
 
 
 func _populate() -> void:
-	var map := connection.map
-	var marks := await map.marks()  # A level's middle may be a roof, and a spawn point is not.
-	var middle := await map.nearest_walkable(
-		[marks[0].point if marks else terrain.bounds.get_center()], terrain.bounds.size.length()
-	)
-	if not middle:
+	if not await village.found():
+		status.text = "The village needs a larger or finer map: serve the one from bake_valley.py."
 		return
-	var count := INDOOR_CROWD_SIZE if map.is_level() else CROWD_SIZE
-	_haunts = await map.random_points(middle[0], count, {"within": ROAMING})
-	crowd.spawn(_haunts)
-	_wander(crowd.everyone)
+	var places := [village.middle + Village.GREEN, village.middle + Village.MARKET, village.middle]
+	var points := await village.ground(places)
+	_homes = await connection.map.random_points(points[0], CROWD_SIZE, {"within": SQUARE})
+	_stalls = await connection.map.random_points(points[1], CROWD_SIZE, {"within": SQUARE})
+	_is_going_home.resize(CROWD_SIZE)
+	crowd.spawn(_homes)
+	crowd.go_to(crowd.everyone, _stalls)
+	camera.focus = points[2]
 	hero = hero_scene.instantiate()
-	hero.position = middle[0]
+	hero.position = points[0]
 	hero.failed.connect(_show_failure)
 	add_child(hero)
 
 
-func _wander(members: PackedInt32Array) -> void:
+func _turn_back(members: PackedInt32Array) -> void:
 	var goals := PackedVector3Array()
-	for _member in members:
-		goals.append(_haunts[randi() % _haunts.size()])
+	for member in members:
+		_is_going_home[member] ^= 1
+		goals.append(_homes[member] if _is_going_home[member] else _stalls[member])
 	crowd.go_to(members, goals)
 
 
-func _send_to(goal: Vector3, is_for_crowd: bool) -> void:
-	if not goal.is_finite():
+func _take_up(tool: Tool) -> void:
+	_tool = tool
+	_first_end = Vector2.INF
+	status.text = HELP + "\n" + HINTS[tool]
+
+
+func _use_tool(hit: Dictionary, is_shifted: bool) -> void:
+	if not hit:
 		return
-	status.text = HELP
-	if is_for_crowd:
-		crowd.go_together(crowd.everyone, goal)
-	else:
-		hero.go_to(goal)
+	var place := Vector2(hit.position.x, hit.position.z)
+	var start := _first_end
+	_take_up(_tool)
+	match _tool:
+		Tool.WALK when is_shifted:
+			crowd.go_together(crowd.everyone, hit.position)
+		Tool.WALK:
+			hero.go_to(hit.position)
+		Tool.HOUSE:
+			village.drop_house(place, camera.rotation.y)
+		Tool.DESTROY:
+			village.destroy(hit.collider)
+		Tool.WALL, Tool.TRENCH when not start.is_finite():
+			_first_end = place
+			status.text = HELP + "\nClick the other end"
+		Tool.WALL:
+			village.build_wall(start, place)
+		Tool.TRENCH:
+			village.dig(start, place)
 
 
 func _see_as(member: int) -> void:
@@ -116,14 +151,14 @@ func _nearest_to(point: Vector3) -> int:
 	return nearest
 
 
-## Vector3.INF where there is only sky.
-func _ground_under(pixel: Vector2) -> Vector3:
+## It is empty where there is only sky.
+func _hit_under(pixel: Vector2) -> Dictionary:
 	var viewer := get_viewport().get_camera_3d()
 	var start := viewer.project_ray_origin(pixel)
 	var ray := PhysicsRayQueryParameters3D.create(
 		start, start + viewer.project_ray_normal(pixel) * viewer.far
 	)
-	return get_world_3d().direct_space_state.intersect_ray(ray).get("position", Vector3.INF)
+	return get_world_3d().direct_space_state.intersect_ray(ray)
 
 
 func _show_failure(_status: String, message: String) -> void:

@@ -21,9 +21,11 @@ from navcore.terrain.relief import checked_heights
 from navcore.terrain.surface import Surface, as_baked, heights_at
 
 if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for the planners.
+    from navcore.ground.structures import Placement
     from navcore.map import Map
     from navcore.pathfinding.graphs.cache import GraphCache
     from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+    from navcore.records import Records
 
 
 def archive_of(map: Map) -> Bake:
@@ -49,3 +51,14 @@ def space_of(map: Map) -> Space:
 def profile_graph(map: Map, profile: str | None, radius: float | None = None) -> ProfileGraph:
     """The graph on which `Map` plans for this profile and radius."""
     return map._graph(profile, radius)
+
+
+def placements_of(map: Map) -> list[Placement]:
+    """The structures that were added at run time."""
+    return list(map._graphs.shared.scenery.structures.values())
+
+
+def polygons_of(map: Map) -> tuple[Records, Records]:
+    """The polygons that are a level's `nodes`, and their edges."""
+    ground = map._graph(None).ground
+    return ground.polygons, ground.edges

@@ -1,6 +1,7 @@
 """Whose edits are whose: each client's copy of a map, and how long it lasts."""
 
 import contextlib
+import io
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -71,6 +72,18 @@ def test_a_named_copy_is_shared_and_outlasts_its_clients(connect):
 def test_requests_that_name_no_copy_share_the_default_one(connect):
     connect()._connection.call(BlockRequest(shape=PackedShape(**RAW_RIVER)))
     assert crosses(connect(share="default"), connect()) == [False, True]
+
+
+def test_a_save_is_loaded_into_the_loaders_copy_alone(connect):
+    player, other = connect(), connect()
+    player.world().save(before := io.BytesIO())
+    player.block(RIVER), player.set_heights([[120]], 3, 4)
+    player.world().save(after := io.BytesIO())
+    assert (player.heights[3, 4], other.heights[3, 4]) == (120, 100)
+    player.load_world(io.BytesIO(before.getvalue()))
+    other.load_world(io.BytesIO(after.getvalue()))
+    assert crosses(player, other, connect()) == [True, False, True]
+    assert (player.heights[3, 4], other.heights[3, 4]) == (100, 120)
 
 
 def test_whoever_takes_a_world_over_has_its_copy_and_keeps_it(connect):

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 
 from navcore_bridge import Client
 from navcore_bridge.authentication import Guard
-from tests.bridge.godot.project import CLASSES, JOLT, Project
+from tests.bridge.godot.project import CLASSES, JOLT, ROOT, Project
 from tests.bridge.servers import serving, starting, warmed
 
 CHECKS = [
@@ -101,12 +103,17 @@ def test_in_godot(project, slope_address, script, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["terrain_and_collider", "square_colliders_cover_a_map_of_any_shape"]
+    ("script", "name"),
+    [
+        ("scenery", "terrain_and_collider"),
+        ("scenery", "square_colliders_cover_a_map_of_any_shape"),
+        ("building", "the_terrain_follows_its_heights"),
+    ],
 )
-def test_with_jolt(project, slope_address, name):
+def test_with_jolt(project, slope_address, script, name):
     (settings := project.path / "override.cfg").write_text(JOLT)
     try:
-        run_check(project, "scenery", f"check_{name}", slope_address)
+        run_check(project, script, f"check_{name}", slope_address)
     finally:
         settings.unlink()
 
@@ -124,9 +131,29 @@ def test_a_restart_with_no_handler_is_a_warning(project, flat):
         assert "edits are gone" in project.run("--headless", *script, *arguments, on_line=on_line)
 
 
-@pytest.mark.parametrize("name", ["storeys", "the_example"])
-def test_on_a_level(project, gatehouse_address, name):
-    run_check(project, "level", name, gatehouse_address)
+def test_on_a_level(project, gatehouse_address):
+    run_check(project, "level", "storeys", gatehouse_address)
+
+
+def test_structures_return_after_a_restart(project, slope_path):
+    with restarting_on_cue(warmed(slope_path)) as (address, on_line):
+        name = "structures_return_after_a_restart"
+        run_check(project, "building", name, address, on_line=on_line)
+
+
+@pytest.fixture(scope="module")
+def valley_address(project, tmp_path_factory):
+    path = tmp_path_factory.mktemp("valley") / "valley.nav"
+    subprocess.run([sys.executable, ROOT / "examples/godot/bake_valley.py", path], check=True)
+    with serving(warmed(path)) as address:
+        yield address
+
+
+@pytest.mark.parametrize(
+    "name", ["clicking_and_first_person", "the_crowd_finds_its_way_through_the_works"]
+)
+def test_the_example(project, valley_address, name):
+    run_check(project, "example", name, valley_address, seconds=400)
 
 
 def test_a_password_and_20_reconnects_then_a_restart(project, slope_path):

@@ -159,6 +159,7 @@ def test_no_kernel_is_loaded_after_the_warm_up(hilly_path):
 import gc, numba, navcore
 from navcore_bridge.warming import warm_up
 from tests.runtime.test_saving import busy_world, future
+from tests.village import house, mesh_of
 
 def loaded():
     kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
@@ -171,6 +172,9 @@ for planner in "astar", "bidirectional", "exact", "fast", "learned":
     terrain.routes((5, 5), [(900, 700), (500, 420)], planner=planner, radius=7, partial=True)
 (dug := terrain.copy()).set_heights([[9, float("nan")], [30, 12]], 60, 20)
 future(busy_world(dug)), dug.routes((5, 5), (900, 700)), dug.reset()
+dug.block(navcore.Circle((300, 300), 4))
+dug.add_structure(mesh_of(house()), (200, 200, dug.height_at((200, 200))), 0.3)
+future(busy_world(dug)), dug.routes((190, 200), (210, 200)), dug.viewshed((190, 200))
 terrain.cost_field((5, 5), "adult", "to"), terrain.random_points((5, 5), 9)
 print(len(before) > 20, [name for name, count in loaded().items() if count != before.get(name)])
 """

@@ -38,7 +38,8 @@ def scenarios_in(name):
     return [f"{name}.{method}" for method in found]
 
 
-RESTART, START = "Faults.RebuildsAfterARestart", "Faults.WaitsForAServerThatIsStarting"
+RESTARTS = "Faults.RebuildsAfterARestart", "Building.RebuildsAfterARestart"
+START = "Faults.WaitsForAServerThatIsStarting"
 ON_GUARDED_SERVER = [
     "Faults.SaysWhatIsWrong",
     "Faults.KeepsWithinTheMessageLimit",
@@ -53,9 +54,9 @@ SIDE_BY_SIDE = [
 ]
 ON_FLAT_MAP = [
     scenario
-    for name in ("Walking", "Maps", "Faults", "Components")
+    for name in ("Walking", "Maps", "Building", "Faults", "Components")
     for scenario in scenarios_in(name)
-    if scenario not in (RESTART, START, *SIDE_BY_SIDE, *ON_GUARDED_SERVER)
+    if scenario not in (*RESTARTS, START, *SIDE_BY_SIDE, *ON_GUARDED_SERVER)
 ]
 
 
@@ -124,7 +125,8 @@ def programs(tmp_path_factory):
     # Alone, which shows that the core needs nothing of Unity.
     built.build("Navcore.dll", [*sources(PACKAGE / "Runtime/Core"), friends])
     built.build("Scenarios.exe", sources(scenarios), "Navcore.dll")
-    harness = HERE / "unity/Components.cs", scenarios / "Program.cs", scenarios / "Game.cs"
+    shared = (scenarios / f"{name}.cs" for name in ("Program", "Game", "Cube"))
+    harness = HERE / "unity/Components.cs", *shared
     files = [*sources(PACKAGE, HERE / "unity/engine"), *harness]
     built.build("Components.mono.exe", files, define="ENABLE_LEGACY_INPUT_MANAGER")
     built.build("Components.dotnet.exe", files, define="ENABLE_INPUT_SYSTEM")
@@ -208,8 +210,9 @@ def test_on_a_level(programs, gatehouse_address, runtime):
     programs.run(runtime, "Level.ChangesStorey", address=gatehouse_address)
 
 
-def test_worlds_are_rebuilt_after_a_restart_and_then_closed(programs, guarded):
-    games = [programs.start(runtime, RESTART, **guarded.login) for runtime in RUNTIMES]
+@pytest.mark.parametrize("scenario", RESTARTS)
+def test_worlds_are_rebuilt_after_a_restart_and_then_closed(programs, guarded, scenario):
+    games = [programs.start(runtime, scenario, **guarded.login) for runtime in RUNTIMES]
     with ThreadPoolExecutor() as pool, contextlib.ExitStack() as stack:
         for game in games:
             stack.callback(game.kill)

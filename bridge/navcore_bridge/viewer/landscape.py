@@ -29,8 +29,8 @@ class Landscape:
     def model(self, piece: Hashable, overlay: Overlay | None) -> bytes:
         assert isinstance(piece, tuple)
         view, part = piece
-        if view is self.terrain:
-            return self.terrain.model(part, overlay)
+        if isinstance(view, TerrainView):
+            return view.model(part, overlay)
         return self._structures.model(part)
 
     def pick(self, origin: Floats, direction: Floats, cut: float) -> Floats | None:

@@ -4,8 +4,6 @@ extends SceneTree
 ## The served map is 160 m east by 120 m north, and slopes as [method ground] says.
 ## It has a hole from 140 to 150 m east and from 100 to 110 m north.
 
-const PATIENCE := 10000  # ms
-
 var options: Dictionary[String, String] = {}
 var connection: NavcoreConnection
 
@@ -47,8 +45,8 @@ func record(source: Signal) -> Array[Array]:
 	return emissions
 
 
-func until(condition: Callable) -> void:
-	var deadline := Time.get_ticks_msec() + PATIENCE
+func until(condition: Callable, seconds := 10) -> void:
+	var deadline := Time.get_ticks_msec() + 1000 * seconds
 	var caller := Engine.capture_script_backtraces()[0].format()
 	while not condition.call():
 		if Time.get_ticks_msec() > deadline:

@@ -1,7 +1,6 @@
 extends "check.gd"
 ## The level that tests/gatehouse.py describes.
 
-const Main := preload("res://main.gd")
 const ORIGIN := Vector3(5, -20, 7)
 
 
@@ -45,14 +44,6 @@ func storeys() -> void:
 	expect(not await map.is_reachable(at(3.5, 0, 0), at(7, 0, 0)), "the door is shut")
 	await map.open_door("gate")
 	expect(await map.is_reachable(at(3.5, 0, 0), at(7, 0, 0)), "the door is open")
-
-
-func the_example() -> void:
-	var main: Main = add((load("res://main.tscn") as PackedScene).instantiate())
-	connection = main.connection
-	await until(func() -> bool: return main.hero != null and main.crowd.is_spawned())
-	await ticks(2)
-	expect_equal((await stats()).agents, Main.INDOOR_CROWD_SIZE + 1)
 
 
 func swerve_in(track: PackedVector3Array) -> float:

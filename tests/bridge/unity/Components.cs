@@ -3,6 +3,7 @@ using System.Collections.Concurrent;
 using System.Linq;
 using System.Reflection;
 using System.Threading;
+using System.Threading.Tasks;
 using Navcore;
 using Navcore.Samples;
 using UnityEditor;
@@ -81,6 +82,61 @@ static class Components
         Game.Spin(Player.Frame, () => agents.All(one => one.state == AgentState.Arrived));
         foreach (NavcoreAgent agent in agents) Near(agent.transform.position, At(345, 320), 8);
         Player.Send(connection, "OnDisable");
+    }
+
+    public static void BuildFromChildren()
+    {
+        NavcoreConnection connection = Connect();
+        NavcoreStructure wall = Place<NavcoreStructure>(At(300, 400));
+        var cube = new Mesh { vertices = Cube.Corners(new Point(2, -1, -1), new Point(8, 3, 1)).Select(one => (Vector3)one).ToArray(), triangles = Cube.Triangles };
+        MeshFilter part = Place<MeshFilter>(default);
+        (part.sharedMesh, part.transform.localRotation, part.transform.localScale) = (cube, Quaternion.Euler(0, -90, 0), new Vector3(1, 1, 0.5f));
+        part.transform.SetParent(wall.transform, false); // It reaches from 2 to 8 m north.
+        bool IsBarred(float north) => !Await(connection.Client.Map.Raycast(At(295, north), At(305, north))).IsClear;
+        Game.Spin(Player.Frame, () => wall.isOnMap);
+        Same((IsBarred(401), IsBarred(405), IsBarred(409), IsBarred(395)), (false, true, false, false));
+        wall.transform.rotation = Quaternion.Euler(0, 180, 0);
+        Game.Spin(Player.Frame, () => IsBarred(395) && !IsBarred(405));
+        wall.transform.localScale = new Vector3(4, 1, -2);
+        Game.Spin(Player.Frame, () => IsBarred(415) && !IsBarred(395));
+        Near(Await(connection.Client.Map.HeightAt(new Point(300, 103, 410))), 103, 0.15); // A mirrored top faces up.
+
+        long meshes = Await(connection.Client.Request("stats"))["stats"]["meshes"].AsLong();
+        (wall.transform.position, wall.transform.rotation) = (At(300, 500), Quaternion.Euler(0, 173, 0));
+        Game.Spin(Player.Frame, () => IsBarred(510) && !IsBarred(415));
+        Same(Await(connection.Client.Request("stats"))["stats"]["meshes"].AsLong(), meshes);
+        wall.enabled = false;
+        Player.Send(wall, "OnDisable");
+        Game.Spin(Player.Frame, () => !IsBarred(510));
+        Same(Player.Warnings.Count, 0);
+        Player.Send(connection, "OnDisable");
+    }
+
+    public static void DigInATerrain()
+    {
+        NavcoreConnection connection = Connect();
+        float HeightAt(float east, float north) => Await(connection.Client.Map.HeightAt(At(east, north)));
+        Terrain terrain = Await(connection.Client.Map.Heightmap()).CreateTerrain(); // 1 m high, with a sample every 10 m
+        Player.Send(terrain.gameObject.AddComponent<NavcoreTerrain>(), "OnEnable");
+        terrain.terrainData.SetHeights(20, 30, new float[,] { { 0.25f, 0.5f }, { 0.75f, 1 } });
+        terrain.terrainData.SetHeights(100, 100, new float[,] { { 1 } });
+        terrain.terrainData.SetHoles(49, 59, new bool[2, 2]);
+        for (int round = 0; round < 2; round++)
+        {
+            Game.Spin(Player.Frame, () => float.IsNaN(HeightAt(500, 600)));
+            Near(HeightAt(210, 300), 100.5, 1e-3);
+            Near(HeightAt(200, 310), 100.75, 1e-3);
+            Near(HeightAt(1000, 1000), 101, 1e-3);
+            Near(HeightAt(190, 300) + HeightAt(490, 600) + HeightAt(1000, 500), 300, 1e-3);
+            Await(connection.Client.Map.Reset().ContinueWith(done => done.IsFaulted));
+        }
+        Player.Send(connection, "OnDisable");
+    }
+
+    static T Await<T>(Task<T> task)
+    {
+        Game.Spin(Player.Frame, () => task.IsCompleted);
+        return task.Result;
     }
 
     static T Place<T>(Vector3 position) where T : Component =>

@@ -7,12 +7,17 @@ import numpy as np
 import pytest
 import trimesh
 
+from navcore_bridge import Client
 from navcore_bridge.viewer.following import ground_of
 from navcore_bridge.viewer.overlays import cost_overlay
 from navcore_bridge.viewer.subject import opened
 from navcore_bridge.viewer.terrain import TerrainView
+from tests.bridge.servers import serving
+from tests.bridge.test_sockets import eventually
 from tests.gatehouse import OVER, UNDER
 from tests.terrain import hills
+from tests.village import box
+from tests.village import mesh_of as structure_of
 
 
 def mesh_of(ground, piece):
@@ -61,3 +66,29 @@ def test_each_cost_has_the_band_that_its_legend_names():
     overlay = cost_overlay("", np.array([0, 100, 101, 950, np.inf]))
     names = [overlay.legend[band][0] for band in overlay.classes]
     assert names == ["to 100", "to 100", "to 200", "to 1,000", "out of reach"]
+
+
+@pytest.mark.parametrize("how", ["world", "share"])
+def test_the_ground_follows_the_edits_to_a_servers_copy(flat, how):
+    def under(east):
+        return subject.ground.pick(np.array([east, 500, 300.0]), np.array([0, 0, -1.0]), math.inf)[
+            2
+        ]
+
+    with serving(flat) as address, Client(address, share="match") as client:
+        chosen = {how: client.world().watch_token if how == "world" else "match"}
+        client.set_heights(np.full((3, 3), 90), 49, 49)
+        with opened(address, **chosen) as subject, opened(address) as bare:
+            assert (under(500), subject.map.height_at((500, 500))) == pytest.approx((90, 90))
+            terrain = subject.ground.terrain
+            client.add_structure(structure_of(box((470, 498, 99.5), (530, 502, 100))))
+            eventually(lambda: under(500) == pytest.approx(100))
+            assert subject.ground.terrain is terrain
+            over, beside = (np.array([[(475, y, 100), (525, y, 100.0)]]) for y in (500, 506))
+            assert [subject.ground.drape(line)[0][..., 2].min() for line in (over, beside)] == [
+                100,
+                90,
+            ]
+            client.reset()
+            eventually(lambda: under(500) == pytest.approx(100) and not subject.ground.has_storeys)
+            assert bare.map.revision == 0

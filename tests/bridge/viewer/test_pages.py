@@ -11,6 +11,7 @@ from navcore_bridge import Client
 from tests.bridge.servers import serving
 from tests.bridge.viewer.pages import browsing
 from tests.gatehouse import OVER, UNDER
+from tests.village import box, mesh_of
 
 
 def is_land(red, green, blue):
@@ -110,6 +111,22 @@ def test_a_live_world_is_followed_on_a_level(browser, gatehouse_path):
             assert int(length) == pytest.approx(client.route(OVER, UNDER).length, abs=1)
             world.close()
             page.reads("No longer watching")
+
+
+def test_a_live_worlds_structures_come_and_go(browser, ridge_path):
+    with (
+        serving(navcore.load(ridge_path)) as address,
+        Client(address) as client,
+        browsing(browser, address, world=client.world().watch_token) as page,
+    ):
+        page.shows((100, 100, 100), is_land)
+        hall = client.add_structure(mesh_of(box((70, 70, 99), (130, 130, 106))))
+        page.reads("Cut above")
+        page.shows((100, 100, 106), is_land, where=lambda land: not land.any())
+        page.click((80, 100, 106)), page.click((120, 100, 106))
+        page.reads("40 m in ")
+        client.remove_structure(hall)
+        page.shows((100, 80, 100), is_land, where=np.all)
 
 
 @pytest.mark.slow
