@@ -9,7 +9,7 @@ import trimesh
 
 from navcore import Map, MapError, Mesh, checks, limits
 from navcore.arrays import Floats, Ints
-from navcore.ground.stored import read_mesh
+from navcore.internal.floors import read_mesh
 from navcore.internal.maps import archive_of, manifest_of, placements_of, polygons_of, surface_of
 from navcore.storage.manifest import MESH
 from navcore_bridge.terrain_mesh import Triangles, checked_window, triangulate

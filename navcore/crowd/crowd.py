@@ -242,7 +242,10 @@ class Crowd:
 
         def run(task: int) -> bool:
             scratch = new_neighbour_table(snapshot, agents), new_planes()
-            entered = [run_tick(snapshot, routes, scene, profile, self.table, *scratch, tick, *spans[task]) for scene, profile in scenes]
+            entered = [
+                run_tick(snapshot, routes, scene, profile, self.table, *scratch, tick, *spans[task])
+                for scene, profile in scenes
+            ]
             return any(entered)
 
         if any(spread(run, tasks, threads)):

@@ -60,5 +60,5 @@ def placements_of(map: Map) -> list[Placement]:
 
 def polygons_of(map: Map) -> tuple[Records, Records]:
     """The polygons that are a level's `nodes`, and their edges."""
-    ground = map._graph(None).ground
+    ground = map._graphs.shared.bare_ground()
     return ground.polygons, ground.edges

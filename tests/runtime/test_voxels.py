@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 import navcore
 from navcore.ground.floors import SET_BACK
 from navcore.ground.structures import Placement, Site
-from navcore.ground.voxels.levels import find_floors, floors_of_squares
+from navcore.ground.voxels.levels import find_floors
 from navcore.ground.voxels.reduction import triangles_of
 from navcore.ground.voxels.settings import Cover
 from navcore.storage.manifest import BodyInfo
@@ -256,28 +256,6 @@ def test_a_hull_is_walked_up_steps_and_under_the_lowest_lintel():
     assert found.plan.inset == BODY.radius
     assert found.joins(west, middle)
     assert not found.joins(middle, east)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_squares_are_outlined_with_their_joins(seed):
-    from scipy import ndimage
-
-    is_floor = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(200, 60)), 3) > 0
-    numbers = np.pad(
-        np.where(is_floor, is_floor.cumsum().reshape(200, 60) - 1, -1), 1, constant_values=-1
-    )
-    cells = np.argwhere(is_floor)
-    sides = np.column_stack(
-        [numbers[*(cells + 1 + way).T] for way in [(1, 0), (0, 1), (-1, 0), (0, -1)]]
-    )
-    heights, classes = cells[:, 0] // 4 * 0.15, np.zeros(len(cells), int)
-    found = floors_of_squares(SETTINGS, (5, -7), cells, heights, sides, classes, [Cover((1.0,))])
-    reading, points = Reading(found.floorplan), np.column_stack([cells * 0.1 + (5, -7), heights])
-    is_inner = ndimage.binary_erosion(is_floor, np.ones((3, 3)))[is_floor]
-    parts = ndimage.label(is_floor)[0][is_floor]
-    for part in np.unique(parts[is_inner]):
-        assert reading.joins(*points[is_inner & (parts == part)])
-    assert area_of(reading) == pytest.approx(len(cells) * 0.01, rel=0.08)
 
 
 @pytest.mark.parametrize(

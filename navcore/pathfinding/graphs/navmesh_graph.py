@@ -221,7 +221,9 @@ class NavmeshGraph(ProfileGraph):
 
     def _are_plain(self, nodes: Ints) -> NDArray[np.bool_]:
         are_cells = (nodes >= 0) & (nodes < self.navmesh.cells)
-        return np.asarray(are_cells & (marks_at(self.navmesh.ground.marks, nodes * are_cells) == PLAIN))
+        return np.asarray(
+            are_cells & (marks_at(self.navmesh.ground.marks, nodes * are_cells) == PLAIN)
+        )
 
     def field(self, nodes: Ints, backwards: bool) -> Floats:
         return self.navmesh.field(nodes[nodes != NO_NODE], backwards, self.radius)
