@@ -133,10 +133,12 @@ class World:
     def load(cls, path: File, map: Map, threads: int | None = None) -> "World":
         """Restore a saved world, which goes on with the same bits as the one that was saved.
 
+        The map's edits become the saved ones, whatever it has. If the map has been baked again
+        since, agents and edits keep their places on the new ground, and routes are planned again.
+
         Args:
             path: A file that `save` wrote, as a path or an open binary file.
-            map: The map that the world was on. It must have the edits that it had then, or none,
-                in which case they are made again.
+            map: The map that the world was on, or a later bake of the same place.
             threads: The most threads to use, 1 or more. By default all cores. Results do not
                 depend on it.
 
@@ -144,15 +146,14 @@ class World:
             The world, with its settings, agents, orders, obstacles and Q-table.
 
         Raises:
-            InputError: The file is damaged or of a later format, or the map is not the one.
+            InputError: The file is damaged or of a later format, or the map is of another place
+                or lacks a profile that agents have. The map then stays as it was.
         """
         graphs = _checked(map)._graphs
-        saved = SavedWorld(path, graphs)
+        saved = SavedWorld(path, graphs, map._archive)
         world = cls(map, threads=threads, **msgspec.structs.asdict(saved.header.settings))
         with graphs.lock.writing():
-            saved.make_edits()
-            saved.fill(world._crowd)
-            world._dispatcher.restore(saved.header.graphs, saved.header.searches)
+            saved.restore(world._crowd, world._dispatcher)
         return world
 
     def save(self, path: File) -> None:
@@ -166,7 +167,6 @@ class World:
         self._undo = None
         with self._graphs.lock:
             self._dispatcher.settle()
-            self._graphs.settle()
             write_world(path, self._graphs, self._crowd, self._dispatcher, self._settings)
 
     def save_q_table(self, path: File) -> None:

@@ -104,10 +104,15 @@ class Dispatcher:
             GoalFields(self._graphs.shared.ground.heights.size),
         )
         self._crowd.is_waiting = True
+        self._graphs.settle()
+        self._apply_edits()  # Nodes are found afresh, as they are on loading.
 
-    def restore(self, bodies: list[tuple[str, float]], searches: int) -> None:
-        """Take up a saved world's profiles and radii, once its edits are made and it has agents."""
-        self.bodies, self._searches, self._change_queue.changes = bodies, searches, []
+    def restore(self, searches: int, changes: list[Change]) -> None:
+        """Take up a loaded crowd, once its edits are made. `changes` are those to the bake."""
+        agents, self._searches, self._change_queue.changes = self._crowd.agents, searches, changes
+        for profile in np.unique(agents["profile"]).tolist():
+            own, name = agents["profile"] == profile, self._graphs.profiles[profile]
+            agents["graph"][own] = self.graph_numbers(name, agents["radius"][own])
         self._structures, self._generation = self._graphs.shared.scenery.structures, -1
         self._apply_edits()
 

@@ -10,6 +10,7 @@ from navcore.crowd.agents import DIRECT, NO_ROUTE, NONE, AgentState, agents_with
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.obstacles import SOLID, Solid
 from navcore.crowd.parameters import profile_defaults
+from navcore.crowd.planning.dispatcher import Dispatcher
 from navcore.crowd.policy import ACTIONS, TABLE_SHAPE
 from navcore.crowd.q_tables import table_in
 from navcore.crowd.routes import ROUTE_TYPES, RouteArrays
@@ -22,6 +23,7 @@ from navcore.pathfinding.graphs.links import Link
 from navcore.pathfinding.graphs.saved_edits import ALL, Edits, set_edits
 from navcore.records import Records, default_record, repeated
 from navcore.schema.agents import AGENT_PARAMETERS
+from navcore.storage.archive import Bake
 from navcore.storage.bundles import Bundle
 from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.places import Places
@@ -44,7 +46,7 @@ _COLUMN_OF = {field: f"agents/{name}" for name, field in AGENT_COLUMNS.items()}
 class SavedWorld:
     """A file that has been read and checked against a map, so that kernels can trust all of it."""
 
-    def __init__(self, path: object, graphs: GraphCache) -> None:
+    def __init__(self, path: object, graphs: GraphCache, bake: Bake) -> None:
         self._bundle = bundle = Bundle(path, LATEST, WorldHeader, "saved world", migrate)
         self.header, self._graphs = bundle.header, graphs
         profiles = {name for name, _ in self.header.graphs}
@@ -59,6 +61,11 @@ class SavedWorld:
         self._check_agents()
         self._edges = self._numbers("edges", np.complex128, _LARGEST, None, 2)
         self._solids, self._table = self._read_obstacles(), table_in(bundle)
+
+    def restore(self, crowd: Crowd, dispatcher: Dispatcher) -> None:
+        self.make_edits()
+        self.fill(crowd)
+        dispatcher.restore(self.header.searches, [])
 
     def make_edits(self) -> None:
         """Make the saved edits on a map that has none, or check that the map has just those."""
