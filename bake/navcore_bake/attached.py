@@ -7,9 +7,10 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import shapely
 from filelock import FileLock
 
-from navcore.internal.search import ProfileGraph
+from navcore.internal.search import ProfileGraph, TerrainGraph
 from navcore.storage import manifest
 from navcore.storage.archive import Archive, replacing
 from navcore.storage.manifest import ModelInfo, StageInfo
@@ -71,6 +72,8 @@ def dropped(stages: Stages) -> list[str]:
 
 def ground_key(graph: ProfileGraph) -> str:
     """A hash of all that a graph's costs depend on, which a later bake of that ground shares."""
+    if not isinstance(graph, TerrainGraph):
+        return _level_key(graph)
     surface = graph.surface
     # The default `max_ground` follows from the other limits, and stored keys lack it.
     cost_params = graph.cost_params._asdict()
@@ -80,4 +83,17 @@ def ground_key(graph: ProfileGraph) -> str:
     digest = hashlib.sha256(msgspec.json.encode(settings))
     for cells in surface.heights, surface.factors:
         digest.update(np.nan_to_num(cells, nan=np.inf).tobytes())
+    return digest.hexdigest()[:32]
+
+
+def _level_key(graph: ProfileGraph) -> str:
+    plan = graph.shared.baked_scenery.site.floorplan
+    number = graph.shared.profiles.index(graph.profile.name)
+    digest = hashlib.sha256(msgspec.json.encode([graph.cost_params, graph.profile.size]))
+    for floor in plan.floors:
+        plane = floor.height, floor.gradient, floor.slowing[number], floor.weight
+        digest.update(shapely.get_coordinates(floor.outline).tobytes())
+        digest.update(np.nan_to_num(plane, nan=-1).tobytes())
+    for link in plan.links:
+        digest.update(np.append(link.way, (link.seconds, link.radius, link.height)).tobytes())
     return digest.hexdigest()[:32]

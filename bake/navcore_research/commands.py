@@ -209,14 +209,15 @@ def evaluate(
 def _graphs(
     paths: tuple[Path, ...], profile: str | None, device: str = "cpu"
 ) -> "dict[str, ProfileGraph]":
-    """One profile's graph from each map, by the maps' names."""
-    from navcore.internal.maps import profile_graph
+    """One profile's graph from each map, by the maps' names. Terrain's is without structures."""
+    from navcore.internal.maps import graphs_of
     from navcore_bake.portable.files import load_with_profile
 
     graphs = {}
     for path, name in _names(paths).items():
-        graphs[name] = profile_graph(load_with_profile(path, profile, device), profile)
-        profile = graphs[name].profile.name  # Without one, the first map's first serves for all.
+        baked = load_with_profile(path, profile, device)
+        profile = profile or baked.profiles[0]  # Without one, the first map's first serves for all.
+        graphs[name] = graphs_of(baked).baked(profile)
     return graphs
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from navcore.ground.polygons import Ground, zs_at
 from navcore.mobility import Objective, Profile
 from navcore.plane import as_points, as_rows
 from navcore.shapes import Outline, Shape, Vector, outline
@@ -18,7 +19,7 @@ from navcore.terrain.jumps import Jumps, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places
 from navcore.terrain.relief import checked_heights
-from navcore.terrain.surface import Surface, as_baked, heights_at
+from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
 
 if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for the planners.
     from navcore.ground.structures import Placement

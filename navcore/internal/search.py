@@ -1,5 +1,6 @@
 """Graphs, planners and models. Training and evaluation run the runtime's own search."""
 
+from navcore.arrays import Ints, Ints32
 from navcore.graph import NO_NODE, Arcs, Graph, new_arcs
 from navcore.pathfinding.batch import Batch
 from navcore.pathfinding.building.landmarks import MOST_QUANTA, Field, potentials
@@ -18,7 +19,9 @@ from navcore.pathfinding.inference.batches import Inference
 from navcore.pathfinding.inference.device import CPU, DEVICES, Device, Session
 from navcore.pathfinding.inference.model import FEATURE_VERSION, Model, coordinates
 from navcore.pathfinding.inference.portable import IDENTITY, OPEN_RATE, PortableModel, is_portable
+from navcore.pathfinding.mesh.graph import MeshGraph, new_ends
 from navcore.pathfinding.mesh.sites import LANDMARKS, choose_sites
+from navcore.pathfinding.mesh.solver import MeshSolver
 from navcore.pathfinding.planners import (
     EFFORTS,
     LEARNED,
@@ -42,3 +45,26 @@ from navcore.pathfinding.search.solvers import (
     Unidirectional,
 )
 from navcore.pathfinding.solver_factories import DEFAULT_RATIO, Method, is_two_way
+from navcore.terrain.grid import GridGraph
+
+
+def arcs_of(graph: ProfileGraph, backwards: bool) -> GridGraph | MeshGraph:
+    """The graph as a kernel takes it, with the arcs that a field follows."""
+    if isinstance(graph, NavmeshGraph):
+        return graph.navmesh.graph(backwards, new_ends(graph.radius))
+    assert isinstance(graph, TerrainGraph)
+    return graph.backward if backwards else graph.forward
+
+
+def shortest_path_tree(graph: ProfileGraph, sources: Ints, backwards: bool) -> Ints32:
+    """Each node's parent in a field, or NO_NODE at the sources and out of reach."""
+    sources = sources[sources != NO_NODE]
+    if isinstance(graph, NavmeshGraph):
+        queue = graph.navmesh.new_queue(graph.navmesh.field_width, len(sources))
+    else:
+        assert isinstance(graph, TerrainGraph)
+        grid = graph.backward if backwards else graph.forward
+        queue = bucket_queue_for(grid, graph.field_width, len(sources))
+    queue.parents.fill(NO_NODE)
+    fill_field(queue, arcs_of(graph, backwards), sources)
+    return queue.parents[: graph.node_count]

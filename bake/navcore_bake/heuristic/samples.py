@@ -78,7 +78,7 @@ def _neighbours(graph: TerrainGraph, cells: Ints, backward: bool) -> tuple[Ints,
 
 def _best_neighbours(
     graph: NavmeshGraph, field: Floats, nodes: Ints, backward: bool
-) -> tuple[Ints, Floats]:
+) -> tuple[Ints, Floats32]:
     """`_neighbours` for a level's waypoints: the eight by which each comes off best."""
     waypoints, heads, costs, back_costs = graph.navmesh.assembly.mesh
     firsts, stops = waypoints["first_arc"][nodes, None], waypoints["stop_arc"][nodes, None]
@@ -88,6 +88,5 @@ def _best_neighbours(
     best = np.argsort(steps + field[heads[arcs]], axis=1, kind="stable")[:, :8]
     others, steps = (np.take_along_axis(column, best, 1) for column in (heads[arcs], steps))
     is_arc = np.isfinite(steps + field[others])
-    return np.column_stack([nodes, np.where(is_arc, others, nodes[:, None])]), np.where(
-        is_arc, steps, np.inf
-    )
+    neighbours = np.column_stack([nodes, np.where(is_arc, others, nodes[:, None])])
+    return neighbours, np.where(is_arc, steps, np.inf).astype(np.float32)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import navcore
 from navcore.cli.progress import Report
-from navcore.internal.maps import profile_graph
+from navcore.internal.maps import graphs_of
 from navcore.internal.search import ProfileGraph
 from navcore.storage.drafts import drafting
 from navcore.storage.manifest import ModelInfo
@@ -59,4 +59,4 @@ def load_with_profile(path: Path, profile: str | None, device: str = "cpu") -> n
 
 def _graphs(path: Path, profile: str | None) -> list[ProfileGraph]:
     baked = load_with_profile(path, profile)
-    return [profile_graph(baked, name) for name in baked.profiles if profile in (None, name)]
+    return [graphs_of(baked).baked(name) for name in baked.profiles if profile in (None, name)]

@@ -72,8 +72,8 @@ def fit_portable(graph: ProfileGraph, onnx: bytes) -> tuple[ModelInfo, Parts]:
     """
     inputs = model_graph_of(graph)
     rate, info = inputs.open_rate(), untuned_info(inputs.potentials.shape[1])
-    count = min(max(_QUERY_NODES // graph.cells, _LEAST_QUERIES), _MOST_QUERIES)
-    points, queries = inputs.points * np.float32(rate), TrialQueries(graph, count, by_cells=True)
+    count = min(max(_QUERY_NODES // graph.node_count, _LEAST_QUERIES), _MOST_QUERIES)
+    points, queries = inputs.points * np.float32(rate), TrialQueries(graph, count)
     # Inferences are cached by model, so each blend weight needs a model of its own.
     infos = (msgspec.structs.replace(info, blend_weight=weight) for weight in _BLEND_WEIGHTS)
     models = [

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats32, Halves, Ints
-from navcore.internal.maps import room_for_arcs
-from navcore.internal.search import Arcs, Field, Graph, ProfileGraph, coordinates
+from navcore.internal.search import Arcs, Field, Graph, ProfileGraph, arcs_of, coordinates
 
 _RATE_FIELDS, _RATE_NODES = 8, 24
 
@@ -45,11 +44,11 @@ def model_graph_of(graph: ProfileGraph) -> ModelGraph:
     grid, components = graph.info.graph, graph.reach.components + 1
     return ModelGraph(
         graph.potentials,
-        coordinates(graph.shared.space, np.arange(graph.cells), 0)[:, 1:],
+        coordinates(graph.points_of(np.arange(graph.node_count)), 0)[:, 1:],
         grid.quantum,
         grid.typical_arc,
         np.flatnonzero((components > 0) & (np.bincount(components)[components] > 1)),
         graph.field,
-        (graph.forward, graph.backward),
-        room_for_arcs(graph.forward),
+        (arcs_of(graph, backwards=False), arcs_of(graph, backwards=True)),
+        graph.flow_field_parts()[2],
     )

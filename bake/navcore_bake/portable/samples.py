@@ -10,7 +10,6 @@ from navcore_bake.portable.model_graph import ModelGraph
 
 _MOST_FIELDS, _LEAST_FIELDS, _FIELD_NODES = 256, 16, 40_000_000
 _SAMPLES, _NEIGHBOURS = 96, 8
-_MOST_ARCS = 64  # of one node, that are looked at
 _DEAREST = 1e18  # Costs over cliffs must not overflow single precision.
 
 
@@ -36,8 +35,8 @@ def _round_about(
     graph: ModelGraph, backward: bool, field: Floats, nodes: Ints
 ) -> tuple[np.ndarray, ...]:
     """Each node with its best few neighbours, their costs, and the arcs to them."""
-    heads = np.repeat(nodes[:, None], _MOST_ARCS, 1)
-    arcs = np.full((len(nodes), _MOST_ARCS), np.inf)
+    heads = np.repeat(nodes[:, None], max(len(graph.arcs.heads), _NEIGHBOURS), 1)
+    arcs = np.full(heads.shape, np.inf)
     _list_all(graph.graphs[backward], graph.arcs, nodes, heads, arcs)
     best = np.argsort(arcs + field[heads], axis=1, kind="stable")[:, :_NEIGHBOURS]
     heads, arcs = np.take_along_axis(heads, best, 1), np.take_along_axis(arcs, best, 1)
@@ -49,6 +48,6 @@ def _round_about(
 @kernel
 def _list_all(graph: Graph, arcs: Arcs, nodes: Ints, heads: Ints, costs: Floats) -> None:
     for row in range(len(nodes)):
-        for arc in range(min(graph.list_arcs(nodes[row], arcs), _MOST_ARCS)):
+        for arc in range(graph.list_arcs(nodes[row], arcs)):
             if arcs.costs[arc] < np.inf:
                 heads[row, arc], costs[row, arc] = arcs.heads[arc], arcs.costs[arc]

@@ -11,7 +11,6 @@ from navcore import Route
 from navcore.arrays import Floats, Ints
 from navcore.internal.search import (
     LEARNED,
-    LevelGraph,
     Method,
     PlannerChoice,
     ProfileGraph,
@@ -102,10 +101,8 @@ def bytes_of(graph: ProfileGraph, method: Method) -> int:
     if method.model is not None:
         info = method.model.info
         return method.model.size + graph.potentials.nbytes * (is_portable(info) or not info.dense)
-    if method.planner == "fast" and isinstance(graph, LevelGraph):
-        return graph.potentials.nbytes + sum(part.nbytes for part in graph.hubs)
     if method.planner == "fast" and isinstance(graph, TerrainGraph):
         tiles = graph.tiles
         parts = graph.portal_landmarks.table, tiles.portals, tiles.arcs, tiles.trees
         return graph.potentials.nbytes + sum(part.nbytes for part in parts)
-    return graph.potentials.nbytes if method.planner == "exact" else 0
+    return graph.potentials.nbytes if method.planner in ("exact", "fast") else 0

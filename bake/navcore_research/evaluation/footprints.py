@@ -7,6 +7,7 @@ from navcore.internal.search import (
     Batch,
     Bidirectional,
     BoundedSuboptimal,
+    MeshSolver,
     Method,
     Planner,
     PortalGraph,
@@ -17,7 +18,6 @@ from navcore.internal.search import (
     cell_of,
 )
 from navcore.threads import available
-from navcore_bake.trials import cell_places
 
 
 class _Watched(Planner):
@@ -32,12 +32,15 @@ def expanded_cells(graph: ProfileGraph, method: Method, query: Ints) -> Ints:
     planner = _Watched(graph, method, query[:1], query[1:], graph.shared.cache)
     if planner.inference is not None:
         planner.inference.finish(available())
-    ends = cell_places(query[:1]), cell_places(query[1:])
+    ends = graph.space.centres(query[:1]), graph.space.centres(query[1:])
     list(Batch(graph, planner, *ends, lambda *_: None, smooth=False, lanes=1).finish(1))
-    return np.unique(_cells_of(planner.last))
+    nodes = np.unique(_cells_of(planner.last))
+    return nodes[nodes < graph.node_count]  # Any beyond are the query's own ends.
 
 
 def _cells_of(solver: Solver) -> Ints:
+    if isinstance(solver, MeshSolver):
+        return _cells_of(solver.inner)
     if isinstance(solver, BoundedSuboptimal):
         return np.concatenate([_cells_of(solver.quick), _cells_of(solver.exact)])
     if isinstance(solver, Bidirectional):

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
-from matplotlib.colors import LightSource
+from matplotlib.colors import LightSource, ListedColormap
 from matplotlib.figure import Figure
 
-from navcore.arrays import Ints
+from navcore.arrays import Floats, Ints
+from navcore.internal.maps import Surface
 from navcore.internal.search import ProfileGraph
 from navcore_research.evaluation.contenders import cell_routes
 from navcore_research.evaluation.footprints import expanded_cells
 from navcore_research.evaluation.measuring import Result
 from navcore_research.evaluation.tables import are_usual, by_contender, column
+from navcore_tools.floors import floors_of
+from navcore_tools.gis.floor_plans import draw_heights
 from navcore_tools.gis.relief import png_of
 
 _MOST_PIXELS, _COST_BINS = 600, 20
@@ -48,27 +51,44 @@ def _terrain(graphs: Mapping[str, ProfileGraph]) -> Figure:
         ground, elevation, slope = (
             figure.add_subplot(down, 3 * across, 3 * place + part) for part in (1, 2, 3)
         )
-        heights = graph.surface.heights
-        rises = np.hypot(*np.gradient(np.pad(heights, 1, "reflect", reflect_type="odd")))
-        angles = np.degrees(np.arctan(rises[np.isfinite(rises)] / graph.surface.cell_size))
+        heights, slopes = _heights_and_slopes(graph)
         _shade(ground, graph, name)
-        elevation.hist(heights[np.isfinite(heights)].astype(float), 40)
+        elevation.hist(heights, 40)
         elevation.set(xlabel="elevation (m)", yticks=[])
-        slope.hist(angles, 30, range=(0, 90))
+        slope.hist(np.degrees(np.arctan(slopes)), 30, range=(0, 90))
         slope.set(xlabel="slope (°)", yticks=[])
     return figure
 
 
+def _heights_and_slopes(graph: ProfileGraph) -> tuple[Floats, Floats]:
+    """Of the terrain's cells, or of a level's polygons."""
+    if graph.shared.is_level:
+        gradients = graph.shared.bare_ground().polygons["gradient"]
+        return graph.space.floor_centres()[:, 2], np.abs(gradients)
+    heights, size = graph.space.surface.heights, graph.space.surface.cell_size
+    rises = np.hypot(*np.gradient(np.pad(heights, 1, "reflect", reflect_type="odd")))
+    return heights[np.isfinite(heights)].astype(float), rises[np.isfinite(rises)] / size
+
+
 def _shade(axes: Axes, graph: ProfileGraph, title: str) -> None:
-    (rows, columns), size = graph.shape, graph.surface.cell_size
+    if graph.shared.is_level:
+        floors = floors_of(graph.shared.bare_ground())
+        greys = ListedColormap(colormaps["gray"](np.linspace(0.5, 0.9, 256)))
+        draw_heights(axes, floors, floors.centres[:, 2]).set_cmap(greys)
+    else:
+        _shade_terrain(axes, graph.space.surface)
+    axes.set(xticks=[], yticks=[], facecolor="lightblue")  # It shows through holes.
+    axes.set_title(title, fontsize=10)
+
+
+def _shade_terrain(axes: Axes, surface: Surface) -> None:
+    (rows, columns), size = surface.heights.shape, surface.cell_size
     step = -(-max(rows, columns) // _MOST_PIXELS)
-    heights = np.pad(graph.surface.heights[::step, ::step].astype(float), 1, "edge")
+    heights = np.pad(surface.heights[::step, ::step].astype(float), 1, "edge")
     light = LightSource().hillshade(heights, dx=size * step, dy=size * step)
     extent = -size / 2, (columns - 0.5) * size, -size / 2, (rows - 0.5) * size
     light[np.isnan(heights)] = np.nan
     axes.imshow(light[1:-1, 1:-1], cmap="gray", vmin=-0.5, vmax=1, extent=extent)
-    axes.set(xticks=[], yticks=[], facecolor="lightblue")  # It shows through holes.
-    axes.set_title(title, fontsize=10)
 
 
 def _routes(graph: ProfileGraph, results: Sequence[Result], query: Ints) -> Figure:
@@ -91,15 +111,14 @@ def _searches(graph: ProfileGraph, results: Sequence[Result], query: Ints) -> Fi
     for place, result in enumerate(results):
         axes = figure.add_subplot(down, 4, place + 1)
         cells = expanded_cells(graph, result.contender.method, query)
-        _shade(axes, graph, f"{result.contender.name}: {len(cells):,} cells")
-        points = graph.shared.space.centres(cells).points
-        axes.plot(points.real, points.imag, "o", markersize=1.6, mew=0)
+        _shade(axes, graph, f"{result.contender.name}: {len(cells):,} nodes")
+        axes.plot(*graph.points_of(cells)[:, :2].T, "o", markersize=1.6, mew=0)
         _mark_ends(axes, graph, query)
     return figure
 
 
 def _mark_ends(axes: Axes, graph: ProfileGraph, query: Ints) -> None:
-    points = graph.shared.space.centres(query).points
+    points = graph.space.centres(query).points
     for point, name in zip(points, ("start", "goal"), strict=True):
         axes.plot(point.real, point.imag, "o", color="C3", markeredgecolor="white")
         axes.annotate(name, (point.real, point.imag), (5, 5), textcoords="offset points")

@@ -26,7 +26,7 @@ def held_out_queries(
     name: str, graph: ProfileGraph, models: Iterable[str], sampling: Sampling, map_number: int
 ) -> Ints:
     """(paths, 2) starts and goals, in the largest component, so that a path joins each pair."""
-    components = graph.reach.components
+    components = graph.reach.components[: graph.space.node_count]  # A waypoint is no end.
     cells = np.flatnonzero(components == np.bincount(components[components >= 0]).argmax())
     for model in models:
         member = model_member(graph.profile.name, model, "seen.npy")

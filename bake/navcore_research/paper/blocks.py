@@ -8,7 +8,7 @@ import numpy as np
 
 import navcore
 from navcore.arrays import Ints
-from navcore.internal.maps import profile_graph
+from navcore.internal.maps import graphs_of
 from navcore.internal.search import ProfileGraph
 from navcore.threads import spread
 from navcore_bake.attached import ground_key
@@ -30,7 +30,7 @@ def block_task(
 
 
 def _opened(path: str, profile: str, key: str, context: TaskContext) -> ProfileGraph:
-    graph = profile_graph(navcore.load(context.find(path), device="cpu"), profile)
+    graph = graphs_of(navcore.load(context.find(path), device="cpu")).baked(profile)
     if ground_key(graph) != key:
         raise navcore.InputError(f"{path} changed while it was in use")
     return graph

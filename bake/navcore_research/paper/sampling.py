@@ -74,14 +74,14 @@ def pair_count(index: Index) -> int:
 def _plan(graphs: Mapping[str, ProfileGraph], share: float, seed: int) -> Index:
     maps: list[Sampled] = []
     for name, graph in graphs.items():
-        ground, key = int((graph.regions >= 0).sum()), ground_key(graph)
+        ground, key = int((graph.reach.components >= 0).sum()), ground_key(graph)
         if ground < dataset.LEAST_SAMPLES:
             raise InputError(f"{name} has under {dataset.LEAST_SAMPLES} cells of ground to sample")
         for twin in (entry for entry in maps if entry.key == key):
             raise InputError(f"{twin.name} and {name} are the same ground; give only one")
         # On a map of mostly sea, cells must be left over to evaluate on.
         samples = max(
-            round(min(share * graph.cells, max(share, 0.5) * ground)), dataset.LEAST_SAMPLES
+            round(min(share * graph.node_count, max(share, 0.5) * ground)), dataset.LEAST_SAMPLES
         )
         maps.append(Sampled(name, key, samples))
     profile = next(iter(graphs.values())).profile
@@ -114,7 +114,7 @@ def _resumed(planned: Index, folder: Path) -> Index:
 def _processes_for(index: Index, graphs: Mapping[str, ProfileGraph]) -> int:
     """How many processes to use: one, with threads, unless there is work enough for one a core."""
     pairs = zip(index.maps, graphs.values(), strict=True)
-    cells = sum((entry.samples - entry.done) * graph.cells for entry, graph in pairs)
+    cells = sum((entry.samples - entry.done) * graph.node_count for entry, graph in pairs)
     count = min(available(), FIELDS_AT_ONCE)
     return count if cells >= count * _CELLS_WORTH_A_PROCESS else 1
 
@@ -125,14 +125,14 @@ def _tasks(
     """The blocks that are left, by map and samples. A map's files are begun as its turn comes."""
     for map_id, (name, graph) in enumerate(graphs.items()):
         table = CostTable(folder, index, map_id)
-        entry, ground = table.entry, np.flatnonzero(graph.regions >= 0)
+        entry, ground = table.entry, np.flatnonzero(graph.reach.components >= 0)
         random = np.random.default_rng([index.seed, map_id])
         nodes = random.choice(ground, entry.samples, replace=False)
         if not _can_go_on(table):
             entry.done = 0
             _save(index, folder)
             _begin(table, graph, nodes, map_id)
-        most = min(_BLOCK_BYTES * entry.samples // table.size, _BLOCK_CELLS // graph.cells)
+        most = min(_BLOCK_BYTES * entry.samples // table.size, _BLOCK_CELLS // graph.node_count)
         size = max(most, FIELDS_AT_ONCE)
         for start in range(entry.done, entry.samples, size):
             samples = range(start, min(start + size, entry.samples))
@@ -149,7 +149,7 @@ def _can_go_on(table: CostTable) -> bool:
 
 def _begin(table: CostTable, graph: ProfileGraph, nodes: Ints, map_id: int) -> None:
     samples = np.empty(len(nodes), dataset.SAMPLE)
-    samples["node"], samples["features"] = nodes, coordinates(graph.shared.space, nodes, map_id)
+    samples["node"], samples["features"] = nodes, coordinates(graph.points_of(nodes), map_id)
     write_file(table.samples_path, samples.tobytes())
     with drafting(table.costs_path) as file:
         file.truncate(table.size)

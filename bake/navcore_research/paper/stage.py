@@ -22,7 +22,7 @@ def bake_mlp(
     graph: ProfileGraph, model: str, settings: Training, report: Report
 ) -> tuple[ModelInfo, Parts]:
     """Train a network for one map alone, from a dataset that is not kept."""
-    share = min(SHARE, min(_MOST_SAMPLES, _FIELD_CELLS / graph.cells) / graph.cells)
+    share = min(SHARE, min(_MOST_SAMPLES, _FIELD_CELLS / graph.node_count) / graph.node_count)
     with scratch_folder() as folder:
         make_dataset(
             {"the map": graph},

@@ -46,20 +46,19 @@ def _exports(*suffixes: str) -> Callable[[Callable[..., None]], click.Command]:
     type=click.Choice(_CHUNK_SIZES),
     help="A chunk's width: a power of two from 16 to 4096.  [default: 256]",
 )
-@click.option("--floors", is_flag=True, help="Write a level's walkable floors, to check its bake.")
+@click.option(
+    "--floors", is_flag=True, help="Write the floors of a level or of structures, to check a bake."
+)
 def mesh(
     source: Path, output: Path, max_error: float | None, chunk: str | None, floors: bool
 ) -> None:
     """A simplified mesh in chunks, or a level's triangles. It has normals and UVs."""
     terrain = navcore.load(source)
-    if terrain.is_level:
+    if terrain.is_level or floors:
         if max_error is not None or chunk is not None:
-            raise navcore.InputError(
-                f"--max-error and --chunk are for terrain; {source} is a level"
-            )
+            why = f"{source} is a level" if terrain.is_level else "--floors leaves it out"
+            raise navcore.InputError(f"--max-error and --chunk are for terrain; {why}")
         _level_mesh(terrain, output, floors)
-    elif floors:
-        raise navcore.InputError(f"--floors is for a level; {source} is terrain")
     else:
         _terrain_mesh(_load(source), output, max_error, int(chunk or 256))
     click.echo(f"wrote {output}")
@@ -70,7 +69,12 @@ def mesh(
 def _level_mesh(level: "navcore.Map", output: Path, floors: bool) -> None:
     from navcore_tools.export.level_mesh import floor_chunks, level_chunks
     from navcore_tools.export.mesh_files import write_mesh
+    from navcore_tools.floors import bare_floors
 
+    if floors and not len(bare_floors(level).nodes):
+        raise navcore.InputError(
+            "--floors is for a level or structures, and this map has no floors"
+        )
     _print_counts(write_mesh(output, floor_chunks(level) if floors else level_chunks(level)))
 
 

@@ -1,4 +1,4 @@
-"""A level's triangles, and its walkable floors, as chunks of a mesh."""
+"""A level's triangles, and the walkable floors of a level or of structures, as chunks of a mesh."""
 
 import io
 
@@ -9,10 +9,9 @@ from navcore import Map, limits
 from navcore.internal.maps import archive_of, profile_graph
 from navcore.storage.manifest import MESH
 from navcore_tools.export.chunk import Chunk, faceted
+from navcore_tools.floors import floors_by_region
 
 LIFT = 0.02  # m, so that floors show on top of the level's own
-# A square's two triangles, in cells east, up and south of its centre.
-_SQUARE = np.array([(-1, 0, 1), (1, 0, 1), (1, 0, -1), (-1, 0, 1), (1, 0, -1), (-1, 0, -1)]) / 2
 
 
 def level_chunks(level: Map) -> list[Chunk]:
@@ -22,18 +21,13 @@ def level_chunks(level: Map) -> list[Chunk]:
 
 
 def floor_chunks(level: Map) -> list[Chunk]:
-    """A square for each node, and a chunk for each region of the first profile, largest first."""
-    east, north, up = level.nodes.T
-    limits.MESH_TRIANGLES.check(2 * len(up))
-    centres = np.column_stack([east, up + LIFT, -north])
-    regions = profile_graph(level, None).regions
-    order = np.argsort(regions, kind="stable")
+    """A chunk for each region of the first profile, largest first, and one of what is closed."""
+    floors, regions = floors_by_region(profile_graph(level, None))
+    limits.MESH_TRIANGLES.check(len(regions))
+    faces = floors.corners[..., [0, 2, 1]] * (1, 1, -1) + (0, LIFT, 0)
+    order = np.argsort(regions % len(regions), kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(regions[order])) + 1)
-    groups.sort(key=lambda nodes: (regions[nodes[0]] < 0, -len(nodes)))
     return [
-        faceted(
-            f"region_{number}" if regions[nodes[0]] >= 0 else "closed",
-            (centres[nodes, None] + _SQUARE * level.cell_size).reshape(-1, 3, 3),
-        )
-        for number, nodes in enumerate(groups, 1)
+        faceted(f"region_{number}" if regions[rows[0]] >= 0 else "closed", faces[rows])
+        for number, rows in enumerate(groups, 1)
     ]

@@ -1,25 +1,34 @@
-"""Answers that come from whole cost fields. All are exact on the grid's graph."""
+"""Answers that come from whole cost fields. All are exact on the profile's graph."""
 
 import numpy as np
 
 from navcore import limits
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.cli.progress import Report
-from navcore.internal.search import NO_NODE, ProfileGraph, bucket_queue_for, fill_field
+from navcore.internal.maps import Places
+from navcore.internal.search import (
+    NO_NODE,
+    Method,
+    ProfileGraph,
+    RouteSettings,
+    plan_routes,
+    shortest_path_tree,
+)
 from navcore.threads import available, spread
+from navcore_tools.gis.cells import cells_under, labels_by_cell
 
 
 def allocation(graph: ProfileGraph, sources: Ints, backwards: bool) -> Ints32:
     """By cell, the number (from 1) of the source that costs least, or 0 if none is in reach."""
-    parents = _tree(graph, sources, backwards)
-    roots = np.where(parents == NO_NODE, np.arange(graph.cells, dtype=np.int32), parents)
-    # Each round doubles how far up its path a cell looks.
+    parents = shortest_path_tree(graph, sources, backwards)
+    roots = np.where(parents == NO_NODE, np.arange(len(parents), dtype=np.int32), parents)
+    # Each round doubles how far up its path a node looks.
     while not np.array_equal(further := roots[roots], roots):
         roots = further
-    numbers = np.zeros(graph.cells, np.int32)
-    cells, firsts = np.unique(sources, return_index=True)
-    numbers[cells[cells != NO_NODE]] = firsts[cells != NO_NODE] + 1
-    return numbers[roots]
+    numbers = np.zeros(len(parents), np.int32)
+    nodes, firsts = np.unique(sources, return_index=True)
+    numbers[nodes[nodes != NO_NODE]] = firsts[nodes != NO_NODE] + 1
+    return labels_by_cell(graph, numbers[roots], missing=0)
 
 
 def density(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> Ints32:
@@ -28,21 +37,59 @@ def density(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> I
     starts, goals = starts[starts != NO_NODE], goals[goals != NO_NODE]
     backwards = len(goals) < len(starts)
     roots, leaves = (goals, starts) if backwards else (starts, goals)
-    counts, lanes = np.zeros(graph.cells, np.int32), available()
+    counts, lanes = np.zeros(graph.space.surface.heights.size, np.int32), available()
     for first in range(0, len(roots), lanes):
         report("tracing routes", first / len(roots))
         for parents in _trees(graph, roots[first : first + lanes], backwards):
-            nodes = leaves[parents[leaves] != NO_NODE]
-            while len(nodes):
-                np.add.at(counts, nodes, np.int32(1))
-                nodes = parents[nodes]
-                nodes = nodes[nodes != NO_NODE]
+            _count_paths(graph, parents, leaves[parents[leaves] != NO_NODE], counts)
     return counts
 
 
-def matrix(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> Floats:
-    """(starts, goals) least costs, from one field for each point of the shorter list."""
-    limits.MATRIX_PAIRS.check(len(starts) * len(goals))
+def _count_paths(graph: ProfileGraph, parents: Ints32, nodes: Ints, counts: Ints32) -> None:
+    """Add 1 to each cell of the path from each node to the tree's root."""
+    cells, paths, off_grid = len(counts), np.arange(len(nodes)), [np.zeros((3, 0), np.int64)]
+    while len(nodes):
+        np.add.at(counts, nodes[nodes < cells], np.int32(1))
+        goes_on = parents[nodes] != NO_NODE
+        paths, tails = paths[goes_on], nodes[goes_on]
+        nodes = parents[tails]
+        if len(parents) > cells:
+            off_grid.append(np.array([paths, tails, nodes])[:, np.maximum(tails, nodes) >= cells])
+    paths, tails, heads = np.hstack(off_grid)
+    arcs, crossed = cells_under(graph, tails, heads)
+    # Each pair of a path and a cell counts once, and those that are the path's nodes already have.
+    keys = paths * len(parents)
+    fresh = np.setdiff1d(keys[arcs] + crossed, keys + np.array([tails, heads]))
+    np.add.at(counts, fresh % len(parents), np.int32(1))
+
+
+def matrix(graph: ProfileGraph, starts: Places, goals: Places, report: Report) -> Floats:
+    """(starts, goals) least costs.
+
+    A floor's polygon may be a whole room, so a pair with an end on one gets a route of its own.
+    """
+    limits.MATRIX_PAIRS.check(len(starts.nodes) * len(goals.nodes))
+    on_floors = graph.space.are_floors(starts.nodes), graph.space.are_floors(goals.nodes)
+    costs, needs_route = (
+        np.empty((len(starts.nodes), len(goals.nodes))),
+        np.logical_or.outer(*on_floors),
+    )
+    if not needs_route.all():
+        rows, columns = ~on_floors[0], ~on_floors[1]
+        costs[~needs_route] = _by_fields(
+            graph, starts.nodes[rows], goals.nodes[columns], report
+        ).flat
+    settings = RouteSettings(graph, Method("exact"), smooth=True, threads=available())
+    for row in np.flatnonzero(needs_route.any(axis=1)).tolist():
+        report("planning routes", row / len(costs))
+        some = np.flatnonzero(needs_route[row])
+        routes = plan_routes(settings, starts.take(np.full(len(some), row)), goals.take(some))
+        costs[row, some] = [route.cost for route in routes]
+    return costs
+
+
+def _by_fields(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> Floats:
+    """`matrix` between nodes, from one field for each of the shorter list."""
     backwards = len(goals) < len(starts)
     roots, leaves = (goals, starts) if backwards else (starts, goals)
 
@@ -56,13 +103,7 @@ def matrix(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> Fl
 
 
 def _trees(graph: ProfileGraph, roots: Ints, backwards: bool) -> list[Ints32]:
-    return spread(lambda root: _tree(graph, roots[root, None], backwards), len(roots), len(roots))
+    def tree(root: int) -> Ints32:
+        return shortest_path_tree(graph, roots[root, None], backwards)
 
-
-def _tree(graph: ProfileGraph, sources: Ints, backwards: bool) -> Ints32:
-    """The shortest-path tree: each cell's parent, or NO_NODE at sources and out of reach."""
-    grid, sources = graph.backward if backwards else graph.forward, sources[sources != NO_NODE]
-    queue = bucket_queue_for(grid, graph.field_width, len(sources))
-    queue.parents.fill(NO_NODE)
-    fill_field(queue, grid, sources)
-    return queue.parents
+    return spread(tree, len(roots), len(roots))

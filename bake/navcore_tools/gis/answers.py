@@ -13,10 +13,12 @@ import navcore
 from navcore import InputError
 from navcore.arrays import Bools, Floats
 from navcore.cli.progress import progress_bar
-from navcore.internal.maps import manifest_of, profile_graph, space_of
+from navcore.internal.maps import Places, manifest_of, profile_graph
 from navcore.internal.search import NO_NODE
+from navcore.storage.manifest import TerrainInfo
 from navcore_bake.texts.output import write_table
 from navcore_tools.gis import analyses, sight
+from navcore_tools.gis.cells import costs_by_cell
 from navcore_tools.gis.geography import info_of
 from navcore_tools.gis.isochrone_levels import IsochroneLevel, costs_in
 from navcore_tools.gis.options import (
@@ -57,18 +59,23 @@ class GisExport:
             )
         inputs = map_path, *starts, *goals, *(hiding.observers if hiding else ())
         protect_inputs(outputs, inputs, manifest_of(terrain).sources)
-        self.info = info_of(terrain)
-        self.graph = profile_graph(terrain, profile)
-        self.outputs = outputs
-        self.unit, locator = self.graph.profile.unit, Locator(terrain, crs, snap)
+        self.outputs, locator = outputs, Locator(terrain, crs, snap)
         self.starts, self.goals = locator.locate(starts, "--from"), locator.locate(goals, "--to")
         self.locator = locator
         if hiding:
             sight.hide(locator, hiding, profile)
-        if on_foot:  # As for a route: the nearest ground that the profile may use, or NO_NODE.
-            for sites in self.starts, self.goals:
-                places = space_of(terrain).snap(self.graph.ground, sites.points, snap, "point")
-                sites.nodes[:] = self.graph.enter(places).nodes
+        self.graph = profile_graph(terrain, profile)  # Only now, since an edit replaces it.
+        self.unit = self.graph.profile.unit
+        for sites in (self.starts, self.goals) if on_foot else ():
+            sites.nodes[:] = self.places_of(sites).nodes
+
+    @property
+    def info(self) -> TerrainInfo:
+        return info_of(self.locator.terrain)
+
+    def places_of(self, sites: Sites) -> Places:
+        """As for a route: the nearest ground that the profile may use, or NO_NODE."""
+        return self.graph.enter(self.graph.space.snap(sites.points, self.locator.snap, "point"))
 
     @property
     def sources(self) -> tuple[Sites, bool]:
@@ -97,7 +104,7 @@ class GisExport:
         return self.starts, self.goals if self.goals.names else self.starts
 
     def field(self, sites: Sites, backwards: bool) -> Floats:
-        return self.graph.field(sites.nodes, backwards).reshape(self.info.shape)
+        return costs_by_cell(self.graph, self.graph.field(sites.nodes, backwards))
 
     def write(self, writers: Mapping[tuple[str, ...], Callable[[Path], None]], gist: str) -> None:
         """Write each output with the writer for its suffix, and print `gist`."""
@@ -175,7 +182,7 @@ def density(export: GisExport) -> None:
     starts, goals = export.ends
     with progress_bar() as report:
         counts = analyses.density(export.graph, starts.nodes, goals.nodes, report)
-    counts[np.isnan(export.graph.surface.heights).ravel()] = -1
+    counts[np.isnan(export.locator.terrain.heights).ravel()] = -1
     tracks = counts, lambda count: {"routes": count}
     export.write(
         {
@@ -189,7 +196,8 @@ def density(export: GisExport) -> None:
 def matrix(export: GisExport) -> None:
     starts, goals = export.ends
     with progress_bar() as report:
-        costs = analyses.matrix(export.graph, starts.nodes, goals.nodes, report)
+        places = export.places_of(starts), export.places_of(goals)
+        costs = analyses.matrix(export.graph, *places, report)
 
     def table(path: Path) -> None:
         rows = ([name, *row.tolist()] for name, row in zip(starts.names, costs, strict=True))

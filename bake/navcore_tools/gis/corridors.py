@@ -11,8 +11,9 @@ import numpy as np
 from navcore import InputError, checks, limits
 from navcore.arrays import Bools, Floats
 from navcore.cli.progress import progress_bar
-from navcore.internal.search import NO_NODE
+from navcore.internal.search import NO_NODE, ProfileGraph
 from navcore_tools.gis.answers import GisExport, Labelled
+from navcore_tools.gis.cells import least_by_cell
 from navcore_tools.gis.options import GEOJSON, GEOTIFF
 from navcore_tools.gis.sites import Sites
 
@@ -32,8 +33,9 @@ class _Corridor(NamedTuple):
 
 
 class _Fields(NamedTuple):
-    """The costs from the starts and to the goals, each with its site, or with None for them all."""
+    """Costs by node from the starts and to the goals, each with its site, or with None for all."""
 
+    graph: ProfileGraph
     outward: list[tuple[Floats, Sites | None]]
     inward: list[tuple[Floats, Sites | None]]
 
@@ -42,10 +44,9 @@ class _Fields(NamedTuple):
         for (there, start), (back, goal) in itertools.product(self.outward, self.inward):
             if start and goal and start.nodes[0] == goal.nodes[0]:
                 continue
-            costs = there + back
-            if (best := float(costs.min())) < math.inf:
+            if (best := float((costs := there + back).min())) < math.inf:
                 ends = {"from": start.names[0], "to": goal.names[0]} if start and goal else {}
-                yield _Corridor(ends, costs, best)
+                yield _Corridor(ends, least_by_cell(self.graph, costs), best)
 
 
 def export_corridors(export: GisExport, max_excess: float | None, all_pairs: bool) -> None:
@@ -91,20 +92,21 @@ def export_corridors(export: GisExport, max_excess: float | None, all_pairs: boo
 
 
 def _fields(export: GisExport, all_pairs: bool) -> _Fields:
-    starts, goals = export.starts, export.goals
+    graph, starts, goals = export.graph, export.starts, export.goals
     if not all_pairs:
-        return _Fields([(export.field(starts, False), None)], [(export.field(goals, True), None)])
+        there, back = graph.field(starts.nodes, False), graph.field(goals.nodes, True)
+        return _Fields(graph, [(there, None)], [(back, None)])
     count = len(starts.names) + len(goals.names)
     limits.MATRIX_PAIRS.check(len(starts.names) * len(goals.names))
-    limits.RESULT_BYTES.check(8 * count * math.prod(export.info.shape))
-    fields = _Fields([], [])
+    limits.RESULT_BYTES.check(8 * count * graph.node_count)
+    fields = _Fields(graph, [], [])
     with progress_bar() as report:
         for sites, found, backwards in (
             (starts, fields.outward, False),
             (goals, fields.inward, True),
         ):
             for index, name in enumerate(sites.names):
-                report("finding costs", sum(map(len, fields)) / count)
+                report("finding costs", (len(fields.outward) + len(fields.inward)) / count)
                 site = Sites([name], sites.points[index, None], sites.nodes[index, None])
-                found.append((export.field(site, backwards), site))
+                found.append((graph.field(site.nodes, backwards), site))
     return fields

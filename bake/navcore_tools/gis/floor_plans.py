@@ -8,84 +8,87 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
+from matplotlib.tri import Triangulation
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from navcore import Map
 from navcore.arrays import Floats
-from navcore.internal.maps import profile_graph
-from navcore.internal.search import KINDS
-from navcore_tools.gis.geography import level_of
-from navcore_tools.gis.relief import save_picture
+from navcore.internal.floors import KINDS
+from navcore.internal.maps import as_points, profile_graph, space_of
+from navcore_tools.floors import Floors, bare_floors, extent_of, floors_by_region
+from navcore_tools.gis.relief import draw_walls, save_picture
 
 _STOREYS = ListedColormap(colormaps["viridis"](np.linspace(0.25, 1, 256)))
 _LINK_INKS = "#1446a0", "#008b5b", "#d1202f", "#8e2bb0", "#f07f00"
 _MOST_SAMPLES = 100_000  # along routes
 
 
-def draw_floors_under(axes: Axes, level: Map, tracks: Sequence[Floats]) -> AxesImage:
+def draw_floors_under(axes: Axes, level: Map, tracks: Sequence[Floats]) -> Collection:
     """Draw a level's floors. Where they overlap, the one nearest these (N, 3) tracks shows."""
-    nodes = level.nodes
+    floors = bare_floors(level)
     if not tracks:
-        return _draw_heights(axes, level, nodes[:, 2])
+        return draw_heights(axes, floors, floors.centres[:, 2])
     starts, ends = (np.vstack([line[part] for line in tracks]) for part in (np.s_[:-1], np.s_[1:]))
     shares = np.linspace(0, 1, np.clip(_MOST_SAMPLES // max(len(starts), 1), 2, 50))[:, None, None]
     samples = np.vstack([*tracks, *(starts + shares * (ends - starts))])
-    return _draw_heights(axes, level, -KDTree(samples).query(nodes)[0])
+    is_walked = np.isin(
+        floors.nodes, space_of(level).locate(as_points(samples), samples[:, 2]).nodes
+    )
+    distances = KDTree(samples).query(floors.centres)[0]
+    return draw_heights(axes, floors, np.where(is_walked, 0, -distances))
 
 
 def draw_level(path: Path, level: Map, profiles: Sequence[str]) -> None:
     """The highest and lowest floors, the links, doors and marks, and each profile's regions."""
-    (rows, columns), heights = level_of(level).shape, level.nodes[:, 2]
+    floors, (width, depth, _) = bare_floors(level), np.ptp(extent_of(level), axis=0)
+    heights = floors.centres[:, 2]
     count = math.ceil((3 + len(profiles)) / 2)
-    height = 5.5 * min(max(rows / columns, 0.3), 1.4) + 0.8
+    height = 5.5 * min(max(depth / width, 0.3), 1.4) + 0.8
     figure = Figure(figsize=(13, height * count), layout="constrained")
     highest, lowest, fittings, *others = figure.subplots(count, 2).ravel()
     for axes, title, rank in (
         (highest, "Highest floor", heights),
         (lowest, "Lowest floor", -heights),
     ):
-        figure.colorbar(_draw_heights(axes, level, rank), ax=axes, label="m", shrink=0.8)
+        figure.colorbar(draw_heights(axes, floors, rank), ax=axes, label="m", shrink=0.8)
         axes.set_title(title)
-    _draw_fittings(fittings, level)
+    _draw_fittings(fittings, level, floors)
     for axes, profile in zip(others, profiles, strict=False):
         _draw_regions(axes, level, profile)
     for axes in others[len(profiles) :]:
         axes.remove()
-    figure.supxlabel("Axes in local metres. White has no floor for a body's centre.", fontsize=9)
+    figure.supxlabel("Axes in local metres. White has no floor.", fontsize=9)
     save_picture(figure, path)
 
 
-def _draw_nodes(
-    axes: Axes, level: Map, values: NDArray[Any], rank: NDArray[Any], **style: Any
-) -> AxesImage:
-    """Draw a value for each node. Of the nodes in a cell, that of the highest `rank` shows."""
-    info, size = level_of(level), level.cell_size
-    order = np.argsort(-rank, kind="stable")
-    cells = np.rint((level.nodes[order, :2] - info.origin) / size).astype(np.int64)
-    cells -= (least := cells.min(axis=0))
-    columns, rows = cells.max(axis=0) + 1
-    places, firsts = np.unique(cells @ (1, columns), return_index=True)
-    image = np.full((rows, columns), np.nan, np.float32)
-    image.flat[places] = values[order[firsts]]
-    west, south = info.origin + (least - 0.5) * size
-    extent = west, west + columns * size, south, south + rows * size
-    return axes.imshow(image, origin="lower", extent=extent, interpolation="nearest", **style)
-
-
-def _draw_heights(axes: Axes, level: Map, rank: Floats) -> AxesImage:
-    heights = level.nodes[:, 2]
+def draw_heights(axes: Axes, floors: Floors, rank: Floats) -> Collection:
+    """Floors in the colours of their heights. Where they overlap, the highest `rank` shows."""
+    heights = floors.corners[..., 2]
     low, high = heights.min(), max(heights.max(), heights.min() + 1)
-    return _draw_nodes(axes, level, heights, rank, cmap=_STOREYS, vmin=low, vmax=high)
+    return _draw_floors(axes, floors, heights, rank, cmap=_STOREYS, vmin=low, vmax=high)
 
 
-def _draw_fittings(axes: Axes, level: Map) -> None:
-    image = _draw_heights(axes, level, level.nodes[:, 2])
+def _draw_floors(
+    axes: Axes, floors: Floors, values: NDArray[Any], rank: NDArray[Any], **style: Any
+) -> Collection:
+    """Draw (N, 3) values, one for each corner of each triangle, in order of rank."""
+    x, y, _ = floors.corners.reshape(-1, 3).T
+    triangles = np.arange(len(x)).reshape(-1, 3)[np.argsort(rank, kind="stable")]
+    axes.set_aspect("equal")
+    return axes.tripcolor(
+        Triangulation(x, y, triangles), values.ravel(), shading="gouraud", **style
+    )
+
+
+def _draw_fittings(axes: Axes, level: Map, floors: Floors) -> None:
+    image = draw_heights(axes, floors, floors.centres[:, 2])
     image.set_cmap(ListedColormap(colormaps["gray"](np.linspace(0.7, 0.92, 256))))
+    draw_walls(axes, level)
     links = level.links
     for kind, ink in zip(KINDS, _LINK_INKS, strict=True):
         if ends := [(start[:2], end[:2]) for name, start, end in links if name == kind]:
@@ -114,11 +117,10 @@ def _draw_fittings(axes: Axes, level: Map) -> None:
 
 def _draw_regions(axes: Axes, level: Map, profile: str) -> None:
     graph = profile_graph(level, profile)
-    regions = graph.regions
-    largest = np.bincount(regions[regions >= 0], minlength=1).argmax()
+    floors, regions = floors_by_region(graph)
     inks = ListedColormap([*colormaps["Set1"](range(8)), "0.8", "black"])
-    values = np.select([regions == largest, regions < 0], [8, 9], regions % 8)
+    values = np.select([regions == 0, regions < 0], [8, 9], regions % 8)
     # What is cut off shows through whatever is above it.
-    _draw_nodes(axes, level, values, 1.0 * (regions != largest), cmap=inks, vmin=-0.5, vmax=9.5)
+    _draw_floors(axes, floors, values.repeat(3), regions != 0, cmap=inks, vmin=-0.5, vmax=9.5)
     title = f"Regions, {profile}: {graph.info.graph.regions:,}; the largest is grey"
     axes.set_title(title, parse_math=False)

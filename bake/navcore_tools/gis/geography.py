@@ -11,7 +11,14 @@ WGS84 = "EPSG:4326"
 
 
 def info_of(terrain: Map) -> TerrainInfo:
-    return manifest_of(terrain).terrain
+    info = manifest_of(terrain).terrain
+    assert info is not None
+    return info
+
+
+def has_floors(terrain: Map) -> bool:
+    """Whether a map is a level or has structures, so that a point's z picks a storey."""
+    return manifest_of(terrain).floorplan is not None
 
 
 def level_of(level: Map) -> LevelInfo:

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore import InputError, checks
 from navcore.arrays import Floats, Ints
-from navcore.internal.maps import Surface, TerrainSpace, parse_crs, project, within_map
+from navcore.internal.maps import MeshSpace, Space, parse_crs, project, within_map
 from navcore.storage.manifest import TerrainInfo
 from navcore_tools.gis.geography import WGS84, is_on_earth
 from navcore_tools.gis.point_files import PointList
@@ -19,21 +19,22 @@ class TerrainLocator:
     """Places points on terrain. `crs` and `snap` are the values of --crs and --snap."""
 
     info: TerrainInfo
-    ground: Surface
+    space: Space
     crs: str | None = None
     snap: float | None = None
 
     def place(self, listed: PointList, need_ground: bool) -> tuple[Floats, Ints]:
-        """The local (x, y) of each point, and its cell."""
+        """The local (x, y) of each point, with a z if there are structures; and its node."""
         given = checks.points([point[:2] for point in listed.points], "points")
         frame = self._frame(listed, given)
         if frame == _LOCAL and self.crs is None:
             self._refuse_degrees(listed, given)
-        local, space = self._convert(given, frame), TerrainSpace(self.ground)
+        local, space = self._convert(given, frame), self.space
         reach = space.snap_distance(self.snap)
         bounded = np.clip(np.nan_to_num(local, nan=np.inf), -checks.LARGEST, checks.LARGEST)
-        nodes = space.nearest(self.ground, bounded, reach).nodes
-        for row in np.flatnonzero(nodes < 0).tolist():
+        zs = self._zs(listed, frame)
+        places = space.nearest(np.column_stack([bounded, zs]), reach)
+        for row in np.flatnonzero(places.nodes < 0).tolist():
             is_inside = within_map(self.info, local[row, None])[0]
             slip = None if is_inside else self._slip(given[row, None], frame)
             if slip or need_ground or not np.isfinite(local[row]).all():
@@ -43,7 +44,15 @@ class TerrainLocator:
                     else f"is off the map: {slip or self._extent(frame)}"
                 )
                 raise InputError(f"{listed.points[row].quoted} {fault}")
-        return local, nodes
+        if isinstance(space, MeshSpace):
+            zs = np.where(np.isnan(zs), np.nan_to_num(space.rows_of(places)[:, 2]), zs)
+            local = np.column_stack([local, zs])
+        return local, places.nodes
+
+    def _zs(self, listed: PointList, frame: str) -> Floats:
+        """Each point's z in local metres, or NaN."""
+        zs, place = np.array([point.z for point in listed.points]), self.info.georeference
+        return zs * place.z_scale + place.z_offset if frame == _SOURCE else zs
 
     def _frame(self, listed: PointList, given: Floats) -> str:
         """The coordinate system of the points: "local", "source" or a CRS."""

@@ -14,7 +14,7 @@ from navcore_bake.summary import describe
 from navcore_tools.gis import options
 
 if TYPE_CHECKING:
-    from navcore.storage.manifest import Manifest
+    from navcore.storage.manifest import BodyInfo, LevelInfo, Manifest, TerrainInfo
 
 
 @click.command(short_help="Describe a baked map, and draw it.")
@@ -44,7 +44,7 @@ def info(
 
         draw_map(path, terrain, drawn)
     if as_json:
-        click.echo(json.dumps(_fields(manifest) | _level(terrain) | {"provider": terrain.provider}))
+        click.echo(_as_json(terrain, manifest))
     else:
         lines = describe(manifest), *_fittings(terrain), f"inference {terrain.provider}"
         click.echo("\n".join(lines))
@@ -62,43 +62,15 @@ def _fittings(level: "navcore.Map") -> list[str]:
     return [printable(f"{title:<10}{', '.join(items)}") for title, items in lists.items() if items]
 
 
-def _level(level: "navcore.Map") -> dict[str, object]:
-    import msgspec
-
-    from navcore.internal.maps import manifest_of
-
-    if (about := manifest_of(level).level) is None:
-        return {"is_level": False}
-    nodes, doors = level.nodes, level.doors.items()
-    return {
-        "is_level": True,
-        "shape": None,
-        "transform": None,
-        "extent": [nodes.min(axis=0).tolist(), nodes.max(axis=0).tolist()],
-        "up": about.up,
-        "scale": manifest_of(level).terrain.georeference.metres_per_unit,
-        "body": msgspec.structs.asdict(about.body),
-        "links": [{"kind": kind, "start": start, "end": end} for kind, start, end in level.links],
-        "doors": [{"name": name, "centre": box.centre, "size": box.size} for name, box in doors],
-        "marks": [{"kind": kind, "point": point} for kind, point in level.marks],
-    }
-
-
 def _fields(manifest: "Manifest") -> dict[str, object]:
-    from navcore_tools.gis.geography import bounds_in_degrees, grid_transform
-
-    terrain = manifest.terrain
+    parts = manifest.terrain, manifest.floorplan
     return {
-        "shape": terrain.shape,
-        "cell_size": terrain.cell_size,
-        "ground_cells": terrain.ground_cells,
-        "height_range": terrain.height_range,
-        "source_crs": terrain.georeference.source_crs,
-        "crs": terrain.georeference.grid_crs,
-        "transform": grid_transform(terrain),
-        "bounds": bounds_in_degrees(terrain),
+        "is_level": manifest.level is not None,
+        "cell_size": manifest.cell_size,
+        "source_crs": manifest.georeference.source_crs,
+        "crs": manifest.georeference.grid_crs,
         "sources": manifest.sources,
-        "notes": terrain.notes,
+        "notes": [note for part in parts if part for note in part.notes],
         "profiles": [
             {
                 "name": info.profile.name,
@@ -110,3 +82,53 @@ def _fields(manifest: "Manifest") -> dict[str, object]:
             for info in manifest.profiles
         ],
     }
+
+
+def _grid(terrain: "TerrainInfo") -> dict[str, object]:
+    from navcore_tools.gis.geography import bounds_in_degrees, grid_transform
+
+    return {
+        "shape": terrain.shape,
+        "ground_cells": terrain.ground_cells,
+        "height_range": terrain.height_range,
+        "transform": grid_transform(terrain),
+        "bounds": bounds_in_degrees(terrain),
+    }
+
+
+def _level(level: "navcore.Map", about: "LevelInfo") -> dict[str, object]:
+    from navcore_tools.floors import extent_of
+
+    extent, doors = extent_of(level), level.doors.items()
+    return {
+        "shape": None,
+        "ground_cells": len(level.nodes),
+        "height_range": extent[:, 2].tolist(),
+        "transform": None,
+        "bounds": None,
+        "extent": extent.tolist(),
+        "up": about.up,
+        "scale": about.scale,
+        "doors": [{"name": name, "centre": box.centre, "size": box.size} for name, box in doors],
+        "marks": [{"kind": kind, "point": point} for kind, point in level.marks],
+    }
+
+
+def _floors(level: "navcore.Map", body: "BodyInfo") -> dict[str, object]:
+    import msgspec
+
+    return {
+        "body": msgspec.structs.asdict(body),
+        "links": [{"kind": kind, "start": start, "end": end} for kind, start, end in level.links],
+    }
+
+
+def _as_json(terrain: "navcore.Map", manifest: "Manifest") -> str:
+    fields, level, plan = _fields(manifest), manifest.level, manifest.floorplan
+    if manifest.terrain:
+        fields |= _grid(manifest.terrain)
+    if level:
+        fields |= _level(terrain, level)
+    if plan:
+        fields |= _floors(terrain, level.body if level else plan.voxels.body)
+    return json.dumps(fields | {"provider": terrain.provider})

@@ -6,8 +6,9 @@ import numpy as np
 
 from navcore import InputError, Map, checks
 from navcore.arrays import Floats, Ints
-from navcore.internal.maps import space_of, surface_of
+from navcore.internal.maps import space_of
 from navcore_bake.messages import reworded
+from navcore_tools.floors import extent_of
 from navcore_tools.gis.geography import level_of
 from navcore_tools.gis.point_files import InputPoint, PointList
 
@@ -18,7 +19,8 @@ def place_on_floors(
     """Local (x, y, z) and nodes. A point that was given no z gets that of its floor."""
     is_source = _is_source(level, listed, crs)
     given = np.array([(point.x, point.y, point.z) for point in listed.points])
-    lacks_z, reach = np.isnan(given[:, 2]), space_of(level).snap_distance(snap)
+    space, lacks_z = space_of(level), np.isnan(given[:, 2])
+    reach = space.snap_distance(snap)
     given[lacks_z, 2] = 0
     local = level.to_local(given) if is_source else checks.points(given, "points")
     local[lacks_z, 2] = np.nan
@@ -31,7 +33,7 @@ def place_on_floors(
             f"{point.quoted} has no floor within {reach:g} m; "
             + _advice(level, point, is_source, reach)
         )
-    local[lacks_z, 2] = surface_of(level).heights[0, nodes[lacks_z]]
+    local[lacks_z, 2] = space.rows_of(space.nearest(local[lacks_z], reach))[:, 2]
     return local, nodes
 
 
@@ -54,7 +56,7 @@ def _is_source(level: Map, listed: PointList, crs: str | None) -> bool:
 
 def _node(level: Map, point: InputPoint, local: Floats, reach: float) -> int:
     with reworded(lambda message: f"{point.where}: {message}", InputError):
-        return int(space_of(level).nearest(surface_of(level), local[None], reach).nodes[0])
+        return int(space_of(level).nearest(local[None], reach).nodes[0])
 
 
 def _advice(level: Map, point: InputPoint, is_source: bool, reach: float) -> str:
@@ -63,7 +65,7 @@ def _advice(level: Map, point: InputPoint, is_source: bool, reach: float) -> str
         if _node(level, point, given if is_source else level.to_local(given), reach) >= 0:
             other = "local" if is_source else "source"
             return f"it has one in {other} coordinates, so give --crs {other}"
-    nodes = level.to_source(level.nodes) if is_source else level.nodes
-    spans = zip("xyz", nodes.min(axis=0), nodes.max(axis=0), strict=True)
+    corners = level.to_source(extent_of(level)) if is_source else extent_of(level)
+    spans = zip("xyz", *np.sort(corners, axis=0), strict=True)
     extent = ", ".join(f"{axis} {low:.5g} to {high:.5g}" for axis, low, high in spans)
     return f"floors span {extent}, and --snap looks further"

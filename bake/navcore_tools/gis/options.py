@@ -56,7 +56,7 @@ class _PointOrFile(click.ParamType[PointSource]):
         except ValueError:
             return self._file_or_position(value)
         if len(z) > 1 or not all(map(math.isfinite, z)):
-            self.fail(f"expected X,Y such as 120.5,300, or on a level X,Y,Z, not {value!r}")
+            self.fail(f"expected X,Y such as 120.5,300, or X,Y,Z for a storey, not {value!r}")
         return x, y, *z
 
     def _file_or_position(self, text: str) -> PointSource:

@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 
 from navcore import Map
 from navcore.arrays import Floats
-from navcore.internal.maps import COLUMNS, ROWS, profile_graph
-from navcore.internal.search import ProfileGraph
+from navcore.internal.maps import COLUMNS, ROWS, graphs_of, profile_graph
+from navcore.internal.search import ProfileGraph, TerrainGraph
+from navcore_tools.gis.cells import labels_by_cell
 from navcore_tools.gis.floor_plans import draw_floors_under, draw_level
 from navcore_tools.gis.geography import metres_along
 from navcore_tools.gis.journeys import Journey
@@ -35,10 +36,11 @@ def draw_routes(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None:
     routes = [journey.route.points for journey in found]
     figure = Figure(figsize=(10, 10), layout="constrained")
     plan, side = figure.subplots(2, height_ratios=[3, 1])
-    if terrain.is_level:
-        image = draw_floors_under(plan, terrain, routes)
-    else:
-        image = draw_relief(plan, terrain, _cells_round(terrain, found))
+    image = (
+        draw_floors_under(plan, terrain, routes)
+        if terrain.is_level
+        else draw_relief(plan, terrain, _cells_round(terrain, found))
+    )
     figure.colorbar(image, ax=plan, label="height (m)", shrink=0.7)
     inks = [_INKS[place % len(_INKS)] for place in range(len(found))]
     width = 2.0 if len(found) <= len(_INKS) else 0.7
@@ -95,7 +97,7 @@ def draw_map(path: Path, terrain: Map, profiles: Sequence[str]) -> None:
     relief.set_title("Height")
     steepness.set_title("Slope")
     for (costs, regions), profile in zip(panels, profiles, strict=True):
-        _draw_costs(costs, terrain, cells, profile_graph(terrain, profile))
+        _draw_costs(costs, terrain, cells, graphs_of(terrain).baked(profile))
         _draw_regions(regions, terrain, cells, profile_graph(terrain, profile))
     figure.supxlabel("Axes in local metres. White has no ground.", fontsize=9)
     save_picture(figure, path)
@@ -111,6 +113,7 @@ def _cells_round(terrain: Map, journeys: Sequence[Journey]) -> Cells:
 
 
 def _draw_costs(axes: Axes, terrain: Map, cells: Cells, graph: ProfileGraph) -> None:
+    assert isinstance(graph, TerrainGraph)
     arcs = graph.costs[cells]
     runs = np.hypot(ROWS, COLUMNS)[: arcs.shape[-1]] * terrain.cell_size
     is_open = np.isfinite(arcs)
@@ -130,11 +133,12 @@ def _draw_costs(axes: Axes, terrain: Map, cells: Cells, graph: ProfileGraph) -> 
 
 
 def _draw_regions(axes: Axes, terrain: Map, cells: Cells, graph: ProfileGraph) -> None:
-    regions = graph.regions.reshape(terrain.shape)[cells]
+    regions = labels_by_cell(graph, graph.reach.regions(), missing=-1)
+    count, regions = len(np.unique(regions[regions >= 0])), regions[cells]
     largest = np.bincount(regions[regions >= 0], minlength=1).argmax()
     colours = colormaps["Set1"](regions % 8)
     colours[regions == largest], colours[regions < 0] = (0.8, 0.8, 0.8, 1), (0, 0, 0, 1)
     colours[np.isnan(terrain.heights[cells])] = 1
     draw_cells(axes, terrain, cells, colours)
-    title = f"Regions, {graph.profile.name}: {graph.info.graph.regions:,}; the largest is grey"
+    title = f"Regions, {graph.profile.name}: {count:,}; the largest is grey"
     axes.set_title(title, parse_math=False)

@@ -37,7 +37,7 @@ class InputPoint(NamedTuple):
     y: float
     name: str  # or "" if it has none
     where: str  # for messages
-    z: float = math.nan  # only on a level
+    z: float = math.nan  # only on a map with floors
 
     @property
     def quoted(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from navcore import Map
 from navcore.arrays import Floats
+from navcore.internal.maps import graphs_of
 from navcore_bake.files import write_file
 
 Cells = tuple[slice, slice]
@@ -57,7 +59,15 @@ def draw_relief(axes: Axes, terrain: Map, cells: Cells) -> AxesImage:
     veil[..., :3] = (light > _SUN[2])[..., None]
     veil[..., 3] = np.nan_to_num(np.abs(light - _SUN[2])).clip(0, 0.7)
     draw_cells(axes, terrain, cells, veil)
+    draw_walls(axes, terrain)
     return image
+
+
+def draw_walls(axes: Axes, terrain: Map) -> None:
+    """Outline the floors of all storeys, and the feet of structures."""
+    walls = graphs_of(terrain).shared.bare_ground().walls
+    lines = np.column_stack([walls["start"], walls["end"]]).view(float).reshape(-1, 2, 2)
+    axes.add_collection(LineCollection(list(lines), colors="0.2", linewidths=0.5), autolim=False)
 
 
 def gradients(terrain: Map, cells: Cells) -> tuple[Floats, Floats]:

@@ -94,6 +94,8 @@ def route(
 
 
 def _as_json(terrain: "navcore.Map", journeys: Sequence["Journey"], is_single: bool) -> str:
+    from navcore_tools.gis.geography import has_floors
+
     routes = [
         {
             **({} if is_single else {"from": journey.start, "to": journey.goal}),
@@ -102,14 +104,14 @@ def _as_json(terrain: "navcore.Map", journeys: Sequence["Journey"], is_single: b
             **journey.totals,
             "expanded": journey.route.expanded,
             "planner": journey.planner,
-            **(_on_level(terrain, journey) if terrain.is_level else {}),
+            **(_on_floors(terrain, journey) if has_floors(terrain) else {}),
         }
         for journey in journeys
     ]
     return json.dumps(routes[0] if is_single else routes)
 
 
-def _on_level(level: "navcore.Map", journey: "Journey") -> dict[str, object]:
+def _on_floors(level: "navcore.Map", journey: "Journey") -> dict[str, object]:
     route, kinds = journey.route, journey.links
     return {
         "source_points": level.to_source(route.points).tolist(),

@@ -80,7 +80,7 @@ def _write_tracks(path: Path, terrain: Map, journeys: Sequence[Journey]) -> None
 
 def _rows(terrain: Map, journeys: Sequence[Journey]) -> Iterator[list[object]]:
     """A CSV row for each point, and one with empty coordinates for a route that has no points."""
-    on_earth = is_on_earth(info_of(terrain))
+    on_earth = not terrain.is_level and is_on_earth(info_of(terrain))
     for number, journey in enumerate(journeys, 1):
         head = number, journey.start, journey.goal, journey.route.status.value
         tail = *journey.totals.values(), journey.unit, journey.planner

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from navcore.cli.progress import Report
-from navcore.internal.maps import Profile
+from navcore.internal.maps import Profile, TerrainSpace
 from navcore.storage.drafts import scratch_folder
 from navcore_bake.messages import reworded
 from navcore_bake.pipeline import bake_recipe
@@ -37,7 +37,7 @@ def bake_for(scenario: Scenario, path: Path, report: Report = lambda label, shar
             write_dem(dem := folder / f"{SAMPLE}.tif", _SAMPLE_ROWS, _SAMPLE_COLUMNS)
             settings["source"] = (str(dem),)
         recipe = Recipe(**settings, profiles=tuple(one.name for one in profiles), learn="none")
-        if has_coordinates(scenario):
+        if has_coordinates(scenario) and not recipe.structures:  # which may stand over holes
             _check_coordinates(scenario, recipe)
         with reworded(_flags_as_keys):
             bake_recipe(recipe, path, report, profiles)
@@ -48,7 +48,7 @@ def _check_coordinates(scenario: Scenario, recipe: Recipe) -> None:
     sources = list(map(Path, recipe.source))
     with reworded(_flags_as_keys), open_source(sources, recipe.raster_options) as source:
         info, heights = source.read()
-    coordinates_of(scenario, info, surface_for(info, heights))
+    coordinates_of(scenario, info, TerrainSpace(surface_for(info, heights)))
 
 
 def _profiles(scenario: Scenario) -> list[Profile]:

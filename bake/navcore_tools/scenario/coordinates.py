@@ -9,7 +9,7 @@ import shapely
 
 from navcore import InputError
 from navcore.arrays import Floats
-from navcore.internal.maps import Surface
+from navcore.internal.maps import Space
 from navcore.storage.manifest import TerrainInfo
 from navcore_tools.gis.grid_sites import TerrainLocator
 from navcore_tools.gis.point_files import InputPoint, PointList
@@ -17,7 +17,7 @@ from navcore_tools.scenario.settings import Pair, Scenario
 
 
 class Coordinates(NamedTuple):
-    """A scenario's places and obstacle outlines as local (N, 2) points, by name."""
+    """A scenario's places and obstacle outlines as rows of local points, by name."""
 
     places: dict[str, Floats]
     outlines: dict[str, Floats]
@@ -28,17 +28,17 @@ def has_coordinates(scenario: Scenario) -> bool:
     return any([*given, *(obstacle.outline for obstacle in scenario.obstacles.values())])
 
 
-def coordinates_of(scenario: Scenario, info: TerrainInfo, ground: Surface) -> Coordinates:
+def coordinates_of(scenario: Scenario, info: TerrainInfo, space: Space) -> Coordinates:
     found = Coordinates({}, {})
     for name, place in scenario.places.items():
         if place.at:
-            grid, key = TerrainLocator(info, ground, place.crs), f"places.{name}.at"
+            grid, key = TerrainLocator(info, space, place.crs), f"places.{name}.at"
             found.places[name] = _local(grid, [place.at], key, need_ground=True)
     extent = shapely.box(0, 0, *(np.array(info.shape[::-1]) - 1) * info.cell_size)
     for name, obstacle in scenario.obstacles.items():
         if obstacle.outline:
-            grid, key = TerrainLocator(info, ground, obstacle.crs), f"obstacles.{name}.outline"
-            found.outlines[name] = _local(grid, obstacle.outline, key, need_ground=False)
+            grid, key = TerrainLocator(info, space, obstacle.crs), f"obstacles.{name}.outline"
+            found.outlines[name] = _local(grid, obstacle.outline, key, need_ground=False)[:, :2]
             if not shapely.Polygon(found.outlines[name]).intersects(extent):
                 raise InputError(f"{key}: it lies off the map; check its crs")
     return found

@@ -6,7 +6,8 @@ import numpy as np
 
 from navcore import InputError, Map, Route, RouteStatus
 from navcore.arrays import Bools, Floats
-from navcore.internal.maps import profile_graph, space_of, surface_of
+from navcore.internal.maps import profile_graph, space_of
+from navcore_tools.gis.cells import labels_by_cell
 from navcore_tools.gis.geography import info_of, metres_along
 from navcore_tools.scenario.checking import places_in_order
 from navcore_tools.scenario.coordinates import coordinates_of
@@ -20,7 +21,7 @@ class ScenarioPlaces:
 
     def __init__(self, scenario: Scenario, terrain: Map) -> None:
         self._scenario, self._terrain = scenario, terrain
-        self.given = coordinates_of(scenario, info_of(terrain), surface_of(terrain))
+        self.given = coordinates_of(scenario, info_of(terrain), space_of(terrain))
         self.points: dict[str, Floats] = {}
         self.notes: list[str] = []
         # Coordinates come first, since they cannot move to suit the others.
@@ -39,9 +40,7 @@ class ScenarioPlaces:
     def _find(self, name: str, place: PlaceSettings, key: str) -> Floats:
         if place.at is not None:
             space, point = space_of(self._terrain), self.given.places[name]
-            return np.asarray(
-                space.rows_of(space.snap(surface_of(self._terrain), point, None, key))[0]
-            )
+            return np.asarray(space.rows_of(space.snap(point, None, key))[0])
         if place.along is not None:
             return self._along(place.along, place.share, key)
         return self._pick(name, place, key)
@@ -105,9 +104,10 @@ class ScenarioPlaces:
         profile, ends = self._scenario.profile_of(name), self._scenario.groups[name].ends
         anchors = [self.points[e] for e in ends if e in self.points and name in self._visitors(e)]
         if not anchors:
-            regions = profile_graph(self._terrain, profile.name, profile.size[0]).regions.ravel()
-            largest = np.bincount(regions[fit.ravel() & (regions >= 0)], minlength=1).argmax()
-            return np.asarray(regions == largest).reshape(self._terrain.shape)
+            graph = profile_graph(self._terrain, profile.name, profile.size[0])
+            regions = labels_by_cell(graph, graph.reach.regions(), missing=-1)
+            largest = np.bincount(regions[fit & (regions >= 0)], minlength=1).argmax()
+            return np.asarray(regions == largest)
         there, back = (
             self._terrain.cost_field(anchors[0], profile.name, way, radius=profile.size[0])
             for way in ("from", "to")
