@@ -116,7 +116,8 @@ def heuristic_error(graph: ProfileGraph, model: Model, goals: Ints) -> float:
     total, nodes = 0.0, 0
     for goal in goals:
         true = graph.field(goal, backwards=True)
-        known = np.isfinite(true) & (true > 0)
+        # A field also prices the waypoints of gaps that the body reaches, but cannot pass.
+        known = np.isfinite(true) & (true > 0) & (graph.reach.components >= 0)
         total += np.abs(heuristic_maps(graph, model, goal, 1)[0, known] / true[known] - 1).sum()
         nodes += int(known.sum())
     return float(total) / max(nodes, 1)

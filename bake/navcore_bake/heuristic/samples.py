@@ -45,7 +45,7 @@ def prepare_samples(graph: ProfileGraph, seed: int) -> TrainingSamples:
 
     def fill(row: int) -> None:
         field = graph.field(targets[row : row + 1], backwards=not samples.backward[row])
-        reached = np.isfinite(field) & (field > 0)
+        reached = np.isfinite(field) & (field > 0) & (components > 0)
         random, backward = np.random.default_rng([seed, row]), bool(samples.backward[row])
         cells = random.choice(np.flatnonzero(reached), per_field)
         if isinstance(graph, TerrainGraph):
