@@ -13,6 +13,7 @@ from navcore.arrays import Bools, Floats, Floats32, Ints32
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.crowd.q_tables import usual_table
 from navcore.errors import InputError, MapError
+from navcore.ground import sight
 from navcore.ground.structures import checked_placement
 from navcore.mesh import Mesh
 from navcore.pathfinding.building.generated import bake_in_memory
@@ -40,14 +41,14 @@ from navcore.plane import as_rows
 from navcore.profiles import built_in_profile
 from navcore.schema.agents import MOST_RADIUS
 from navcore.shapes import Box, Shape, Vector
-from navcore.space import Space, TerrainSpace
+from navcore.space import Space
 from navcore.storage.archive import Archive, Bake
 from navcore.storage.manifest import Q_TABLE
-from navcore.terrain import georeference, sight
+from navcore.terrain import georeference
 from navcore.terrain.cover import FACTOR_RANGE
 from navcore.terrain.places import Places, centres_of
 from navcore.terrain.relief import checked_heights
-from navcore.terrain.surface import Surface, as_baked
+from navcore.terrain.surface import Surface
 from navcore.terrain.window import whole
 from navcore.threads import thread_count
 
@@ -76,11 +77,11 @@ def _opened(archive: Bake, device: Device) -> "Map":
 
 
 class Map:
-    """Baked terrain or a baked 3D level, on which routes are planned. `load` opens one.
+    """Terrain with any structures on it, or a 3D level, to plan routes on. `load` opens one.
 
-    Points are local metres: x east, y north and z up. Terrain ignores z. On a level z picks the
-    storey, and may be left out where there is only one floor. A point with no ground within a
-    call's `snap` distance raises `InputError`.
+    Points are local metres: x east, y north and z up. Where there are storeys, z picks one. On
+    terrain a point with no z is on the terrain; on a level z may be left out where there is only
+    one floor. A point with no ground within a call's `snap` distance raises `InputError`.
 
     Costs are in the unit of the profile: seconds, metres or kilojoules. Threads and worlds may
     share a map, and all see its edits.
@@ -305,9 +306,9 @@ class Map:
                 "astar", "bidirectional", "bidirectional-first", "learned" or
                 "learned-bidirectional". docs/routes.md compares them.
             smooth: True gives an any-angle path from the exact start to the exact goal. False gives
-                the centre of every cell on the way, and the sum of the arcs' costs.
+                every cell's centre and polygon's waypoint on the way, and the sum of the arcs.
             via: Waypoints to pass in order, as an (N, 2) or (N, 3) array in local metres.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             max_excess: The most by which the cost may exceed that of the best path of cells, as a
                 share of at least 0, so 0.02 is 2%. None leaves the planner's own bound.
@@ -372,9 +373,9 @@ class Map:
                 "astar", "bidirectional", "bidirectional-first", "learned" or
                 "learned-bidirectional". docs/routes.md compares them.
             smooth: True gives an any-angle path from the exact start to the exact goal. False gives
-                the centre of every cell on the way, and the sum of the arcs' costs.
+                every cell's centre and polygon's waypoint on the way, and the sum of the arcs.
             threads: The most threads to use, at least 1. None means all cores.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             max_excess: The most by which the cost may exceed that of the best path of cells, as a
                 share of at least 0, so 0.02 is 2%. None leaves the planner's own bound.
@@ -423,8 +424,8 @@ class Map:
                 "astar", "bidirectional", "bidirectional-first", "learned" or
                 "learned-bidirectional". docs/routes.md compares them.
             smooth: True gives an any-angle path from the exact start to the exact goal. False gives
-                the centre of every cell on the way, and the sum of the arcs' costs.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+                every cell's centre and polygon's waypoint on the way, and the sum of the arcs.
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             max_excess: The most by which the cost may exceed that of the best path of cells, as a
                 share of at least 0, so 0.02 is 2%. None leaves the planner's own bound.
@@ -468,7 +469,7 @@ class Map:
             profile: One of `Map.profiles`. None means the first.
             direction: "from" for the cost of travel away from the points, or "to" for travel
                 towards them.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell.
@@ -500,7 +501,7 @@ class Map:
             profile: One of `Map.profiles`. None means the first.
             direction: "from" for the cost of travel away from the points, or "to" for travel
                 towards them.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell on terrain, and the baked body's height on a level.
@@ -606,7 +607,7 @@ class Map:
             points: Where to look, in local metres: one point, or an (N, 2) or (N, 3) array.
             distance: How many metres away to look, at least 0. It may be infinite.
             profile: One of `Map.profiles`. None means the first.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
 
         Returns:
@@ -640,7 +641,7 @@ class Map:
             ends: The ends, in local metres: one point, or an (N, 2) or (N, 3) array. They are not
                 snapped, and may be off the map.
             profile: One of `Map.profiles`. None means the first.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell on terrain, and the baked body's height on a level.
@@ -674,7 +675,7 @@ class Map:
             starts: The starts, in local metres: one point, or an (N, 2) or (N, 3) array.
             goals: The goals, in local metres: one point, or an (N, 2) or (N, 3) array.
             profile: One of `Map.profiles`. None means the first.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell on terrain, and the baked body's height on a level.
@@ -709,7 +710,7 @@ class Map:
             profile: One of `Map.profiles`. None means the first.
             within: The most metres from the start in a straight line, at least 0. None means no
                 limit.
-            radius: Metres of clearance from holes, blocked cells and the map's edge, from 0 to
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
                 1,000. None means 0 on terrain, and the profile's radius on a level.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell on terrain, and the baked body's height on a level.
@@ -745,16 +746,16 @@ class Map:
         threads: int | None = None,
         snap: float | None = None,
     ) -> Bools:
-        """Test whether each observer can see its target over the terrain.
+        """Test whether each observer can see its target.
 
-        Observers and targets pair up row by row, and a single one serves every pair. Only the
-        terrain's heights hide anything.
+        Observers and targets pair up row by row, and a single one serves every pair. The terrain
+        and the structures' triangles hide things; blocks and obstacles do not.
 
         Args:
             observers: Where the observers stand, in local metres: one point, or an (N, 2) or (N, 3)
-                array. Any z is ignored.
+                array. A z picks the storey.
             targets: Where the targets stand, in local metres: one point, or an (N, 2) or (N, 3)
-                array. Any z is ignored.
+                array. A z picks the storey.
             eye_height: The eye's metres above the ground, at least 0: one value, or one for each
                 observer.
             target_height: The target's metres above the ground, at least 0: one value, or one for
@@ -781,10 +782,10 @@ class Map:
             len(here), eye_height, target_height, max_distance, curvature, refraction, self._place
         )
         with self._graphs.lock:
-            bare = as_baked(self._ground)
-            eyes = TerrainSpace(bare).snap(here, snap, "observer").points
-            aims = TerrainSpace(bare).snap(there, snap, "target").points
-            seen = sight.lines_of_sight(bare, eyes, aims, sight_params, thread_count(threads))
+            space, scene = self._space, self._graphs.shared.landscape()
+            eyes = space.rows_of(space.snap(here, snap, "observer"))
+            aims = space.rows_of(space.snap(there, snap, "target"))
+            seen = sight.lines_of_sight(scene, eyes, aims, sight_params, thread_count(threads))
         return checks.one_or_many(seen, observers, targets)
 
     def viewshed(
@@ -803,7 +804,7 @@ class Map:
 
         Args:
             observers: Where the observers stand, in local metres: one point, or an (N, 2) or (N, 3)
-                array. Any z is ignored.
+                array. A z picks the storey.
             eye_height: The eye's metres above the ground, at least 0: one value, or one for each
                 observer.
             target_height: The target's metres above the ground, at least 0: one value, or one for
@@ -831,9 +832,9 @@ class Map:
             len(here), eye_height, target_height, max_distance, curvature, refraction, self._place
         )
         with self._graphs.lock:
-            bare = as_baked(self._ground)
-            eyes = TerrainSpace(bare).snap(here, snap, "observer").points
-            return sight.count_observers(bare, eyes, sight_params, thread_count(threads))
+            space, scene = self._space, self._graphs.shared.landscape()
+            eyes = space.rows_of(space.snap(here, snap, "observer"))
+            return sight.count_observers(scene, eyes, sight_params, thread_count(threads))
 
     def set_heights(self, patch: ArrayLike, row: int = 0, col: int = 0) -> None:
         """Replace the heights of a rectangle of terrain, as by digging or building up.

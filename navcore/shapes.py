@@ -1,7 +1,7 @@
 """The shapes that callers give as obstacles and as areas to edit.
 
-A 3D box affects only the bodies that would touch it. On terrain, any other shape is a footprint of
-unlimited height. On a level, a shape with a z affects only its own storey.
+A 3D box affects only the bodies that would touch it. Where a map has floors, any other shape with a
+z affects only its own storey. Otherwise it is a footprint of unlimited height.
 """
 
 import cmath
@@ -28,7 +28,7 @@ class Circle:
     """A disc, for use as an obstacle or as an area to edit.
 
     Attributes:
-        centre: (x, y) or (x, y, z) in local metres. Terrain ignores z. On a level, z is the floor
+        centre: (x, y) or (x, y, z) in local metres. Where a map has floors, z is the storey
             that the disc stands on, and a disc without one reaches every storey.
         radius: Metres, at least 0.000001.
     """
@@ -51,8 +51,8 @@ class Box:
     whose head is below it, or whose feet are above it.
 
     Attributes:
-        centre: The middle of the box, as (x, y) or (x, y, z) in local metres. On a level, a box
-            with a z but no height stands on the floor there, and one without a z reaches every
+        centre: The middle of the box, as (x, y) or (x, y, z) in local metres. Among floors, a box
+            with a z but no height stands on that storey, and one without a z reaches every
             storey.
         size: The full widths in metres along x and y before turning, each at least 0.000001, and
             optionally the height, at least 0.
@@ -79,7 +79,7 @@ class Polygon:
 
     Attributes:
         points: The corners in order, either way round, as (N, 2) or (N, 3) in local metres. At
-            least three must not be in one line. Terrain ignores z. On a level, z is the floor that
+            least three must not be in one line. Where a map has floors, z is the storey that
             the polygon stands on, and a polygon without one reaches every storey.
         rings: Further outlines in the same form, each a hole in the polygon or another piece of it.
             `NAVCORE_MAX_CORNERS` limits the corners in all.

@@ -37,13 +37,13 @@ class Site:
         baked: Iterable[Placement] = (),
         stored: Floorplan | None = None,
     ) -> None:
-        self._settings, self._baked = settings, [checked_placement(*one) for one in baked]
+        self._settings, self.baked = settings, [checked_placement(*one) for one in baked]
         self._surface, self._stored = surface and plain_surface(surface), stored
         self.floorplan = self.layout.floorplan if stored is None else stored
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self._settings, self._surface, self._baked, self._stored)
+        return Layout(self._settings, self._surface, self.baked, self._stored)
 
     @property
     def hidden_area(self) -> float:

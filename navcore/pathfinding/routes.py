@@ -12,9 +12,9 @@ from navcore.pathfinding.batch import Batch, Finished, Queries
 from navcore.pathfinding.draping import drape
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.planners import Planner, batch_length
-from navcore.pathfinding.solver_factories import Method
 from navcore.pathfinding.route import Route, RouteStatus
 from navcore.pathfinding.search.protocols import UNLIMITED
+from navcore.pathfinding.solver_factories import Method
 from navcore.terrain.places import Places, RegionFilter
 
 

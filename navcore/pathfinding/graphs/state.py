@@ -10,8 +10,10 @@ from navcore.arrays import Floats, Ints32
 from navcore.ground.cutting.district import Cutter
 from navcore.ground.floors import BakedLink, Floorplan
 from navcore.ground.layout import Contents, Districts
+from navcore.ground.occluders import Occluders, occluders_of
 from navcore.ground.polygons import Ground, open_ground
 from navcore.ground.scenery import Scenery
+from navcore.ground.sight import Landscape
 from navcore.pathfinding.graphs.links import Link
 from navcore.pathfinding.graphs.scratch import ScratchPool
 from navcore.pathfinding.graphs.shortcuts import Discounts
@@ -20,6 +22,7 @@ from navcore.pathfinding.inference.device import Device
 from navcore.pathfinding.inference.model import Model
 from navcore.pathfinding.mesh.assembly import Parts
 from navcore.pathfinding.mesh.links import BakedLinks
+from navcore.records import Records
 from navcore.space import MeshSpace, Space, TerrainSpace
 from navcore.storage.archive import Members
 from navcore.storage.manifest import BodyInfo
@@ -61,6 +64,8 @@ class MapState:
         self.scenery = self.baked_scenery
         self._bare: tuple[Floorplan, Surface, Space, object] | None = None
         self._baked_links: BakedLinks | None = None
+        self._occluders: tuple[object, Occluders] | None = None  # with the structures that they are
+        self._indexed_meshes: dict[str, tuple[Records, Floats]] = {}
 
     @property
     def profiles(self) -> tuple[str, ...]:
@@ -111,6 +116,14 @@ class MapState:
         cutter = Cutter(surface, None, False, plan.body.height, 0.0, 1)
         ground, districts = self.districts.lay_out(cutter, Contents(plan))
         return MeshSpace(ground, plan.body, self.bare_space), districts
+
+    def landscape(self) -> Landscape:
+        with self.building:
+            structures = self.scenery.structures
+            if self._occluders is None or self._occluders[0] is not structures:
+                placements = [*self.scenery.site.baked, *structures.values()]
+                self._occluders = structures, occluders_of(placements, self._indexed_meshes)
+            return Landscape(as_baked(self.ground), self._occluders[1])
 
     def baked_links_of(self, plan: Floorplan) -> BakedLinks:
         if self._baked_links is None or self._baked_links.plan is not plan:

@@ -1,4 +1,4 @@
-"""What can be seen over terrain. A viewshed is made of the same lines as a single question."""
+"""What can be seen over terrain and past structures. A viewshed is made of lines of sight."""
 
 import math
 from typing import NamedTuple
@@ -8,16 +8,24 @@ from numpy.typing import ArrayLike
 
 from navcore import checks
 from navcore.arrays import Bools, Floats, Floats32, Ints32, Points
+from navcore.ground.occluders import Occluders, hides
 from navcore.jit import helper, inline, kernel
-from navcore.plane import norm
+from navcore.plane import as_points, norm
 from navcore.storage.manifest import Georeference
 from navcore.terrain.georeference import EARTH_RADIUS, body_radius
-from navcore.terrain.surface import Surface, heights_at
+from navcore.terrain.surface import Surface
 from navcore.threads import spread
 
 _EARTHS_REFRACTION = 1 / 7
 _GRAZING = 1e-6  # metres of ground above a line that rounding may account for
 _LINES, _ROWS = 4096, 16  # in one thread's task
+
+
+class Landscape(NamedTuple):
+    """All that hides anything."""
+
+    ground: Surface
+    occluders: Occluders
 
 
 class SightParameters(NamedTuple):
@@ -66,34 +74,38 @@ def checked_sight_params(
 
 
 def lines_of_sight(
-    ground: Surface, eyes: Points, targets: Points, sight_params: SightParameters, threads: int
+    scene: Landscape, eyes: Floats, targets: Floats, sight_params: SightParameters, threads: int
 ) -> Bools:
-    eye_zs = heights_at(ground, eyes) + sight_params.eye_heights
-    target_zs = heights_at(ground, targets) + sight_params.target_heights
-    here, there = _in_cells(ground, eyes), _in_cells(ground, targets)
+    """`eyes` and `targets` are (N, 3) points on the ground."""
+    ground, eye_zs = scene.ground, eyes[:, 2] + sight_params.eye_heights
+    target_zs = targets[:, 2] + sight_params.target_heights
+    here, there = _in_cells(ground, as_points(eyes)), _in_cells(ground, as_points(targets))
     seen: Bools = np.abs(there - here) <= _reaches(ground, sight_params)
     drop = sight_params.drop * ground.cell_size**2
 
     def look(task: int) -> None:
         at = slice(task * _LINES, (task + 1) * _LINES)
         _look_along(ground.heights, drop, here[at], eye_zs[at], there[at], target_zs[at], seen[at])
+        if len(scene.occluders.tree):
+            ends = as_points(eyes[at]), eye_zs[at], as_points(targets[at]), target_zs[at]
+            _look_past(scene.occluders, sight_params.drop, *ends, seen[at])
 
     spread(look, math.ceil(len(seen) / _LINES), threads)
     return seen
 
 
 def count_observers(
-    ground: Surface, eyes: Points, sight_params: SightParameters, threads: int
+    scene: Landscape, eyes: Floats, sight_params: SightParameters, threads: int
 ) -> Ints32:
     """For each cell, how many observers can see a target at its centre."""
+    ground, eye_zs = scene.ground, eyes[:, 2] + sight_params.eye_heights
     counts, size = np.zeros(ground.heights.shape, np.int32), ground.cell_size
-    eye_zs = heights_at(ground, eyes) + sight_params.eye_heights
     watch = np.column_stack([eye_zs, sight_params.target_heights, _reaches(ground, sight_params)])
-    places, drop = _in_cells(ground, eyes), sight_params.drop * size**2
+    places, drop = _in_cells(ground, as_points(eyes)), sight_params.drop * size**2
 
     def look(task: int) -> None:
         band = counts[task * _ROWS : (task + 1) * _ROWS]
-        _look_over(ground.heights, drop, places, watch, task * _ROWS, band)
+        _look_over(scene, drop, places, watch, task * _ROWS, band)
 
     spread(look, math.ceil(len(counts) / _ROWS), threads)
     return counts
@@ -127,10 +139,27 @@ def _look_along(
 
 
 @kernel
+def _look_past(
+    occluders: Occluders,
+    drop: float,
+    eyes: Points,
+    eye_zs: Floats,
+    targets: Points,
+    target_zs: Floats,
+    seen: Bools,
+) -> None:
+    for i in range(len(seen)):
+        eye, target = complex(eyes[i]), complex(targets[i])
+        bulge = drop * norm(target - eye) ** 2
+        seen[i] = seen[i] and not hides(occluders, eye, eye_zs[i], target, target_zs[i], bulge)
+
+
+@kernel
 def _look_over(
-    heights: Floats32, drop: float, eyes: Points, watch: Floats, top: int, counts: Ints32
+    scene: Landscape, drop: float, eyes: Points, watch: Floats, top: int, counts: Ints32
 ) -> None:
     """Count what observers see. `watch` has each one's z, target height and range in cells."""
+    heights, has_structures = scene.ground.heights, len(scene.occluders.tree) > 0
     for i in range(len(eyes)):
         eye, reach = complex(eyes[i]), watch[i, 2]
         left = int(max(eye.real - reach, 0.0))
@@ -148,7 +177,15 @@ def _look_over(
                 share = _obstruction(heights, line, max(hint - near, 0.0), min(hint + near, 1.0))
                 share = share if share else _obstruction(heights, line, 0.0, 1.0)
                 hint = share if share else 1.0
-                counts[row - top, column] += share == 0
+                if share == 0 and not (has_structures and _is_behind_structure(scene, line)):
+                    counts[row - top, column] += 1
+
+
+@helper
+def _is_behind_structure(scene: Landscape, line: _Line) -> bool:
+    size, north = scene.ground.cell_size, 1j * (len(scene.ground.heights) - 1)
+    eye, target = (north + line.eye.conjugate()) * size, (north + line.target.conjugate()) * size
+    return hides(scene.occluders, eye, line.eye_z, target, line.target_z, line.bulge)
 
 
 @helper
