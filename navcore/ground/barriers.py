@@ -14,6 +14,7 @@ import shapely
 from navcore.shapes import Outline
 from navcore.terrain.areas import Patch
 from navcore.terrain.surface import Surface
+from navcore.terrain.window import Window
 
 _ROUNDING = 0.01  # m, by which a circle's polygon may reach past it
 _MOST_SIDES = 2048
@@ -83,6 +84,15 @@ def squares_of(surface: Surface, patch: Patch) -> shapely.Geometry:
     wests, easts = (patch.window.left - 0.5 + columns).reshape(-1, 2).T
     runs = shapely.union_all(shapely.box(wests, norths - 1, easts, norths))
     return shapely.transform(runs.simplify(0), lambda corners: corners * surface.cell_size)
+
+
+def closed_cells(surface: Surface, window: Window) -> list[Barrier]:
+    """A window's closed cells, as a barrier for each rank."""
+    ranks = surface.closed[window.slices]
+    return [
+        Barrier(squares_of(surface, Patch(window, ranks == rank)), Storeys(), rank)
+        for rank in np.unique(ranks[ranks > 0]).tolist()
+    ]
 
 
 def without(

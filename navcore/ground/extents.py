@@ -9,11 +9,13 @@ import shapely
 from navcore.arrays import Bools, Floats
 from navcore.errors import InputError
 from navcore.ground.barriers import Storeys, area_of, solid_part
+from navcore.ground.cutting.outlines import sides_of
 from navcore.ground.floors import Floorplan
 from navcore.ground.polygons import Ground, zs_at
 from navcore.ground.snapping import find_ground
 from navcore.shapes import Outline, heights_spanned, outline
 from navcore.terrain.areas import FLUSH, patch_of_mask
+from navcore.terrain.surface import Surface
 
 _OUTSKIRTS = 1000.0  # m round a map, beyond which a shape is cut off
 
@@ -31,6 +33,17 @@ class Extent(NamedTuple):
         if self.is_floor:
             return Storeys(self.underside, self.top, False)
         return Storeys(self.underside - body_height, self.top - FLUSH, self.has_terrain)
+
+    def is_whole_cells(self, surface: Surface) -> bool:
+        """Whether it reaches every height, and on the map its sides are all those of cells."""
+        if self.top < math.inf:
+            return False
+        plan = shapely.get_coordinates(self.area) / surface.cell_size + 0.5
+        lines = plan.clip(0, surface.heights.shape[::-1])
+        if (np.abs(lines - lines.round()) > 1e-9).any():
+            return False
+        starts, ends, _ = sides_of([self.area])
+        return bool((np.abs(((ends - starts) ** 2).imag) < 1e-9 * np.abs(ends - starts) ** 2).all())
 
 
 def extents_of(area: object, ground: Ground, plan: Floorplan) -> list[Extent]:

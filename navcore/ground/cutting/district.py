@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from navcore.arrays import Ints, Ints32
-from navcore.ground.barriers import Barrier, CostArea
+from navcore.ground.barriers import Barrier, CostArea, closed_cells
 from navcore.ground.bvh import tree_over
 from navcore.ground.cutting.cells import cell_walls, mark_cells, window_round
 from navcore.ground.cutting.gates import find_gates, set_widths
@@ -63,7 +63,10 @@ def cut_district(cutter: Cutter, parts: Parts) -> District:
     surface, reach = cutter.surface, cutter.reach
     margin = math.ceil(2 * reach / surface.cell_size) + cutter.longest_step + 1
     window = window_round(surface, parts.low, parts.high, margin)
-    outlines = outlines_of(parts.feet, parts.barriers, parts.areas, _span_of(surface, window))
+    closed = closed_cells(surface, window) if parts.floors else []
+    outlines = outlines_of(
+        parts.feet, parts.barriers, closed, parts.areas, _span_of(surface, window)
+    )
     floors = _floors_for(cutter, parts.floors)
     district = _cut(cutter, parts, window, floors, outlines)
     ground = district.ground

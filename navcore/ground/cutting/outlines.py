@@ -71,6 +71,7 @@ def sides_of(areas: Sequence[shapely.Geometry]) -> Sides:
 def outlines_of(
     feet: Sequence[shapely.Geometry],
     barriers: Sequence[Barrier],
+    on_floors: Sequence[Barrier],
     areas: Sequence[CostArea],
     terrain_span: tuple[float, float],
 ) -> Outlines:
@@ -79,8 +80,11 @@ def outlines_of(
     for barrier in barriers:
         low, high, _ = barrier.storeys
         rows.append((barrier.rank, _share_of_terrain(barrier.storeys, *terrain_span), low, high, 1))
+    rows += [(barrier.rank, NEVER_ON, *barrier.storeys[:2], 1) for barrier in on_floors]
     rows += [(COSTED, NEVER_ON, *area.storeys[:2], area.factor) for area in areas]
-    sides = sides_of([*feet, *(one.footprint for one in barriers), *(one.area for one in areas)])
+    sides = sides_of(
+        [*feet, *(one.footprint for one in (*barriers, *on_floors)), *(one.area for one in areas)]
+    )
     regions = np.array([(*row, 0, 0) for row in rows], REGION)
     regions["first"], regions["stop"] = sides.bounds[:-1], sides.bounds[1:]
     owners = np.repeat(np.arange(len(regions)), np.diff(sides.bounds))

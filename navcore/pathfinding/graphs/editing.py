@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from navcore import limits
-from navcore.ground.barriers import Barrier, CostArea, Storeys, squares_of
+from navcore.ground.barriers import Barrier, CostArea, Storeys, closed_cells, squares_of
 from navcore.ground.cutting.cells import window_round
 from navcore.ground.extents import Extent, extents_of
 from navcore.ground.scenery import Scenery
@@ -19,27 +19,38 @@ from navcore.terrain.areas import Patch, patch_of, patch_of_mask, touched_by
 
 
 def block(graphs: GraphCache, area: object, profiles: tuple[str, ...]) -> None:
-    """A mask closes whole cells of terrain. Anything else becomes barriers."""
-    shared, rank = graphs.shared, graphs.shared.last_rank + 1
-    if isinstance(area, np.ndarray) and not shared.is_level:
-        graphs.set_closed(patch_of_mask(area, shared.ground.heights.shape), rank, profiles)
-    else:
-        _add_barriers(graphs, _extents(graphs, area), profiles, None)
-    shared.last_rank = rank
+    """Whole cells of terrain are closed in the grid itself. Anything else becomes barriers."""
+    rank = graphs.shared.last_rank + 1
+    match _resolved(graphs, area):
+        case Patch() as patch:
+            graphs.set_closed(patch, rank, profiles)
+        case extents:
+            _add_barriers(graphs, extents, profiles, None)
+    graphs.shared.last_rank = rank
 
 
 def unblock(graphs: GraphCache, area: object, profiles: tuple[str, ...]) -> None:
     shared = graphs.shared
-    if isinstance(area, np.ndarray) and not shared.is_level:
-        patch = patch_of_mask(area, shared.ground.heights.shape)
-        graphs.set_closed(patch, 0, profiles)
-        if patch.cells.any() and any(map(shared.scenery.barriers.get, profiles)):
-            _open(graphs, [Extent(squares_of(shared.ground, patch))], profiles, None)
-        return
+    match _resolved(graphs, area):
+        case Patch() as patch:
+            graphs.set_closed(patch, 0, profiles)
+            if patch.cells.any() and any(map(shared.scenery.barriers.get, profiles)):
+                _open(graphs, [Extent(squares_of(shared.ground, patch))], profiles, None)
+        case extents:
+            if shared.ground.closed.size:
+                _outline_closed_cells(graphs, extents[0].area, profiles)
+            _open(graphs, extents, profiles, None)
+
+
+def _resolved(graphs: GraphCache, area: object) -> Patch | list[Extent]:
+    """An area as cells if it is just those, at every height."""
+    ground = graphs.shared.ground
+    if graphs.shared.is_level:
+        return _extents(graphs, area)
+    if isinstance(area, np.ndarray):
+        return patch_of_mask(area, ground.heights.shape)
     extents = _extents(graphs, area)
-    if shared.ground.closed.size:
-        _outline_closed_cells(graphs, extents[0].area, profiles)
-    _open(graphs, extents, profiles, None)
+    return patch_of(ground, area) if extents[0].is_whole_cells(ground) else extents
 
 
 def set_door(graphs: GraphCache, name: str, door: DoorInfo, shut: bool) -> None:
@@ -137,16 +148,12 @@ def _open(
 def _outline_closed_cells(
     graphs: GraphCache, area: shapely.Geometry, profiles: tuple[str, ...]
 ) -> None:
-    """Make barriers of the cells that masks closed near an area, so that it opens exactly."""
+    """Make barriers of the cells that are closed near an area, so that it opens exactly."""
     shared, (west, south, east, north) = graphs.shared, area.bounds
     window = window_round(shared.ground, complex(west, south), complex(east, north), 0)
     scenery = shared.scenery
     for name in profiles:
-        ranks = shared.closed_to(name)[window.slices]
-        barriers = [
-            Barrier(squares_of(shared.ground, Patch(window, ranks == rank)), Storeys(0, 0), rank)
-            for rank in np.unique(ranks[ranks > 0]).tolist()
-        ]
+        barriers = closed_cells(shared.ground._replace(closed=shared.closed_to(name)), window)
         scenery = scenery.with_barriers(name, barriers)
     graphs.set_closed(Patch(window, np.ones(window.shape, np.bool_)), 0, profiles)
     graphs.set_scenery(scenery)
