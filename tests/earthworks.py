@@ -1,6 +1,8 @@
-"""The height edits that games make. Each takes a square of heights, and returns the new one."""
+"""The edits that games make. Each work takes a square of heights, and returns the new one."""
 
 import numpy as np
+
+from tests.terrain import centres
 
 
 def _from_centre(heights):
@@ -64,3 +66,15 @@ def dig(terrain, work, cells, random):
         patch[0, 0] = before[0, 0]  # So some ground is always left.
     terrain.set_heights(patch, row, column)
     return patch, row, column
+
+
+def add_links(terrain, count, span, share, random):
+    """Links of about `span` cells at any angle, which cost that share of a walk, or one step."""
+    step, links = terrain._graph(None).info.graph.typical_arc / 1.2, []
+    ground = np.flatnonzero(np.isfinite(terrain.heights))
+    while len(links) < count:
+        start, angle = centres(terrain, random.choice(ground)), random.uniform(0, 2 * np.pi)
+        end = start + span * terrain.cell_size * np.array([np.cos(angle), np.sin(angle)])
+        if np.isfinite(terrain.height_at(end)):
+            links.append(terrain.add_link(start, end, max(share * span, 1) * step))
+    return links

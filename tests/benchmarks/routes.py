@@ -17,7 +17,7 @@ import numpy as np
 import rasterio
 
 import navcore
-from tests import odd_ground
+from tests import earthworks, odd_ground
 from tests.benchmarks import peers
 from tests.commands import NAVCORE
 from tests.oracles.routes import polyline_cost
@@ -212,29 +212,77 @@ def repair(maps):
         print(f"repair, {name}: 300 in {here:.2f} ms, 4096 in {there:.2f} ms, {there / here:.2f}x")
 
 
-def edited(maps):
-    width = 1199 * maps.size
-    road = navcore.Polygon([(0, 0), (maps.size, 0), (width, width), (width - maps.size, width)])
+def craters(maps):
+    """On terrain of 1 m cells, which is the DEM at a thirtieth of its width, and half as steep."""
+    terrains = [navcore.Map.from_heights(maps.heights(side) / 60, 1) for side in (300, 4096)]
+    build = peers.detour_routes(maps.heights(1025) / 60, 1.0, maps.folder)[1] / 16**2
 
-    def add_links(terrain, count):
-        for start in RANDOM.uniform(0, width - 3 * maps.size, (count, 2)):
-            terrain.add_link(start, start + (3 * maps.size, 0), maps.size)
-
-    for name, edit in {
-        "no edit": lambda terrain: None,
-        "a road at half cost": lambda terrain: terrain.scale_cost(road, 0.5),
-        "100 links": lambda terrain: add_links(terrain, 100),
-        "1,000 links": lambda terrain: add_links(terrain, 1000),
-    }.items():
-        edit(terrain := maps.load(1200))
-        ends = centres(terrain, ground_nodes(terrain, RANDOM, (2, 50)))
-        terrain.route((0, 0), (0, 0), planner="fast")
-        (slow, least), (quick, routes) = (
-            timed(functools.partial(terrain.routes, *ends, None, planner, False, 1))
-            for planner in ("exact", "fast")
+    def crater(terrain):
+        began = time.perf_counter()
+        patch, row, column = earthworks.dig(terrain, earthworks.crater, 21, RANDOM)
+        dug = time.perf_counter() - began
+        ends = (np.array([row, column]) + [[0], [len(patch) - 1]]) // 64
+        return (
+            dug,
+            timed(lambda: terrain.route((0, 0), (5, 5)))[0],
+            build * (np.ptp(ends, 0) + 1).prod(),
         )
-        excess = np.mean([a.cost / b.cost - 1 for a, b in zip(routes, least, strict=True)])
-        print(f"1200, {name}: exact {20 * slow:.1f} ms; fast {20 * quick:.1f} ms at {excess:.2%}")
+
+    for terrain in terrains:
+        terrain.route((0, 0), (200, 200))
+    crater(terrains[0].copy())  # This loads the kernels.
+    rounds = 1000 * np.array([[crater(terrain) for terrain in terrains] for _ in range(31)])
+    for side, first, (dug, after, recast) in zip(
+        (300, 4096), rounds[0], rounds[1:].mean(0), strict=True
+    ):
+        print(
+            f"crater, {side}: {dug:.1f} ms, and the next route {after:.1f} ms; the first time "
+            f"{first[0]:.1f} and {first[1]:.0f} ms; Recast's tiles {recast:.1f} ms"
+        )
+
+
+def _edits(side, size):
+    width = (side - 1) * size
+    road = navcore.Polygon([(0, 0), (size, 0), (width, width), (width - size, width)])
+
+    def links(span, share):
+        return lambda terrain: earthworks.add_links(terrain, 1000, span, share, RANDOM)
+
+    def works(cells):
+        kinds = earthworks.WORKS * 200
+        return lambda terrain: [earthworks.dig(terrain, work, cells, RANDOM) for work in kinds]
+
+    return {
+        "a road at half cost": lambda terrain: terrain.scale_cost(road, 0.5),
+        "1,000 ladders": links(3, 0),
+        "1,000 zip lines": links(25, 0.2),
+        "1,000 ferries": links(side // 2, 0.4),
+        "1,000 teleporters": links(side // 2, 0),
+        "1,000 short teleporters": links(side // 12, 0),
+        "1,000 earthworks of 6 cells": works(6),
+        "1,000 earthworks of 20 cells": works(20),
+    }
+
+
+def edited(maps):
+    def plan(terrain, ends, planner="auto"):
+        seconds, routes = timed(lambda: terrain.routes(*ends, None, planner, False, 1))
+        return 1000 * seconds / len(routes), np.array([route.cost for route in routes])
+
+    for side in 300, 1200, 4096:
+        bare = maps.load(side)
+        for name, edit in _edits(side, maps.size).items():
+            edit(terrain := bare.copy())
+            warming, ends = centres(bare, ground_nodes(bare, RANDOM, (2, 2, 300)))
+            first, _ = plan(terrain, warming[:, :1])
+            plan(bare, warming), plan(terrain, warming)
+            (before, _), (after, costs) = plan(bare, ends), plan(terrain, ends)
+            exact, least = plan(terrain, ends[:, :30], "exact")
+            print(
+                f"{side}, {name}: auto {after:.2f} ms, {after / before:.1f}x, at worst "
+                f"{(costs[:30] / least).max() - 1:.1%} over exact, which takes {exact:.1f} ms; "
+                f"the first route {first / 1000:.2f} s"
+            )
 
 
 def odd(maps):
@@ -285,7 +333,7 @@ def walked(terrain, line):
     return polyline_cost(np.column_stack([points, terrain.height_at(points)]), "tobler")
 
 
-PARTS = exact, fields, fast, bake, large, threads, process, repair, edited, odd, detour
+PARTS = exact, fields, fast, bake, large, threads, process, repair, craters, edited, odd, detour
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:

@@ -12,7 +12,7 @@ from navcore.storage.in_memory import BakeInMemory
 from navcore.storage.manifest import Georeference, Manifest, ProfileInfo, TerrainInfo
 from navcore.terrain.surface import Surface
 
-_MOST_CELLS_FOR_EXACT = 270_000  # About where a bake's trials begin to choose `fast`.
+_MOST_CELLS_FOR_EXACT = 10_000  # About where a bake's trials begin to choose `fast`.
 
 
 def bake_in_memory(

@@ -38,6 +38,7 @@ def bake_graph(
     sites = regions.ravel() if is_reversible else _largest_components(surface, costs, regions)
     table, quantum = _cell_potentials(costs, sites, count, least_arc, typical_arc)
     tiles = build_tiles(costs, available())
+    used = np.flatnonzero((tiles.portals != NO_PORTAL) & (sites[tiles.portals] >= 0))
     rate = least_arc / surface.cell_size
     info = GraphInfo(neighbours, region_count, rate, typical_arc, is_large(surface), count, quantum)
     parts: dict[GraphPart, np.ndarray] = {
@@ -48,21 +49,24 @@ def bake_graph(
         "arcs": tiles.arcs,
         "trees": tiles.trees,
         "losses": tiles.losses,
-        "portal_landmarks": _portal_landmarks(tiles, sites, costs.shape[1], least_arc, quantum),
+        "portal_landmarks": portal_potentials(
+            tiles, used, sites, costs.shape[1], least_arc, quantum
+        ),
     }
     return info, {graph_member(profile.name, part): array for part, array in parts.items()}
 
 
 def survey_landmarks(
     surface: Surface, profile: Profile, costs: Costs, info: GraphInfo, least_arc: float
-) -> tuple[Halves, float]:
-    """New potentials for edited ground, and the cost of one step in them."""
+) -> tuple[Halves, float, Ints32]:
+    """New potentials for edited ground, the cost of one step in them, and each cell's region."""
     regions = np.empty(surface.heights.shape, np.int32)
     if not label_regions(surface, costs, regions):
-        return np.zeros((regions.size, info.potentials), np.uint16), info.quantum
+        return np.zeros((regions.size, info.potentials), np.uint16), info.quantum, regions.ravel()
     is_reversible = profile.cost_params.is_reversible
     sites = regions.ravel() if is_reversible else _largest_components(surface, costs, regions)
-    return _cell_potentials(costs, sites, info.potentials, least_arc, info.typical_arc)
+    table, quantum = _cell_potentials(costs, sites, info.potentials, least_arc, info.typical_arc)
+    return table, quantum, regions.ravel()
 
 
 def _arc_costs(surface: Surface, profile: Profile, neighbours: int) -> Costs:
@@ -118,11 +122,11 @@ def _cell_potentials(
     return potentials(field, landmarks, len(regions), quantum), quantum
 
 
-def _portal_landmarks(
-    tiles: Tiles, regions: Ints32, columns: int, least_arc: float, quantum: float
+def portal_potentials(
+    tiles: Tiles, used: Ints, regions: Ints32, columns: int, least_arc: float, quantum: float
 ) -> Halves:
+    """The portals' table, whose landmarks are among those that are `used`."""
     cells = tiles.portals.ravel()
-    used = np.flatnonzero((cells != NO_PORTAL) & (regions[cells] >= 0))
     places = for_landmarks(PORTAL_POTENTIALS)
     chosen = nodes_near(cells[used].astype(np.int64), regions, columns, places)
     field = portal_field(tiles, 8 * least_arc)

@@ -8,18 +8,21 @@ import numpy as np
 
 from navcore.arrays import Floats, Floats32, Halves, Ints, frozen
 from navcore.jit import kernel
-from navcore.pathfinding.graphs.chains import allow_for_chains
+from navcore.pathfinding.building.mending import ArcList
+from navcore.pathfinding.search.chains import FAR, ChainGraph
 from navcore.pathfinding.search.landmarks import (
     ANY_REGION,
-    MOST_SHORTCUTS,
+    FEW_TARGETS,
+    MOST_TARGETS,
     CellSets,
     LandmarkBounds,
     Shortcuts,
-    chain_shortcuts,
+    fill_walks,
 )
 from navcore.terrain.areas import Patch
-from navcore.terrain.jumps import Jumps
 from navcore.terrain.window import Block, Window, blocks_over, window_of
+
+_MOST_AREAS = 256
 
 
 def cell_set_round(patch: Patch, margin: int, heights: Floats32, potentials: Halves) -> CellSets:
@@ -97,54 +100,70 @@ class Discounts:
         return spots
 
 
-def shortcuts_of(
-    plain: LandmarkBounds,
-    columns: int,
-    jumps: Jumps,
-    least_saving: float,
-    spots: dict[Block, CellSets],
-    least_factor: float,
-    extra: Ways | None,
-) -> Shortcuts:
-    """The shortcuts of some links and cheapened areas, less links that save `least_saving` or less.
+def link_ways(bounds: LandmarkBounds, jumps: ArcList, slight: float) -> tuple[Ways, Ints, float]:
+    """The links that beat the landmarks, less the slightest, which save under `slight` in all.
 
-    Where there are too many, neighbours are merged. That loosens the bounds and keeps them true.
+    Also returns their rows in `jumps`, and the least share of its fall that any of them costs.
     """
-    cells, quantum, _ = plain
+    cells, quantum, _ = bounds
     fall = (cells.lows[jumps.tails].astype(np.int64) - cells.lows[jumps.heads]).max(axis=1)
     joins = cells.regions[jumps.tails] != cells.regions[jumps.heads]
-    on_foot = (np.maximum(fall, 0) + 1) * quantum
-    matters, scale = joins | (on_foot - jumps.costs > least_saving), 1.0
-    if least_saving and not matters.all():
-        matters, scale = allow_for_chains(cells, quantum, jumps, least_saving, matters)
-    tails, heads, costs = jumps.tails[matters], jumps.heads[matters], jumps.costs[matters]
-    blocks, none = sorted(spots), _rows(cells, tails[:0])
-    areas = _stacked([none, *(spots[block] for block in blocks)])
-    extra = extra or Ways(none, none, costs[:0])
-    ends = np.column_stack([*np.divmod(tails, columns), *np.divmod(heads, columns)])
-    others = np.column_stack([extra.entries.highs[:, ::4], extra.exits.highs[:, ::4]])
-    kinds = ends, np.array(blocks, np.int64).reshape(-1, 2), others.astype(np.int64)
-    groups = np.zeros(0, np.int64)
-    for kind, places in enumerate(kinds):
-        first = groups.max(initial=-1) + 1
-        spared = sum(min(len(later), MOST_SHORTCUTS // 4) for later in kinds[kind + 1 :])
-        groups = np.append(groups, first + _groups(places, MOST_SHORTCUTS - first - spared))
-    entries = _merged(_stacked([_rows(cells, tails), areas, extra.entries]), groups)
-    exits = _merged(_stacked([_rows(cells, heads), areas, extra.exits]), groups)
-    least = np.full(len(entries.regions), np.inf)
-    np.minimum.at(least, groups, np.concatenate([costs, np.zeros(len(blocks)), extra.costs]))
-    shares = np.where(joins, 0.0, jumps.costs / on_foot)[matters]
-    factor = 0.0 if len(extra.costs) else float(shares.min(initial=least_factor))
-    are_areas = not len(tails) and not len(extra.costs)
-    between = np.empty((len(least), len(least)))
-    shortcuts = Shortcuts(entries, exits, least, between, factor, are_areas, scale)
-    chain_shortcuts(shortcuts, scale * quantum)
-    return shortcuts
+    on_foot = np.where(joins, np.inf, (np.maximum(fall, 0) + 1) * quantum)
+    savings = np.maximum(on_foot - jumps.costs, 0)
+    by_saving = np.argsort(savings, kind="stable")
+    rows = np.sort(by_saving[savings[by_saving].cumsum() > slight])
+    ways = Ways(_rows(cells, jumps.tails[rows]), _rows(cells, jumps.heads[rows]), jumps.costs[rows])
+    return ways, rows, float((jumps.costs / on_foot)[rows].min(initial=1))
+
+
+def area_ways(spots: dict[Block, CellSets]) -> Ways:
+    """Cheapened areas, as ways that are free."""
+    blocks = sorted(spots)
+    areas = _stacked([spots[block] for block in blocks])
+    return thinned(Ways(areas, areas, np.zeros(len(blocks))), np.array(blocks), _MOST_AREAS)
+
+
+def thinned(ways: Ways, places: Ints, most: int) -> Ways:
+    """Merge neighbours until there are so few ways. That loosens the bounds and keeps them true."""
+    groups = _groups(places, most)
+    least = np.full(groups.max(initial=-1) + 1, np.inf)
+    np.minimum.at(least, groups, ways.costs)
+    return Ways(_merged(ways.entries, groups), _merged(ways.exits, groups), least)
+
+
+def shortcuts_of(
+    kinds: list[Ways],
+    quantum: float,
+    least_factor: float,
+    are_areas: bool,
+    earlier: list[Shortcuts],
+) -> Shortcuts:
+    """The shortcuts of these ways, links first. Their walks are `earlier` ones' if they can be."""
+    entries = _stacked([ways.entries for ways in kinds])
+    exits = _stacked([ways.exits for ways in kinds])
+    costs = np.concatenate([ways.costs for ways in kinds])
+    if alike := [
+        one for one in earlier if _equal(entries, one.entries) and _equal(exits, one.exits)
+    ]:
+        walks = alike[0].graph.walks
+    else:
+        fill_walks(exits, entries, walks := np.empty((2, len(costs), len(costs)), np.uint16))
+    tolls = np.minimum(costs / quantum, FAR).astype(np.int32)
+    shortcuts = Shortcuts(entries, exits, costs, ChainGraph(tolls, walks), least_factor, are_areas)
+    if (links := len(kinds[0].costs)) <= 4 * FEW_TARGETS:
+        return shortcuts
+    # Among many links, the chains to heed multiply as the horizon widens.
+    return shortcuts._replace(first_horizon=1.1, most_targets=min(links // 2, MOST_TARGETS))
 
 
 def no_shortcuts(cells: CellSets) -> Shortcuts:
     none = CellSets._make(column[:0] for column in cells)
-    return Shortcuts(none, none, np.zeros(0), np.zeros((0, 0)), 1.0, True, 1.0)
+    graph = ChainGraph(np.zeros(0, np.int32), np.zeros((2, 0, 0), np.uint16))
+    return Shortcuts(none, none, np.zeros(0), graph, 1.0, True)
+
+
+def _equal(these: CellSets, those: CellSets) -> bool:
+    return all(np.array_equal(these[part], those[part]) for part in range(len(these)))
 
 
 def _rows(spots: CellSets, rows: Ints) -> CellSets:
@@ -152,7 +171,8 @@ def _rows(spots: CellSets, rows: Ints) -> CellSets:
 
 
 def _stacked(parts: list[CellSets]) -> CellSets:
-    return CellSets._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
+    highs, lows, regions = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+    return CellSets(frozen(highs), frozen(lows), regions)
 
 
 def _groups(places: Ints, most: int) -> Ints:

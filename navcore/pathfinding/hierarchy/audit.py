@@ -2,18 +2,20 @@
 
 Portals cost a long route little, since its small losses at many crossings average out. So a route
 goes unproved only if its cost is spread over many tiles, and if what it may have lost at its two
-ends, and at the lossy borders that a better route could cross, is a small share of that cost.
+ends, at its links, and at the lossy borders that a better route could cross, is a small share of
+that cost.
 """
 
 import math
 from typing import NamedTuple
 
-from navcore.arrays import Floats32, Ints, Ints32
+from navcore.arrays import Floats, Floats32, Ints, Ints32
 from navcore.jit import helper, inline, wide
+from navcore.pathfinding.hierarchy.links import TileLinks
 from navcore.pathfinding.hierarchy.portal_graph import PortalNodes, cell_of
 from navcore.pathfinding.hierarchy.sweeps import QUANTA_PER_ARC, SPAN, TILE
 from navcore.pathfinding.hierarchy.tiles import corner_of
-from navcore.pathfinding.search.landmarks import LandmarkBounds, LandmarkHeuristic, gap
+from navcore.pathfinding.search.landmarks import LandmarkHeuristic, gap, least_to
 from navcore.pathfinding.search.protocols import Frontier
 from navcore.pathfinding.search.solvers import Unidirectional, trace_nodes
 
@@ -25,21 +27,24 @@ class AuditLimits(NamedTuple):
 
     least_cost: float
     most_cost: float
-    most_saving: float  # by links. The way to their ends is not measured, so one may be missed.
+    step: float  # the median cost of an arc
     # Shares of the route's cost.
     longest_leg: float = 1 / 6  # from one portal to the next
     most_lost_at_ends: float = 0.03
     most_lost_at_borders: float = 0.03
+    most_lost_at_links: float = 0.03
 
 
 class Audit(NamedTuple):
     """The `BoundCheck` of a `PortalGraph`."""
 
     nodes: PortalNodes
-    bounds: LandmarkBounds
     aimed: LandmarkHeuristic  # the search's own
     lossy: Ints  # the borders with a loss: twice a tile, plus one for its west side
     losses: Floats32
+    links: TileLinks
+    swerves: Floats  # by link
+    awkward: Ints  # the links for whose swerves a better route might have been passed over
     limits: AuditLimits
 
     def cost_to_prove(self, solver: Unidirectional) -> float:
@@ -53,19 +58,35 @@ class Audit(NamedTuple):
 
 @helper
 def _passes(audit: Audit, route: Ints32, search: Frontier, cost: float) -> bool:
-    start, goal = cell_of(audit.nodes, wide(route[0])), cell_of(audit.nodes, wide(route[-1]))
+    start, limits = cell_of(audit.nodes, wide(route[0])), audit.limits
     return (
-        _longest_leg(audit, route, search) <= audit.limits.longest_leg * cost
-        and _saving_by_links(audit.aimed, start, goal) <= audit.limits.most_saving
-        and _loss_at_ends(audit, route, search) <= audit.limits.most_lost_at_ends * cost
+        _longest_leg(audit, route, search) <= limits.longest_leg * cost
+        and _loss_at_ends(audit, route, search) <= limits.most_lost_at_ends * cost
+        and _loss_at_links(audit, route) <= limits.most_lost_at_links * cost
         and _borders_lose_little(audit, start, cost)
+        and _links_lose_little(audit, start, cost)
     )
 
 
 @inline
+def _link_to(audit: Audit, node: int) -> int:
+    """The link by which a route comes to a node, or -1."""
+    link = node - len(audit.nodes.portals)
+    return link if 0 <= link < len(audit.swerves) else -1
+
+
+@inline
+def _toll_to(audit: Audit, node: int) -> float:
+    link = _link_to(audit, node)
+    return audit.links.costs[link] if link >= 0 else 0.0
+
+
+@inline
 def _longest_leg(audit: Audit, route: Ints32, search: Frontier) -> float:
+    """The most that a route costs on foot from one portal to the next."""
     longest = at_portal = 0.0
     for node in route:
+        at_portal += _toll_to(audit, wide(node))
         longest = max(longest, search.cost_to(wide(node)) - at_portal)
         if node < len(audit.nodes.portals):
             at_portal = search.cost_to(wide(node))
@@ -73,11 +94,13 @@ def _longest_leg(audit: Audit, route: Ints32, search: Frontier) -> float:
 
 
 @inline
-def _saving_by_links(aimed: LandmarkHeuristic, start: int, goal: int) -> float:
-    """The most that links could save between two cells, by the landmarks' bounds."""
-    if aimed.bounds.shortcuts.are_areas:
-        return 0.0
-    return _gap(aimed.bounds, start, goal) - aimed.estimate_from(start)
+def _loss_at_links(audit: Audit, route: Ints32) -> float:
+    """Each link holds a route to a line, which it leaves by a step or more for the next portal."""
+    loss = 0.0
+    for node in route:
+        link = _link_to(audit, wide(node))
+        loss += max(audit.swerves[link], audit.limits.step) if link >= 0 else 0.0
+    return loss
 
 
 @inline
@@ -88,8 +111,7 @@ def _loss_at_ends(audit: Audit, route: Ints32, search: Frontier) -> float:
         first += 1
     while last > 0 and _are_near(audit.nodes, wide(route[last]), wide(route[-1])):
         last -= 1
-    outward = _most_lost(audit, search, wide(route[0]), wide(route[first]))
-    return outward + _most_lost(audit, search, wide(route[last]), wide(route[-1]))
+    return _most_lost(audit, search, route[: first + 1]) + _most_lost(audit, search, route[last:])
 
 
 @inline
@@ -100,10 +122,16 @@ def _are_near(nodes: PortalNodes, node: int, other: int) -> bool:
 
 
 @inline
-def _most_lost(audit: Audit, search: Frontier, tail: int, head: int) -> float:
-    """What the route costs between two of its nodes, beyond the landmarks' bound."""
-    least = _gap(audit.bounds, cell_of(audit.nodes, tail), cell_of(audit.nodes, head))
-    return max(search.cost_to(head) - search.cost_to(tail) - least, 0.0)
+def _most_lost(audit: Audit, search: Frontier, part: Ints32) -> float:
+    """What a part of a route costs beyond its links, and the landmarks' bounds between those."""
+    here, least = cell_of(audit.nodes, wide(part[0])), 0.0
+    for node in part[1:]:
+        link = _link_to(audit, wide(node))
+        if link >= 0:
+            least += _gap(audit, here, audit.links.tails[link]) + audit.links.costs[link]
+            here = audit.links.heads[link]
+    least += _gap(audit, here, cell_of(audit.nodes, wide(part[-1])))
+    return max(search.cost_to(wide(part[-1])) - search.cost_to(wide(part[0])) - least, 0.0)
 
 
 @inline
@@ -120,23 +148,36 @@ def _borders_lose_little(audit: Audit, start: int, cost: float) -> bool:
 
 
 @inline
+def _links_lose_little(audit: Audit, start: int, cost: float) -> bool:
+    """The same for the swerves to the links that such a path could take."""
+    allowance, links = audit.limits.most_lost_at_links * cost, audit.links
+    much_cheaper = cost - allowance
+    for link in audit.awkward:
+        before = least_to(audit.aimed, start, links.tails[link]) + links.costs[link]
+        if (
+            before < much_cheaper
+            and before + audit.aimed.estimate_from(links.heads[link]) < much_cheaper
+        ):
+            allowance -= audit.swerves[link]
+            if allowance < 0:
+                return False
+    return True
+
+
+@inline
 def _least_through(audit: Audit, start: int, border: int) -> float:
     """The landmarks' bound on the cost of a path that crosses a border."""
-    bounds, columns, least = audit.aimed.bounds, audit.nodes.columns, math.inf
+    aimed, columns, least = audit.aimed, audit.nodes.columns, math.inf
     top, left = corner_of(audit.nodes.across, border // 2)
     for along in range(SPAN):
         cell = top * columns + left + along * (columns if border % 2 else 1)
-        if cell >= len(bounds.cells.regions):
+        if cell >= len(aimed.bounds.cells.regions):
             break
-        approach = _gap(bounds, start, cell)
-        if bounds.shortcuts.are_areas:
-            approach *= bounds.shortcuts.least_factor
-        else:
-            approach -= audit.limits.most_saving
-        least = min(least, approach + audit.aimed.estimate_from(cell))
+        least = min(least, least_to(aimed, start, cell) + aimed.estimate_from(cell))
     return least
 
 
 @inline
-def _gap(bounds: LandmarkBounds, tail: int, head: int) -> float:
+def _gap(audit: Audit, tail: int, head: int) -> float:
+    bounds = audit.aimed.bounds
     return gap(bounds.quantum, bounds.cells, tail, bounds.cells, head)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bytes, Floats32, Ints, Ints32
+from navcore.arrays import Bytes, Floats, Floats32, Ints, Ints32
 from navcore.graph import Arcs
 from navcore.jit import helper, inline, wide
 from navcore.jit.vectors import prefetch
-from navcore.pathfinding.hierarchy.links import TileLinks, grow_trees, tile_links
+from navcore.pathfinding.hierarchy.links import TREES_AT_ONCE, TileLinks, grow_trees, tile_links
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL, PER_SIDE
-from navcore.pathfinding.hierarchy.sweeps import SPAN, TARGETS, TILE
+from navcore.pathfinding.hierarchy.sweeps import SPAN, TARGETS, TILE, new_square
 from navcore.pathfinding.hierarchy.tiles import (
     OWN,
     SLOT_BITS,
@@ -55,10 +55,10 @@ class PortalGraph(NamedTuple):
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         if node < len(self.nodes.portals):
             own, other, slot = _tiles_of(self.nodes, node)
-            count = _arcs_of_portal(self, own, slot, arcs, 0)
-            return _arcs_of_portal(self, other, slot + OWN, arcs, count)
+            count = arcs_of_portal(self, own, slot, arcs, 0)
+            return arcs_of_portal(self, other, slot + OWN, arcs, count)
         if node < _first_cell(self.nodes):
-            return _arcs_of_landing(self, cell_of(self.nodes, node), arcs)
+            return _arcs_of_landing(self, node, arcs)
         return _arcs_of_cell(self, node, arcs)
 
     def prefetch_node(self, node: int) -> None:
@@ -95,13 +95,15 @@ class _PathTree(NamedTuple):
 
 
 def portal_graph_of(grid: GridGraph, tiles: Tiles) -> PortalGraph:
-    """A portal graph with scratch of its own."""
     links, costs = tile_links(grid, tiles), tiles.arcs.reshape(-1, TARGETS)
     counts = grid.columns, len(tiles.arcs) // tiles.across, tiles.across
-    nodes = PortalNodes(
-        tiles.portals.ravel(), np.append(links.heads, 0), np.zeros(2, np.int64), *counts
-    )
+    nodes = PortalNodes(tiles.portals.ravel(), np.append(links.heads, 0), np.full(2, -1), *counts)
     return PortalGraph(nodes, grid.costs, costs, costs.view(np.int32), tiles.trees, links)
+
+
+def with_own_scratch(graph: PortalGraph) -> PortalGraph:
+    nodes = graph.nodes._replace(landings=graph.nodes.landings.copy(), goal=np.full(2, -1))
+    return graph._replace(nodes=nodes, links=graph.links._replace(square=new_square(TREES_AT_ONCE)))
 
 
 def node_count(nodes: PortalNodes) -> int:
@@ -157,7 +159,8 @@ def _is_in_tile(row: int, column: int) -> bool:
 
 
 @inline
-def _arcs_of_portal(graph: PortalGraph, tile: int, slot: int, arcs: Arcs, count: int) -> int:
+def arcs_of_portal(graph: PortalGraph, tile: int, slot: int, arcs: Arcs, count: int) -> int:
+    """Add a portal's arcs within one of its two tiles."""
     nodes, links, row = graph.nodes, graph.links, np.uint64(tile * TARGETS + slot)
     for k in range(TARGETS):
         if not graph.costs[row, k] < math.inf:
@@ -167,32 +170,46 @@ def _arcs_of_portal(graph: PortalGraph, tile: int, slot: int, arcs: Arcs, count:
         )
         arcs.costs[np.uint64(count)] = graph.costs[row, k]
         count += 1
-    has_links = len(links.tails) > 0 and links.firsts[tile] < links.firsts[tile + 1]
-    if has_links or tile == nodes.goal[_TILE]:
+    if len(links.tails):
+        for link in range(links.firsts[tile], links.firsts[tile + 1]):
+            if not links.are_grown[tile]:
+                _grow(graph, tile)
+            arcs.heads[count] = len(nodes.portals) + link
+            arcs.costs[count] = links.inward[link, slot] + links.costs[link]
+            count += 1
+    if tile == nodes.goal[_TILE]:
         cell = cell_of(nodes, portal_in(nodes.across, tile, slot))
-        count = _add_inward_arcs(graph, tile, cell, arcs, count)
+        arcs.heads[count], arcs.costs[count] = _node_of(nodes, cell), 0.0
+        count += 1
     return count
 
 
 @helper
-def _arcs_of_landing(graph: PortalGraph, cell: int, arcs: Arcs) -> int:
-    tile, count = tile_of(graph.nodes, cell), wide(0)
-    for slot in range(TARGETS):
-        tree = _tree_of_portal(graph, tile, slot)
-        if tree.root != NO_PORTAL:
-            arcs.heads[count] = portal_in(graph.nodes.across, tile, slot)
-            arcs.costs[count] = _cost_along(graph, tree, cell)
-            count += 1
-    return _add_inward_arcs(graph, tile, cell, arcs, count)
+def _grow(graph: PortalGraph, tile: int) -> None:
+    """Work out the ways from a tile's portals to the links that start in it."""
+    nodes, links = graph.nodes, graph.links
+    grow_trees(links, nodes.across, tile)
+    for link in range(links.firsts[tile], links.firsts[tile + 1]):
+        tree = _tree_of_link(graph, link)
+        for slot in range(TARGETS):
+            cell = cell_of(nodes, portal_in(nodes.across, tile, slot))
+            links.inward[link, slot] = (
+                math.inf if cell == NO_PORTAL else _cost_along(graph, tree, cell)
+            )
+    links.are_grown[tile] = True
 
 
 @helper
-def _add_inward_arcs(graph: PortalGraph, tile: int, cell: int, arcs: Arcs, count: int) -> int:
-    """Add the arcs from a cell over each link that starts in its tile, and into the goal's tile."""
-    nodes, links = graph.nodes, graph.links
+def _arcs_of_landing(graph: PortalGraph, node: int, arcs: Arcs) -> int:
+    """The arcs to its tile's portals, over each link that starts there, and towards the goal."""
+    nodes, links, cell = graph.nodes, graph.links, cell_of(graph.nodes, node)
+    tile, count = tile_of(nodes, cell), wide(TARGETS)
+    _cost_to_portals(graph, node - len(nodes.portals), tile, arcs.costs)
+    for slot in range(TARGETS):
+        arcs.heads[slot] = portal_in(nodes.across, tile, slot)
     for link in range(links.firsts[tile], links.firsts[tile + 1]):
         if not links.are_grown[tile]:
-            grow_trees(links, nodes.across, tile)
+            _grow(graph, tile)
         walk = _cost_along(graph, _tree_of_link(graph, link), cell)
         arcs.heads[count], arcs.costs[count] = len(nodes.portals) + link, walk + links.costs[link]
         count += 1
@@ -200,6 +217,22 @@ def _add_inward_arcs(graph: PortalGraph, tile: int, cell: int, arcs: Arcs, count
         arcs.heads[count], arcs.costs[count] = _node_of(nodes, cell), 0.0
         count += 1
     return count
+
+
+@inline
+def _cost_to_portals(graph: PortalGraph, landing: int, tile: int, costs: Floats) -> None:
+    links, is_link = graph.links, landing < len(graph.links.tails)
+    if is_link and links.have_landed[landing]:
+        for slot in range(TARGETS):
+            costs[slot] = links.outward[landing, slot]
+        return
+    for slot in range(TARGETS):
+        tree, cell = _tree_of_portal(graph, tile, slot), wide(graph.nodes.landings[landing])
+        costs[slot] = math.inf if tree.root == NO_PORTAL else _cost_along(graph, tree, cell)
+        if is_link:
+            links.outward[landing, slot] = costs[slot]
+    if is_link:
+        links.have_landed[landing] = True
 
 
 @inline

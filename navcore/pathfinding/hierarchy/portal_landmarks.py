@@ -17,11 +17,12 @@ PORTAL_POTENTIALS = 64
 
 
 class PortalLandmarks(NamedTuple):
-    """Potentials over the arcs between the portals, as those were baked."""
+    """Potentials over the arcs between the portals: as baked, or mended and with the landings."""
 
-    cells: Ints32  # by portal
-    table: Halves  # (portals, PORTAL_POTENTIALS)
+    cells: Ints32  # by row
+    table: Halves  # (rows, PORTAL_POTENTIALS)
     losses: Floats32  # The table overestimates by these, even once an edit has mended the borders.
+    quantum: float = 1.0
 
 
 class PortalHeuristic(NamedTuple):
@@ -36,8 +37,7 @@ class PortalHeuristic(NamedTuple):
     goal: Halves  # scratch: one row
 
     def aim(self, start: int, goal: int, horizon: float) -> float:
-        if len(self.portal_landmarks.cells):
-            _aim_at_tile(self, goal)
+        _aim_at_tile(self, goal)
         return self.landmarks.aim(start, goal, horizon)
 
     def estimate_from(self, node: int) -> float:
@@ -46,7 +46,10 @@ class PortalHeuristic(NamedTuple):
             return self.landmarks.estimate_from(cell)
         if baked[np.uint64(node)] == cell:
             return _estimate(self, node)
-        return _estimate_moved(self, node, cell)
+        is_portal = node < len(self.nodes.portals)
+        return (
+            _estimate_moved(self, node, cell) if is_portal else self.landmarks.estimate_from(cell)
+        )
 
     def prefetch_node(self, node: int) -> None:
         prefetch(self.portal_landmarks.table[:, : PORTAL_POTENTIALS // 2], node)
@@ -56,7 +59,7 @@ class PortalHeuristic(NamedTuple):
 @inline
 def _estimate(heuristic: PortalHeuristic, portal: int) -> float:
     fall = largest_fall(heuristic.portal_landmarks.table, portal, heuristic.goal, 0)
-    return fall * heuristic.landmarks.bounds.quantum
+    return fall * heuristic.portal_landmarks.quantum
 
 
 @helper

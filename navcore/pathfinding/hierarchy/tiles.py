@@ -88,9 +88,9 @@ def repair_tiles(tiles: Tiles, costs: Costs, changed: Iterable[Window], threads:
     """Rebuild what depends on the arcs of the cells in these windows. Returns how many tiles."""
     stale, sides = set[int](), set[int]()
     for window in changed:
-        stale |= _overlapping(window, costs.shape, 0, 0)
-        norths = _overlapping(window, costs.shape, HALF, 0)
-        wests = _overlapping(window, costs.shape, 0, HALF)
+        stale |= overlapping(window, costs.shape)
+        norths = overlapping(window, costs.shape, HALF, 0)
+        wests = overlapping(window, costs.shape, 0, HALF)
         sides |= {2 * tile for tile in norths if tile >= tiles.across}
         sides |= {2 * tile + 1 for tile in wests if tile % tiles.across}
 
@@ -112,7 +112,7 @@ def repair_tiles(tiles: Tiles, costs: Costs, changed: Iterable[Window], threads:
     return len(stale)
 
 
-def _overlapping(window: Window, shape: tuple[int, ...], up: int, back: int) -> set[int]:
+def overlapping(window: Window, shape: tuple[int, ...], up: int = 0, back: int = 0) -> set[int]:
     """The tiles that overlap a window when they are moved so many cells north and west."""
     down, across = tile_counts(shape)
     rows = _tiles_along(window.top + up, window.bottom + up, down)

@@ -1,10 +1,10 @@
 """Landmark (ALT) lower bounds on cost, which stay true as the map is edited.
 
 Each column of the table is a potential: the cost to a landmark, or a constant less the cost from
-one. By the triangle inequality, no path over the baked arcs costs less than the fall in any
-potential along it. Edits that raise costs keep that true. Links and cheapened areas do not, so they
-are listed as shortcuts, and a bound is the least over the chains of shortcuts that a path might
-take. The table never changes.
+one. By the triangle inequality, no path over the arcs that the table was made for costs less than
+the fall in any potential along it. Edits that raise costs keep that true. Long links and cheapened
+areas do not, so they are listed as shortcuts, and a bound is the least over the chains of shortcuts
+that a path might take.
 """
 
 import math
@@ -12,15 +12,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Halves, Ints, Ints32
+from navcore.arrays import Floats, Floats32, Halves, Ints, Ints32
 from navcore.jit import helper, inline, kernel, wide
 from navcore.jit.vectors import largest_fall, prefetch
+from navcore.pathfinding.search.chains import (
+    BACKWARD,
+    FAR,
+    FORWARD,
+    MOST_SHORTCUTS,
+    ChainGraph,
+    Chains,
+    begin_at,
+    cost_of,
+    finish_chains,
+    new_chains,
+    price_chains,
+    through,
+)
+from navcore.pathfinding.search.target_lanes import least_by_targets, new_target_lanes, put_target
 
 ANY_REGION = -2
-MOST_SHORTCUTS = 256
-_MOST_TARGETS = 8
-# A route seldom costs more than this times its bound, so dearer shortcuts are left out at first.
-_FIRST_HORIZON = 1.15
+FEW_TARGETS, MOST_TARGETS = 8, 512
 
 
 class CellSets(NamedTuple):
@@ -37,10 +49,13 @@ class Shortcuts(NamedTuple):
     entries: CellSets
     exits: CellSets
     costs: Floats  # the least from entry to exit
-    between: Floats  # the least from entering one to entering another
+    graph: ChainGraph
     least_factor: float  # no path costs less than this share of its fall; 0 if links join regions
     are_areas: bool  # whether none is a link
-    scale: float  # Below 1, the quantum must shrink by it, for the links that were left out.
+    # A route seldom costs more than this times its bound, so dearer chains are left out at first.
+    first_horizon: float = 1.15
+    most_targets: int = FEW_TARGETS  # Past that, similar ones are merged.
+    is_mended: bool = False  # whether the table itself allows for other edits
 
 
 class LandmarkBounds(NamedTuple):
@@ -57,66 +72,57 @@ def _cost_of(fall: int, quantum: float) -> float:
 
 
 @inline
+def _are_apart(sources: CellSets, source: int, targets: CellSets, target: int) -> bool:
+    here, there = sources.regions[source], targets.regions[target]
+    return bool((here != there) & (here != ANY_REGION) & (there != ANY_REGION))
+
+
+@inline
 def gap(quantum: float, sources: CellSets, source: int, targets: CellSets, target: int) -> float:
     """A lower bound on the cost from one set of cells to another, without shortcuts."""
-    here, there = sources.regions[source], targets.regions[target]
-    if here != there and here != ANY_REGION and there != ANY_REGION:
+    if _are_apart(sources, source, targets, target):
         return math.inf
     return _cost_of(largest_fall(sources.lows, source, targets.highs, target), quantum)
 
 
+@inline
+def _quanta(sources: CellSets, source: int, targets: CellSets, target: int) -> int:
+    """`gap` in quanta."""
+    fall = max(largest_fall(sources.lows, source, targets.highs, target) - 1, 0)
+    return FAR if _are_apart(sources, source, targets, target) else fall
+
+
 @kernel
-def chain_shortcuts(shortcuts: Shortcuts, quantum: float) -> None:
-    """Fill in `shortcuts.between`, by the Floyd-Warshall algorithm."""
-    count, between = len(shortcuts.costs), shortcuts.between
-    for a in range(count):
-        for b in range(count):
-            walk = gap(quantum, shortcuts.exits, a, shortcuts.entries, b)
-            between[a, b] = 0.0 if a == b else shortcuts.costs[a] + walk
-    for middle in range(count):
-        for a in range(count):
-            first = between[a, middle]
-            for b in range(count if a != middle else 0):
-                between[a, b] = min(between[a, b], first + between[middle, b])
+def fill_walks(exits: CellSets, entries: CellSets, walks: Halves) -> None:
+    """Fill in a `ChainGraph`'s walks."""
+    for a in range(len(exits.regions)):
+        for b in range(len(entries.regions)):
+            walks[FORWARD, a, b] = min(_quanta(exits, a, entries, b), 2**16 - 1)
+            walks[BACKWARD, a, b] = min(_quanta(exits, b, entries, a), 2**16 - 1)
 
 
 @helper
-def _price_onward(bounds: LandmarkBounds, goals: CellSets, goal: int, onward: Floats) -> None:
-    """For each shortcut, write a lower bound on the cost from its entry to the goal."""
-    shortcuts = bounds.shortcuts
-    for first in range(len(shortcuts.costs)):
-        onward[first] = math.inf
-    for last in range(len(shortcuts.costs)):
-        rest = shortcuts.costs[last] + gap(bounds.quantum, shortcuts.exits, last, goals, goal)
-        for first in range(len(shortcuts.costs)):
-            onward[first] = min(onward[first], shortcuts.between[first, last] + rest)
+def _begin_chains(
+    shortcuts: Shortcuts, starts: CellSets, start: int, goals: CellSets, goal: int, chains: Chains
+) -> int:
+    """Price the walks to and from each shortcut, and return that from the start to the goal."""
+    for shortcut in range(len(shortcuts.costs)):
+        begin_at(chains, FORWARD, shortcut, _quanta(starts, start, shortcuts.entries, shortcut))
+        begin_at(chains, BACKWARD, shortcut, _quanta(shortcuts.exits, shortcut, goals, goal))
+    return _quanta(starts, start, goals, goal)
 
 
-@helper
-def lower_bound(
-    bounds: LandmarkBounds,
-    starts: CellSets,
-    start: int,
-    goals: CellSets,
-    goal: int,
-    scratch: Floats,
-) -> float:
-    """A lower bound on the cost between two cell sets. `scratch` holds MOST_SHORTCUTS values."""
-    shortcuts, least = bounds.shortcuts, gap(bounds.quantum, starts, start, goals, goal)
-    floor = least * shortcuts.least_factor if shortcuts.least_factor else 0.0
-    _price_onward(bounds, goals, goal, scratch)
-    for first in range(len(shortcuts.costs)):
-        approach = gap(bounds.quantum, starts, start, shortcuts.entries, first)
-        least = min(least, approach + scratch[first])
-    return max(least, floor)
+@inline
+def _at_least(shortcuts: Shortcuts, direct: int, least: int) -> float:
+    return max(least, direct * shortcuts.least_factor)
 
 
 def lower_bounds(
     bounds: LandmarkBounds, starts: CellSets, firsts: Ints, goals: CellSets, lasts: Ints
 ) -> Floats:
-    """`lower_bound` for each pair of rows."""
+    """For each pair of rows, a lower bound on the cost from one cell set to the other."""
     costs = np.empty(len(firsts))
-    _fill_bounds(bounds, starts, firsts, goals, lasts, np.empty(MOST_SHORTCUTS), costs)
+    _fill_bounds(bounds, starts, firsts, goals, lasts, new_chains(), costs)
     return costs
 
 
@@ -127,30 +133,37 @@ def _fill_bounds(
     firsts: Ints,
     goals: CellSets,
     lasts: Ints,
-    scratch: Floats,
+    chains: Chains,
     costs: Floats,
 ) -> None:
+    shortcuts = bounds.shortcuts
     for i in range(len(costs)):
-        costs[i] = lower_bound(bounds, starts, firsts[i], goals, lasts[i], scratch)
+        direct = _begin_chains(shortcuts, starts, firsts[i], goals, lasts[i], chains)
+        least = price_chains(shortcuts.graph, chains, direct, 1.0, wide(0))[0]
+        costs[i] = _at_least(shortcuts, direct, least) * bounds.quantum
 
 
 class Targets(NamedTuple):
     """Where a path may head first: the goal, in row 0, or a shortcut."""
 
-    used: Ints  # one value: how many rows
+    used: Ints  # how many rows; and how many shortcuts are heeded
     highs: Halves
     regions: Ints32
     onward: Floats  # a bound on the cost from there to the goal
-    prices: Floats  # scratch: two values for each shortcut
+    lanes: Floats32  # those three again, if there are more than a few
+    heeded: Ints32  # the shortcuts that the rows stand for
+    chains: Chains
 
 
 def new_targets(potentials: int) -> Targets:
     return Targets(
-        np.ones(1, np.int64),
-        np.zeros((_MOST_TARGETS, potentials), np.uint16),
-        np.zeros(_MOST_TARGETS, np.int32),
-        np.zeros(_MOST_TARGETS),
-        np.zeros((2, MOST_SHORTCUTS)),
+        np.array([1, 0]),
+        np.empty((MOST_TARGETS, potentials), np.uint16),
+        np.empty(MOST_TARGETS, np.int32),
+        np.empty(MOST_TARGETS),
+        new_target_lanes(MOST_TARGETS, potentials),
+        np.empty(MOST_SHORTCUTS, np.int32),
+        new_chains(),
     )
 
 
@@ -161,7 +174,11 @@ class LandmarkHeuristic(NamedTuple):
     targets: Targets
 
     def aim(self, start: int, goal: int, horizon: float) -> float:
-        return _aim(self.bounds, self.targets, start, goal, horizon)
+        self.targets.used[0] = self.targets.used[1] = 0
+        _add_target(self.bounds, self.targets, self.bounds.cells, goal, 0.0)
+        if not len(self.bounds.shortcuts.costs):
+            return math.inf
+        return _heed_shortcuts(self.bounds, self.targets, start, goal, horizon)
 
     def estimate_from(self, node: int) -> float:
         cells, targets, quantum = self.bounds.cells, self.targets, self.bounds.quantum
@@ -169,7 +186,11 @@ class LandmarkHeuristic(NamedTuple):
         if targets.used[0] == 1:
             return direct
         least, region = math.inf, cells.regions[node]
-        for aim in range(targets.used[0]):
+        if targets.used[0] > FEW_TARGETS:
+            least = quantum * least_by_targets(
+                targets.lanes, targets.used[0], cells.lows, node, region
+            )
+        for aim in range(targets.used[0] if targets.used[0] <= FEW_TARGETS else 0):
             if targets.regions[aim] == region or targets.regions[aim] == ANY_REGION:
                 approach = _cost_of(largest_fall(cells.lows, node, targets.highs, aim), quantum)
                 least = min(least, approach + targets.onward[aim])
@@ -186,41 +207,58 @@ class LandmarkHeuristic(NamedTuple):
 
 
 @helper
-def _aim(bounds: LandmarkBounds, targets: Targets, start: int, goal: int, horizon: float) -> float:
-    cells, shortcuts = bounds.cells, bounds.shortcuts
-    targets.used[0] = 0
-    _add_target(targets, cells, goal, 0.0, bounds.quantum)
-    onward, approach = targets.prices[0], targets.prices[1]
-    least = lower_bound(bounds, cells, start, cells, goal, onward)
-    horizon, overlooked = max(horizon, _FIRST_HORIZON * least), math.inf
-    for first in range(len(shortcuts.costs)):
-        approach[first] = gap(bounds.quantum, cells, start, shortcuts.entries, first)
+def least_to(aimed: LandmarkHeuristic, start: int, node: int) -> float:
+    """A lower bound on the cost from the start that it was aimed from, by the heeded shortcuts."""
+    (cells, quantum, shortcuts), targets = aimed.bounds, aimed.targets
+    direct = least = _quanta(cells, start, cells, node)
+    for shortcut in targets.heeded[: targets.used[1]]:
+        beyond = cost_of(targets.chains, FORWARD, wide(shortcut)) + shortcuts.graph.tolls[shortcut]
+        least = min(least, beyond + _quanta(shortcuts.exits, wide(shortcut), cells, node))
+    return _at_least(shortcuts, direct, least) * quantum
+
+
+@helper
+def _heed_shortcuts(
+    bounds: LandmarkBounds, targets: Targets, start: int, goal: int, horizon: float
+) -> float:
+    """Add the shortcuts of the chains within the horizon. Returns the least that others cost."""
+    (cells, quantum, shortcuts), chains = bounds, targets.chains
+    graph, ratio = shortcuts.graph, shortcuts.first_horizon
+    direct = _begin_chains(shortcuts, cells, start, cells, goal, chains)
+    most = wide(min(horizon / quantum + 1, 3.0 * FAR))
+    least, reach = price_chains(graph, chains, direct, ratio, most)
+    finish_chains(graph, chains, reach)
+    most, overlooked = max(most, wide(ratio * least)), reach
     for shortcut in range(len(shortcuts.costs)):
-        through = math.inf
-        for first in range(len(shortcuts.costs)):
-            through = min(through, approach[first] + shortcuts.between[first, shortcut])
-        through += onward[shortcut]
-        if through <= horizon:
-            _add_target(targets, shortcuts.entries, shortcut, onward[shortcut], bounds.quantum)
-        else:
-            overlooked = min(overlooked, through)
-    return overlooked
+        cost = through(graph, chains, shortcut)
+        if cost > most:
+            overlooked = min(overlooked, cost)
+            continue
+        onward = shortcuts.costs[shortcut] + cost_of(chains, BACKWARD, shortcut) * quantum
+        _add_target(bounds, targets, shortcuts.entries, shortcut, onward)
+        targets.heeded[targets.used[1]] = shortcut
+        targets.used[1] += 1
+    for aim in range(targets.used[0] if targets.used[0] > FEW_TARGETS else 0):
+        region = float(np.float64(targets.regions[aim]))
+        regions = (-math.inf, math.inf) if region == ANY_REGION else (region, region)
+        put_target(targets.lanes, aim, targets.highs, targets.onward[aim] / quantum, regions)
+    return math.inf if targets.used[1] == len(shortcuts.costs) else overlooked * quantum
 
 
 @helper
 def _add_target(
-    targets: Targets, spots: CellSets, spot: int, onward: float, quantum: float
+    bounds: LandmarkBounds, targets: Targets, spots: CellSets, spot: int, onward: float
 ) -> None:
     """Add a target. Once there is no room, widen the most similar one until it covers both."""
-    highs, aim = spots.highs, targets.used[0]
-    if aim < _MOST_TARGETS:
+    highs, aim, quantum = spots.highs, targets.used[0], bounds.quantum
+    if aim < bounds.shortcuts.most_targets:
         targets.used[0] += 1
         targets.regions[aim], targets.onward[aim] = spots.regions[spot], onward
         for column in range(highs.shape[1]):
             targets.highs[aim, column] = highs[spot, column]
         return
     least = math.inf
-    for other in range(_MOST_TARGETS):
+    for other in range(targets.used[0]):
         apart = largest_fall(highs, spot, targets.highs, other) + largest_fall(
             targets.highs, other, highs, spot
         )

@@ -106,7 +106,7 @@ def _mixed(learned: LearnedHeuristic, largest: np.float32, log: np.int32) -> np.
 class FallbackHeuristic(NamedTuple):
     """A model's heuristic, but the landmarks' wherever a shortcut might serve the route.
 
-    A model knows the map only as it was baked.
+    A model knows the map only as it was baked, unless it weighs landmarks, which are mended.
     """
 
     learned: LearnedHeuristic
@@ -117,7 +117,8 @@ class FallbackHeuristic(NamedTuple):
         return self.landmarks.aim(start, goal, horizon)
 
     def estimate_from(self, node: int) -> float:
-        if self.landmarks.targets.used[0] > 1:
+        is_outdated = self.learned.dense and self.landmarks.bounds.shortcuts.is_mended
+        if is_outdated or self.landmarks.targets.used[0] > 1:
             return self.landmarks.estimate_from(node)
         return self.learned.estimate_from(node)
 
