@@ -9,12 +9,12 @@ import numpy as np
 from navcore.arrays import frozen
 from navcore.graph import Arcs, Graph, new_arcs
 from navcore.pathfinding.estimates import landmarks, learned_from, straight_line
-from navcore.pathfinding.graphs.fast import audit_of, portal_heuristic
+from navcore.pathfinding.graphs.fast import audit_of, portal_graph, portal_heuristic
 from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
-from navcore.pathfinding.hierarchy.portal_graph import node_count, portal_graph_of
+from navcore.pathfinding.hierarchy.portal_graph import node_count
 from navcore.pathfinding.inference.batches import Inference
 from navcore.pathfinding.inference.model import Model
 from navcore.pathfinding.mesh.heuristics import ByProxy, LevelLandmarks, MeshLandmarks, MeshLine
@@ -231,7 +231,7 @@ class _TerrainFactory(_Factory):
 
     def _fast(self, most_ratio: float) -> Solver:
         graph = self._graph
-        portals = portal_graph_of(graph.forward, graph.tiles)
+        portals = portal_graph(graph)
         nodes = node_count(portals.nodes)
         search = self._scratch.get("abstract search", nodes, lambda: new_search(nodes))
         search = search._replace(weight=_FAST_WEIGHT, reopen=False)

@@ -1,10 +1,12 @@
 """Under many height edits and links, the landmarks' bounds stay true and the planners quick."""
 
+import io
+
 import numpy as np
 import pytest
 
 import navcore
-from navcore import Map
+from navcore import Map, World
 from navcore.pathfinding.building import terrain_graph as building
 from navcore.pathfinding.graphs import fast, guidance, potentials
 from navcore.pathfinding.search.landmarks import lower_bounds
@@ -147,3 +149,20 @@ def test_a_settled_map_searches_alike_whatever_the_order_of_the_edits(as_if_larg
         for one in maps * edits_before_a_search:
             dig(one, WORKS[2], 20, np.random.default_rng(1))
         assert searches(maps[0]) == searches(maps[1])
+
+
+def test_a_world_that_was_saved_amid_edits_goes_on_with_the_same_bits():
+    terrain = Map.from_heights(hills(120, 120, seed=3, relief=8), 10)
+    unedited, random = terrain.copy(), np.random.default_rng(0)
+    world, places = World(terrain, search_budget=3000), terrain.random_points((0, 0), 90)
+    world.set_goals(ids := world.spawn(places[:30]), places[30:60])
+    for number in range(15):
+        dig(terrain, WORKS[number % len(WORKS)], 8, random)
+        terrain.remove_link(add_links(terrain, 3, 10, 0.2, random)[0])
+        world.step(0.1)
+    world.save(saved := io.BytesIO()), saved.seek(0)
+    worlds = world, World.load(saved, unedited)
+    for one in worlds:
+        one.set_goals(ids, places[60:])
+    for _ in range(40):
+        np.testing.assert_array_equal(*(one.step(0.5).positions for one in worlds))

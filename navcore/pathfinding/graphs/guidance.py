@@ -1,7 +1,7 @@
 """What guides the searches on one graph: its landmarks' bounds, kept true under edits."""
 
 import functools
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -30,11 +30,11 @@ _MOST_LINKS, _MOST_OTHERS = 2560, 256  # shortcuts. Past that, neighbours are me
 class Guidance:
     """One graph's lower bounds. It is told of edits, and catches up when it is next asked."""
 
-    def __init__(self, graph: object) -> None:
-        self._graph = graph = cast("TerrainGraph", graph)
+    def __init__(self, graph: "TerrainGraph") -> None:
+        self._graph = graph
         shared, name = graph.shared, graph.profile.name
         if name not in shared.potentials:
-            shared.potentials[name] = Potentials(shared, graph.info, lambda: graph.forward.jumps)
+            shared.potentials[name] = Potentials(shared, graph.info, lambda: graph.jumps)
         self._potentials, self.portals = shared.potentials[name], PortalGuide(graph)
         self._earlier: dict[tuple[bool, bool], Shortcuts] = {}  # by: rough, and with extra ways
 

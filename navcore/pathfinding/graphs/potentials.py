@@ -109,8 +109,8 @@ class Potentials:
         """The links for the table to allow for: the short, and longer ones if they are many."""
         shape, jumps = self._shared.ground.heights.shape, self._jumps()
         spans = _spans(jumps.tails, jumps.heads, shape[1])
-        longest = TILE if shape[0] > 1 else 0  # In a single row, neighbours may be far apart.
-        if longest and (long := (spans > longest).sum()) > _MOST_LISTED_LONG:
+        longest = TILE
+        if (long := (spans > longest).sum()) > _MOST_LISTED_LONG:
             if self._info.graph.potentials >= _MANY_LANDMARKS:
                 longest = max(shape)
             elif 2 * (spans > max(shape) // _SPANS_ACROSS).sum() < long:
