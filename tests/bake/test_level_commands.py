@@ -102,13 +102,14 @@ def test_what_is_for_levels_is_refused_on_terrain(flat_path):
 
 
 def test_the_matrix_has_the_costs_of_routes(gatehouse):
-    points, level = [UNDER, OVER, BEHIND], navcore.load(gatehouse)
+    points, level = [UNDER, OVER, BEHIND, np.add(UNDER, (0, 0.5, 0))], navcore.load(gatehouse)
     run_here(
         "export", "matrix", gatehouse, *("--from={},{},{}".format(*p) for p in points), "-om.csv"
     )
-    costs = [[float(row[key]) for key in "123"] for row in rows_in("m.csv")]
-    routes = [level.routes(start, points, planner="exact", smooth=False) for start in points]
+    costs = [[float(row[key]) for key in "1234"] for row in rows_in("m.csv")]
+    routes = [level.routes(start, points, planner="exact") for start in points]
     np.testing.assert_allclose(costs, [[route.cost for route in row] for row in routes])
+    assert costs[0][3] == pytest.approx(costs[3][0]) == pytest.approx(0.5 / 1.4, rel=0.05)
 
 
 def test_info_lists_and_draws_what_a_level_has(gatehouse):
@@ -128,10 +129,11 @@ def test_the_exported_mesh_is_the_source(house_path, name):
     np.testing.assert_allclose(trimesh.load_mesh(name, process=False).triangles, source, atol=1e-5)
 
 
-def test_the_exported_floors_face_up_and_cover_each_node(gatehouse):
-    run_here("export", "mesh", gatehouse, "--floors", "-o", "a.glb")
-    floors, level = trimesh.load_mesh("a.glb", process=False), navcore.load(gatehouse)
-    assert floors.area == pytest.approx(len(level.nodes) * level.cell_size**2)
-    assert (floors.face_normals[:, 1] > 0.999).all()
+def test_the_exported_floors_face_up_and_cover_the_level(house_path):
+    run_here("export", "mesh", house_path, "--floors", "-o", "a.glb")
+    floors, level = trimesh.load_mesh("a.glb", process=False), navcore.load(house_path)
+    assert (floors.face_normals[:, 1] > 0.7).all()
+    # The ground, the deck, and for the stair and the ramp the ground that they take.
+    assert floors.area_faces @ floors.face_normals[:, 1] == pytest.approx(240 + 96, rel=0.01)
     points = floors.triangles_center[:, [0, 2, 1]] * (1, -1, 1)
-    np.testing.assert_allclose(points[:, 2] - level.height_at(points), 0.02, atol=1e-5)
+    np.testing.assert_allclose(points[:, 2] - level.height_at(points), 0.02, atol=1e-3)

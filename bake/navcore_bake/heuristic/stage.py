@@ -29,9 +29,10 @@ def bake_mix(
     parts: Parts = {
         "model.onnx": to_onnx(network, examples, identity),
         "seen.npy": samples.targets,
-        "training/cells.npy": samples.cells[..., 0].astype(np.int32),
-        "training/costs.npy": samples.costs,
     }
+    if not graph.shared.is_level:  # They would weigh many times as much as all the rest of one.
+        parts["training/cells.npy"] = samples.cells[..., 0].astype(np.int32)
+        parts["training/costs.npy"] = samples.costs
     info = ModelInfo(
         identity,
         dense=False,

@@ -95,9 +95,15 @@ class Cast:
 
     def are_at(self, agents: Ints, place: str) -> Bools:
         """Whether each agent has reached a place, to which it must have been sent."""
-        apart = np.hypot(*(self.positions[agents] - self.places[place])[:, :2].T)
+        apart = self.distances(self.positions[agents], self.places[place])
         is_inside = apart <= self.scenario.places[place].radius
         return np.asarray(is_inside | (self.states[agents] == AgentState.ARRIVED))
+
+    def distances(self, here: Floats, there: Floats) -> Floats:
+        """Metres in plan. With structures height counts too, which keeps storeys apart."""
+        offsets = here - there
+        flat = np.hypot(offsets[..., 0], offsets[..., 1])
+        return np.hypot(flat, offsets[..., 2]) if self.scenario.terrain.structures else flat
 
     def rest(self, agents: Ints) -> None:
         """Take agents out of the world, so that they are in nobody's way."""

@@ -76,7 +76,7 @@ class Chase:
         cast, eyes = self._cast, np.array([chaser.agent for chaser in self._chasers])
         targets = self._fugitives[cast.present[self._fugitives]]
         here, there = cast.positions[eyes], cast.positions[targets]
-        apart = np.hypot(here[:, None, 0] - there[:, 0], here[:, None, 1] - there[:, 1])
+        apart = cast.distances(here[:, None], there)
         rows, columns = np.nonzero(apart <= self._group.sight)
         views: list[dict[int, float]] = [{} for _ in eyes]
         if len(rows):

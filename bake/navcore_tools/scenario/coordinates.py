@@ -13,7 +13,7 @@ from navcore.internal.maps import Space
 from navcore.storage.manifest import TerrainInfo
 from navcore_tools.gis.grid_sites import TerrainLocator
 from navcore_tools.gis.point_files import InputPoint, PointList
-from navcore_tools.scenario.settings import Pair, Scenario
+from navcore_tools.scenario.settings import Scenario
 
 
 class Coordinates(NamedTuple):
@@ -32,6 +32,8 @@ def coordinates_of(scenario: Scenario, info: TerrainInfo, space: Space) -> Coord
     found = Coordinates({}, {})
     for name, place in scenario.places.items():
         if place.at:
+            if len(place.at) > 2 and not scenario.terrain.structures:
+                raise InputError(f"places.{name}.at: give [x, y]; a z is for terrain.structures")
             grid, key = TerrainLocator(info, space, place.crs), f"places.{name}.at"
             found.places[name] = _local(grid, [place.at], key, need_ground=True)
     extent = shapely.box(0, 0, *(np.array(info.shape[::-1]) - 1) * info.cell_size)
@@ -44,9 +46,12 @@ def coordinates_of(scenario: Scenario, info: TerrainInfo, space: Space) -> Coord
     return found
 
 
-def _local(grid: TerrainLocator, points: Sequence[Pair], key: str, need_ground: bool) -> Floats:
+def _local(
+    grid: TerrainLocator, points: Sequence[Sequence[float]], key: str, need_ground: bool
+) -> Floats:
+    listed = PointList([InputPoint(x, y, "", key, *z) for x, y, *z in points])
     try:
-        return grid.place(PointList([InputPoint(x, y, "", key) for x, y in points]), need_ground)[0]
+        return grid.place(listed, need_ground)[0]
     except InputError as error:  # It names flags, which here are keys.
         text = re.sub(r"--crs (local|source|EPSG:\d+)", r'crs = "\1"', str(error))
         text = text.replace("; --snap looks further", "").replace("--crs", "crs")

@@ -5,17 +5,20 @@ import math
 import numpy as np
 
 from navcore import Map
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bools, Floats, Ints
 from navcore.internal.maps import (
     Objective,
     as_baked,
     as_points,
+    cost_rate,
     graphs_of,
     heights_at,
     line_costs,
     surface_of,
 )
 from navcore_tools.scenario.settings import Scenario
+
+_OFF_TERRAIN = 0.01  # m
 
 
 class Meter:
@@ -25,6 +28,7 @@ class Meter:
         self.totals = np.zeros((len(groups), 3))
         self.loads = np.array([scenario.load_of(name) for name in scenario.groups], float)[groups]
         self._groups, self._bare = groups, as_baked(surface_of(terrain))
+        self._has_structures = bool(scenario.terrain.structures)
         cover, self._ways = graphs_of(terrain).shared.cover, []
         for name in scenario.groups:
             profile = scenario.profile_of(name)
@@ -37,6 +41,26 @@ class Meter:
             )
 
     def add(self, agents: Ints, before: Floats, after: Floats) -> None:
+        if self._has_structures:
+            on_terrain = self._are_on_terrain(before) & self._are_on_terrain(after)
+            self._add_on_floors(agents[~on_terrain], (after - before)[~on_terrain])
+            agents, before, after = agents[on_terrain], before[on_terrain], after[on_terrain]
+        self._add_on_terrain(agents, before, after)
+
+    def _are_on_terrain(self, rows: Floats) -> Bools:
+        return np.asarray(
+            np.abs(heights_at(self._bare, as_points(rows)) - rows[:, 2]) < _OFF_TERRAIN
+        )
+
+    def _add_on_floors(self, agents: Ints, steps: Floats) -> None:
+        """Steps to or from a floor count as straight, and as no steeper than stairs."""
+        for agent, (east, north, rise) in zip(agents.tolist(), steps.tolist(), strict=True):
+            run, (_, cost_params) = math.hypot(east, north), self._ways[self._groups[agent]]
+            slope = min(max(rise / max(run, 1e-9), -1.0), 1.0)
+            rate = cost_rate(cost_params._replace(load=self.loads[agent]), slope)
+            self.totals[agent] += math.hypot(run, rise), max(rise, 0.0), rate * max(run, rise)
+
+    def _add_on_terrain(self, agents: Ints, before: Floats, after: Floats) -> None:
         starts, ends = as_points(before), as_points(after)
         runs = np.abs(ends - starts)
         # On fine terrain one step spans several cells, whose ups and downs all count.

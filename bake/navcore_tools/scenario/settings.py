@@ -25,7 +25,7 @@ class PlaceSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     radius: Metres = 0.0
 
-    at: Pair | None = None
+    at: Annotated[tuple[Coordinate, ...], Meta(min_length=2, max_length=3)] | None = None
     crs: str | None = None
 
     pick: Literal["highest", "lowest", "middle"] | None = None

@@ -23,6 +23,8 @@ def terrain_notes(study: Study) -> list[str]:
         f"heights {low:,.0f} to {high:,.0f} m",
         *(note.replace("--z-scale", "terrain.z_scale") for note in info.notes),
         *(manifest.cover.notes if manifest.cover else ()),
+        *(f"with the structures of {name}" for name in manifest.settings.get("structures", ())),
+        *(manifest.floorplan.notes if manifest.floorplan else ()),
     ]
 
 
