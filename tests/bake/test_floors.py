@@ -1,6 +1,7 @@
 """Mesh levels, from their files to their floors."""
 
 import json
+import shutil
 from pathlib import Path
 
 import click
@@ -19,6 +20,7 @@ from navcore_bake.level.reading import read_level
 from navcore_bake.options import with_options
 from navcore_bake.source_options import LEVEL_OPTIONS
 from tests import levels
+from tests.benchmarks import recast
 from tests.levels import box, floor_at, ground, joined, level_of
 from tests.oracles.levels import triangles_block
 
@@ -296,3 +298,22 @@ def test_flags_are_the_options_fields():
 )
 def test_the_body_fits_in_real_meshes(data, name):
     check_body_fits(read_level(data / "mesh" / name, LevelOptions()), 600)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (shutil.which("g++") and Path("/usr/include/recastnavigation").is_dir()),
+    reason="needs g++ and librecast-dev",
+)
+@pytest.mark.parametrize("name", ["nav_test.obj", "dungeon.obj"])
+def test_reachability_agrees_with_recast(data, make_map, tmp_path_factory, name):
+    mesh = read_level(data / "mesh" / name, recast.SAME_BODY).mesh
+    level = make_map(data / "mesh" / name, **msgspec.structs.asdict(recast.SAME_BODY))
+    navmesh = recast.Navmesh(mesh.vertices, mesh.triangles, tmp_path_factory.getbasetemp())
+    for points in (
+        recast.surface_points(mesh, 8000, np.random.default_rng(0)),
+        navmesh.random_points(8000),
+    ):
+        agreed, is_joined = recast.agreement(level, navmesh, points)
+        assert agreed >= 0.98
+        assert 0.1 < is_joined < 0.9

@@ -72,12 +72,14 @@ def new_nodes(grid: Grid, room: int) -> Nodes:
 
 
 def build_columns(faces: Records, grid: Grid, sizes: Sizes, surface: Surface | None) -> Columns:
-    firsts = np.zeros(grid.size + 1, np.int32)
-    total, most = _rasterise(faces, grid, sizes, firsts, firsts[:0])
+    tall = faces["north_east"].imag - faces["south_west"].imag
+    rows = int(np.minimum(tall, grid.size // width_of(grid)).sum()) + 4 * len(faces)
+    limits.LEVEL_PATCHES.check(rows // 4)
+    firsts, runs = np.zeros(grid.size + 1, np.int32), np.empty((rows, 3), np.int32)
+    count, total, most = _rasterise(faces, grid, sizes, runs, firsts)
     limits.LEVEL_PATCHES.check(total)
     patches = np.empty(total, np.int32)
-    if total:
-        _rasterise(faces, grid, sizes, firsts, patches)
+    _fill_patches(runs[:count], firsts, patches)
     ground = np.full(grid.size, math.nan)
     if surface is not None:
         _sample_terrain(surface, grid, sizes.cell, ground)
@@ -88,10 +90,13 @@ def build_columns(faces: Records, grid: Grid, sizes: Sizes, surface: Surface | N
 
 @kernel
 def _rasterise(
-    faces: Records, grid: Grid, sizes: Sizes, firsts: Ints32, patches: Ints32
-) -> tuple[int, int]:
-    """With no `patches`, count them: in all, and in the fullest column. Then fill them in."""
-    near = 1 + sizes.skin
+    faces: Records, grid: Grid, sizes: Sizes, runs: Ints32, firsts: Ints32
+) -> tuple[int, int, int]:
+    """List each face's runs of columns, as (face, start, end), and find where each column ends.
+
+    Returns the number of runs, of all patches, and of those in the fullest column.
+    """
+    near, count = 1 + sizes.skin, 0
     for number in range(len(faces) - 1, -1, -1):
         face = faces[number]
         if math.isnan(face.upwards):
@@ -109,24 +114,28 @@ def _rasterise(
             if west > east:
                 continue
             row = column_at(grid, grid.west, y) - grid.west
-            _enter(number, row + math.ceil(west), row + math.floor(east) + 1, firsts, patches)
-    total = most = 0
-    for column in range(0 if len(patches) else len(firsts)):
-        most = max(most, firsts[column])
-        total += firsts[column]
+            start, end = row + math.ceil(west), row + math.floor(east) + 1
+            runs[count, 0], runs[count, 1], runs[count, 2] = number, start, end
+            firsts[np.uint32(start)] += 1
+            firsts[np.uint32(end)] -= 1
+            count += 1
+    total = most = patches = 0
+    for column in range(len(firsts)):
+        patches += firsts[column]
+        most = max(most, patches)
+        total += patches
         firsts[column] = min(total, 2**31 - 1)
-    return total, most
+    return count, total, most
 
 
-@inline
-def _enter(face: int, start: int, end: int, firsts: Ints32, patches: Ints32) -> None:
-    if len(patches):
-        for column in range(start, end):
+@kernel
+def _fill_patches(runs: Ints32, firsts: Ints32, patches: Ints32) -> None:
+    """Fill each column from its end, which leaves `firsts` at its start."""
+    for run in range(len(runs)):
+        face = runs[run, 0]
+        for column in range(runs[run, 1], runs[run, 2]):
             slot = firsts[np.uint32(column)] - 1
             firsts[np.uint32(column)], patches[np.uint32(slot)] = slot, face
-    else:
-        for column in range(start, end):
-            firsts[np.uint32(column)] += 1
 
 
 @kernel
