@@ -47,8 +47,7 @@ def assert_same_routes(edited, fresh, profile, random):
 
 
 def _graphs_of(terrain, profile):
-    graph = terrain._graph(profile)
-    return graph, terrain._graphs.walked(graph)
+    return [terrain._graphs.terrain(profile, walking) for walking in (False, True)]
 
 
 @settings(max_examples=25)
