@@ -62,7 +62,8 @@ def catch_corners(ground: Ground, radius: float, bends: Records, count: int) -> 
             incoming = _tangent(bends[k - 1], bends[k], radius) if k else 0.0j
             continue
         here, there = _abreast(start, heading, radius), _abreast(end, heading, radius)
-        sweep = Sweep(wide(start.node), here, there, radius, start.point, end.point)
+        # The two bends' own corners are just `radius` off, and rounding must not catch them again.
+        sweep = Sweep(wide(start.node), here, there, radius - 1e-6, start.point, end.point)
         corner = deepest_corner(ground, sweep, _GIVE)
         if corner.node == NO_NODE:
             k, incoming = k + 1, heading
