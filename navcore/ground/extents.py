@@ -53,10 +53,13 @@ def extents_of(area: object, ground: Ground, plan: Floorplan) -> list[Extent]:
     solid, has_terrain = solid_of(area, ground)
     extent = Extent(area_of(solid), solid.underside, solid.top, has_terrain)
     _require_ground(extent, ground, plan)
-    west, south, east, north = _bounds_of(ground) + _OUTSKIRTS * np.array([-1, -1, 1, 1])
-    if not (box := shapely.box(west, south, east, north)).covers(extent.area):
-        extent = extent._replace(area=solid_part(box & extent.area))
-    return [extent]
+    return [extent._replace(area=cropped(extent.area, ground))]
+
+
+def cropped(area: shapely.Geometry, ground: Ground) -> shapely.Geometry:
+    """An area without what lies far off the map."""
+    box = shapely.box(*_bounds_of(ground) + _OUTSKIRTS * np.array([-1, -1, 1, 1]))
+    return area if box.covers(area) else solid_part(box & area)
 
 
 def solid_of(shape: object, ground: Ground) -> tuple[Outline, bool]:

@@ -3,7 +3,7 @@
 import functools
 import math
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from navcore import checks, limits
 from navcore.arrays import Floats32, Ints32
 from navcore.errors import InputError
+from navcore.ground.barriers import Barrier
 from navcore.ground.scenery import Scenery
 from navcore.pathfinding.graphs.changes import (
     AreaChange,
@@ -38,6 +39,7 @@ from navcore.threads import SharedLock
 _MOST_RADII = 256  # whose views of the navmeshes are kept
 
 _MeshKey = tuple[str, TerrainGraph | None, float]  # a profile, its terrain's graph and a reach
+Navmeshes = dict[_MeshKey, Navmesh]
 
 
 def baked_graph(shared: MapState, info: ProfileInfo) -> ProfileGraph:
@@ -97,13 +99,28 @@ class GraphCache:
 
     def navmesh(self, profile: str, radius: float = 0.0, walking: bool = False) -> Navmesh:
         """The polygons that serve a radius. Bare terrain has none."""
-        shared, terrain = self.shared, self.terrain(profile, walking)
-        own = radius - shared.scenery.site.floorplan.inset
-        key = profile, terrain, reach_for(own, shared.ground.cell_size if terrain else 0.0)
+        key = self._mesh_key(profile, radius, walking)
         with self.building:
             if self._navmeshes.get(key, (None,))[0] != self.generation:
                 self._navmeshes[key] = self.generation, self._new_navmesh(*key)
             return self._navmeshes[key][1]
+
+    def get_among(
+        self, obstacles: Sequence[Barrier], profile: str, radius: float, made: Navmeshes
+    ) -> ProfileGraph:
+        """The graph for `walking` with further barriers. The caller keeps what has been `made`
+        with just those, until the next generation.
+        """
+        shared, key = self.shared, self._mesh_key(profile, radius, walking=True)
+        if key not in made:
+            parts = shared.scenery, shared.links, obstacles
+            made[key] = Navmesh(shared, self._infos[profile], key[1], key[2], *parts)
+        return NavmeshGraph(made[key], radius, functools.partial(self.baked, profile))
+
+    def _mesh_key(self, profile: str, radius: float, walking: bool) -> _MeshKey:
+        shared, terrain = self.shared, self.terrain(profile, walking)
+        own = radius - shared.scenery.site.floorplan.inset
+        return profile, terrain, reach_for(own, shared.ground.cell_size if terrain else 0.0)
 
     def baked(self, profile: str) -> ProfileGraph:
         if profile not in self._baked:
