@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from navcore.arrays import Ints
 from navcore.shapes import Outline
 from navcore.terrain.areas import Patch
 from navcore.terrain.surface import Surface
@@ -38,6 +39,9 @@ class Barrier:
     rank: int
     door: str | None = None  # A door also stops the links that pass through it.
     margin: float = 0.0  # by which the floors already keep off walls, and so must keep off this
+    # If it is made of squares this wide, each opens whole once an opening comes within `spread`.
+    grain: float = 0.0
+    spread: float = 0.0
 
     @cached_property
     def footprint(self) -> shapely.Geometry:
@@ -46,7 +50,15 @@ class Barrier:
     @property
     def key(self) -> Hashable:
         """The same for all barriers that are alike."""
-        return self.area.wkb, self.storeys, self.rank, self.door, self.margin
+        return (
+            self.area.wkb,
+            self.storeys,
+            self.rank,
+            self.door,
+            self.margin,
+            self.grain,
+            self.spread,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +112,8 @@ def without(
 ) -> tuple[Barrier, ...]:
     """What is left of barriers once an area is opened. Those that it misses stay the same objects."""
     barriers = tuple(barriers)
-    are_near = shapely.intersects(area, [barrier.area for barrier in barriers]).tolist()
+    areas, spreads = [one.area for one in barriers], [one.spread for one in barriers]
+    are_near = shapely.dwithin(area, areas, spreads).tolist()
     return tuple(
         part
         for barrier, is_near in zip(barriers, are_near, strict=True)
@@ -109,6 +122,7 @@ def without(
 
 
 def _remains(barrier: Barrier, area: shapely.Geometry, opened: Storeys) -> Iterator[Barrier]:
+    area = _whole_squares(barrier, area) if barrier.grain else area
     own, inside = barrier.storeys, solid_part(shapely.intersection(barrier.area, area))
     meets = opened.low < own.high and own.low < opened.high
     if inside.is_empty or not (meets or (own.has_terrain and opened.has_terrain)):
@@ -121,6 +135,27 @@ def _remains(barrier: Barrier, area: shapely.Geometry, opened: Storeys) -> Itera
     for rest in below, above:
         if rest.low < rest.high:
             yield replace(barrier, area=inside, storeys=rest)
+
+
+def _whole_squares(barrier: Barrier, opened: shapely.Geometry) -> shapely.Geometry:
+    """The squares of a barrier's grid that an opening reaches."""
+    size, (origin, far_corner) = barrier.grain, np.reshape(barrier.area.bounds, (2, 2))
+    bounds = np.reshape(opened.bounds, (2, 2)) + np.array([[-1], [1]]) * barrier.spread
+    low, high = (bounds.clip(origin, far_corner) - origin) / size
+    cells = np.mgrid[tuple(map(slice, low.astype(int), np.ceil(high).astype(int)))].reshape(2, -1).T
+    inner = shapely.box(
+        *(origin + (cells + 1e-6) * size).T, *(origin + (cells + 1 - 1e-6) * size).T
+    )
+    cells = cells[shapely.dwithin(opened, inner, barrier.spread)]
+    return shapely.transform(union_of_cells(cells), lambda corners: origin + corners * size)
+
+
+def union_of_cells(cells: Ints) -> shapely.Geometry:
+    """The unit squares that have these (N, 2) south-west corners. The result is exact."""
+    cells = cells[np.lexsort(cells.T)]
+    firsts = np.flatnonzero((np.diff(cells, axis=0, prepend=cells[:1]) != (1, 0)).any(axis=1))
+    lasts = np.append(firsts, len(cells))[1:] - 1
+    return shapely.union_all(shapely.box(*cells[firsts].T, *cells[lasts].T + 1)).simplify(0)
 
 
 def solid_part(area: shapely.Geometry) -> shapely.Geometry:

@@ -87,6 +87,12 @@ def old_nodes(archive: Archive) -> Floats:
     return _read_squares(archive, _old_manifest(archive)).points
 
 
+def old_doors(archive: Archive) -> dict[str, Ints]:
+    """The squares that each door blocked."""
+    old = _old_manifest(archive)
+    return _squares_of_doors(archive, old.level, old.terrain.shape[1])
+
+
 def _old_manifest(archive: Archive) -> _OldManifest:
     try:
         return msgspec.json.decode(archive.read(FILE), type=_OldManifest)
@@ -170,12 +176,16 @@ def _sites(archive: Archive, info: ProfileInfo, points: Floats) -> Floats:
     return np.asarray(points[nodes[nearest]])
 
 
-def _read_doors(archive: Archive, level: _OldLevel, squares: Squares) -> dict[str, DoorInfo]:
+def _squares_of_doors(archive: Archive, level: _OldLevel, squares: int) -> dict[str, Ints]:
     counts = [door.nodes for door in level.doors.values()]
     nodes = archive.array("level/doors.npy", np.int64, (sum(counts),))
-    _require(((nodes >= 0) & (nodes < len(squares.points))).all(), "doors")
+    _require(((nodes >= 0) & (nodes < squares)).all(), "doors")
+    return dict(zip(level.doors, np.split(nodes, np.cumsum(counts)), strict=False))
+
+
+def _read_doors(archive: Archive, level: _OldLevel, squares: Squares) -> dict[str, DoorInfo]:
     doors = {}
-    for name, own in zip(level.doors, np.split(nodes, np.cumsum(counts)), strict=False):
+    for name, own in _squares_of_doors(archive, level, len(squares.points)).items():
         door = level.doors[name]
         box = np.add(door.centre, np.outer((-0.5, 0.5), door.size))
         is_own = np.isin(np.arange(len(squares.points)), own)

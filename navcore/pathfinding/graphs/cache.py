@@ -33,6 +33,7 @@ from navcore.pathfinding.inference.device import Device
 from navcore.storage.archive import Members
 from navcore.storage.manifest import Manifest, ProfileInfo
 from navcore.terrain.areas import Patch, grown
+from navcore.terrain.surface import as_baked
 from navcore.terrain.window import Window
 from navcore.threads import SharedLock
 
@@ -242,9 +243,22 @@ class GraphCache:
     def settle(self) -> None:
         """Make searches from now on depend on the present edits alone, and not on their order."""
         with self.building:
+            if self._drop_unused_planes():
+                for graph in self._terrain_graphs():
+                    graph.refresh()
             for graph in self._terrain_graphs():
                 graph.guidance.settle()
             self._begin_generation()
+
+    def _drop_unused_planes(self) -> bool:
+        """Kernels go another way for an array of zeros than for none. Returns whether any went."""
+        shared, closed = self.shared, self.shared.ground.closed
+        unscaled = [name for name, extra in shared.surcharges.items() if not extra.any()]
+        for name in unscaled:
+            del shared.surcharges[name], shared.discounts[name]
+        if is_open := bool(closed.size and not closed.any() and not shared.closed.any()):
+            shared.ground, shared.closed = as_baked(shared.ground), np.zeros((0, 0, 0), np.int32)
+        return is_open or bool(unscaled)
 
     def add_link(self, link: Link, number: int | None = None) -> int:
         limits.LINKS.check(len(self.shared.links) + 1)
@@ -255,7 +269,7 @@ class GraphCache:
         return number
 
     def remove_link(self, number: int) -> None:
-        if number < len(self.shared.listed_links):
+        if number < len(self.shared.listed_links) and number not in self.shared.links:
             raise InputError(f"link {number} is the map's own; to stop its use, block its start")
         if number not in self.shared.links:
             raise InputError(f"there is no link {number}: it was removed, or never added")

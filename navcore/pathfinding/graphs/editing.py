@@ -54,15 +54,28 @@ def _resolved(graphs: GraphCache, area: object) -> Patch | list[Extent]:
 
 
 def set_door(graphs: GraphCache, name: str, door: DoorInfo, shut: bool) -> None:
-    leaves = [
+    if shut:
+        _add_barriers(graphs, _leaves_of(door), graphs.profiles, name)
+        graphs.shared.last_rank += 1
+    else:
+        _open(graphs, _leaves_of(door), graphs.profiles, name)
+
+
+def door_barriers(graphs: GraphCache, name: str, profile: str, rank: int) -> list[Barrier]:
+    """What shutting one of the level's doors would add."""
+    assert graphs.manifest.level is not None
+    inset = graphs.shared.scenery.site.floorplan.inset
+    return [
+        Barrier(leaf.area, _storeys(graphs, leaf, profile), rank, name, inset)
+        for leaf in _leaves_of(graphs.manifest.level.doors[name])
+    ]
+
+
+def _leaves_of(door: DoorInfo) -> list[Extent]:
+    return [
         Extent(shapely.box(*low[:2], *high[:2]), low[2], high[2], has_terrain=False)
         for low, high in door.leaves
     ]
-    if shut:
-        _add_barriers(graphs, leaves, graphs.profiles, name)
-        graphs.shared.last_rank += 1
-    else:
-        _open(graphs, leaves, graphs.profiles, name)
 
 
 def scale_cost(graphs: GraphCache, area: object, factor: float, profiles: tuple[str, ...]) -> None:

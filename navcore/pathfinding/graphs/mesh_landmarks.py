@@ -9,7 +9,6 @@ from navcore.ground.stored import read_sites
 from navcore.pathfinding.building.landmarks import potentials
 from navcore.pathfinding.graphs.navmesh import Navmesh
 from navcore.pathfinding.graphs.shortcuts import Ways, no_shortcuts
-from navcore.pathfinding.mesh.links import are_baked
 from navcore.pathfinding.mesh.potentials import ArcList
 from navcore.pathfinding.mesh.sites import nodes_near
 from navcore.pathfinding.search.landmarks import ANY_REGION, CellSets, LandmarkBounds
@@ -45,7 +44,7 @@ def terrain_bounds(navmesh: Navmesh) -> MeshBounds:
     assert terrain is not None
     links = ArcList(*navmesh.jumps[:3])
     has_waypoint = np.maximum(links.tails, links.heads) >= count
-    is_baked = are_baked(navmesh.crossings.links, len(navmesh.shared.listed_links))
+    is_baked = np.isin(navmesh.crossings.links, navmesh.baked_links.ways.links)
     inner = links.take(is_baked & has_waypoint)
     with navmesh.shared.building:
         version = terrain.potentials_version

@@ -77,7 +77,7 @@ class Navmesh:
         cutter = Cutter(surface, number, counts_time, plan.body.height, reach, longest_step)
         with shared.building:
             self.layout = shared.districts.lay_out(cutter, self._contents)
-            self.baked_links = shared.baked_links_of(plan)
+            self.baked_links = shared.baked_links_of(plan, links)
         self.ground = self.layout.ground
         self.space = MeshSpace(self.ground, plan.body, shared.bare_space)
         self._reaches: dict[int, MeshReachability] = {}

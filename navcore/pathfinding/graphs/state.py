@@ -1,6 +1,7 @@
 """What all the graphs of one loaded map share."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -125,7 +126,8 @@ class MapState:
                 self._occluders = structures, occluders_of(placements, self._indexed_meshes)
             return Landscape(as_baked(self.ground), self._occluders[1])
 
-    def baked_links_of(self, plan: Floorplan) -> BakedLinks:
-        if self._baked_links is None or self._baked_links.plan is not plan:
-            self._baked_links = BakedLinks(plan, self.listed_links)
-        return self._baked_links
+    def baked_links_of(self, plan: Floorplan, added: Iterable[int]) -> BakedLinks:
+        taken, known = {one for one in added if one < len(self.listed_links)}, self._baked_links
+        if known is None or known.plan is not plan or known.taken != taken:
+            known = self._baked_links = BakedLinks(plan, self.listed_links, taken)
+        return known

@@ -1,7 +1,7 @@
 """The off-mesh links of ground with polygons: those that were found in it, and those added."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,10 +53,17 @@ def corners_of(ways: LinkWays, link: int) -> tuple[int, int]:
 class BakedLinks:
     """The links of a floorplan, as arrays."""
 
-    def __init__(self, plan: Floorplan, listed: Sequence[BakedLink]) -> None:
-        """The `listed` links are the map's own, and are known by their places in that list."""
-        numbers = {id(link): number for number, link in enumerate(listed)}
-        by_id = {numbers.get(id(link), _unlisted_id(link)): link for link in plan.links}
+    def __init__(self, plan: Floorplan, listed: Sequence[BakedLink], taken: Set[int]) -> None:
+        """The `listed` links are the map's own, and are known by their places in that list.
+
+        Added links have `taken` some of those ids if they were saved on a bake that had fewer.
+        """
+        self.taken, by_id = taken, {}
+        free = [(number, link) for number, link in enumerate(listed) if number not in taken]
+        numbers = {id(link): number for number, link in free}
+        by_ends = {_ends_of(link): number for number, link in free}  # An edit may find one again.
+        for link in plan.links:
+            by_id[numbers.get(id(link), by_ends.get(_ends_of(link), _unlisted_id(link)))] = link
         self.plan, self._links = plan, [by_id[number] for number in sorted(by_id)]
         corners = [link.way[1:-1] for link in self._links]
         self.ways = LinkWays(
@@ -112,9 +119,8 @@ class BakedLinks:
         return owners, starts, np.where(moves == 0, 1e-12, moves)
 
 
-def are_baked(links: Ints, listed: int) -> Bools:
-    """Whether each of these ids is that of a link that follows from the geometry."""
-    return (links < listed) | (links >= _FIRST_UNLISTED)
+def _ends_of(link: BakedLink) -> tuple[str, bytes, bytes]:
+    return link.kind, link.way[0].tobytes(), link.way[-1].tobytes()
 
 
 def _unlisted_id(link: BakedLink) -> int:
