@@ -52,12 +52,20 @@ def pack_points(points: ArrayLike, name: str) -> bytes:
 
 
 def unpack_points(packed: bytes, name: str) -> Floats:
-    return _as_given(unpack(packed, POINTS, name))
+    return _as_given(unpack(packed, POINTS, name), name)
 
 
-def _as_given(rows: Floats) -> Floats:
+def _as_given(rows: Floats, name: str = "the shape") -> Floats:
     """Undo `with_z`: points whose every z is NaN become (N, 2)."""
-    return rows[:, :2] if len(rows) and np.isnan(rows[:, 2]).all() else rows
+    lack_z = np.isnan(rows[:, 2])
+    if not lack_z.any():
+        return rows
+    if not lack_z.all() and np.isfinite(rows[:, :2]).all():
+        raise InputError(
+            f"in {name}, point {lack_z.argmax()} has no z (it is NaN) but point {lack_z.argmin()} "
+            "has one; give a z for all or for none"
+        )
+    return rows[:, :2]
 
 
 def pack_shape(shape: Shape) -> PackedShape:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 
 import numpy as np
 import trimesh
@@ -10,10 +11,10 @@ import navcore
 from navcore import Box, Circle, Learning, Map, Mesh, NavError, World
 from navcore.arrays import Floats
 from navcore.internal.crowds import crowd_of
-from navcore.internal.maps import graphs_of, manifest_of, profile_graph, surface_of
+from navcore.internal.maps import graphs_of, manifest_of, profile_graph
 from navcore.internal.search import LEARNED, PLANNERS
 
-_MOST_CELLS_FOR_CLEARANCE = 4_000_000  # Past that, a graph takes longer than its kernels.
+_MOST_CELLS_FOR_FIELDS = 4_000_000  # Past that, a field takes longer than loading its kernels.
 _SCOUTS = 32
 
 
@@ -60,7 +61,7 @@ def _ask(map: Map, here: Floats, there: Floats) -> None:
         map.line_of_sight(here, there), map.viewshed(here, max_distance=map.cell_size)
     if "landmark-mix" in profile_graph(map, None).info.models:
         map.node_heuristics(here)
-    if surface_of(map).heights.size <= _MOST_CELLS_FOR_CLEARANCE:
+    if map.is_level or math.prod(map.shape) <= _MOST_CELLS_FOR_FIELDS:
         map.node_costs(here), map.node_costs(here, direction="to")
         level = manifest_of(map).level
         radius = map.cell_size + (level.body.radius if level else 0)

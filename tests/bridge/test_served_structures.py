@@ -63,6 +63,20 @@ def test_a_point_with_no_z_is_on_the_terrain_and_not_in_the_cellar_of_zero(bake)
         assert world.step(0.1).positions[:, 2] == pytest.approx([-5, 0], abs=0.1)
 
 
+def test_points_of_which_only_some_have_a_z_are_refused(flat):
+    reply = Raw(Service({"valley": flat}))("height_at", points=xyz(5, 5, 100, 9, 9, np.nan))
+    assert reply["status"] == "bad_input"
+    assert "point 1 has no z" in reply["message"]
+
+
+def test_a_z_picks_the_storey_that_one_sees_from(both):
+    for map in both:
+        map.add_structure(village.mesh_of(DECK), (300, 400, 105))
+        map.add_structure(village.mesh_of(village.wall(30, height=3)), (300, 410, 100))
+        seen = [map.line_of_sight(eye, (300, 440)) for eye in [(300, 400), (300, 400, 105)]]
+        assert seen == [False, True]
+
+
 def test_bare_terrain_ignores_a_raw_clients_z(flat):
     def answers(z):
         ask = Raw(Service({"valley": flat}))
