@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import navcore
-from navcore import AgentState, Box, Circle, InputError, Learning, Polygon, World
+from navcore import Box, Circle, InputError, Learning, Polygon, World
 from tests.runtime.walks import start, walk
 from tests.terrain import formation
 
@@ -68,16 +68,6 @@ def test_saving_between_searches_changes_nothing(flat_path, tmp_path):
     assert future(world) == future(twin)
 
 
-def test_a_world_is_refused_on_other_ground_or_other_edits(field, hilly, tmp_path):
-    busy_world(field).save(path := tmp_path / "world")
-    assert len(World.load(path, field).step(0).ids) == 139
-    with pytest.raises(InputError, match="other ground"):
-        World.load(path, hilly)
-    field.block(Circle((500, 500), 5))
-    with pytest.raises(InputError, match="other edits"):
-        World.load(path, field)
-
-
 @pytest.fixture(scope="module")
 def saved(flat_path, tmp_path_factory):
     world, path = busy_world(navcore.load(flat_path)), tmp_path_factory.mktemp("saved") / "world"
@@ -131,13 +121,8 @@ def test_a_file_with_wrong_values_is_refused_or_runs(flat_path, saved):
     assert {runs(name, random.bytes(16)) for name in names} == {True, False}
 
 
-def test_a_world_and_a_table_of_version_1_open():
+def test_a_table_of_version_1_opens():
     terrain = navcore.load(FORMATS / "map-v1.nav")
-    world = World.load(FORMATS / "world-v1.npz", terrain)
-    assert world.step(0).states.tolist() == [AgentState.MOVING] * 2 + [AgentState.DRIVEN]
-    assert terrain.route((0, 10), (30, 50)).cost == pytest.approx(2)
-    frames = walk(world, 200)
-    assert np.linalg.norm(frames.positions[-1, :2, :2] - (60, 5), axis=1).max() < 2.5
     table = FORMATS / "q-table-v1.npz"
     assert walk(start(terrain, (0, 0), (20, 0), [Box((9, 0), (1, 4))], q_table=table), 60).arrived
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from navcore.schema.agents import AGENT_PARAMETERS
 
-# Under "agents/". The field `profile` follows from the graph.
+# Under "agents/".
 AGENT_COLUMNS = {
     "id": "id",
-    "graph": "graph",
+    "profile": "profile",
     **{f"parameters/{parameter.name}": parameter.name for parameter in AGENT_PARAMETERS},
     "motion/position": "position",
     "motion/z": "ground_z",
@@ -104,7 +104,10 @@ AGENT_COLUMNS = {
     "learning/touched": "touched",
     "learning/last_remaining": "last_remaining",
 }
-# Under "obstacles/". The ground under an obstacle is sampled again on loading.
+# The fields that loading works out, and so have no column.
+DERIVED_AGENT_FIELDS = "graph", "node", "elbow_room"
+DERIVED_OBSTACLE_FIELDS = "lowest_ground", "highest_ground"
+# Under "obstacles/".
 OBSTACLE_COLUMNS = {
     "id": "id",
     "centre": "origin",

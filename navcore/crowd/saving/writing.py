@@ -5,10 +5,12 @@ from typing import Any
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.planning.dispatcher import Dispatcher
 from navcore.crowd.policy import TABLE_SHAPE
+from navcore.crowd.saving.bakes import describe
 from navcore.crowd.saving.columns import AGENT_COLUMNS, OBSTACLE_COLUMNS, ROUTE_COLUMNS, stored_type
-from navcore.crowd.saving.header import LATEST, SavedLink, WorldHeader, WorldSettings, map_key
+from navcore.crowd.saving.edits import edit_arrays, saved_links, shut_doors
+from navcore.crowd.saving.header import LATEST, WorldHeader, WorldSettings
 from navcore.pathfinding.graphs.cache import GraphCache
-from navcore.pathfinding.graphs.saved_edits import ALL, edits_of
+from navcore.pathfinding.graphs.saved_edits import edits_of
 from navcore.storage.bundles import write_bundle
 
 
@@ -17,18 +19,15 @@ def write_world(
 ) -> None:
     """Store a crowd and its map's edits. The dispatcher must have no search under way."""
     edits, obstacle_bvh = edits_of(graphs), crowd.obstacle_bvh
-    links = {
-        number: SavedLink((*_parts(link.start), *_parts(link.end)), *link[2:])
-        for number, link in edits.links.items()
-    }
     header = WorldHeader(
         LATEST.format,
         LATEST.version,
-        map_key(graphs),
+        describe(graphs),
         settings,
-        dispatcher.bodies,
-        links,
+        saved_links(edits),
+        shut_doors(edits),
         graphs.next_link,
+        graphs.next_structure,
         crowd.next_id,
         obstacle_bvh.next_id,
         crowd.ticks,
@@ -40,11 +39,7 @@ def write_world(
     arrays |= _columns("agents", AGENT_COLUMNS, crowd.agents)
     arrays |= _columns("obstacles", OBSTACLE_COLUMNS, obstacle_bvh.solids)
     arrays |= {"table": crowd.table.reshape(TABLE_SHAPE), "edges": obstacle_bvh.edges}
-    for name, cells in edits.blocked.items():
-        arrays["blocked" if name == ALL else f"blocked/{name}"] = cells
-    for name, (cells, extras) in edits.scaled.items():
-        arrays |= {f"scaled/{name}/cells": cells, f"scaled/{name}/extras": extras}
-    write_bundle(path, header, arrays)
+    write_bundle(path, header, arrays | edit_arrays(edits))
 
 
 def _columns(folder: str, columns: dict[str, str], fields: Any) -> dict[str, Any]:
@@ -52,7 +47,3 @@ def _columns(folder: str, columns: dict[str, str], fields: Any) -> dict[str, Any
         f"{folder}/{name}": fields[field].astype(stored_type(fields[field].dtype), copy=False)
         for name, field in columns.items()
     }
-
-
-def _parts(point: complex) -> tuple[float, float]:
-    return float(point.real), float(point.imag)

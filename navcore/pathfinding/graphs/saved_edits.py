@@ -64,9 +64,16 @@ def _ranked(closed: Ints32) -> Ints:
 
 
 def set_edits(graphs: GraphCache, edits: Edits) -> None:
-    """Give a map exactly these edits, whatever it has. Only what differs is repaired."""
+    """Give a map exactly these edits, whatever it has. Only what differs is repaired.
+
+    A structure that cannot be placed raises before anything has changed.
+    """
     present = edits_of(graphs)
+    if edits.site is None:
+        _place_structures(graphs, edits.structures)
     _set_heights(graphs, present.heights[0], *edits.heights)
+    if edits.site is not None:
+        _adopt_site(graphs, edits.site, edits.structures)
     if not _alike(present.blocked, edits.blocked):
         _set_blocks(graphs, present.blocked, edits.blocked)
     for name in graphs.profiles:
@@ -74,11 +81,11 @@ def set_edits(graphs: GraphCache, edits: Edits) -> None:
         scaled = present.scaled.get(name, unscaled)[0]
         _set_factors(graphs, name, scaled, *edits.scaled.get(name, unscaled))
     _set_links(graphs, present.links, edits.links)
-    _set_structures(graphs, edits)
     _set_outlines(graphs, edits)
     ranks = [one.rank for own in edits.barriers.values() for one in own]
     ranks += [int(cells[:, 1].max(initial=0)) for cells in edits.blocked.values()]
     graphs.shared.last_rank = max(ranks)
+    graphs.next_structure = max(graphs.next_structure, max(edits.structures, default=-1) + 1)
     graphs.settle()
 
 
@@ -100,13 +107,13 @@ def _set_blocks(graphs: GraphCache, present: dict[str, Ints], wanted: dict[str, 
         graphs.set_closed(patch_of_cells(part, columns), 0, graphs.profiles)
     for name, blocked in wanted.items():
         profiles = graphs.profiles if name == ALL else (name,)
-        for rank, cells in _by_value(*blocked.T):
+        for rank, cells in by_value(*blocked.T):
             graphs.set_closed(patch_of_cells(cells, columns), int(rank), profiles)
 
 
 def _set_factors(graphs: GraphCache, name: str, scaled: Ints, cells: Ints, extras: Floats) -> None:
     columns = graphs.shared.ground.heights.shape[1]
-    for extra, alike in (0.0, np.setdiff1d(scaled, cells)), *_by_value(cells, extras):
+    for extra, alike in (0.0, np.setdiff1d(scaled, cells)), *by_value(cells, extras):
         for part in _in_parts(graphs, alike):
             graphs.set_factor(patch_of_cells(part, columns), extra + 1, (name,))
 
@@ -120,23 +127,21 @@ def _set_links(graphs: GraphCache, present: dict[int, Link], wanted: dict[int, L
             graphs.add_link(link, number)
 
 
-def _set_structures(graphs: GraphCache, edits: Edits) -> None:
-    shared, wanted = graphs.shared, edits.structures
-    scenery = shared.scenery
-    stale = [key for key, one in scenery.structures.items() if not _is_same(one, wanted.get(key))]
-    if edits.site is not None and (stale or wanted.keys() != scenery.structures.keys()):
-        scenery = replace(scenery, site=edits.site.on(shared.ground), structures=wanted)
-    else:
-        for number in stale:
-            scenery = scenery.without_structure(number)
-        for number in sorted(wanted.keys() - scenery.structures.keys()):
-            scenery = scenery.with_structure(number, wanted[number])
+def _place_structures(graphs: GraphCache, wanted: Mapping[int, Placement]) -> None:
+    scenery = graphs.shared.scenery
+    for number in [key for key, one in scenery.structures.items() if wanted.get(key) != one]:
+        scenery = scenery.without_structure(number)
+    for number in sorted(wanted.keys() - scenery.structures.keys()):
+        scenery = scenery.with_structure(number, wanted[number])
     set_structures(graphs, scenery)
-    graphs.next_structure = max(graphs.next_structure, max(wanted, default=-1) + 1)
 
 
-def _is_same(one: Placement, other: Placement | None) -> bool:
-    return other is not None and (one.mesh.digest, *one[1:]) == (other.mesh.digest, *other[1:])
+def _adopt_site(graphs: GraphCache, site: Site, structures: Mapping[int, Placement]) -> None:
+    """Take another map's floors, so that nothing is voxelised again."""
+    shared = graphs.shared
+    if structures != shared.scenery.structures:
+        own = replace(shared.scenery, site=site.on(shared.ground), structures=structures)
+        set_structures(graphs, own)
 
 
 def _set_outlines(graphs: GraphCache, edits: Edits) -> None:
@@ -161,12 +166,17 @@ def _set_outlines(graphs: GraphCache, edits: Edits) -> None:
 
 
 def _in_parts(graphs: GraphCache, cells: Ints) -> list[Ints]:
-    columns = graphs.shared.ground.heights.shape[1]
+    return in_parts(cells, graphs.shared.ground.heights.shape[1]) if len(cells) else []
+
+
+def in_parts(cells: Ints, columns: int) -> list[Ints]:
+    """Cells in groups, each of which lies within a small square."""
     parts = cells // columns // _PART * columns + cells % columns // _PART
-    return [part for _, part in _by_value(cells, parts)]
+    return [part for _, part in by_value(cells, parts)]
 
 
-def _by_value(cells: Ints, values: NDArray[Any]) -> Iterator[tuple[float, Ints]]:
+def by_value(cells: Ints, values: NDArray[Any]) -> Iterator[tuple[Any, Ints]]:
+    """Each distinct value in order, and the cells that have it."""
     order = np.argsort(values, kind="stable")
     distinct, firsts = np.unique(values[order], return_index=True)
     return zip(distinct.tolist(), np.split(cells[order], firsts)[1:], strict=True)
