@@ -15,7 +15,9 @@ _FARTHEST = 1e7  # m, within which a coordinate is still exact to well under a m
 class Mesh:
     """The shape of a structure, such as a house or a bridge. It cannot be changed.
 
-    Place one `Mesh` many times, since the work on its triangles is then done once.
+    A detailed mesh is reduced to what its voxels can show when it is first placed. Equal meshes
+    share that work, so later placings take a time that follows from the structure's size, and not
+    from its triangles. Its floors are found at each placing, since they depend on the ground there.
 
     Args:
         vertices: (N, 3) metres, with z up. They are copied.

@@ -39,14 +39,12 @@ def floors_of(ground: Ground) -> Floors:
 
 
 def floors_by_region(graph: ProfileGraph) -> tuple[Floors, Ints]:
-    """A profile's floors, and each triangle's region: 0 for the largest, or -1 if it is closed."""
+    """The floors on which a profile fits, and each triangle's region, from 0 for the largest."""
     assert isinstance(graph, NavmeshGraph)
     floors = floors_of(graph.space.ground)
-    regions = graph.reach.regions()[floors.nodes]
-    names, numbers = np.unique(regions, return_inverse=True)
-    areas = np.where(names < 0, -1, np.bincount(numbers, floors.areas))
-    ranks = np.argsort(-areas, kind="stable").argsort()
-    return floors, np.where(regions < 0, -1, ranks[numbers])
+    _, regions = np.unique(graph.reach.regions()[floors.nodes], return_inverse=True)
+    ranks = np.argsort(-np.bincount(regions, floors.areas), kind="stable").argsort()
+    return floors, ranks[regions]
 
 
 def bare_floors(level: Map) -> Floors:

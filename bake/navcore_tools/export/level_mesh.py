@@ -21,13 +21,9 @@ def level_chunks(level: Map) -> list[Chunk]:
 
 
 def floor_chunks(level: Map) -> list[Chunk]:
-    """A chunk for each region of the first profile, largest first, and one of what is closed."""
+    """A chunk for each region of the first profile, largest first."""
     floors, regions = floors_by_region(profile_graph(level, None))
     limits.MESH_TRIANGLES.check(len(regions))
     faces = floors.corners[..., [0, 2, 1]] * (1, 1, -1) + (0, LIFT, 0)
-    order = np.argsort(regions % len(regions), kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(regions[order])) + 1)
-    return [
-        faceted(f"region_{number}" if regions[rows[0]] >= 0 else "closed", faces[rows])
-        for number, rows in enumerate(groups, 1)
-    ]
+    groups = np.split(np.argsort(regions, kind="stable"), np.bincount(regions).cumsum()[:-1])
+    return [faceted(f"region_{number}", faces[rows]) for number, rows in enumerate(groups, 1)]

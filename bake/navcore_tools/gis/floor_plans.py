@@ -118,9 +118,9 @@ def _draw_fittings(axes: Axes, level: Map, floors: Floors) -> None:
 def _draw_regions(axes: Axes, level: Map, profile: str) -> None:
     graph = profile_graph(level, profile)
     floors, regions = floors_by_region(graph)
-    inks = ListedColormap([*colormaps["Set1"](range(8)), "0.8", "black"])
-    values = np.select([regions == 0, regions < 0], [8, 9], regions % 8)
+    inks = ListedColormap([*colormaps["Set1"](range(8)), "0.8"])
+    values = np.where(regions == 0, 8, regions % 8)
     # What is cut off shows through whatever is above it.
-    _draw_floors(axes, floors, values.repeat(3), regions != 0, cmap=inks, vmin=-0.5, vmax=9.5)
+    _draw_floors(axes, floors, values.repeat(3), regions != 0, cmap=inks, vmin=-0.5, vmax=8.5)
     title = f"Regions, {profile}: {graph.info.graph.regions:,}; the largest is grey"
     axes.set_title(title, parse_math=False)
