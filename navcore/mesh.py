@@ -16,7 +16,7 @@ class Mesh:
     """The shape of a structure, such as a house or a bridge. It cannot be changed.
 
     A detailed mesh is reduced to what its voxels can show when it is first placed. Equal meshes
-    share that work, so later placings take a time that follows from the structure's size, and not
+    share that work, so the time of later placings follows from the structure's size, and hardly
     from its triangles. Its floors are found at each placing, since they depend on the ground there.
 
     Args:
