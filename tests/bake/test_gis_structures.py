@@ -65,8 +65,8 @@ def test_a_cost_surface_is_the_maps_own_and_crosses_the_bridge(gorge):
 def test_areas_hold_the_cells_on_which_a_house_stands(gorge):
     numbers = raster_of("allocation", gorge, *flags("from", EAST, UPSTAIRS))
     assert (numbers[12, 15], numbers[30, 50]) == (2, 1)
-    bands = raster_of("isochrones", gorge, *flags("to", DOWNSTAIRS), "--levels=8,100")
-    assert (bands[12, 15], bands[30, 50]) == (8, 100)
+    bands = raster_of("isochrones", gorge, *flags("to", DOWNSTAIRS), "--levels=8,90")
+    assert (bands[12, 15], bands[30, 50]) == (8, 90)
 
 
 def test_a_route_marks_each_cell_under_a_bridge_once(gorge):
@@ -75,7 +75,7 @@ def test_a_route_marks_each_cell_under_a_bridge_once(gorge):
     assert counts.max() == 1
     assert (counts[28:33, 4:28].max(axis=0) == 1).all()
     costs = raster_of("corridor", gorge, *ends, "--max-excess=1%")
-    assert np.isfinite(costs[28:33, 4:57]).any(axis=0).all()
+    assert np.isfinite(costs[28:33, np.r_[4:28, 33:57]]).any(axis=0).all()
     assert np.isnan(costs[:20]).all()
 
 

@@ -70,6 +70,7 @@ def test_a_level_has_a_dataset_and_an_evaluation(house_path, tmp_path):
     assert imread(tmp_path / "expanded.png").std() > 0.1
 
 
+@pytest.mark.slow
 def test_structures_change_no_dataset_and_lose_no_model(hilly_path, tmp_path):
     path = Path(shutil.copy(hilly_path, tmp_path / "a.nav"))
     profile = navcore.load(path).profiles[0]

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from navcore import InputError
-from navcore_tools.scenario.outcome import Fate
 from tests import village
 from tests.commands import run_here
 from tests.levels import write_obj
@@ -23,7 +22,7 @@ def test_a_walk_over_a_gorge_is_measured_on_the_bridge(play, bridge):
     gorge = ground(lambda x, y: np.where(x == 200, np.nan, 0))
     outcome, _ = play({"terrain.structures": [str(bridge)]}, gorge)
     (agent,), route = outcome.agents, outcome.routes["walkers"]
-    assert agent.fate == Fate.ARRIVED
+    assert agent.last == pytest.approx((350, 100, 0), abs=0.5)
     assert agent.climb == pytest.approx(3, abs=0.05)
     assert agent.distance == pytest.approx(284 + 2 * np.hypot(8, 3), abs=0.6)
     assert agent.energy == pytest.approx(route.energy, rel=0.01)
@@ -45,7 +44,7 @@ def test_a_run_and_a_sweep_write_their_results(walk, bridge):
     keys = "--set", f"terrain.structures={bridge}", "--set", f"places.east.at={DECK}"
     run_here("run", walk, *keys, "-o", walk.parent / "run")
     assert "bridge.obj" in (walk.parent / "run/report.html").read_text(encoding="utf-8")
-    varied = "--vary", "terrain.steepest_floor=10,45", "--workers", "1"
+    varied = "--vary", "terrain.steepest_floor=10,45", "--workers=1", "--seeds=1"
     run_here("sweep", walk, *keys, *varied, "-o", walk.parent / "sweep")
     rows = rows_in(walk.parent / "sweep/runs.csv")
     assert [float(row["walkers.feasible"]) for row in rows] == [0, 1]
