@@ -11,6 +11,7 @@ from navcore.pathfinding.smoothing.lines import NO_ROOM
 from navcore.plane import cross, left_of, norm, scaled, unit
 from navcore.records import Records
 
+_MOST_CAUGHT = 256
 _BULGE = 0.04  # m by which the corners of the line round a circle may lie outside that
 _GIVE = 2 * HAIR  # by which a corner may be too near
 
@@ -49,7 +50,7 @@ def _abreast(bend: Bend, heading: complex, radius: float) -> complex:
 @helper
 def catch_corners(ground: Ground, radius: float, bends: Records, count: int) -> int:
     """Add the corners that a disc would meet, and drop those that it clears. Returns the count."""
-    k, incoming = 0, 0.0j
+    k, incoming, most = 0, 0.0j, 4 * count + _MOST_CAUGHT
     for _ in range(4 * len(bends)):
         if k == count - 1:
             return count
@@ -65,7 +66,8 @@ def catch_corners(ground: Ground, radius: float, bends: Records, count: int) -> 
         # The two bends' own corners are just `radius` off, and rounding must not catch them again.
         sweep = Sweep(wide(start.node), here, there, radius - 1e-6, start.point, end.point)
         corner = deepest_corner(ground, sweep, _GIVE)
-        if corner.node == NO_NODE:
+        # Between corners that leave no room for the disc, it could go on catching for ever.
+        if corner.node == NO_NODE or count >= most:
             k, incoming = k + 1, heading
         elif count == len(bends):
             break
