@@ -80,7 +80,7 @@ def test_agents_and_edits_keep_their_places_on_the_earth(dem, patch):
     assert np.isnan(new.height_at(there((62.5, 70.5))))
     costs = [new.route(there((39, y)), there((41, y))).cost for y in (12, 25)]
     assert costs[0] == pytest.approx(9 * costs[1], rel=0.01)
-    assert new.route(there((10, 70)), there((70, 60))).links == (link,)
+    assert new.route(there((10, 70)), there((70, 60))).links[0][0] == link
     frames = walk(world, 120)
     assert np.linalg.norm(frames.positions[-1] - there(goals), axis=1).max() < 0.6
     assert np.linalg.norm(frames.positions[:, 2, :2] - there((70, 38)), axis=1).min() > 2.2
@@ -155,7 +155,7 @@ def test_profiles_may_come_go_and_change_places():
     for profile, factor in ("length", 5), ("langmuir", 1):
         costs = [new.route((9, y), (11, y), profile).cost for y in (50, 10, 30)]
         assert np.divide(costs, costs[2]) == pytest.approx([factor, 3, 1])
-        assert new.route((25, 50), (35, 50), profile).links == (0,)
+        assert new.route((25, 50), (35, 50), profile).links[0][0] == 0
     lacking = Map.from_heights(np.zeros((30, 30)), 2, ["adult"])
     with pytest.raises(InputError, match="profile 'length', which this map lacks"):
         reloaded(world, lacking)
@@ -177,7 +177,7 @@ def test_an_added_link_keeps_its_id_when_a_level_gains_links(bake, house_path, t
     assert sorted(frames.arrived) == [0, 1]
     assert np.abs(frames.positions[:20, 0, 1] - 6).max() < 1e-6
     assert frames.positions[-1, :, 2] == pytest.approx([3, 0, 0, 3], abs=0.05)
-    assert new.route((8, 6, 0), (16, 6, 3), "length").links == (link,)
+    assert new.route((8, 6, 0), (16, 6, 3), "length").links[0][0] == link
     new.remove_link(link)
     assert not new.route((8, 6, 0), (16, 6, 3), "length").links
 

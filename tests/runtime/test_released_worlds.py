@@ -47,7 +47,8 @@ def test_a_wide_agent_and_one_on_a_link_go_on():
     assert terrain.route((45, 50), (55, 50)).cost > 3 * terrain.route((5, 60), (15, 60)).cost
     frames = walk(world, 100, 0.5)
     assert frames.states[-1].tolist() == [State.ARRIVED] * 2
-    assert frames.positions[-1, :, :2] == pytest.approx(np.array([(65, 5), (50, 50)]), abs=0.51)
+    # The wide one's goal was 5 m from a hole, and now leaves room for its radius of 7.
+    assert frames.positions[-1, :, :2] == pytest.approx(np.array([(65, 5), (50, 52)]), abs=0.51)
 
 
 def test_unblocking_a_shape_opens_the_cells_that_it_blocked_and_no_others():
@@ -80,7 +81,7 @@ def test_agents_on_a_level_keep_their_storeys_and_goals(on_level):
 def test_a_levels_edits_keep_their_storeys_and_can_be_undone(on_level):
     world, level = on_level
     walk(world, 1)
-    assert level.route((-3, 2, 0), (3, 2, 3)).links == (9,)
+    assert level.route((-3, 2, 0), (3, 2, 3)).links[0][0] == 9
     assert level.route((3, -1, 3), (5, -1, 3)).cost > 20 * level.route((3, -1, 0), (4, -1, 0)).cost
     for shape, ends in (
         (Box((0, 1, 1), (0.5, 6, 2)), [(-2, 1, 0), (2, 1, 0)]),

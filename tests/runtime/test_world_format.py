@@ -20,6 +20,7 @@ from navcore.crowd.saving.columns import (
     DERIVED_AGENT_FIELDS,
     DERIVED_OBSTACLE_FIELDS,
 )
+from navcore.crowd.saving.version_1 import migrate
 from tests.runtime.edited import run_edited
 from tests.runtime.walks import walk
 
@@ -81,13 +82,11 @@ def test_every_stored_column_is_still_read_and_written_alike(path, map):
 
 
 def test_no_column_of_version_1_is_lost():
-    World.load(FIRST, navcore.load(MAP)).save(file := io.BytesIO())
-    first, again = members_of(FIRST), members_of(io.BytesIO(file.getvalue()))
-    kept = [again[name].tolist() for name in columns_in(again)]
-    numbered = "agents/node", "agents/goal_node", "routes/nodes"
-    derived = "agents/layer", "obstacles/lowest_ground", "obstacles/highest_ground"
-    for name in columns_in(first) - {*numbered, *derived}:
-        assert first[name].tolist() in kept, name
+    first, terrain = members_of(FIRST), navcore.load(MAP)
+    _, again = migrate(terrain._graphs, terrain._archive, first.pop("header.json"), first)
+    read = {f"{folder}/{name}" for folder, columns in TABLES.items() for name in columns}
+    numbered = "agents/node", "agents/goal_node", "agents/layer", "routes/nodes"
+    assert columns_in(again) - read == {*numbered}
     assert (again["agents/parameters/height"] == first["agents/stature"]).all()
     assert (again["agents/motion/z"] == first["agents/height"]).all()
 

@@ -81,3 +81,4 @@ class WorldHeader(Header, frozen=True):
     ticks: Whole
     searches: Whole
     has_new_obstacles: bool
+    has_rough_routes: bool = False  # They keep clear of whole cells, and so must be walked again.

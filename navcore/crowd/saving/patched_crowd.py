@@ -60,11 +60,15 @@ def take_new_ground(
     _leave_baked_links(crowd, graphs)
     dispatcher.read_ground()
     _snap_destinations(crowd, graphs.shared.bare_space().snap_distance(None))
-    change = OutlineChange(graphs.profiles, -_EVERYWHERE, _EVERYWHERE, opens=False, closes=True)
-    dispatcher.restore(searches, [change])
+    dispatcher.restore(searches, [change_everywhere(graphs)])
     # One who is outdated enters no link, so no route's ids of baked links are ever used.
     orders.outdate(crowd, np.flatnonzero(agents["route_end"] != NO_ROUTE))
     orders.replan(crowd, np.flatnonzero(agents["state"] == AgentState.BLOCKED))
+
+
+def change_everywhere(graphs: GraphCache) -> OutlineChange:
+    """A change that has every agent's footing, goal and route looked at."""
+    return OutlineChange(graphs.profiles, -_EVERYWHERE, _EVERYWHERE, opens=False, closes=True)
 
 
 def _leave_baked_links(crowd: Crowd, graphs: GraphCache) -> None:

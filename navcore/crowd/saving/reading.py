@@ -14,13 +14,14 @@ from navcore.crowd.q_tables import table_in
 from navcore.crowd.saving import records
 from navcore.crowd.saving.bakes import map_key, relocation_to
 from navcore.crowd.saving.edits import read_edits
-from navcore.crowd.saving.patched_crowd import move_records, take_new_ground
+from navcore.crowd.saving.patched_crowd import change_everywhere, move_records, take_new_ground
 from navcore.crowd.saving.patched_edits import carried_over, on_new_ground
 from navcore.crowd.saving.version_1 import migrate
 from navcore.crowd.saving.world_file import WorldFile
 from navcore.errors import InputError
 from navcore.ground.scenery import footprint_of
 from navcore.pathfinding.graphs.cache import GraphCache
+from navcore.pathfinding.graphs.changes import Change
 from navcore.pathfinding.graphs.saved_edits import set_edits
 from navcore.storage.archive import Bake
 
@@ -60,7 +61,8 @@ class SavedWorld:
         if self._is_patched:
             take_new_ground(crowd, dispatcher, graphs, header.searches)
         else:
-            dispatcher.restore(header.searches, [])
+            changes: list[Change] = [change_everywhere(graphs)] if header.has_rough_routes else []
+            dispatcher.restore(header.searches, changes)
 
     def _fill(self, crowd: Crowd) -> None:
         header, obstacle_bvh = self.header, crowd.obstacle_bvh

@@ -92,7 +92,7 @@ def _check_values(file: WorldFile, agents: Records) -> None:
     for name, _, least, most, default, *_ in AGENT_PARAMETERS:
         file.within(_COLUMN_OF[name], agents[name][agents[name] != default], least, most)
     ranges = {
-        "start_cell": (NONE, math.prod(file.header.map.shape) - 1),
+        "start_cell": (NONE, max(math.prod(file.header.map.shape) - 1, 0)),
         **dict.fromkeys(("stall", "pace", "reach"), (0, LARGEST)),
         **dict.fromkeys((*_SLOPE_LIMITS, "critical_slope"), (1e-3, math.inf)),
         **dict.fromkeys(_FLOOR_ZS, (-math.inf, LARGEST)),

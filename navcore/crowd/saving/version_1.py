@@ -92,6 +92,7 @@ def migrate(graphs: GraphCache, bake: Bake, header: bytes, arrays: Arrays) -> tu
     key = saved.key if len(profiles) == len(graphs.profiles) else ""
     saved = msgspec.structs.replace(saved, key=key, profiles=profiles)
     fields |= {"map": saved, "doors": shut_doors(edits), "next_structure": 0}
+    fields["has_rough_routes"] = True
     return msgspec.json.encode(fields), migrated | edit_arrays(edits)
 
 
