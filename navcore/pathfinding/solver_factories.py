@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import frozen
 from navcore.graph import Arcs, Graph, new_arcs
 from navcore.pathfinding.estimates import landmarks, learned_from, straight_line
-from navcore.pathfinding.graphs.fast import audit_of, portal_graph, portal_heuristic
+from navcore.pathfinding.graphs.fast import audit_limits, audit_of, portal_graph, portal_heuristic
 from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
@@ -18,6 +18,7 @@ from navcore.pathfinding.hierarchy.portal_graph import node_count
 from navcore.pathfinding.inference.batches import Inference
 from navcore.pathfinding.inference.model import Model
 from navcore.pathfinding.mesh.heuristics import ByProxy, LevelLandmarks, MeshLandmarks, MeshLine
+from navcore.pathfinding.mesh.mixed_graph import MOST_PORTAL_ARCS, CostCheck, MixedGraph
 from navcore.pathfinding.mesh.solver import EndPotentials, MeshSolver
 from navcore.pathfinding.search.astar import BestFirst, new_search
 from navcore.pathfinding.search.bucket_queue import BucketQueue, bucket_queue_for
@@ -45,6 +46,7 @@ DEFAULT_RATIO = 1.045
 
 _BUCKETS_PER_ARC = 10  # for `exact`
 _FAST_WEIGHT = 1.005
+_MIXED_WEIGHT = 1.015  # among outlines, where the portals' own landmarks cannot serve
 _LEVEL_WEIGHT = 1.02  # for `fast` on a level
 _SHORTCUT_WEIGHT = 1.03  # The landmarks, which stand in for a model there, can bear no more.
 # One poor crossing can be a large share of a short route, so `fast` leaves the shortest to `exact`.
@@ -304,6 +306,19 @@ class _MeshFactory(_Factory):
 
     def _fast(self, most_ratio: float) -> Solver:
         if self._navmesh.terrain:
-            return self._exact()
+            return self._by_tiles(self._navmesh.terrain, most_ratio)
         solver = self._weighted(self._landmarks(), min(_LEVEL_WEIGHT, most_ratio))
         return solver._replace(frontier=solver.frontier._replace(reopen=True))  # type: ignore[attr-defined]
+
+    def _by_tiles(self, terrain: TerrainGraph, most_ratio: float) -> Solver:
+        navmesh, (least, most, _) = self._navmesh, audit_limits(terrain, most_ratio < math.inf)
+        if least == math.inf:  # Among outlines a proof takes about as long as the search itself.
+            return self._exact()
+        mesh, scratch = (
+            navmesh.graph(False, self._scratch.ends, self._end_costs),
+            np.empty(MOST_PORTAL_ARCS, np.int64),
+        )
+        graph = MixedGraph(mesh, portal_graph(terrain), navmesh.fine_tiles, np.full(8, -1), scratch)
+        search = self._search()._replace(weight=_MIXED_WEIGHT, reopen=False)
+        solver = self._one_way(graph, self._landmarks(), search)
+        return self._bounded(solver, CostCheck(least, most), most_ratio, _EXACT_STEPS)

@@ -33,18 +33,22 @@ def portal_heuristic(graph: TerrainGraph, nodes: PortalNodes) -> PortalHeuristic
 
 def audit_of(graph: TerrainGraph, heuristic: PortalHeuristic, proves_all: bool) -> Audit:
     losses = np.maximum(graph.tiles.losses, heuristic.portal_landmarks.losses).ravel()
-    lossy, step = np.flatnonzero(losses > 0), graph.info.graph.typical_arc
-    least = math.inf if proves_all or _must_prove_all(graph) else _PROVEN_STEPS * step
-    # The tiles overlook a way that is dearer than this, which such a route might do better to take.
-    most = MOST_ARCS * graph.least_arc * graph.discounts.least_factor
-    links = graph.guidance.portals.portal_graph().links
+    lossy, links = np.flatnonzero(losses > 0), graph.guidance.portals.portal_graph().links
     swerves = swerves_of(links, heuristic.nodes.portals, heuristic.nodes.across)
     are_everywhere = len(swerves) > _LINKS_EVERYWHERE * len(graph.tiles.arcs)
     awkward = np.flatnonzero(swerves * (not are_everywhere))
-    limits = AuditLimits(least, most, step)
+    limits = audit_limits(graph, proves_all)
     return Audit(
         heuristic.nodes, heuristic.landmarks, lossy, losses[lossy], links, swerves, awkward, limits
     )
+
+
+def audit_limits(graph: TerrainGraph, proves_all: bool) -> AuditLimits:
+    step = graph.info.graph.typical_arc
+    least = math.inf if proves_all or _must_prove_all(graph) else _PROVEN_STEPS * step
+    # The tiles overlook a way that is dearer than this, which such a route might do better to take.
+    most = MOST_ARCS * graph.least_arc * graph.discounts.least_factor
+    return AuditLimits(least, most, step)
 
 
 def _must_prove_all(graph: TerrainGraph) -> bool:

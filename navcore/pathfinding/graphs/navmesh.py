@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bools, Floats, Ints
 from navcore.graph import NO_NODE, new_arcs
 from navcore.ground.barriers import Barrier
 from navcore.ground.cutting.district import Cutter
-from navcore.ground.polygons import BESIDE, marks_at
+from navcore.ground.polygons import BESIDE, CUT, marks_at
 from navcore.ground.scenery import Scenery
 from navcore.mobility import cost_rate
 from navcore.pathfinding.graphs.links import Link, directions_of
@@ -23,6 +23,7 @@ from navcore.pathfinding.mesh.assembly import Assembly
 from navcore.pathfinding.mesh.components import CellComponents, GridComponents
 from navcore.pathfinding.mesh.graph import MeshGraph, new_ends
 from navcore.pathfinding.mesh.links import LinkRows
+from navcore.pathfinding.mesh.mixed_graph import MOST_PORTAL_ARCS, fine_tiles
 from navcore.pathfinding.mesh.potentials import ArcList, seams_of
 from navcore.pathfinding.search.bucket_queue import BucketQueue, fill_field, new_bucket_queue
 from navcore.plane import as_points
@@ -150,7 +151,9 @@ class Navmesh:
             np.unique(tails, return_counts=True)[1] for tails in (inward.tails, *self.jumps[:2])
         )
         own = (waypoints["stop_arc"] - waypoints["first_arc"]).max(initial=0)
-        return 20 + int(own) + sum(int(counts.max(initial=0)) for counts in degrees)
+        return (
+            20 + MOST_PORTAL_ARCS + int(own) + sum(int(counts.max(initial=0)) for counts in degrees)
+        )
 
     @cached_property
     def _both_ways(self) -> list[tuple[GridGraph, Floats, Jumps, Jumps]]:
@@ -226,6 +229,16 @@ class Navmesh:
         _, starts, ends, costs = self.crossings
         spans = np.abs(ends - starts) + 2 * surface.cell_size * bool(self.terrain)
         return float((costs / spans.clip(1e-9)).min(initial=0.999 * rate * factor))
+
+    @cached_property
+    def fine_tiles(self) -> Bools:
+        """The tiles that `fast` searches cell by cell: those with outlines or the ends of links."""
+        assert self.terrain is not None
+        rims = (
+            one.cells[(one.marks == BESIDE) | (one.marks == CUT)] for one in self.layout.districts
+        )
+        cells = np.concatenate([*rims, self.jumps.tails, self.jumps.heads])
+        return fine_tiles(self.terrain.tiles, self.grid.columns, cells[cells < self.cells])
 
     def reach_of(self, radius: float) -> MeshReachability:
         """Radii that pass the same gates share one."""

@@ -305,6 +305,11 @@ def _tree_between(graph: PortalGraph, tail: int, head: int) -> _PathTree:
 
 
 @inline
+def follow_to_portal(graph: PortalGraph, tile: int, slot: int, path: Ints32, count: int) -> int:
+    return _follow(graph, _tree_of_portal(graph, tile, slot), path, count)
+
+
+@inline
 def _follow(graph: PortalGraph, tree: _PathTree, path: Ints32, count: int) -> int:
     """Extend a path to the root. Returns its new length, or 0 if the tree is wrong."""
     columns, (top, left) = graph.nodes.columns, corner_of(graph.nodes.across, tree.tile)

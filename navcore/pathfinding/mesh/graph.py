@@ -69,7 +69,7 @@ class MeshGraph(NamedTuple):
         is_plain = node < len(self.grid.costs) and mark_of(self.marks, node) == PLAIN
         if is_plain:
             count = self.grid.relax_from(node, costs, lowered, count)
-        listed = add_jumps(self.jumps, node, self.listed, 0) if is_plain else _list(self, node)
+        listed = add_jumps(self.jumps, node, self.listed, 0) if is_plain else list_arcs(self, node)
         for arc in range(listed):
             cost = costs[node] + self.listed.costs[arc]
             count = relax(costs, self.listed.heads[arc], cost, lowered, count)
@@ -102,7 +102,7 @@ def waypoint_at(graph: MeshGraph, node: int) -> Waypoint:
 
 
 @helper
-def _list(graph: MeshGraph, node: int) -> int:
+def list_arcs(graph: MeshGraph, node: int) -> int:
     return graph.list_arcs(node, graph.listed)
 
 

@@ -72,9 +72,19 @@ def _cost_of(fall: int, quantum: float) -> float:
 
 
 @inline
+def _differ(region: int, other: int) -> bool:
+    return bool((region != other) & (region != ANY_REGION) & (other != ANY_REGION))
+
+
+@inline
+def _range_of(region: int) -> tuple[float, float]:
+    number = float(np.float64(region))
+    return (-math.inf, math.inf) if region == ANY_REGION else (number, number)
+
+
+@inline
 def _are_apart(sources: CellSets, source: int, targets: CellSets, target: int) -> bool:
-    here, there = sources.regions[source], targets.regions[target]
-    return bool((here != there) & (here != ANY_REGION) & (there != ANY_REGION))
+    return _differ(sources.regions[source], targets.regions[target])
 
 
 @inline
@@ -188,10 +198,10 @@ class LandmarkHeuristic(NamedTuple):
         least, region = math.inf, cells.regions[node]
         if targets.used[0] > FEW_TARGETS:
             least = quantum * least_by_targets(
-                targets.lanes, targets.used[0], cells.lows, node, region
+                targets.lanes, targets.used[0], cells.lows, node, _range_of(region)
             )
         for aim in range(targets.used[0] if targets.used[0] <= FEW_TARGETS else 0):
-            if targets.regions[aim] == region or targets.regions[aim] == ANY_REGION:
+            if not _differ(targets.regions[aim], region):
                 approach = _cost_of(largest_fall(cells.lows, node, targets.highs, aim), quantum)
                 least = min(least, approach + targets.onward[aim])
         factor = self.bounds.shortcuts.least_factor
@@ -239,8 +249,7 @@ def _heed_shortcuts(
         targets.heeded[targets.used[1]] = shortcut
         targets.used[1] += 1
     for aim in range(targets.used[0] if targets.used[0] > FEW_TARGETS else 0):
-        region = float(np.float64(targets.regions[aim]))
-        regions = (-math.inf, math.inf) if region == ANY_REGION else (region, region)
+        regions = _range_of(targets.regions[aim])
         put_target(targets.lanes, aim, targets.highs, targets.onward[aim] / quantum, regions)
     return math.inf if targets.used[1] == len(shortcuts.costs) else overlooked * quantum
 

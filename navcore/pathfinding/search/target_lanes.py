@@ -36,9 +36,11 @@ def put_target(
 
 
 @inline
-def least_by_targets(lanes: Floats32, targets: int, lows: Halves, node: int, region: int) -> float:
+def least_by_targets(
+    lanes: Floats32, targets: int, lows: Halves, node: int, regions: tuple[float, float]
+) -> float:
     """The least, over the targets, of a node's fall to one and the cost onward from there."""
-    count, here = lows.shape[1], np.float32(region)
+    count, low, high = lows.shape[1], np.float32(regions[0]), np.float32(regions[1])
     best = load(lanes, count + _ONWARD) + math.inf
     for block in range(-(-targets // LANES)):
         first = block * (count + _MORE_ROWS)
@@ -54,5 +56,5 @@ def least_by_targets(lanes: Floats32, targets: int, lows: Halves, node: int, reg
             load(lanes, first + count + _LOWEST_REGION),
             load(lanes, first + count + _HIGHEST_REGION),
         )
-        best = where((lowest <= here) & (highest >= here) & (cost < best), cost, best)
+        best = where((lowest <= high) & (highest >= low) & (cost < best), cost, best)
     return least(best)
