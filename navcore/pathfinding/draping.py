@@ -1,5 +1,6 @@
 """Drapes polylines over the ground, and measures them, to make `Route`s."""
 
+import itertools
 import math
 
 import numpy as np
@@ -9,7 +10,7 @@ from navcore.jit import kernel
 from navcore.mobility import Objective, seconds_per_cost
 from navcore.pathfinding.batch import Finished, Queries
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-from navcore.pathfinding.route import STATUSES, Route
+from navcore.pathfinding.route import STATUSES, Route, routes_from
 from navcore.pathfinding.smoothing.lines import (
     COST,
     ENERGY,
@@ -37,20 +38,20 @@ def drape(graph: ProfileGraph, smooth: bool, queries: Queries, finished: Finishe
         if _drape(graph.smoother, lines, smooth, points, bounds, places, totals):
             break
         room *= _USUAL_SEGMENTS
-    firsts, links = bounds.tolist(), _links_on(lines, places) if len(graph.crossings.links) else {}
-    outcomes = queries.statuses[ended].tolist(), queries.expanded[ended].tolist(), totals.tolist()
-    return [
-        Route(
-            STATUSES[status],
-            points[firsts[i] : firsts[i + 1]].copy(),
-            cost,
-            length,
-            expanded,
-            links.get(i, ()),
-            *others,
-        )
-        for i, (status, expanded, (cost, length, *others)) in enumerate(zip(*outcomes, strict=True))
-    ]
+    firsts, points = bounds.tolist(), points[: bounds[-1]].copy()
+    links = _links_on(lines, places) if len(graph.crossings.links) else {}
+    cost, length, time, climb, energy = totals.T.tolist()
+    return routes_from(
+        status=map(STATUSES.__getitem__, queries.statuses[ended].tolist()),
+        points=[points[first:stop] for first, stop in itertools.pairwise(firsts)],
+        cost=cost,
+        length=length,
+        expanded=queries.expanded[ended].tolist(),
+        links=map(links.get, range(len(ended)), itertools.repeat(())),
+        time=time,
+        climb=climb,
+        energy=energy,
+    )
 
 
 def _links_on(lines: Polylines, places: Ints) -> dict[int, tuple[tuple[int, int], ...]]:

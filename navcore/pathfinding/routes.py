@@ -56,11 +56,11 @@ def _plan_batch(settings: RouteSettings, starts: Places, goals: Places) -> list[
     planner = Planner(graph, method, starts.nodes, goals.nodes, graph.shared.cache)
     if planner.inference is not None:
         planner.inference.finish(threads)
-    routes = dict[int, Route]()
+    routes = np.empty(len(goals.nodes), object)
     batch = Batch(graph, planner, starts, goals, package, smooth, threads, most_expanded)
     for queries, planned in batch.finish(threads):
-        routes.update(zip(queries.tolist(), planned, strict=True))
-    return [routes[index] for index in range(len(routes))]
+        routes[queries] = np.fromiter(planned, object, len(planned))
+    return list(routes)
 
 
 def plan_partly(
