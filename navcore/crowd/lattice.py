@@ -14,7 +14,7 @@ from navcore.graph import NO_NODE, Arcs
 from navcore.ground.polygons import Ground
 from navcore.ground.walks import priced_walk, walk
 from navcore.ground.walls import is_clear_to, nearest_wall, share_storey, spot_on
-from navcore.jit import helper, inline, kernel, wide
+from navcore.jit import by_reference, helper, inline, kernel, wide
 from navcore.mobility import CostParameters
 from navcore.pathfinding.search.astar import BestFirst
 from navcore.pathfinding.search.protocols import SearchStatus
@@ -26,6 +26,7 @@ _COARSENING = 128  # No stride is under about this share of the distance from th
 _MARGIN = 1.1  # radii that a straightened detour keeps from obstacles
 
 
+@by_reference
 class Lattice(NamedTuple):
     """The graph of one detour search, with costs in seconds. It is also its own `Heuristic`."""
 

@@ -9,7 +9,7 @@ from navcore.graph import NO_NODE
 from navcore.ground.polygons import Ground, closed_since, is_terrain, node_near, polygon_at, z_at
 from navcore.ground.walks import as_climbed, gentle_as_far_as, walk
 from navcore.ground.walls import NO_CONTACT, Spot, is_clear_to, nearest_wall, next_wall
-from navcore.jit import helper, inline, wide
+from navcore.jit import inline, outlined, wide
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
 from navcore.plane import dot, norm, scaled
 from navcore.terrain.footholds import KERB, way_off_kerb
@@ -58,10 +58,7 @@ class MeshQuery(NamedTuple):
         return walk(self.ground, wide(agent.node), agent.position, spot, 0.0).has_arrived
 
     def is_gentle_to(self, agent: Agent, spot: complex) -> bool:
-        ground, params = self.ground, cost_params_of(agent, self.max_ground)
-        if not len(ground.polygons):
-            return is_gentle(ground.surface, params, agent.position, spot)
-        return gentle_as_far_as(ground, params, wide(agent.node), agent.position, spot) == math.inf
+        return _is_gentle_to(self, agent, spot)
 
     def is_kerb_between(self, agent: Agent, start: complex, end: complex) -> bool:
         params = cost_params_of(agent, self.max_ground)
@@ -116,6 +113,14 @@ def kept_from_walls(radius: float, inset: float) -> float:
     return max(radius - inset - _GIVE, _LEAST_KEPT)
 
 
+@outlined
+def _is_gentle_to(query: MeshQuery, agent: Agent, spot: complex) -> bool:
+    ground, params = query.ground, cost_params_of(agent, query.max_ground)
+    if not len(ground.polygons):
+        return is_gentle(ground.surface, params, agent.position, spot)
+    return gentle_as_far_as(ground, params, wide(agent.node), agent.position, spot) == math.inf
+
+
 @inline
 def _node_at(query: MeshQuery, point: complex, floor_z: float) -> int:
     return node_near(query.ground, point, query.z_of(point, floor_z), query.ground.body_height / 2)
@@ -131,7 +136,7 @@ def _stand(ground: Ground, agent: Agent, spot: complex, node: int) -> float:
     return z_at(ground, node, spot)
 
 
-@helper
+@outlined
 def _sense_walls(query: MeshQuery, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
     ground, kept, rim = query.ground, kept_from_walls(agent.radius, query.inset), wide(0)
     if closed_since(ground, wide(agent.node)):  # It is on its way out of a block.

@@ -16,7 +16,7 @@ from navcore.ground.polygons import (
     z_at,
 )
 from navcore.ground.walks import walk
-from navcore.jit import helper, inline, wide
+from navcore.jit import inline, outlined, wide
 from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
 from navcore.terrain.surface import Surface, is_open, is_whole
 
@@ -115,7 +115,7 @@ def _is_hidden(start: complex, end: complex, known: tuple[Contact, Contact]) -> 
     return False
 
 
-@helper
+@outlined
 def next_wall(
     ground: Ground, spot: Spot, limit: float, rim: int, known: tuple[Contact, Contact]
 ) -> Contact:
@@ -138,7 +138,7 @@ def next_wall(
     return contact
 
 
-@helper
+@outlined
 def _nearest_cell_wall(
     surface: Surface,
     marks: Marks,
@@ -164,7 +164,7 @@ def _nearest_cell_wall(
     return contact
 
 
-@helper
+@outlined
 def find_room(
     ground: Ground, node: int, point: complex, radius: float, rim: int, squeezes: bool
 ) -> tuple[complex, int]:
@@ -185,7 +185,7 @@ def find_room(
     return _search_for_room(ground, node, point, radius, rim, passing)
 
 
-@helper
+@outlined
 def _search_for_room(
     ground: Ground, node: int, point: complex, radius: float, rim: int, passing: float
 ) -> tuple[complex, int]:
@@ -208,7 +208,7 @@ def rim_for(ground: Ground, radius: float) -> int:
     return int(2 * radius > ground.surface.cell_size)
 
 
-@helper
+@outlined
 def is_clear_to(
     ground: Ground, node: int, start: complex, end: complex, radius: float, rim: int
 ) -> int:
@@ -263,7 +263,7 @@ def _depth_of(sweep: Sweep, heading: complex, length: float, point: complex) -> 
     return sweep.radius - (offset.imag if is_on_left(sweep, point) else -offset.imag)
 
 
-@helper
+@outlined
 def deepest_corner(ground: Ground, sweep: Sweep, least: float) -> Corner:
     """The corner that reaches furthest into a sweep, if that is by more than `least`."""
     tree, start, end, radius = ground.wall_tree, sweep.start, sweep.end, sweep.radius
@@ -283,7 +283,7 @@ def deepest_corner(ground: Ground, sweep: Sweep, least: float) -> Corner:
     return corner if corner.node != NO_NODE else Corner(0.0j, wide(NO_NODE), 0.0)
 
 
-@helper
+@outlined
 def _passes(ground: Ground, sweep: Sweep, foot: Spot) -> bool:
     """Whether a sweep is on a spot's storey where it goes by."""
     abreast = nearest_on(sweep.inner_start, sweep.inner_end, foot.point)
@@ -291,7 +291,7 @@ def _passes(ground: Ground, sweep: Sweep, foot: Spot) -> bool:
     return share_storey(spot_on(ground, node, abreast), foot, ground.body_height)
 
 
-@helper
+@outlined
 def _deepest_cell_corner(ground: Ground, sweep: Sweep, corner: Corner) -> Corner:
     surface, start, end, radius = ground.surface, sweep.start, sweep.end, sweep.radius
     heading, length, size = unit(end - start), norm(end - start), surface.cell_size

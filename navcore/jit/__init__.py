@@ -15,6 +15,8 @@ from numba.extending import overload_method, register_jitable
 
 from navcore.jit.caching import KernelCache
 from navcore.jit.linking import HELPER, INLINE, OPTIONS
+from navcore.jit.references import Reference
+from navcore.jit.references import by_reference as by_reference
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -36,8 +38,16 @@ def bound(compiled: Function, *arguments: object) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Let kernels call a function. Called from Python, it stays plain Python."""
+    """Let kernels call a function. Called from Python, it stays plain Python.
+
+    numba passes its options down, so an `inline` caller gets a copy of it too.
+    """
     return cast(Function, register_jitable(**HELPER)(function))
+
+
+def outlined(function: Function) -> Function:
+    """A `helper` that is never forced into a caller. Copies of a large one are slow to compile."""
+    return cast(Function, register_jitable(**HELPER, forceinline=False)(function))
 
 
 def inline(function: Function) -> Function:
@@ -64,4 +74,5 @@ def _connect(name: str, declaration: Callable[..., Any]) -> None:
     def resolve(self: Any, *_: Any) -> Any:
         return getattr(self.instance_class, name, None)
 
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=INLINE, strict=False)(resolve)
+    for kind in numba.types.BaseNamedTuple, Reference:
+        overload_method(kind, name, jit_options=INLINE, strict=False)(resolve)

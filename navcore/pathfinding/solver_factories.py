@@ -64,7 +64,7 @@ class Method(NamedTuple):
 
 def is_two_way(graph: ProfileGraph, method: Method) -> bool:
     """Whether a learned planner searches from both ends, which rules out bounds and shortcuts."""
-    if method.model is None or method.most_ratio < math.inf or graph.has_shortcuts:
+    if method.model is None or method.most_ratio < math.inf or graph.has_outdated(method.model):
         return False
     return method.planner == "learned-bidirectional" or not method.model.info.dense
 
@@ -133,7 +133,7 @@ class _Factory(ABC):
     def _learned(self, method: Method, inference: Inference) -> Solver:
         assert method.model is not None
         graph, model, info = self._graph, method.model, method.model.info
-        weight = min(info.weight, _SHORTCUT_WEIGHT) if graph.has_shortcuts else info.weight
+        weight = min(info.weight, _SHORTCUT_WEIGHT) if graph.has_outdated(model) else info.weight
         # An inconsistent model would reopen nodes over and over, for little gain.
         options: dict[str, Any] = {"reopen": False, "lean": 1 - 1 / weight}
         if is_two_way(graph, method):
@@ -289,7 +289,9 @@ class _MeshFactory(_Factory):
 
     def _model_or_landmarks(self, model: Model, inference: Inference) -> Heuristic:
         return (
-            self._landmarks() if self._graph.has_shortcuts else self._model(model, inference, False)
+            self._landmarks()
+            if self._graph.has_outdated(model)
+            else self._model(model, inference, False)
         )
 
     def _queue(self) -> BucketQueue:

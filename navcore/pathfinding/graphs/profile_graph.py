@@ -94,6 +94,10 @@ class ProfileGraph(ABC):
         """Whether there are ways that the landmarks and the models do not know."""
         return len(self.bounds.shortcuts.costs) > 0
 
+    def has_outdated(self, model: Model) -> bool:
+        """Whether edits have overtaken a model. One that mixes the landmarks is mended with them."""
+        return self.has_shortcuts or (model.info.dense and self.bounds.shortcuts.is_mended)
+
     def proxies_of(self, nodes: Ints) -> Ints:
         """The nodes of `baked` that stand for these."""
         return nodes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Halves, Ints32, Points
-from navcore.jit import inline, wide
+from navcore.jit import by_reference, inline, wide
 from navcore.jit.vectors import largest_fall, prefetch
 from navcore.pathfinding.mesh.graph import GOAL, START
 from navcore.pathfinding.search.landmarks import LandmarkHeuristic
@@ -16,6 +16,7 @@ from navcore.records import Records
 from navcore.terrain.surface import Surface, centre_of
 
 
+@by_reference
 class MeshLandmarks(NamedTuple):
     """The ALT heuristic on terrain. Its three parts differ only in their tables of potentials."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints
 from navcore.ground.barriers import Barrier
 from navcore.ground.floors import BakedLink, Floorplan
-from navcore.jit import inline, wide
+from navcore.jit import by_reference, inline, wide
 from navcore.mobility import Profile, seconds_per_cost, step_cost
 
 _EFFORT = 1.1  # So that nobody jumps only to save what a path of waypoints loses by its angles.
@@ -30,6 +30,7 @@ class LinkRows(NamedTuple):
         return LinkRows._make(column[rows] for column in self)
 
 
+@by_reference
 class LinkWays(NamedTuple):
     """The corners of the baked links' ways between their ends."""
 

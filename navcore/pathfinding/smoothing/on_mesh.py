@@ -16,7 +16,7 @@ from navcore.ground.walks import (
     priced_walk,
     step_from,
 )
-from navcore.jit import helper, inline, wide
+from navcore.jit import by_reference, inline, outlined, wide
 from navcore.mobility import CostParameters
 from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
@@ -41,6 +41,7 @@ _TREAD = 0.3  # m over which a route rises by a step between two floors
 _KINK = 0.02  # m by which a floor must leave a leg's line for that to get another point
 
 
+@by_reference
 class MeshSmoother(NamedTuple):
     """The `PathSmoother` of ground with polygons."""
 
@@ -93,7 +94,7 @@ class MeshSmoother(NamedTuple):
         return count
 
 
-@helper
+@outlined
 def _pull_taut(
     smoother: MeshSmoother,
     path: Ints32,
@@ -128,7 +129,7 @@ def _rows_of(bends: Records) -> tuple[Records, Records, Records]:
     return bends[0], bends[1], bends[2]
 
 
-@helper
+@outlined
 def _write(walker: Walker, bends: Records, lines: Polylines, used: int, forced: bool) -> bool:
     """Price a line and copy it to `lines`. Returns whether it can be walked."""
     ground, params, radius = walker
@@ -168,7 +169,7 @@ def _lay_out(
     return add_bend(bends, count, end, smoother.ground_under(wide(path[-1])), FREE)
 
 
-@helper
+@outlined
 def _cross_polygons(
     smoother: MeshSmoother, walker: Walker, path: Ints32, end: complex, count: int
 ) -> int:
@@ -186,7 +187,7 @@ def _cross_polygons(
     return pulled
 
 
-@helper
+@outlined
 def _add_leg(
     smoother: MeshSmoother,
     node: int,

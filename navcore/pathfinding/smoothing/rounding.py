@@ -5,18 +5,19 @@ import math
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import HAIR, Ground
 from navcore.ground.walls import Sweep, deepest_corner, find_room, is_on_left, rim_for
-from navcore.jit import helper, inline, wide
+from navcore.jit import inline, outlined, wide
 from navcore.pathfinding.smoothing.bends import FREE, LEFT, RIGHT, Bend, add_bend, is_slack
 from navcore.pathfinding.smoothing.lines import NO_ROOM
 from navcore.plane import cross, left_of, norm, scaled, unit
 from navcore.records import Records
 
-_MOST_CAUGHT = 256
 _BULGE = 0.04  # m by which the corners of the line round a circle may lie outside that
 _GIVE = 2 * HAIR  # by which a corner may be too near
+# In a gap too narrow for the disc, corners could take turns for ever.
+_MOST_TRIES, _TRIES_PER_BEND = 1024, 16
 
 
-@helper
+@outlined
 def push_clear(ground: Ground, radius: float, bends: Records, count: int, spare: Records) -> int:
     """Write the bends to `spare`, with the free ones moved off walls or else left out.
 
@@ -47,11 +48,11 @@ def _abreast(bend: Bend, heading: complex, radius: float) -> complex:
     return bend.point - scaled(left_of(heading), bend.side * radius)
 
 
-@helper
+@outlined
 def catch_corners(ground: Ground, radius: float, bends: Records, count: int) -> int:
     """Add the corners that a disc would meet, and drop those that it clears. Returns the count."""
-    k, incoming, most = 0, 0.0j, 4 * count + _MOST_CAUGHT
-    for _ in range(4 * len(bends)):
+    k, incoming = 0, 0.0j
+    for _ in range(_MOST_TRIES + _TRIES_PER_BEND * count):
         if k == count - 1:
             return count
         start, end = bends[k], bends[k + 1]
@@ -66,21 +67,20 @@ def catch_corners(ground: Ground, radius: float, bends: Records, count: int) -> 
         # The two bends' own corners are just `radius` off, and rounding must not catch them again.
         sweep = Sweep(wide(start.node), here, there, radius - 1e-6, start.point, end.point)
         corner = deepest_corner(ground, sweep, _GIVE)
-        # Between corners that leave no room for the disc, it could go on catching for ever.
-        if corner.node == NO_NODE or count >= most:
+        if corner.node == NO_NODE or corner.point in (start.point, end.point):
             k, incoming = k + 1, heading
         elif count == len(bends):
-            break
+            return NO_ROOM
         else:
             side = LEFT if is_on_left(sweep, corner.point) else RIGHT
             for later in range(count, k + 1, -1):
                 bends[later] = bends[later - 1]
             add_bend(bends, k + 1, corner.point, corner.node, side)
             count += 1
-    return NO_ROOM if count == len(bends) else count
+    return count
 
 
-@helper
+@outlined
 def go_round(radius: float, bends: Records, count: int, line: Records, used: int) -> int:
     """Append the line round the bends' circles to `line`, and return how long that then is."""
     incoming, least_cosine = 0.0j, radius / (radius + _BULGE)
