@@ -313,7 +313,7 @@ class _MeshFactory(_Factory):
         return solver._replace(frontier=solver.frontier._replace(reopen=True))  # type: ignore[attr-defined]
 
     def _by_tiles(self, terrain: TerrainGraph, most_ratio: float) -> Solver:
-        navmesh, (least, most, _) = self._navmesh, audit_limits(terrain, most_ratio < math.inf)
+        navmesh, (least, most, *_) = self._navmesh, audit_limits(terrain, most_ratio < math.inf)
         if least == math.inf:  # Among outlines a proof takes about as long as the search itself.
             return self._exact()
         mesh, scratch = (
