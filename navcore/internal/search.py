@@ -19,6 +19,7 @@ from navcore.pathfinding.inference.batches import Inference
 from navcore.pathfinding.inference.device import CPU, DEVICES, Device, Session
 from navcore.pathfinding.inference.model import FEATURE_VERSION, Model, coordinates
 from navcore.pathfinding.inference.portable import IDENTITY, OPEN_RATE, PortableModel, is_portable
+from navcore.pathfinding.mesh.fields import costs_at
 from navcore.pathfinding.mesh.graph import MeshGraph, new_ends
 from navcore.pathfinding.mesh.sites import LANDMARKS, choose_sites
 from navcore.pathfinding.mesh.solver import MeshSolver

@@ -55,11 +55,22 @@ def test_a_z_picks_the_storey(gorge):
     assert json.loads(run_here("route", gorge, *ends, "--json", "-or.png"))["climb"] > 2.8
 
 
-def test_a_cost_surface_is_the_maps_own_and_crosses_the_bridge(gorge):
+def test_a_cost_surface_crosses_the_bridge(gorge):
     costs = raster_of("cost", gorge, *flags("from", WEST))
-    expected = navcore.load(gorge).cost_field(WEST)[::-1]
-    np.testing.assert_allclose(np.where(np.isnan(costs), np.inf, costs), expected, rtol=1e-6)
+    np.testing.assert_allclose(costs[:, 44:], navcore.load(gorge).cost_field(WEST)[::-1, 44:], 1e-6)
     assert 52 / 1.4 < costs[30, 56] < costs[2, 56]
+
+
+def test_costs_and_areas_follow_each_cell_of_a_plaza(bake):
+    scene = write_obj(Path("a.obj").resolve(), village.box((8, 8, -1), (52, 32, 0.02)))
+    plaza = bake(np.zeros((41, 61), np.float32), size=1.0, structures=(str(scene),))
+    y, x = np.mgrid[:41, :61]
+    first, second = np.hypot(x - 3, y - 20), np.hypot(x - 50, y - 3)
+    ratios = 1.4 * raster_of("cost", plaza, "--from=3,20")[first > 15] / first[first > 15]
+    assert 0.99 < ratios.min() <= ratios.max() < 1.25
+    numbers = raster_of("allocation", plaza, "--from=3,20", "--from=50,3")
+    is_clear = np.abs(first - second) > 4
+    np.testing.assert_array_equal(numbers[is_clear], np.where(first < second, 1, 2)[is_clear])
 
 
 def test_areas_hold_the_cells_on_which_a_house_stands(gorge):

@@ -9,13 +9,14 @@ from navcore.internal.maps import Places
 from navcore.internal.search import (
     NO_NODE,
     Method,
+    NavmeshGraph,
     ProfileGraph,
     RouteSettings,
     plan_routes,
     shortest_path_tree,
 )
 from navcore.threads import available, spread
-from navcore_tools.gis.cells import cells_under, labels_by_cell
+from navcore_tools.gis.cells import cells_under, labels_by_cell, ways_onto_floors
 
 
 def allocation(graph: ProfileGraph, sources: Ints, backwards: bool) -> Ints32:
@@ -28,7 +29,11 @@ def allocation(graph: ProfileGraph, sources: Ints, backwards: bool) -> Ints32:
     numbers = np.zeros(len(parents), np.int32)
     nodes, firsts = np.unique(sources, return_index=True)
     numbers[nodes[nodes != NO_NODE]] = firsts[nodes != NO_NODE] + 1
-    return labels_by_cell(graph, numbers[roots], missing=0)
+    areas = labels_by_cell(graph, numbers[roots], missing=0)
+    if isinstance(graph, NavmeshGraph):  # The border between two areas may cross a polygon.
+        cells, last_nodes = ways_onto_floors(graph, sources, backwards)
+        areas.flat[cells] = numbers[roots[last_nodes]]
+    return areas
 
 
 def density(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> Ints32:

@@ -104,7 +104,7 @@ class GisExport:
         return self.starts, self.goals if self.goals.names else self.starts
 
     def field(self, sites: Sites, backwards: bool) -> Floats:
-        return costs_by_cell(self.graph, self.graph.field(sites.nodes, backwards))
+        return costs_by_cell(self.graph, sites.nodes, backwards)
 
     def write(self, writers: Mapping[tuple[str, ...], Callable[[Path], None]], gist: str) -> None:
         """Write each output with the writer for its suffix, and print `gist`."""
