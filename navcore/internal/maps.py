@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from navcore.ground.polygons import Ground, zs_at
+from navcore.ground.walks import as_climbed
 from navcore.mobility import Objective, Profile, cost_rate
 from navcore.plane import as_points, as_rows
 from navcore.shapes import Outline, Shape, Vector, outline

@@ -7,8 +7,8 @@ from tests.commands import run_here
 from tests.scenarios import EXAMPLES, rows_in
 
 
-def run_example(name, folder, *flags):
-    return json.loads(run_here("run", EXAMPLES / f"{name}.toml", "--out", folder, "--json", *flags))
+def run_example(name, folder):
+    return json.loads(run_here("run", EXAMPLES / f"{name}.toml", "--out", folder, "--json"))
 
 
 def test_in_the_pursuit_the_slow_are_caught_and_sight_is_lost(tmp_path):
@@ -39,7 +39,8 @@ def test_in_the_transport_carts_go_further_for_less_but_not_everywhere(tmp_path)
     "dem", ["saomiguel_eudem.tif", "sthelens_usgs30.dem", "tidal_marsh_2m.asc"]
 )
 def test_the_examples_take_another_dem_by_one_setting(tmp_path, data, name, dem):
-    run_example(name, tmp_path, "--set", f"terrain.source={data / 'dem' / dem}")
+    source = f"--set=terrain.source={data / 'dem' / dem}"
+    run_here("run", EXAMPLES / f"{name}.toml", "--out", tmp_path, source)
     outcomes = {row["outcome"] for row in rows_in(tmp_path / "agents.csv")}
     assert outcomes & {"reached", "finished"}
     assert not outcomes & {"blocked", "waiting"}

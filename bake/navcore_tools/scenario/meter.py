@@ -9,6 +9,7 @@ from navcore.arrays import Bools, Floats, Ints
 from navcore.internal.maps import (
     Objective,
     as_baked,
+    as_climbed,
     as_points,
     cost_rate,
     graphs_of,
@@ -53,12 +54,12 @@ class Meter:
         )
 
     def _add_on_floors(self, agents: Ints, steps: Floats) -> None:
-        """Steps to or from a floor count as straight, and as no steeper than stairs."""
+        """Steps to or from a floor count as straight."""
         for agent, (east, north, rise) in zip(agents.tolist(), steps.tolist(), strict=True):
             run, (_, cost_params) = math.hypot(east, north), self._ways[self._groups[agent]]
-            slope = min(max(rise / max(run, 1e-9), -1.0), 1.0)
+            slope = as_climbed(rise / max(run, 1e-9))
             rate = cost_rate(cost_params._replace(load=self.loads[agent]), slope)
-            self.totals[agent] += math.hypot(run, rise), max(rise, 0.0), rate * max(run, rise)
+            self.totals[agent] += math.hypot(run, rise), max(rise, 0.0), rate * run
 
     def _add_on_terrain(self, agents: Ints, before: Floats, after: Floats) -> None:
         starts, ends = as_points(before), as_points(after)
