@@ -66,8 +66,9 @@ def test_costs_and_areas_follow_each_cell_of_a_plaza(bake):
     plaza = bake(np.zeros((41, 61), np.float32), size=1.0, structures=(str(scene),))
     y, x = np.mgrid[:41, :61]
     first, second = np.hypot(x - 3, y - 20), np.hypot(x - 50, y - 3)
-    ratios = 1.4 * raster_of("cost", plaza, "--from=3,20")[first > 15] / first[first > 15]
-    assert 0.99 < ratios.min() <= ratios.max() < 1.25
+    costs = raster_of("cost", plaza, "--from=3,20")
+    ratios = costs[first > 15] / first[first > 15] / costs[20, 4]
+    assert 0.999 < ratios.min() <= ratios.max() < 1.25
     numbers = raster_of("allocation", plaza, "--from=3,20", "--from=50,3")
     is_clear = np.abs(first - second) > 4
     np.testing.assert_array_equal(numbers[is_clear], np.where(first < second, 1, 2)[is_clear])
