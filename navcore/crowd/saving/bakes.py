@@ -150,7 +150,8 @@ def _overlaps(graphs: GraphCache, old: SavedMap, moves: Relocation) -> bool:
 
 def _corners_of(shape: tuple[int, ...], cell_size: float) -> Points:
     rows, columns = shape
-    return (np.array([0, columns, complex(columns, rows), rows * 1j]) - (0.5 + 0.5j)) * cell_size
+    corners = np.array([0, columns, complex(columns, rows), rows * 1j])
+    return np.asarray((corners - (0.5 + 0.5j)) * cell_size)
 
 
 def _shares_floors(graphs: GraphCache, old: SavedMap, moves: Relocation) -> bool:

@@ -1,7 +1,7 @@
 """Barriers and cost areas as a saved world's arrays. One that profiles share is stored once."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -64,7 +64,7 @@ def _outline_arrays(
         name: [(one.key, one) for one in own if not one.area.is_empty]
         for name, own in by_profile.items()
     }
-    distinct = dict(pair for own in keyed.values() for pair in own)
+    distinct: dict[Hashable, Any] = dict(pair for own in keyed.values() for pair in own)
     rows = {key: row for row, key in enumerate(distinct)}
     areas = np.array([one.area for one in distinct.values()], object)
     polygons = shapely.get_parts(areas)

@@ -10,6 +10,8 @@ import shapely
 from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Ints, Points
+from navcore.crowd.agents import ON_TERRAIN
+from navcore.crowd.footings import floor_zs
 from navcore.crowd.saving.bakes import Relocation
 from navcore.crowd.saving.header import SavedMap
 from navcore.crowd.saving.outlines import Outline, mended
@@ -52,7 +54,7 @@ def on_new_ground(link: Link, graphs: GraphCache) -> Link:
     ends = space.nearest(rows.astype(float), space.snap_distance(None))
     if (ends.nodes < 0).any():
         return link
-    zs = np.where(space.are_floors(ends.nodes), space.rows_of(ends)[:, 2], None)
+    zs = [None if z == ON_TERRAIN else z for z in floor_zs(space, ends).tolist()]
     return link._replace(start=ends.points[0], end=ends.points[1], start_z=zs[0], end_z=zs[1])
 
 
@@ -172,7 +174,7 @@ class _Grids:
             return cells, values
         found = [self._cells_over(part) for part in in_parts(cells, self._old.shape[1])]
         new = np.unique(np.concatenate(found))
-        spots = self._in_old_cells(_corners(new, self._shape) @ (1, 1j))
+        spots = self._in_old_cells(as_points(_corners(new, self._shape).astype(float)))
         rows = self._rows_among(cells, np.floor(spots.real + 0.5), np.floor(spots.imag + 0.5))
         new, spots, nearest = new[rows >= 0], spots[rows >= 0], values[rows[rows >= 0]]
         return new, self._interpolated(cells, values, spots, nearest) if is_smooth else nearest
@@ -187,7 +189,7 @@ class _Grids:
             weight *= (rows >= 0) & ~np.isnan(values[rows])
             total += weight * np.nan_to_num(values[rows] - nearest)
             weights += weight
-        return nearest + total / weights.clip(1e-9)
+        return np.asarray(nearest + total / weights.clip(1e-9))
 
     def _in_old_cells(self, spots: Points) -> Points:
         """Rounded, so that grids that coincide do so exactly."""

@@ -98,7 +98,7 @@ def migrate(graphs: GraphCache, bake: Bake, header: bytes, arrays: Arrays) -> tu
 
 def _renamed(arrays: Arrays) -> dict[str, Any]:
     grouped = {f"agents/{name.split('/')[-1]}": f"agents/{name}" for name in AGENT_COLUMNS}
-    renamed = {}
+    renamed: dict[str, Any] = {}
     for old_name, array in arrays.items():
         name = _RENAMED.get(old_name, old_name)
         renamed[grouped.get(name, name)] = array.astype(stored_type(array.dtype))
