@@ -76,7 +76,8 @@ class World:
         search_budget: The most planning in one step, 1 or more, in node expansions of `exact`.
             Agents whose routes do not fit wait for a later step. By default 6 for each agent, but
             at least 50,000, or 200,000 in a step of no time.
-        replan: Whether an agent that local avoidance cannot get through seeks a detour.
+        replan: Whether an agent that local avoidance cannot get through seeks a detour, and
+            whether agents plan again as obstacles come and go.
         learning: Settings with which the world goes on training its own copy of the Q-table. By
             default the table stays as it is.
         q_table: A file from `save_q_table`, to use in place of the map's table.
@@ -123,7 +124,7 @@ class World:
         rates = None if learning is None else LearningParameters(*astuple(learning))
         rules = Rules(avoidance, settings.arrival_distance, settings.seed, settings.replan, rates)
         table = map._q_table() if q_table is None else load_table(q_table)
-        self._undo: Callable[[], None] | None = None
+        self._batch: Callable[[bool], None] | None = None  # ends it, and may undo it
         self._phase_seconds = 0.0, 0.0  # of the last step: planning, and moving
         with self._graphs.lock:
             self._crowd = Crowd(footings_of(self._graphs), table, rules)
@@ -164,7 +165,7 @@ class World:
         Args:
             path: A path, whose file is replaced atomically, or an open binary file.
         """
-        self._undo = None
+        self._end_batch()
         with self._graphs.lock:
             self._dispatcher.settle()
             write_world(path, self._graphs, self._crowd, self._dispatcher, self._settings)
@@ -367,7 +368,10 @@ class World:
             orders.place(self._crowd, rows, spots)
 
     def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
-        """Add an obstacle for agents to steer round. Routes ignore it, unlike a `Map.block`.
+        """Add an obstacle for this world's agents to keep out of.
+
+        While it stands, their new routes go round it, unless it is small and stands alone. Those
+        who are under way steer round it, and with `replan` they plan again after about 2 s.
 
         Args:
             shape: A `Box`, `Circle` or `Polygon`, in local metres.
@@ -378,15 +382,12 @@ class World:
             The obstacle's id, which is never used again.
         """
         with self._graphs.lock:
-            shared = self._graphs.shared
-            footprint = (
-                solid_of(shape, shared.bare_ground())[0]
-                if shared.scenery.has_floors
-                else outline(shape)
-            )
+            shared, footprint, on_terrain = self._graphs.shared, outline(shape), False
+            if shared.scenery.has_floors:
+                footprint, on_terrain = solid_of(shape, shared.bare_ground())
         bits = checked_parameter("layers", checks.whole(layers, "layers", -(2**32)))
         limits.OBSTACLES.check(self._crowd.obstacle_bvh.count + 1)
-        return self._crowd.obstacle_bvh.add(footprint, int(bits))
+        return self._crowd.obstacle_bvh.add(footprint, int(bits), on_terrain)
 
     def move_obstacles(
         self,
@@ -397,6 +398,8 @@ class World:
         angle: ArrayLike | None = None,
     ) -> None:
         """Move or turn obstacles. To raise or lower one, remove it and add it again.
+
+        Routes ignore an obstacle from when it moves until it has stood for 2 s.
 
         Args:
             obstacles: One id from `add_obstacle`, or many.
@@ -411,7 +414,7 @@ class World:
         self._crowd.obstacle_bvh.move(rows, *checked_motion(to, velocity, len(rows)), turns)
 
     def remove_obstacle(self, obstacle: int) -> None:
-        """Remove an obstacle. Agents that are blocked on their routes try again.
+        """Remove an obstacle. Blocked agents try again, and those who may gain soon replan.
 
         Args:
             obstacle: An id from `add_obstacle`.
@@ -431,11 +434,11 @@ class World:
             The state of all agents after the step, and what happened in it.
         """
         seconds, crowd, dispatcher = checked_step(dt), self._crowd, self._dispatcher
-        self._undo = None
+        self._end_batch()
         with self._graphs.lock:
             began = time.perf_counter()
             crowd.update_obstacles(seconds)
-            dispatcher.plan(self._search_budget(seconds))
+            dispatcher.plan(self._search_budget(seconds), seconds)
             planned = time.perf_counter()
             crowd.move(seconds, dispatcher.free_threads)
         frame = crowd.frame()
@@ -451,17 +454,15 @@ class World:
         Returns:
             The context manager.
         """
-        if self._undo is not None:
+        if self._batch is not None:
             raise InputError("a batch cannot hold another")
-        self._undo = remember(self._crowd)
+        self._batch = remember(self._crowd)
         try:
             yield
         except BaseException:
-            if self._undo is not None:
-                self._undo()
+            self._end_batch(undoes=True)
             raise
-        finally:
-            self._undo = None
+        self._end_batch()
 
     def routes(self, ids: ArrayLike) -> list[Floats]:
         """What is left of agents' routes.
@@ -490,6 +491,11 @@ class World:
     @property
     def _graphs(self) -> GraphCache:
         return self._map._graphs  # which raises once the map is closed
+
+    def _end_batch(self, undoes: bool = False) -> None:
+        if self._batch is not None:
+            self._batch(undoes)
+        self._batch = None
 
     def _pursue(self, ids: ArrayLike, others: ArrayLike, distance: ArrayLike, flees: bool) -> None:
         rows, crowd = self._rows_of(ids), self._crowd
@@ -548,7 +554,7 @@ class World:
         return checks.rows_of(self._crowd.ids, ids, "agent", "spawned")
 
     def _obstacle_rows(self, ids: ArrayLike) -> Ints:
-        return checks.rows_of(self._crowd.obstacle_bvh.ids, ids, "obstacle", "added")
+        return self._crowd.obstacle_bvh.rows_of(checks.ids(ids).tolist())
 
 
 def _roomy_or_as_they_are(spots: Places, roomy: Places) -> Places:

@@ -211,18 +211,8 @@ class Agent(
 # The passes over the whole crowd read only these, so they share the record's first two cache lines.
 _SCANNED = (
     *("position", "velocity", "ground_z", "climb", "leg", "state", "events", "woken", "needs_plan"),
-    *(
-        "radius",
-        "sight",
-        "course",
-        "swerve",
-        "priority",
-        "layers",
-        "mask",
-        "id",
-        "profile",
-        "on_floor",
-    ),
+    *("radius", "sight", "course", "swerve", "priority", "layers", "mask"),
+    *("id", "profile", "on_floor"),
 )
 AGENT = record_type(
     Agent, _SCANNED, {p.name: Bits if p.is_bits else float for p in AGENT_PARAMETERS}

@@ -13,15 +13,17 @@ from navcore.crowd.agents import LINK_ENTRY, NONE, ON_TERRAIN, AgentState, agent
 from navcore.crowd.footings import Foothold, Footing, Footings
 from navcore.crowd.frames import Frame, take_frame
 from navcore.crowd.groups import keep_together
+from navcore.crowd.hairpins import show_turns
 from navcore.crowd.halfplanes import new_planes
 from navcore.crowd.learning import LearningParameters, learn
 from navcore.crowd.neighbours import new_neighbour_table
-from navcore.crowd.obstacle_bvh import ObstacleBvh, end_glides, set_velocities
+from navcore.crowd.obstacle_bvh import ObstacleBvh
 from navcore.crowd.policy import ACTIONS
 from navcore.crowd.pursuit import pursue
 from navcore.crowd.routes import RouteArrays, RouteStore
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.snapshot import new_snapshot, take_snapshot
+from navcore.crowd.solids import end_glides, set_velocities
 from navcore.crowd.tick import run_tick
 from navcore.jit import kernel
 from navcore.plane import as_points, as_rows
@@ -66,7 +68,8 @@ class Crowd:
         self.rewards = 0.0  # the sum of all that learning has seen
         self.obstacle_bvh = ObstacleBvh()
         self.stand_on(footings)
-        self._profiles: list[int] = []  # of all the agents that there have been
+        self.profiles: list[int] = []  # of all the agents that there have been
+        self.routes_heed_obstacles = True
         self.store = RouteStore()
         self.next_id = self.ticks = 0
         self.roster = 0  # a counter that changes whenever the set of ids does
@@ -83,7 +86,7 @@ class Crowd:
     def stand_on(self, footings: Footings) -> None:
         """Take the ground as it is now. Agents' nodes must be found again before they next move."""
         self.footings = footings
-        self.obstacle_bvh.stand_on(footings.surface if footings.storey == math.inf else None)
+        self.obstacle_bvh.stand_on(footings.surface)
 
     def scene_of(self, profile: int) -> Scene:
         return Scene(self.footings[profile].query, self.obstacle_bvh.obstacles)
@@ -91,22 +94,22 @@ class Crowd:
     def by_profile(self, rows: Ints) -> Iterator[tuple[Ints, Footing]]:
         """For each profile among some agents, their places in `rows`, and its footing."""
         profiles = self.agents["profile"][rows]
-        for profile in self._profiles:
+        for profile in self.profiles:
             if len(own := np.flatnonzero(profiles == profile)):
                 yield own, self.footings[profile]
 
-    def rows_of(self, rows: Ints) -> Floats:
+    def positions_of(self, rows: Ints) -> Floats:
+        """Where agents are, as (N, 3)."""
         return as_rows(self.agents["position"][rows], self.agents["ground_z"][rows])
 
     def floor_zs(self, rows: Ints) -> Floats:
+        """The z of each agent that is on a floor, and ON_TERRAIN for the rest."""
         return np.where(self.agents["on_floor"][rows], self.agents["ground_z"][rows], ON_TERRAIN)
 
     def locate(self, rows: Ints, points: Points, floor_zs: Floats) -> Places:
         """For each agent, the node of its own footing at a point, whether that is open or not."""
-        spots, zs = (
-            Places(points.copy(), np.empty(len(rows), np.int64)),
-            self.footings.rows_of(points, floor_zs)[:, 2],
-        )
+        spots = Places(points.copy(), np.empty(len(rows), np.int64))
+        zs = self.footings.rows_of(points, floor_zs)[:, 2]
         for own, footing in self.by_profile(rows):
             spots.nodes[own] = footing.space.locate(points[own], zs[own]).nodes
         return spots
@@ -125,7 +128,7 @@ class Crowd:
         return spots
 
     def with_room(self, rows: Ints, spots: Places) -> Places:
-        """Places moved until each agent's body is clear of walls. The node is NO_NODE if none is."""
+        """Places moved until each agent's body is clear of walls, or else with NO_NODE."""
         spots = Places(spots.points.copy(), spots.nodes.copy())
         for own, footing in self.by_profile(rows):
             radii = self.agents["radius"][rows[own]]
@@ -161,7 +164,7 @@ class Crowd:
             self._room[:count] = self.agents
             self._snapshot = new_snapshot(len(self._room))
         self._room[count:total] = new
-        self._profiles = sorted({*self._profiles, *new["profile"].tolist()})
+        self.profiles = sorted({*self.profiles, *new["profile"].tolist()})
         self.agents, self.ids = self._room[:total], np.concatenate([self.ids, new["id"]])
         self.next_id = max(self.next_id, int(self.ids[-1]) + 1 if total else 0)
         self.roster += 1
@@ -205,7 +208,7 @@ class Crowd:
         ticks = math.ceil(seconds / LONGEST_TICK)
         for _ in range(ticks):
             self._tick(seconds / ticks, threads)
-        self.obstacle_bvh.end_step()
+        self.obstacle_bvh.end_step(seconds)
         if len(self.roles.driven):
             end_glides(self.agents, "position", self.roles.driven)
 
@@ -218,12 +221,14 @@ class Crowd:
     def _tick(self, seconds: float, threads: int) -> None:
         agents, roles, snapshot = self.agents, self.roles, self._snapshot
         tick, learning = self._next_tick(seconds), self.rules.learning
-        for profile in self._profiles if len(roles.pursuers) else ():
+        for profile in self.profiles if len(roles.pursuers) else ():
             own = agents["profile"][roles.pursuers] == profile
             pursue(agents, roles.pursuers[own], roles.targets[own], self.scene_of(profile), seconds)
         if len(roles.members):
             keep_together(agents, roles.members, roles.bounds, self.routes)
         obstacles = self.obstacle_bvh.obstacles
+        if len(obstacles.nodes) or any(self.footings[one].has_walls for one in self.profiles):
+            show_turns(agents, self.routes)
         wakers = 0 if self.obstacle_bvh.has_changed else obstacles.first_mobile
         count = take_snapshot(agents, obstacles, wakers, snapshot)
         if count:
@@ -238,7 +243,7 @@ class Crowd:
         agents, snapshot, routes = self.agents, self._snapshot, self.routes
         tasks = max(1, min(count // _AGENTS_PER_TASK, threads))
         spans = list(itertools.pairwise(count * task // tasks for task in range(tasks + 1)))
-        scenes = [(self.scene_of(profile), profile) for profile in self._profiles]
+        scenes = [(self.scene_of(profile), profile) for profile in self.profiles]
 
         def run(task: int) -> bool:
             scratch = new_neighbour_table(snapshot, agents), new_planes()

@@ -5,7 +5,14 @@ import math
 
 from navcore.crowd.agents import Agent, acceleration_of, is_detouring, reaction_time
 from navcore.crowd.ground_query import is_walkable
-from navcore.crowd.obstacles import SLIM, clearance, enters_another, filter_of, is_clear
+from navcore.crowd.obstacles import (
+    SLIM,
+    clearance,
+    enters_another,
+    filter_of,
+    is_clear,
+    is_walled_off,
+)
 from navcore.crowd.routes import RouteArrays, begin_leg
 from navcore.crowd.scene import Scene
 from navcore.jit import helper, inline
@@ -70,14 +77,16 @@ def _may_turn(agent: Agent, routes: RouteArrays, scene: Scene, lookahead: float)
     here, corner = agent.position, complex(routes.corners[agent.leg + 1])
     onward, to_corner = routes.corners[agent.leg + 2] - corner, norm(corner - here)
     beyond = corner + scaled(unit(onward), min(lookahead, norm(onward)))
+    body = filter_of(agent)
     if to_corner <= 1e-6:
         return True
     if not scene.ground_query.is_open_to(agent, beyond):
         return False
+    is_hidden = is_walled_off(scene.obstacles, here, beyond, body)
+    if is_hidden and not is_walled_off(scene.obstacles, corner, beyond, body):
+        return False
     if to_corner > agent.radius and is_detouring(agent):
-        return to_corner < 3 * agent.radius and is_clear(
-            scene.obstacles, here, beyond, filter_of(agent)
-        )
+        return to_corner < 3 * agent.radius and is_clear(scene.obstacles, here, beyond, body)
     if to_corner <= 2 * agent.radius:
         return True
     return is_walkable(agent, scene.ground_query, beyond)

@@ -32,13 +32,17 @@ class Footing(NamedTuple):
     ground: Ground
     query: GroundQuery
     cost_params: CostParameters
-    inset: float = 0.0
+    inset: float = 0.0  # metres by which the floors already keep off walls
+
+    @property
+    def has_walls(self) -> bool:
+        return isinstance(self.query, MeshQuery)
 
     def floor_zs(self, spots: Places) -> Floats:
         return floor_zs(self.space, spots)
 
     def with_room(self, spots: Places, radii: Floats) -> Places:
-        """Places moved until bodies are clear of walls. One that is closed, or has none, is lost."""
+        """Places moved until bodies are clear of walls; NO_NODE if closed, or with no room."""
         if not isinstance(self.space, MeshSpace):
             return spots
         open_spots = self.space.walked_out(spots, 0.0, 0.0)
@@ -60,7 +64,7 @@ class Footings:
     def __init__(
         self, surface: Surface, make: Callable[[int], Footing], storey: float = math.inf
     ) -> None:
-        """Agents whose z differ by `storey` do not meet. It is infinite where there are no floors."""
+        """Agents whose z differ by `storey` do not meet. With no floors it is infinite."""
         self.surface, self.storey, self._make = surface, storey, make
         self._made: dict[int, Footing] = {}
 

@@ -29,10 +29,8 @@ def places_round(scout: Records, members: Records, scene: Scene) -> tuple[Points
     order = np.arange(_SPARE_PLACES * count)
     spiral = np.sqrt(order + 0.5 * (order > 0)) * np.exp(1j * _GOLDEN_ANGLE * order)
     # Any that find no place share the goal itself.
-    spots, zs = (
-        np.full(count, goal),
-        np.full(count, scout["ground_z"][0] if scout["on_floor"][0] else ON_TERRAIN),
-    )
+    spots = np.full(count, goal)
+    zs = np.full(count, scout["ground_z"][0] if scout["on_floor"][0] else ON_TERRAIN)
     _take_free(scout, spiral * 0.56 * _SPACING * scout["radius"], scene, spots, zs)
     forward = unit(complex(goal - members["position"].mean())).conjugate()
     placed = np.empty(count, np.int64)

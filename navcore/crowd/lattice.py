@@ -112,11 +112,8 @@ def _list_steps(lattice: Lattice, tail: int, arcs: Arcs) -> int:
     size, body, here, count = lattice.cell, lattice.body, complex(lattice.points[tail]), 0
     free = room_at(lattice, here, 1.5 * size + body.radius) - body.radius
     spot = spot_on(lattice.ground, lattice.grounds[tail], here)
-    free = min(
-        free,
-        nearest_wall(lattice.ground, spot, max(free, 0.0) + lattice.kept, wide(0)).distance
-        - lattice.kept,
-    )
+    wall = nearest_wall(lattice.ground, spot, max(free, 0.0) + lattice.kept, wide(0))
+    free = min(free, wall.distance - lattice.kept)
     wanted, stride = max(free / 1.5, norm(here - lattice.points[START]) / _COARSENING), 1
     while 2 * stride * lattice.unit <= min(wanted, size):
         stride *= 2
@@ -185,17 +182,15 @@ def seek(
 def straighten(lattice: Lattice, search: BestFirst, corners: Ints) -> tuple[int, int]:
     """Write the smoothed detour's nodes, back from its gate. Returns the gate and their count."""
     body, gate = lattice.body, search.parent_of(wide(GOAL))
-    wider = BodyFilter(_MARGIN * body.radius, body.mask, body.head, body.feet)
+    wider = BodyFilter(_MARGIN * body.radius, body.mask, body.head, body.feet, body.on_floor)
     anchor, node, count = gate, search.parent_of(gate), 1
     corners[0] = gate
     while node != NO_NODE:
         earlier, is_needless = search.parent_of(node), False
         if earlier != NO_NODE:
             saved = search.cost_to(anchor) - search.cost_to(earlier)
-            is_needless = (
-                _cost(lattice, earlier, anchor, complex(lattice.points[anchor]), 0.0, wider)
-                <= 1.02 * saved
-            )
+            cost = _cost(lattice, earlier, anchor, complex(lattice.points[anchor]), 0.0, wider)
+            is_needless = cost <= 1.02 * saved
         if not is_needless:
             anchor, corners[count], count = node, node, count + 1
         node = earlier

@@ -110,6 +110,7 @@ class MeshQuery(NamedTuple):
 
 @inline
 def kept_from_walls(radius: float, inset: float) -> float:
+    """The least distance from a body's centre to the edge of the ground."""
     return max(radius - inset - _GIVE, _LEAST_KEPT)
 
 
@@ -138,6 +139,7 @@ def _stand(ground: Ground, agent: Agent, spot: complex, node: int) -> float:
 
 @outlined
 def _sense_walls(query: MeshQuery, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
+    """Ease a body off any wall that it overlaps, and set planes for the nearest three."""
     ground, kept, rim = query.ground, kept_from_walls(agent.radius, query.inset), wide(0)
     if closed_since(ground, wide(agent.node)):  # It is on its way out of a block.
         return 0
@@ -167,6 +169,6 @@ def _spot_of(agent: Agent) -> Spot:
 def _ease_off(query: MeshQuery, agent: Agent, spot: complex, room: float) -> None:
     """Move a body that overlaps a wall to a spot, if it has more room there."""
     ground, there = query.ground, Spot(spot, agent.ground_z, not agent.on_floor)
-    if nearest_wall(ground, there, 2 * room + 1e-3, wide(0)).distance > room:
-        if query.is_open_to(agent, spot) and query.is_gentle_to(agent, spot):
-            agent.ground_z, agent.woken = query.step_to(agent, spot), True
+    is_roomier = nearest_wall(ground, there, 2 * room + 1e-3, wide(0)).distance > room
+    if is_roomier and query.is_open_to(agent, spot) and query.is_gentle_to(agent, spot):
+        agent.ground_z, agent.woken = query.step_to(agent, spot), True

@@ -1,21 +1,36 @@
-"""Collision queries against obstacles, through bounding volume hierarchies (BVH)."""
+"""Collision queries against obstacles, through a bounding volume hierarchy (BVH)."""
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 from navcore.arrays import Points
 from navcore.crowd.agents import Agent
 from navcore.jit import helper, inline, wide
 from navcore.plane import cross, nearest_on, norm, scaled
-from navcore.records import Bits, Index, Records, record_type
+from navcore.records import Bits, Byte, Index, Records, record_type
 from navcore.terrain.areas import FLUSH
 
 NO_LEAF = -1
-ALL, STILL, MOVING = range(3)  # which obstacles `first_hit` tests
+END = 2**31 - 1  # the node after the last
+# Which obstacles `first_hit` tests. For AHEAD it is all, but a body may brush past those that
+# routes go round, as it does past walls.
+ALL, AHEAD, STILL, MOVING = range(4)
+SMALL = 8.0  # radii across, up to which an obstacle that stands alone is left to avoidance
 
 # Tests for contact use this share of a radius, so that a body at rest against a wall is free.
 SLIM = 0.999
+_CORE = 0.1  # the share of a radius that no body can brush past
 FORESIGHT = 6.0  # seconds for which a quick obstacle is trusted to keep its velocity
+
+
+class Planning(IntEnum):
+    """What the planner makes of an obstacle."""
+
+    IGNORED = 0
+    IN_GRAPHS = 1
+    WANTED = 2  # It is in a route's way, and the graphs have yet to take it up.
+    ON_TRIAL = 3  # only while its cluster is being measured
 
 
 class Solid:
@@ -32,35 +47,43 @@ class Solid:
     layers: Bits = 1
     first_edge: Index  # its range in `Obstacles.edges`
     stop_edge: Index
-    mobile: bool  # it has been moved, and so belongs to the second tree
+    on_terrain: bool  # it stops all who are on terrain, whatever their z
+    mobile: bool  # it has been moved, and has not stood for long since
+    planning: Byte  # a Planning
     glides: bool  # it goes straight to its destination in the next step
     destination: complex
     drive_velocity: complex  # what it keeps when it does not glide
+    rested: float  # seconds for which a mobile one has stood
     id: int
 
 
 class BvhNode:
-    """A bounding box in a tree that is stored depth first, so that its children follow it."""
+    """A bounding box in the tree, which `radix_tree` keeps up."""
 
     west: float
     south: float
     east: float
     north: float
     speed: float  # of the fastest obstacle inside
-    skip: Index  # the first node that is not its descendant
+    child: Index  # a fork's first, whose `skip` is the second
+    skip: Index  # the next node that is not its descendant; 0 for a leaf that is out of the tree
     solid: Index  # NO_LEAF unless it is a leaf
+    parent: Index
+    bit: Index  # of the key and serial, by which a fork divides its leaves; -1 for a leaf
+    key: int
+    serial: int  # tells apart the leaves that have one key
 
 
 SOLID, NODE = record_type(Solid), record_type(BvhNode)
 
 
 class Obstacles(NamedTuple):
-    """All obstacles, in two trees: first those that never moved, and then the rest."""
+    """All obstacles, in a tree of two halves: first those that stand, and then the mobile."""
 
     nodes: Records
     solids: Records
     edges: Points  # (edges, 2); a circle has one of no length
-    first_mobile: int  # the root of the second tree
+    first_mobile: int  # the root of the second half, or END if that is empty
 
 
 class BodyFilter(NamedTuple):
@@ -70,6 +93,7 @@ class BodyFilter(NamedTuple):
     mask: int
     head: float  # z, as is `feet`
     feet: float
+    on_floor: bool = False
 
 
 class Hit(NamedTuple):
@@ -84,9 +108,8 @@ class Hit(NamedTuple):
 @inline
 def filter_of(agent: Agent, scale: float = 1.0) -> BodyFilter:
     """An agent's body for collision queries, with its radius times `scale`."""
-    return BodyFilter(
-        agent.radius * scale, wide(agent.mask), agent.ground_z + agent.height, agent.ground_z
-    )
+    feet, head = agent.ground_z, agent.ground_z + agent.height
+    return BodyFilter(agent.radius * scale, wide(agent.mask), head, feet, bool(agent.on_floor))
 
 
 @inline
@@ -102,10 +125,15 @@ def next_near(
         if gap > margin + box.speed * seconds:
             node = wide(box.skip)
         elif box.solid == NO_LEAF:
-            node += 1
+            node = wide(box.child)
         else:
             return node
     return NO_LEAF
+
+
+@inline
+def after(obstacles: Obstacles, leaf: int) -> int:
+    return wide(obstacles.nodes[leaf].skip)
 
 
 @inline
@@ -119,7 +147,9 @@ def edges_for(solid: Solid, body: BodyFilter) -> range:
     """The indices of a solid's edges, or none if the body ignores it or passes under or over."""
     # By the time that a body gets there, it stands on the ground that is there.
     feet = min(max(body.feet, solid.lowest_ground), solid.highest_ground)
+    feet = body.feet if body.on_floor else feet
     is_level = solid.underside < feet + (body.head - body.feet) and feet < solid.top - FLUSH
+    is_level |= solid.on_terrain and not body.on_floor
     concerns = (solid.layers & body.mask) != 0 and is_level
     return range(solid.first_edge, solid.stop_edge if concerns else solid.first_edge)
 
@@ -162,7 +192,7 @@ def clearance(
         if norm(solid.velocity) <= fastest:
             spot = point - scaled(solid.velocity, seconds)
             least = min(least, _signed_distance(obstacles, solid, spot, body))
-        leaf = next_near(obstacles, leaf + 1, point, point, max(least, 0.0), seconds)
+        leaf = next_near(obstacles, after(obstacles, leaf), point, point, max(least, 0.0), seconds)
     return least
 
 
@@ -182,16 +212,18 @@ def first_hit(
         way, share = b - a - scaled(solid.velocity, seconds), 1.0
         if seconds > FORESIGHT and 2 * norm(solid.velocity) * seconds > length:
             share = FORESIGHT / seconds
-        if kinds == ALL or (kinds == STILL) == (solid.velocity == 0):
-            reach, rate = solid.reach + body.radius * SLIM, length / max(norm(way), 1e-12)
+        if kinds <= AHEAD or (kinds == STILL) == (solid.velocity == 0):
+            is_wall = kinds == AHEAD and solid.planning == Planning.IN_GRAPHS
+            reach = solid.reach + body.radius * (_CORE if is_wall else SLIM)
+            rate = length / max(norm(way), 1e-12)
             for edge in edges_for(solid, body):
                 start, end = ends_of(obstacles, solid, edge)
-                gap, along = _closest_pass(a, a + scaled(way, share), start, end)
+                gap, along = closest_pass(a, a + scaled(way, share), start, end)
                 if gap < reach:
                     along = (along - math.sqrt(reach * reach - gap * gap)) * rate
                     if along < hit.distance:
                         hit = Hit(along, start, end, wide(obstacles.nodes[leaf].solid))
-        leaf = next_near(obstacles, leaf + 1, a, b, body.radius, seconds)
+        leaf = next_near(obstacles, after(obstacles, leaf), a, b, body.radius, seconds)
     return hit
 
 
@@ -199,6 +231,23 @@ def first_hit(
 def is_clear(obstacles: Obstacles, a: complex, b: complex, body: BodyFilter) -> bool:
     """Whether a body can go straight from `a` to `b` and touch no obstacle that stands still."""
     return not len(obstacles.nodes) or first_hit(obstacles, a, b, 0.0, body, STILL).solid == NO_LEAF
+
+
+@helper
+def is_walled_off(obstacles: Obstacles, a: complex, b: complex, body: BodyFilter) -> bool:
+    """Whether a line crosses an obstacle that stands, and is large or is in the graphs."""
+    core = _CORE * body.radius
+    leaf = next_near(obstacles, 0, a, b, core, 0.0)
+    while leaf != NO_LEAF:
+        solid, box = solid_at(obstacles, leaf), obstacles.nodes[leaf]
+        is_large = max(box.east - box.west, box.north - box.south) > SMALL * body.radius
+        if not solid.mobile and (is_large or solid.planning == Planning.IN_GRAPHS):
+            for edge in edges_for(solid, body):
+                start, end = ends_of(obstacles, solid, edge)
+                if closest_pass(a, b, start, end)[0] < solid.reach + core:
+                    return True
+        leaf = next_near(obstacles, after(obstacles, leaf), a, b, core, 0.0)
+    return False
 
 
 @helper
@@ -210,14 +259,14 @@ def enters_another(obstacles: Obstacles, a: complex, b: complex, body: BodyFilte
         if _signed_distance(obstacles, solid, a, body) > 0:
             for edge in edges_for(solid, body):
                 start, end = ends_of(obstacles, solid, edge)
-                if _closest_pass(a, b, start, end)[0] <= solid.reach + 1e-9:
+                if closest_pass(a, b, start, end)[0] <= solid.reach + 1e-9:
                     return True
-        leaf = next_near(obstacles, leaf + 1, a, b, 0.0, 0.0)
+        leaf = next_near(obstacles, after(obstacles, leaf), a, b, 0.0, 0.0)
     return False
 
 
 @helper
-def _closest_pass(a: complex, b: complex, start: complex, end: complex) -> tuple[float, float]:
+def closest_pass(a: complex, b: complex, start: complex, end: complex) -> tuple[float, float]:
     """The least distance between a way and an edge, and how far along the way that is."""
     before, after = cross(end - start, a - start), cross(end - start, b - start)
     if before * after < 0 and cross(b - a, start - a) * cross(b - a, end - a) < 0:

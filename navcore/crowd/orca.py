@@ -40,6 +40,8 @@ from navcore.crowd.neighbours import (
 from navcore.crowd.obstacles import (
     NO_LEAF,
     Obstacles,
+    Planning,
+    after,
     edges_for,
     ends_of,
     filter_of,
@@ -77,8 +79,8 @@ def orca_velocity(
     edges have been set for so many `walls`.
     """
     top_speed, edges = max(agent.speed, agent.pace), walls
-    if len(obstacles.nodes) and tick.sees_others and not agent.escaping:
-        edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick.seconds)
+    if len(obstacles.nodes) and not agent.escaping:
+        edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick)
     start, stop = wide(BODIES if tick.uses_orca else EDGES), wide(EDGES) + (edges > 0)
     if tick.uses_orca:
         _set_bodies(agent, near, planes, tick.seconds)
@@ -110,25 +112,29 @@ def _set_edges(
     planes: HalfPlanes,
     lane: int,
     top_speed: float,
-    seconds: float,
+    tick: TickParameters,
 ) -> int:
     """Set a half-plane for each obstacle's edge in reach, from `lane` on. Returns the next.
 
     Edges beyond the number of lanes get none, but `move` still stops the body at them.
     """
-    here, body, step = agent.position, filter_of(agent), top_speed * seconds
+    here, body, seconds = agent.position, filter_of(agent), tick.seconds
+    step = top_speed * seconds
     leaf = next_near(obstacles, 0, here, here, agent.radius + step, seconds)
     while leaf != NO_LEAF:
         solid = solid_at(obstacles, leaf)
+        is_heeded = tick.sees_others or solid.planning == Planning.IN_GRAPHS  # as a wall is
         for edge in edges_for(solid, body):
             start, end = ends_of(obstacles, solid, edge)
             away = here - nearest_on(start, end, here)
             gap, normal = norm(away) - solid.reach - agent.radius, unit(away)
             level = min(dot(normal, solid.velocity) - max(gap, 0.0) / seconds, 0.0)
-            if level > -top_speed and lane < LANES:
+            if is_heeded and level > -top_speed and lane < LANES:
                 set_edge(planes, lane, normal, level)
                 lane += 1
-        leaf = next_near(obstacles, leaf + 1, here, here, agent.radius + step, seconds)
+        leaf = next_near(
+            obstacles, after(obstacles, leaf), here, here, agent.radius + step, seconds
+        )
     return lane
 
 

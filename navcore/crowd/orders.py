@@ -24,9 +24,8 @@ def set_goals(crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats) -> None
     shift, states = np.abs(goals - agents["destination"][rows]), agents["state"][rows]
     if (storey := crowd.footings.storey) < np.inf:
         before = crowd.footings.rows_of(agents["destination"][rows], agents["destination_z"][rows])
-        shift[
-            np.abs(crowd.footings.rows_of(goals, floor_zs) - before)[:, 2] > storey / 2 + shift
-        ] = np.inf
+        rises = (crowd.footings.rows_of(goals, floor_zs) - before)[:, 2]
+        shift[np.abs(rises) > storey / 2 + shift] = np.inf
     is_busy = (states == AgentState.PLANNING) | (agents["route_end"][rows] != NO_ROUTE)
     _release(crowd, rows)
     agents["destination"][rows], agents["destination_cell"][rows] = spots
@@ -72,9 +71,9 @@ def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Poi
 
 def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     """Teleport agents. Those that are moved far plan again."""
-    agents, shifts = crowd.agents, -crowd.rows_of(rows)
+    agents, shifts = crowd.agents, -crowd.positions_of(rows)
     crowd.set_positions(agents, rows, spots)
-    shifts = np.linalg.norm(shifts + crowd.rows_of(rows), axis=1)
+    shifts = np.linalg.norm(shifts + crowd.positions_of(rows), axis=1)
     is_far = shifts > _SLIGHT_SHIFT * agents["radius"][rows]
     is_far |= shifts > crowd.footings.storey / 2  # A slight shift may be through a floor or a wall.
     agents["woken"][rows] = True
@@ -90,7 +89,7 @@ def land(crowd: Crowd, rows: Ints) -> None:
     agents = crowd.agents
     rows = rows[agents["state"][rows] == AgentState.DRIVEN] if len(crowd.roles.driven) else rows[:0]
     if len(rows):
-        place(crowd, rows, crowd.on_own_ground(rows, crowd.rows_of(rows), np.inf, off_cliffs))
+        place(crowd, rows, crowd.on_own_ground(rows, crowd.positions_of(rows), np.inf, off_cliffs))
 
 
 def replan(crowd: Crowd, rows: Ints) -> None:

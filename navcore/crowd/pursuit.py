@@ -22,7 +22,8 @@ from navcore.crowd.agents import (
 )
 from navcore.crowd.bypass import is_free
 from navcore.crowd.following import LOOKAHEAD_REACTIONS
-from navcore.crowd.ground_query import GroundQuery, is_walkable
+from navcore.crowd.ground_query import is_walkable
+from navcore.crowd.obstacles import filter_of, is_walled_off
 from navcore.crowd.routes import lay_leg
 from navcore.crowd.scene import Scene
 from navcore.jit import helper, inline, kernel
@@ -46,7 +47,7 @@ def pursue(agents: Records, rows: Ints, targets: Ints, scene: Scene, seconds: fl
         if agent.flees:
             _flee(agent, agents[targets[k]], scene, seconds)
         else:
-            _follow(agent, agents[targets[k]], scene.ground_query, seconds)
+            _follow(agent, agents[targets[k]], scene, seconds)
 
 
 @inline
@@ -64,8 +65,9 @@ def _head_for(agent: Agent, spot: complex, floor_z: float) -> None:
 
 
 @helper
-def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: float) -> None:
+def _follow(agent: Agent, other: Agent, scene: Scene, seconds: float) -> None:
     """Aim a follower at its target: straight if that is near and in reach, or else by a route."""
+    ground_query = scene.ground_query
     apart, floor_z = other.position - agent.position, floor_z_of(other)
     cell = ground_query.open_node_at(other.position, floor_z)
     agent.reach = agent.keep_distance + agent.radius + other.radius
@@ -90,8 +92,7 @@ def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: floa
     if is_due and not is_watching and not is_detouring(agent):
         agent.review = reaction_time(agent)
         is_close = norm(apart) < _DIRECT_REACTIONS * reaction_time(agent) * agent.speed
-        is_direct = is_close and is_walkable(agent, ground_query, other.position)
-        is_direct = is_direct and _leads_to(agent, other, ground_query)
+        is_direct = is_close and _is_straight_to(agent, other, scene)
         if not is_direct and agent.leg == DIRECT:
             agent.needs_plan = agent.outdated = True
         elif not is_direct and agent.leg == NO_ROUTE:
@@ -103,10 +104,14 @@ def _follow(agent: Agent, other: Agent, ground_query: GroundQuery, seconds: floa
 
 
 @inline
-def _leads_to(agent: Agent, other: Agent, ground_query: GroundQuery) -> bool:
-    """Whether a straight walk to another's position ends on that one's storey."""
-    z = ground_query.z_of(other.position, ground_query.floor_z_at(agent, other.position))
-    return abs(z - other.ground_z) < other.height / 2
+def _is_straight_to(agent: Agent, other: Agent, scene: Scene) -> bool:
+    """Whether an agent can walk straight to another, and so come to that one's storey."""
+    ground_query, spot = scene.ground_query, other.position
+    if not is_walkable(agent, ground_query, spot):
+        return False
+    z = ground_query.z_of(spot, ground_query.floor_z_at(agent, spot))
+    is_level = abs(z - other.ground_z) < other.height / 2
+    return is_level and not is_walled_off(scene.obstacles, agent.position, spot, filter_of(agent))
 
 
 @helper

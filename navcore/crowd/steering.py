@@ -4,12 +4,19 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Floats
-from navcore.crowd.agents import NONE, Agent, acceleration_of, is_detouring, reaction_time
+from navcore.crowd.agents import (
+    NONE,
+    Agent,
+    AgentState,
+    acceleration_of,
+    is_detouring,
+    reaction_time,
+)
 from navcore.crowd.bypass import LEFT, RIGHT, Way, dodge, way_round
 from navcore.crowd.following import SLUGGISH
 from navcore.crowd.ground_query import pace_along
 from navcore.crowd.neighbours import NeighbourTable, has_arrived_for
-from navcore.crowd.obstacles import ALL, NO_LEAF, Solid, clearance, filter_of, first_hit
+from navcore.crowd.obstacles import AHEAD, ALL, NO_LEAF, Solid, clearance, filter_of, first_hit
 from navcore.crowd.policy import (
     ACTIONS,
     Action,
@@ -126,7 +133,10 @@ def _view_of_obstacles(
     speed = norm(agent.velocity)
     turning = speed * speed / agent.acceleration if agent.acceleration else 0.0  # a radius
     scale = 1 + abs(agent.side) * _DRIFT * turning / (2 * agent.radius)
-    hit = first_hit(scene.obstacles, here, end, seconds, filter_of(agent, scale), ALL)
+    kinds = (
+        ALL if agent.side or agent.stall > _WEDGED or agent.state == AgentState.BLOCKED else AHEAD
+    )
+    hit = first_hit(scene.obstacles, here, end, seconds, filter_of(agent, scale), wide(kinds))
     side, agent.side = wide(agent.side), 0
     left = right = Way(direct, math.inf)
     if hit.solid == NO_LEAF or agent.escaping:

@@ -1,6 +1,5 @@
 """Taking back a caller's changes to a crowd, between two steps."""
 
-import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -8,19 +7,17 @@ import numpy as np
 from navcore.crowd.crowd import Crowd
 
 
-def remember(crowd: Crowd) -> Callable[[], None]:
-    """Copy a crowd's agents and obstacles, and return a function that puts them back."""
+def remember(crowd: Crowd) -> Callable[[bool], None]:
+    """Note a crowd's agents and obstacles. The result ends that, and if told to, puts them back."""
     agents = crowd.agents.view(np.uint8).copy()  # numpy copies records a field at a time.
-    solids, edges = crowd.obstacle_bvh.solids.copy(), crowd.obstacle_bvh.edges
-    obstacle_bvh = copy.copy(crowd.obstacle_bvh)
+    end_obstacles = crowd.obstacle_bvh.remember()
     counters = crowd.next_id, crowd.roster, crowd.is_waiting
 
-    def restore() -> None:
-        crowd.remove(np.arange(len(crowd.ids)))
-        crowd.add(agents.view(crowd.agents.dtype))
-        crowd.next_id, crowd.roster, crowd.is_waiting = counters
-        obstacle_bvh.restore(solids, edges)
-        crowd.obstacle_bvh = obstacle_bvh
-        crowd.stand_on(crowd.footings)
+    def end(undoes: bool) -> None:
+        if undoes:
+            crowd.remove(np.arange(len(crowd.ids)))
+            crowd.add(agents.view(crowd.agents.dtype))
+            crowd.next_id, crowd.roster, crowd.is_waiting = counters
+        end_obstacles(undoes)
 
-    return restore
+    return end

@@ -18,6 +18,11 @@ def crowd_of(world: World) -> Crowd:
     return world._crowd
 
 
+def hide_obstacles_from_routes(world: World) -> None:
+    """Have agents find obstacles only by meeting them. A saved world does not keep this."""
+    world._crowd.routes_heed_obstacles = False
+
+
 def map_of(world: World) -> Map:
     return world._map
 

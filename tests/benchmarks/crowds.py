@@ -16,7 +16,7 @@ import navcore
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.crowd.q_tables import save_table
 from navcore_bake.pipeline import bake_map
-from tests import scenes
+from tests import scenes, village
 from tests.benchmarks.crowd_peers import DetourCrowd, Rvo
 from tests.benchmarks.films import film
 from tests.terrain import formation, hills, write_dem
@@ -91,6 +91,68 @@ def idle(folder):
     print("50 alone, among 4,991 idle, and all moving:", in_turns(*steps).round(3), "ms")
 
 
+def _settled(terrain, starts, goals):
+    world = navcore.World(terrain, threads=1)
+    world.set_goals(world.spawn(starts, snap=9), goals, snap=9)
+    while navcore.AgentState.PLANNING in world.step(0).states:
+        pass
+    return world
+
+
+def _milliseconds(call, *arguments):
+    began = time.process_time()
+    call(*arguments)
+    return 1000 * (time.process_time() - began)
+
+
+def walls(_):
+    """Ticks of 10,000 agents on 1 m terrain with things on it, and the steps after edits."""
+    bare = navcore.Map.from_heights(np.zeros((300, 300)), 1.0)
+    town, rubble, house = bare.copy(), bare.copy(), village.mesh_of(village.house())
+    for (x, y), angle in village.plots(144):
+        town.add_structure(house, at=(150 + x, 150 + y, 0), angle=angle)
+    for spot in RANDOM.uniform(50, 250, (1000, 2)):
+        rubble.block(navcore.Box(spot, RANDOM.uniform(0.3, 3, 2), RANDOM.uniform(0, 3)))
+    starts, goals = (points + 150 for points in open_ground(10_000)[:2])
+    maps = {"bare": bare, "144 houses": town, "1,000 blocks": rubble}
+    worlds = [_settled(terrain, starts, goals) for terrain in maps.values()]
+    ticks = in_turns(*(lambda world=world: world.step(scenes.DT) for world in worlds))
+    edits = {
+        "a block": lambda m: m.block(navcore.Box(RANDOM.uniform(70, 230, 2), (5, 0.5), 1)),
+        "a house": lambda m: m.add_structure(house, at=(*RANDOM.uniform(70, 230, 2), 0)),
+        "a pit": lambda m: m.set_heights(np.full((4, 4), -2.0), *RANDOM.integers(70, 230, 2)),
+    }
+    for (name, terrain), world, tick in zip(maps.items(), worlds, ticks, strict=True):
+        print(f"{name}: {tick:.1f} ms a tick; the step after", end="")
+        for what, edit in edits.items():
+            times = []
+            for _ in range(5):
+                edit(terrain)
+                times.append(_milliseconds(world.step, scenes.DT))
+            print(f" {what} {np.median(times):.0f} ms,", end="")
+        print(flush=True)
+
+
+def obstacles(_):
+    """Replacing an obstacle and stepping, as 100 agents walk among ever more at one density."""
+    for count in 1_000, 10_000, 100_000:
+        side = 20 * count**0.5
+        terrain = navcore.Map.from_heights(np.zeros((int(side / 10) + 2,) * 2), 10.0)
+        world, spots = navcore.World(terrain, threads=1), RANDOM.uniform(0, side, (count, 2))
+        ids = [world.add_obstacle(navcore.Box(spot, (5, 2), spot[0])) for spot in spots]
+        starts, goals = side / 2 + RANDOM.uniform(-150, 150, (2, 100, 2))
+        world.set_goals(world.spawn(starts), goals)
+        first, changes, steps = _milliseconds(world.step, 0), [], []
+        world.step(5)
+        for obstacle, spot in zip(ids[:500], spots, strict=False):
+            shape = navcore.Box(spot[::-1], (5, 2))
+            changes.append(_milliseconds(world.remove_obstacle, obstacle))
+            changes[-1] += _milliseconds(world.add_obstacle, shape)
+            steps.append(_milliseconds(world.step, scenes.DT))
+        print(f"{count:,}: {np.mean(changes):.3f} ms to remove and add; ", end="")
+        print(f"a step {np.mean(steps):.2f} ms, at most {max(steps):.0f}; the first {first:.0f} ms")
+
+
 def standard(folder):
     flat, rvo = baked(folder, np.zeros((101, 101)), 10.0), Rvo(folder)
     for name in scenes.SCENES:
@@ -132,7 +194,7 @@ def films(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, idle, standard, trials, films)}
+    parts = {part.__name__: part for part in (speed, idle, walls, obstacles, standard, trials, films)}
     with tempfile.TemporaryDirectory() as scratch:
         for chosen in sys.argv[1:] or list(parts)[:-1]:
             parts[chosen](Path(scratch))

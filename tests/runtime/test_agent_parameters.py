@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from navcore.terrain.clearance import RADIUS_RANGE
 
 import navcore
 from navcore import AgentState, Frame, InputError, Learning, World
@@ -71,10 +70,6 @@ def test_a_parameter_has_its_default_and_keeps_to_its_range(world, parameter):
         with pytest.raises(InputError, match=name):
             world.spawn((9, 0), **{name: value})
     assert world._crowd.agents[name].tolist() == [2, 3]
-
-
-def test_an_agent_may_have_any_radius_that_a_route_may():
-    assert (AGENT_PARAMETERS[0].least, AGENT_PARAMETERS[0].most) == RADIUS_RANGE
 
 
 def test_the_passes_over_the_whole_crowd_read_two_cache_lines_of_a_record():

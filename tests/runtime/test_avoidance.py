@@ -7,7 +7,7 @@ from navcore import AgentState, Box, Circle, Polygon, World
 from navcore.crowd.policy import TABLE_SHAPE, Action
 from navcore.crowd.q_tables import save_table
 from tests.oracles.shapes import signed_distance
-from tests.runtime.walks import closest_approach, start, walk
+from tests.runtime.walks import closest_approach, start, surprise, walk
 from tests.scenes import jittered, play_navcore
 from tests.terrain import formation, is_on_ground
 from tests.trials import run_trials
@@ -46,7 +46,7 @@ def test_the_quick_overtake_the_slow(flat, avoidance, quick, slow):
 @pytest.mark.parametrize("avoidance", ["hybrid", "q"])
 @pytest.mark.parametrize("name", OBSTACLES)
 def test_an_agent_rounds_a_dropped_obstacle_and_rejoins_with_no_new_search(flat, name, avoidance):
-    world = start(flat, WEST, EAST + (30, 0), avoidance=avoidance)
+    world = start(flat, WEST, EAST + (30, 0), avoidance=avoidance, replan=False)
     world.step(5)
     for shape in OBSTACLES[name]:
         world.add_obstacle(shape)
@@ -62,8 +62,9 @@ def test_an_agent_rounds_a_dropped_obstacle_and_rejoins_with_no_new_search(flat,
 
 @pytest.mark.parametrize("dt", [1 / 120, 1, 7])
 @pytest.mark.parametrize(("radius", "speed"), [(0.05, 20), (2, 3)])
-def test_bodies_of_any_size_and_speed_get_round_at_any_step(flat, dt, radius, speed):
-    world = start(flat, WEST, EAST, OBSTACLES["thin wall"], radius=radius, speed=speed)
+@pytest.mark.parametrize("begin", [start, surprise])
+def test_bodies_of_any_size_and_speed_get_round_at_any_step(flat, begin, dt, radius, speed):
+    world = begin(flat, WEST, EAST, OBSTACLES["thin wall"], radius=radius, speed=speed)
     frames = walk(world, 400 / speed, dt)
     assert frames.arrived == [0]
     assert frames.seconds > 165 / speed  # The way round; the way through is 120 m.
@@ -71,20 +72,20 @@ def test_bodies_of_any_size_and_speed_get_round_at_any_step(flat, dt, radius, sp
 
 @pytest.mark.parametrize("end", [-1, 1])
 def test_the_table_takes_the_shorter_way_round(flat, end):
-    frames = walk(start(flat, WEST, EAST, [Box(MIDDLE - (0, 45 * end), (2, 100))]), 120)
+    frames = walk(surprise(flat, WEST, EAST, [Box(MIDDLE - (0, 45 * end), (2, 100))]), 120)
     assert frames.arrived == [0]
     assert 5 < (end * (frames.positions[..., 1] - MIDDLE[1])).max() < 7
 
 
 @pytest.mark.parametrize(("action", "side"), [(Action.LEFT, 1), (Action.RIGHT, -1)])
 def test_it_is_the_table_that_chooses(flat, action, side):
-    world = start(flat, WEST, EAST, OBSTACLES["tower"])
+    world = surprise(flat, WEST, EAST, OBSTACLES["tower"])
     world._crowd.table[:] = np.arange(len(Action)) == action
     assert (side * (walk(world, 200).positions[..., 1] - MIDDLE[1])).max() > 30
 
 
 def test_the_side_that_leaves_the_map_is_not_taken(flat):
-    frames = walk(start(flat, (440, 5), (560, 5), [Box((500, 20), (2, 60))]), 200)
+    frames = walk(surprise(flat, (440, 5), (560, 5), [Box((500, 20), (2, 60))]), 200)
     assert frames.arrived == [0]
     assert is_on_ground(flat, frames.positions).all()
 
@@ -94,8 +95,7 @@ def test_a_crowd_rounds_a_wall_on_real_terrain(tujunga300):
     goals = starts + (220, 0)
     points = tujunga300.route(starts.mean(0), goals.mean(0)).points
     wall = Box(points[len(points) // 2], (6, 50))
-    world = start(tujunga300, starts, goals, [wall])
-    world.step(0)
+    world = surprise(tujunga300, starts, goals, [wall])
     searches, frames = world.searches, walk(world, 3000, dt=1)
     assert (len(frames.arrived), world.searches) == (200, searches)
     assert 0.299 < signed_distance(wall, frames.positions).min() < 1

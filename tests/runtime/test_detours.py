@@ -5,7 +5,7 @@ import pytest
 
 from navcore import AgentState, Box, Circle, World
 from tests.oracles.shapes import signed_distance
-from tests.runtime.walks import closest_approach, start, walk
+from tests.runtime.walks import closest_approach, planned, start, surprise, walk
 from tests.terrain import formation
 
 MIDDLE = np.array([500.0, 500.0])
@@ -21,6 +21,8 @@ def passes(make_map):
 
 
 def plug(world, how, y):
+    """Close a pass, once the routes are planned."""
+    planned(world)
     if how == "agents":
         world.spawn(formation(2, 6, 0.65, (40, y)))
     else:
@@ -85,7 +87,7 @@ def test_a_detour_keeps_to_the_budget(passes):
     def seconds_standing(budget):
         world = World(passes, search_budget=budget)
         world.set_goals(world.spawn((25, 11)), (55, 11))
-        plug(world, "box", 11)
+        plug(world, "agents", 11)
         frames = walk(world, 400)
         assert frames.arrived == [0]
         return 0.1 * (~frames.velocities.any(axis=(1, 2))).sum()
@@ -99,9 +101,9 @@ def cliff(make_map):
     return make_map(np.tile(3 * np.arange(40, -62, -2.0).clip(0)[:, None], (1, 51)), size=2.0)
 
 
-@pytest.mark.parametrize("replan", [True, False])
-def test_the_side_of_a_wall_that_ends_at_a_cliff_is_not_taken(cliff, replan):
-    world = start(cliff, (30, 56), (70, 56), [Box((50, 50), (1, 22))], replan=replan)
+@pytest.mark.parametrize("begin", [start, surprise])
+def test_the_side_of_a_wall_that_ends_at_a_cliff_is_not_taken(cliff, begin):
+    world = begin(cliff, (30, 56), (70, 56), [Box((50, 50), (1, 22))])
     frames = walk(world, 100)
     assert frames.arrived == [0]
     assert frames.positions[..., 2].max() < 1

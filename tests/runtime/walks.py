@@ -27,6 +27,21 @@ def start(terrain, starts, goals, obstacles=(), profile=None, radius=None, speed
     return world
 
 
+def planned(world):
+    """The world, once nobody waits for a route."""
+    while AgentState.PLANNING in world.step(0).states:
+        pass
+    return world
+
+
+def surprise(terrain, starts, goals, obstacles, **options):
+    """`start`, with obstacles that no route ever goes round."""
+    world = planned(start(terrain, starts, goals, replan=False, **options))
+    for shape in obstacles:
+        world.add_obstacle(shape)
+    return world
+
+
 def walk(world, seconds, dt=0.1, stops=True):
     """Step for `seconds`, or until everyone rests."""
     frames = []

@@ -7,6 +7,7 @@ import numpy as np
 
 from navcore import Box, Circle, Polygon
 from navcore.arrays import Floats
+from navcore.internal.crowds import hide_obstacles_from_routes
 from navcore.internal.maps import Shape, outline
 from navcore_tools.scenario.cast import Cast
 from navcore_tools.scenario.settings import Obstacle
@@ -20,6 +21,7 @@ class ObstacleSchedule:
             for name, one in self._listed.items()
         }
         self._standing: dict[str, int | None] = {}  # with its id, unless it is known
+        hide_obstacles_from_routes(cast.world)
 
     @property
     def outlines(self) -> dict[str, Floats]:

@@ -13,10 +13,11 @@ from navcore.crowd.following import LOOKAHEAD_REACTIONS
 from navcore.crowd.footings import Footing
 from navcore.crowd.lattice import FIRST_GATE, Lattice, measure_room, seek, straighten, walk_to
 from navcore.crowd.mesh_query import kept_from_walls
-from navcore.crowd.obstacle_bvh import discs, index_of
-from navcore.crowd.obstacles import SLIM, BodyFilter, Obstacles
+from navcore.crowd.obstacles import SLIM, Obstacles, filter_of
+from navcore.crowd.radix_tree import index_of
 from navcore.crowd.routes import Legs, on_foot
 from navcore.crowd.sensing import Blocker
+from navcore.crowd.solids import discs
 from navcore.crowd.states import give_up, retry
 from navcore.graph import NO_NODE, new_arcs
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
@@ -30,7 +31,7 @@ _EFFORT = 30  # the work of an expansion
 _WORK_TO_BEGIN, _WORK_PER_AGENT, _WORK_PER_BYSTANDER = 12_000, 0.5, 5
 _IS_RESTING = np.isin(list(AgentState), (AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED))
 # The fields that `discs` reads.
-_DISC = ["position", "radius", "velocity", "layers", "ground_z", "height"]
+_DISC = ["position", "radius", "velocity", "layers", "ground_z", "height", "on_floor"]
 _LEVEL_STRIDE = 1.0  # m
 
 
@@ -56,13 +57,9 @@ class Detour:
         is_open &= grounds != NO_NODE
         self._gates = np.append(marks[is_open], self._marks[-1])
         points = [agent.position, agent.goal, *gates[is_open], agent.goal]
-        lattice.points[: len(points)], lattice.used[0] = points, len(points)
-        lattice.grounds[: len(points)] = (
-            agent.node,
-            NO_NODE,
-            *grounds[is_open],
-            self._ahead.nodes[-1],
-        )
+        nodes = [agent.node, NO_NODE, *grounds[is_open], self._ahead.nodes[-1]]
+        lattice.points[: len(points)], lattice.grounds[: len(points)] = points, nodes
+        lattice.used[0] = len(points)
         self.lattice = lattice._replace(rests=self._marks[-1] - self._gates)
 
     @property
@@ -198,7 +195,7 @@ def _lattice_for(crowd: Crowd, row: int, footing: Footing, graph: ProfileGraph) 
         agent.speed / factor,
         crowd.obstacle_bvh.obstacles,
         _bystanders(crowd, row),
-        BodyFilter(agent.radius, int(agent.mask), agent.ground_z + agent.height, agent.ground_z),
+        filter_of(agent),
         cell / 2**halvings,
         agent.reach if is_last else min(agent.reach, crowd.rules.arrival_distance),
         rests,
@@ -217,7 +214,7 @@ def _bystanders(crowd: Crowd, row: int) -> Obstacles:
     rows = rows[(rows != row) & ~yields]
     distances: Floats = np.abs(agents["position"][rows] - agent.position)
     nearest = np.argsort(distances, kind="stable")[:_MOST_BYSTANDERS]
-    solids = discs(agents[_DISC][rows[nearest]], 0, crowd.footings.storey < math.inf)
+    solids = discs(agents[_DISC][rows[nearest]])
     # One that already overlaps the agent must leave it a way out.
     solids["reach"] = np.minimum(solids["reach"], distances[nearest] - agent.radius)
     return index_of(solids, np.zeros((1, 2), np.complex128))

@@ -4,20 +4,29 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
 from navcore.crowd import orders
-from navcore.crowd.agents import NO_ROUTE, NONE, Agent, AgentState
+from navcore.crowd.agents import NO_ROUTE, Agent, AgentState
 from navcore.crowd.crowd import Crowd
-from navcore.crowd.footings import floor_zs, footings_of
+from navcore.crowd.footings import footings_of
 from navcore.crowd.planning import edits
+from navcore.crowd.planning.delivery import give_routes, ways_of
 from navcore.crowd.planning.detours import Detours
 from navcore.crowd.planning.goal_fields import GoalFields
 from navcore.crowd.planning.job import Job
-from navcore.crowd.planning.new_ground import clear_buildings, follow_ground
-from navcore.crowd.planning.work import WORK_PER_JOB, cells_apart, route_work, search_work
-from navcore.crowd.routes import Legs
-from navcore.graph import NO_NODE
+from navcore.crowd.planning.new_buildings import clear_buildings
+from navcore.crowd.planning.new_ground import follow_ground
+from navcore.crowd.planning.standing import StandingObstacles
+from navcore.crowd.planning.strays import replan_strays
+from navcore.crowd.planning.waves import (
+    LANES,
+    Wave,
+    plain_wave,
+    wave_among_obstacles,
+    wave_length,
+    work_spared,
+)
+from navcore.crowd.planning.work import WORK_PER_JOB, cells_apart, search_work
 from navcore.jit import kernel
 from navcore.jit.vectors import prefetch
-from navcore.mobility import seconds_per_cost
 from navcore.pathfinding.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.changes import Change
@@ -33,13 +42,11 @@ from navcore.pathfinding.planners import (
 )
 from navcore.pathfinding.solver_factories import Method
 from navcore.records import Records
-from navcore.terrain.places import Places
 
-# How many searches run side by side. It is fixed, or results would depend on the threads.
-LANES = 4
 _MOST_JOBS = 3  # Each holds scratch for all its lanes.
 # `fast` cannot go on over repaired tiles. After this many restarts, an agent gets `exact`.
 _MOST_RESTARTS = 2
+_MOST_WAITS = 8  # steps, after which an agent sets off even on a route that an obstacle cuts
 
 
 class Dispatcher:
@@ -65,6 +72,7 @@ class Dispatcher:
         self._generation = self._footings_generation = graphs.generation
         self._structures = graphs.shared.scenery.structures  # that agents have been put out of
         self._fields = GoalFields(graphs.shared.ground.heights.size)
+        self._standing = StandingObstacles(crowd, graphs)
         self._jobs: list[Job] = []  # The last is the one at work.
 
     @property
@@ -96,13 +104,14 @@ class Dispatcher:
         """Drop all that a saved world does not hold. The agents concerned ask again."""
         self._drop_unwanted()
         self._apply_edits()
+        self._standing.check_newcomers()
+        self._refresh_obstacles()
+        self._standing.settle()
         self.detours.abandon()
         while self._jobs:
             self._abandon(self._jobs[-1])
-        self._cache, self._fields = (
-            InferenceCache(),
-            GoalFields(self._graphs.shared.ground.heights.size),
-        )
+        self._cache = InferenceCache()
+        self._fields = GoalFields(self._graphs.shared.ground.heights.size)
         self._crowd.is_waiting = True
         self._graphs.settle()
         self._apply_edits()  # Nodes are found afresh, as they are on loading.
@@ -114,13 +123,20 @@ class Dispatcher:
             own, name = agents["profile"] == profile, self._graphs.profiles[profile]
             agents["graph"][own] = self.graph_numbers(name, agents["radius"][own])
         self._structures, self._generation = self._graphs.shared.scenery.structures, -1
+        self._standing.restore()
         self._apply_edits()
 
-    def plan(self, budget: int) -> None:
+    def plan(self, budget: int, seconds: float) -> None:
         """Spend about `budget` expansions on detours and routes, or half on each if both wait."""
         self._budget = budget
         self._drop_unwanted()
         self._apply_edits()
+        if seconds:
+            replan_strays(self._crowd)
+        if is_due := self._standing.pass_time(seconds, budget):
+            self._standing.check_newcomers()
+        if is_due or (self._standing.is_awaited and self._standing.may_refresh):
+            self._refresh_obstacles()
         self._fields.allow(budget)
         if not (self._crowd.is_waiting or self._jobs):
             return
@@ -143,34 +159,34 @@ class Dispatcher:
 
     def _serve(self, queue: Ints, budget: int) -> None:
         """Begin and advance jobs for the rows in `queue`, until they or the budget run out."""
+        most = self._budget // WORK_PER_QUERY + LANES
         while budget > 0 and (len(queue) or self._jobs):
             to_beat = self._jobs[-1].lowest if self._jobs else -np.inf
-            front = queue[: self._budget // WORK_PER_QUERY + LANES]
-            front = front[self._crowd.agents["urgency"][front] > to_beat]
+            front = queue[:most][self._crowd.agents["urgency"][queue[:most]] > to_beat]
             if len(front):
-                taken = self._begin_job(front)
-                queue = np.delete(queue, taken)
+                is_taken = np.isin(queue[:most], self._begin_job(front))
+                queue = np.delete(queue, np.flatnonzero(is_taken))
                 budget -= min(WORK_PER_JOB, budget // 2)
-            budget -= self._advance(self._jobs[-1], budget)
+            spent, again = self._advance(self._jobs[-1], budget)
+            queue, budget = np.concatenate([*again, queue]) if again else queue, budget - spent
         inference = self._jobs[-1].inference if self._jobs else None
         if inference is not None and self.free_threads > 1:
             inference.work_ahead(self._budget)
 
-    def _advance(self, job: Job, budget: int) -> int:
-        """Go on with a job's inference or its searches, and return the work that was spent."""
+    def _advance(self, job: Job, budget: int) -> tuple[int, list[Ints]]:
+        """Go on with a job. Returns the work that was spent, and the rows that must ask again."""
         if job.inference is not None and not job.batch.has_work(job.ready) and job.is_inferring:
             # Once most have left, the rest are better off in a new job. The cache keeps their rows.
             if job.batch.queries.wanted[job.ready :].mean() < 0.5:
                 self._abandon(job)
-                return 0
+                return 0, []
             spent = job.inference.advance(budget)
-            return spent if job.batch.has_work(job.ready) else budget
+            return spent if job.batch.has_work(job.ready) else budget, []
         ended, spent = job.batch.advance(budget, self.free_threads, job.ready)
-        for finished in ended:
-            self._deliver(job, finished)
+        again = [self._deliver(job, finished) for finished in ended]
         if job.batch.done:
             self._jobs.pop()
-        return spent
+        return spent, again
 
     def _are_waiting(self, rows: Ints | slice) -> Bools:
         """Whether each of these agents waits for a route."""
@@ -189,73 +205,68 @@ class Dispatcher:
         return rows.take(np.lexsort((-agents["waits"][rows], -agents["urgency"][rows])))
 
     def _begin_job(self, front: Ints) -> Ints:
-        """Start a job for `front[0]` and any that can join it. Returns their places in `front`."""
-        agents = self._crowd.agents
-        graph = self.profile_graphs[agents["graph"][front[0]]]
-        needs_exact = agents["restarts"][front] >= _MOST_RESTARTS
-        method = method_for(graph, PlannerChoice("exact") if needs_exact[0] else self._choice)
-        wave = front[: self._wave_length(front, graph, method)]
-        is_alike = self._plan_on(graph, wave)
-        places = np.flatnonzero(is_alike & (needs_exact[: len(wave)] == needs_exact[0]))
-        here, there = edits.ends_of(graph, self._crowd, wave[places])
-        starts, goals = here.nodes, there.nodes
-        by_field = self._served_by_fields(graph, method, wave[places], starts, goals)
-        shared = np.where(by_field, goals, NO_NODE)
-        taken = np.flatnonzero(shared == shared[0])
+        """Start a job for `front[0]` and any that can join it. Returns their rows."""
+        agents, (wave, method) = self._crowd.agents, self._next_wave(front)
+        graph, goal = wave.graph, int(wave.goals.nodes[0])
+        by_field = self._served_by_fields(wave, method)
         source: SolverSource
-        inference, turns = None, taken[:0]
-        if is_search := shared[0] == NO_NODE:
-            taken = taken[: batch_length(graph, method, starts[taken], goals[taken])]
-            source = Planner(graph, method, starts[taken], goals[taken], self._cache)
-            if (inference := source.inference) is not None:
-                turns = inference.turns
-                taken, turns = taken[np.argsort(turns, kind="stable")], np.sort(turns)
+        inference, turns = None, front[:0]
+        if by_field[0]:
+            wave = wave.take(np.flatnonzero(by_field & (wave.goals.nodes == goal)))
+            self._searches += (graph, goal) not in self._fields
+            source, lanes, planner = self._fields.get(graph, goal), 1, None
         else:
-            self._searches += (graph, int(goals[0])) not in self._fields
-            source = self._fields.get(graph, int(goals[0]))
-        rows = wave[places[taken]]
-        here, there = here.take(taken), there.take(taken)
+            wave = wave.take(np.flatnonzero(~by_field))
+            length = batch_length(graph, method, wave.starts.nodes, wave.goals.nodes)
+            wave, lanes, planner = wave.take(np.arange(length)), LANES, method.planner
+            source = Planner(graph, method, wave.starts.nodes, wave.goals.nodes, self._cache)
+            if (inference := source.inference) is not None:
+                wave = wave.take(np.argsort(inference.turns, kind="stable"))
+                turns = np.sort(inference.turns)
         if len(self._jobs) == _MOST_JOBS:
             self._abandon(self._jobs[0])
-        lanes, planner = (LANES, method.planner) if is_search else (1, None)
-        batch = Batch(graph, source, here, there, lambda _, ended: ended, smooth=True, lanes=lanes)
+        rows, ends = wave.rows, (wave.starts, wave.goals)
+        batch = Batch(graph, source, *ends, lambda _, ended: ended, smooth=True, lanes=lanes)
         agents["queued"][rows] = batch.queries.wanted
         orders.halt(self._crowd, rows[~batch.queries.wanted], AgentState.BLOCKED)
-        ids, urgencies = self._crowd.ids[rows], agents["urgency"][rows]
-        self._jobs.append(Job(batch, graph, planner, inference, turns, ids, urgencies, []))
-        return places.take(taken)
+        who = self._crowd.ids[rows], agents["urgency"][rows]
+        obstacles = self._standing.revision, wave.are_covered, wave.is_cut_off
+        self._jobs.append(Job(batch, graph, planner, inference, turns, *who, [], *obstacles))
+        return rows
 
-    def _wave_length(self, front: Ints, graph: ProfileGraph, method: Method) -> int:
-        """How many of `front` make a step's work, less the last urgency if only some of it fits."""
-        agents, length = self._crowd.agents, len(front)
+    def _next_wave(self, front: Ints) -> tuple[Wave, Method]:
+        """About a step's work from `front`: its first, and those who plan as that one does."""
+        crowd, agents, standing = self._crowd, self._crowd.agents, self._standing
+        number = agents["graph"][front[0]]
+        plain = self.profile_graphs[number]
+        needs_exact = agents["restarts"][front] >= _MOST_RESTARTS
+        method = method_for(plain, PlannerChoice("exact") if needs_exact[0] else self._choice)
         if not self._is_learned:
-            apart = cells_apart(graph, agents["position"][front], agents["destination"][front])
-            work = route_work(graph, method, apart).cumsum()
-            length = min(max(int(np.searchsorted(work, self._budget)), LANES), length)
-        urgencies = agents["urgency"][front]
-        if length == len(front):
-            return length
-        return int((urgencies > urgencies[length]).sum()) or length
+            front = front[: wave_length(agents, front, plain, method, self._budget)]
+        rows = front[self._plan_on(plain, front) & (needs_exact[: len(front)] == needs_exact[0])]
+        standing.look_ahead(rows)
+        if standing.may_refresh:
+            self._refresh_obstacles()
+        graph, are_alike = standing.graph_for(rows, self.bodies[number])
+        if graph is None:
+            return plain_wave(crowd, rows[are_alike], plain), method
+        return wave_among_obstacles(crowd, rows[are_alike], graph, plain), method
 
-    def _served_by_fields(
-        self, graph: ProfileGraph, method: Method, rows: Ints, starts: Ints, goals: Ints
-    ) -> Bools:
+    def _served_by_fields(self, wave: Wave, method: Method) -> Bools:
         """Whether each of these agents is better served by a flow field than by a search."""
         # A field serves one job at a time.
         if self._is_learned or any(job.planner is None for job in self._jobs):
-            return np.zeros(len(rows), np.bool_)
-        agents = self._crowd.agents
-        apart = cells_apart(graph, agents["position"][rows], agents["destination"][rows])
-        work = search_work(graph, method, apart)
-        # Each field needs a job of its own, which those who are in this wave must make up for.
-        saved = _counts_among(goals, goals) * work
-        sharers = (saved > min(WORK_PER_JOB, self._budget // 4)).astype(np.int64)
-        if sharers.any():
+            return np.zeros(len(wave.rows), np.bool_)
+        agents, graph, rows = self._crowd.agents, wave.graph, wave.rows
+
+        def bound() -> Bools:
             is_bound = (agents["route_end"] != NO_ROUTE) | self._are_waiting(slice(None))
-            is_bound &= self._plan_on(graph, slice(None))
-            cells = agents["destination_cell"][is_bound]
-            sharers *= _counts_among(cells, agents["destination_cell"][rows])
-        return self._fields.would_serve(graph, starts, goals, apart, (sharers > 1) * sharers * work)
+            plain = self.profile_graphs[agents["graph"][rows[0]]]
+            return np.asarray(is_bound & self._plan_on(plain, slice(None)))
+
+        apart = cells_apart(graph, agents["position"][rows], agents["destination"][rows])
+        spared = work_spared(agents, wave, search_work(graph, method, apart), self._budget, bound)
+        return self._fields.would_serve(graph, wave.starts.nodes, wave.goals.nodes, apart, spared)
 
     def _withdraw(self, job: Job, queries: Ints) -> Ints:
         """Take queries out of a job, and return the rows of those that were still in it."""
@@ -273,27 +284,23 @@ class Dispatcher:
             job.inference.abandon()
         return self._withdraw(job, np.arange(len(job.ids)))
 
-    def _deliver(self, job: Job, finished: Finished) -> None:
-        """Give the agents the routes that have just been found, and block those that have none."""
-        agents, queries, lines = self._crowd.agents, job.batch.queries, finished.lines
-        places = np.flatnonzero(queries.wanted[finished.queries])
+    def _deliver(self, job: Job, finished: Finished) -> Ints:
+        """Hand out the routes that have just been found. Returns the rows that must ask again."""
+        crowd, standing = self._crowd, self._standing
+        places = np.flatnonzero(job.batch.queries.wanted[finished.queries])
         rows = self._withdraw(job, finished.queries)
         self._searches += len(rows) if job.planner else 0
         waiting = self._are_waiting(rows)  # One with an outdated route may have arrived meanwhile.
         rows, places = rows[waiting], places[waiting]
-        firsts, stops = lines.bounds[places], lines.bounds[places + 1]
-        ended, found = finished.queries[places], stops > firsts
-        starts, cells = queries.starts[ended], self._graphs.shared.ground.heights.size
-        agents["start_cell"][rows] = np.where(starts < cells, starts, NONE)
-        agents["route_cost"][rows] = queries.costs[ended]
-        agents["waits"][rows] = agents["restarts"][rows] = 0
-        orders.halt(self._crowd, rows[~found], AgentState.BLOCKED)
-        seconds = lines.costs[: lines.bounds[-1]] * seconds_per_cost(job.graph.cost_params)
-        corners = Places(lines.corners, lines.nodes).take(slice(lines.bounds[-1]))
-        legs = Legs(lines.corners, lines.links, seconds, floor_zs(job.graph.space, corners))
-        orders.set_routes(self._crowd, rows[found], legs, firsts[found], stops[found])
+        ways, are_cut = ways_of(job, finished, places), np.zeros(len(rows), np.bool_)
+        if not job.is_cut_off:
+            are_cut = standing.are_cut(rows, ways, trusts=job.revision == standing.revision)
+        again = are_cut & (crowd.agents["waits"][rows] < _MOST_WAITS) & standing.may_refresh
+        standing.replan_later(rows[are_cut & ~again])
+        give_routes(crowd, job, rows[~again], finished.queries[places[~again]], ways.take(~again))
         if job.missed:
-            self._replan(rows, job.missed)
+            self._replan(rows[~again], job.missed)
+        return rows[again]
 
     def _drop_unwanted(self) -> None:
         """Drop the searches for agents that have since got a new goal or urgency, or are gone."""
@@ -314,11 +321,7 @@ class Dispatcher:
         self.profile_graphs = [self._graph_for(*body) for body in self.bodies]
         follow_ground(self._crowd, changes)
         before, self._structures = self._structures, self._graphs.shared.scenery.structures
-        new = [
-            placed
-            for number, placed in self._structures.items()
-            if before.get(number) is not placed
-        ]
+        new = [one for number, one in self._structures.items() if before.get(number) is not one]
         clear_buildings(self._crowd, self.profile_graphs, new)
         if not changes:
             return
@@ -336,15 +339,22 @@ class Dispatcher:
                 self._withdraw(job, np.flatnonzero(~is_joined))
         self._replan(np.arange(len(agents)), changes)
 
+    def _refresh_obstacles(self) -> None:
+        """Put the obstacles that now matter in the graphs, and replan the routes they affect."""
+        revision = self._standing.revision
+        cut, opened = self._standing.refresh()
+        if revision != self._standing.revision:
+            self._fields.keep_only(self.profile_graphs)
+        if len(cut):
+            orders.outdate(self._crowd, cut)
+        if opened:
+            for job in self._jobs:
+                job.missed.extend(opened)
+            self._replan(np.arange(len(self._crowd.ids)), [*opened])
+
     def _replan(self, rows: Ints, changes: list[Change]) -> None:
         for graph in dict.fromkeys(self.profile_graphs):
             edits.replan(self._crowd, graph, rows[self._plan_on(graph, rows)], changes)
-
-
-def _counts_among(cells: Ints, wanted: Ints) -> Ints:
-    """How often each of `wanted` occurs in `cells`."""
-    cells = np.sort(cells)
-    return np.searchsorted(cells, wanted, "right") - np.searchsorted(cells, wanted)
 
 
 @kernel

@@ -58,9 +58,8 @@ def _share(graph: ProfileGraph, ends: Places, members: Ints, hubs: Points, outwa
     """Give members the cells of their `hubs`, where a straight walk on terrain joins the two."""
     space, cells = graph.space, graph.space.surface.heights.size
     shared = space.under(as_rows(hubs, np.nan)).nodes
-    some = (np.minimum(shared, ends.nodes[members]) >= 0) & (
-        np.maximum(shared, ends.nodes[members]) < cells
-    )
+    both = np.array([shared, ends.nodes[members]])
+    some = ((both >= 0) & (both < cells)).all(axis=0)
     members, shared = members[some], shared[some]
     line = space.rows_of(ends.take(members)), space.rows_of(space.centres(shared))
     is_clear = space.cast_rays(graph.cost_params, graph.radius, *line[:: 1 if outward else -1])[0]
@@ -89,6 +88,7 @@ def replan(crowd: Crowd, graph: ProfileGraph, rows: Ints, changes: list[Change])
 
 
 def _follow_outlines(crowd: Crowd, graph: ProfileGraph, rows: Ints, change: OutlineChange) -> None:
+    """Stop those whose routes can no longer be walked, and outdate those that may cost more."""
     agents, routes = crowd.agents, crowd.routes
     rows = rows.compress(agents["route_end"][rows] != NO_ROUTE)
     if not len(rows) or not (change.closes or change.costs_more):
@@ -168,18 +168,14 @@ def _might_gain(changes: list[RouteChange], graph: ProfileGraph, crowd: Crowd, r
     is_placed = np.minimum(starts, goals) >= 0
     rows, starts, goals = rows[is_placed], starts[is_placed], goals[is_placed]
     # The rest of a route costs at most the whole, less the least that its past can have cost.
-    firsts = agents["start_cell"][rows]
-    left = agents["route_cost"][rows] - graph.lower_bounds(
-        np.where(firsts == NONE, starts, firsts), starts
-    )
+    firsts = np.where(agents["start_cell"][rows] == NONE, starts, agents["start_cell"][rows])
+    left = agents["route_cost"][rows] - graph.lower_bounds(firsts, starts)
     through, here, there = np.full(len(rows), np.inf), graph.sets_of(starts), graph.sets_of(goals)
-    for spots, entry, leave, cost in (
-        way for change in changes for way in _new_ways(change, graph)
-    ):
-        cost += lower_bounds(graph.bounds, *here, spots, np.full(len(rows), entry))
-        through = np.minimum(
-            through, cost + lower_bounds(graph.bounds, spots, np.full(len(rows), leave), *there)
-        )
+    for change in changes:
+        for sets, entry, leave, cost in _new_ways(change, graph):
+            before = lower_bounds(graph.bounds, *here, sets, np.full(len(rows), entry))
+            after = lower_bounds(graph.bounds, sets, np.full(len(rows), leave), *there)
+            through = np.minimum(through, cost + before + after)
     return rows.compress(through < left)
 
 
@@ -190,14 +186,8 @@ def _new_ways(change: RouteChange, graph: ProfileGraph) -> list[tuple[CellSets, 
         return [(graph.set_within(change.low - margin, change.high + margin), 0, 0, 0.0)]
     if isinstance(change, AreaChange):
         cells = math.ceil(graph.radius / graph.space.surface.cell_size) if change.reshaped else 0
-        return [
-            (
-                graph.cell_set_round(change.patch, graph.info.graph.neighbours // 8 + cells),
-                0,
-                0,
-                0.0,
-            )
-        ]
+        margin_cells = graph.info.graph.neighbours // 8 + cells
+        return [(graph.cell_set_round(change.patch, margin_cells), 0, 0, 0.0)]
     jumps, rows = graph.jumps, np.flatnonzero(graph.crossings.links == change.number)
     sets, ends = graph.sets_of(np.append(jumps.tails[rows], jumps.heads[rows]))
     return [(sets, ends[k], ends[len(rows) + k], jumps.costs[row]) for k, row in enumerate(rows)]

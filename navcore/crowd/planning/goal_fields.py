@@ -47,6 +47,9 @@ class GoalFields:
         self._fields.clear()
         self._allowance = 0.0
 
+    def keep_only(self, graphs: list[ProfileGraph]) -> None:
+        self._fields = OrderedDict(item for item in self._fields.items() if item[0][0] in graphs)
+
     def allow(self, work: int) -> None:
         """Raise the size of field that may be begun, as a step's `work` passes without an edit."""
         self._allowance += work / 2

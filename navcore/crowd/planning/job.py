@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bools, Floats, Ints
 from navcore.pathfinding.batch import Batch, Finished
 from navcore.pathfinding.graphs.changes import Change
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
@@ -23,6 +23,9 @@ class Job(NamedTuple):
     ids: Ints
     urgencies: Floats
     missed: list[Change]  # edits since it began, which its routes have yet to be checked against
+    revision: int  # of the obstacles that its graph was made with
+    are_covered: Bools  # this and the next are as in `Wave`
+    is_cut_off: bool
 
     @property
     def lowest(self) -> float:

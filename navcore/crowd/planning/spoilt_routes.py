@@ -55,13 +55,13 @@ def _find_fates(
             z = routes.zs[k - 1]
             if k - 1 == agent.leg:
                 start, z = nearest_on(start, end, agent.position), floor_z_of(agent)
-            if routes.links[k] == NO_LINK and _meets(start, end, low, high, agent.radius):
+            if routes.links[k] == NO_LINK and meets_box(start, end, low, high, agent.radius):
                 is_open = _is_walkable(ground, params, kept, start, z, end, routes.zs[k])
                 fates[i] = max(fates[i], PASSES if is_open else IS_CUT)
 
 
 @inline
-def _meets(start: complex, end: complex, low: complex, high: complex, margin: float) -> bool:
+def meets_box(start: complex, end: complex, low: complex, high: complex, margin: float) -> bool:
     """Whether a line may come within a margin of a box."""
     before, after = high - lower_corner(start, end), upper_corner(start, end) - low
     span, size = end - start, high - low

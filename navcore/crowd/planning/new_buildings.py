@@ -1,0 +1,94 @@
+"""Puts agents out of the structures that are placed on them."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import shapely
+
+from navcore.arrays import Bools, Floats, Ints, Points
+from navcore.crowd import orders
+from navcore.crowd.agents import AgentState
+from navcore.crowd.crowd import Crowd
+from navcore.crowd.footings import Footing
+from navcore.ground.scenery import are_roofed, footprint_of
+from navcore.ground.structures import Placement
+from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.plane import as_points, as_rows
+from navcore.space import MeshSpace
+from navcore.terrain.footholds import off_cliffs
+from navcore.terrain.places import Places
+
+_BEARINGS = 24
+_WALLED_IN = 0.6  # the share of the directions from a point in a building that meet a wall
+_PLACES_OUTSIDE = 256  # on each ring round a structure
+
+
+def clear_buildings(crowd: Crowd, graphs: list[ProfileGraph], new: Iterable[Placement]) -> None:
+    """Put beside each new structure all whom it holds: in a room, in its walls or in a pen."""
+    agents = crowd.agents
+    for placed in new:
+        footprint, points = footprint_of(placed), agents["position"]
+        rows = np.flatnonzero(shapely.intersects_xy(footprint, points.real, points.imag))
+        rows = rows[~np.isin(agents["state"][rows], (AgentState.CROSSING, AgentState.DRIVEN))]
+        for number in np.unique(agents["graph"][rows]).tolist():
+            _clear(crowd, rows[agents["graph"][rows] == number], graphs[number], placed)
+
+
+def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> None:
+    """`clear_buildings` for agents who have one profile and radius."""
+    agents, footprint, here = crowd.agents, footprint_of(placed), crowd.positions_of(rows)
+    footing = crowd.footings[agents["profile"][rows[0]]]
+    if not isinstance(footing.space, MeshSpace):
+        return
+    outside = _places_round(crowd, rows, footprint)
+    if not len(outside.nodes):
+        return
+    are_held = ~_can_reach(graph, here, footing.space.rows_of(outside))
+    are_held |= are_roofed(placed, here) & _are_walled_in(footing, here, footprint.length / 2)
+    rows, width = rows[are_held], 2 * float(agents["radius"][rows].max())
+    picks = _nearest_free(agents["position"][rows], outside.points, width)
+    crowd.set_positions(agents, rows, outside.take(picks))
+    agents["woken"][rows] = True
+    orders.replan(crowd, rows)
+
+
+def _places_round(crowd: Crowd, rows: Ints, footprint: shapely.Polygon) -> Places:
+    """Where these agents could stand, on enough rings round a footprint to hold them all."""
+    radius, z = crowd.agents["radius"][rows].max(), np.median(crowd.agents["ground_z"][rows])
+    count = math.ceil(3 * radius * len(rows) / footprint.length)
+    rings = shapely.get_exterior_ring(
+        shapely.buffer(footprint, 0.1 + radius * (1.2 + 2.1 * np.arange(count)))
+    )
+    shares = np.arange(_PLACES_OUTSIDE) / _PLACES_OUTSIDE
+    spots = shapely.line_interpolate_point(rings[:, None], shares, normalized=True)
+    given = as_rows(as_points(shapely.get_coordinates(spots)), z)
+    alike = rows[:1].repeat(len(given))
+    found = crowd.with_room(alike, crowd.on_own_ground(alike, given, radius, off_cliffs))
+    are_inside = shapely.intersects_xy(footprint, found.points.real, found.points.imag)
+    return found.take((found.nodes >= 0) & ~are_inside)
+
+
+def _can_reach(graph: ProfileGraph, starts: Floats, goals: Floats) -> Bools:
+    """Whether a route leads from each start to any of the goals."""
+    firsts, lasts = (graph.agents_ends(rows, False).nodes for rows in (starts, goals))
+    lasts = lasts[np.unique(graph.reach.of(lasts), return_index=True)[1]]
+    joined = graph.reach.joined(firsts.repeat(len(lasts)), np.tile(lasts, len(firsts)))
+    return np.asarray(joined.reshape(len(firsts), -1).any(axis=1))
+
+
+def _are_walled_in(footing: Footing, here: Floats, reach: float) -> Bools:
+    starts = here.repeat(_BEARINGS, axis=0)
+    offsets = np.tile(reach * np.exp(2j * math.pi * np.arange(_BEARINGS) / _BEARINGS), len(here))
+    ends = as_rows(as_points(starts) + offsets, math.nan)
+    is_clear = footing.space.cast_rays(footing.cost_params.on_floors, 0.0, starts, ends)[0]
+    return np.asarray(1 - is_clear.reshape(-1, _BEARINGS).mean(axis=1) >= _WALLED_IN)
+
+
+def _nearest_free(points: Points, places: Points, width: float) -> Ints:
+    """For each point in turn, the nearest of the places that the fewest bodies overlap."""
+    picks, overlaps = np.empty(len(points), np.int64), np.zeros(len(places), np.int64)
+    for k, point in enumerate(points):
+        picks[k] = np.where(overlaps == overlaps.min(), np.abs(places - point), np.inf).argmin()
+        overlaps += np.abs(places - places[picks[k]]) < width
+    return picks
