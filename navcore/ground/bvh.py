@@ -16,7 +16,7 @@ class Bounds:
     low: complex  # the south-west corner
     high: complex
     skip: Index  # the first box that is not its descendant
-    item: Index  # NO_LEAF unless it is a leaf
+    number: Index  # of the item in a leaf, and otherwise NO_LEAF
 
 
 BOUNDS = record_type(Bounds)
@@ -52,17 +52,17 @@ def _build(starts: Points, ends: Points, tree: Records) -> None:
     tree[0].skip, leaves = len(tree), 0
     for place in range(len(tree)):
         box: Bounds = tree[place]
-        box.item, count = NO_LEAF, (box.skip - place + 1) // 2
+        box.number, count = NO_LEAF, (box.skip - place + 1) // 2
         if count == 1:
             box.low = lower_corner(starts[leaves], ends[leaves])
             box.high = upper_corner(starts[leaves], ends[leaves])
-            box.item, leaves = leaves, leaves + 1
+            box.number, leaves = leaves, leaves + 1
         else:
             second = place + 2 * (count // 2)
             tree[place + 1].skip, tree[second].skip = second, box.skip
     for place in range(len(tree) - 1, -1, -1):
         box = tree[place]
-        if box.item == NO_LEAF:
+        if box.number == NO_LEAF:
             one, other = tree[place + 1], tree[tree[place + 1].skip]
             box.low, box.high = lower_corner(one.low, other.low), upper_corner(one.high, other.high)
 
@@ -98,7 +98,7 @@ def next_leaf(tree: Records, place: int, a: complex, b: complex, margin: float) 
         box: Bounds = tree[np.uint64(place)]
         if not _overlaps(box, low, high):
             place = wide(box.skip)
-        elif box.item == NO_LEAF:
+        elif box.number == NO_LEAF:
             place += 1
         else:
             return place
@@ -119,7 +119,7 @@ def next_leaf_along(
         extent = abs(heading.real) * size.imag + abs(heading.imag) * size.real
         if not _overlaps(box, low, high) & (aside <= extent + 2 * margin):
             place = wide(box.skip)
-        elif box.item == NO_LEAF:
+        elif box.number == NO_LEAF:
             place += 1
         else:
             return place
@@ -128,4 +128,4 @@ def next_leaf_along(
 
 @inline
 def item_at(tree: Records, leaf: int) -> int:
-    return wide(tree[np.uint64(leaf)].item)
+    return wide(tree[np.uint64(leaf)].number)

@@ -158,7 +158,9 @@ def leader_of(leaders: Ints, item: int) -> int:
 def _unite(tree: Records, margin: float, leaders: Ints) -> None:
     for place in range(len(tree)):
         box = tree[place]
-        leaf = NO_LEAF if box.item == NO_LEAF else next_leaf(tree, place, box.low, box.high, margin)
+        leaf = (
+            NO_LEAF if box.number == NO_LEAF else next_leaf(tree, place, box.low, box.high, margin)
+        )
         while leaf != NO_LEAF:
             one, other = (
                 leader_of(leaders, item_at(tree, place)),

@@ -226,7 +226,7 @@ def gentle_as_far_as(
         step = step_from(ground, node, line, entered)
         here = start + scaled(line.heading, entered)
         there = start + scaled(line.heading, step.along)
-        is_long = step.along > entered + 1e-3 or has_ended(step, line) and entered == 0
+        is_long = step.along > entered + 1e-3 or (has_ended(step, line) and entered == 0)
         if is_long and is_terrain(ground, node):
             if not is_gentle(ground.surface, params, here, there):
                 return entered

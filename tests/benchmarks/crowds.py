@@ -194,7 +194,9 @@ def films(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, idle, walls, obstacles, standard, trials, films)}
+    parts = {
+        part.__name__: part for part in (speed, idle, walls, obstacles, standard, trials, films)
+    }
     with tempfile.TemporaryDirectory() as scratch:
         for chosen in sys.argv[1:] or list(parts)[:-1]:
             parts[chosen](Path(scratch))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import navcore
-from navcore import Box, Circle, InputError, World
 from navcore import AgentState as State
+from navcore import Box, Circle, InputError, World
 from tests.runtime.walks import walk
 
 FORMATS = Path(__file__).parents[1] / "formats"

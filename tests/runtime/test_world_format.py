@@ -15,10 +15,10 @@ from navcore.crowd.obstacles import SOLID
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.saving.columns import (
     AGENT_COLUMNS,
-    OBSTACLE_COLUMNS,
-    ROUTE_COLUMNS,
     DERIVED_AGENT_FIELDS,
     DERIVED_OBSTACLE_FIELDS,
+    OBSTACLE_COLUMNS,
+    ROUTE_COLUMNS,
 )
 from navcore.crowd.saving.version_1 import migrate
 from tests.runtime.edited import run_edited

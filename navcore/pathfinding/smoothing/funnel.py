@@ -25,7 +25,7 @@ def _next_ground(
     if head < cell_count(ground):
         return head
     onward: Waypoint = waypoints[head - cell_count(ground)]
-    if here == onward.one or here == onward.other and here >= cell_count(ground):
+    if here == onward.one or (here == onward.other and here >= cell_count(ground)):
         return here
     return wide(waypoint.other if here == waypoint.one else waypoint.one)
 
