@@ -11,9 +11,10 @@ from typing import NamedTuple
 from navcore.arrays import Floats, Ints, Ints32, Points
 from navcore.crowd.obstacles import BodyFilter, Obstacles, clearance, is_clear
 from navcore.graph import NO_NODE, Arcs
+from navcore.ground.corners import is_clear_to
 from navcore.ground.polygons import Ground
 from navcore.ground.walks import priced_walk, walk
-from navcore.ground.walls import is_clear_to, nearest_wall, share_storey, spot_on
+from navcore.ground.walls import nearest_wall, share_storey, spot_on
 from navcore.jit import by_reference, helper, inline, kernel, wide
 from navcore.mobility import CostParameters
 from navcore.pathfinding.search.astar import BestFirst

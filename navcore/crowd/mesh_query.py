@@ -6,9 +6,10 @@ from typing import NamedTuple
 from navcore.crowd.agents import ON_TERRAIN, Agent, cost_params_of
 from navcore.crowd.halfplanes import HalfPlanes, set_edge
 from navcore.graph import NO_NODE
+from navcore.ground.corners import is_clear_to
 from navcore.ground.polygons import Ground, closed_since, is_terrain, node_near, polygon_at, z_at
 from navcore.ground.walks import as_climbed, gentle_as_far_as, walk
-from navcore.ground.walls import NO_CONTACT, Spot, is_clear_to, nearest_wall, next_wall
+from navcore.ground.walls import NO_CONTACT, Spot, nearest_wall, next_wall
 from navcore.jit import inline, outlined, wide
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
 from navcore.plane import dot, norm, scaled

@@ -4,6 +4,7 @@ import math
 
 from navcore.arrays import Bools, Ints, Points
 from navcore.graph import NO_NODE
+from navcore.ground.corners import is_clear_to
 from navcore.ground.polygons import (
     HAIR,
     Ground,
@@ -15,7 +16,7 @@ from navcore.ground.polygons import (
     polygon_at,
 )
 from navcore.ground.walks import gentle_as_far_as, walk
-from navcore.ground.walls import cells_within, is_clear_to, nearest_wall, rim_for, spot_on
+from navcore.ground.walls import cells_within, nearest_wall, rim_for, spot_on
 from navcore.jit import inline, kernel, outlined
 from navcore.mobility import CostParameters
 from navcore.plane import nearest_on, norm, scaled, unit

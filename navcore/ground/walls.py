@@ -5,24 +5,22 @@ import math
 from typing import NamedTuple
 
 from navcore.graph import NO_NODE
-from navcore.ground.bvh import NO_LEAF, item_at, next_leaf, next_leaf_along
+from navcore.ground.bvh import NO_LEAF, item_at, next_leaf
 from navcore.ground.polygons import (
     Ground,
     Marks,
     Wall,
-    closed_since,
     is_terrain,
     is_whole_cell,
     z_at,
 )
 from navcore.ground.walks import walk
 from navcore.jit import inline, outlined, wide
-from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
+from navcore.plane import dot, left_of, nearest_on, norm, scaled, unit
 from navcore.terrain.surface import Surface, is_open, is_whole
 
 _PUSHES, _RINGS, _BEARINGS = 8, 12, 24
 _FARTHEST = 4.0  # radii by which a point is moved to find room
-_GRAZE = 0.03  # the share of its radius by which a straight step may cut a corner
 _DRIFT = 0.35  # how much a storey's height may change for each metre
 
 
@@ -206,125 +204,3 @@ def _search_for_room(
 def rim_for(ground: Ground, radius: float) -> int:
     """1 if the map's edge is a wall to a route. Any path of cells keeps half a cell from that."""
     return int(2 * radius > ground.surface.cell_size)
-
-
-@outlined
-def is_clear_to(
-    ground: Ground, node: int, start: complex, end: complex, radius: float, rim: int
-) -> int:
-    """The node at a line's end if a disc can follow it, and otherwise NO_NODE.
-
-    A disc that starts too near a wall may go on, so long as it comes no nearer to any.
-    """
-    last, _, has_arrived = walk(ground, node, start, end, 0.0)
-    if not has_arrived or closed_since(ground, node):
-        return last if has_arrived else wide(NO_NODE)
-    room = nearest_wall(ground, spot_on(ground, last, end), radius, rim).distance
-    corner = deepest_corner(ground, Sweep(node, start, end, radius, start, end), _GRAZE * radius)
-    if room >= radius and not corner.depth:
-        return last
-    before = nearest_wall(ground, spot_on(ground, node, start), radius, rim).distance
-    is_no_nearer = room >= before - 1e-9 and radius - corner.depth >= (1 - _GRAZE) * before
-    return last if is_no_nearer else wide(NO_NODE)
-
-
-class Corner(NamedTuple):
-    """A corner that comes too near a line. `depth` is by how much, and 0 if there is none."""
-
-    point: complex
-    node: int
-    depth: float
-
-
-class Sweep(NamedTuple):
-    """A straight move of a disc.
-
-    `inner` is a line beside it that is known to be clear, and so tells each corner's side.
-    """
-
-    node: int  # under the start of `inner`
-    start: complex
-    end: complex
-    radius: float
-    inner_start: complex
-    inner_end: complex
-
-
-@inline
-def is_on_left(sweep: Sweep, point: complex) -> bool:
-    return cross(sweep.inner_end - sweep.inner_start, point - sweep.inner_start) > 0
-
-
-@inline
-def _depth_of(sweep: Sweep, heading: complex, length: float, point: complex) -> float:
-    offset = (point - sweep.start) * heading.conjugate()
-    if not (0 < offset.real < length and abs(offset.imag) < sweep.radius):
-        return 0.0
-    return sweep.radius - (offset.imag if is_on_left(sweep, point) else -offset.imag)
-
-
-@outlined
-def deepest_corner(ground: Ground, sweep: Sweep, least: float) -> Corner:
-    """The corner that reaches furthest into a sweep, if that is by more than `least`."""
-    tree, start, end, radius = ground.wall_tree, sweep.start, sweep.end, sweep.radius
-    heading, length = unit(end - start), norm(end - start)
-    corner = Corner(0.0j, wide(NO_NODE), least)
-    leaf = next_leaf_along(tree, 0, start, end, heading, radius)
-    while leaf != NO_LEAF:
-        wall: Wall = ground.walls[item_at(tree, leaf)]
-        if wall.pivot_node != NO_NODE:
-            depth = _depth_of(sweep, heading, length, wall.pivot)
-            foot = Spot(wall.pivot, wall.end_z, wall.on_terrain)
-            if depth > corner.depth and _passes(ground, sweep, foot):
-                corner = Corner(wall.pivot, wide(wall.pivot_node), depth)
-        leaf = next_leaf_along(tree, leaf + 1, start, end, heading, radius)
-    if not is_whole(ground.surface):
-        corner = _deepest_cell_corner(ground, sweep, corner)
-    return corner if corner.node != NO_NODE else Corner(0.0j, wide(NO_NODE), 0.0)
-
-
-@outlined
-def _passes(ground: Ground, sweep: Sweep, foot: Spot) -> bool:
-    """Whether a sweep is on a spot's storey where it goes by."""
-    abreast = nearest_on(sweep.inner_start, sweep.inner_end, foot.point)
-    node = walk(ground, sweep.node, sweep.inner_start, abreast, 0.0).node
-    return share_storey(spot_on(ground, node, abreast), foot, ground.body_height)
-
-
-@outlined
-def _deepest_cell_corner(ground: Ground, sweep: Sweep, corner: Corner) -> Corner:
-    surface, start, end, radius = ground.surface, sweep.start, sweep.end, sweep.radius
-    heading, length, size = unit(end - start), norm(end - start), surface.cell_size
-    west, east = (start, end) if start.real <= end.real else (end, start)
-    width, margin = east.real - west.real, radius + size / 2
-    for x in cells_within(surface, west.real - radius, east.real + radius, 0, 0):
-        enter = max((x * size - margin - west.real) / width, 0.0) if width > 0 else 0.0
-        leave = min((x * size + margin - west.real) / width, 1.0) if width > 0 else 1.0
-        y0, y1 = west.imag + enter * (east - west).imag, west.imag + leave * (east - west).imag
-        for y in cells_within(surface, min(y0, y1) - radius, max(y0, y1) + radius, 1, 0):
-            if not is_open_cell(surface, x, y):
-                corner = _deeper_of_cell(ground, sweep, heading, length, x, y, corner)
-    return corner
-
-
-@inline
-def _deeper_of_cell(
-    ground: Ground, sweep: Sweep, heading: complex, length: float, x: int, y: int, corner: Corner
-) -> Corner:
-    surface, marks = ground.surface, ground.marks
-    rows, columns = surface.heights.shape
-    for side in (1.0 + 0.0j, 1.0j, -1.0 + 0.0j, -1.0j):
-        slant = side + left_of(side)
-        point = scaled(complex(x, y) + scaled(slant, 0.5), surface.cell_size) + scaled(slant, 7e-4)
-        depth = _depth_of(sweep, heading, length, point)
-        is_convex = (
-            depth > corner.depth
-            and has_cell_wall(surface, marks, x, y, side)
-            and has_cell_wall(surface, marks, x, y, left_of(side))
-            and has_cell_wall(surface, marks, x, y, slant)
-        )
-        if is_convex:
-            node = (rows - 1 - y - int(slant.imag)) * columns + x + int(slant.real)
-            if _passes(ground, sweep, spot_on(ground, node, point)):
-                corner = Corner(point, node, depth)
-    return corner

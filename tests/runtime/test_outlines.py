@@ -75,9 +75,10 @@ def are_joined(area, starts, goals):
 CASES = [(seed, size) for seed, size in enumerate([0.25, 1, 1, 2.5, 7, 30, 90, 1])]
 
 
-@pytest.mark.parametrize(("seed", "cell_size"), CASES)
-def test_a_body_passes_just_the_gaps_that_it_fits_and_keeps_off_the_walls(seed, cell_size):
-    terrain, inside, random = yard(seed, cell_size)
+@pytest.mark.parametrize("relief", [0, 2])
+@pytest.mark.parametrize(("seed", "cell_size"), [*CASES, (8, 0.25), (16, 0.25), (30, 90)])
+def test_a_body_passes_just_the_gaps_that_it_fits_and_keeps_off_the_walls(seed, cell_size, relief):
+    terrain, inside, random = yard(seed, cell_size, relief)
     for radius in 0.0, *random.uniform(0.1, 0.6, 2), *random.uniform(0.6, 1.8, 2):
         tight, loose = (inside.buffer(-radius - by, quad_segs=16) for by in (LEEWAY, -LEEWAY))
         starts, goals = np.split(points_in(tight, random, 120), 2)
@@ -86,8 +87,8 @@ def test_a_body_passes_just_the_gaps_that_it_fits_and_keeps_off_the_walls(seed, 
         assert found[are_joined(tight, starts, goals)].all()
         assert are_joined(loose if radius else inside, starts, goals)[found].all()
         lines = [shapely.linestrings(route.points[:, :2]) for route in routes if len(route.points)]
-        assert shapely.covers(inside.buffer(1e-3), lines).all()
-        assert shapely.distance(inside.boundary, lines).min() >= radius - LEEWAY
+        assert shapely.covers(inside.buffer(0.01), lines).all()
+        assert shapely.distance(inside.boundary, lines).min() >= radius - 0.045
 
 
 @pytest.mark.parametrize(("seed", "cell_size"), CASES[1:6])

@@ -11,9 +11,9 @@ from navcore.crowd.mesh_query import kept_from_walls
 from navcore.crowd.routes import RouteArrays
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import lower_corner, upper_corner
+from navcore.ground.corners import is_clear_to
 from navcore.ground.polygons import Ground, closed_since, node_near, z_at
 from navcore.ground.walks import gentle_as_far_as
-from navcore.ground.walls import is_clear_to
 from navcore.jit import helper, inline, kernel, wide
 from navcore.mobility import CostParameters
 from navcore.plane import cross, nearest_on, norm

@@ -13,7 +13,7 @@ from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, next_leaf, spatial_order, tree_over
 from navcore.ground.cutting.outlines import GATE, SEGMENT, Outlines, Segment
 from navcore.ground.cutting.room import with_room
-from navcore.ground.polygons import WALL, Edge, Ground, Polygon, Wall, z_on
+from navcore.ground.polygons import HAIR, WALL, Edge, Ground, Polygon, Wall, z_on
 from navcore.ground.walls import Spot, share_storey, spot_of_wall
 from navcore.jit import helper, inline, kernel
 from navcore.plane import cross, dot, nearest_on, norm, scaled, unit
@@ -78,13 +78,14 @@ def _find(
 @inline
 def _face_each_other(wall: Wall, other: Wall, foot: complex) -> bool:
     is_in_front = cross(unit(other.end - other.start), wall.end - other.start) > 1e-7
-    return is_in_front and dot(unit(wall.end - wall.start), foot - wall.end) > -1e-5
+    return is_in_front and dot(unit(wall.end - wall.start), foot - wall.end) > -HAIR
 
 
 @helper
 def _is_empty_between(walls: Records, tree: Records, one: Spot, other: Spot, height: float) -> bool:
     """Whether no wall enters the circle that has a gate as its diameter."""
-    middle, radius = scaled(one.point + other.point, 0.5), norm(other.point - one.point) / 2 - 1e-5
+    middle = scaled(one.point + other.point, 0.5)
+    radius = norm(other.point - one.point) / 2 - HAIR  # A corner's last hair is no wall.
     centre = Spot(middle, (one.z + other.z) / 2, one.on_terrain and other.on_terrain)
     leaf = next_leaf(tree, 0, middle, middle, radius)
     while leaf != NO_LEAF:

@@ -27,7 +27,7 @@ from navcore.ground.polygons import (
 from navcore.ground.walks import floor_rate
 from navcore.jit import inline, kernel, outlined, wide
 from navcore.mobility import CostParameters, cost_rate, eased
-from navcore.plane import dot, nearest_on, norm, scaled, unit, within
+from navcore.plane import dot, norm, scaled, unit, within
 from navcore.records import Index, Records, record_type
 from navcore.terrain.lines import cost_in_cells
 from navcore.terrain.pieces import piece_at
@@ -137,7 +137,7 @@ def _on_line_of_centres(ground: Ground, node: int, edge: Edge, usual: complex) -
 @outlined
 def _post(ground: Ground, node: int, end: complex, other_end: complex) -> tuple[complex, int]:
     """Where a path would bend round an edge's end; and the node there, if that is a pivot."""
-    tree, post = ground.wall_tree, end
+    tree = ground.wall_tree
     z = z_at(ground, node, end + scaled(polygon_at(ground, node).centre - end, 1e-6))
     leaf = next_leaf(tree, 0, end, end, 2 * HAIR)
     while leaf != NO_LEAF:
@@ -147,9 +147,8 @@ def _post(ground: Ground, node: int, end: complex, other_end: complex) -> tuple[
         is_level &= z < max(wall.start_z, wall.end_z) + ground.body_height / 2
         if is_level and wall.pivot_node != NO_NODE and norm(wall.end - end) < 2 * HAIR:
             return wall.pivot, wide(wall.pivot_node)
-        if is_level and norm(nearest_on(wall.start, wall.end, end) - end) < 2 * HAIR:
-            post = end + within(scaled(other_end - end, 0.5), 20 * HAIR)
-    return post, wide(NO_NODE)
+    # The very end may lie on a wall, or in line with one.
+    return end + within(scaled(other_end - end, 0.5), 20 * HAIR), wide(NO_NODE)
 
 
 @kernel

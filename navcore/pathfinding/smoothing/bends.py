@@ -8,7 +8,6 @@ from navcore.ground.polygons import Ground
 from navcore.ground.walks import priced_walk
 from navcore.jit import inline, wide
 from navcore.mobility import CostParameters
-from navcore.plane import cross, dot
 from navcore.records import Index, Records, record_type
 
 FREE, LEFT, RIGHT = 0, 1, -1
@@ -17,7 +16,9 @@ FREE, LEFT, RIGHT = 0, 1, -1
 class Bend:
     point: complex
     cost: float  # of the leg that ends here; NaN until it is needed
+    place: float  # on the taut path: a bend's number, or half way between two
     node: Index
+    first_flank: Index  # of the leg that starts here
     side: Index  # on which the path has the wall's corner that it rounds here, or FREE
     is_settled: bool  # It has been tried, and stays unless a neighbour goes.
 
@@ -36,13 +37,8 @@ class Walker(NamedTuple):
 @inline
 def add_bend(bends: Records, count: int, point: complex, node: int, side: int) -> int:
     bend: Bend = bends[count]
-    bend.point, bend.cost, bend.node, bend.side, bend.is_settled = (
-        point,
-        math.nan,
-        node,
-        side,
-        False,
-    )
+    bend.point, bend.node, bend.side = point, node, side
+    bend.cost, bend.is_settled = math.nan, False
     return count + 1
 
 
@@ -57,12 +53,6 @@ def cost_to(walker: Walker, before: Bend, bend: Bend) -> float:
     if math.isnan(bend.cost):
         bend.cost = leg_cost(walker, before, bend.point, True)
     return bend.cost
-
-
-@inline
-def is_slack(side: int, incoming: complex, outgoing: complex) -> bool:
-    """Whether a path turns away from the corner on this side, which therefore does not hold it."""
-    return side * cross(incoming, outgoing) < 0 and dot(incoming, outgoing) > -1e-9
 
 
 @inline

@@ -21,6 +21,7 @@ from navcore.mobility import CostParameters
 from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
 from navcore.pathfinding.smoothing.bends import BEND, FREE, Walker, add_bend, leg_cost
+from navcore.pathfinding.smoothing.flanks import list_flanks
 from navcore.pathfinding.smoothing.funnel import (
     follow_waypoints,
     ground_under,
@@ -109,7 +110,10 @@ def _pull_taut(
     count = tighten(
         walker, taut, _lay_out(smoother, walker, path, start, end), clear, smoother.corners
     )
-    caught = catch_corners(ground, radius, clear, push_clear(ground, radius, taut, count, clear))
+    if list_flanks(ground, taut[:count], 2 * radius, line) == NO_ROOM:
+        return NO_ROOM
+    caught = push_clear(ground, radius, taut, count, clear)
+    caught = catch_corners(ground, radius, taut, line, clear, caught)
     length = add_bend(line, 0, start, wide(taut[0].node), FREE) - (clear[0].point == start)
     length = NO_ROOM if caught == NO_ROOM else go_round(radius, clear, caught, line, length)
     if length == NO_ROOM or used + max(length, count) >= len(lines.corners):

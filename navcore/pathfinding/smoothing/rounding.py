@@ -3,12 +3,14 @@
 import math
 
 from navcore.graph import NO_NODE
+from navcore.ground.corners import passes
 from navcore.ground.polygons import HAIR, Ground
-from navcore.ground.walls import Sweep, deepest_corner, find_room, is_on_left, rim_for
+from navcore.ground.walls import find_room, rim_for
 from navcore.jit import inline, outlined, wide
-from navcore.pathfinding.smoothing.bends import FREE, LEFT, RIGHT, Bend, add_bend, is_slack
+from navcore.pathfinding.smoothing.bends import FREE, Bend, add_bend
+from navcore.pathfinding.smoothing.flanks import sweep_of
 from navcore.pathfinding.smoothing.lines import NO_ROOM
-from navcore.plane import cross, left_of, norm, scaled, unit
+from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
 from navcore.records import Records
 
 _BULGE = 0.04  # m by which the corners of the line round a circle may lie outside that
@@ -26,13 +28,31 @@ def push_clear(ground: Ground, radius: float, bends: Records, count: int, spare:
     kept, rim = 0, rim_for(ground, radius)
     for k in range(count):
         bend: Bend = bends[k]
-        point, node = bend.point, wide(bend.node)
-        if bend.side == FREE:
+        point, node, side, is_end = bend.point, wide(bend.node), FREE, k == 0 or k == count - 1
+        if (
+            not is_end
+            and bend.side * cross(point - bends[k - 1].point, bends[k + 1].point - point) > 0
+        ):
+            side = wide(bend.side)
+        else:
             point, node = find_room(ground, node, point, radius, rim, False)
-        if node != NO_NODE or k == 0 or k == count - 1:
-            node = wide(bend.node) if node == NO_NODE else node
-            kept = add_bend(spare, kept, point, node, wide(bend.side))
+        # Bends that lie close together could be pushed past each other.
+        if not is_end and point != bend.point:
+            passed = bends[int(spare[kept - 1].place) : k + 2]
+            node = wide(NO_NODE) if _keeps_to_chord(passed, radius / 2) else node
+        if node != NO_NODE or is_end:
+            kept = add_bend(spare, kept, point, wide(bend.node) if node == NO_NODE else node, side)
+            spare[kept - 1].place = k
     return kept
+
+
+@inline
+def _keeps_to_chord(bends: Records, leeway: float) -> bool:
+    start, end = bends[0].point, bends[len(bends) - 1].point
+    for k in range(1, len(bends) - 1):
+        if norm(nearest_on(start, end, bends[k].point) - bends[k].point) > leeway:
+            return False
+    return True
 
 
 @inline
@@ -49,35 +69,64 @@ def _abreast(bend: Bend, heading: complex, radius: float) -> complex:
 
 
 @outlined
-def catch_corners(ground: Ground, radius: float, bends: Records, count: int) -> int:
+def catch_corners(
+    ground: Ground, radius: float, taut: Records, flanks: Records, bends: Records, count: int
+) -> int:
     """Add the corners that a disc would meet, and drop those that it clears. Returns the count."""
-    k, incoming = 0, 0.0j
+    k = 0
     for _ in range(_MOST_TRIES + _TRIES_PER_BEND * count):
         if k == count - 1:
-            return count
+            break
         start, end = bends[k], bends[k + 1]
         heading = _tangent(start, end, radius)
-        if k and is_slack(wide(start.side), incoming, heading):
+        if k and _is_slack(taut, start, _tangent(bends[k - 1], start, radius), heading):
             for later in range(k, count - 1):
                 bends[later] = bends[later + 1]
             k, count = k - 1, count - 1
-            incoming = _tangent(bends[k - 1], bends[k], radius) if k else 0.0j
             continue
-        here, there = _abreast(start, heading, radius), _abreast(end, heading, radius)
-        # The two bends' own corners are just `radius` off, and rounding must not catch them again.
-        sweep = Sweep(wide(start.node), here, there, radius - 1e-6, start.point, end.point)
-        corner = deepest_corner(ground, sweep, _GIVE)
-        if corner.node == NO_NODE or corner.point in (start.point, end.point):
-            k, incoming = k + 1, heading
+        deepest = _deepest_flank(taut, flanks, start, end, heading, radius)
+        if deepest < 0:
+            k += 1
+            continue
+        flank: Bend = flanks[deepest]
+        leg = sweep_of(taut, math.ceil(flank.place) - 1, radius)
+        if not passes(ground, leg, wide(flank.node), flank.point):
+            flank.side = FREE
         elif count == len(bends):
             return NO_ROOM
         else:
-            side = LEFT if is_on_left(sweep, corner.point) else RIGHT
             for later in range(count, k + 1, -1):
                 bends[later] = bends[later - 1]
-            add_bend(bends, k + 1, corner.point, corner.node, side)
-            count += 1
+            bends[k + 1], count = flank, count + 1
     return count
+
+
+@inline
+def _is_slack(taut: Records, bend: Bend, incoming: complex, outgoing: complex) -> bool:
+    """Whether a path turns away from a bend's corner, which therefore does not hold it."""
+    if bend.side * cross(incoming, outgoing) >= 0:
+        return False
+    k = int(bend.place)  # Round the tip of a spike it may turn by more than half a circle.
+    is_taut = bend.place == k and bend.point == taut[k].point and dot(incoming, outgoing) < 0
+    return not is_taut or dot(bend.point - taut[k - 1].point, taut[k + 1].point - bend.point) > 0
+
+
+@inline
+def _deepest_flank(
+    taut: Records, flanks: Records, start: Bend, end: Bend, heading: complex, radius: float
+) -> int:
+    """The corner that reaches furthest across the line between two bends' circles, or -1."""
+    here, deepest, most = _abreast(start, heading, radius), -1, _GIVE
+    length = dot(_abreast(end, heading, radius) - here, heading)
+    first, last = int(min(start.place, end.place)), math.ceil(max(start.place, end.place))
+    for number in range(taut[max(first - 1, 0)].first_flank, taut[last].first_flank):
+        flank: Bend = flanks[number]
+        offset = (flank.point - here) * heading.conjugate()
+        depth = radius - flank.side * offset.imag
+        is_between = flank.place >= first and 0 < offset.real < length and flank.side != FREE
+        if is_between and depth > most and flank.point not in (start.point, end.point):
+            deepest, most = number, depth
+    return deepest
 
 
 @outlined

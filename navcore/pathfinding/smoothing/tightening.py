@@ -4,6 +4,7 @@ import math
 
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, lower_corner, next_leaf, upper_corner
+from navcore.ground.corners import corner_of_wall
 from navcore.ground.polygons import HAIR, Ground, Wall, cell_count, is_terrain, z_at
 from navcore.ground.walks import walk
 from navcore.jit import inline, outlined, wide
@@ -142,8 +143,9 @@ def _corners_within(
         leaf, point = next_leaf(tree, leaf + 1, low, high, 0.0), wall.pivot
         if wall.pivot_node == NO_NODE or side * cross(a - c, point - c) <= 0:
             continue
-        inside = min(side * cross(unit(b - a), point - a), side * cross(unit(c - b), point - b))
+        tip = corner_of_wall(wall).tip
+        inside = min(side * cross(b - a, tip - a), side * cross(c - b, tip - b))
         is_level = lowest - ground.body_height / 2 < wall.end_z < highest + ground.body_height / 2
-        if inside > -2 * HAIR and (is_level or (has_terrain and wall.on_terrain)):
+        if inside > 0 and (is_level or (has_terrain and wall.on_terrain)):
             count = add_bend(corners, count, point, wide(wall.pivot_node), FREE)
     return count
