@@ -46,13 +46,13 @@ class Extent(NamedTuple):
         return bool((np.abs(((ends - starts) ** 2).imag) < 1e-9 * np.abs(ends - starts) ** 2).all())
 
 
-def extents_of(area: object, ground: Ground, plan: Floorplan) -> list[Extent]:
+def extents_of(area: object, ground: Ground, plan: Floorplan, tallest: float) -> list[Extent]:
     """The one extent of a shape, or those of a mask of a level's nodes. `ground` is bare."""
     if isinstance(area, np.ndarray):
         return _of_polygons(ground, area)
     solid, has_terrain = solid_of(area, ground)
     extent = Extent(area_of(solid), solid.underside, solid.top, has_terrain)
-    _require_ground(extent, ground, plan)
+    _require_ground(extent, ground, plan, tallest)
     return [extent._replace(area=cropped(extent.area, ground))]
 
 
@@ -94,12 +94,12 @@ def _bounds_of(ground: Ground) -> Floats:
     return np.append(points.min(axis=0), points.max(axis=0))
 
 
-def _require_ground(extent: Extent, ground: Ground, plan: Floorplan) -> None:
+def _require_ground(extent: Extent, ground: Ground, plan: Floorplan, tallest: float) -> None:
     (rows, columns), size = ground.surface.heights.shape, ground.surface.cell_size
     terrain = shapely.box(-size / 2, -size / 2, (columns - 0.5) * size, (rows - 0.5) * size)
     if rows and terrain.intersects(extent.area) and not terrain.touches(extent.area):
         return
-    low, high, _ = extent.storeys_for(plan.body.height)
+    low, high, _ = extent.storeys_for(max(tallest, plan.body.height))
     reach = max(plan.inset, plan.body.radius)
     are_near = shapely.dwithin(extent.area, [floor.outline for floor in plan.floors], reach)
     for floor in map(plan.floors.__getitem__, np.flatnonzero(are_near)):

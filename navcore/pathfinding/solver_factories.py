@@ -47,7 +47,7 @@ DEFAULT_RATIO = 1.045
 _BUCKETS_PER_ARC = 10  # for `exact`
 _FAST_WEIGHT = 1.005
 _MIXED_WEIGHT = 1.015  # among outlines, where the portals' own landmarks cannot serve
-_LEVEL_WEIGHT = 1.02  # for `fast` on a level
+_LEVEL_WEIGHT = 1.035  # for `fast` on a level
 _SHORTCUT_WEIGHT = 1.03  # The landmarks, which stand in for a model there, can bear no more.
 # One poor crossing can be a large share of a short route, so `fast` leaves the shortest to `exact`.
 _EXACT_STEPS = 64  # of the median cost
@@ -309,8 +309,9 @@ class _MeshFactory(_Factory):
     def _fast(self, most_ratio: float) -> Solver:
         if self._navmesh.terrain:
             return self._by_tiles(self._navmesh.terrain, most_ratio)
-        solver = self._weighted(self._landmarks(), min(_LEVEL_WEIGHT, most_ratio))
-        return solver._replace(frontier=solver.frontier._replace(reopen=True))  # type: ignore[attr-defined]
+        # Only a strict bound needs reopening, since the landmarks are consistent but for rounding.
+        options = {"weight": min(_LEVEL_WEIGHT, most_ratio), "reopen": most_ratio < math.inf}
+        return self._one_way(self._arcs(), self._landmarks(), self._search()._replace(**options))
 
     def _by_tiles(self, terrain: TerrainGraph, most_ratio: float) -> Solver:
         navmesh, (least, most, *_) = self._navmesh, audit_limits(terrain, most_ratio < math.inf)

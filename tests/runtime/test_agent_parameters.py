@@ -103,7 +103,7 @@ print(*older._crowd.agents["haste"])
         tmp_path,
         script,
         ("schema/agents.py", r"(?=\n\nclass AgentKeywords)", declaration),
-        ("crowd/ground_query.py", r"pace = agent\.speed\n", "pace = agent.speed * agent.haste\n"),
+        ("crowd/ground_query.py", r"pace = agent\.speed /", "pace = agent.speed * agent.haste /"),
     )
     assert output.splitlines() == [
         "1.0 0.5 0.25",

@@ -162,9 +162,7 @@ def test_a_route_among_the_pillars_of_a_level_is_within_the_bound(make_map, tmp_
     level = make_map(source, ("length",), max_drop=0)
     for centre in random.uniform(0, 20, (40, 2)):
         level.scale_cost(navcore.Circle(centre, 0.6), 3)
-    ends = level.nodes[
-        random.choice(np.flatnonzero(level._graph(None).reach.components >= 0), (2, 500))
-    ]
+    ends = level.random_points((0.5, 0.5), 1000).reshape(2, 500, 3)
     ours, best = (
         np.array([route.cost for route in level.routes(*ends, None, planner, smooth)])
         for planner, smooth in (("fast", True), ("exact", False))

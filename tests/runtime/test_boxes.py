@@ -49,9 +49,9 @@ def test_a_long_box_blocks_only_where_it_meets_the_hill(slope_path):
 def test_a_small_box_in_a_large_cell_goes_by_its_own_ground(make_map):
     terrain = make_map(np.tile(np.arange(9) * 12.0, (9, 1)), size=30)
     terrain.block(Box((134, 120, 48), (1, 1, 2)))  # level with the centre, but 5 m down
-    assert terrain.revision == 0
+    assert terrain.raycast((134, 30), (134, 210))[0]
     terrain.block(Box((134, 120, 54), (1, 1, 2)))
-    assert not terrain.raycast((120, 30), (120, 210))[0]
+    assert not terrain.raycast((134, 30), (134, 210))[0]
 
 
 def test_a_box_that_moves_into_a_hill_is_buried(slope_path):

@@ -54,5 +54,5 @@ def test_a_clearance_that_was_cancelled_as_it_was_built_is_built_again(field):
     ends = (100, 500), (900, 500)
     with pytest.raises(Cancelled) as stop, after(0):
         field.route(*ends, radius=25)
-    assert stop.traceback[-2].name == "_make_room"
+    assert stop.traceback[-2].name == "lay_out"
     assert field.route(*ends, radius=25).length > field.route(*ends).length

@@ -189,7 +189,7 @@ def test_an_edit_repairs_only_the_tiles_round_it(tujunga300_path, monkeypatch):
 
 
 @given(st.integers(0, 2**31))
-def test_an_area_is_the_cells_that_it_overlaps(flat_path, seed):
+def test_a_block_closes_just_what_is_inside_its_outline(flat_path, seed):
     terrain, random = navcore.load(flat_path), np.random.default_rng(seed)
     centre = random.uniform(0, 200, 2)
     shape = [
@@ -198,12 +198,11 @@ def test_an_area_is_the_cells_that_it_overlaps(flat_path, seed):
         Polygon(centre + random.uniform(-70, 70, (6, 2)) * [[0], [1], [1], [1], [1], [1]]),
     ][seed % 3]
     terrain.block(shape)
-    cells = np.stack(np.meshgrid(np.arange(30), np.arange(30)), -1).reshape(-1, 2) * 10.0
-    blocked = np.isnan(terrain.nearest_walkable(cells, 0)[:, 0])
-    inside = np.stack(np.meshgrid(*[np.linspace(-4.99, 4.99, 11)] * 2), -1).reshape(-1, 2)
-    apart = signed_distance(shape, cells[:, None] + inside).reshape(len(cells), -1).min(axis=1)
-    assert blocked[apart < 0].all()
-    assert not blocked[apart > 0.75].any()
+    points = random.uniform(0, 290, (4000, 2))
+    blocked = np.isnan(terrain.nearest_walkable(points, 0, radius=0)[:, 0])
+    apart = signed_distance(shape, points)
+    assert blocked[apart < -1e-3].all()
+    assert not blocked[apart > 0.011].any()
 
 
 @pytest.mark.parametrize(

@@ -176,14 +176,14 @@ def test_lava_is_dear_but_not_barred(keep):
 
 def test_each_profile_goes_where_its_body_fits(bake, tmp_path):
     (tmp_path / "dog.toml").write_text("height = 0.8")
-    (tmp_path / "wide.toml").write_text("height = 0.8\nradius = 0.95")
+    (tmp_path / "wide.toml").write_text("height = 0.8\nradius = 1.05")
     source = levels.write_obj(tmp_path / "tunnel.obj", levels.tunnel())
     level = navcore.load(
         bake(source, ["adult", str(tmp_path / "dog.toml"), str(tmp_path / "wide.toml")])
     )
     adult, dog, wide = (level.route((2, 2, 0), (14, 2, 0), name) for name in level.profiles)
     assert (adult.length > 20, dog.length, wide.status) == (True, pytest.approx(12), "unreachable")
-    assert level.route((2, 2, 0), (14, 2, 0), "dog", radius=0.95).status == "unreachable"
+    assert level.route((2, 2, 0), (14, 2, 0), "dog", radius=1.05).status == "unreachable"
 
 
 def test_a_link_is_only_for_bodies_that_fit_along_it(bake, tmp_path):

@@ -91,6 +91,7 @@ def test_an_overwritten_map_goes_on_with_its_edits(path, paths, way, harm):
     assert is_mapped(path) == ("mapped" in way)
     for one in terrain, twin:
         one.block(Circle((340, 320), 90))
+        one.scale_cost(Circle((100, 450), 80), 2)
         answers(one), answers(one, radius=12)
     HARMS[harm](path, paths[1])
     for one in terrain, twin:

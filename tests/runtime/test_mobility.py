@@ -139,7 +139,7 @@ def test_one_way_slopes_agree_with_dijkstra(make_map, profile, sample, neighbour
     for is_edited in (False, True):
         if is_edited:
             row, column = divmod(int(ground_nodes(terrain, random, 1)[0]), heights.shape[1])
-            terrain.block(navcore.Circle(centres(terrain, row * heights.shape[1] + column), 1))
+            terrain.block(navcore.Box(centres(terrain, row * heights.shape[1] + column), (10, 10)))
             factors[row, column] = np.nan
         truth = cart_costs(heights, 10, factors=[factors], neighbours=neighbours)
         ground = np.isfinite(heights + factors).ravel()

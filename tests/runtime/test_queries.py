@@ -66,7 +66,7 @@ def test_a_ray_stops_at_a_slope_past_the_limit_and_at_a_block(make_map):
     assert (clear, point.tolist()) == (False, [40, 10, 0])
     assert cliff.raycast((0, 10), (60, 10), "tobler")[0]
     cliff.block(Box((20, 10), (1, 1)))
-    assert cliff.raycast((0, 10), (1e9, 10))[1][0] == pytest.approx(15, abs=0.01)
+    assert cliff.raycast((0, 10), (1e9, 10))[1][0] == pytest.approx(19.5, abs=0.01)
 
 
 @given(random_terrain())

@@ -97,7 +97,7 @@ def test_a_spent_budget_is_not_an_unreachable_goal(hilly):
 def test_a_search_in_slices_equals_one_in_a_piece(hilly, planner, budget):
     starts, goals = ground_points(hilly, np.random.default_rng(0), 6).reshape(2, 3, 2)
     graph, costs, slices = hilly._graph(None), np.zeros(3), 0
-    ends = [hilly._space.snap(graph.surface, points, None, "point") for points in (starts, goals)]
+    ends = [graph.space.snap(points, None, "point") for points in (starts, goals)]
     source = Planner(
         graph,
         method_for(graph, PlannerChoice(planner)),
@@ -122,7 +122,7 @@ def test_scratch_survives_its_stamp_wrapping_round(hilly_path):
     terrain = navcore.load(hilly_path)
     first, graph = terrain.route((0, 0), (990, 790), planner="astar"), terrain._graph(None)
     (scratch,) = graph.shared.scratches._spare
-    scratch.get("search", None, None).counters[STAMP] = 2**31 - 1
+    scratch.get("terrain search", graph.cells, None).counters[STAMP] = 2**31 - 1
     assert terrain.route((0, 0), (990, 790), planner="astar").cost == first.cost
 
 

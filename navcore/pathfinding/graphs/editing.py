@@ -119,7 +119,8 @@ def set_structures(graphs: GraphCache, scenery: Scenery) -> None:
 
 def _extents(graphs: GraphCache, area: object) -> list[Extent]:
     shared = graphs.shared
-    return extents_of(area, shared.bare_ground(), shared.scenery.site.floorplan)
+    tallest = max(graphs.info(name).profile.size[1] for name in graphs.profiles)
+    return extents_of(area, shared.bare_ground(), shared.scenery.site.floorplan, tallest)
 
 
 def _storeys(graphs: GraphCache, extent: Extent, profile: str) -> Storeys:

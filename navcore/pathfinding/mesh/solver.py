@@ -102,8 +102,8 @@ def _join(solver: MeshSolver, which: int, node: int, slot: int, member: int) -> 
     row, theirs = rows[which], waypoints.lows[member - cell_count(ground)]
     if which == START:
         for column in range(len(row)):
-            row[column] = min(np.int32(row[column]), np.int32(theirs[column] + quanta))
+            row[column] = min(np.int32(row[column]), np.int32(wide(theirs[column]) + quanta))
     else:
         for column in range(len(row)):
-            offer = min(np.int32(theirs[column] + 1 - quanta), np.int32(MOST_QUANTA))
+            offer = min(np.int32(wide(theirs[column]) + 1 - quanta), np.int32(MOST_QUANTA))
             row[column] = max(np.int32(row[column]), offer)

@@ -7,7 +7,15 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints32
 from navcore.graph import NO_NODE
-from navcore.ground.polygons import NEVER, Ground, cell_count, is_terrain, polygon_at, z_at
+from navcore.ground.polygons import (
+    LEAST_RADIUS,
+    NEVER,
+    Ground,
+    cell_count,
+    is_terrain,
+    polygon_at,
+    z_at,
+)
 from navcore.ground.walks import (
     as_climbed,
     has_ended,
@@ -17,10 +25,18 @@ from navcore.ground.walks import (
     step_from,
 )
 from navcore.jit import by_reference, inline, outlined, wide
-from navcore.mobility import CostParameters
+from navcore.mobility import CostParameters, cost_rate
 from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
-from navcore.pathfinding.smoothing.bends import BEND, FREE, Walker, add_bend, leg_cost
+from navcore.pathfinding.smoothing.bends import (
+    BEND,
+    FREE,
+    Bend,
+    Walker,
+    add_bend,
+    cost_to,
+    leg_cost,
+)
 from navcore.pathfinding.smoothing.flanks import list_flanks
 from navcore.pathfinding.smoothing.funnel import (
     follow_waypoints,
@@ -104,28 +120,41 @@ def _pull_taut(
     lines: Polylines,
     used: int,
 ) -> int:
-    ground, (taut, clear, line) = smoother.ground, _rows_of(smoother.bends)
-    radius = smoother.radius
+    ground, radius, (taut, clear, line) = smoother.ground, smoother.radius, _rows_of(smoother.bends)
     walker = Walker(ground, smoother.cost_params, radius)
-    count = tighten(
-        walker, taut, _lay_out(smoother, walker, path, start, end), clear, smoother.corners
-    )
+    count = _lay_out(smoother, walker, path, start, end)
+    count = tighten(walker, taut, count, clear, smoother.corners)
+    if radius <= LEAST_RADIUS and not cell_count(ground):  # A level's floors keep off the walls.
+        return _write_taut(walker, taut[:count], lines, used)
     if list_flanks(ground, taut[:count], 2 * radius, line) == NO_ROOM:
         return NO_ROOM
     caught = push_clear(ground, radius, taut, count, clear)
     caught = catch_corners(ground, radius, taut, line, clear, caught)
     length = add_bend(line, 0, start, wide(taut[0].node), FREE) - (clear[0].point == start)
     length = NO_ROOM if caught == NO_ROOM else go_round(radius, clear, caught, line, length)
-    if length == NO_ROOM or used + max(length, count) >= len(lines.corners):
+    if length == NO_ROOM or used + length >= len(lines.corners):
         return NO_ROOM
     if line[length - 1].point != end:
         length = add_bend(line, length, end, NO_NODE, FREE)
     line[0].node = taut[0].node
-    if _write(walker, line[:length], lines, used, False):
+    if _write(walker, line[:length], lines, used):
         return length
     # Keeping clear of the walls would take it over ground that is too steep.
-    _write(walker, taut[:count], lines, used, True)
-    return count
+    return _write_taut(walker, taut[:count], lines, used)
+
+
+@outlined
+def _write_taut(walker: Walker, taut: Records, lines: Polylines, used: int) -> int:
+    if used + len(taut) >= len(lines.corners):
+        return NO_ROOM
+    for k in range(len(taut)):
+        bend: Bend = taut[k]
+        cost = cost_to(walker, taut[k - 1], bend) if k else 0.0
+        if cost == math.inf:  # It runs along a wall's very face.
+            cost = norm(bend.point - taut[k - 1].point) * cost_rate(walker.cost_params, 0.0)
+        lines.corners[used + k], lines.nodes[used + k] = bend.point, bend.node
+        lines.costs[used + k] = cost
+    return len(taut)
 
 
 @inline
@@ -134,21 +163,16 @@ def _rows_of(bends: Records) -> tuple[Records, Records, Records]:
 
 
 @outlined
-def _write(walker: Walker, bends: Records, lines: Polylines, used: int, forced: bool) -> bool:
+def _write(walker: Walker, bends: Records, lines: Polylines, used: int) -> bool:
     """Price a line and copy it to `lines`. Returns whether it can be walked."""
     ground, params, radius = walker
     node, last = wide(bends[0].node), len(bends) - 1
     lines.corners[used], lines.nodes[used] = bends[0].point, node
     for k in range(1, len(bends)):
         here, there = bends[k - 1].point, bends[k].point
-        cost, node = priced_walk(
-            ground, params, node, here, there, radius, forced or k == 1 or k == last
-        )
-        if cost == math.inf and not forced:
+        cost, node = priced_walk(ground, params, node, here, there, radius, k == 1 or k == last)
+        if cost == math.inf:
             return False
-        if node == NO_NODE:
-            node = wide(bends[k].node)
-            cost = norm(there - here) * params.speed**-1
         lines.corners[used + k], lines.nodes[used + k], lines.costs[used + k] = there, node, cost
     return True
 
