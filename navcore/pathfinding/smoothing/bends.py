@@ -6,7 +6,8 @@ from typing import NamedTuple
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import Ground
 from navcore.ground.walks import priced_walk
-from navcore.jit import inline, wide
+from navcore.ground.walls import share_storey, spot_on
+from navcore.jit import inline, outlined, wide
 from navcore.mobility import CostParameters
 from navcore.records import Index, Records, record_type
 
@@ -42,16 +43,23 @@ def add_bend(bends: Records, count: int, point: complex, node: int, side: int) -
     return count + 1
 
 
-@inline
-def leg_cost(walker: Walker, start: Bend, end: complex, forced: bool) -> float:
+@outlined
+def leg_cost(walker: Walker, start: Bend, end: Bend, forced: bool) -> float:
+    """It is infinite if the line cannot be walked, or passes over or under its end."""
     ground, params, radius = walker
-    return priced_walk(ground, params, wide(start.node), start.point, end, radius, forced)[0]
+    cost, node = priced_walk(
+        ground, params, wide(start.node), start.point, end.point, radius, forced
+    )
+    if node == end.node or node == NO_NODE:
+        return cost
+    reached, wanted = spot_on(ground, node, end.point), spot_on(ground, wide(end.node), end.point)
+    return cost if share_storey(reached, wanted, ground.body_height) else math.inf
 
 
 @inline
 def cost_to(walker: Walker, before: Bend, bend: Bend) -> float:
     if math.isnan(bend.cost):
-        bend.cost = leg_cost(walker, before, bend.point, True)
+        bend.cost = leg_cost(walker, before, bend, True)
     return bend.cost
 
 

@@ -191,7 +191,10 @@ def _lay_out(
         point = end if node >= cells else smoother.centre_at(node)
         if k > first + 1:
             count = _cross_polygons(smoother, walker, path[first : k + 1], point, count)
-        if node < cells and min(norm(point - start), norm(point - end)) > 1e-9:
+        is_an_end = (k == 0 and norm(point - start) < 1e-9) or (
+            is_last and norm(point - end) < 1e-9
+        )
+        if node < cells and not is_an_end:
             count = add_bend(bends, count, point, node, FREE)
         first = k
     return add_bend(bends, count, end, smoother.ground_under(wide(path[-1])), FREE)
@@ -209,8 +212,9 @@ def _cross_polygons(
     pulled = pull_through(posts, list_posts(ground, waypoints, path, posts), end, bends, count)
     if not cell_count(ground) or walker.cost_params.max_ground == math.inf:
         return pulled
+    add_bend(bends, pulled, end, smoother.ground_under(wide(path[-1])), FREE)
     for k in range(count, pulled + 1):  # The funnel knows nothing of slopes.
-        if leg_cost(walker, bends[k - 1], bends[k].point if k < pulled else end, False) == math.inf:
+        if leg_cost(walker, bends[k - 1], bends[k], False) == math.inf:
             return follow_waypoints(ground, waypoints, path, bends, count)
     return pulled
 

@@ -94,9 +94,7 @@ def _adopt(walker: Walker, line: Records, end: Bend, corners: Records, count: in
     spare = (cost_to(walker, line[0], line[1]) + cost_to(walker, line[1], end)) * _ROUNDING
     corners[count] = end
     for k in range(count + 1):
-        corners[k].cost = leg_cost(
-            walker, corners[k - 1] if k else line[0], corners[k].point, False
-        )
+        corners[k].cost = leg_cost(walker, corners[k - 1] if k else line[0], corners[k], False)
         spare -= corners[k].cost
         if not spare >= 0:
             return -1
