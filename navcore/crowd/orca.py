@@ -13,6 +13,7 @@ import cmath
 import math
 
 from navcore.crowd.agents import Agent, acceleration_of, is_walking, reaction_time
+from navcore.crowd.bypass import is_free
 from navcore.crowd.halfplanes import (
     BODIES,
     EDGES,
@@ -48,7 +49,7 @@ from navcore.crowd.obstacles import (
     next_near,
     solid_at,
 )
-from navcore.crowd.scene import TickParameters, random_share
+from navcore.crowd.scene import Scene, TickParameters, random_share
 from navcore.jit import helper, inline, wide
 from navcore.jit.lanes import LANES, Lanes, first, load, root, where
 from navcore.plane import dot, nearest_on, norm, scaled, unit, within
@@ -66,7 +67,7 @@ _MARGIN = 1.0001  # on the sum of two radii, against rounding errors
 @inline
 def orca_velocity(
     agent: Agent,
-    obstacles: Obstacles,
+    scene: Scene,
     near: NeighbourTable,
     planes: HalfPlanes,
     walls: int,
@@ -78,7 +79,7 @@ def orca_velocity(
     It keeps within the agent's acceleration, unless that would bring contact. The first planes of
     edges have been set for so many `walls`.
     """
-    top_speed, edges = max(agent.speed, agent.pace), walls
+    top_speed, edges, obstacles = max(agent.speed, agent.pace), walls, scene.obstacles
     if len(obstacles.nodes) and not agent.escaping:
         edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick)
     start, stop = wide(BODIES if tick.uses_orca else EDGES), wide(EDGES) + (edges > 0)
@@ -94,9 +95,20 @@ def orca_velocity(
         change = scaled(desired - agent.velocity, ease)
     change = within(change, acceleration_of(agent) * tick.seconds)
     velocity = within(agent.velocity + change, top_speed)
-    if stop > EDGES or (tick.uses_orca and not keeps_gaps(planes, velocity)):
+    is_crowded = tick.uses_orca and not keeps_gaps(planes, velocity)
+    if is_crowded or (stop > EDGES and not _strides_past(agent, scene, velocity, tick.seconds)):
         return nearest_admitted(planes, start, stop, velocity, top_speed)
     return velocity
+
+
+@inline
+def _strides_past(agent: Agent, scene: Scene, velocity: complex, seconds: float) -> bool:
+    """Whether a long step is clear. A corner's half-plane would brake a body that only passes it."""
+    step, is_still = (
+        scaled(velocity, seconds),
+        scene.obstacles.first_mobile >= len(scene.obstacles.nodes),
+    )
+    return is_still and norm(step) > agent.radius and is_free(agent, scene, agent.position + step)
 
 
 @inline

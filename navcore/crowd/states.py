@@ -32,6 +32,7 @@ MOST_RETRIES = 6
 _LONGEST_WAIT = 60.0  # seconds between a blocked agent's searches
 DRIFT = 0.05  # A route will do until its goal has moved by this share of the distance that is left.
 _DRIFT_AT_OBSTACLE = 0.5
+_ROUNDABOUT = 1.3  # times the straight line, from which a route counts as going round something
 
 
 @inline
@@ -49,11 +50,11 @@ def update_state(
         return
     if agent.goal_moved and not is_detouring(agent):
         drift = norm(agent.destination - routes.corners[agent.route_end])
-        # A new route would make it forget how far round an obstacle it has come.
-        share = (
-            _DRIFT_AT_OBSTACLE if agent.way_round or agent.blocker == Blocker.OBSTACLE else DRIFT
-        )
-        if drift > share * norm(agent.destination - agent.position):
+        # A new route would make it forget how far round it has come, or might go the other way.
+        distance = norm(agent.destination - agent.position)
+        is_going_round = agent.way_round or agent.remaining > _ROUNDABOUT * distance
+        share = _DRIFT_AT_OBSTACLE if is_going_round or agent.blocker == Blocker.OBSTACLE else DRIFT
+        if drift > share * distance:
             agent.needs_plan = agent.outdated = True
     if agent.remaining < agent.least_remaining - min(agent.radius, agent.pace):
         agent.least_remaining, agent.walked_round, agent.stall = agent.remaining, 0.0, 0.0
@@ -153,19 +154,19 @@ def wait_for_way(agent: Agent, tick: TickParameters) -> None:
 
 
 @inline
-def _has_got_further(agent: Agent) -> bool:
+def has_got_further(agent: Agent) -> bool:
     return agent.remaining < agent.remaining_at_retry - 4 * agent.radius
 
 
 @inline
 def _may_retry(agent: Agent) -> bool:
-    return agent.retries < MOST_RETRIES or _has_got_further(agent)
+    return agent.retries < MOST_RETRIES or has_got_further(agent)
 
 
 @inline
 def retry(agent: Agent) -> bool:
     """Count a fresh start, and return whether it is allowed. Only progress earns more of them."""
-    if _has_got_further(agent):
+    if has_got_further(agent):
         agent.retries, agent.remaining_at_retry = 0, agent.remaining
     agent.retries = min(agent.retries + 1, MOST_RETRIES + 1)
     return agent.retries <= MOST_RETRIES

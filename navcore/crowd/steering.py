@@ -15,7 +15,7 @@ from navcore.crowd.agents import (
 from navcore.crowd.bypass import LEFT, RIGHT, Way, dodge, way_round
 from navcore.crowd.following import SLUGGISH
 from navcore.crowd.ground_query import pace_along
-from navcore.crowd.neighbours import NeighbourTable, has_arrived_for
+from navcore.crowd.neighbours import FAR, HELPS, NeighbourTable, has_arrived_for
 from navcore.crowd.obstacles import AHEAD, ALL, NO_LEAF, Solid, clearance, filter_of, first_hit
 from navcore.crowd.policy import (
     ACTIONS,
@@ -30,7 +30,7 @@ from navcore.crowd.scene import Scene, TickParameters, random_share
 from navcore.crowd.sensing import Blocker, contact_times, kind_of, way_past
 from navcore.crowd.snapshot import HORIZON_REACTIONS
 from navcore.jit import helper, inline, wide
-from navcore.jit.lanes import first, least
+from navcore.jit.lanes import first, least, load, where
 from navcore.plane import norm, scaled, unit
 
 _THROTTLES = 1.0, 1.0, 1.0, 0.5, 0.0  # the share of its pace that each Action keeps
@@ -219,9 +219,10 @@ def _pass_agents(
         agent.action, agent.hold, agent.turn = Action.AHEAD.value, 0.0, 1.0 + 0.0j
     elif is_due and tick.uses_policy:
         _choose_manoeuvre(agent, scene, near, soonest, horizon, table, tick)
-    is_about_to_touch = blocker == Blocker.RESTING and soonest < reaction / 2
-    if is_about_to_touch and agent.action >= Action.AHEAD and not tick.uses_orca:
-        agent.action = Action.WAIT.value  # One who rests is as solid as an obstacle.
+    if agent.action >= Action.AHEAD and not tick.uses_orca:
+        # One who rests is as solid as an obstacle, even if a walker would be met first.
+        to_resting = least(where(load(near.table, HELPS) > 0.0, FAR, times))
+        agent.action = Action.WAIT.value if to_resting < reaction / 2 else agent.action
     return True
 
 

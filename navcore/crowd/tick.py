@@ -88,7 +88,7 @@ def run_tick(
             desired = within(desired + scaled(give_way(near), agent.pace), agent.pace)
             desired = back_off(agent, near, desired) if agent.stall > _WEDGED else desired
         if walks or desired != 0:
-            desired = orca_velocity(agent, scene.obstacles, near, planes, walls, desired, tick)
+            desired = orca_velocity(agent, scene, near, planes, walls, desired, tick)
         if walks and not agent.chasing and agent.blocker != Blocker.LOOMING:
             desired = within(desired, (agent.remaining + agent.offset) / tick.seconds)
         is_shoved = move(agent, scene, planes, desired, tick)

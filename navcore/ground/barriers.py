@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from navcore.arrays import Ints
+from navcore.arrays import Floats, Ints
 from navcore.shapes import Outline
 from navcore.terrain.areas import Patch
 from navcore.terrain.surface import Surface
@@ -83,10 +83,19 @@ def area_of(outline: Outline) -> shapely.Geometry:
         ring = outline.origin + turns * outline.reach / math.cos(math.pi / sides)
         return shapely.polygons(ring.view(float).reshape(-1, 2))
     edges = np.ascontiguousarray(outline.placed).view(float).reshape(-1, 2, 2)
-    if np.array_equal(edges[:, 1], np.roll(edges[:, 0], -1, axis=0)):
-        if shapely.is_valid(simple := shapely.polygons(edges[:, 0])):
-            return simple
-    return shapely.build_area(shapely.node(shapely.multilinestrings(edges)))
+    is_one_ring = np.array_equal(edges[:, 1], np.roll(edges[:, 0], -1, axis=0))
+    if is_one_ring and shapely.is_valid(simple := shapely.polygons(edges[:, 0])):
+        return simple
+    faces = shapely.get_parts(shapely.polygonize([shapely.node(shapely.multilinestrings(edges))]))
+    points = shapely.get_coordinates(shapely.point_on_surface(faces))
+    are_inside = [_crossings(edges, point) % 2 == 1 for point in points]
+    return shapely.union_all(faces[np.array(are_inside, np.bool_)])
+
+
+def _crossings(edges: Floats, point: Floats) -> int:
+    """How many edges cross the line that runs east from a point."""
+    (x0, y0), (x1, y1) = (edges - point).transpose(1, 2, 0)
+    return int((((y0 > 0) != (y1 > 0)) & ((y1 > 0) == (x0 * y1 > x1 * y0))).sum())
 
 
 def squares_of(surface: Surface, patch: Patch) -> shapely.Geometry:

@@ -227,9 +227,9 @@ def gentle_as_far_as(
         here = start + scaled(line.heading, entered)
         there = start + scaled(line.heading, step.along)
         is_long = step.along > entered + 1e-3 or (has_ended(step, line) and entered == 0)
-        if is_long and is_terrain(ground, node):
-            if not is_gentle(ground.surface, params, here, there):
-                return entered
+        is_judged = is_long and is_terrain(ground, node)
+        if is_judged and not is_gentle(ground.surface, params, here, there):
+            return entered
         if has_ended(step, line) or not may_pass(ground, step, 0.0, 1):
             break
         node, entered = step.beyond, step.along

@@ -1,6 +1,7 @@
 """Distances to obstacles, by brute force."""
 
 import numpy as np
+import shapely
 from matplotlib.path import Path
 
 import navcore
@@ -31,3 +32,15 @@ def random_shape(random, extent=60):
     return [navcore.Circle(centre, size[0]), box, navcore.Polygon(centre + star)][
         random.integers(3)
     ]
+
+
+def points_in(area, random, count):
+    points = random.uniform(*np.reshape(area.bounds, (2, 2)), (50 * count, 2))
+    return points[shapely.contains_xy(area, *points.T)][:count]
+
+
+def are_joined(area, starts, goals):
+    parts = shapely.get_parts(area)[:, None]
+    return (shapely.contains_xy(parts, *starts.T) & shapely.contains_xy(parts, *goals.T)).any(
+        axis=0
+    )

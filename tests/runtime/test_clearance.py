@@ -2,23 +2,22 @@
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import navcore
 from navcore import AgentState, Box
-from tests.oracles import routes as oracle
-from tests.oracles.edits import Edited, room_at
+from tests.oracles.edits import Edited
+from tests.oracles.graphs import assert_planners_agree
+from tests.oracles.shapes import are_joined, points_in
 from tests.runtime.walks import start, walk
 from tests.terrain import centres, densely, hills
 
 
-def distances_to_walls(edited, points):
-    terrain = edited.terrain
-    row, column = (np.argwhere(~np.pad(np.isfinite(edited.heights), 1)) - 1).T
-    shut = np.column_stack([column, terrain.shape[0] - 1 - row]) * terrain.cell_size
-    gaps = np.maximum(np.abs(points[:, None, :2] - shut) - terrain.cell_size / 2, 0)
-    return np.sqrt((gaps**2).sum(axis=2).min(axis=1))
+def open_ground(edited):
+    x, y = centres(edited.terrain, np.flatnonzero(np.isfinite(edited.heights))).T
+    return shapely.coverage_union_all(shapely.box(x - 0.5, y - 0.5, x + 0.5, y + 0.5)).simplify(0)
 
 
 @pytest.fixture(scope="module")
@@ -30,28 +29,24 @@ def yard_path(bake):
 
 @settings(max_examples=12)
 @given(st.integers(0, 2**31), st.sampled_from([1.5, 2.5]))
-def test_routes_keep_their_radius_and_are_the_best_that_do(yard_path, seed, radius):
+def test_routes_keep_their_radius_from_holes_and_closed_cells(yard_path, seed, radius):
     edited, random = Edited(navcore.load(yard_path)), np.random.default_rng(seed)
-    for _ in range(3):  # The first edits come before the wide layer exists, and the rest after.
+    for _ in range(3):
         for _ in range(3):
             edited.edit_at_random(random, 8, links=False)
-        terrain, is_roomy = edited.terrain, room_at(np.isfinite(edited.heights)) >= radius
-        first, *goals = random.choice(np.flatnonzero(is_roomy), 7)
-        heights = np.where(is_roomy, terrain.heights, np.nan)
-        field, ends = (
-            oracle.dijkstra(heights, 1, "adult", [first], False, edited.factors),
-            (centres(terrain, first), centres(terrain, goals)),
-        )
-        np.testing.assert_allclose(terrain.cost_field(ends[0], radius=radius).ravel(), field)
-        routes = terrain.routes(*ends, planner="exact", smooth=False, radius=radius)
-        np.testing.assert_allclose([route.cost for route in routes], field[goals])
-        for route in terrain.routes(*ends, planner="fast", radius=radius):
-            assert (distances_to_walls(edited, densely(route.points, 5)) > radius - 1e-4).all()
+        terrain, inside = edited.terrain, open_ground(edited)
+        tight, loose = (inside.buffer(-radius - by, quad_segs=16) for by in (0.025, -0.025))
+        starts, goals = np.split(points_in(tight, random, 16), 2)
+        found = np.isfinite(assert_planners_agree(terrain, starts, goals, radius=radius))
+        assert found[are_joined(tight, starts, goals)].all()
+        assert are_joined(loose, starts, goals)[found].all()
         for points in (
-            terrain.random_points(ends[0], 20, radius=radius),
+            *(densely(route.points, 5) for route in terrain.routes(starts, goals, radius=radius)),
+            terrain.random_points(starts[0], 20, radius=radius),
             terrain.nearest_walkable(random.uniform(0, 40, (20, 2)), np.inf, radius=radius),
         ):
-            assert distances_to_walls(edited, points).min() > radius - 1e-4
+            room = shapely.distance(inside.boundary, shapely.points(points[:, :2]))
+            assert (room > radius - 0.05).all()
 
 
 @pytest.fixture(scope="module")

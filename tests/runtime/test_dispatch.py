@@ -147,7 +147,7 @@ def test_an_agent_walks_off_ground_that_is_blocked_under_it(field):
     field.block(Box((500, 500), (50, 200)))
     frames = walk(world, 400, dt=0.5)
     assert frames.arrived == [0]
-    is_inside = (np.abs(frames.positions[:, 0, :2] - 500) < (25, 105)).all(axis=1)
+    is_inside = (np.abs(frames.positions[:, 0, :2] - 500) < (25, 100)).all(axis=1)
     assert not is_inside[is_inside.argmin() :].any()
     with pytest.raises(InputError, match="blocked"):
         world.spawn((500, 500))
@@ -156,7 +156,7 @@ def test_an_agent_walks_off_ground_that_is_blocked_under_it(field):
 def test_an_agent_caught_by_a_block_does_not_leave_through_an_older_wall(field):
     field.block(Box((500, 500), (9, 3000)))
     world = start(field, [(494, 500), (494, 600)], [(700, 500), (300, 600)])
-    field.block(Box((480, 500), (29, 3000)))
+    field.block(Box((480, 500), (32, 3000)))
     assert walk(world, 400, dt=1).states[-1].tolist() == [AgentState.BLOCKED, AgentState.ARRIVED]
 
 

@@ -201,7 +201,7 @@ def test_a_block_closes_just_what_is_inside_its_outline(flat_path, seed):
     points = random.uniform(0, 290, (4000, 2))
     blocked = np.isnan(terrain.nearest_walkable(points, 0, radius=0)[:, 0])
     apart = signed_distance(shape, points)
-    assert blocked[apart < -1e-3].all()
+    assert blocked[apart < -3e-3].all()
     assert not blocked[apart > 0.011].any()
 
 

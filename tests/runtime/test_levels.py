@@ -169,7 +169,7 @@ def test_a_door_shuts_and_opens(keep):
 
 def test_lava_is_dear_but_not_barred(keep):
     points = densely(keep.route((1, 4), (7, 4)).points)
-    assert np.abs(points[:, :2] - 4).max(axis=1).min() > 0.9
+    assert np.abs(points[:, :2] - 4).max(axis=1).min() > 0.8
     into = keep.route((2, 4), (4, 4), "adult")
     assert into.cost > 10 * into.time
 

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 import navcore
 from navcore import Box, Circle, Polygon
 from tests.oracles.graphs import assert_planners_agree
+from tests.oracles.shapes import are_joined, points_in
 from tests.terrain import hills
 
 SIDE = 40.0  # m, of the fenced yard in which the shapes lie
@@ -58,18 +59,6 @@ def yard(seed, cell_size, relief=0.0):
     )
     terrain.block(Polygon(*rings))
     return terrain, inside, random
-
-
-def points_in(area, random, count):
-    points = random.uniform(*np.reshape(area.bounds, (2, 2)), (50 * count, 2))
-    return points[shapely.contains_xy(area, *points.T)][:count]
-
-
-def are_joined(area, starts, goals):
-    parts = shapely.get_parts(area)[:, None]
-    return (shapely.contains_xy(parts, *starts.T) & shapely.contains_xy(parts, *goals.T)).any(
-        axis=0
-    )
 
 
 CASES = [(seed, size) for seed, size in enumerate([0.25, 1, 1, 2.5, 7, 30, 90, 1])]

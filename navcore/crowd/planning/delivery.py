@@ -14,6 +14,8 @@ from navcore.mobility import seconds_per_cost
 from navcore.pathfinding.batch import Finished
 from navcore.terrain.places import Places
 
+_PROGRESS = ["least_remaining", "way_round", "walked_round", "stall"]
+
 
 def ways_of(job: Job, finished: Finished, places: Ints) -> Ways:
     """The routes at these places among the finished. One that was not found has no corners."""
@@ -42,7 +44,11 @@ def give_routes(crowd: Crowd, job: Job, rows: Ints, queries: Ints, ways: Ways) -
     rows, ways = rows[are_found], ways.take(are_found)
     if (are_covered := job.are_covered[queries[are_found]]).any():
         ways = _on_to_destinations(crowd, rows, ways, are_covered)
+    # One that is still cut off would never give up if each new route were a fresh start.
+    still = rows[agents["outdated"][rows] & job.is_cut_off]
+    progress = agents[_PROGRESS][still]
     orders.set_routes(crowd, rows, ways.legs, ways.firsts, ways.stops)
+    agents[_PROGRESS][still] = progress
 
 
 def _on_to_destinations(crowd: Crowd, rows: Ints, ways: Ways, are_short: Bools) -> Ways:

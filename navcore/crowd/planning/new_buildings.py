@@ -47,7 +47,11 @@ def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> 
     are_held = ~_can_reach(graph, here, footing.space.rows_of(outside))
     are_held |= are_roofed(placed, here) & _are_walled_in(footing, here, footprint.length / 2)
     rows, width = rows[are_held], 2 * float(agents["radius"][rows].max())
-    picks = _nearest_free(agents["position"][rows], outside.points, width)
+    away = shapely.distance(footprint, shapely.points(outside.points.real, outside.points.imag))
+    have_goals = ~np.isin(agents["state"][rows], (AgentState.IDLE, AgentState.ARRIVED))
+    # Those with somewhere to go take the outermost ring, where the others cannot wall them in.
+    are_barred = have_goals[:, None] & (away < away.max() - width / 2)
+    picks = _nearest_free(agents["position"][rows], outside.points, are_barred, width)
     crowd.set_positions(agents, rows, outside.take(picks))
     agents["woken"][rows] = True
     orders.replan(crowd, rows)
@@ -85,10 +89,11 @@ def _are_walled_in(footing: Footing, here: Floats, reach: float) -> Bools:
     return np.asarray(1 - is_clear.reshape(-1, _BEARINGS).mean(axis=1) >= _WALLED_IN)
 
 
-def _nearest_free(points: Points, places: Points, width: float) -> Ints:
+def _nearest_free(points: Points, places: Points, are_barred: Bools, width: float) -> Ints:
     """For each point in turn, the nearest of the places that the fewest bodies overlap."""
     picks, overlaps = np.empty(len(points), np.int64), np.zeros(len(places), np.int64)
     for k, point in enumerate(points):
-        picks[k] = np.where(overlaps == overlaps.min(), np.abs(places - point), np.inf).argmin()
+        crowding = np.where(are_barred[k], len(points), overlaps)
+        picks[k] = np.where(crowding == crowding.min(), np.abs(places - point), np.inf).argmin()
         overlaps += np.abs(places - places[picks[k]]) < width
     return picks

@@ -6,7 +6,7 @@ from navcore.arrays import Ints
 from navcore.crowd import orders
 from navcore.crowd.agents import Agent, is_walking
 from navcore.crowd.crowd import Crowd
-from navcore.crowd.states import _has_got_further, retry
+from navcore.crowd.states import has_got_further, retry
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import Ground
 from navcore.ground.walks import walk
@@ -39,7 +39,7 @@ def _list_strays(ground: Ground, profile: int, agents: Records, rows: Ints) -> i
         end = agent.leg_start + scaled(agent.leg_heading, agent.leg_length)
         abreast = nearest_on(agent.leg_start, end, agent.position)
         is_parted = not walk(ground, wide(agent.node), agent.position, abreast, 0.0).has_arrived
-        if is_parted and (agent.retries < _MOST_RETRIES or _has_got_further(agent)):
+        if is_parted and (agent.retries < _MOST_RETRIES or has_got_further(agent)):
             retry(agent)
             rows[count], count = row, count + 1
     return count

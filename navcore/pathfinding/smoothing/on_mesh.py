@@ -124,7 +124,8 @@ def _pull_taut(
     walker = Walker(ground, smoother.cost_params, radius)
     count = _lay_out(smoother, walker, path, start, end)
     count = tighten(walker, taut, count, clear, smoother.corners)
-    if radius <= LEAST_RADIUS and not cell_count(ground):  # A level's floors keep off the walls.
+    is_clear = radius <= LEAST_RADIUS and not cell_count(ground)  # as floors that are inset are
+    if is_clear or (count == 2 and norm(end - start) < radius / 2):  # not worth a way to find room
         return _write_taut(walker, taut[:count], lines, used)
     if list_flanks(ground, taut[:count], 2 * radius, line) == NO_ROOM:
         return NO_ROOM
