@@ -9,11 +9,11 @@ from navcore.arrays import Floats, Ints, Ints32
 from navcore.internal.maps import Places
 from navcore.internal.search import (
     DEFAULT_RATIO,
+    EFFORTS,
     Method,
     Model,
     ProfileGraph,
     RouteSettings,
-    effort_of,
     heuristic_maps,
     is_large,
     plan_routes,
@@ -44,8 +44,7 @@ class TrialQueries:
         """How a method does on the queries, and the standard error of its mean excess."""
         costs, expanded = self._plan(method)
         excesses = (costs - self.optimal) / np.maximum(self.optimal, 1e-12)
-        excess = float(excesses.mean())
-        work = expanded * effort_of(self._graph, method.planner) + inference
+        excess, work = float(excesses.mean()), expanded * EFFORTS[method.planner] + inference
         standard_error = float(excesses.std()) / math.sqrt(len(excesses))
         return Trial(expanded, work, excess if excess > 1e-6 else 0.0), standard_error
 

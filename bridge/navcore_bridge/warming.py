@@ -67,6 +67,9 @@ def _ask(map: Map, here: Floats, there: Floats) -> None:
         radius = map.cell_size + (level.body.radius if level else 0)
         with contextlib.suppress(NavError):  # There may be no room for one so wide.
             map.route(here, there, radius=radius, snap=3 * map.cell_size)
+    with contextlib.suppress(NavError):  # It may have several storeys.
+        map.nearest_walkable(here[:2], map.cell_size)
+    map.random_points(here, 1, radius=map.cell_size / 100)
 
 
 def _walk(map: Map, here: Floats, there: Floats) -> None:
@@ -76,6 +79,7 @@ def _walk(map: Map, here: Floats, there: Floats) -> None:
     world.set_goals(ids[:3], there, together=True)
     world.follow(ids[3], ids[0])
     world.move_obstacles(world.add_obstacle(Circle(there - 9 * size, 1)), velocity=(1, 0))
+    world.remove_obstacle(world.add_obstacle(Circle(there, 1)))
     world.add_obstacle(Box(here + size / 8, (size / 50, size / 50)))
     world.remove(ids[5])
     world.step(0.001)
@@ -83,6 +87,7 @@ def _walk(map: Map, here: Floats, there: Floats) -> None:
     agents["needs_plan"] = agents["stuck"] = agents["leg"] >= 0  # for a detour
     world.step(0.001), world.routes(ids[0])
     map.scale_cost(Circle(here, size), 0.5)
+    map.scale_cost(Box(here, (size, size), 1), 0.5)
     with contextlib.suppress(NavError):
         map.add_link(here, there, 1)
     world.step(0.001)
@@ -114,6 +119,10 @@ def _dig(map: Map, here: Floats, there: Floats) -> None:
     world.set_goals(world.spawn([here] * 2), there)
     world.step(0.001)
     if not map.is_level:
+        with contextlib.suppress(navcore.InputError):  # where tiles meet
+            map.scale_cost(
+                Circle(np.divide(map.shape[::-1], 2) * map.cell_size, 9 * map.cell_size), 2
+            )
         row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
         patch = map.heights[row : row + 3, column : column + 3] + map.cell_size / 10
         patch[-1, -1] = np.nan

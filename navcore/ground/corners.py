@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, next_leaf_along
-from navcore.ground.polygons import Ground, Wall, closed_since
+from navcore.ground.polygons import Ground, Wall, closed_since, terrain_node_at
 from navcore.ground.walks import walk
 from navcore.ground.walls import (
     Spot,
     cells_within,
-    has_cell_wall,
     is_open_cell,
     nearest_wall,
     share_storey,
@@ -67,16 +66,14 @@ def corner_of_wall(wall: Wall) -> Corner:
 @outlined
 def corner_of_cell(ground: Ground, east: int, north: int, side: complex) -> Corner:
     """The corner at the left end of one side of a cell that is not open."""
-    surface, marks, slant = ground.surface, ground.marks, side + left_of(side)
-    (rows, columns), node = surface.heights.shape, wide(NO_NODE)
-    if (
-        has_cell_wall(surface, marks, east, north, side)
-        and has_cell_wall(surface, marks, east, north, left_of(side))
-        and has_cell_wall(surface, marks, east, north, slant)
-    ):
-        node = (rows - 1 - north - int(slant.imag)) * columns + east + int(slant.real)
+    surface, slant = ground.surface, side + left_of(side)
     tip = scaled(complex(east, north) + scaled(slant, 0.5), surface.cell_size)
-    return Corner(tip - scaled(slant, 2e-4), tip + scaled(slant, 7e-4), node)
+    pivot, juts = tip + scaled(slant, 7e-4), True
+    for way in (side, left_of(side), slant):
+        juts = juts and is_open_cell(surface, east + int(way.real), north + int(way.imag))
+    node = terrain_node_at(ground, pivot) if juts else wide(NO_NODE)
+    is_open = node != NO_NODE and not closed_since(ground, node)
+    return Corner(tip - scaled(slant, 2e-4), pivot, node if is_open else wide(NO_NODE))
 
 
 @outlined

@@ -24,11 +24,11 @@ from navcore.pathfinding.mesh.graph import MeshGraph, new_ends
 from navcore.pathfinding.mesh.sites import LANDMARKS, choose_sites
 from navcore.pathfinding.mesh.solver import MeshSolver
 from navcore.pathfinding.planners import (
+    EFFORTS,
     LEARNED,
     PLANNERS,
     Planner,
     PlannerChoice,
-    effort_of,
     keys_for,
     method_for,
 )

@@ -37,11 +37,6 @@ class PlannerChoice(NamedTuple):
     model: str | None = None
 
 
-def effort_of(graph: ProfileGraph, planner: str) -> int:
-    """On a level `fast` has no tiles, and expands nodes as `exact` does."""
-    return EFFORTS["exact" if planner == "fast" and graph.shared.is_level else planner]
-
-
 def method_for(graph: ProfileGraph, choice: PlannerChoice) -> Method:
     """Check a caller's choice against this graph, and resolve `auto`."""
     planner, max_excess, model = choice
@@ -90,7 +85,7 @@ class Planner:
     def __init__(
         self, graph: ProfileGraph, method: Method, starts: Ints, goals: Ints, cache: InferenceCache
     ) -> None:
-        self.effort = effort_of(graph, method.planner)
+        self.effort = EFFORTS[method.planner]
         self._graph, self._method = graph, method
         self.inference = None
         if method.model is not None:

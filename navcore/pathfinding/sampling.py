@@ -75,5 +75,7 @@ def _draws(
             return
         picks = np.searchsorted(areas, random.random(count) * areas[-1], "right")
         points = random.uniform(low[picks], high[picks]).view(complex).ravel()
-        found = np.where(nodes[picks] == NO_NODE, nodes_at(space.surface, points), nodes[picks])
+        found = nodes[picks]
+        if (are_unknown := found == NO_NODE).any():
+            found[are_unknown] = nodes_at(space.surface, points[are_unknown])
         yield Places(points, found)

@@ -135,8 +135,4 @@ level.node_costs({OVER}, "adult", "to")
 print(sorted(one[:2] for one in loaded() - before))
 print(sorted({{one[1] for one in before if one[0].startswith("navcore.terrain")}}))
 """
-    # That one only compares labels, and serves both.
-    assert (
-        subprocess.check_output([sys.executable, "-c", script], text=True)
-        == "[]\n['share_regions']\n"
-    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n[]\n"

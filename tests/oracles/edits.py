@@ -7,14 +7,6 @@ from tests.oracles import routes as oracle
 from tests.terrain import centres, ground_nodes
 
 
-def room_at(is_open):
-    """For each cell, the distance in cells from its centre to a square that is not open."""
-    shut = np.argwhere(~np.pad(is_open, 1)) - 1
-    cells = np.indices(is_open.shape).reshape(2, -1).T
-    gaps = np.maximum(np.abs(cells[:, None] - shut) - 0.5, 0)
-    return np.sqrt((gaps**2).sum(axis=2).min(axis=1)).reshape(is_open.shape)
-
-
 class Edited:
     def __init__(self, terrain):
         self.terrain, self.links = terrain, {}

@@ -164,8 +164,8 @@ def test_a_route_among_the_pillars_of_a_level_is_within_the_bound(make_map, tmp_
         level.scale_cost(navcore.Circle(centre, 0.6), 3)
     ends = level.random_points((0.5, 0.5), 1000).reshape(2, 500, 3)
     ours, best = (
-        np.array([route.cost for route in level.routes(*ends, None, planner, smooth)])
-        for planner, smooth in (("fast", True), ("exact", False))
+        np.array([route.cost for route in level.routes(*ends, None, planner, False)])
+        for planner in ("fast", "exact")
     )
     assert np.isfinite(best).sum() > 200
     assert (ours <= 1.045 * best + 1e-9).all()

@@ -123,11 +123,12 @@ def test_nobody_is_left_inside_a_new_house(cell_size, angle):
     site = Site(cell_size, angle)
     world, spots = World(site.map), formation(11, 9, 0.9, (0, 0))
     ids = world.spawn(site.at(spots))
-    world.set_goals(ids[::9], site.at(formation(11, 1, 2, (0, -20))))
+    movers = ids[(np.abs(spots) < (3.5, 2.5)).all(axis=1)][::4][:8]
+    world.set_goals(movers, site.at(formation(8, 1, 2, (0, -20))))
     site.add(HOUSE)
     assert not are_indoors(site.local(world.step(0).positions)).any()
     frames = walk(world, 90)
-    assert sorted(frames.arrived) == ids[::9].tolist()
+    assert sorted(frames.arrived) == movers.tolist()
     assert closest_approach(frames.positions[-1:]) > 0.55
 
 

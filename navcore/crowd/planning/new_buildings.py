@@ -51,7 +51,11 @@ def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> 
     have_goals = ~np.isin(agents["state"][rows], (AgentState.IDLE, AgentState.ARRIVED))
     # Those with somewhere to go take the outermost ring, where the others cannot wall them in.
     are_barred = have_goals[:, None] & (away < away.max() - width / 2)
-    picks = _nearest_free(agents["position"][rows], outside.points, are_barred, width)
+    others = np.delete(agents["position"], rows)
+    others = others[
+        shapely.intersects_xy(footprint.buffer(away.max() + width), others.real, others.imag)
+    ]
+    picks = _nearest_free(agents["position"][rows], others, outside.points, are_barred, width)
     crowd.set_positions(agents, rows, outside.take(picks))
     agents["woken"][rows] = True
     orders.replan(crowd, rows)
@@ -60,7 +64,7 @@ def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> 
 def _places_round(crowd: Crowd, rows: Ints, footprint: shapely.Polygon) -> Places:
     """Where these agents could stand, on enough rings round a footprint to hold them all."""
     radius, z = crowd.agents["radius"][rows].max(), np.median(crowd.agents["ground_z"][rows])
-    count = math.ceil(3 * radius * len(rows) / footprint.length)
+    count = math.ceil(3 * radius * len(rows) / footprint.length) + 1
     rings = shapely.get_exterior_ring(
         shapely.buffer(footprint, 0.1 + radius * (1.2 + 2.1 * np.arange(count)))
     )
@@ -89,11 +93,15 @@ def _are_walled_in(footing: Footing, here: Floats, reach: float) -> Bools:
     return np.asarray(1 - is_clear.reshape(-1, _BEARINGS).mean(axis=1) >= _WALLED_IN)
 
 
-def _nearest_free(points: Points, places: Points, are_barred: Bools, width: float) -> Ints:
+def _nearest_free(
+    points: Points, others: Points, places: Points, are_barred: Bools, width: float
+) -> Ints:
     """For each point in turn, the nearest of the places that the fewest bodies overlap."""
     picks, overlaps = np.empty(len(points), np.int64), np.zeros(len(places), np.int64)
+    for other in others:
+        overlaps += np.abs(places - other) < width
     for k, point in enumerate(points):
-        crowding = np.where(are_barred[k], len(points), overlaps)
+        crowding = np.where(are_barred[k], np.inf, overlaps)
         picks[k] = np.where(crowding == crowding.min(), np.abs(places - point), np.inf).argmin()
         overlaps += np.abs(places - places[picks[k]]) < width
     return picks

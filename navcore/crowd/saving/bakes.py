@@ -63,12 +63,16 @@ def _baked_arrays(graphs: GraphCache) -> Iterator[Any]:
         *(shared.cover.slowing[k] for k in order),
     )
     outlines = [one.outline for one in plan.floors] + [one.outline for one in plan.overhangs]
-    yield shapely.get_coordinates([*outlines, *plan.feet])
-    yield np.array([(one.height, one.gradient, one.weight) for one in plan.floors])
-    yield np.reshape([one.slowing for one in plan.floors], (-1, len(order)))[:, order]
-    yield np.reshape([one.fits for one in plan.overhangs], (-1, len(order)))[:, order]
-    yield np.concatenate([np.zeros((0, 3)), *(link.way for link in plan.links)])
-    yield np.array([(link.seconds, link.radius, link.height) for link in plan.links])
+    for part in (
+        shapely.get_coordinates([*outlines, *plan.feet]),
+        np.array([(one.height, one.gradient, one.weight) for one in plan.floors]),
+        np.reshape([one.slowing for one in plan.floors], (-1, len(order)))[:, order],
+        np.reshape([one.fits for one in plan.overhangs], (-1, len(order)))[:, order],
+        np.concatenate([np.zeros((0, 3)), *(link.way for link in plan.links)]),
+        np.array([(link.seconds, link.radius, link.height) for link in plan.links]),
+    ):
+        # A migrated level's floors are worked out as it loads, and CPUs differ in the last bits.
+        yield np.round(part + 0.0, 6) + 0.0
 
 
 def _samples_of(plan: Floorplan) -> list[tuple[float, float, float]]:

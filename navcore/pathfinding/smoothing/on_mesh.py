@@ -130,7 +130,7 @@ def _pull_taut(
     if list_flanks(ground, taut[:count], 2 * radius, line) == NO_ROOM:
         return NO_ROOM
     caught = push_clear(ground, radius, taut, count, clear)
-    caught = catch_corners(ground, radius, taut, line, clear, caught)
+    caught = catch_corners(ground, radius, taut[:count], line, clear, caught)
     length = add_bend(line, 0, start, wide(taut[0].node), FREE) - (clear[0].point == start)
     length = NO_ROOM if caught == NO_ROOM else go_round(radius, clear, caught, line, length)
     if length == NO_ROOM or used + length >= len(lines.corners):
