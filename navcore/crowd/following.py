@@ -15,6 +15,7 @@ from navcore.crowd.obstacles import (
 )
 from navcore.crowd.routes import RouteArrays, begin_leg
 from navcore.crowd.scene import Scene
+from navcore.crowd.sensing import Blocker
 from navcore.jit import helper, inline
 from navcore.plane import dot, norm, scaled, unit
 
@@ -35,11 +36,11 @@ def follow_route(agent: Agent, routes: RouteArrays, scene: Scene) -> complex:
         passed, aside, length = local.real, local.imag, agent.leg_length
         ahead = min(max(_REJOIN * abs(aside), lookahead), 3 * lookahead)
         agent.along = min(max(agent.along, passed + ahead), length)
-        # A body that was pushed aside turns that much earlier, or crowds would queue at corners.
-        is_at_corner = agent.along == length and length - passed <= max(agent.radius, abs(aside))
-        if not (
-            is_at_corner and has_next_leg(agent) and _may_turn(agent, routes, scene, lookahead)
-        ):
+        # A body that was pushed aside or is held up turns early, or crowds would queue at corners.
+        is_held_up = Blocker.HALTED.value <= agent.blocker < Blocker.NOTHING.value
+        early = max(agent.radius, abs(aside), 3 * lookahead * is_held_up)
+        is_at_corner = agent.along == length and length - passed <= early and has_next_leg(agent)
+        if not (is_at_corner and _may_turn(agent, routes, scene, lookahead)):
             break
         begin_leg(agent, routes, agent.leg + 1)
     agent.offset = norm(complex(passed - min(max(passed, 0.0), length), aside))

@@ -88,7 +88,7 @@ class ObstacleBvh:
     def restore(self, solids: Records, edges: Points) -> None:
         """Replace all the obstacles by these, in the form of `solids` and `edges`."""
         self._solids, self._nodes = solids.copy(), radix_tree.new_nodes(len(solids))
-        self._edges = np.concatenate([np.zeros((1, 2)), edges])  # The first is for discs.
+        self._edges = np.pad(edges, ((1, 0), (0, 0)))  # The first is for discs.
         self._solids["first_edge"] += 1
         self._solids["stop_edge"] += 1
         self._edges_used = len(self._edges)
@@ -135,7 +135,8 @@ class ObstacleBvh:
 
     def remember(self) -> Callable[[bool], None]:
         """Begin to note changes. The function that it returns ends that, and may undo them."""
-        self._journal = journal = {}
+        journal: dict[int, tuple[Records, Points] | None] = {}
+        self._journal = journal
         state = self.next_id, self.has_changed, self.newcomers
         departures = len(self.departures)
 

@@ -103,7 +103,7 @@ def orca_velocity(
 
 @inline
 def _strides_past(agent: Agent, scene: Scene, velocity: complex, seconds: float) -> bool:
-    """Whether a long step is clear. A corner's half-plane would brake a body that only passes it."""
+    """Whether a long step is clear. A corner's half-plane would brake one who only passes."""
     step, is_still = (
         scaled(velocity, seconds),
         scene.obstacles.first_mobile >= len(scene.obstacles.nodes),

@@ -119,7 +119,7 @@ def closed_cells(surface: Surface, window: Window) -> list[Barrier]:
 def without(
     barriers: Iterable[Barrier], area: shapely.Geometry, storeys: Storeys
 ) -> tuple[Barrier, ...]:
-    """What is left of barriers once an area is opened. Those that it misses stay the same objects."""
+    """What is left of barriers once an area is opened. Those it misses stay the same objects."""
     barriers = tuple(barriers)
     areas, spreads = [one.area for one in barriers], [one.spread for one in barriers]
     are_near = shapely.dwithin(area, areas, spreads).tolist()

@@ -204,7 +204,7 @@ def holds(edges: Records, polygon: Polygon, point: complex) -> bool:
 
 @inline
 def terrain_node_at(ground: Ground, point: complex) -> int:
-    """The cell, or the piece of one, under a point; NO_NODE where terrain is missing or built on."""
+    """The cell, or piece of one, under a point; NO_NODE where terrain is missing or built on."""
     cell = node_at(ground.surface, point)
     mark = BUILT_ON if cell < 0 else mark_of(ground.marks, cell)
     if mark == CUT:

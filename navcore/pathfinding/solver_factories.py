@@ -310,8 +310,9 @@ class _MeshFactory(_Factory):
         if self._navmesh.terrain:
             return self._by_tiles(self._navmesh.terrain, most_ratio)
         # Only a strict bound needs reopening, since the landmarks are consistent but for rounding.
-        options = {"weight": min(_LEVEL_WEIGHT, most_ratio), "reopen": most_ratio < math.inf}
-        return self._one_way(self._arcs(), self._landmarks(), self._search()._replace(**options))
+        weight, reopen = min(_LEVEL_WEIGHT, most_ratio), most_ratio < math.inf
+        search = self._search()._replace(weight=weight, reopen=reopen)
+        return self._one_way(self._arcs(), self._landmarks(), search)
 
     def _by_tiles(self, terrain: TerrainGraph, most_ratio: float) -> Solver:
         navmesh, (least, most, *_) = self._navmesh, audit_limits(terrain, most_ratio < math.inf)

@@ -59,7 +59,7 @@ def assert_planners_agree(level, count=40, profile=None):
     routes = level.routes(nodes[here], nodes[there], profile)
     np.testing.assert_array_equal(np.isfinite([route.cost for route in routes]), np.isfinite(costs))
     start = nodes[here[np.isfinite(costs)][0]]
-    routes = level.routes(start, nodes, profile, "exact", False, radius=0)
+    routes = level.routes(start, nodes, profile, "exact", False, radius=0, snap=1e-3)
     field = level.node_costs(start, profile, radius=0)
     assert np.isclose(field, [route.cost for route in routes], 1e-9, 1e-6).mean() > 0.9
 

@@ -23,7 +23,7 @@ def reloaded(world, map):
 
 @pytest.fixture
 def dem(bake, tmp_path):
-    """Bakes flat ground of some metres square, whose south-west corner is so far from the first's."""
+    """Bakes a square of flat ground, whose south-west corner is so far from the first's."""
 
     def run(west=0, south=0, side=80, size=1.0, **options):
         heights = np.full((round(side / size),) * 2, 20.0)

@@ -57,7 +57,7 @@ class Survey(NamedTuple):
     high: complex
     trusts: bool  # The routes were planned round all the obstacles that are in the graphs.
     wanted: Ints  # the rows of the solids that the graphs should take up, with room for all
-    count: Ints  # one value: how many of those there are
+    used: Ints  # one value: how many of those there are
 
 
 @kernel
@@ -154,11 +154,11 @@ def _take_up(
 
     They do unless they are small even together, and there is room to pass all round them.
     """
-    first = place = wide(survey.count[0])
+    first = place = wide(survey.used[0])
     low, high = _corners_of(obstacles.nodes[leaf])
     _want(obstacles, leaf, survey)
     counts, width = False, 2 * body.radius
-    while place < min(survey.count[0], first + _MOST_MEMBERS):
+    while place < min(survey.used[0], first + _MOST_MEMBERS):
         a, b = _corners_of(obstacles.nodes[leaf_of(survey.wanted[place])])
         low, high, place = lower_corner(low, a), upper_corner(high, b), place + 1
         leaf = next_near(obstacles, 0, a, b, width, 0.0)
@@ -172,9 +172,9 @@ def _take_up(
     counts |= max(size.real, size.imag) > SMALL * body.radius
     room = norm(size) / 2 + width
     counts = counts or nearest_wall(ground, middle, room, wide(0)).distance < room
-    for row in survey.wanted[first : survey.count[0]]:
+    for row in survey.wanted[first : survey.used[0]]:
         obstacles.solids[row].planning = Planning.WANTED.value if counts else Planning.IGNORED.value
-    survey.count[0] = survey.count[0] if counts else first
+    survey.used[0] = survey.used[0] if counts else first
     return counts
 
 
@@ -183,8 +183,8 @@ def _want(obstacles: Obstacles, leaf: int, survey: Survey) -> None:
     solid: Solid = solid_at(obstacles, leaf)
     if solid.planning == Planning.IGNORED:
         solid.planning = Planning.ON_TRIAL.value
-        survey.wanted[survey.count[0]] = obstacles.nodes[leaf].solid
-        survey.count[0] += 1
+        survey.wanted[survey.used[0]] = obstacles.nodes[leaf].solid
+        survey.used[0] += 1
 
 
 @inline

@@ -229,9 +229,10 @@ class Dispatcher:
         batch = Batch(graph, source, *ends, lambda _, ended: ended, smooth=True, lanes=lanes)
         agents["queued"][rows] = batch.queries.wanted
         orders.halt(self._crowd, rows[~batch.queries.wanted], AgentState.BLOCKED)
-        who = self._crowd.ids[rows], agents["urgency"][rows]
+        ids, urgencies = self._crowd.ids[rows], agents["urgency"][rows]
         obstacles = self._standing.revision, wave.are_covered, wave.is_cut_off
-        self._jobs.append(Job(batch, graph, planner, inference, turns, *who, [], *obstacles))
+        job = Job(batch, graph, planner, inference, turns, ids, urgencies, [], *obstacles)
+        self._jobs.append(job)
         return rows
 
     def _next_wave(self, front: Ints) -> tuple[Wave, Method]:

@@ -170,7 +170,7 @@ class StandingObstacles:
             some, found = ways.take(own), are_cut[own]
             find_cuts(obstacles, footing.ground, crowd.agents, rows[own], some, survey, found)
             are_cut[own] = found
-        self._wanted += obstacles.solids["id"][room[: survey.count[0]]].tolist()
+        self._wanted += obstacles.solids["id"][room[: survey.used[0]]].tolist()
         return are_cut
 
     def replan_later(self, rows: Ints) -> None:

@@ -135,7 +135,7 @@ def _trace(raster: Raster, segment: Segment) -> None:
 
 
 def cell_walls(surface: Surface, marks: Marks, window: Window) -> Records:
-    """The sides at which a window's whole, open cells meet holes, closed cells or the map's edge."""
+    """The sides where a window's whole, open cells meet holes, closed cells or the map's edge."""
 
     def attempt(room: int) -> Records | None:
         walls = np.empty(room, WALL)

@@ -79,7 +79,7 @@ def _leaves_of(door: DoorInfo) -> list[Extent]:
 
 
 def scale_cost(graphs: GraphCache, area: object, factor: float, profiles: tuple[str, ...]) -> None:
-    """On terrain the factor holds for all the cells that an area overlaps. On floors it is exact."""
+    """On terrain the factor holds for each cell that an area overlaps. On floors it is exact."""
     shared = graphs.shared
     if isinstance(area, np.ndarray) and not shared.is_level:
         graphs.set_factor(patch_of_mask(area, shared.ground.heights.shape), factor, profiles)

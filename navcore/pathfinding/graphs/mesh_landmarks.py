@@ -1,4 +1,4 @@
-"""The landmarks' bounds on a navmesh: the terrain's, extended to its waypoints, or a level's own."""
+"""The landmarks' bounds on a navmesh: the terrain's, extended to its waypoints, or a level's."""
 
 from typing import NamedTuple
 

@@ -95,7 +95,7 @@ class ProfileGraph(ABC):
         return len(self.bounds.shortcuts.costs) > 0
 
     def has_outdated(self, model: Model) -> bool:
-        """Whether edits have overtaken a model. One that mixes the landmarks is mended with them."""
+        """Whether edits have overtaken a model. A mix of the landmarks is mended with them."""
         return self.has_shortcuts or (model.info.dense and self.bounds.shortcuts.is_mended)
 
     def proxies_of(self, nodes: Ints) -> Ints:

@@ -87,7 +87,7 @@ class MapState:
         return self.baked_scenery.site.floorplan.links
 
     def closed_to(self, profile: str) -> Ints32:
-        """For each cell, the rank of the mask that blocked it to a profile, or 0. It may be empty."""
+        """By cell, the rank of the mask that blocked it to a profile, or 0. It may be empty."""
         if not len(self.closed):
             return self.ground.closed
         plane: Ints32 = self.closed[self.profiles.index(profile)]

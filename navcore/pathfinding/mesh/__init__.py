@@ -1,1 +1,1 @@
-"""The search graph of ground that has polygons: a navmesh, laid over the grid where there is one."""
+"""The search graph of ground that has polygons: a navmesh, laid over the grid if there is one."""

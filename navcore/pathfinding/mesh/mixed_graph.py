@@ -16,11 +16,11 @@ from navcore.pathfinding.hierarchy.portal_graph import PortalGraph, follow_to_po
 from navcore.pathfinding.hierarchy.portals import PER_SIDE
 from navcore.pathfinding.hierarchy.sweeps import SPAN, TARGETS, TILE
 from navcore.pathfinding.hierarchy.tiles import SLOT_BITS, Tiles, portal_in, tile_at
-from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot, list_arcs
+from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
 from navcore.pathfinding.search.solvers import Unidirectional
 from navcore.terrain.jumps import cheapest_jump
 
-# Cells round an outline that are fine. Portals know nothing of it, so a path needs room to reach one.
+# Cells round an outline that are fine. Portals know nothing of it, so paths need room to reach one.
 _LEEWAY = 6
 MOST_PORTAL_ARCS = 4 * TARGETS
 
@@ -52,7 +52,7 @@ class MixedGraph(NamedTuple):
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         cells, count = len(self.mesh.grid.costs), wide(0)
         if node >= cells or _is_fine_cell(self, node):
-            count = list_arcs(self.mesh, node, arcs)
+            count = self.mesh.list_arcs(node, arcs)
         if node >= cells or not _is_by_border(self, node):
             return count
         for arc in range(count):

@@ -24,7 +24,7 @@ def choose_sites(field: Field, core: Ints, least_cost: float) -> tuple[Ints, flo
 
 
 def nodes_near(sites: Floats, points: Floats, regions: Ints) -> list[Ints]:
-    """For each site, the row of the nearest point of each region. One field then serves them all."""
+    """For each site, the row of the nearest point of each region. One field then serves all."""
     order = np.argsort(regions, kind="stable")
     firsts = np.flatnonzero(np.diff(regions[order], prepend=-1))
     counts, points, chosen = np.diff(firsts, append=len(order)), points[order], []

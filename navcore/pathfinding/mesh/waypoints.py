@@ -197,7 +197,7 @@ def _add_arc(mesh: Mesh, waypoint: int, head: int, cost: float, back_cost: float
 def price(
     ground: Ground, params: CostParameters, node: int, start: complex, end: complex, forced: bool
 ) -> float:
-    """What the graph takes a line within one node to cost. It is never 0, which could tie a loop."""
+    """The graph's cost for a line within one node. It is never 0, which could tie a loop."""
     if is_terrain(ground, node):
         return _price_on_terrain(ground, params, start, end, forced) + 1e-9
     length = norm(end - start)

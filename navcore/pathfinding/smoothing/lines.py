@@ -53,7 +53,7 @@ class PathSmoother(Protocol):
     def pull_taut(
         self, path: Ints32, start: complex, end: complex, lines: Polylines, used: int
     ) -> int:
-        """Smooth a path without links into `lines`, from `used` on. Returns the corners, or NO_ROOM."""
+        """Smooth a path without links into `lines[used:]`. Returns its corners, or NO_ROOM."""
 
     def add_leg(
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats

@@ -272,7 +272,7 @@ def _add_leg(
 def _add_floor_point(
     points: Floats, count: int, anchor: int, point: complex, z: float, smooth: bool, total: Floats
 ) -> int:
-    """Append a point in place of the last, if that is from `anchor` on and adds no change of slope."""
+    """Append a point, in place of the last if that is from `anchor` on and changes no slope."""
     last, before = points[count - 1], points[max(count - 2, 0)]
     total[CLIMB] += max(z - last[2], 0.0)
     if count > anchor:

@@ -1,4 +1,4 @@
-"""Pulls a path taut: a bend goes if the line past it, or round the corners within it, costs less."""
+"""Pulls a path taut: a bend goes if the line past it, or round the corners in it, costs less."""
 
 import math
 

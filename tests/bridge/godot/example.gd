@@ -35,27 +35,25 @@ func clicking_and_first_person() -> void:
 func the_crowd_finds_its_way_through_the_works() -> void:
 	await start()
 	var tracks: Array[Array] = []
-	var trips: Array[int] = []
 	for _member in Main.CROWD_SIZE:
 		tracks.append([])
-		trips.append(0)
 	connection.ticked.connect(note_places.bind(tracks))
-	main.crowd.arrived.connect(
-		func(members: PackedInt32Array) -> void:
-			for member in members:
-				trips[member] += 1
-	)
-	await until(func() -> bool: return trips.count(0) < Main.CROWD_SIZE / 2.0, 120)
-	await until(func() -> bool: return tracks.all(is_east), 120)
+	main.crowd.arrived.disconnect(main._turn_back)  # so that all go back at once
+	await ticks(1)
+	await until(func() -> bool: return tracks.all(is_near.bind(Village.MARKET)), 200)
 	var most := 0.8 * Main.CROWD_SIZE
 	for line: Array in [WALL, TRENCH, span(0)]:
 		expect(crossers(tracks, line) > most, "most went over %s on the way out" % [line])
 
+	main._turn_back(main.crowd.everyone)
+	await ticks(20)
+	Engine.time_scale = 0.5  # so that nobody comes back before the works are done
 	var replans := record(main.crowd.replanned)
 	await make_the_works()
+	Engine.time_scale = 20
 	for track in tracks:
 		track.clear()
-	await until(func() -> bool: return trips.min() >= 2, 300)
+	await until(func() -> bool: return tracks.all(is_near.bind(Village.GREEN)), 300)
 	expect(replans.size() > 0, "they planned again")
 	for line: Array in [WALL, TRENCH, span(0)] + house_walls():
 		expect_equal(crossers(tracks, line), 0)
@@ -73,7 +71,6 @@ func start() -> void:
 
 
 func make_the_works() -> void:
-	Engine.time_scale = 0.1  # so that nobody comes back first
 	var before := main.village.get_child_count()
 	var points := await main.village.ground(
 		(WALL + TRENCH + [HOUSE]).map(func(at: Vector2) -> Vector2: return main.village.middle + at)
@@ -86,7 +83,6 @@ func make_the_works() -> void:
 	use(KEY_5, [main.village.bridges[0].global_position])
 	await until(func() -> bool: return main.village.get_child_count() == before + 1)
 	await ticks(1)
-	Engine.time_scale = 20
 
 
 func note_places(reply: Dictionary, tracks: Array[Array]) -> void:
@@ -95,8 +91,8 @@ func note_places(reply: Dictionary, tracks: Array[Array]) -> void:
 		tracks[member].append(Vector2(rows[member].x, -rows[member].y) - main.village.middle)
 
 
-func is_east(track: Array) -> bool:
-	return track[-1].x > Village.BRIDGE.x / 2
+func is_near(track: Array, square: Vector2) -> bool:
+	return not track.is_empty() and square.distance_to(track[-1]) < Main.SQUARE + 2
 
 
 ## The line across the middle of a bridge.
