@@ -23,7 +23,7 @@ Class = TypeVar("Class", bound=type)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    """Compile a function that only Python calls. It releases the GIL and is cached on disk."""
     compiled = numba.njit(nogil=True, **OPTIONS)(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import llvmlite.binding as llvm
 import numba
 import platformdirs
 from numba.core import caching, compiler, serialize
@@ -75,8 +76,16 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         key = signature, compiled.codegen.magic_tuple()
         index: dict[Any, str] = max(recall(self._index), key=len, default={})
         name = index.setdefault(key, f"{self._stem}.{len(index) + 1}.nbc")
-        if remember(name, (key, compiled._reduce())):
+        if remember(name, (key, _machine_code(compiled._reduce()))):
             remember(self._index, index)
+
+
+def _machine_code(reduced: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A kernel with stubs for its bitcode, which is large, and needed only if a kernel calls it."""
+    (name, kind, (code, _)), function, *rest = reduced
+    entries = function.mangled_name, function.llvm_cpython_wrapper_name
+    stubs = "\n".join(f'define void @"{entry}"() {{ ret void }}' for entry in entries)
+    return (name, kind, (code, llvm.parse_assembly(stubs).as_bitcode())), function, *rest
 
 
 def _checksum(name: str, content: bytes) -> bytes:

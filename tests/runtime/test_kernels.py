@@ -1,5 +1,6 @@
 """How the kernels are built, checked in fresh processes."""
 
+import ast
 import os
 import subprocess
 import sys
@@ -34,6 +35,25 @@ print(world.step(12).positions.round(4).tolist())
 def run(script, **environment):
     command = [sys.executable, "-c", script]
     return subprocess.check_output(command, text=True, env=os.environ | environment, timeout=600)
+
+
+def test_no_kernel_calls_another():
+    """The cache keeps nothing that a caller could be linked to."""
+    called, kernels = set(), set()
+    for path in Path(__file__).parents[2].glob("[nb]*/**/*.py"):
+        for function in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            marks = {getattr(mark, "id", None) for mark in getattr(function, "decorator_list", ())}
+            if marks & {"kernel", "helper", "inline", "outlined"}:
+                calls = (one.func for one in ast.walk(function) if isinstance(one, ast.Call))
+                called |= {scoped(one.id, path) for one in calls if isinstance(one, ast.Name)}
+            if "kernel" in marks:
+                kernels.add(scoped(function.name, path))
+    assert len(kernels) > 100
+    assert not called & kernels
+
+
+def scoped(name, path):
+    return (name, path) if name.startswith("_") else name
 
 
 def test_kernels_agree_with_plain_python_which_checks_every_index():

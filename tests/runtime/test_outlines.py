@@ -161,3 +161,20 @@ def test_radii_share_the_polygons():
     for radius in np.linspace(0, 2, 41):
         terrain.route(start, goal, radius=radius)
     assert len(terrain._graphs._navmeshes) <= 3
+
+
+@pytest.mark.slow
+@pytest.mark.guards_answers
+def test_fast_crosses_the_clean_tiles_of_a_large_map_by_their_portals():
+    random = np.random.default_rng(0)
+    terrain = navcore.Map.from_heights(hills(1100, 1100, seed=1, relief=1.0), 1)
+    for centre in random.uniform(0, 1100, (30, 2)):
+        terrain.block(Box(centre, (random.uniform(5, 150), 0.4), random.uniform(0, 7)))
+    starts, goals = random.uniform(0, 1099, (2, 25, 2))
+    ours, best = (
+        terrain.routes(starts, goals, None, planner, False, radius=0.3)
+        for planner in ("fast", "exact")
+    )
+    ratios = np.array([one.cost / other.cost for one, other in zip(ours, best, strict=True)])
+    assert 1 - 1e-6 < ratios.min() <= ratios.max() < 1.045
+    assert sum(one.expanded for one in ours) < sum(one.expanded for one in best) / 2

@@ -68,9 +68,18 @@ def test_version_2_opens_whole():
         assert route.cost == pytest.approx(best, rel=1e-9)
 
 
-def test_a_level_of_version_1_opens_whole():
-    """It is the gatehouse, with cells of 0.5 m."""
-    level = navcore.load(STORED.with_name("level-v1.nav"))
+def test_structures_of_version_2_open_whole():
+    """It is the village's house at (12, 12), turned by 0.5, on flat ground."""
+    terrain = navcore.load(STORED.with_name("structures-v2.nav"))
+    route = terrain.route((1, 1), (10.72, 10.16, 3))
+    assert (route.length, route.climb) == pytest.approx((27.4, 2.9), 0.02)
+    assert not terrain.line_of_sight((12, 1), (12, 23))
+
+
+@pytest.mark.parametrize("name", ["level-v1.nav", "level-v2.nav"])
+def test_a_stored_level_opens_whole(name):
+    """It is the gatehouse. Version 1 has cells of 0.5 m."""
+    level = navcore.load(STORED.with_name(name))
     assert level.doors == {"gate": navcore.Box((5, 2.5, 1.375), (0.25, 3, 2.75))}
     assert level.marks == [("info_player_deathmatch", pytest.approx((-6, 1, 0), abs=0.02))]
     assert level.route(OVER, (-7, 3, 0), planner="exact").status == "found"
