@@ -1,17 +1,20 @@
-"""navcore beside Recast and Detour on levels: `python -m tests.benchmarks.levels LEVEL.obj...`"""
+"""navcore beside Recast and Detour on levels: `python -m tests.benchmarks.levels LEVEL...`
+
+A level is OBJ, glTF or a Quake map, whose visible faces both sides get. A village is always added.
+"""
 
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-import navcore
-from navcore_bake.pipeline import bake_map
-from tests.benchmarks.navmesh import read_level
-from tests.benchmarks.recast import SAME_BODY, Navmesh, agreement, surface_points
+from navcore_bake import bake
+from tests import village
+from tests.benchmarks.navmesh import PERSON, PLAYER, read_level
+from tests.benchmarks.recast import DEMO, Navmesh, agreement, surface_points
+from tests.levels import write_obj
 
 PAIRS, ROUNDS = 4000, 9
 
@@ -48,15 +51,13 @@ def compare_routes(level, navmesh, starts, goals):
 
 
 def compare(source, folder):
-    path, body = folder / f"{source.stem}.nav", msgspec.structs.asdict(SAME_BODY)
-    bake_map(source, folder / "warm.nav", learn="none", **body)
-    seconds, baked = timed(lambda: bake_map(source, path, learn="none", **body))
-    mesh, level = read_level(source), navcore.load(path)
-    navmesh, planner = (
-        Navmesh(mesh.vertices, mesh.triangles, folder),
-        baked.manifest.profiles[0].auto,
-    )
-    print(f"{source.name}: bake {seconds:.2f} s, Recast {navmesh.bake_seconds:.2f} s; {planner}")
+    mesh, path = read_level(source), folder / f"{source.stem}.nav"
+    theirs = {".bsp": PLAYER}.get(source.suffix, PERSON if source.stem == "village" else DEMO)
+    body = {"radius": theirs.radius, "height": theirs.height, "step": theirs.climb}
+    faces = write_obj(folder / "faces.obj", mesh.vertices[mesh.triangles])
+    level = bake(faces, path, learn="none", steepest_floor=theirs.slope, max_drop=0.0, **body)
+    navmesh = Navmesh(mesh.vertices, mesh.triangles, folder, theirs)
+    print(source.name)
     anywhere = surface_points(mesh, 2 * PAIRS, np.random.default_rng(0))
     agreed, _ = agreement(level, navmesh, anywhere)
     print(f"  points anywhere on the triangles: {agreed:.2%} agree")
@@ -73,5 +74,6 @@ def compare(source, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sys.argv[1:]:
-            compare(Path(name), Path(scratch))
+        own = write_obj(Path(scratch) / "village.obj", village.village())
+        for source in *map(Path, sys.argv[1:]), own:
+            compare(source, Path(scratch))

@@ -151,30 +151,29 @@ def terrain_triangles(surface, x, y, reach=32):
 def compare_placements(cells, houses, theirs, folder):
     """Each house of a village is taken away and placed again. Recast gets its best tile size."""
     surface, house, spots = hillside(cells), village.house(), []
+    terrain, mesh = navcore.Map.from_heights(surface.heights, 1), village.mesh_of(house)
     for (x, y), angle in village.plots(houses):
         x, y = x + cells / 2, y + cells / 2
-        spots.append(((x, y, float(surface.heights[::-1][int(y), int(x)])), angle))
-    mesh, site = village.mesh_of(house), Site(voxel_settings(theirs), surface)
-    for number, spot in enumerate(spots):
-        site = site.with_structure(number + 1, mesh, *spot)
+        spots.append(((x, y, float(terrain.height_at((x, y)))), angle))
+    ids = [terrain.add_structure(mesh, *spot) for spot in spots]
     everything, times = np.concatenate([village.placed(house, *spot) for spot in spots]), []
     for number in np.linspace(0, houses - 1, 12).astype(int).tolist():
-        before, spot = site.without_structure(number + 1), spots[number]
+        spot, rounds = spots[number], []
         own = village.placed(house, *spot)[..., :2].reshape(-1, 2)
         scene = np.concatenate([everything, terrain_triangles(surface, *spot[0][:2])])
-        rounds = [
-            [timed(lambda: before.with_structure(0, mesh, *spot).floorplan)[0]]  # noqa: B023
-            + [
-                tile_seconds(scene, own.min(0), own.max(0), n, folder, theirs)
-                for n in (32, 64, 128)
-            ]
-            for _ in range(3)
-        ]
+        ends = village.placed([(0, -5, 0), (0, 0, 0)], *spot)[:, :2]
+        for _ in range(3):
+            terrain.remove_structure(ids[number])
+            terrain.route(*ends)
+            placing, ids[number] = timed(terrain.add_structure, mesh, *spot)
+            tiles = scene, own.min(0), own.max(0)
+            recast = [tile_seconds(*tiles, n, folder, theirs) for n in (32, 64, 128)]
+            rounds.append([placing, timed(terrain.route, *ends)[0], *recast])
         times.append(np.min(rounds, axis=0))
-    ours, *recast = 1e3 * np.mean(times, axis=0)
+    ours, after, *recast = 1e3 * np.mean(times, axis=0)
     print(
-        f"A house among {houses} on {cells}² cells: {ours:.1f} ms; Recast, with tiles of "
-        "32, 64 and 128 cells: {:.1f}, {:.1f} and {:.1f}".format(*recast)
+        f"A house among {houses} on {cells}² cells: {ours:.1f} ms, and the next route {after:.1f};"
+        " Recast, with tiles of 32, 64 and 128 cells: {:.1f}, {:.1f} and {:.1f}".format(*recast)
     )
 
 
@@ -187,5 +186,5 @@ if __name__ == "__main__":
             if path.suffix == ".bsp":
                 compare_hull_bakes(path, folder)
             time_whole_bake(path, folder)
-        for cells, houses in (300, 1), (4096, 1), (300, 16), (4096, 400):
+        for cells, houses in (300, 1), (4096, 1), (300, 16), (4096, 16), (4096, 400):
             compare_placements(cells, houses, PERSON, folder)
