@@ -34,7 +34,7 @@ def march(client: Client, planner: str, report: Report) -> March:
     goals = starts + _WALK
     routes = client.routes(starts, goals, planner=planner)
     wall = _wall_across(routes, float((starts + goals)[:, 0].mean() / 2))
-    world = client.world(planner=planner)
+    world = client.world(planner=planner, replan=False)  # So the wall is left to the Q-table.
     world.set_goals(world.spawn(starts), goals)
     tracks, states, step_ms, searches_before_wall = [], [], [], 0
     for step in range(_MOST_STEPS):
