@@ -205,3 +205,20 @@ def test_a_bad_edit_changes_nothing(call):
     with pytest.raises(navcore.NavError):
         call(terrain)
     assert (terrain.revision, len(terrain.nodes)) == (0, terrain.heights.size)
+
+
+def test_no_sliver_of_ground_leads_through_walls_that_cross():
+    north, east = np.mgrid[4:-1:-1, 0:5] * 45.0
+    slope = np.array([-0.058989738641570935, -0.06942966563886123])
+    terrain = navcore.Map.from_heights(500 + slope[0] * east + slope[1] * north, 45.0)
+    for x, y, length, width, angle in [
+        (96.30622984129897, 104.53868766032596, 14.419729362360961, 0.3, 4.709248760097693),
+        (99.11123979745564, 102.14239770444601, 15.17848639180095, 1.0, 4.520919678293408),
+        (99.6513524414338, 97.74345779159374, 8.620203914275855, 0.05, 2.9327629117418232),
+        (96.83661855328012, 101.67973602289203, 11.108208014093952, 0.3, 2.663385260885727),
+    ]:
+        wall = village.box((-length / 2, -width / 2, -5), (length / 2, width / 2, 9))
+        terrain.add_structure(village.mesh_of(wall), (x, y, 500 + slope @ (x, y)), angle)
+    outside, penned = (98.2, 90.1), (97.2, 99.7)
+    assert not terrain.reachable(outside, penned)
+    assert not terrain.reachable(outside, penned, radius=0.1)

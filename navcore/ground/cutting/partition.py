@@ -12,12 +12,14 @@ from navcore.graph import NO_NODE
 from navcore.ground.bvh import NO_LEAF, item_at, lower_corner, next_leaf, upper_corner
 from navcore.ground.cutting.outlines import GATE, Outlines, Segment, Sides
 from navcore.ground.cutting.room import with_room
+from navcore.ground.polygons import HAIR
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import cross, dot, norm, scaled
 from navcore.records import Index, Records, record_type
 
 _ON_LINE = 1e-6  # m
 _GRAZE = 1e-5  # m of a segment that may lie within a piece
+_LEAST_MERIT = 1e-300
 # A larger piece with a corner in it is halved first, so that pieces are small only near detail.
 _LARGEST = 10.0  # m
 _MOST_SEGMENTS, _SMALLEST = (
@@ -141,27 +143,29 @@ def _split(stack: _Stack, place: int) -> bool:
     """Replace a piece on the stack by its two halves, unless no segment crosses it."""
     first, stop, first_segment, stop_segment = stack.pieces[place]
     segments, kept, best, most, has_corner = stack.segments, stop_segment, -1, 0.0, False
+    corners, crossing = stack.corners[first:stop], 0
     for number in range(first_segment, stop_segment):
         start, heading, size = segments[number]
-        enter, leave = _chord(stack.corners[first:stop], start, heading)
-        inside = min(leave, size.real) - max(enter, 0.0)
+        enter, leave = _chord(corners, start, heading)
+        inside, merit = min(leave, size.real) - max(enter, 0.0), 0.0
+        if inside < -_GRAZE:  # One that only touches the piece may yet span a sliver of it.
+            continue
         if inside > _GRAZE:
             has_corner |= inside < leave - enter - _GRAZE
             # Long segments leave few pieces, and those that span the piece add no needless edge.
-            merit = size.imag * inside * inside / (leave - enter)
-            best, most = (kept, merit) if merit > most else (best, most)
-            segments[kept, 0], segments[kept, 1], segments[kept, 2] = start, heading, size
-            kept += 1
+            merit, crossing = size.imag * inside * inside / (leave - enter), crossing + 1
+        elif leave - enter < 2 * _GRAZE and _is_neck(corners, start, heading):
+            merit = _LEAST_MERIT
+        best, most = (kept, merit) if merit > most else (best, most)
+        segments[kept, 0], segments[kept, 1], segments[kept, 2] = start, heading, size
+        kept += 1
     if best < 0:
         return False
     start, heading = complex(segments[best, 0]), complex(segments[best, 1])
     low = high = stack.corners[first]
     for corner in stack.corners[first:stop]:
         low, high = lower_corner(low, corner), upper_corner(high, corner)
-    extent, is_crowded = (
-        max((high - low).real, (high - low).imag),
-        kept - stop_segment > _MOST_SEGMENTS,
-    )
+    extent, is_crowded = max((high - low).real, (high - low).imag), crossing > _MOST_SEGMENTS
     if has_corner and extent > (_SMALLEST if is_crowded else _LARGEST):
         start, heading = (
             scaled(low + high, 0.5),
@@ -172,6 +176,19 @@ def _split(stack: _Stack, place: int) -> bool:
     _set_piece(stack, place, stop, middle, stop_segment, kept)
     _set_piece(stack, place + 1, middle, last, stop_segment, kept)
     return True
+
+
+@inline
+def _is_neck(corners: Points, start: complex, heading: complex) -> bool:
+    """Whether a polygon goes on to both sides of a line, and does not just have a corner there.
+
+    Two sides that are all but in line leave a sliver, which would lead through a wall across it.
+    """
+    least = most = 0.0
+    for corner in corners:
+        aside = cross(heading, corner - start)
+        least, most = min(least, aside), max(most, aside)
+    return min(-least, most) > HAIR
 
 
 @inline
