@@ -132,6 +132,19 @@ def test_nobody_is_left_inside_a_new_house(cell_size, angle):
     assert closest_approach(frames.positions[-1:]) > 0.55
 
 
+@pytest.mark.parametrize("at_once", [False, True])
+def test_nobody_is_put_out_of_a_new_house_into_the_one_next_door(at_once):
+    site = Site(1.0, 2.2)
+    world = World(site.map)
+    site.add(HOUSE)
+    if not at_once:
+        world.step(0)
+    world.spawn(site.at(formation(3, 3, 0.9, (5.8, -1))))
+    site.add(HOUSE, (7.8, 0, 0))
+    local = site.local(world.step(0).positions)
+    assert not (are_indoors(local) | are_indoors(local - (7.8, 0, 0))).any()
+
+
 @pytest.mark.parametrize(("cell_size", "angle"), CASES)
 def test_a_house_changes_the_routes_that_it_concerns_and_no_others(cell_size, angle):
     site = Site(cell_size, angle)

@@ -21,6 +21,8 @@ from navcore.terrain.places import Places
 
 _BEARINGS = 24
 _WALLED_IN = 0.6  # the share of the directions from a point in a building that meet a wall
+_SHUT_IN = 0.85  # the same share for a point in a room or a nook, and not merely beside a wall
+_LEAST_OPEN = 0.2  # of the places round a structure, or else it stands in a room itself
 _PLACES_OUTSIDE = 256  # on each ring round a structure
 
 
@@ -45,7 +47,8 @@ def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> 
     if not len(outside.nodes):
         return
     are_held = ~_can_reach(graph, here, footing.space.rows_of(outside))
-    are_held |= are_roofed(placed, here) & _are_walled_in(footing, here, footprint.length / 2)
+    reach = footprint.length / 2
+    are_held |= are_roofed(placed, here) & (_shares_walled(footing, here, reach) >= _WALLED_IN)
     rows, width = rows[are_held], 2 * float(agents["radius"][rows].max())
     away = shapely.distance(footprint, shapely.points(outside.points.real, outside.points.imag))
     have_goals = ~np.isin(agents["state"][rows], (AgentState.IDLE, AgentState.ARRIVED))
@@ -56,6 +59,14 @@ def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> 
         shapely.intersects_xy(footprint.buffer(away.max() + width), others.real, others.imag)
     ]
     picks = _nearest_free(agents["position"][rows], others, outside.points, are_barred, width)
+    places = footing.space.rows_of(outside)
+    if (_shares_walled(footing, places[picks], reach) >= _SHUT_IN).any():  # by a neighbour
+        are_shut_in = _shares_walled(footing, places, reach) >= _SHUT_IN
+        if 1 - are_shut_in.mean() >= _LEAST_OPEN:
+            are_barred &= (~are_barred & ~are_shut_in).any(axis=1, keepdims=True)
+            are_barred |= are_shut_in
+            points = agents["position"][rows]
+            picks = _nearest_free(points, others, outside.points, are_barred, width)
     crowd.set_positions(agents, rows, outside.take(picks))
     agents["woken"][rows] = True
     orders.replan(crowd, rows)
@@ -85,12 +96,13 @@ def _can_reach(graph: ProfileGraph, starts: Floats, goals: Floats) -> Bools:
     return np.asarray(joined.reshape(len(firsts), -1).any(axis=1))
 
 
-def _are_walled_in(footing: Footing, here: Floats, reach: float) -> Bools:
+def _shares_walled(footing: Footing, here: Floats, reach: float) -> Floats:
+    """The share of the directions from each point in which a wall is within reach."""
     starts = here.repeat(_BEARINGS, axis=0)
     offsets = np.tile(reach * np.exp(2j * math.pi * np.arange(_BEARINGS) / _BEARINGS), len(here))
     ends = as_rows(as_points(starts) + offsets, math.nan)
     is_clear = footing.space.cast_rays(footing.cost_params.on_floors, 0.0, starts, ends)[0]
-    return np.asarray(1 - is_clear.reshape(-1, _BEARINGS).mean(axis=1) >= _WALLED_IN)
+    return np.asarray(1 - is_clear.reshape(-1, _BEARINGS).mean(axis=1))
 
 
 def _nearest_free(
