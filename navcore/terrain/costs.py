@@ -36,6 +36,14 @@ def baked_rule(profile: Profile, has_layers: bool) -> ArcRule:
     return ArcRule.CHORDS if profile.is_cost_function and not has_layers else ArcRule.SURFACE
 
 
+def reach_of_heights(params: CostParameters, neighbours: int) -> int:
+    """From how many cells away a height can change the cost of leaving a cell.
+
+    The slope across an arc is measured to either side of it, and so beyond its own squares.
+    """
+    return neighbours // 8 + (params.max_across < math.inf)
+
+
 @kernel
 def fill_costs(
     surface: Surface, params: CostParameters, rule: int, window: Window, costs: Costs

@@ -50,6 +50,16 @@ def _graphs_of(terrain, profile):
     return [terrain._graphs.terrain(profile, walking) for walking in (False, True)]
 
 
+@pytest.mark.parametrize("rise", [-3, 3])
+def test_a_cart_minds_new_ground_beside_its_steps_as_on_a_fresh_bake(rise):
+    random = np.random.default_rng(0)
+    heights = random.uniform(0, 0.1, (20, 20))
+    edited = Map.from_heights(heights, 1, "ox_cart")
+    for patch in heights[7:12, 7:12] + rise, heights[7:12, 7:12]:
+        edited.set_heights(patch, 7, 7)
+        assert_same_ground(edited, Map.from_heights(edited.heights, 1, "ox_cart"), random)
+
+
 @settings(max_examples=25)
 @given(random_terrain())
 def test_small_maps_equal_a_fresh_bake_after_any_height_edits(case):

@@ -8,7 +8,7 @@ from navcore.arrays import Floats32
 from navcore.pathfinding.building.mending import ArcList
 from navcore.pathfinding.graphs.state import MapState
 from navcore.storage.manifest import ProfileInfo, graph_member
-from navcore.terrain.costs import baked_rule, fill_costs
+from navcore.terrain.costs import baked_rule, fill_costs, reach_of_heights
 from navcore.terrain.grid import COLUMNS, ROWS, Costs
 from navcore.terrain.surface import Surface, as_baked
 from navcore.terrain.window import Block, Window, blocks_over, window_of
@@ -55,8 +55,8 @@ class OpenGround:
 
     def note(self, changed: Window) -> None:
         """Take note that the heights in a window have changed."""
-        longest_step = self._info.graph.neighbours // 8
-        changed = changed.widened(longest_step, self._shape)
+        reach = reach_of_heights(self._info.profile.cost_params, self._info.graph.neighbours)
+        changed = changed.widened(reach, self._shape)
         for block in blocks_over(changed):
             all_of_it = window_of(block, self._shape)
             self._stale[block] = all_of_it if block in self._stale else _overlap(all_of_it, changed)

@@ -35,7 +35,7 @@ from navcore.plane import as_points
 from navcore.space import TerrainSpace
 from navcore.storage.manifest import GraphPart, ProfileInfo, graph_member
 from navcore.terrain.areas import Patch
-from navcore.terrain.costs import ArcRule, baked_rule, fill_costs, mark_barriers
+from navcore.terrain.costs import ArcRule, baked_rule, fill_costs, mark_barriers, reach_of_heights
 from navcore.terrain.footholds import StepDirection, on_firm_footing, within_sight
 from navcore.terrain.grid import Costs, GridGraph, grid_of, reversed_grid, room_for_arcs
 from navcore.terrain.jumps import NO_CROSSINGS, NO_JUMPS, Jumps, LinkEnds, jumps_of
@@ -67,6 +67,7 @@ class TerrainGraph(ProfileGraph):
         super().__init__(shared, info, info.profile.cost_params)
         self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
         self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
+        self._reach = reach_of_heights(info.profile.cost_params, info.graph.neighbours)
         self.guidance = Guidance(self)
         self._unused_region = info.graph.regions
         self._rule = baked_rule(info.profile, has_layers=shared.cover.slowing.size > 0)
@@ -326,7 +327,7 @@ class TerrainGraph(ProfileGraph):
         self.refresh()
         if reshaped:
             vars(self).pop("_strong_components", None)
-        changed = changed.widened(self.longest_step, self.shape)
+        changed = changed.widened(self._reach, self.shape)
         regions = self.regions.reshape(self.shape)
         surveyed = survey(self.costs, regions, changed) if reshaped else None
         self._fill_costs(changed)
@@ -354,7 +355,7 @@ class TerrainGraph(ProfileGraph):
             for top, left in (TILE * np.argwhere(differs | barriers)).tolist()
         ]
         edited = self.shared.relief.edited_windows()
-        windows += [window.widened(self.longest_step, self.shape) for window in edited]
+        windows += [window.widened(self._reach, self.shape) for window in edited]
         for window in windows:
             check_cancelled()
             self._fill_costs(window)
