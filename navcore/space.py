@@ -87,6 +87,8 @@ class Space(ABC):
         if len(rows) and spots.nodes.min() < 0:
             shut = np.flatnonzero(spots.nodes < 0)
             spots.points[shut], nodes = self.bare.nearest(rows[shut], reach)
+            if self.surface.heights.size:  # Terrain that is built on is merely closed too.
+                nodes = np.maximum(nodes, nodes_at(as_baked(self.surface), as_points(rows[shut])))
             for lost in shut[nodes < 0][:1]:
                 which = f"{name} {lost}" if len(rows) > 1 else f"the {name}"
                 raise InputError(f"{which} {self._off_the_map(rows[lost], reach)}")

@@ -38,6 +38,7 @@ def follow_route(agent: Agent, routes: RouteArrays, scene: Scene) -> complex:
         agent.along = min(max(agent.along, passed + ahead), length)
         # A body that was pushed aside or is held up turns early, or crowds would queue at corners.
         is_held_up = Blocker.HALTED.value <= agent.blocker < Blocker.NOTHING.value
+        is_held_up &= scene.ground_query.has_walls()  # Routes hug the corners of those.
         early = max(agent.radius, abs(aside), 3 * lookahead * is_held_up)
         is_at_corner = agent.along == length and length - passed <= early and has_next_leg(agent)
         if not (is_at_corner and _may_turn(agent, routes, scene, lookahead)):

@@ -19,6 +19,8 @@ _WALL = 1.5  # Ground over this many times a body's slope limit is a wall to it.
 class GroundQuery(Protocol):
     """The ground as a tick sees it. Headings are unit vectors, and ways are straight lines."""
 
+    def has_walls(self) -> bool: ...
+
     def holds(self, agent: Agent) -> bool:
         """Whether an agent has any ground. Nothing else may be asked about one that has none."""
 
@@ -75,6 +77,9 @@ class TerrainQuery(NamedTuple):
 
     surface: Surface
     max_ground: float
+
+    def has_walls(self) -> bool:
+        return False
 
     def holds(self, agent: Agent) -> bool:
         return True

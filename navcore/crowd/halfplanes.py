@@ -46,6 +46,15 @@ def set_edge(planes: HalfPlanes, lane: int, normal: complex, level: float) -> No
 
 
 @inline
+def is_into_wall(planes: HalfPlanes, walls: int, bent: complex, straight: complex) -> bool:
+    """Whether a bent velocity presses harder on a wall. Sliding along that could lead backwards."""
+    if not walls:
+        return False
+    pressure = most(violations(planes, EDGES, bent))
+    return pressure > max(most(violations(planes, EDGES, straight)), 0.0)
+
+
+@inline
 def violations(planes: HalfPlanes, block: int, velocity: complex) -> Lanes:
     """By how much each plane excludes a velocity."""
     x, y = load(planes.table, 3 * block), load(planes.table, 3 * block + 1)

@@ -31,6 +31,9 @@ class MeshQuery(NamedTuple):
     inset: float  # by which the floors already keep off walls
     max_ground: float
 
+    def has_walls(self) -> bool:
+        return True
+
     def holds(self, agent: Agent) -> bool:
         return agent.node != NO_NODE
 

@@ -19,6 +19,7 @@ from navcore.crowd.halfplanes import (
     EDGES,
     SOFT,
     HalfPlanes,
+    is_into_wall,
     nearest_admitted,
     set_block,
     set_edge,
@@ -89,7 +90,8 @@ def orca_velocity(
     if tick.uses_orca and first(violations(planes, SOFT, desired) > 0.0) < LANES:
         turn = complex(1.0, -_WOBBLE * random_share(tick.seed, agent.id, -1))
         if not tick.uses_policy:  # With none to choose a side, one that is stuck bears right.
-            turn *= cmath.rect(1.0, -min(agent.stall, 1.0) * math.pi / 2)
+            right = cmath.rect(1.0, -min(agent.stall, 1.0) * math.pi / 2)
+            turn *= 1.0 if is_into_wall(planes, walls, desired * right, desired) else right
         desired = nearest_admitted(planes, wide(SOFT), stop, desired * unit(turn), top_speed)
         ease = tick.seconds / (tick.seconds + _EASING * reaction_time(agent))
         change = scaled(desired - agent.velocity, ease)

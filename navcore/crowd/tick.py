@@ -11,7 +11,7 @@ from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState, is_wal
 from navcore.crowd.bypass import dodge
 from navcore.crowd.crossing import cross_link, move_driven
 from navcore.crowd.following import cornering_speed, escape, follow_route
-from navcore.crowd.halfplanes import HalfPlanes
+from navcore.crowd.halfplanes import HalfPlanes, is_into_wall
 from navcore.crowd.movement import ease_out, move
 from navcore.crowd.neighbours import DISTANCE, REACH, NeighbourTable, find_neighbours
 from navcore.crowd.obstacles import clearance, filter_of
@@ -84,7 +84,8 @@ def run_tick(
         if not walks:
             desired = _stand_aside(agent, scene, near, tick)
         elif tick.uses_orca:
-            desired = keep_right(agent, near, desired) if tick.uses_policy else desired
+            bent = keep_right(agent, near, desired) if tick.uses_policy else desired
+            desired = desired if is_into_wall(planes, walls, bent, desired) else bent
             desired = within(desired + scaled(give_way(near), agent.pace), agent.pace)
             desired = back_off(agent, near, desired) if agent.stall > _WEDGED else desired
         if walks or desired != 0:

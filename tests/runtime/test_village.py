@@ -222,3 +222,18 @@ def test_no_sliver_of_ground_leads_through_walls_that_cross():
     outside, penned = (98.2, 90.1), (97.2, 99.7)
     assert not terrain.reachable(outside, penned)
     assert not terrain.reachable(outside, penned, radius=0.1)
+
+
+@pytest.mark.parametrize("side", [1.0, 1.4, 2.0])
+def test_no_route_leaves_a_small_pen(side):
+    terrain, half = hillside(1, 30, slope=0), side / 2
+    fence = village.box((-half - 0.1, half, -1), (half + 0.1, half + 0.1, 3))
+    pen = np.concatenate([village.placed(fence, (0, 0, 0), turn * np.pi / 2) for turn in range(4)])
+    terrain.add_structure(village.mesh_of(pen), (12, 12, 0), 0.3)
+    assert terrain.route((12.1, 12), (2, 2), radius=0.3).status == "unreachable"
+
+
+def test_a_goal_deep_in_a_wall_is_unreachable_and_not_off_the_map():
+    terrain = hillside(0.25, 25, slope=0)
+    terrain.add_structure(village.mesh_of(village.box((-3, -0.5, -1), (3, 0.5, 3))), (12, 12, 0))
+    assert terrain.route((2, 2), (12, 12)).status == "unreachable"

@@ -27,7 +27,7 @@ def bridge_gaps(columns: Columns, nodes: Nodes, banks: Ints32, count: int) -> in
         if count + 4 * gap > len(nodes.rows):
             return -1
         for east, north in (1, 0), (0, 1), (1, 1), (-1, 1):
-            widest = round(gap / math.sqrt(2)) if east and north else gap
+            widest = math.ceil(gap / math.sqrt(2)) if east and north else gap
             count = _bridge(columns, nodes, node, wide(east), wide(north), widest, count)
     for number in range(sampled, count):
         measure_reach(columns, nodes, number)

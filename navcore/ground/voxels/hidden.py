@@ -11,7 +11,7 @@ import numpy as np
 from navcore.ground.floors import Floor
 from navcore.ground.voxels.lattice import OFFSET, offset_of
 from navcore.ground.voxels.leaves import Leaf, Leaves
-from navcore.ground.voxels.parts import CORE, Doubt, Port, is_misplaced
+from navcore.ground.voxels.parts import CORE, Doubt, Port, is_misplaced, is_too_small
 from navcore.ground.voxels.shares import Share
 from navcore.ground.voxels.squares import Square, leaf_over, leaves_meeting
 from navcore.ground.voxels.tiles import Voxeliser
@@ -118,7 +118,7 @@ class Judge:
 
     def _are_hidden(self, members: set[Part]) -> bool:
         tally = np.array([self._doubtful(square)[part].tally for square, part in members]).sum(0)
-        if tally[CORE] < self._voxeliser.rules.least_core:
+        if is_too_small(tally, self._voxeliser.rules):
             return True
         is_hidden = is_misplaced(tally, self._voxeliser.rules)
         self._hidden_core += is_hidden * int(tally[CORE])

@@ -15,8 +15,9 @@ from navcore.ground.voxels.lattice import TILE, Grid, Sizes
 from navcore.jit import helper, inline, kernel, wide
 
 # A part's tally. `CORE` counts the nodes on which the body's centre can be, `BEHIND` the `EDGES`
-# that end at the back of a wall, and `OPEN` the nodes of terrain that goes on beyond the voxels.
-NODES, CORE, UNDER_BACK, ON_BACK, OVER_SOMETHING, EDGES, BEHIND, OPEN, PORTS = range(9)
+# that end at the back of a wall, `OPEN` the nodes of terrain that goes on beyond the voxels, and
+# `GROUND` those of terrain on its facets' rims.
+NODES, CORE, UNDER_BACK, ON_BACK, OVER_SOMETHING, EDGES, BEHIND, OPEN, PORTS, GROUND = range(10)
 _NEARLY_ALL, _MOST = 0.9, 0.5
 
 Port = tuple[float, float, float, float]  # a node's x, y and z, and the side that faces outwards
@@ -52,6 +53,12 @@ def is_misplaced(tally: Ints, rules: Rules) -> bool:
     return bool(is_inside or is_roof) and not rules.keeps_hidden
 
 
+@inline
+def is_too_small(tally: Ints, rules: Rules) -> bool:
+    """Any pen on terrain that holds a body stays, or a point in it would snap through its wall."""
+    return bool(tally[CORE] < (1.0 if tally[GROUND] else rules.least_core))
+
+
 def first_part(grid: Grid) -> int:
     """What is added to the numbers of a grid's parts, to tell them from its tile's others."""
     return (grid.south % TILE * TILE + grid.west % TILE) << 32
@@ -59,7 +66,7 @@ def first_part(grid: Grid) -> int:
 
 def find_parts(nodes: Nodes, facets: Facets, grid: Grid, sizes: Sizes, rules: Rules) -> Parts:
     """Also gives each facet its part, which has the number of its first facet."""
-    tallies = np.zeros((len(facets.rows), 9), np.int64)
+    tallies = np.zeros((len(facets.rows), 10), np.int64)
     ports = np.empty((2 * facets.rows[-1]["rim_end"], 5))
     queue = np.empty(len(nodes.rows), np.int32)
     count = _tally(nodes, facets, grid, sizes.core, queue, tallies, ports)
@@ -93,7 +100,7 @@ def _judge(facets: Facets, tallies: Ints, rules: Rules, doubtful: Ints32) -> tup
             doubts += tally[CORE] < rules.evidence or (is_odd and not rules.keeps_hidden)
             if rules.is_hasty and is_misplaced(tally, rules):
                 facet.part = -1
-        elif tally[CORE] < rules.least_core:
+        elif is_too_small(tally, rules):
             facet.part = -1
         elif is_misplaced(tally, rules):
             facet.part = -1
@@ -118,6 +125,7 @@ def _tally(
         for at in range(facet.rim_start, facet.rim_end):
             member, before = facets.rims[at], tally[EDGES]
             node = nodes.rows[member]
+            tally[GROUND] += node.face == TERRAIN
             for side in range(4):
                 if nodes.links[member, side] < 0:
                     tally[EDGES] += 1

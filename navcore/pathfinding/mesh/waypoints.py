@@ -37,6 +37,7 @@ from navcore.terrain.surface import centre_of, in_cells
 # A path of cells can cost this much more than a line. Polygons on terrain are priced so too, or
 # each would be a way that the landmarks do not know.
 CROOKED = 1.1
+_SAME = 2e-5  # m between two points that are one
 _SPACING, _MOST_ON_EDGE = 4.0, 3  # m between the waypoints of an edge
 
 
@@ -139,13 +140,13 @@ def _post(ground: Ground, node: int, end: complex, other_end: complex) -> tuple[
     """Where a path would bend round an edge's end; and the node there, if that is a pivot."""
     tree = ground.wall_tree
     z = z_at(ground, node, end + scaled(polygon_at(ground, node).centre - end, 1e-6))
-    leaf = next_leaf(tree, 0, end, end, 2 * HAIR)
+    leaf = next_leaf(tree, 0, end, end, _SAME)
     while leaf != NO_LEAF:
         wall: Wall = ground.walls[item_at(tree, leaf)]
-        leaf = next_leaf(tree, leaf + 1, end, end, 2 * HAIR)
+        leaf = next_leaf(tree, leaf + 1, end, end, _SAME)
         is_level = min(wall.start_z, wall.end_z) - ground.body_height / 2 < z
         is_level &= z < max(wall.start_z, wall.end_z) + ground.body_height / 2
-        if is_level and wall.pivot_node != NO_NODE and norm(wall.end - end) < 2 * HAIR:
+        if is_level and wall.pivot_node != NO_NODE and norm(wall.end - end) < _SAME:
             return wall.pivot, wide(wall.pivot_node)
     # The very end may lie on a wall, or in line with one.
     return end + within(scaled(other_end - end, 0.5), 20 * HAIR), wide(NO_NODE)
