@@ -10,7 +10,7 @@ from navcore.ground.corners import is_clear_to
 from navcore.ground.polygons import Ground, closed_since, is_terrain, node_near, polygon_at, z_at
 from navcore.ground.walks import as_climbed, gentle_as_far_as, walk
 from navcore.ground.walls import NO_CONTACT, Spot, nearest_wall, next_wall
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
 from navcore.plane import dot, norm, scaled
 from navcore.terrain.footholds import KERB, way_off_kerb
@@ -118,7 +118,7 @@ def kept_from_walls(radius: float, inset: float) -> float:
     return max(radius - inset - _GIVE, _LEAST_KEPT)
 
 
-@outlined
+@helper
 def _is_gentle_to(query: MeshQuery, agent: Agent, spot: complex) -> bool:
     ground, params = query.ground, cost_params_of(agent, query.max_ground)
     if not len(ground.polygons):
@@ -141,7 +141,7 @@ def _stand(ground: Ground, agent: Agent, spot: complex, node: int) -> float:
     return z_at(ground, node, spot)
 
 
-@outlined
+@helper
 def _sense_walls(query: MeshQuery, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
     """Ease a body off any wall that it overlaps, and set planes for the nearest three."""
     ground, kept, rim = query.ground, kept_from_walls(agent.radius, query.inset), wide(0)

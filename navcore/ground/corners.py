@@ -14,7 +14,7 @@ from navcore.ground.walls import (
     share_storey,
     spot_on,
 )
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.plane import left_of, nearest_on, norm, scaled, unit
 from navcore.terrain.surface import Surface, is_whole
 
@@ -63,7 +63,7 @@ def corner_of_wall(wall: Wall) -> Corner:
     return Corner(wall.end + scaled(wall.end - wall.pivot, 0.3), wall.pivot, wide(wall.pivot_node))
 
 
-@outlined
+@helper
 def corner_of_cell(ground: Ground, east: int, north: int, side: complex) -> Corner:
     """The corner at the left end of one side of a cell that is not open."""
     surface, slant = ground.surface, side + left_of(side)
@@ -76,7 +76,7 @@ def corner_of_cell(ground: Ground, east: int, north: int, side: complex) -> Corn
     return Corner(tip - scaled(slant, 2e-4), pivot, node if is_open else wide(NO_NODE))
 
 
-@outlined
+@helper
 def passes(ground: Ground, sweep: Sweep, node: int, point: complex) -> bool:
     """Whether a sweep is on the storey of a point of a node, where it goes by that."""
     abreast = nearest_on(sweep.start, sweep.end, point)
@@ -85,7 +85,7 @@ def passes(ground: Ground, sweep: Sweep, node: int, point: complex) -> bool:
     return share_storey(here, spot_on(ground, node, point), ground.body_height)
 
 
-@outlined
+@helper
 def is_clear_to(
     ground: Ground, node: int, start: complex, end: complex, radius: float, rim: int
 ) -> int:
@@ -106,7 +106,7 @@ def is_clear_to(
     return last if is_no_nearer else wide(NO_NODE)
 
 
-@outlined
+@helper
 def _nearest_corner(ground: Ground, sweep: Sweep) -> float:
     """How near a sweep's middle passes to any corner between its ends, or else its radius."""
     tree, surface, (_, start, end, least) = ground.wall_tree, ground.surface, sweep

@@ -9,13 +9,11 @@ import shapely
 from navcore.arrays import Bools, Floats
 from navcore.errors import InputError
 from navcore.ground.barriers import Storeys, area_of, solid_part
-from navcore.ground.cutting.outlines import sides_of
 from navcore.ground.floors import Floorplan
 from navcore.ground.polygons import Ground, zs_at
 from navcore.ground.snapping import find_ground
 from navcore.shapes import Outline, heights_spanned, outline
 from navcore.terrain.areas import FLUSH, patch_of_mask
-from navcore.terrain.surface import Surface
 
 _OUTSKIRTS = 1000.0  # m round a map, beyond which a shape is cut off
 
@@ -34,17 +32,6 @@ class Extent(NamedTuple):
             return Storeys(self.underside, self.top, False)
         return Storeys(self.underside - body_height, self.top - FLUSH, self.has_terrain)
 
-    def is_whole_cells(self, surface: Surface) -> bool:
-        """Whether it reaches every height, and on the map its sides are all those of cells."""
-        if self.top < math.inf:
-            return False
-        plan = shapely.get_coordinates(self.area) / surface.cell_size + 0.5
-        lines = plan.clip(0, surface.heights.shape[::-1])
-        if (np.abs(lines - lines.round()) > 1e-9).any():
-            return False
-        starts, ends, _ = sides_of([self.area])
-        return bool((np.abs(((ends - starts) ** 2).imag) < 1e-9 * np.abs(ends - starts) ** 2).all())
-
 
 def extents_of(area: object, ground: Ground, plan: Floorplan, tallest: float) -> list[Extent]:
     """The one extent of a shape, or those of a mask of a level's nodes. `ground` is bare."""
@@ -54,6 +41,17 @@ def extents_of(area: object, ground: Ground, plan: Floorplan, tallest: float) ->
     extent = Extent(area_of(solid), solid.underside, solid.top, has_terrain)
     _require_ground(extent, ground, plan, tallest)
     return [extent._replace(area=cropped(extent.area, ground))]
+
+
+def is_whole_cells(shape: object, ground: Ground) -> bool:
+    """Whether a shape reaches every height, and on the map its sides are all those of cells."""
+    solid, surface = solid_of(shape, ground)[0], ground.surface
+    if solid.reach or solid.top < math.inf:
+        return False
+    ends = np.ascontiguousarray(solid.placed).view(float).reshape(-1, 2, 2) / surface.cell_size
+    lines = (ends + 0.5).clip(0, surface.heights.shape[::-1])
+    slants = np.abs(ends[:, 1] - ends[:, 0]).min(axis=1)
+    return bool(max(np.abs(lines - lines.round()).max(), slants.max()) < 1e-9)
 
 
 def cropped(area: shapely.Geometry, ground: Ground) -> shapely.Geometry:

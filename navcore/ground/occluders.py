@@ -12,7 +12,7 @@ from navcore.ground.bvh import BOUNDS, NO_LEAF, item_at, next_leaf_along, spatia
 from navcore.ground.layout import end_to_end
 from navcore.ground.scenery import footprint_of
 from navcore.ground.structures import Placement
-from navcore.jit import inline, outlined
+from navcore.jit import helper, inline
 from navcore.mesh import Mesh
 from navcore.plane import cross, norm, scaled, unit
 from navcore.records import Index, Records, record_type
@@ -94,7 +94,7 @@ class _Segment(NamedTuple):
     rise: float
 
 
-@outlined
+@helper
 def hides(
     occluders: Occluders, eye: complex, eye_z: float, target: complex, target_z: float, bulge: float
 ) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints, Ints32, Points
 from navcore.graph import NO_NODE
 from navcore.ground.bvh import BOUNDS, NO_LEAF, item_at, next_leaf
-from navcore.jit import by_reference, inline, kernel, outlined, wide
+from navcore.jit import by_reference, helper, inline, kernel, wide
 from navcore.plane import cross, dot, nearest_on, norm
 from navcore.records import Index, Records, record_type
 from navcore.terrain.surface import Surface, height_at, is_barred, node_at
@@ -212,7 +212,7 @@ def terrain_node_at(ground: Ground, point: complex) -> int:
     return NO_NODE if mark == BUILT_ON else cell
 
 
-@outlined
+@helper
 def _piece_at(ground: Ground, point: complex) -> int:
     tree = ground.polygon_tree
     leaf = next_leaf(tree, 0, point, point, 1e-6)
@@ -224,7 +224,7 @@ def _piece_at(ground: Ground, point: complex) -> int:
     return NO_NODE
 
 
-@outlined
+@helper
 def node_near(ground: Ground, point: complex, z: float, leeway: float) -> int:
     """The node at a point whose ground is nearest to `z` and within `leeway`, or NO_NODE."""
     best, least, tree = terrain_node_at(ground, point), leeway, ground.polygon_tree

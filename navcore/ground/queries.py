@@ -17,7 +17,7 @@ from navcore.ground.polygons import (
 )
 from navcore.ground.walks import gentle_as_far_as, walk
 from navcore.ground.walls import cells_within, nearest_wall, rim_for, spot_on
-from navcore.jit import inline, kernel, outlined
+from navcore.jit import helper, inline, kernel
 from navcore.mobility import CostParameters
 from navcore.plane import nearest_on, norm, scaled, unit
 from navcore.records import Records
@@ -53,7 +53,7 @@ def _has_room(ground: Ground, node: int, point: complex, radius: float) -> bool:
     return nearest_wall(ground, spot, radius, rim_for(ground, radius)).distance >= radius - 1e-6
 
 
-@outlined
+@helper
 def _free_length(
     ground: Ground, params: CostParameters, node: int, start: complex, end: complex, radius: float
 ) -> float:

@@ -21,7 +21,7 @@ from navcore.ground.polygons import (
 )
 from navcore.ground.walks import walk
 from navcore.ground.walls import Spot, cells_within, find_room, share_storey
-from navcore.jit import inline, kernel, outlined, wide
+from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import norm, scaled, within
 from navcore.terrain.places import RegionFilter
 from navcore.terrain.surface import height_at, node_at
@@ -62,7 +62,7 @@ def _qualifies(ground: Ground, among: RegionFilter, node: int) -> bool:
     return is_wanted and closed_since(ground, node) == 0
 
 
-@outlined
+@helper
 def floor_under(ground: Ground, point: complex, top: float) -> tuple[int, float]:
     """The highest floor at a point that is not over `top`, or NO_NODE; and its z."""
     tree, best, highest = ground.polygon_tree, wide(NO_NODE), -math.inf
@@ -76,7 +76,7 @@ def floor_under(ground: Ground, point: complex, top: float) -> tuple[int, float]
     return best, highest
 
 
-@outlined
+@helper
 def storey_at(ground: Ground, point: complex, z: float) -> tuple[int, Spot]:
     """On terrain, the storey at a point that is nearest to `z`; the terrain's own if that is NaN.
 
@@ -103,7 +103,7 @@ def storey_at(ground: Ground, point: complex, z: float) -> tuple[int, Spot]:
     return node, spot
 
 
-@outlined
+@helper
 def _on_terrain(ground: Ground, snap: Snap, point: complex, z: float) -> _Nearest:
     node, storey = storey_at(ground, point, z)
     if _qualifies(ground, snap.among, node):
@@ -119,7 +119,7 @@ def _on_terrain(ground: Ground, snap: Snap, point: complex, z: float) -> _Neares
         metres *= 2
 
 
-@outlined
+@helper
 def _on_level(ground: Ground, snap: Snap, point: complex, z: float) -> _Nearest:
     node, height = floor_under(ground, point, z + snap.step)
     is_far = abs(z - height) > min(snap.reach, ground.body_height) + HAIR
@@ -152,7 +152,7 @@ def _score(ground: Ground, snap: Snap, given: Spot, found: Spot, climb: float) -
     return norm(complex(run, rise * (_ABOVE if rise > 0 else _BELOW)))
 
 
-@outlined
+@helper
 def _nearest_polygon(
     ground: Ground, snap: Snap, given: Spot, metres: float, climb: float, best: _Nearest
 ) -> _Nearest:
@@ -173,7 +173,7 @@ def _nearest_polygon(
     return best
 
 
-@outlined
+@helper
 def _nearest_cell(
     ground: Ground, snap: Snap, given: Spot, metres: float, best: _Nearest
 ) -> _Nearest:
@@ -214,7 +214,7 @@ def walk_out(ground: Ground, radius: float, limit: float, points: Points, nodes:
             points[i], nodes[i] = _way_out(ground, nodes[i], complex(points[i]), radius, limit)
 
 
-@outlined
+@helper
 def _way_out(
     ground: Ground, node: int, point: complex, radius: float, limit: float
 ) -> tuple[complex, int]:
@@ -260,7 +260,7 @@ def find_ground(
             nodes[i] = nodes[i] if beside == NO_NODE else beside
 
 
-@outlined
+@helper
 def _floor_beside(ground: Ground, point: complex, low: float, high: float, margin: float) -> int:
     """The nearest floor within a margin, on the highest storey that has one between two heights."""
     tree, best, least, highest = ground.polygon_tree, wide(NO_NODE), math.inf, -math.inf

@@ -19,7 +19,7 @@ from navcore.ground.polygons import (
     polygon_at,
     terrain_node_at,
 )
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.mobility import CostParameters, Objective, cost_rate
 from navcore.plane import cross, dot, left_of, nearest_on, norm, scaled, unit
 from navcore.terrain.lines import cost_in_cells, is_gentle
@@ -79,7 +79,7 @@ def step_from(ground: Ground, node: int, line: Line, entered: float) -> Step:
     return _step_aside(ground, polygon, line, entered)
 
 
-@outlined
+@helper
 def _step_aside(ground: Ground, polygon: Polygon, line: Line, entered: float) -> Step:
     """Leave a polygon that the line only grazes, by the edge that is nearest to it."""
     here = line.start + scaled(line.heading, entered)
@@ -136,7 +136,7 @@ def has_ended(step: Step, line: Line) -> bool:
     return step.along >= line.length - 1e-7
 
 
-@outlined
+@helper
 def walk(ground: Ground, node: int, start: complex, end: complex, radius: float) -> Walk:
     """Follow a line until it meets a wall, or a gap too narrow for the radius.
 
@@ -170,7 +170,7 @@ def floor_rate(params: CostParameters, polygon: Polygon, heading: complex, flat:
     return cost_rate(params, slope) * polygon.factor
 
 
-@outlined
+@helper
 def priced_walk(
     ground: Ground,
     params: CostParameters,
@@ -214,7 +214,7 @@ def _terrain_cost(
     )
 
 
-@outlined
+@helper
 def gentle_as_far_as(
     ground: Ground, params: CostParameters, node: int, start: complex, end: complex
 ) -> float:

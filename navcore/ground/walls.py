@@ -15,7 +15,7 @@ from navcore.ground.polygons import (
     z_at,
 )
 from navcore.ground.walks import walk
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.plane import dot, left_of, nearest_on, norm, scaled, unit
 from navcore.terrain.surface import Surface, is_open, is_whole
 
@@ -113,7 +113,7 @@ def _is_hidden(start: complex, end: complex, known: tuple[Contact, Contact]) -> 
     return False
 
 
-@outlined
+@helper
 def next_wall(
     ground: Ground, spot: Spot, limit: float, rim: int, known: tuple[Contact, Contact]
 ) -> Contact:
@@ -136,7 +136,7 @@ def next_wall(
     return contact
 
 
-@outlined
+@helper
 def _nearest_cell_wall(
     surface: Surface,
     marks: Marks,
@@ -162,7 +162,7 @@ def _nearest_cell_wall(
     return contact
 
 
-@outlined
+@helper
 def find_room(
     ground: Ground, node: int, point: complex, radius: float, rim: int, squeezes: bool
 ) -> tuple[complex, int]:
@@ -183,7 +183,7 @@ def find_room(
     return _search_for_room(ground, node, point, radius, rim, passing)
 
 
-@outlined
+@helper
 def _search_for_room(
     ground: Ground, node: int, point: complex, radius: float, rim: int, passing: float
 ) -> tuple[complex, int]:

@@ -40,13 +40,8 @@ def bound(compiled: Function, *arguments: object) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call a function. Called from Python, it stays plain Python.
 
-    numba passes its options down, so an `inline` caller gets a copy of it too.
+    Unless told, numba would force it into any `inline` caller, and copies are slow to compile.
     """
-    return cast(Function, register_jitable(**HELPER)(function))
-
-
-def outlined(function: Function) -> Function:
-    """A `helper` that is never forced into a caller. Copies of a large one are slow to compile."""
     return cast(Function, register_jitable(**HELPER, forceinline=False)(function))
 
 

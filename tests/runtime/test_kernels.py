@@ -43,7 +43,7 @@ def test_no_kernel_calls_another():
     for path in Path(__file__).parents[2].glob("[nb]*/**/*.py"):
         for function in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             marks = {getattr(mark, "id", None) for mark in getattr(function, "decorator_list", ())}
-            if marks & {"kernel", "helper", "inline", "outlined"}:
+            if marks & {"kernel", "helper", "inline"}:
                 calls = (one.func for one in ast.walk(function) if isinstance(one, ast.Call))
                 called |= {scoped(one.id, path) for one in calls if isinstance(one, ast.Name)}
             if "kernel" in marks:

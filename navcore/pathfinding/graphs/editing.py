@@ -8,7 +8,7 @@ import shapely
 from navcore import limits
 from navcore.ground.barriers import Barrier, CostArea, Storeys, closed_cells, squares_of
 from navcore.ground.cutting.cells import window_round
-from navcore.ground.extents import Extent, extents_of
+from navcore.ground.extents import Extent, extents_of, is_whole_cells
 from navcore.ground.scenery import Scenery
 from navcore.ground.structures import Placement
 from navcore.pathfinding.graphs.cache import GraphCache
@@ -49,8 +49,8 @@ def _resolved(graphs: GraphCache, area: object) -> Patch | list[Extent]:
         return _extents(graphs, area)
     if isinstance(area, np.ndarray):
         return patch_of_mask(area, ground.heights.shape)
-    extents = _extents(graphs, area)
-    return patch_of(ground, area) if extents[0].is_whole_cells(ground) else extents
+    is_cells = is_whole_cells(area, graphs.shared.bare_ground())
+    return patch_of(ground, area) if is_cells else _extents(graphs, area)
 
 
 def set_door(graphs: GraphCache, name: str, door: DoorInfo, shut: bool) -> None:

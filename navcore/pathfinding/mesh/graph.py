@@ -11,7 +11,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints32
 from navcore.graph import NO_NODE, Arcs, relax
 from navcore.ground.polygons import PLAIN, Marks, is_whole_cell, mark_of
-from navcore.jit import by_reference, inline, outlined, wide
+from navcore.jit import by_reference, helper, inline, wide
 from navcore.jit.vectors import prefetch
 from navcore.pathfinding.mesh.waypoints import Waypoint
 from navcore.records import Index, Records, record_type
@@ -102,7 +102,7 @@ def waypoint_at(graph: MeshGraph, node: int) -> Waypoint:
     return waypoint
 
 
-@outlined
+@helper
 def list_arcs(graph: MeshGraph, node: int) -> int:
     return graph.list_arcs(node, graph.listed)
 
@@ -117,7 +117,7 @@ def is_cut_across(marks: Marks, columns: int, cell: int, arc: int) -> bool:
     return False
 
 
-@outlined
+@helper
 def _arcs_of_cell(graph: MeshGraph, cell: int, arcs: Arcs) -> int:
     count = graph.grid.list_arcs(cell, arcs)
     if mark_of(graph.marks, cell) == PLAIN:
@@ -162,7 +162,7 @@ def _arcs_of_end(graph: MeshGraph, which: int, arcs: Arcs) -> int:
     return count + 1
 
 
-@outlined
+@helper
 def cost_on_foot(graph: MeshGraph, tail: int, head: int) -> float:
     """The cost of the best arc between two nodes that is no link, or infinity."""
     cells, least = len(graph.grid.costs), math.inf

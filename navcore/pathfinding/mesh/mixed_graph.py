@@ -11,7 +11,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Ints, Ints32
 from navcore.graph import Arcs
-from navcore.jit import by_reference, inline, outlined, wide
+from navcore.jit import by_reference, helper, inline, wide
 from navcore.pathfinding.hierarchy.portal_graph import PortalGraph, follow_to_portal
 from navcore.pathfinding.hierarchy.portals import PER_SIDE
 from navcore.pathfinding.hierarchy.sweeps import SPAN, TARGETS, TILE
@@ -81,7 +81,7 @@ class MixedGraph(NamedTuple):
         return count
 
 
-@outlined
+@helper
 def _note_tiles_round(graph: MixedGraph, node: int, tiles: Ints) -> None:
     nodes = graph.portals.nodes
     row, column = divmod(node, nodes.columns)
@@ -117,7 +117,7 @@ def _is_by_border(graph: MixedGraph, cell: int) -> bool:
     return min((row + 1) % TILE, (column + 1) % TILE) <= 2
 
 
-@outlined
+@helper
 def _is_fine_cell(graph: MixedGraph, cell: int) -> bool:
     nodes = graph.portals.nodes
     row, column = divmod(cell, nodes.columns)
@@ -128,7 +128,7 @@ def _is_fine_cell(graph: MixedGraph, cell: int) -> bool:
     return False
 
 
-@outlined
+@helper
 def _add_portal_arcs(graph: MixedGraph, cell: int, arcs: Arcs, count: int) -> int:
     """Add the arcs across each tile that is not fine, if the cell is one of its portals."""
     portals, nodes, first = graph.portals, graph.portals.nodes, count
@@ -158,7 +158,7 @@ def _slot_of(portals: PortalGraph, tile: int, cell: int) -> int:
     return -1
 
 
-@outlined
+@helper
 def _tile_arc_between(graph: MixedGraph, tail: int, head: int) -> tuple[int, int]:
     """The tile and the head's slot, if the best arc between two nodes is a portal's; or else -1."""
     mesh, best = graph.mesh, wide(-1)

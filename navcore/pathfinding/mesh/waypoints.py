@@ -25,7 +25,7 @@ from navcore.ground.polygons import (
     z_at,
 )
 from navcore.ground.walks import floor_rate
-from navcore.jit import inline, kernel, outlined, wide
+from navcore.jit import helper, inline, kernel, wide
 from navcore.mobility import CostParameters, cost_rate, eased
 from navcore.plane import dot, norm, scaled, unit, within
 from navcore.records import Index, Records, record_type
@@ -104,7 +104,7 @@ def _place(ground: Ground, has_limits: bool, waypoints: Records) -> int:
     return count
 
 
-@outlined
+@helper
 def _place_on_edge(
     ground: Ground, has_limits: bool, node: int, edge: Edge, waypoints: Records, count: int
 ) -> int:
@@ -135,7 +135,7 @@ def _on_line_of_centres(ground: Ground, node: int, edge: Edge, usual: complex) -
     return edge.start + scaled(span, share) if 0.02 < share < 0.98 else usual
 
 
-@outlined
+@helper
 def _post(ground: Ground, node: int, end: complex, other_end: complex) -> tuple[complex, int]:
     """Where a path would bend round an edge's end; and the node there, if that is a pivot."""
     tree = ground.wall_tree
@@ -207,7 +207,7 @@ def price(
     return rate * length * (CROOKED if cell_count(ground) else 1.0) + 1e-9
 
 
-@outlined
+@helper
 def _price_on_terrain(
     ground: Ground, params: CostParameters, start: complex, end: complex, forced: bool
 ) -> float:

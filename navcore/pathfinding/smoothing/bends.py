@@ -7,7 +7,7 @@ from navcore.graph import NO_NODE
 from navcore.ground.polygons import Ground
 from navcore.ground.walks import priced_walk
 from navcore.ground.walls import share_storey, spot_on
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.mobility import CostParameters
 from navcore.records import Index, Records, record_type
 
@@ -43,7 +43,7 @@ def add_bend(bends: Records, count: int, point: complex, node: int, side: int) -
     return count + 1
 
 
-@outlined
+@helper
 def leg_cost(walker: Walker, start: Bend, end: Bend, forced: bool) -> float:
     """It is infinite if the line cannot be walked, or passes over or under its end."""
     ground, params, radius = walker

@@ -16,7 +16,7 @@ from navcore.ground.corners import (
 )
 from navcore.ground.polygons import Ground
 from navcore.ground.walls import is_open_cell
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.pathfinding.smoothing.bends import LEFT, RIGHT, add_bend
 from navcore.pathfinding.smoothing.lines import NO_ROOM
 from navcore.plane import cross, dot, nearest_on, norm, unit
@@ -29,7 +29,7 @@ def sweep_of(taut: Records, leg: int, radius: float) -> Sweep:
     return Sweep(wide(taut[leg].node), taut[leg].point, taut[leg + 1].point, radius)
 
 
-@outlined
+@helper
 def list_flanks(ground: Ground, taut: Records, reach: float, flanks: Records) -> int:
     """Write the corners within `reach`, leg by leg. Returns how many there are, or NO_ROOM."""
     tree, surface, count = ground.wall_tree, ground.surface, 0
@@ -51,7 +51,7 @@ def list_flanks(ground: Ground, taut: Records, reach: float, flanks: Records) ->
     return NO_ROOM if count == len(flanks) else count
 
 
-@outlined
+@helper
 def _add_flank(
     taut: Records, leg: int, reach: float, corner: Corner, flanks: Records, count: int
 ) -> int:

@@ -4,7 +4,7 @@ from navcore.arrays import Ints32
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import Ground, cell_count, polygon_at
 from navcore.ground.walks import walk
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.pathfinding.mesh.waypoints import Waypoint
 from navcore.pathfinding.smoothing.bends import FREE, LEFT, RIGHT, Bend, add_bend, pivot_side
 from navcore.plane import cross, scaled
@@ -30,7 +30,7 @@ def _next_ground(
     return wide(waypoint.other if here == waypoint.one else waypoint.one)
 
 
-@outlined
+@helper
 def list_posts(ground: Ground, waypoints: Records, path: Ints32, posts: Records) -> int:
     """Write the left and then the right end of each edge that a path crosses. Returns how many."""
     here, count = ground_under(ground, waypoints, wide(path[0])), 0
@@ -50,7 +50,7 @@ def list_posts(ground: Ground, waypoints: Records, path: Ints32, posts: Records)
     return count
 
 
-@outlined
+@helper
 def pull_through(posts: Records, used: int, end: complex, bends: Records, count: int) -> int:
     """Append the bends between the last of `count` and the end, and return their new number."""
     apex = left = right = bends[count - 1].point
@@ -75,7 +75,7 @@ def pull_through(posts: Records, used: int, end: complex, bends: Records, count:
     return count
 
 
-@outlined
+@helper
 def follow_waypoints(
     ground: Ground, waypoints: Records, path: Ints32, bends: Records, count: int
 ) -> int:

@@ -24,7 +24,7 @@ from navcore.ground.walks import (
     priced_walk,
     step_from,
 )
-from navcore.jit import by_reference, inline, outlined, wide
+from navcore.jit import by_reference, helper, inline, wide
 from navcore.mobility import CostParameters, cost_rate
 from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
 from navcore.pathfinding.mesh.links import LinkWays, corners_of
@@ -111,7 +111,7 @@ class MeshSmoother(NamedTuple):
         return count
 
 
-@outlined
+@helper
 def _pull_taut(
     smoother: MeshSmoother,
     path: Ints32,
@@ -144,7 +144,7 @@ def _pull_taut(
     return _write_taut(walker, taut[:count], lines, used)
 
 
-@outlined
+@helper
 def _write_taut(walker: Walker, taut: Records, lines: Polylines, used: int) -> int:
     if used + len(taut) >= len(lines.corners):
         return NO_ROOM
@@ -163,7 +163,7 @@ def _rows_of(bends: Records) -> tuple[Records, Records, Records]:
     return bends[0], bends[1], bends[2]
 
 
-@outlined
+@helper
 def _write(walker: Walker, bends: Records, lines: Polylines, used: int) -> bool:
     """Price a line and copy it to `lines`. Returns whether it can be walked."""
     ground, params, radius = walker
@@ -201,7 +201,7 @@ def _lay_out(
     return add_bend(bends, count, end, smoother.ground_under(wide(path[-1])), FREE)
 
 
-@outlined
+@helper
 def _cross_polygons(
     smoother: MeshSmoother, walker: Walker, path: Ints32, end: complex, count: int
 ) -> int:
@@ -220,7 +220,7 @@ def _cross_polygons(
     return pulled
 
 
-@outlined
+@helper
 def _add_leg(
     smoother: MeshSmoother,
     node: int,

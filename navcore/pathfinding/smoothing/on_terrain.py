@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints32, Points
 from navcore.graph import NO_NODE
-from navcore.jit import helper, inline, wide
+from navcore.jit import by_reference, helper, inline, wide
 from navcore.mobility import CostParameters
 from navcore.pathfinding.smoothing.bumps import add_way_round
 from navcore.pathfinding.smoothing.lines import Polylines
@@ -24,6 +24,7 @@ _ROUNDING = 1 + 1e-12
 _FEW_CORNERS = 12
 
 
+@by_reference
 class TerrainSmoother(NamedTuple):
     """The `PathSmoother` of terrain."""
 

@@ -6,7 +6,7 @@ from navcore.graph import NO_NODE
 from navcore.ground.corners import passes
 from navcore.ground.polygons import HAIR, Ground
 from navcore.ground.walls import find_room, rim_for
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.pathfinding.smoothing.bends import FREE, Bend, add_bend
 from navcore.pathfinding.smoothing.flanks import sweep_of
 from navcore.pathfinding.smoothing.lines import NO_ROOM
@@ -19,7 +19,7 @@ _GIVE = 2 * HAIR  # by which a corner may be too near
 _MOST_TRIES, _TRIES_PER_BEND = 1024, 16
 
 
-@outlined
+@helper
 def push_clear(ground: Ground, radius: float, bends: Records, count: int, spare: Records) -> int:
     """Write the bends to `spare`, with the free ones moved off walls or else left out.
 
@@ -68,7 +68,7 @@ def _abreast(bend: Bend, heading: complex, radius: float) -> complex:
     return bend.point - scaled(left_of(heading), bend.side * radius)
 
 
-@outlined
+@helper
 def catch_corners(
     ground: Ground, radius: float, taut: Records, flanks: Records, bends: Records, count: int
 ) -> int:
@@ -129,7 +129,7 @@ def _deepest_flank(
     return deepest
 
 
-@outlined
+@helper
 def go_round(radius: float, bends: Records, count: int, line: Records, used: int) -> int:
     """Append the line round the bends' circles to `line`, and return how long that then is."""
     incoming, least_cosine = 0.0j, radius / (radius + _BULGE)

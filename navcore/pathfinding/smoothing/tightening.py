@@ -7,7 +7,7 @@ from navcore.ground.bvh import NO_LEAF, item_at, lower_corner, next_leaf, upper_
 from navcore.ground.corners import corner_of_wall
 from navcore.ground.polygons import HAIR, Ground, Wall, cell_count, is_terrain, z_at
 from navcore.ground.walks import walk
-from navcore.jit import inline, outlined, wide
+from navcore.jit import helper, inline, wide
 from navcore.pathfinding.smoothing.bends import (
     FREE,
     LEFT,
@@ -27,7 +27,7 @@ _ROUNDING = 1 + 1e-12
 _MOST_PASSES = 64
 
 
-@outlined
+@helper
 def tighten(walker: Walker, bends: Records, count: int, spare: Records, corners: Records) -> int:
     """Returns the new number of bends. `spare` is as long as they are, and `corners` is scratch.
 
@@ -88,7 +88,7 @@ def _grazes_hole(walker: Walker, start: Bend, bend: Bend, end: Bend) -> bool:
     return is_among_cells and is_slim and not keeps_off_holes(surface, start.point, end.point)
 
 
-@outlined
+@helper
 def _adopt(walker: Walker, line: Records, end: Bend, corners: Records, count: int) -> int:
     """Go by the first `count` corners in place of `line[1]`, unless that costs more."""
     spare = (cost_to(walker, line[0], line[1]) + cost_to(walker, line[1], end)) * _ROUNDING
@@ -104,7 +104,7 @@ def _adopt(walker: Walker, line: Records, end: Bend, corners: Records, count: in
     return count + 1
 
 
-@outlined
+@helper
 def _wrap(ground: Ground, start: Bend, bend: Bend, end: Bend, corners: Records, most: int) -> int:
     """Write the convex hull of the walls' corners within a bend's triangle, by gift wrapping."""
     side = LEFT if cross(bend.point - start.point, end.point - bend.point) > 0 else RIGHT
