@@ -22,7 +22,7 @@ def load_table(path: object) -> Floats:
 
 
 def usual_table() -> Floats:
-    """The table that a bake trains with its default settings."""
+    """A table that a bake has trained with its default settings."""
     return load_table(Path(__file__).with_name("q_table.npz"))
 
 

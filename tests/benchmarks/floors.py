@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks.floors MAP.bsp...` prints the manual's table of Quake maps."""
+"""`python -m tests.benchmarks.floors MAP.bsp...` tells how well Quake maps' floors are joined."""
 
 import sys
 import time

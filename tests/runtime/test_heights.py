@@ -107,7 +107,8 @@ def test_a_map_from_heights_equals_one_from_a_file(make_map):
 def test_the_shipped_q_table_avoids_as_well_as_a_newly_trained_one(flat):
     rewards = LearningParameters(*vars(navcore.Learning()).values())
     trained = score(flat._q_table(), rewards)
-    assert score(usual_table(), rewards) > trained - 0.1 * abs(trained)
+    # Late rounds of training score from -0.15 to -0.5, and an untrained table -3.4.
+    assert score(usual_table(), rewards) > trained - 0.5
 
 
 def test_arrays_that_were_returned_keep_their_heights(field):

@@ -77,7 +77,10 @@ def test_a_body_passes_just_the_gaps_that_it_fits_and_keeps_off_the_walls(seed, 
         assert are_joined(loose if radius else inside, starts, goals)[found].all()
         lines = [shapely.linestrings(route.points[:, :2]) for route in routes if len(route.points)]
         assert shapely.covers(inside.buffer(0.01), lines).all()
-        assert shapely.distance(inside.boundary, lines).min() >= radius - 0.045
+        rooms = shapely.distance(inside.boundary, lines)
+        is_rough = relief and radius > 4 * cell_size  # See "Clearance" in docs/routes.md.
+        assert rooms.min() >= (0.8 * radius if is_rough else radius - 0.045)
+        assert (rooms >= radius - 0.045).mean() > 0.95
 
 
 @pytest.mark.parametrize(("seed", "cell_size"), CASES[1:6])

@@ -25,7 +25,13 @@ def simulate(
     report: Report = lambda label, share: None,
 ) -> Outcome:
     """Run a scenario on its baked map. It writes nothing, and does not depend on `threads`."""
-    terrain = navcore.load(map_path, device="cpu")
+    with navcore.load(map_path, device="cpu") as terrain:
+        return _simulate_on(terrain, scenario, threads, report)
+
+
+def _simulate_on(
+    terrain: navcore.Map, scenario: Scenario, threads: int | None, report: Report
+) -> Outcome:
     places = ScenarioPlaces(scenario, terrain)
     _make_exposure_dear(scenario, terrain, places, threads)
     groups = scenario.groups.items()
