@@ -34,20 +34,22 @@ def clear_buildings(crowd: Crowd, graphs: list[ProfileGraph], new: Iterable[Plac
         rows = np.flatnonzero(shapely.intersects_xy(footprint, points.real, points.imag))
         rows = rows[~np.isin(agents["state"][rows], (AgentState.CROSSING, AgentState.DRIVEN))]
         for number in np.unique(agents["graph"][rows]).tolist():
-            _clear(crowd, rows[agents["graph"][rows] == number], graphs[number], placed)
+            _clear(crowd, rows[agents["graph"][rows] == number], graphs[number], placed, footprint)
 
 
-def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> None:
+def _clear(
+    crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement, footprint: shapely.Polygon
+) -> None:
     """`clear_buildings` for agents who have one profile and radius."""
-    agents, footprint, here = crowd.agents, footprint_of(placed), crowd.positions_of(rows)
+    agents, here = crowd.agents, crowd.positions_of(rows)
     footing = crowd.footings[agents["profile"][rows[0]]]
     if not isinstance(footing.space, MeshSpace):
         return
     outside = _places_round(crowd, rows, footprint)
     if not len(outside.nodes):
         return
-    are_held = ~_can_reach(graph, here, footing.space.rows_of(outside))
-    reach = footprint.length / 2
+    places, reach = footing.space.rows_of(outside), footprint.length / 2
+    are_held = ~_can_reach(graph, here, places)
     are_held |= are_roofed(placed, here) & (_shares_walled(footing, here, reach) >= _WALLED_IN)
     rows, width = rows[are_held], 2 * float(agents["radius"][rows].max())
     away = shapely.distance(footprint, shapely.points(outside.points.real, outside.points.imag))
@@ -58,14 +60,13 @@ def _clear(crowd: Crowd, rows: Ints, graph: ProfileGraph, placed: Placement) -> 
     others = others[
         shapely.intersects_xy(footprint.buffer(away.max() + width), others.real, others.imag)
     ]
-    picks = _nearest_free(agents["position"][rows], others, outside.points, are_barred, width)
-    places = footing.space.rows_of(outside)
+    points = agents["position"][rows]
+    picks = _nearest_free(points, others, outside.points, are_barred, width)
     if (_shares_walled(footing, places[picks], reach) >= _SHUT_IN).any():  # by a neighbour
         are_shut_in = _shares_walled(footing, places, reach) >= _SHUT_IN
         if 1 - are_shut_in.mean() >= _LEAST_OPEN:
             are_barred &= (~are_barred & ~are_shut_in).any(axis=1, keepdims=True)
             are_barred |= are_shut_in
-            points = agents["position"][rows]
             picks = _nearest_free(points, others, outside.points, are_barred, width)
     crowd.set_positions(agents, rows, outside.take(picks))
     agents["woken"][rows] = True
