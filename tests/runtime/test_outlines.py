@@ -77,10 +77,7 @@ def test_a_body_passes_just_the_gaps_that_it_fits_and_keeps_off_the_walls(seed, 
         assert are_joined(loose if radius else inside, starts, goals)[found].all()
         lines = [shapely.linestrings(route.points[:, :2]) for route in routes if len(route.points)]
         assert shapely.covers(inside.buffer(0.01), lines).all()
-        rooms = shapely.distance(inside.boundary, lines)
-        is_rough = relief and radius > 4 * cell_size  # See "Clearance" in docs/routes.md.
-        assert rooms.min() >= (0.8 * radius if is_rough else radius - 0.045)
-        assert (rooms >= radius - 0.045).mean() > 0.95
+        assert shapely.distance(inside.boundary, lines).min() >= radius - 0.045
 
 
 @pytest.mark.parametrize(("seed", "cell_size"), CASES[1:6])
@@ -181,3 +178,16 @@ def test_fast_crosses_the_clean_tiles_of_a_large_map_by_their_portals():
     ratios = np.array([one.cost / other.cost for one, other in zip(ours, best, strict=True)])
     assert 1 - 1e-6 < ratios.min() <= ratios.max() < 1.045
     assert sum(one.expanded for one in ours) < sum(one.expanded for one in best) / 2
+
+
+def test_a_corner_that_is_too_steep_to_round_costs_a_route_no_clearance_elsewhere():
+    heights = np.zeros((80, 160))
+    heights[29:38, 26:35] = 5  # a crag, 0.6 m north of the first wall's end
+    terrain = navcore.Map.from_heights(heights, 0.5, ["ox_cart"])
+    walls = [Box((15, 0), (0.2, 39.6)), Box((55, 40), (0.2, 60))]
+    for wall in walls:
+        terrain.block(wall)
+    route = terrain.route((5, 10), (70, 20), radius=0.9)
+    line = shapely.linestrings(route.points[:, :2])
+    assert route.points[:, 2].max() < 0.1
+    assert line.distance(geometry_of(walls[1])) >= 0.9 - 0.045

@@ -45,7 +45,7 @@ from navcore.pathfinding.smoothing.funnel import (
     pull_through,
 )
 from navcore.pathfinding.smoothing.lines import CLIMB, NO_ROOM, Polylines, add_effort, add_point
-from navcore.pathfinding.smoothing.rounding import catch_corners, go_round, push_clear
+from navcore.pathfinding.smoothing.rounding import catch_corners, fall_back, go_round, push_clear
 from navcore.pathfinding.smoothing.terrain_legs import add_walk
 from navcore.pathfinding.smoothing.tightening import tighten
 from navcore.plane import dot, norm, scaled
@@ -131,17 +131,34 @@ def _pull_taut(
         return NO_ROOM
     caught = push_clear(ground, radius, taut, count, clear)
     caught = catch_corners(ground, radius, taut[:count], line, clear, caught)
-    length = add_bend(line, 0, start, wide(taut[0].node), FREE) - (clear[0].point == start)
-    length = NO_ROOM if caught == NO_ROOM else go_round(radius, clear, caught, line, length)
-    if length == NO_ROOM or used + length >= len(lines.corners):
-        return NO_ROOM
-    if line[length - 1].point != end:
-        length = add_bend(line, length, end, NO_NODE, FREE)
-    line[0].node = taut[0].node
-    if _write(walker, line[:length], lines, used):
-        return length
-    # Keeping clear of the walls would take it over ground that is too steep.
+    for _ in range(count):
+        if caught == NO_ROOM:
+            return NO_ROOM
+        length = _line_round(radius, taut[:count], clear[:caught], line)
+        if length == NO_ROOM or used + length >= len(lines.corners):
+            return NO_ROOM
+        leg = _write(walker, line[:length], lines, used)
+        if leg == 0:
+            return length
+        if line[leg].is_settled:
+            break
+        # Keeping clear of the walls there would take it over ground that is too steep.
+        first, last = int(line[leg - 1].place), int(line[leg].place)
+        caught = fall_back(radius, taut[:count], clear, caught, first, last)
     return _write_taut(walker, taut[:count], lines, used)
+
+
+@helper
+def _line_round(radius: float, taut: Records, bends: Records, line: Records) -> int:
+    """Write the line that joins a taut path's very ends round some bends. Returns its length."""
+    start, end = taut[0].point, taut[len(taut) - 1].point
+    length = add_bend(line, 0, start, NO_NODE, FREE) - (bends[0].point == start)
+    length = go_round(radius, bends, len(bends), line, length)
+    if length != NO_ROOM and line[length - 1].point != end:
+        length = add_bend(line, length, end, NO_NODE, FREE)
+        line[length - 1].place = len(bends) - 1
+    line[0].node, line[0].place = taut[0].node, 0
+    return length
 
 
 @helper
@@ -164,18 +181,21 @@ def _rows_of(bends: Records) -> tuple[Records, Records, Records]:
 
 
 @helper
-def _write(walker: Walker, bends: Records, lines: Polylines, used: int) -> bool:
-    """Price a line and copy it to `lines`. Returns whether it can be walked."""
+def _write(walker: Walker, bends: Records, lines: Polylines, used: int) -> int:
+    """Price a line and copy it to `lines`. Returns the first bend that it cannot reach, or 0."""
     ground, params, radius = walker
     node, last = wide(bends[0].node), len(bends) - 1
     lines.corners[used], lines.nodes[used] = bends[0].point, node
     for k in range(1, len(bends)):
         here, there = bends[k - 1].point, bends[k].point
-        cost, node = priced_walk(ground, params, node, here, there, radius, k == 1 or k == last)
+        # An end may lie on steep ground, from which the taut path leaves by a cell's centre.
+        is_short = norm(there - here) < 2 * radius + ground.surface.cell_size
+        is_forced = bends[k].is_settled or (is_short and (k == 1 or k == last))
+        cost, node = priced_walk(ground, params, node, here, there, radius, is_forced)
         if cost == math.inf:
-            return False
+            return k
         lines.corners[used + k], lines.nodes[used + k], lines.costs[used + k] = there, node, cost
-    return True
+    return 0
 
 
 @inline

@@ -98,6 +98,7 @@ def catch_corners(
             for later in range(count, k + 1, -1):
                 bends[later] = bends[later - 1]
             bends[k + 1], count = flank, count + 1
+            bends[k + 1].place = min(max(flank.place, start.place), bends[k + 2].place)
     return count
 
 
@@ -119,19 +120,63 @@ def _deepest_flank(
     here, deepest, most = _abreast(start, heading, radius), -1, _GIVE
     length = dot(_abreast(end, heading, radius) - here, heading)
     first, last = int(min(start.place, end.place)), math.ceil(max(start.place, end.place))
-    for number in range(taut[max(first - 1, 0)].first_flank, taut[last].first_flank):
+    # A bend that was pushed may have passed some corners. Those count if they are on their side.
+    before, after = max(first - 1, 0), last
+    while before > 0 and norm(taut[before].point - start.point) < 3 * radius:
+        before -= 1
+    while after < len(taut) - 1 and norm(taut[after].point - end.point) < 3 * radius:
+        after += 1
+    for number in range(taut[before].first_flank, taut[after].first_flank):
         flank: Bend = flanks[number]
         offset = (flank.point - here) * heading.conjugate()
         depth = radius - flank.side * offset.imag
-        is_between = flank.place >= first and 0 < offset.real < length and flank.side != FREE
-        if is_between and depth > most and flank.point not in (start.point, end.point):
+        is_beside = first <= flank.place and number < taut[last].first_flank
+        is_between = 0 < offset.real < length and flank.side != FREE
+        is_met = is_between and (is_beside or depth < radius / 2)
+        if is_met and depth > most and flank.point not in (start.point, end.point):
             deepest, most = number, depth
     return deepest
 
 
 @helper
+def fall_back(
+    radius: float, taut: Records, bends: Records, count: int, first: int, last: int
+) -> int:
+    """Put the taut path's own bends in place of those from `first` to `last`. Returns the count.
+
+    They get no clearance, and the legs between them are marked `is_settled`.
+    """
+    low = int(min(bends[first].place, bends[last].place))
+    high = math.ceil(max(bends[first].place, bends[last].place))
+    while first and (bends[first - 1].place >= low or _holds(bends[first - 1], taut[low], radius)):
+        first, low = first - 1, min(low, int(bends[first - 1].place))
+    while last < count - 1 and (
+        bends[last + 1].place <= high or _holds(bends[last + 1], taut[high], radius)
+    ):
+        last, high = last + 1, max(high, math.ceil(bends[last + 1].place))
+    shift = high - low - (last - first)
+    if count + shift > len(bends):
+        return NO_ROOM
+    for k in range(count - 1, last, -1) if shift > 0 else range(last + 1, count):
+        bends[k + shift] = bends[k]
+    for k in range(low, high + 1):
+        bend: Bend = bends[first + k - low]
+        add_bend(bends, first + k - low, taut[k].point, wide(taut[k].node), FREE)
+        bend.place, bend.is_settled = k, k > low
+    return count + shift
+
+
+@inline
+def _holds(bend: Bend, other: Bend, radius: float) -> bool:
+    return bend.side != FREE and norm(other.point - bend.point) < radius
+
+
+@helper
 def go_round(radius: float, bends: Records, count: int, line: Records, used: int) -> int:
-    """Append the line round the bends' circles to `line`, and return how long that then is."""
+    """Append the line round the bends' circles to `line`, and return how long that then is.
+
+    The `place` of each of its corners is the number of the bend that it goes round.
+    """
     incoming, least_cosine = 0.0j, radius / (radius + _BULGE)
     for k in range(count):
         bend: Bend = bends[k]
@@ -143,10 +188,9 @@ def go_round(radius: float, bends: Records, count: int, line: Records, used: int
             return NO_ROOM
         spoke = scaled(left_of(incoming), -bend.side * radius / half.real) * half
         for _ in range(steps):
-            used, spoke = (
-                add_bend(line, used, bend.point + spoke, NO_NODE, FREE),
-                spoke * half * half,
-            )
+            used = add_bend(line, used, bend.point + spoke, NO_NODE, FREE)
+            line[used - 1].place, line[used - 1].is_settled = k, bend.is_settled
+            spoke *= half * half
         incoming = outgoing
     return used
 
