@@ -899,6 +899,9 @@ class Map:
 
         Returns:
             The structure's id, which is never used again.
+
+        Raises:
+            InputError: It lies wholly off the terrain.
         """
         with self._graphs.lock.writing():
             return editing.add_structure(self._graphs, checked_placement(mesh, at, angle))

@@ -196,6 +196,7 @@ def test_land_cover_and_cost_factors_reach_the_floors():
         lambda m: m.add_structure(HOUSE, (1, 2, np.nan)),
         lambda m: m.add_structure(HOUSE, (1, 2, 3), np.inf),
         lambda m: m.add_structure(village.mesh_of(village.box((0, 0, 0), (9e5, 9e5, 1), 3e5))),
+        lambda m: m.add_structure(HOUSE, (-50, 20, 0)),
         lambda m: m.remove_structure(0),
         lambda m: m.block(Circle((-500, 0), 3)),
     ],

@@ -6,10 +6,11 @@ import numpy as np
 import shapely
 
 from navcore import limits
+from navcore.errors import InputError
 from navcore.ground.barriers import Barrier, CostArea, Storeys, closed_cells, squares_of
 from navcore.ground.cutting.cells import window_round
 from navcore.ground.extents import Extent, extents_of, is_whole_cells
-from navcore.ground.scenery import Scenery
+from navcore.ground.scenery import Scenery, footprint_of
 from navcore.ground.structures import Placement
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.changes import OutlineChange, floors_changed, outline_changed
@@ -99,7 +100,16 @@ def scale_cost(graphs: GraphCache, area: object, factor: float, profiles: tuple[
 
 
 def add_structure(graphs: GraphCache, placed: Placement) -> int:
-    number = graphs.next_structure
+    number, ground = graphs.next_structure, graphs.shared.ground
+    if not graphs.shared.is_level:
+        north, east = (np.array(ground.heights.shape) - 0.5) * ground.cell_size
+        rim = -ground.cell_size / 2
+        if not footprint_of(placed).intersects(shapely.box(rim, rim, east, north)):
+            x, y, _ = placed.at
+            raise InputError(
+                f"a structure at ({x:.10g}, {y:.10g}) is wholly off the map, which spans "
+                f"{rim:g} to {east:.10g} m east and {rim:g} to {north:.10g} m north"
+            )
     limits.STRUCTURES.check(len(graphs.shared.scenery.structures) + 1)
     set_structures(graphs, graphs.shared.scenery.with_structure(number, placed))
     graphs.next_structure += 1
