@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from navcore.crowd.agents import AgentState
     from navcore.crowd.frames import Frame
     from navcore.crowd.learning import Learning
+    from navcore.crowd.reasons import Cause, Reason
     from navcore.map import Map, load
     from navcore.mesh import Mesh
     from navcore.pathfinding.route import Route, RouteStatus
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AgentState",
     "Box",
+    "Cause",
     "Circle",
     "Frame",
     "InputError",
@@ -33,6 +35,7 @@ __all__ = [
     "Mesh",
     "NavError",
     "Polygon",
+    "Reason",
     "Route",
     "RouteStatus",
     "World",
@@ -43,12 +46,14 @@ __all__ = [
 _HOMES = {
     "AgentState": "crowd.agents",
     "Box": "shapes",
+    "Cause": "crowd.reasons",
     "Circle": "shapes",
     "Frame": "crowd.frames",
     "Learning": "crowd.learning",
     "Map": "map",
     "Mesh": "mesh",
     "Polygon": "shapes",
+    "Reason": "crowd.reasons",
     "Route": "pathfinding.route",
     "RouteStatus": "pathfinding.route",
     "World": "world",

@@ -11,6 +11,7 @@ from navcore.jit import helper, inline
 
 Positive = Annotated[float, msgspec.Meta(ge=1e-3, le=1e6)]
 Size = Annotated[float, msgspec.Meta(ge=1e-3, le=1e3)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 COST_FUNCTIONS = (
@@ -83,6 +84,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     mass: Positive = 70.0  # kg
     load: Amount = 0.0  # kg
     energy_scale: Size = 1.0
+    crowding: Share = 0.0  # how much it slows in a dense crowd; 1 is as people do
     max_slope_up: Positive | None = None
     max_slope_down: Positive | None = None
     max_slope_across: Positive | None = None

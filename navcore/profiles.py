@@ -61,7 +61,14 @@ _ON_WHEELS = {
     "water": None,
     "river": None,
 }
-_ADULT = {"role": "civilian", "speed": 1.42, "mass": 70, "cover": _ON_FOOT, **_within(45)}
+_ADULT = {
+    "role": "civilian",
+    "speed": 1.42,
+    "mass": 70,
+    "crowding": 1,
+    "cover": _ON_FOOT,
+    **_within(45),
+}
 
 # The adult's speed is a published mean. All other values are estimates.
 AGENTS: dict[str, Table] = {
@@ -81,6 +88,13 @@ AGENTS: dict[str, Table] = {
     },
     # A lightly armed adult at a forced march.
     "pursuer": _ADULT | {"role": "pursuer", "speed": 1.8, "mass": 75, "load": 8, **_within(50)},
+    # A game's character, with the speed and the slope of Recast's demo.
+    "game": {
+        **_within(45),
+        "speed": 3.5,
+        "speed_model": "constant",
+        "cover": {kind: factor and 1 for kind, factor in _ON_FOOT.items()},
+    },
     # A led pack mule, which fords rivers.
     "mule": {
         **_within(25),

@@ -29,6 +29,7 @@ from navcore.crowd.parameters import (
 )
 from navcore.crowd.planning.dispatcher import Dispatcher
 from navcore.crowd.q_tables import load_table, save_table
+from navcore.crowd.reasons import Reason, causes_of, reasons_from
 from navcore.crowd.remaining import corners_left, metres_left
 from navcore.crowd.saving.header import WorldSettings
 from navcore.crowd.saving.reading import SavedWorld
@@ -39,6 +40,7 @@ from navcore.ground.extents import solid_of
 from navcore.map import Map
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.planners import PlannerChoice, method_for
+from navcore.plane import as_points
 from navcore.schema.agents import AgentKeywords, KeywordParameters
 from navcore.shapes import Shape, outline
 from navcore.storage.bundles import File
@@ -289,12 +291,14 @@ class World:
         urgencies = checked_each(urgency, len(rows), "urgency")
         with self._graphs.lock:
             spots, zs = self._snapped(rows, given, snap, "goal", on_firm_footing)
+            are_moved = np.abs(spots.points - as_points(given)) > crowd.rules.arrival_distance
             orders.land(crowd, rows)
             if is_group := together and len(rows) > 1:
                 goal, spots, zs = self._places_round(rows, spots, zs)
         crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
         crowd.agents["urgency"][rows] = urgencies
         orders.set_goals(crowd, rows, spots, zs)
+        crowd.agents["goal_blocked"][rows] = are_moved
         if is_group:
             orders.form_group(crowd, rows, spots.points - goal)
 
@@ -488,9 +492,26 @@ class World:
         """
         return metres_left(self._crowd, self._rows_of(ids))
 
+    def reasons(self, ids: ArrayLike) -> list[Reason | None]:
+        """Why agents are blocked, or have arrived short of their goals.
+
+        Args:
+            ids: The agents: one id from `spawn`, or many.
+
+        Returns:
+            For each agent its `Reason`, or None if it is idle, under way or at its goal.
+        """
+        return reasons_from(self._causes(ids))
+
     @property
     def _graphs(self) -> GraphCache:
         return self._map._graphs  # which raises once the map is closed
+
+    def _causes(self, ids: ArrayLike) -> Ints:
+        rows = self._rows_of(ids)
+        with self._graphs.lock:
+            self._dispatcher.read_ground()
+            return causes_of(self._crowd, rows)
 
     def _end_batch(self, undoes: bool = False) -> None:
         if self._batch is not None:

@@ -9,10 +9,13 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from navcore.arrays import Bools, Bytes
 from navcore.jit import inline, wide
 from navcore.mobility import CostParameters
+from navcore.plane import nearest_on, scaled
 from navcore.records import Bits, Byte, Index, Records, default_record, record_type, repeated
 from navcore.schema.agents import AGENT_PARAMETERS
 
@@ -39,6 +42,14 @@ class AgentState(IntEnum):
     BLOCKED = 5
     CROSSING = 6
     DRIVEN = 7
+
+
+class CutOff(IntEnum):
+    """What leaves an agent no way, so that its route goes through it."""
+
+    NO = 0
+    BY_OBSTACLES = 1
+    BY_AGENTS = 2  # They rest, and have a higher priority.
 
 
 ARRIVAL, BLOCKAGE, NEW_ROUTE, LINK_ENTRY = 1, 2, 4, 8  # the bits of `Agent.events`
@@ -133,6 +144,30 @@ class AgentProgress:
     failures: Index  # searches in a row that found no way
 
 
+class AgentClaim:
+    """What the agent asks of those in its way, and how it stands with them."""
+
+    way: complex  # its course, as long as the way to its aim point
+    held: float  # about how many of the last few seconds it was held up for
+    glance: float  # seconds until it next looks whether it is in a passage for one
+    confined: float  # seconds for which it has been in one
+    claim: float  # the highest goes first. If negative, the seconds for which it lets others try.
+    insistence: Byte  # an Insistence
+
+
+class AgentYielding:
+    """How the agent makes way, and where it goes back to."""
+
+    way_out: complex  # the heading by which it last left another's strip, or 0
+    waited: float  # seconds for which it has been held up without a break
+    thwarted: float  # seconds for which others have failed to make way for it
+    home: complex  # where it rested before it made way
+    home_z: float = ON_TERRAIN
+    kept_out: float  # seconds for which it has been free to go back there, and has not
+    displaced: bool  # it has made way, and is not back yet
+    returns_to: Byte  # while a route takes it back: one more than the state in which it rested
+
+
 class AgentLink:
     """The link that the agent is crossing."""
 
@@ -148,15 +183,18 @@ class AgentOrders:
     flees: bool  # it flees its target, and does not follow it
     alarmed: bool  # it flees, and has yet to get clear
     urged: bool  # it has got clear, but stands in the way of another who flees
+    crowded_out: bool  # it follows, and has found no slot round its target
+    tries: Byte  # slots that it has failed to get to
     caught_up: bool  # it has reported arriving at its target, and has kept up since
     glides: bool  # it is driven, and goes straight to its destination in the next step
+    goal_blocked: bool  # it was sent to blocked ground, and its destination is the nearest open
     destination: complex  # where it was sent
     destination_z: float = ON_TERRAIN
     drive_velocity: complex  # what a driven agent keeps when it does not glide
     target: int = NONE  # the id of the agent that it follows or flees
     keep_distance: float  # the distance to keep from that agent, edge to edge
     group: int = NONE  # a number that those who go together share
-    slot: complex  # its destination less its group's goal
+    slot: complex  # its place less its group's goal, or less its target's position; else 0
     rally_point: complex  # where its group's route begins, or where it last gained ground in flight
 
 
@@ -167,10 +205,13 @@ class AgentPlanning:
     outdated: bool  # it wants a new route
     stuck: bool  # it wants a detour
     queued: bool  # a job is planning its route
+    cut_off: Byte  # a CutOff
     planned: bool  # it has had a route for these orders
     destination_cell: Index  # the node that was under its destination; only ever compared
     waits: Index  # steps for which it has waited for a route
     restarts: Index  # its searches that edits of the map have cut short
+    pause: float  # seconds until a holdup may prompt a review of its route
+    bound: float  # seconds for which it keeps to the passage that it was diverted to
     urgency: float  # the highest is served first
     start_cell: int  # the whole cell at which its route began, or NONE
     route_cost: float  # that route's cost before smoothing, in the profile's unit
@@ -192,6 +233,8 @@ class Agent(
     AgentRoute,
     AgentSteering,
     AgentProgress,
+    AgentClaim,
+    AgentYielding,
     AgentLink,
     AgentOrders,
     AgentPlanning,
@@ -199,7 +242,7 @@ class Agent(
 ):
     """One agent: a field for each of `AGENT_PARAMETERS`, which kernels only read, and its state.
 
-    The order of the groups is that in memory. A usual tick reads little beyond `AgentProgress`, and
+    The order of the groups is that in memory. A usual tick reads little beyond `AgentClaim`, and
     prefetches only about that far. A new field of state needs a column in `saving/columns.py`.
     """
 
@@ -212,7 +255,7 @@ class Agent(
 _SCANNED = (
     *("position", "velocity", "ground_z", "climb", "leg", "state", "events", "woken", "needs_plan"),
     *("radius", "sight", "course", "swerve", "priority", "layers", "mask"),
-    *("id", "profile", "on_floor"),
+    *("id", "profile", "on_floor", "insistence"),
 )
 AGENT = record_type(
     Agent, _SCANNED, {p.name: Bits if p.is_bits else float for p in AGENT_PARAMETERS}
@@ -285,6 +328,17 @@ def is_walking(state: int) -> bool:
     return (state == AgentState.MOVING.value) | (state == AgentState.AVOIDING.value)
 
 
+def are_resting(states: Bytes) -> Bools:
+    return np.isin(states, (AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED))
+
+
+@inline
+def abreast_of(agent: Agent, spot: complex) -> complex:
+    """The point of an agent's leg that is nearest to a spot."""
+    end = agent.leg_start + scaled(agent.leg_heading, agent.leg_length)
+    return nearest_on(agent.leg_start, end, spot)
+
+
 @inline
 def is_detouring(agent: Agent) -> bool:
     return agent.detour_rest != NONE and 0 <= agent.leg < agent.route_end - agent.detour_rest
@@ -302,6 +356,7 @@ def come_to_rest(agent: Agent, state: int) -> None:
     agent.state, agent.velocity, agent.climb = state, 0.0j, 0.0
     agent.leg = agent.route_end = NO_ROUTE
     agent.needs_plan = agent.outdated = agent.stuck = False
+    agent.insistence, agent.held, agent.confined, agent.claim = 0, 0.0, 0.0, 0.0
 
 
 @inline

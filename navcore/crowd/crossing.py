@@ -1,12 +1,19 @@
 """The movement of agents that avoid nothing: those on a link, and those that the caller drives."""
 
+import cmath
 import math
 
 from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState
+from navcore.crowd.bypass import is_free
 from navcore.crowd.ground_query import GroundQuery
+from navcore.crowd.neighbours import REACH, NeighbourTable, X, Y
 from navcore.crowd.routes import RouteArrays, begin_stretch
+from navcore.crowd.scene import Scene
 from navcore.jit import helper, inline, wide
-from navcore.plane import norm, scaled
+from navcore.jit.lanes import least, load, root
+from navcore.plane import norm, scaled, unit, within
+
+_LANDINGS, _BEARINGS = 5, 12  # rings round a link's end, and spots on each
 
 
 @helper
@@ -27,15 +34,38 @@ def enter_link(
 def cross_link(
     agent: Agent, routes: RouteArrays, ground_query: GroundQuery, seconds: float
 ) -> None:
-    """Move an agent along its link for a tick, and at the end set it on its next stretch."""
+    """Move an agent along its link for a tick. At the end its `link_time` is 0."""
     z = ground_query.z_of(agent.goal, agent.goal_z)
     if agent.link_time > seconds * (1 + 1e-9):
         _advance_on_link(agent, ground_query, z, seconds)
         return
     landed = ground_query.land_on(agent, agent.goal, agent.goal_z)
     agent.ground_z = z if math.isnan(landed) else landed
+    agent.velocity, agent.climb, agent.link_time = 0.0j, 0.0, 0.0
+    if agent.route_end != NO_ROUTE:
+        agent.way = unit(routes.corners[agent.last_corner + 2] - agent.position)
+
+
+@helper
+def seek_landing(agent: Agent, scene: Scene, near: NeighbourTable, seconds: float) -> None:
+    """Move one who cannot get off at a link's end towards the nearest spot where it can."""
+    for attempt in range(_LANDINGS * _BEARINGS):
+        ring, bearing = divmod(attempt, _BEARINGS)
+        turn = 2 * math.pi * ((bearing + 1) // 2) * (1 - bearing % 2 * 2) / _BEARINGS
+        way = unit(agent.way) * cmath.rect((ring + 1) * agent.radius * 0.7, turn)
+        x, y = load(near.table, X) - way.real, load(near.table, Y) - way.imag
+        has_room = least(root(x * x + y * y) - 1.05 * load(near.table, REACH)) > 0
+        if has_room and is_free(agent, scene, agent.position + way):
+            spot = agent.position + within(way, agent.speed * seconds)
+            agent.ground_z = scene.ground_query.step_to(agent, spot)
+            return
+
+
+@helper
+def leave_link(agent: Agent, routes: RouteArrays) -> None:
+    """Set an agent that is at the end of its link on its next stretch."""
     agent.state = AgentState.IDLE.value if agent.stopping else AgentState.PLANNING.value
-    agent.velocity, agent.climb = 0.0j, 0.0
+    agent.insistence = 0
     if agent.route_end != NO_ROUTE:
         begin_stretch(agent, routes, agent.last_corner + 1)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
 from navcore.crowd.agents import LINK_ENTRY, NONE, ON_TERRAIN, AgentState, agents_with, new_agents
+from navcore.crowd.closing import close_up
 from navcore.crowd.footings import Foothold, Footing, Footings
 from navcore.crowd.frames import Frame, take_frame
 from navcore.crowd.groups import keep_together
@@ -19,7 +20,9 @@ from navcore.crowd.learning import LearningParameters, learn
 from navcore.crowd.neighbours import new_neighbour_table
 from navcore.crowd.obstacle_bvh import ObstacleBvh
 from navcore.crowd.policy import ACTIONS
+from navcore.crowd.precedence import share_way
 from navcore.crowd.pursuit import pursue
+from navcore.crowd.rings import SLOTS_PER_FOLLOWER, in_parties, take_slots
 from navcore.crowd.routes import RouteArrays, RouteStore
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.snapshot import new_snapshot, take_snapshot
@@ -55,6 +58,7 @@ class Roles(NamedTuple):
     driven: Ints
     pursuers: Ints
     targets: Ints  # the row of each pursuer's target
+    parties: Ints  # where each run of followers that share rings starts, and where the last ends
     members: Ints  # of groups, one group after another
     bounds: Ints  # where each group starts in `members`, and where the last ends
 
@@ -82,6 +86,10 @@ class Crowd:
     @property
     def routes(self) -> RouteArrays:
         return self.store.routes
+
+    @property
+    def has_walls(self) -> bool:
+        return any(self.footings[profile].has_walls for profile in self.profiles)
 
     def stand_on(self, footings: Footings) -> None:
         """Take the ground as it is now. Agents' nodes must be found again before they next move."""
@@ -186,10 +194,12 @@ class Crowd:
         agents = self.agents
         pursuers, members = (np.flatnonzero(agents[name] != NONE) for name in ("target", "group"))
         members = members[np.argsort(agents["group"][members], kind="stable")]
+        pursuers, parties = in_parties(agents, pursuers)
         return Roles(
             np.flatnonzero(agents["state"] == AgentState.DRIVEN),
             pursuers,
             np.searchsorted(self.ids, agents["target"][pursuers]),
+            parties,
             members,
             np.flatnonzero(np.diff(agents["group"][members], prepend=NONE, append=NONE)),
         )
@@ -221,22 +231,38 @@ class Crowd:
     def _tick(self, seconds: float, threads: int) -> None:
         agents, roles, snapshot = self.agents, self.roles, self._snapshot
         tick, learning = self._next_tick(seconds), self.rules.learning
-        for profile in self.profiles if len(roles.pursuers) else ():
-            own = agents["profile"][roles.pursuers] == profile
-            pursue(agents, roles.pursuers[own], roles.targets[own], self.scene_of(profile), seconds)
+        if len(roles.pursuers):
+            self._pursue(seconds)
         if len(roles.members):
             keep_together(agents, roles.members, roles.bounds, self.routes)
         obstacles = self.obstacle_bvh.obstacles
-        if len(obstacles.nodes) or any(self.footings[one].has_walls for one in self.profiles):
+        if len(obstacles.nodes) or self.has_walls:
             show_turns(agents, self.routes)
         wakers = 0 if self.obstacle_bvh.has_changed else obstacles.first_mobile
         count = take_snapshot(agents, obstacles, wakers, snapshot)
         if count:
+            share_way(agents, snapshot, self.routes, tick.storey)
             self._move_all(count, tick, threads)
+        if count and len(roles.pursuers):
+            for rows, targets, scene in self._pursuers_by_profile():
+                close_up(agents, rows, targets, snapshot, scene, tick)
         if count and learning is not None:
             self.rewards += learn(agents, snapshot, self.table, self.visits, learning, seconds)
         self.obstacle_bvh.advance(seconds)
         self.obstacle_bvh.has_changed = False
+
+    def _pursuers_by_profile(self) -> Iterator[tuple[Ints, Ints, Scene]]:
+        pursuers, targets = self.roles.pursuers, self.roles.targets
+        for own, footing in self.by_profile(pursuers):
+            yield pursuers[own], targets[own], Scene(footing.query, self.obstacle_bvh.obstacles)
+
+    def _pursue(self, seconds: float) -> None:
+        agents, (_, pursuers, targets, parties, *_) = self.agents, self.roles
+        taken = np.empty(SLOTS_PER_FOLLOWER * len(pursuers), np.bool_)
+        for rows, own_targets, scene in self._pursuers_by_profile():
+            profile = int(agents["profile"][rows[0]])
+            take_slots(agents, pursuers, targets, parties, scene, profile, seconds, taken)
+            pursue(agents, rows, own_targets, scene, seconds)
 
     def _move_all(self, count: int, tick: TickParameters, threads: int) -> None:
         """Run the tick's kernel over the snapshot's `count` bodies, split among threads."""

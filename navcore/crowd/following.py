@@ -26,7 +26,7 @@ SLUGGISH = 0.6  # An obstacle under this share of an agent's speed is walked rou
 
 @inline
 def follow_route(agent: Agent, routes: RouteArrays, scene: Scene) -> complex:
-    """Advance an agent's aim point, and return it. It never goes back, and it waits at corners."""
+    """Advance an agent's aim point, and return it. It waits at corners."""
     # One that gets nowhere looks further, and so sees past what it is stuck on.
     lookahead = (
         LOOKAHEAD_REACTIONS * reaction_time(agent) * agent.speed * min(max(agent.stall, 1.0), 4.0)
@@ -45,10 +45,24 @@ def follow_route(agent: Agent, routes: RouteArrays, scene: Scene) -> complex:
             break
         begin_leg(agent, routes, agent.leg + 1)
     agent.offset = norm(complex(passed - min(max(passed, 0.0), length), aside))
+    if agent.held and agent.offset > agent.radius / 2 and agent.leg >= 0:
+        _draw_aim_back(agent, scene, min(max(passed, 0.0), length))
     agent.escaping = False
     aim = _skip_obstacles(agent, routes, scene) if len(scene.obstacles.nodes) else _point(agent)
     agent.remaining = agent.after_leg + agent.leg_length - agent.along
     return aim
+
+
+@helper
+def _draw_aim_back(agent: Agent, scene: Scene, abreast: float) -> None:
+    """Bring the aim point nearer until it is in sight, as for one who is pushed beside a door."""
+    ground_query, body = scene.ground_query, filter_of(agent)
+    for _ in range(5):
+        aim = _point(agent)
+        is_hidden = is_walled_off(scene.obstacles, agent.position, aim, body) and not agent.side
+        if not is_hidden and ground_query.is_open_to(agent, aim):
+            return
+        agent.along = (agent.along + abreast) / 2
 
 
 @inline

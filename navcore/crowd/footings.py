@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Points
+from navcore.arrays import Floats, Ints32, Points
 from navcore.crowd.agents import ON_TERRAIN
 from navcore.crowd.ground_query import GroundQuery, TerrainQuery
 from navcore.crowd.mesh_query import MeshQuery
@@ -14,6 +14,7 @@ from navcore.graph import NO_NODE
 from navcore.ground.polygons import LEAST_RADIUS, Ground, open_ground
 from navcore.mobility import CostParameters, Profile
 from navcore.pathfinding.graphs.cache import GraphCache
+from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.plane import as_rows
 from navcore.space import MeshSpace, Space, TerrainSpace
 from navcore.terrain.places import Places
@@ -91,7 +92,7 @@ def floor_zs(space: Space, spots: Places) -> Floats:
 
 def open_terrain(surface: Surface, profile: Profile) -> Footings:
     """The footings of terrain that has no walls, and belongs to no map."""
-    footing = _on_open_terrain(surface, profile.cost_params, profile.size[1])
+    footing = _on_open_terrain(surface, profile.cost_params, profile.size[1], _regions_of(None))
     return Footings(surface, lambda _: footing)
 
 
@@ -103,15 +104,24 @@ def footings_of(graphs: GraphCache) -> Footings:
 
 def _footing(graphs: GraphCache, profile: str) -> Footing:
     shared, terrain = graphs.shared, graphs.terrain(profile)
+    regions = _regions_of(graphs.terrain(profile, walking=True))
     if terrain and shared.scenery.is_bare_to(profile) and not terrain.has_cell_walls:
-        return _on_open_terrain(terrain.ground, terrain.cost_params, shared.body.height)
+        return _on_open_terrain(terrain.ground, terrain.cost_params, shared.body.height, regions)
     navmesh = graphs.navmesh(profile, 0.0, walking=True)
     ground = navmesh.ground._replace(surface=terrain.ground) if terrain else navmesh.ground
     params, inset = navmesh.cost_params, navmesh.inset
-    query = MeshQuery(ground, navmesh.baked_links.ways, inset, params.max_ground)
+    query = MeshQuery(ground, navmesh.baked_links.ways, inset, params.max_ground, regions)
     return Footing(MeshSpace(ground, shared.body, shared.bare_space), ground, query, params, inset)
 
 
-def _on_open_terrain(surface: Surface, params: CostParameters, body_height: float) -> Footing:
-    query = TerrainQuery(surface, params.max_ground)
+def _regions_of(terrain: TerrainGraph | None) -> Ints32:
+    if terrain and terrain.cost_params.has_limits and terrain.components.total > 1:
+        return terrain.components.labels
+    return np.zeros(0, np.int32)
+
+
+def _on_open_terrain(
+    surface: Surface, params: CostParameters, body_height: float, regions: Ints32
+) -> Footing:
+    query = TerrainQuery(surface, params.max_ground, regions)
     return Footing(TerrainSpace(surface), open_ground(surface, body_height), query, params)

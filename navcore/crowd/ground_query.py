@@ -3,13 +3,15 @@
 import math
 from typing import NamedTuple, Protocol
 
-from navcore.crowd.agents import ON_TERRAIN, Agent, cost_params_of
+from navcore.arrays import Ints32
+from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, abreast_of, cost_params_of
 from navcore.crowd.halfplanes import HalfPlanes
 from navcore.effort import slowdown
 from navcore.jit import helper, inline, interface, wide
-from navcore.terrain.footholds import KERB, way_off_kerb
+from navcore.plane import norm
+from navcore.terrain.footholds import KERB, cell_at_corner, way_off_kerb
 from navcore.terrain.lines import is_gentle, refused_rise
-from navcore.terrain.surface import Surface, height_at, node_at
+from navcore.terrain.surface import Surface, centre_of, height_at, node_at
 from navcore.terrain.underfoot import factor_along, slope_at
 
 _WALL = 1.5  # Ground over this many times a body's slope limit is a wall to it.
@@ -39,8 +41,14 @@ class GroundQuery(Protocol):
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         """Whether no wall lies across the line to a spot."""
 
+    def open_length(self, agent: Agent, start: complex, end: complex) -> float:
+        """How far a line runs before a wall. Its start must be open to the agent."""
+
     def is_gentle_to(self, agent: Agent, spot: complex) -> bool:
         """Whether the way to a spot keeps within the agent's slope limits."""
+
+    def leads_on(self, agent: Agent, spot: complex) -> bool:
+        """Whether a spot is in one region of the terrain with the agent's goal or its route."""
 
     def is_kerb_between(self, agent: Agent, start: complex, end: complex) -> bool:
         """Whether all that is too steep between two points comes to no more than a kerb."""
@@ -77,6 +85,7 @@ class TerrainQuery(NamedTuple):
 
     surface: Surface
     max_ground: float
+    regions: Ints32  # by cell; empty if there is only one
 
     def has_walls(self) -> bool:
         return False
@@ -100,8 +109,14 @@ class TerrainQuery(NamedTuple):
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         return True
 
+    def open_length(self, agent: Agent, start: complex, end: complex) -> float:
+        return norm(end - start)
+
     def is_gentle_to(self, agent: Agent, spot: complex) -> bool:
         return is_gentle(self.surface, cost_params_of(agent, self.max_ground), agent.position, spot)
+
+    def leads_on(self, agent: Agent, spot: complex) -> bool:
+        return not len(self.regions) or is_in_region(self, agent, spot)
 
     def is_kerb_between(self, agent: Agent, start: complex, end: complex) -> bool:
         return (
@@ -135,6 +150,24 @@ class TerrainQuery(NamedTuple):
 
     def drift_to(self, agent: Agent, spot: complex) -> float:
         return self.step_to(agent, spot)
+
+
+@helper
+def is_in_region(terrain: TerrainQuery, agent: Agent, spot: complex) -> bool:
+    """Whether a step leads from a spot to a centre in the region of an agent's goal or route."""
+    surface, is_routed = terrain.surface, agent.leg != NO_ROUTE
+    goal = node_at(surface, agent.goal if is_routed else agent.destination)
+    abreast = node_at(surface, abreast_of(agent, spot)) if is_routed else goal
+    if min(goal, abreast) < 0:
+        return True
+    wanted = terrain.regions[goal], terrain.regions[abreast]
+    for corner in range(4):
+        cell = cell_at_corner(surface, spot, corner)
+        if cell >= 0 and terrain.regions[cell] in wanted:
+            params = cost_params_of(agent, terrain.max_ground)
+            if is_gentle(surface, params, spot, centre_of(surface, cell)):
+                return True
+    return False
 
 
 @inline

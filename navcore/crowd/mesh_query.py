@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
+from navcore.arrays import Ints32
 from navcore.crowd.agents import ON_TERRAIN, Agent, cost_params_of
+from navcore.crowd.ground_query import TerrainQuery, is_in_region
 from navcore.crowd.halfplanes import HalfPlanes, set_edge
 from navcore.graph import NO_NODE
 from navcore.ground.corners import is_clear_to
@@ -30,6 +32,7 @@ class MeshQuery(NamedTuple):
     ways: LinkWays
     inset: float  # by which the floors already keep off walls
     max_ground: float
+    regions: Ints32  # as in `TerrainQuery`
 
     def has_walls(self) -> bool:
         return True
@@ -61,8 +64,17 @@ class MeshQuery(NamedTuple):
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         return walk(self.ground, wide(agent.node), agent.position, spot, 0.0).has_arrived
 
+    def open_length(self, agent: Agent, start: complex, end: complex) -> float:
+        node = walk(self.ground, wide(agent.node), agent.position, start, 0.0).node
+        _, length, has_arrived = walk(self.ground, node, start, end, 0.0)
+        return norm(end - start) if has_arrived else length
+
     def is_gentle_to(self, agent: Agent, spot: complex) -> bool:
         return _is_gentle_to(self, agent, spot)
+
+    def leads_on(self, agent: Agent, spot: complex) -> bool:
+        terrain = TerrainQuery(self.ground.surface, self.max_ground, self.regions)
+        return agent.on_floor or not len(self.regions) or is_in_region(terrain, agent, spot)
 
     def is_kerb_between(self, agent: Agent, start: complex, end: complex) -> bool:
         params = cost_params_of(agent, self.max_ground)

@@ -1,6 +1,6 @@
 """Moves a body over the ground, and never off it, up too steep a slope or into an obstacle."""
 
-from navcore.crowd.agents import NO_ROUTE, Agent
+from navcore.crowd.agents import NO_ROUTE, Agent, abreast_of
 from navcore.crowd.bypass import is_free
 from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on
 from navcore.crowd.halfplanes import HalfPlanes
@@ -45,17 +45,19 @@ def _on_terrain(
     pace = pace_on(ground_query, agent, heading, slope)
     velocity = scaled(velocity, pace / speed) if pace < speed else velocity
     there = agent.position + scaled(velocity, seconds)
-    is_gentle = ground_query.is_gentle_to(agent, there) or (
+    is_gentle = ground_query.is_gentle_to(agent, there) and not _strands(agent, ground_query, there)
+    is_gentle = is_gentle or (
         -agent.max_down <= slope <= agent.max_up and _is_by_route(agent, ground_query, there)
     )
     return is_gentle and ground_query.is_ground_to(agent, there), velocity
 
 
 @inline
-def _abreast_of(agent: Agent, spot: complex) -> complex:
-    """The point of an agent's leg that is nearest to a spot."""
-    end = agent.leg_start + scaled(agent.leg_heading, agent.leg_length)
-    return nearest_on(agent.leg_start, end, spot)
+def _strands(agent: Agent, ground_query: GroundQuery, spot: complex) -> bool:
+    """Whether a step off an agent's route ends where the planner would find no way on."""
+    if agent.leg != NO_ROUTE and agent.offset < agent.radius / 2:
+        return False
+    return not ground_query.leads_on(agent, spot) and ground_query.leads_on(agent, agent.position)
 
 
 @helper
@@ -66,7 +68,7 @@ def _is_by_route(agent: Agent, ground_query: GroundQuery, spot: complex) -> bool
     """
     if agent.leg == NO_ROUTE:
         return False
-    abreast = _abreast_of(agent, spot)
+    abreast = abreast_of(agent, spot)
     return norm(spot - abreast) <= agent.radius and ground_query.is_kerb_between(
         agent, abreast, spot
     )
@@ -119,7 +121,7 @@ def _back_to_route(
 ) -> complex:
     """A velocity back to the route that keeps this share of the desired progress along it, or 0."""
     here = agent.position
-    way = _abreast_of(agent, here + scaled(desired, share * seconds)) - here
+    way = abreast_of(agent, here + scaled(desired, share * seconds)) - here
     if agent.leg == NO_ROUTE or agent.offset > 2 * agent.radius or norm(way) < _ON_LINE:
         return 0.0j
     pace = pace_along(ground_query, agent, agent.leg_heading)

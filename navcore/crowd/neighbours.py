@@ -54,7 +54,8 @@ def find_neighbours(
     Distance is measured to a body's edge, so a crowd cannot hide a cart.
     """
     table, places, bodies = scratch.table, scratch.places, scratch.bodies
-    count = _gather(agent, place, snapshot, places) if tick.sees_others else 0
+    mask = wide(agent.mask) * tick.sees_others
+    count = gather(snapshot, place, agent.position, agent.sight, mask, places) if mask else 0
     if tick.storey < math.inf:
         count = _keep_storey(agent, scratch, count, tick.storey)
     # A crush narrows its sight, though never past those whom two steps could reach.
@@ -83,32 +84,40 @@ def find_neighbours(
 
 
 @inline
-def _gather(agent: Agent, place: int, snapshot: Snapshot, places: Ints32) -> int:
-    """List in `places` every body that is in an agent's sight, and return how many there are."""
+def gather(
+    snapshot: Snapshot, place: int, here: complex, sight: float, mask: int, places: Ints32
+) -> int:
+    """List the bodies with an edge within sight, but for that at `place`. Returns how many."""
     grid: ProximityGrid = snapshot.grid[0]
     starts, columns, count = snapshot.cell_starts, 2 * grid.bands, 0
-    look = (agent.sight + grid.largest_radius) * grid.per_metre
-    x, y = agent.position.real * grid.per_metre, agent.position.imag * grid.per_metre
+    view, bodies = (place, here, sight, mask), snapshot.bodies
+    look = (sight + grid.largest_radius) * grid.per_metre
+    x, y = here.real * grid.per_metre, here.imag * grid.per_metre
     south, west = math.floor(y - look), math.floor(2 * (x - look))
     width = min(math.floor(2 * (x + look)) + 1 - west, columns)
     west &= columns - 1
     for band in range(south, min(math.floor(y + look) + 1, south + grid.bands)):
         cell = (band & grid.bands - 1) * columns
         run = starts[np.uint64(cell + west)], starts[np.uint64(cell + min(west + width, columns))]
-        count = _add_in_sight(agent, place, snapshot.bodies, run[0], run[1], places, count)
+        count = _add_in_sight(view, bodies, run[0], run[1], places, count)
         if west + width > columns:
             run = starts[cell], starts[cell + west + width - columns]
-            count = _add_in_sight(agent, place, snapshot.bodies, run[0], run[1], places, count)
+            count = _add_in_sight(view, bodies, run[0], run[1], places, count)
     giants = starts[np.uint64(columns * grid.bands)]
-    return _add_in_sight(agent, place, snapshot.bodies, giants, wide(grid.count), places, count)
+    return _add_in_sight(view, bodies, giants, wide(grid.count), places, count)
 
 
 @inline
 def _add_in_sight(
-    agent: Agent, place: int, bodies: Records, start: int, stop: int, places: Ints32, count: int
+    view: tuple[int, complex, float, int],
+    bodies: Records,
+    start: int,
+    stop: int,
+    places: Ints32,
+    count: int,
 ) -> int:
     """Append to `places` those bodies of a range that are in sight, without branching."""
-    here, sight, mask = agent.position, agent.sight, int(agent.mask)
+    place, here, sight, mask = view
     for other in range(start, stop):
         body: SnapshotBody = bodies[np.uint64(other)]
         apart, reach = body.position - here, sight + body.radius
@@ -155,11 +164,20 @@ def _split_twins(place: int, other: int) -> complex:
 
 
 @helper
-def has_arrived_for(agent: Agent, near: NeighbourTable, lane: int) -> bool:
-    """Whether a neighbour has arrived where the agent is bound."""
-    if body_in(near, lane).state != AgentState.ARRIVED:
+def is_rival(agent: Agent, near: NeighbourTable, lane: int) -> bool:
+    """Whether a neighbour rests where the agent is bound, with no less right to be there."""
+    body = body_in(near, lane)
+    if is_walking(body.state) or body.state == AgentState.PLANNING:
         return False
-    other: Agent = near.agents[body_in(near, lane).row]  # A tick changes no orders.
-    return norm(other.destination - agent.destination) < 0.01 or (
-        other.target == agent.target != NONE
+    other: Agent = near.agents[body.row]  # A tick changes no orders.
+    if agent.target != NONE:
+        is_fellow = other.target == agent.target and body.state == AgentState.ARRIVED
+        return is_fellow and agent.crowded_out
+    reach = agent.radius + other.radius
+    covers = norm(body.position - agent.destination) + agent.reach < 1.2 * reach
+    if other.priority > agent.priority or body.state == AgentState.BLOCKED:
+        return covers
+    apart = norm(other.destination - agent.destination)
+    return apart < 0.95 * reach and (
+        covers or (body.state == AgentState.ARRIVED and apart < reach / 2)
     )

@@ -23,7 +23,7 @@ from navcore.shapes import Outline
 from navcore.terrain.surface import Surface
 
 REST = 2.0  # seconds after which an obstacle that was moved counts as standing again
-_FIRST_DRIVEN_ID = 2**62  # Driven agents have solids too, whose ids no obstacle can have.
+FIRST_DRIVEN_ID = 2**62  # Driven agents have solids too, whose ids no obstacle can have.
 
 
 class Bounds(NamedTuple):
@@ -167,7 +167,7 @@ class ObstacleBvh:
             self._driven = np.array([self._new_row() for _ in driven], np.int64)
         if len(driven):
             solids = discs(driven)
-            solids["mobile"], solids["id"] = True, solids["id"] + _FIRST_DRIVEN_ID
+            solids["mobile"], solids["id"] = True, solids["id"] + FIRST_DRIVEN_ID
             self._solids[self._driven] = solids
         self._moving = np.fromiter(self._mobile, np.int64)
         if len(self._moving) or len(driven):

@@ -1,7 +1,7 @@
 """ORCA: change each desired velocity as little as keeps bodies apart.
 
 Each neighbour limits the velocity by two half-planes. The firm one forbids contact within this
-tick: each of the two may close half of the gap between them, so standing still is always safe.
+tick: the two share the gap between them, and neither must retreat, so standing is always safe.
 The soft one is optimal reciprocal collision avoidance (van den Berg, Guy, Lin and Manocha), which
 makes room in good time.
 
@@ -61,6 +61,7 @@ _EASING = 0.2  # to take up a velocity that others have bent; less brings jitter
 _RETREAT = 1.8  # to regain its headway
 _HEADWAY = 0.1  # the gap that a follower keeps, as a share of the two radii
 _LEEWAY = 0.55  # the share of its speed by which a leader may ignore the one behind
+_BEHIND = 0.45  # the most by which a share of a gap differs from a half
 _WOBBLE = 0.012  # radians; breaks exact symmetry
 _MARGIN = 1.0001  # on the sum of two radii, against rounding errors
 
@@ -73,12 +74,14 @@ def orca_velocity(
     planes: HalfPlanes,
     walls: int,
     desired: complex,
+    is_close: bool,
     tick: TickParameters,
 ) -> complex:
     """The safe velocity nearest to the desired one.
 
     It keeps within the agent's acceleration, unless that would bring contact. The first planes of
-    edges have been set for so many `walls`.
+    edges have been set for so many `walls`. One that `is_close` in among others, to pass or to make
+    way, heeds only the firm planes.
     """
     top_speed, edges, obstacles = max(agent.speed, agent.pace), walls, scene.obstacles
     if len(obstacles.nodes) and not agent.escaping:
@@ -87,7 +90,9 @@ def orca_velocity(
     if tick.uses_orca:
         _set_bodies(agent, near, planes, tick.seconds)
     change = desired - agent.velocity
-    if tick.uses_orca and first(violations(planes, SOFT, desired) > 0.0) < LANES:
+    if tick.uses_orca and is_close:
+        change = nearest_admitted(planes, start, stop, desired, top_speed) - agent.velocity
+    elif tick.uses_orca and first(violations(planes, SOFT, desired) > 0.0) < LANES:
         turn = complex(1.0, -_WOBBLE * random_share(tick.seed, agent.id, -1))
         if not tick.uses_policy:  # With none to choose a side, one that is stuck bears right.
             right = cmath.rect(1.0, -min(agent.stall, 1.0) * math.pi / 2)
@@ -159,7 +164,8 @@ def _set_bodies(agent: Agent, near: NeighbourTable, planes: HalfPlanes, seconds:
     distance, reach, rank = load(table, DISTANCE), load(table, REACH), load(table, RANK)
     x, y, per_metre = load(table, X), load(table, Y), 1.0 / distance
     away_x, away_y, gap = -x * per_metre, -y * per_metre, distance - _MARGIN * reach
-    set_block(planes, BODIES, away_x, away_y, where(gap > 0.0, gap * (-0.5 / seconds), 0.0))
+    closing = gap * _share_of_gap(agent, near, per_metre, gap, seconds) * (-1 / seconds)
+    set_block(planes, BODIES, away_x, away_y, where(gap > 0.0, closing, 0.0))
     lag = _lag(agent, near, per_metre)
     roomy = reach * (1.0 + _HEADWAY * where(lag > 0.0, lag, 0.0))
     reach = where(distance > roomy, roomy, where(gap > 0.0, 0.9999 * distance, reach))
@@ -188,6 +194,24 @@ def _set_bodies(agent: Agent, near: NeighbourTable, planes: HalfPlanes, seconds:
     set_block(
         planes, SOFT, where(is_apart, normal_x, away_x), where(is_apart, normal_y, away_y), level
     )
+
+
+@inline
+def _share_of_gap(
+    agent: Agent, near: NeighbourTable, per_metre: Lanes, gap: Lanes, seconds: float
+) -> Lanes:
+    """How much of each gap an agent may close in a tick. The neighbour works out the rest.
+
+    One who walks behind another gets most, or a fast file would need gaps of two steps. The shares
+    differ only within the least sight of either, so that each surely sees the other.
+    """
+    table, velocity, speed = near.table, agent.velocity, norm(agent.velocity)
+    their_x, their_y = load(table, VELOCITY_X), load(table, VELOCITY_Y)
+    theirs, radius = root(their_x * their_x + their_y * their_y), load(table, REACH) - agent.radius
+    onward = load(table, X) * (their_x + velocity.real) + load(table, Y) * (their_y + velocity.imag)
+    is_seen = gap < 0.4 * agent.radius + 2 * seconds * speed
+    is_seen = is_seen & (gap < 0.4 * radius + 2 * seconds * theirs)
+    return where(is_seen, 0.5 + _BEHIND * onward * per_metre / (theirs + (speed + 1e-3)), 0.5)
 
 
 @inline

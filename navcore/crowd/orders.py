@@ -3,7 +3,7 @@
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
-from navcore.crowd.agents import BLOCKAGE, NEW_ROUTE, NO_ROUTE, NONE, Agent, AgentState
+from navcore.crowd.agents import BLOCKAGE, NEW_ROUTE, NO_ROUTE, NONE, Agent, AgentState, CutOff
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.routes import Legs
 from navcore.crowd.states import DRIFT, MOST_RETRIES
@@ -15,6 +15,7 @@ _SLIGHT_SHIFT = 20  # radii by which an agent can be placed elsewhere and keep i
 _ROLE_FIELDS = (
     *("group", "slot", "throttle", "glides"),
     *("target", "flees", "alarmed", "caught_up", "chasing", "goal_speed", "review"),
+    *("crowded_out", "tries"),
 )
 
 
@@ -50,9 +51,11 @@ def pursue(crowd: Crowd, rows: Ints, targets: Ints, distances: Floats, flees: bo
     is_new = (agents["target"][rows] != targets) | (agents["flees"][rows] != flees)
     stop(crowd, rows[is_new])
     agents["target"][rows], agents["flees"][rows] = targets, flees
+    is_new |= agents["keep_distance"][rows] != distances
     agents["keep_distance"][rows] = distances
     agents["destination_cell"][rows[is_new]] = NONE
-    crowd.forget_roles()
+    if is_new.any():
+        crowd.forget_roles()
 
 
 def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Points) -> None:
@@ -76,7 +79,7 @@ def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     shifts = np.linalg.norm(shifts + crowd.positions_of(rows), axis=1)
     is_far = shifts > _SLIGHT_SHIFT * agents["radius"][rows]
     is_far |= shifts > crowd.footings.storey / 2  # A slight shift may be through a floor or a wall.
-    agents["woken"][rows] = True
+    agents["woken"][rows], agents["displaced"][rows] = True, False
     rows = rows[is_far]
     off_links = rows[agents["state"][rows] == AgentState.CROSSING]
     has_stopped = agents["stopping"][off_links]
@@ -162,6 +165,7 @@ def retry_blocked(crowd: Crowd) -> None:
     agents = crowd.agents
     rows = np.flatnonzero((agents["state"] == AgentState.BLOCKED) & (agents["leg"] != NO_ROUTE))
     agents["retries"][rows] = agents["failures"][rows] = agents["review"][rows] = 0
+    agents["cut_off"] = CutOff.NO
     agents["halted"] = False  # That drops the search for a detour, which counted on it.
 
 
@@ -176,7 +180,8 @@ def remove(crowd: Crowd, rows: Ints) -> None:
 def _release(crowd: Crowd, rows: Ints) -> None:
     """Free agents from their roles: being driven, following, fleeing or going with a group."""
     agents = crowd.agents
-    agents["stopping"][rows] = False
+    for field in "stopping", "displaced", "returns_to", "goal_blocked":
+        agents[field][rows] = 0
     has_role = (agents["group"][rows] != NONE) | (agents["target"][rows] != NONE)
     rows = rows[has_role | (agents["state"][rows] == AgentState.DRIVEN)]
     if len(rows):
@@ -191,6 +196,6 @@ def _begin_afresh(crowd: Crowd, rows: Ints, state: AgentState) -> None:
     if len(rows):
         agents = crowd.agents
         halt(crowd, rows, state)
-        for field in "planned", "queued", "retries", "failures":
+        for field in "planned", "queued", "cut_off", "retries", "failures":
             agents[field][rows] = 0
         agents["remaining_at_retry"][rows] = np.inf

@@ -22,7 +22,13 @@ _FASTEST = 1e4  # m/s, for a driven agent or an obstacle
 
 def profile_defaults(profile: Profile) -> dict[str, float]:
     """The values of the parameters whose default is the profile's."""
-    return {"radius": profile.size[0], "speed": profile.speed, "height": profile.size[1]}
+    radius, height = profile.size
+    return {
+        "radius": radius,
+        "speed": profile.speed,
+        "height": height,
+        "crowding": profile.crowding,
+    }
 
 
 def checked_parameters(

@@ -1,4 +1,4 @@
-"""Right of way: how agents yield to an oncoming stream, to a higher priority, and to overlap."""
+"""Right of way: how agents bear aside for an oncoming stream, and part if they overlap."""
 
 from navcore.crowd.agents import Agent, is_walking
 from navcore.crowd.bypass import LEFT
@@ -24,9 +24,6 @@ _SWERVE_DISTANCE, _SWERVE = 4.4, 1.1
 _IMITATION = 0.85  # how much of the swerve of the walker in front is copied
 _ALIKE = 0.7  # the cosine within which two headings are one
 _PRESSING = 2.0  # the distance within which a neighbour presses on an agent
-_FAVOURED = 0.8 + 0.6j  # Walkers bound this way win a tie. Walls seldom run square to it.
-# The strip that others clear ahead of a walker of higher priority, and how hard they leave it.
-_STRIP_LENGTH, _STRIP_WIDTH, _GIVE_WAY = 4.0, 1.25, 1.5
 
 
 @inline
@@ -49,49 +46,6 @@ def keep_right(agent: Agent, near: NeighbourTable, desired: complex) -> complex:
     return within(desired + scaled(left_of(course), aside * swerve * pace), pace)
 
 
-@helper
-def back_off(agent: Agent, near: NeighbourTable, desired: complex) -> complex:
-    """The desired velocity, or a retreat for the losing side if opposed walkers are wedged."""
-    table, course = near.table, agent.course
-    their_x, their_y, rank = load(table, COURSE_X), load(table, COURSE_Y), load(table, RANK)
-    is_favoured = their_x * _FAVOURED.real + their_y * _FAVOURED.imag > dot(course, _FAVOURED)
-    is_pressing = (
-        (their_x * course.real + their_y * course.imag < -_ALIKE)
-        & (
-            load(table, X) * course.real + load(table, Y) * course.imag
-            > 0.5 * load(table, DISTANCE)
-        )
-        & (load(table, DISTANCE) < _PRESSING * load(table, REACH))
-        & (where(is_favoured, rank, rank - 1e-20) >= 0.0)
-    )
-    if first(is_pressing) == LANES:
-        return desired
-    agent.course = -course  # Those behind it then take it for one of the others.
-    return scaled(-course - scaled(left_of(course), 0.7), 0.8 * agent.pace)
-
-
-@inline
-def give_way(near: NeighbourTable) -> complex:
-    """The heading out of the way of walkers of higher priority, or 0."""
-    return _out_of_the_way(near) if first(load(near.table, RANK) > 0.0) < LANES else 0.0j
-
-
-@helper
-def _out_of_the_way(near: NeighbourTable) -> complex:
-    table = near.table
-    x, y, reach = load(table, X), load(table, Y), load(table, REACH)
-    their_x, their_y = load(table, COURSE_X), load(table, COURSE_Y)
-    ahead, aside = -(x * their_x + y * their_y), x * their_y - y * their_x
-    is_in_the_way = (
-        (load(table, RANK) > 0.0)
-        & (ahead > 0.0)
-        & (ahead < _STRIP_LENGTH * reach)
-        & (aside * aside < (_STRIP_WIDTH * _STRIP_WIDTH) * reach * reach)
-    )
-    side = where(is_in_the_way, where(aside > 0.0, _GIVE_WAY, -_GIVE_WAY), 0.0)
-    return within(complex(-total(side * their_y), total(side * their_x)), _GIVE_WAY)
-
-
 @inline
 def has_right_of_way(near: NeighbourTable) -> bool:
     """Whether any neighbour has a lower priority."""
@@ -99,16 +53,15 @@ def has_right_of_way(near: NeighbourTable) -> bool:
 
 
 @helper
-def wake_neighbours(near: NeighbourTable, is_shoved: bool) -> None:
-    """Wake the resting neighbours of lower priority, and if `is_shoved` any that are touched.
+def wake_neighbours(near: NeighbourTable) -> None:
+    """Wake the resting neighbours that are touched.
 
     This writes to their records. Any thread may, since all write the same value, and only the next
     snapshot reads it.
     """
     for lane in range(near.seen):
         spacing = near.table[DISTANCE, lane] / near.table[REACH, lane]
-        is_touched = is_shoved and spacing < 1.05
-        if not is_walking(body_in(near, lane).state) and (is_touched or near.table[RANK, lane] < 0):
+        if not is_walking(body_in(near, lane).state) and spacing < 1.05:
             near.agents[body_in(near, lane).row].woken = True
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
-from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, set_off
+from navcore.crowd.agents import DIRECT, NO_ROUTE, ON_TERRAIN, Agent, set_off
 from navcore.jit import helper, inline, kernel, wide
 from navcore.plane import norm, unit
 from navcore.records import Records
@@ -127,3 +127,18 @@ def begin_leg(agent: Agent, routes: RouteArrays, leg: int) -> None:
 def lay_leg(agent: Agent, start: complex, end: complex) -> None:
     agent.leg_start, agent.leg_heading = start, unit(end - start)
     agent.leg_length, agent.along = norm(end - start), 0.0
+
+
+@inline
+def head_for(agent: Agent, spot: complex, floor_z: float) -> None:
+    """Send an agent straight to a spot, with no search."""
+    if agent.leg != DIRECT:
+        set_off(agent)
+        agent.displaced = False
+    agent.leg, agent.last_corner, agent.route_end = DIRECT, NO_ROUTE, NO_ROUTE
+    agent.goal = agent.destination = spot
+    agent.goal_z = agent.destination_z = floor_z
+    agent.outdated = agent.goal_moved = False
+    agent.needs_plan, agent.after_leg = agent.stuck, 0.0
+    lay_leg(agent, agent.position, spot)
+    agent.along = agent.leg_length  # A nearer target could fall back into a pocket.

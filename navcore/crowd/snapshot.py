@@ -5,6 +5,7 @@ A resting agent is left out unless one that is awake might see it.
 """
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,25 @@ _BAND = 0.8  # a grid row's height, as a share of the mean sight. A cell is half
 _GIANT, _MOST_GIANTS = 3.0, 32  # A few bodies of over this many mean radii would widen every look.
 _MARKS = 128  # the side of the coarse grid that tells where those who are awake can see
 _AHEAD = 8  # how many records ahead to prefetch
+
+
+class Role(IntEnum):
+    """A body's part in a tick. Those after FREE are given by `precedence`."""
+
+    ASLEEP = 0
+    FREE = 1
+    LEADS = 2  # It has a claim, or walks ahead of one who has, and so makes way for no later one.
+    PRESSES = 3  # Another makes way for it.
+    YIELDS = 4
+
+
+class Strip:
+    """The ground that a body has to leave for another."""
+
+    start: complex
+    heading: complex
+    radius: float  # the other's
+    turn: Index  # in which the body got its role
 
 
 class SnapshotBody:
@@ -42,7 +62,7 @@ class SnapshotBody:
     state: Byte
     profile: Byte  # its low byte
     on_floor: bool
-    awake: bool
+    role: Byte
 
 
 class ProximityGrid:
@@ -53,6 +73,7 @@ class ProximityGrid:
     largest_radius: float  # apart from the giants, who have the cell after the last
     awake: int  # how many of the bodies are awake
     count: int
+    claimants: int
 
 
 class Snapshot(NamedTuple):
@@ -61,6 +82,8 @@ class Snapshot(NamedTuple):
     bodies: Records
     cell_starts: Ints32
     grid: Records  # one ProximityGrid
+    strips: Records  # by body; only for those with roles
+    claimants: Ints32  # the bodies that ask anything of others
     rows: Ints32  # scratch: the awake from the front, and the rest from the back
     spots: Points  # scratch: their positions
     cells: Ints32  # scratch
@@ -73,7 +96,9 @@ def new_snapshot(room: int) -> Snapshot:
         np.zeros(room, record_type(SnapshotBody)),
         np.zeros(2 * bands * bands + 3, np.int32),
         np.zeros(1, record_type(ProximityGrid)),
+        np.zeros(room, record_type(Strip)),
         np.zeros(room, np.int32),
+        np.zeros(room + 1, np.int32),
         np.zeros(room, np.complex128),
         np.zeros(room, np.int32),
         np.zeros(_MARKS * _MARKS, np.bool_),
@@ -109,6 +134,7 @@ def take_snapshot(
         largest = max(largest, agent.radius)
     grid: ProximityGrid = snapshot.grid[0]
     grid.awake, grid.count, grid.largest_radius = awake, len(agents) if awake else 0, largest
+    grid.claimants = 0
     if not awake:
         return 0
     if len(agents) > 2 * awake:
@@ -195,12 +221,20 @@ def _sort(agents: Records, snapshot: Snapshot, has_giants: bool) -> None:
         prefetch(snapshot.bodies, wide(snapshot.cells[later]), 2)
         row = wide(snapshot.rows[place])
         body: SnapshotBody = snapshot.bodies[np.uint32(snapshot.cells[place])]
-        _copy(agents[np.uint64(row)], body)
-        body.row, body.awake = row, place < grid.awake
+        copy_body(agents[np.uint64(row)], body)
+        body.row, body.role = row, place < grid.awake
+        if agents[np.uint64(row)].insistence and _may_claim(agents[np.uint64(row)]):
+            snapshot.claimants[grid.claimants] = snapshot.cells[place]
+            grid.claimants += 1
 
 
 @inline
-def _copy(agent: Agent, body: SnapshotBody) -> None:
+def _may_claim(agent: Agent) -> bool:
+    return is_walking(agent.state) or (agent.state == AgentState.CROSSING and agent.link_time == 0)
+
+
+@inline
+def copy_body(agent: Agent, body: SnapshotBody) -> None:
     body.position, body.radius, body.state = agent.position, agent.radius, agent.state
     # One on a link is clear of everyone, and one that is driven is an obstacle instead.
     body.layers = int(agent.layers) * (agent.state < AgentState.CROSSING.value)

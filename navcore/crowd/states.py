@@ -3,6 +3,7 @@
 from navcore.crowd.agents import (
     ARRIVAL,
     BLOCKAGE,
+    DIRECT,
     NONE,
     Agent,
     AgentState,
@@ -10,11 +11,12 @@ from navcore.crowd.agents import (
     forget_progress,
     is_detouring,
     is_walking,
+    reaction_time,
     set_off,
 )
 from navcore.crowd.crossing import enter_link
-from navcore.crowd.neighbours import NeighbourTable, body_in, has_arrived_for
-from navcore.crowd.obstacles import enters_another, filter_of
+from navcore.crowd.neighbours import NeighbourTable, body_in, is_rival
+from navcore.crowd.rooms import is_in_sight, shares_room
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.sensing import Blocker
@@ -26,6 +28,8 @@ from navcore.plane import dot, norm
 # it seeks a way round what stands or round anything, before it plans again if the terrain has
 # caught it off its route, and before it gives up.
 _AT_GOAL, _WITH_STILL, _WITH_ANY, _WITH_TERRAIN, _PATIENCE = 1.0, 2.0, 8.0, 3.0, 20.0
+_CUT_OFF = 6.0  # seconds without progress before one who is known to have no way gives up
+_BESIDE = 0.8  # reaction times of being held up, after which it settles beside a taken goal
 _IN_TRAFFIC = 0.25  # the weight of a second among other walkers, since a queue may yet move
 _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as it looks
 MOST_RETRIES = 6
@@ -45,8 +49,12 @@ def update_state(
     is_avoiding = tick.sees_others and (is_obstructed or is_astray or agent.escaping)
     agent.state = AgentState.AVOIDING.value if is_avoiding else AgentState.MOVING.value
     apart, reach = agent.goal - agent.position, reach_of(agent, tick)
-    if dot(apart, apart) <= reach * reach and _is_on_goals_storey(agent, scene):
+    if dot(apart, apart) <= reach * reach and is_in_sight(agent, scene, agent.goal, agent.goal_z):
         _reach_goal(agent, routes, scene, tick)
+        return
+    is_held = agent.held > _BESIDE * reaction_time(agent) or agent.stall > _AT_GOAL
+    if is_held and _is_beside_taken_goal(agent, scene, near):
+        _settle(agent, routes, scene, tick)
         return
     if agent.goal_moved and not is_detouring(agent):
         drift = norm(agent.destination - routes.corners[agent.route_end])
@@ -59,7 +67,15 @@ def update_state(
     if agent.remaining < agent.least_remaining - min(agent.radius, agent.pace):
         agent.least_remaining, agent.walked_round, agent.stall = agent.remaining, 0.0, 0.0
         agent.way_round = agent.way_round if is_obstructed else 0.0
-    if agent.walked_round < _DETOUR_ALLOWANCE * agent.way_round and not agent.step_refused:
+    if agent.cut_off and is_obstructed:  # No way round can lead anywhere.
+        agent.stall += tick.seconds
+        if agent.stall > _CUT_OFF:
+            agent.failures += 1
+            give_up(agent)
+    elif agent.way_out != 0:  # Ground that it gives up to others is a way round, of a kind.
+        agent.way_round = max(agent.way_round, (agent.remaining - agent.least_remaining) / 3)
+        agent.walked_round = 0.0
+    elif agent.walked_round < _DETOUR_ALLOWANCE * agent.way_round and not agent.step_refused:
         agent.walked_round += max(agent.pace, 0.1 * agent.speed) * tick.seconds
     elif agent.stall < _IN_TRAFFIC:
         agent.stall += tick.seconds * _IN_TRAFFIC * agent.throttle
@@ -67,27 +83,37 @@ def update_state(
         _stall(agent, routes, scene, near, tick)
 
 
-@inline
-def _is_on_goals_storey(agent: Agent, scene: Scene) -> bool:
-    return not scene.ground_query.storeys_to(agent, agent.goal, agent.goal_z)
-
-
 @helper
 def _reach_goal(agent: Agent, routes: RouteArrays, scene: Scene, tick: TickParameters) -> None:
     """At the end of a stretch: enter the link, plan on to a goal that has moved, or arrive."""
+    has_moved = agent.goal != agent.destination and agent.leg != DIRECT
     if agent.last_corner < agent.route_end:
         if agent.outdated:  # A better route may be on its way, and it will start on this side.
             come_to_rest(agent, AgentState.PLANNING.value)
         else:
             enter_link(agent, routes, scene.ground_query, tick.seconds)
-    elif agent.goal != agent.destination and norm(agent.destination - agent.position) > agent.reach:
+    elif has_moved and norm(agent.destination - agent.position) > agent.reach:
         come_to_rest(agent, AgentState.PLANNING.value)
     else:
-        agent.events |= 0 if agent.caught_up else ARRIVAL
-        agent.caught_up = agent.target != NONE
         forget_progress(agent)
-        if not agent.chasing:
-            come_to_rest(agent, AgentState.ARRIVED.value)
+        if not agent.chasing:  # Whether one who chases has caught up is seen once all have moved.
+            agent.events |= 0 if agent.caught_up or agent.returns_to else ARRIVAL
+            agent.caught_up = agent.target != NONE
+            come_to_rest(
+                agent, agent.returns_to - 1 if agent.returns_to else AgentState.ARRIVED.value
+            )
+            agent.displaced &= agent.returns_to != 0
+            agent.returns_to = 0
+
+
+@helper
+def _settle(agent: Agent, routes: RouteArrays, scene: Scene, tick: TickParameters) -> None:
+    """Arrive short of a goal."""
+    if agent.chasing:
+        forget_progress(agent)
+        return
+    agent.goal, agent.goal_z = agent.destination, agent.destination_z
+    _reach_goal(agent, routes, scene, tick)
 
 
 @helper
@@ -103,15 +129,14 @@ def _stall(
         _WITH_TERRAIN if agent.step_refused else _PATIENCE
     )
     may_detour = tick.replans and _may_retry(agent)
-    is_with_group = agent.group != NONE and agent.remaining < 10 * agent.radius
-    may_settle = agent.stall > _AT_GOAL and _is_on_goals_storey(agent, scene)
-    if may_settle and (is_with_group or _is_beside_taken_goal(agent, scene, near)):
-        if agent.chasing:
-            forget_progress(agent)
-        else:
-            if agent.last_corner >= agent.route_end:
-                agent.goal, agent.goal_z = agent.destination, agent.destination_z
-            _reach_goal(agent, routes, scene, tick)
+    is_with_group = (
+        agent.group != NONE
+        and agent.last_corner >= agent.route_end
+        and agent.remaining < 10 * agent.radius
+    )
+    may_settle = agent.stall > _AT_GOAL and is_with_group
+    if may_settle and is_in_sight(agent, scene, agent.goal, agent.goal_z):
+        _settle(agent, routes, scene, tick)
     elif is_obstructed and agent.stall > _PATIENCE:
         give_up(agent)
     # A new route knows only of the terrain, so it may well lead back to the same trouble.
@@ -175,22 +200,10 @@ def retry(agent: Agent) -> bool:
 @helper
 def _is_beside_taken_goal(agent: Agent, scene: Scene, near: NeighbourTable) -> bool:
     """Whether an agent touches another who stands on its goal, or has arrived for the same one."""
-    here, goal = agent.position, agent.goal
-    for lane in range(0 if agent.flees else near.seen):
+    for lane in range(0 if agent.flees or agent.last_corner < agent.route_end else near.seen):
         body = body_in(near, lane)
-        reach, there = agent.radius + float(body.radius), body.position
-        if is_walking(body.state) or body.state == AgentState.PLANNING:
-            continue
-        is_fellow = near.agents[body.row].group == agent.group != NONE
-        shares = has_arrived_for(agent, near, lane) or (
-            is_fellow and body.state == AgentState.ARRIVED
-        )
-        covers = norm(there - goal) + agent.reach < 1.2 * reach
-        if (
-            (shares or covers)
-            and norm(there - here) <= 1.75 * reach
-            and scene.ground_query.is_open_to(agent, there)
-            and not enters_another(scene.obstacles, here, there, filter_of(agent))
-        ):
-            return True
+        is_touched = norm(body.position - agent.position) <= 1.75 * (agent.radius + body.radius)
+        if is_touched and is_rival(agent, near, lane):
+            is_seen = is_in_sight(agent, scene, agent.goal, agent.goal_z)
+            return is_seen and shares_room(agent, scene, agent.goal)
     return False

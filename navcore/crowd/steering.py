@@ -13,9 +13,9 @@ from navcore.crowd.agents import (
     reaction_time,
 )
 from navcore.crowd.bypass import LEFT, RIGHT, Way, dodge, way_round
-from navcore.crowd.following import SLUGGISH
+from navcore.crowd.following import SLUGGISH, has_next_leg
 from navcore.crowd.ground_query import pace_along
-from navcore.crowd.neighbours import FAR, HELPS, NeighbourTable, has_arrived_for
+from navcore.crowd.neighbours import FAR, HELPS, NeighbourTable, is_rival
 from navcore.crowd.obstacles import AHEAD, ALL, NO_LEAF, Solid, clearance, filter_of, first_hit
 from navcore.crowd.policy import (
     ACTIONS,
@@ -61,10 +61,15 @@ def steer(
     scene: Scene,
     near: NeighbourTable,
     aim: complex,
+    is_close: bool,
+    ease: float,
     table: Floats,
     tick: TickParameters,
 ) -> complex:
-    """An agent's desired velocity. It also records the agent's course, and what blocks that."""
+    """An agent's desired velocity. It also records the agent's course, and what blocks that.
+
+    `ease` is the share of its pace that the crowd leaves it.
+    """
     distance, direct = norm(aim - agent.position), unit(aim - agent.position)
     agent.remaining += distance
     view = View(Blocker.NOTHING.value, math.inf, direct, Way(direct, 0.0), Way(direct, 0.0))
@@ -72,12 +77,13 @@ def steer(
         view = _view_of_obstacles(agent, scene, view, aim, near.seen, tick)
     else:
         agent.side = 0
-    agent.course, agent.blocker = view.ahead, view.blocker
-    agent.pace = pace = pace_along(scene.ground_query, agent, view.ahead)
-    to_go = agent.remaining - reach_of(agent, tick)
+    agent.course, agent.way, agent.blocker = view.ahead, scaled(view.ahead, distance), view.blocker
+    agent.pace = pace = ease * pace_along(scene.ground_query, agent, view.ahead)
+    # A goal that is within reach may yet be round a corner.
+    to_go = agent.remaining - (0.0 if has_next_leg(agent) else reach_of(agent, tick))
     # An agent looks to other agents only once it knows its way round the obstacles.
     is_held_by_agent = (view.blocker == Blocker.NOTHING or agent.side != 0) and _pass_agents(
-        agent, scene, near, max(to_go, 0.1 * agent.radius), table, tick
+        agent, scene, near, max(to_go, 0.1 * agent.radius), is_close, table, tick
     )
     if agent.blocker == Blocker.NOTHING or not tick.uses_policy:
         agent.action, agent.hold, agent.turn = Action.AHEAD.value, 0.0, 1.0 + 0.0j
@@ -194,6 +200,7 @@ def _pass_agents(
     scene: Scene,
     near: NeighbourTable,
     to_go: float,
+    is_close: bool,
     table: Floats,
     tick: TickParameters,
 ) -> bool:
@@ -213,9 +220,9 @@ def _pass_agents(
         return False  # The detour has found the gaps between them.
     agent.blocker = blocker
     is_dense = tick.uses_orca and blocker != Blocker.RESTING and near.seen > _DENSE
-    is_settling = agent.stall > _SETTLING and has_arrived_for(agent, near, lane)
+    is_settling = agent.stall > _SETTLING and is_rival(agent, near, lane)
     is_due = agent.hold <= 0 or agent.situation < situation_of(Blocker.RESTING.value, 0.0, 0, 0)
-    if is_dense or is_settling:
+    if is_dense or is_settling or is_close:
         agent.action, agent.hold, agent.turn = Action.AHEAD.value, 0.0, 1.0 + 0.0j
     elif is_due and tick.uses_policy:
         _choose_manoeuvre(agent, scene, near, soonest, horizon, table, tick)

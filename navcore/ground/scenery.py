@@ -9,12 +9,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from navcore.arrays import Bools, Floats
 from navcore.ground.barriers import Barrier, CostArea, Storeys, without
 from navcore.ground.layout import Contents
 from navcore.ground.structures import Placement, Site
-
-_HEADROOM = 1.0  # m. What is lower over a point is its own floor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,17 +94,3 @@ def footprint_of(placed: Placement) -> shapely.Polygon:
     corners = np.array([(west, south), (east, south), (east, north), (west, north)]) @ (1, 1j)
     corners = corners * cmath.rect(1.0, placed.angle) + complex(*placed.at[:2])
     return shapely.convex_hull(shapely.multipoints(corners.view(float).reshape(-1, 2)))
-
-
-def are_roofed(placed: Placement, points: Floats) -> Bools:
-    """Whether any of a structure's triangles is over each of some (N, 3) points."""
-    vertices, roofed = placed.mesh.vertices, np.zeros(len(points), np.bool_)
-    plan, triangles = vertices[:, :2] @ (1, 1j), placed.mesh.triangles
-    corners, tops = plan[triangles], vertices[triangles, 2].max(axis=1) + placed.at[2]
-    spots = (points[:, :2] @ (1, 1j) - complex(*placed.at[:2])) * cmath.rect(1.0, -placed.angle)
-    sides = (np.roll(corners, -1, axis=1) - corners).conjugate()
-    for row, (spot, z) in enumerate(zip(spots, points[:, 2], strict=True)):
-        turns = (sides * (spot - corners)).imag
-        is_inside = ((turns >= 0).all(axis=1) | (turns <= 0).all(axis=1)) & turns.any(axis=1)
-        roofed[row] = (is_inside & (tops > z + _HEADROOM)).any()
-    return roofed

@@ -19,6 +19,7 @@ from navcore.threads import spread
 _EARTHS_REFRACTION = 1 / 7
 _GRAZING = 1e-6  # metres of ground above a line that rounding may account for
 _LINES, _ROWS = 4096, 16  # in one thread's task
+_HEADROOM, _SKY = 1.0, 1e3  # m between which a roof lies. What is lower is the floor.
 
 
 class Landscape(NamedTuple):
@@ -92,6 +93,13 @@ def lines_of_sight(
 
     spread(look, math.ceil(len(seen) / _LINES), threads)
     return seen
+
+
+def are_roofed(occluders: Occluders, points: Floats) -> Bools:
+    """Whether anything is over each of some (N, 3) points on the ground."""
+    spots, see_sky = as_points(points), np.ones(len(points), np.bool_)
+    _look_past(occluders, 0.0, spots, points[:, 2] + _HEADROOM, spots, points[:, 2] + _SKY, see_sky)
+    return ~see_sky
 
 
 def count_observers(

@@ -50,6 +50,9 @@ class KeywordParameters(TypedDict, total=False):
     mask: Annotated[
         Values, "", -(2**32), 2**32 - 1, 1, "The layers whose agents and obstacles it avoids.", True
     ]
+    crowding: Annotated[
+        Values, "", 0, 1, None, "How much it slows in a dense crowd. With 1 it does as people do."
+    ]
 
 
 class AgentKeywords(PositionalParameters, KeywordParameters):

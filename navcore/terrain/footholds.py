@@ -17,6 +17,8 @@ from navcore.terrain.surface import Surface, centre_of, is_open, node_at, open_n
 # A route can pass where its ground has no width, as in a gateway of one cell. So an agent beside
 # its route may stand this many metres up or down ground that is too steep.
 KERB = 0.25
+# From a point, in cells, to points in each of the four cells whose centres are round it.
+SQUARE = -0.4999 - 0.4999j, 0.4999 - 0.4999j, -0.4999 + 0.4999j, 0.4999 + 0.4999j
 _STRIDE = 1.0  # metres in which one that stands there must get off it
 
 
@@ -89,6 +91,12 @@ def _steps_off_kerb(
     stride = point + within(centre - point, _STRIDE)
     is_low = refused_rise(ground, params, point, stride) <= 1.2 * KERB
     return is_low and is_gentle(ground, params, stride, centre)
+
+
+@inline
+def cell_at_corner(ground: Surface, point: complex, corner: int) -> int:
+    """The cell at one of the four corners of the square of centres round a point, or NO_NODE."""
+    return node_at(ground, point + scaled(SQUARE[corner], ground.cell_size))
 
 
 @helper

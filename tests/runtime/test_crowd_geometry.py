@@ -52,7 +52,7 @@ def test_neighbours_are_the_nearest_in_sight(random, extent, awake):
     agents["sight"], agents["layers"] = random.lognormal(1, 0.5, 150), random.integers(1, 4, 150)
     count = take_snapshot(agents, ObstacleBvh().obstacles, 0, snapshot)
     tick = TickParameters(0.1, 0, 0.5, np.inf, 0.0, True, True, True, False, False)
-    for place in np.flatnonzero(snapshot.bodies["awake"][:count]):
+    for place in np.flatnonzero(snapshot.bodies["role"][:count]):
         row = snapshot.bodies[place].row
         gaps = np.abs(agents["position"] - agents[row].position) - agents["radius"]
         gaps[row] = gaps[agents["layers"] & 1 == 0] = np.inf

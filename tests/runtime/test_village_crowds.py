@@ -146,6 +146,22 @@ def test_nobody_is_put_out_of_a_new_house_into_the_one_next_door(at_once):
     assert not (are_indoors(local) | are_indoors(local - (7.8, 0, 0))).any()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_houses_that_overlap_leave_nobody_indoors_or_in_a_wall(seed):
+    site, random = Site(1.0, seed), np.random.default_rng(seed)
+    world, radii = World(site.map), random.choice([0.2, 0.3, 0.6], 100)
+    world.spawn(site.at(formation(10, 10, 1.7, (0, 0))), radius=radii)
+    places = random.uniform(-4, 4, (3, 2))
+    for place in places:
+        site.add(HOUSE, (*place, 0))
+    local = site.local(world.step(1).positions)
+    for place in places:
+        assert not are_indoors(local - (*place, 0)).any()
+    points = local[:, :2] @ (1, 1j)
+    gaps = np.abs(points - points[:, None]) - radii - radii[:, None]
+    assert gaps[np.triu_indices(100, 1)].min() > -0.01
+
+
 @pytest.mark.parametrize(("cell_size", "angle"), CASES)
 def test_a_house_changes_the_routes_that_it_concerns_and_no_others(cell_size, angle):
     site = Site(cell_size, angle)

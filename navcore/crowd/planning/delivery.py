@@ -4,7 +4,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Ints
 from navcore.crowd import orders
-from navcore.crowd.agents import NO_ROUTE, NONE, AgentState
+from navcore.crowd.agents import NO_ROUTE, NONE, AgentState, CutOff
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.footings import floor_zs
 from navcore.crowd.planning.cut_routes import Ways
@@ -32,6 +32,7 @@ def give_routes(crowd: Crowd, job: Job, rows: Ints, queries: Ints, ways: Ways) -
     agents, starts = crowd.agents, job.batch.queries.starts[queries]
     are_found, cells = ways.stops > ways.firsts, crowd.footings.surface.heights.size
     agents["waits"][rows] = agents["restarts"][rows] = 0
+    agents["cut_off"][rows] = CutOff.BY_OBSTACLES if job.is_cut_off else CutOff.NO
     agents["start_cell"][rows] = np.where(starts < cells, starts, NONE)
     # One that is cut off might gain by any opening.
     agents["route_cost"][rows] = np.inf if job.is_cut_off else job.batch.queries.costs[queries]

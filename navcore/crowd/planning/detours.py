@@ -7,7 +7,15 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from navcore.crowd import orders
-from navcore.crowd.agents import DIRECT, Agent, AgentState, cost_params_of, reaction_time
+from navcore.crowd.agents import (
+    DIRECT,
+    Agent,
+    AgentState,
+    are_resting,
+    cost_params_of,
+    reaction_time,
+    set_off,
+)
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.following import LOOKAHEAD_REACTIONS
 from navcore.crowd.footings import Footing
@@ -29,7 +37,6 @@ from navcore.terrain.surface import in_cells
 _MOST_NODES, _MOST_BYSTANDERS, _MOST_GATES = 1 << 17, 4096, 10
 _EFFORT = 30  # the work of an expansion
 _WORK_TO_BEGIN, _WORK_PER_AGENT, _WORK_PER_BYSTANDER = 12_000, 0.5, 5
-_IS_RESTING = np.isin(list(AgentState), (AgentState.IDLE, AgentState.ARRIVED, AgentState.BLOCKED))
 # The fields that `discs` reads.
 _DISC = ["position", "radius", "velocity", "layers", "ground_z", "height", "on_floor"]
 _LEVEL_STRIDE = 1.0  # m
@@ -42,6 +49,9 @@ class Detour:
         agent: Agent = crowd.agents[row]
         self.id, self.is_new = int(agent.id), True
         self._footing = footing = crowd.footings[agent.profile]
+        # Those who bar every way round may yet make way.
+        self.may_press = crowd.rules.avoidance != "q" and agent.blocker >= Blocker.RESTING
+        self.may_press &= not agent.cut_off
         self._ahead, self._zs = _way_ahead(crowd, row)
         ahead = self._ahead.points
         self._marks = np.abs(np.diff(ahead, prepend=ahead[0])).cumsum()
@@ -152,6 +162,8 @@ class Detours:
             self._detour, agent.stuck, agent.needs_plan = None, False, agent.outdated
             if is_found and retry(agent):
                 self._deliver(row, *detour.corners(self._search))
+            elif detour.may_press and retry(agent):
+                set_off(agent)
             elif detour.may_gain_by_route(agent) and retry(agent):
                 orders.halt(self._crowd, np.array([row]), AgentState.PLANNING)
             else:
@@ -209,7 +221,7 @@ def _lattice_for(crowd: Crowd, row: int, footing: Footing, graph: ProfileGraph) 
 def _bystanders(crowd: Crowd, row: int) -> Obstacles:
     """As obstacles, the resting agents nearest to one, but for those who would make way for it."""
     agents, agent = crowd.agents, crowd.agents[row]
-    rows = np.flatnonzero(_IS_RESTING.take(agents["state"]))
+    rows = np.flatnonzero(are_resting(agents["state"]))
     yields = (agents["priority"][rows] < agent.priority) & (agent.retries < 2)
     rows = rows[(rows != row) & ~yields]
     distances: Floats = np.abs(agents["position"][rows] - agent.position)

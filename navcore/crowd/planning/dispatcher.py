@@ -10,12 +10,12 @@ from navcore.crowd.footings import footings_of
 from navcore.crowd.planning import edits
 from navcore.crowd.planning.delivery import give_routes, ways_of
 from navcore.crowd.planning.detours import Detours
+from navcore.crowd.planning.diversions import Diversions
 from navcore.crowd.planning.goal_fields import GoalFields
 from navcore.crowd.planning.job import Job
 from navcore.crowd.planning.new_buildings import clear_buildings
 from navcore.crowd.planning.new_ground import follow_ground
 from navcore.crowd.planning.standing import StandingObstacles
-from navcore.crowd.planning.strays import replan_strays
 from navcore.crowd.planning.waves import (
     LANES,
     Wave,
@@ -73,11 +73,12 @@ class Dispatcher:
         self._structures = graphs.shared.scenery.structures  # that agents have been put out of
         self._fields = GoalFields(graphs.shared.ground.heights.size)
         self._standing = StandingObstacles(crowd, graphs)
+        self._diversions = Diversions(crowd, self._standing, self._graph_of)
         self._jobs: list[Job] = []  # The last is the one at work.
 
     @property
     def searches(self) -> int:
-        return self._searches + self.detours.searches
+        return self._searches + self.detours.searches + self._diversions.searches
 
     @property
     def free_threads(self) -> int:
@@ -107,6 +108,7 @@ class Dispatcher:
         self._standing.check_newcomers()
         self._refresh_obstacles()
         self._standing.settle()
+        self._diversions.settle()
         self.detours.abandon()
         while self._jobs:
             self._abandon(self._jobs[-1])
@@ -131,12 +133,11 @@ class Dispatcher:
         self._budget = budget
         self._drop_unwanted()
         self._apply_edits()
-        if seconds:
-            replan_strays(self._crowd)
         if is_due := self._standing.pass_time(seconds, budget):
             self._standing.check_newcomers()
         if is_due or (self._standing.is_awaited and self._standing.may_refresh):
             self._refresh_obstacles()
+        self._diversions.review(seconds, budget)
         self._fields.allow(budget)
         if not (self._crowd.is_waiting or self._jobs):
             return
@@ -151,6 +152,10 @@ class Dispatcher:
 
     def _graph_for(self, profile: str, radius: float) -> ProfileGraph:
         return self._graphs.get(profile, radius, walking=True)
+
+    def _graph_of(self, row: int) -> tuple[tuple[str, float], ProfileGraph]:
+        number = self._crowd.agents["graph"][row]
+        return self.bodies[number], self.profile_graphs[number]
 
     def _plan_on(self, graph: ProfileGraph, rows: Ints | slice) -> Bools:
         """Whether each of these agents plans on a graph."""
@@ -248,7 +253,7 @@ class Dispatcher:
         standing.look_ahead(rows)
         if standing.may_refresh:
             self._refresh_obstacles()
-        graph, are_alike = standing.graph_for(rows, self.bodies[number])
+        graph, are_alike = standing.overlay_with().graph_for(agents, rows, self.bodies[number])
         if graph is None:
             return plain_wave(crowd, rows[are_alike], plain), method
         return wave_among_obstacles(crowd, rows[are_alike], graph, plain), method

@@ -23,10 +23,11 @@ from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.search.landmarks import CellSets, lower_bounds
 from navcore.plane import as_rows
 from navcore.records import Records
+from navcore.terrain.footholds import SQUARE
 from navcore.terrain.jumps import NO_LINK
 from navcore.terrain.lines import ROOMY, avoids_holes
 from navcore.terrain.places import Places
-from navcore.terrain.surface import Surface
+from navcore.terrain.surface import Surface, heights_at
 
 _RALLY_RADII = 100  # radii; a member of a group who is further off than this sets out on its own
 
@@ -43,6 +44,8 @@ def ends_of(graph: ProfileGraph, crowd: Crowd, rows: Ints) -> tuple[Places, Plac
     )
     there = rows_of(agents["destination"][rows], agents["destination_z"][rows])
     starts, goals = graph.agents_ends(here, True), graph.agents_ends(there, False)
+    if graph.cost_params.has_limits and not graph.shared.is_level:
+        _join(graph, starts, goals)
     members = np.flatnonzero(agents["group"][rows] != NONE)
     # Members of a group are given the same cells, so that they get the same route.
     if len(members) and not graph.shared.is_level:
@@ -52,6 +55,23 @@ def ends_of(graph: ProfileGraph, crowd: Crowd, rows: Ints) -> tuple[Places, Plac
         _share(graph, starts, members[near], own["rally_point"][near], True)
         _share(graph, goals, members, own["destination"] - own["slot"], False)
     return starts, goals
+
+
+def _join(graph: ProfileGraph, starts: Places, goals: Places) -> None:
+    """On the lip of a cliff the nearest centre may be cut off, though the next is not."""
+    space, surface = graph.space, graph.space.surface
+    lost = np.flatnonzero(starts.nodes < surface.heights.size)
+    for corner in SQUARE:
+        lost = lost[~graph.reach.joined(starts.nodes[lost], goals.nodes[lost])]
+        if not len(lost):
+            return
+        points = starts.points[lost]
+        cells = space.under(as_rows(points + corner * surface.cell_size, np.nan)).nodes
+        some = (cells >= 0) & (cells < surface.heights.size) & (starts.nodes[lost] >= 0)
+        line = as_rows(points[some], np.nan), space.rows_of(space.centres(cells[some]))
+        line[0][:, 2] = heights_at(surface, points[some])
+        some[some] = space.cast_rays(graph.cost_params, graph.radius, *line)[0]
+        starts.nodes[lost[some]] = cells[some]
 
 
 def _share(graph: ProfileGraph, ends: Places, members: Ints, hubs: Points, outward: bool) -> None:

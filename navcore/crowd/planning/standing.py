@@ -5,16 +5,18 @@ that have been in a route's way, and are made again only as often as an allowanc
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from navcore.arrays import Bools, Ints
-from navcore.crowd.agents import NO_ROUTE, Agent, AgentState
+from navcore.crowd.agents import NO_ROUTE, AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.obstacle_bvh import REST, Bounds
 from navcore.crowd.obstacles import Obstacles, Planning, Solid
 from navcore.crowd.planning.cut_routes import Survey, Ways, find_cuts
+from navcore.crowd.planning.work import Allowance
 from navcore.crowd.routes import Legs, first_corners, on_foot
 from navcore.ground.barriers import Barrier, area_of
 from navcore.ground.extents import Extent, cropped
@@ -22,24 +24,19 @@ from navcore.ground.polygons import NEVER
 from navcore.pathfinding.graphs.cache import GraphCache, Navmeshes
 from navcore.pathfinding.graphs.changes import OutlineChange
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.records import Records
 from navcore.shapes import Outline
 
 _EVERYWHERE = Bounds(complex(-1e15, -1e15), complex(1e15, 1e15))
-_WORK_TO_REBUILD, _WORK_PER_OBSTACLE = 50_000, 500
-_MOST_ALLOWANCE = 4_000_000
-_SHARE_OF_BUDGET = 1 / 8  # by which each step raises the allowance
 _HEIGHT_STEP = 0.25  # m. Bodies whose heights round down to the same share a graph.
 _MOST_OPENINGS = 8  # that are judged one by one
 
 
-class _Footprint:
-    """A standing obstacle as graphs take it. Its barriers last, so what is cut from them does."""
+class Footprint:
+    """What stands, as graphs take it. Its barriers last, so what is cut from them does."""
 
-    def __init__(self, obstacles: Obstacles, row: int) -> None:
-        solid: Solid = obstacles.solids[row]
-        edges = obstacles.edges[solid.first_edge : solid.stop_edge].copy()
-        self.outline = Outline(edges, *(getattr(solid, name) for name in Outline._fields[1:]))
-        self.layers, self._on_terrain = int(solid.layers), bool(solid.on_terrain)
+    def __init__(self, outline: Outline, layers: int, on_terrain: bool) -> None:
+        self.outline, self.layers, self._on_terrain = outline, layers, on_terrain
         self._barriers: dict[float, Barrier] = {}
 
     def barrier(self, graphs: GraphCache, height: float) -> Barrier:
@@ -56,11 +53,18 @@ class _Footprint:
         return self._barriers[height]
 
 
-class _Overlay:
+def _footprint_of(obstacles: Obstacles, row: int) -> Footprint:
+    solid: Solid = obstacles.solids[row]
+    edges = obstacles.edges[solid.first_edge : solid.stop_edge].copy()
+    outline = Outline(edges, *(getattr(solid, name) for name in Outline._fields[1:]))
+    return Footprint(outline, int(solid.layers), bool(solid.on_terrain))
+
+
+class Overlay:
     """Some obstacles, and the graphs that have been made with them."""
 
     def __init__(
-        self, graphs: GraphCache, footprints: dict[int, _Footprint], earlier: object = None
+        self, graphs: GraphCache, footprints: dict[int, Footprint], earlier: object = None
     ) -> None:
         """What was cut for an `earlier` overlay's navmeshes serves for as long as they are held."""
         self.footprints, self.generation, self._graphs = footprints, graphs.generation, graphs
@@ -68,8 +72,8 @@ class _Overlay:
         self._views: dict[tuple[str, float, int, float], ProfileGraph] = {}
         self._earlier = earlier
 
-    def followed_by(self, footprints: dict[int, _Footprint]) -> "_Overlay":
-        return _Overlay(self._graphs, footprints, self._navmeshes or self._earlier)
+    def followed_by(self, footprints: dict[int, Footprint]) -> "Overlay":
+        return Overlay(self._graphs, footprints, self._navmeshes or self._earlier)
 
     @cached_property
     def layers(self) -> int:
@@ -79,7 +83,19 @@ class _Overlay:
     def has_undersides(self) -> bool:
         return any(one.outline.underside > -math.inf for one in self.footprints.values())
 
-    def graph(self, profile: str, radius: float, mask: int, height: float) -> ProfileGraph:
+    def graph_for(
+        self, agents: Records, rows: Ints, body: tuple[str, float]
+    ) -> tuple[ProfileGraph | None, Bools]:
+        """The first agent's graph, or None if it has no obstacles; and which agents share that."""
+        masks = agents["mask"][rows] & np.uint32(self.layers)
+        if not masks[0]:
+            return None, masks == 0
+        heights = agents["height"][rows] // _HEIGHT_STEP * _HEIGHT_STEP * self.has_undersides
+        are_alike = (masks == masks[0]) & (heights == heights[0])
+        graph = self._graph(*body, int(masks[0]), float(heights[0]))
+        return graph, are_alike & (agents["graph"][rows] == agents["graph"][rows[0]])
+
+    def _graph(self, profile: str, radius: float, mask: int, height: float) -> ProfileGraph:
         if (key := (profile, radius, mask, height)) not in self._views:
             footprints = (self.footprints[number] for number in sorted(self.footprints))
             barriers = [
@@ -97,14 +113,14 @@ class StandingObstacles:
     def __init__(self, crowd: Crowd, graphs: GraphCache) -> None:
         self.revision = 0  # rises whenever the graphs' obstacles change
         self._crowd, self._graphs = crowd, graphs
-        self._overlay = _Overlay(graphs, {})
+        self._overlay = Overlay(graphs, {})
         self._wanted: list[int] = []  # the ids of the obstacles that the graphs have yet to take up
         self._cut: list[Ints] = []  # the ids of the agents who walk on until then
-        self._allowance, self._age = float(_MOST_ALLOWANCE), 0.0
+        self._allowance, self._age = Allowance(), 0.0
 
     @property
     def may_refresh(self) -> bool:
-        return self._allowance > 0
+        return bool(self._allowance)
 
     @property
     def is_awaited(self) -> bool:
@@ -113,7 +129,7 @@ class StandingObstacles:
 
     def settle(self) -> None:
         """Forget what a saved world does not hold."""
-        self._allowance, self._age = float(_MOST_ALLOWANCE), 0.0
+        self._allowance, self._age = Allowance(), 0.0
 
     def restore(self) -> None:
         """Take up the obstacles that a loaded crowd's graphs had."""
@@ -125,7 +141,7 @@ class StandingObstacles:
     def pass_time(self, seconds: float, budget: int) -> bool:
         """Count a step. Returns whether obstacles have come or gone for long enough to heed it."""
         bvh = self._crowd.obstacle_bvh
-        self._allowance = min(self._allowance + _SHARE_OF_BUDGET * budget, _MOST_ALLOWANCE)
+        self._allowance.earn(budget)
         if bvh.newcomers != Bounds() and (self._crowd.agents["route_end"] == NO_ROUTE).all():
             bvh.newcomers = Bounds()  # Each route is checked as it is found.
         has_news = bool(bvh.departures) or bvh.newcomers != Bounds()
@@ -200,21 +216,16 @@ class StandingObstacles:
         for number, row in zip(wanted, bvh.rows_of(wanted).tolist(), strict=True):
             if obstacles.solids[row].planning != Planning.IGNORED:
                 obstacles.solids[row].planning = Planning.IN_GRAPHS
-                footprints[number] = _Footprint(obstacles, row)
+                footprints[number] = _footprint_of(obstacles, row)
         self._overlay, self._wanted = self._overlay.followed_by(footprints), []
-        self._allowance -= _WORK_TO_REBUILD + _WORK_PER_OBSTACLE * len(footprints)
+        self._allowance.spend_on_graph(len(footprints))
         self.revision += 1
 
-    def graph_for(self, rows: Ints, body: tuple[str, float]) -> tuple[ProfileGraph | None, Bools]:
-        """The first agent's graph, or None if it has no obstacles; and which agents share that."""
-        agents, overlay = self._crowd.agents, self._overlay
-        if overlay.generation != self._graphs.generation:
-            overlay = self._overlay = overlay.followed_by(overlay.footprints)
-        masks = agents["mask"][rows] & np.uint32(overlay.layers)
-        if not masks[0]:
-            return None, masks == 0
-        heights = agents["height"][rows] // _HEIGHT_STEP * _HEIGHT_STEP * overlay.has_undersides
-        first: Agent = agents[rows[0]]
-        are_alike = (masks == masks[0]) & (heights == heights[0])
-        graph = overlay.graph(*body, int(masks[0]), float(heights[0]))
-        return graph, are_alike & (agents["graph"][rows] == first.graph)
+    def overlay_with(self, others: Sequence[Footprint] = ()) -> Overlay:
+        """The obstacles that the graphs have now, and any others for the caller alone."""
+        if self._overlay.generation != self._graphs.generation:
+            self._overlay = self._overlay.followed_by(self._overlay.footprints)
+        if not others:
+            return self._overlay
+        own = self._overlay.footprints
+        return self._overlay.followed_by(own | dict(enumerate(others, max(own, default=0) + 1)))

@@ -12,10 +12,15 @@ from navcore.pathfinding.solver_factories import Method
 WORK_PER_JOB = 5_000  # to gather agents into a batch
 _WORK_PER_CELL, _WORK_TO_CLEAR = 0.7, 0.02  # to expand a flow field's cell, and to set one up
 _LEVEL_SPACING = 2.0  # m between waypoints
+_WORK_TO_REBUILD, _WORK_PER_OBSTACLE = 50_000, 500  # a graph that has obstacles
+_MOST_ALLOWANCE = 4_000_000
+_SHARE_OF_BUDGET = 1 / 8  # by which each step raises an allowance
 
 
 def _node_spacing(graph: ProfileGraph) -> float:
     return _LEVEL_SPACING if graph.shared.is_level else graph.shared.ground.cell_size
+
+
 
 
 def cells_apart(graph: ProfileGraph, starts: Points, goals: Points) -> Floats:
@@ -38,3 +43,22 @@ def field_work(graph: ProfileGraph, apart: Floats) -> Floats:
     """The work of a flow field that spreads so many cells, with the job that it needs."""
     reached = np.minimum(4 * apart**2, graph.node_count)
     return np.asarray(_WORK_PER_CELL * reached + _WORK_TO_CLEAR * graph.node_count + WORK_PER_JOB)
+
+
+class Allowance:
+    """Work that is saved up from each step's budget, for what cannot be cut into slices."""
+
+    def __init__(self) -> None:
+        self._left = float(_MOST_ALLOWANCE)
+
+    def __bool__(self) -> bool:
+        return self._left > 0
+
+    def earn(self, budget: int) -> None:
+        self._left = min(self._left + _SHARE_OF_BUDGET * budget, _MOST_ALLOWANCE)
+
+    def spend(self, work: float) -> None:
+        self._left -= work
+
+    def spend_on_graph(self, obstacles: int) -> None:
+        self.spend(_WORK_TO_REBUILD + _WORK_PER_OBSTACLE * obstacles)

@@ -15,6 +15,7 @@ from navcore.ground.occluders import Occluders, occluders_of
 from navcore.ground.polygons import Ground, open_ground
 from navcore.ground.scenery import Scenery
 from navcore.ground.sight import Landscape
+from navcore.ground.structures import Placement
 from navcore.pathfinding.graphs.links import Link
 from navcore.pathfinding.graphs.scratch import ScratchPool
 from navcore.pathfinding.graphs.shortcuts import Discounts
@@ -125,6 +126,12 @@ class MapState:
                 placements = [*self.scenery.site.baked, *structures.values()]
                 self._occluders = structures, occluders_of(placements, self._indexed_meshes)
             return Landscape(as_baked(self.ground), self._occluders[1])
+
+    def occluders_of(self, placed: Placement) -> Occluders:
+        """The triangles of just one of the structures."""
+        with self.building:
+            self.landscape()  # which indexes its mesh, unless that has been done
+            return occluders_of([placed], dict(self._indexed_meshes))
 
     def baked_links_of(self, plan: Floorplan, added: Iterable[int]) -> BakedLinks:
         taken, known = {one for one in added if one < len(self.listed_links)}, self._baked_links

@@ -163,7 +163,7 @@ def fall_back(
         bend: Bend = bends[first + k - low]
         add_bend(bends, first + k - low, taut[k].point, wide(taut[k].node), FREE)
         bend.place, bend.is_settled = k, k > low
-    return count + shift
+    return wide(count + shift)
 
 
 @inline

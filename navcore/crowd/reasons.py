@@ -1,0 +1,113 @@
+"""Why agents are blocked, or have stopped short of their goals."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from navcore.arrays import Ints
+from navcore.crowd.agents import DIRECT, NO_ROUTE, NONE, Agent, AgentState, CutOff
+from navcore.crowd.crowd import Crowd
+from navcore.crowd.obstacle_bvh import FIRST_DRIVEN_ID
+from navcore.crowd.obstacles import ALL, NO_LEAF, STILL, Solid, filter_of, first_hit
+from navcore.crowd.rings import is_in_reach
+from navcore.crowd.routes import RouteArrays
+from navcore.crowd.scene import Scene
+from navcore.crowd.sensing import Blocker
+from navcore.jit import inline, kernel, wide
+from navcore.plane import norm, scaled
+from navcore.records import Records
+from navcore.terrain.jumps import NO_LINK
+
+_AT_HAND = 3.0  # radii ahead, within which an obstacle that moves is what stops an agent
+_GRAZE = 0.5  # the share of its radius by which a route may overlap what it only passes
+
+
+class Cause(IntEnum):
+    """What keeps an agent from its goal.
+
+    Attributes:
+        NO_ROUTE: The ground has no way there for its body. One that flees is cornered.
+        GOAL_BLOCKED: The goal is on ground that is blocked, or is barred to its profile.
+        OBSTACLE: An obstacle is in its way, or is on the goal.
+        CROWD: Other agents are in its way, or are on the goal.
+    """
+
+    NO_ROUTE = 1
+    GOAL_BLOCKED = 2
+    OBSTACLE = 3
+    CROWD = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Why an agent is blocked, or has arrived short of its goal.
+
+    Attributes:
+        cause: What kind of thing keeps it from the goal.
+        obstacle: The obstacle's id if the cause is `OBSTACLE`, and otherwise None.
+    """
+
+    cause: Cause
+    obstacle: int | None = None
+
+
+def causes_of(crowd: Crowd, rows: Ints) -> Ints:
+    """As (N, 2), each agent's `Cause` or 0, and the id of its obstacle or NONE."""
+    causes, agents = np.zeros((len(rows), 2), np.int64), crowd.agents
+    targets = np.searchsorted(crowd.ids, agents["target"][rows])
+    for own, footing in crowd.by_profile(rows):
+        found, scene = causes[own], Scene(footing.query, crowd.obstacle_bvh.obstacles)
+        _find_causes(agents, rows[own], targets[own], crowd.routes, scene, found)
+        causes[own] = found
+    return causes
+
+
+def reasons_from(causes: Ints) -> list[Reason | None]:
+    return [
+        Reason(Cause(cause), None if obstacle == NONE else obstacle) if cause else None
+        for cause, obstacle in causes.tolist()
+    ]
+
+
+@kernel
+def _find_causes(
+    agents: Records, rows: Ints, targets: Ints, routes: RouteArrays, scene: Scene, causes: Ints
+) -> None:
+    for k in range(len(rows)):
+        agent: Agent = agents[rows[k]]
+        cause, obstacle = 0, wide(NONE)
+        if agent.state == AgentState.ARRIVED and not agent.flees:
+            is_short = norm(agent.destination - agent.position) > agent.reach
+            if agent.target != NONE:
+                is_short = not is_in_reach(agent, agents[targets[k]])
+            cause = Cause.GOAL_BLOCKED.value if agent.goal_blocked else Cause.CROWD.value * is_short
+        elif agent.state == AgentState.BLOCKED and agent.leg != NO_ROUTE:
+            obstacle = _obstacle_before(agent, routes, scene)
+            cause = Cause.CROWD.value if obstacle == NONE else Cause.OBSTACLE.value
+        elif agent.state == AgentState.BLOCKED:
+            node = scene.ground_query.open_node_at(agent.destination, agent.destination_z)
+            cause = Cause.NO_ROUTE.value if node >= 0 or agent.flees else Cause.GOAL_BLOCKED.value
+        causes[k, 0], causes[k, 1] = cause, obstacle
+
+
+@inline
+def _obstacle_before(agent: Agent, routes: RouteArrays, scene: Scene) -> int:
+    """The id of the obstacle that an agent, or the queue in front of it, waits at; or NONE."""
+    obstacles, here = scene.obstacles, agent.position
+    hit = first_hit(obstacles, here, here, 0.0, filter_of(agent), wide(ALL))
+    if agent.blocker < Blocker.RESTING and hit.solid == NO_LEAF:
+        ahead = here + scaled(agent.course, max(_AT_HAND * agent.radius, norm(agent.way)))
+        hit = first_hit(obstacles, here, ahead, 0.0, filter_of(agent), wide(ALL))
+    body = filter_of(agent, _GRAZE)
+    for corner in range(
+        agent.leg,
+        agent.route_end if agent.cut_off == CutOff.BY_OBSTACLES and agent.leg != DIRECT else -2,
+    ):
+        if hit.solid == NO_LEAF and routes.links[corner + 1] == NO_LINK:
+            start, end = complex(routes.corners[corner]), complex(routes.corners[corner + 1])
+            hit = first_hit(obstacles, start, end, 0.0, body, wide(STILL))
+    if hit.solid == NO_LEAF:
+        return wide(NONE)
+    solid: Solid = obstacles.solids[hit.solid]
+    return wide(solid.id if solid.id < FIRST_DRIVEN_ID else NONE)

@@ -1,0 +1,24 @@
+"""Finds the agents that have been jostled out of reach of their routes, as off a stair's side."""
+
+from navcore.crowd.agents import Agent, abreast_of
+from navcore.crowd.ground_query import GroundQuery
+from navcore.crowd.states import has_got_further, retry
+from navcore.jit import inline
+
+_LEAST_OFFSET = 1.5  # radii. Both a body and its route keep one radius from a wall between them.
+_MOST_RETRIES = 4  # That leaves some for detours.
+
+
+@inline
+def replan_if_astray(agent: Agent, ground_query: GroundQuery) -> None:
+    """Have a walker ask for a new route, if a wall, a ledge or a cliff parts it from its own."""
+    if agent.leg < 0 or agent.offset < _LEAST_OFFSET * agent.radius or agent.needs_plan:
+        return
+    abreast = abreast_of(agent, agent.position)
+    is_parted = not ground_query.is_open_to(agent, abreast)
+    if is_parted or (agent.step_refused and not ground_query.is_gentle_to(agent, abreast)):
+        has_yielded = agent.way_out != 0 or agent.walked_round < agent.way_round
+        if has_yielded or (
+            (agent.retries < _MOST_RETRIES or has_got_further(agent)) and retry(agent)
+        ):
+            agent.needs_plan = agent.outdated = True

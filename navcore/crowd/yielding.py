@@ -1,0 +1,217 @@
+"""An agent's own part in sharing the way: it makes its claim, makes way, and goes back."""
+
+import cmath
+import math
+
+from navcore.crowd.agents import (
+    NONE,
+    Agent,
+    AgentState,
+    floor_z_of,
+    is_walking,
+    reaction_time,
+)
+from navcore.crowd.bypass import is_free
+from navcore.crowd.neighbours import DISTANCE, RANK, REACH, NeighbourTable, X, Y, body_in
+from navcore.crowd.precedence import BERTH, Insistence
+from navcore.crowd.right_of_way import has_right_of_way
+from navcore.crowd.rooms import is_in_sight, shares_room
+from navcore.crowd.scene import Scene, TickParameters, random_share
+from navcore.crowd.snapshot import Role, Snapshot, Strip
+from navcore.jit import helper, inline
+from navcore.plane import dot, left_of, norm, scaled, unit, within
+
+_CRAWL = 0.35  # the share of its pace under which a walker is held up
+_HELD_UP, _MOST_HELD = 1.0, 3.0  # reaction times
+_WEDGED = 0.3  # the `Agent.stall` from which it asks everyone to make way
+_ROOM_TO_PASS = 1.5  # radii of free ground, on one side or the other
+_INSIDE = 1e3  # what being in a passage adds to a claim, which otherwise is the seconds waited
+_THWARTED, _DEFERRING = 4.0, 6.0  # reaction times, at the least
+_BEARINGS = 16
+_FURTHEST = 2.5  # times the strip's half width that a way out of it may be long
+_HOME = 0.2  # radii from its place within which an agent is back
+_LINGERING, _KEPT_OUT = 1.0, 5.0  # reaction times before it goes back, and before it gives that up
+
+
+@inline
+def make_claim(
+    agent: Agent, scene: Scene, near: NeighbourTable, role: int, tick: TickParameters
+) -> None:
+    """After a walker's move, set what it asks of others in the next tick."""
+    reaction, seconds = reaction_time(agent), tick.seconds
+    is_slow = dot(agent.velocity, agent.course) < _CRAWL * agent.pace * agent.throttle
+    is_slow &= agent.remaining > agent.reach
+    change = seconds if is_slow else 0.0 if role == Role.PRESSES else -seconds
+    agent.held = min(max(agent.held + change, 0.0), _MOST_HELD * reaction)
+    agent.glance -= seconds
+    if agent.glance <= 0 and near.seen + scene.ground_query.has_walls():
+        _glance(agent, scene, role)
+    if agent.held or agent.confined or agent.claim or role > Role.FREE:
+        _update_claim(agent, role, is_slow, tick)
+    insistence = Insistence.LOWER.value * has_right_of_way(near)
+    if agent.confined or agent.held > _HELD_UP * reaction or agent.stall > _WEDGED / 2:
+        insistence = Insistence.ALL.value if agent.stall > _WEDGED else Insistence.OPPOSED.value
+    agent.insistence = insistence if agent.claim >= 0 and is_walking(agent.state) else 0
+
+
+@helper
+def _glance(agent: Agent, scene: Scene, role: int) -> None:
+    """See whether an agent is in a passage for one."""
+    aside = scaled(left_of(agent.course), _ROOM_TO_PASS * agent.radius)
+    agent.glance = agent.radius / agent.speed
+    if not (
+        is_free(agent, scene, agent.position + aside)
+        or is_free(agent, scene, agent.position - aside)
+    ):
+        agent.confined = max(agent.confined, 1e-3)
+    elif role != Role.PRESSES:
+        agent.confined = 0.0
+
+
+@helper
+def _update_claim(agent: Agent, role: int, is_slow: bool, tick: TickParameters) -> None:
+    """The longest in a passage goes first. One who presses in vain lets the others try."""
+    seconds, reaction = tick.seconds, reaction_time(agent)
+    if agent.claim < 0:
+        agent.claim = min(agent.claim + seconds, 0.0)
+        return
+    agent.confined = 0.0 if role == Role.YIELDS else agent.confined + seconds * (agent.confined > 0)
+    agent.waited = agent.waited + seconds if agent.held else 0.0
+    agent.claim = _INSIDE + agent.confined if agent.confined else agent.waited
+    is_vain = role == Role.PRESSES and (is_slow or agent.stall > _WEDGED)
+    agent.thwarted = max(agent.thwarted + (seconds if is_vain else -seconds), 0.0)
+    if agent.thwarted > _THWARTED * reaction + 0.5:
+        luck = 1 + 2 * random_share(tick.seed, agent.id, -2)
+        agent.claim, agent.confined = -_DEFERRING * reaction * luck, 0.0
+        agent.thwarted = agent.waited = 0.0
+
+
+@helper
+def make_way(
+    agent: Agent,
+    scene: Scene,
+    near: NeighbourTable,
+    snapshot: Snapshot,
+    place: int,
+    desired: complex,
+    seconds: float,
+) -> complex:
+    """The velocity out of the strip that an agent must leave, or past it if it is outside."""
+    strip: Strip = snapshot.strips[place]
+    local = (agent.position - strip.start) * strip.heading.conjugate()
+    berth = BERTH * (agent.radius + strip.radius)
+    if not (is_walking(agent.state) or agent.displaced):
+        _leave_home(agent)
+    agent.kept_out = 0.0
+    if abs(local.imag) >= berth:
+        outward = scaled(left_of(strip.heading), math.copysign(1.0, local.imag))
+        agent.way_out, spare = 0.0j, abs(local.imag) - berth
+        return desired - scaled(outward, min(dot(desired, outward) + 0.5 * spare / seconds, 0.0))
+    best, least = strip.heading, math.inf
+    for bearing in range(_BEARINGS):
+        turn = cmath.rect(1.0, 2 * math.pi * (bearing + 0.5) / _BEARINGS)
+        length = (berth - local.imag * math.copysign(1.0, turn.imag)) / abs(turn.imag)
+        length = min(length, local.real / -turn.real) if turn.real < 0 else length
+        heading = turn * strip.heading
+        cost = length + 0.3 * berth * (1 - dot(heading, agent.way_out) - 0.5 * turn.real)
+        if length > _FURTHEST * berth or cost >= least:
+            continue
+        cost += berth * _hindrance(near, snapshot, strip.turn, heading, length)
+        spot = agent.position + scaled(heading, length + 0.1 * agent.radius)
+        if cost < least and is_free(agent, scene, spot):
+            best, least = heading, cost
+    agent.way_out = best
+    return scaled(best, min(agent.pace, 0.6 * berth / seconds))
+
+
+@inline
+def _leave_home(agent: Agent) -> None:
+    agent.displaced, agent.home, agent.home_z = True, agent.position, floor_z_of(agent)
+    inward = agent.destination - agent.position
+    if agent.state == AgentState.ARRIVED and norm(inward) <= agent.reach:
+        agent.home += within(inward, 1.1 * _HOME * agent.radius)  # It stopped at the very rim.
+
+
+@inline
+def _hindrance(
+    near: NeighbourTable, snapshot: Snapshot, turn: int, heading: complex, length: float
+) -> float:
+    """How many stand across a line. It is infinite if one of them will not move for the agent."""
+    count = 0.0
+    for lane in range(near.seen):
+        apart = complex(float(near.table[X, lane]), float(near.table[Y, lane]))
+        local, reach = apart * heading.conjugate(), 0.9 * near.table[REACH, lane]
+        if local.real > 0.2 * reach and norm(local - min(local.real, length)) < reach:
+            has_role = body_in(near, lane).role > Role.FREE
+            is_before = has_role and snapshot.strips[near.places[lane]].turn < turn
+            is_firm = is_before and body_in(near, lane).role != Role.YIELDS
+            is_firm |= not has_role and near.table[RANK, lane] > 0
+            count += math.inf if is_firm else 2.0 if is_before else 0.7
+    return count
+
+
+@helper
+def go_back(agent: Agent, scene: Scene, near: NeighbourTable, seconds: float) -> complex:
+    """The velocity of one who has made way, back to where it rested. It may need a route."""
+    way, reaction = agent.home - agent.position, reaction_time(agent)
+    if agent.flees or agent.state not in (AgentState.IDLE.value, AgentState.ARRIVED.value):
+        agent.displaced = False
+        return 0.0j
+    if norm(way) < _HOME * agent.radius or _is_as_near_as_may_be(agent, near):
+        agent.displaced = False
+        return 0.0j
+    if (
+        not is_in_sight(agent, scene, agent.home, agent.home_z)
+        or agent.kept_out > _KEPT_OUT * reaction
+    ):
+        _stay_or_set_out(agent, scene)
+        return 0.0j
+    if _is_in_traffic(agent, near):
+        agent.kept_out = 0.0
+    if agent.kept_out < _LINGERING * reaction or dot(agent.velocity, unit(way)) < 0.1 * agent.speed:
+        agent.kept_out += seconds
+    if agent.kept_out < _LINGERING * reaction:
+        return 0.0j
+    return within(scaled(way, 1 / max(seconds, 0.4 * reaction)), 0.7 * agent.speed)
+
+
+@inline
+def _is_as_near_as_may_be(agent: Agent, near: NeighbourTable) -> bool:
+    """Whether an agent is back within reach, and touches another who rests on its place."""
+    place = agent.home if agent.state == AgentState.IDLE else agent.destination
+    for lane in range(near.seen * (norm(place - agent.position) <= agent.reach)):
+        body = body_in(near, lane)
+        is_touched = near.table[DISTANCE, lane] < 1.1 * near.table[REACH, lane]
+        is_in_the_way = norm(body.position - agent.home) < near.table[REACH, lane]
+        if is_touched and is_in_the_way and body.role == Role.ASLEEP:
+            return True
+    return False
+
+
+@inline
+def _is_in_traffic(agent: Agent, near: NeighbourTable) -> bool:
+    """Whether a walker is at hand who has yet to pass an agent's place."""
+    for lane in range(near.seen):
+        body, reach = body_in(near, lane), near.table[REACH, lane]
+        local = (agent.home - body.position) * complex(body.course_x, -body.course_y)
+        is_coming = -reach < local.real < 4 * reach and abs(local.imag) < 1.5 * reach
+        if is_walking(body.state) and is_coming:
+            return True
+    return False
+
+
+@inline
+def _stay_or_set_out(agent: Agent, scene: Scene) -> None:
+    """One who cannot walk straight back stays if that is as good, or else asks for a route."""
+    if agent.state == AgentState.IDLE:
+        agent.destination, agent.destination_z = agent.home, agent.home_z
+    is_near = norm(agent.destination - agent.position) <= agent.reach
+    was_short = norm(agent.destination - agent.home) > agent.reach or agent.group != NONE
+    is_seen = is_in_sight(agent, scene, agent.destination, agent.destination_z)
+    is_as_good = is_near or (is_seen and was_short and shares_room(agent, scene, agent.destination))
+    if agent.target != NONE or (is_seen and is_as_good):
+        agent.displaced = False
+        return
+    agent.returns_to, agent.state = agent.state + 1, AgentState.PLANNING.value
+    agent.kept_out, agent.planned = 0.0, False
+    agent.retries, agent.remaining_at_retry = 0, math.inf
