@@ -29,9 +29,20 @@ range. Their modules are private. Both packages are typed, and `help()` shows th
 map, use the [command](baking.md)."""
 
 # These come first, and the other names follow in alphabetical order.
-_LEADING = ("load", "Map", "Route", "RouteStatus", "World", "Frame", "AgentState", "Client")
+_LEADING = (
+    "load",
+    "Map",
+    "Route",
+    "RouteStatus",
+    "World",
+    "Frame",
+    "AgentState",
+    "Reason",
+    "Cause",
+    "Client",
+)
 # Callers get these from other calls, so their constructors are private.
-_NEVER_CONSTRUCTED = ("Map", "Route", "Frame", "RemoteWorld", "Watcher")
+_NEVER_CONSTRUCTED = ("Map", "Route", "Frame", "Reason", "RemoteWorld", "Watcher")
 # A remote class lists only what it adds to the class that it mirrors, and its own `close`.
 _MIRRORS = {"Client": navcore.Map, "RemoteWorld": navcore.World}
 

@@ -501,14 +501,13 @@ class World:
         Returns:
             For each agent its `Reason`, or None if it is idle, under way or at its goal.
         """
-        return reasons_from(self._causes(ids))
+        return reasons_from(self._causes(self._rows_of(ids)))
 
     @property
     def _graphs(self) -> GraphCache:
         return self._map._graphs  # which raises once the map is closed
 
-    def _causes(self, ids: ArrayLike) -> Ints:
-        rows = self._rows_of(ids)
+    def _causes(self, rows: Ints) -> Ints:
         with self._graphs.lock:
             self._dispatcher.read_ground()
             return causes_of(self._crowd, rows)

@@ -283,6 +283,7 @@ def _scattered(random, layout, sides, radii, points):
     """Give each body that has no point one in its area, clear of the walls and of the others."""
     walls = shapely.union_all([outline_of(*wall) for wall in layout.walls])
     grounds = [area.difference(walls).buffer(-radii.max() - 0.06) for area, _ in layout.areas]
+    shapely.prepare(grounds)
     for k in np.flatnonzero(np.isinf(points)):
         side = sides[k]
         west, south, east, north = grounds[side].bounds

@@ -87,7 +87,8 @@ def play_navcore(terrain, scene, **options):
     """Only one who is within half a metre of its own goal counts as arrived."""
     middle = np.array(terrain.shape) // 2 * terrain.cell_size
     world = navcore.World(terrain, **options)
-    world.set_goals(world.spawn(scene.starts + middle, None, RADIUS, SPEED), scene.goals + middle)
+    ids = world.spawn(scene.starts + middle, None, RADIUS, SPEED, crowding=0)  # as in `game`
+    world.set_goals(ids, scene.goals + middle)
     for centre, size in scene.walls:
         world.add_obstacle(navcore.Box(middle + centre, size))
 

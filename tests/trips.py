@@ -9,6 +9,7 @@ import navcore
 from navcore import AgentState
 
 _PATIENCE = 150.0  # seconds with no arrival, after which a scene ends
+_BERTH = 0.08  # m to spare, without which a gap beside one who holds its ground counts as shut
 _RESTING = AgentState.IDLE, AgentState.ARRIVED
 
 
@@ -146,7 +147,7 @@ def judge(scene, played):
     are_possible = _are_found(scene, terrain, agents, ends)
     holders = (scene.priorities > 0) & np.isin(played.states[-1], _RESTING)
     for point, radius in zip(ends[holders], scene.radii[holders], strict=True):
-        terrain.block(navcore.Circle(point[:2], radius))
+        terrain.block(navcore.Circle(point[:2], radius + _BERTH))
     are_lowly = scene.priorities[agents] == 0
     are_possible[are_lowly] &= _are_found(scene, terrain, agents[are_lowly], ends)
     misses = np.linalg.norm((ends - scene.goals)[agents, :2], axis=1)

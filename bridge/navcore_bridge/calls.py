@@ -476,6 +476,7 @@ class WorldCalls:
         priority: ArrayLike | None = None,
         layers: ArrayLike | None = None,
         mask: ArrayLike | None = None,
+        crowding: ArrayLike | None = None,
         snap: float | None = None,
     ) -> Ints:
         """Adds idle agents.
@@ -495,6 +496,7 @@ class WorldCalls:
         priority: ArrayLike | None = None,
         layers: ArrayLike | None = None,
         mask: ArrayLike | None = None,
+        crowding: ArrayLike | None = None,
     ) -> None:
         """Changes agents' parameters.
 

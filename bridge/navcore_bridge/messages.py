@@ -396,6 +396,7 @@ class TickRequest(protocol.WorldRequest, tag="tick", kw_only=True):
     single: bool = False
     roster: int | None = None
     remaining: bool = False
+    reasons: bool = False
     routes: bytes | None = None
     expect: tuple[int, int] | None = None
 
@@ -458,6 +459,7 @@ class SpawnCommand(protocol.Command, tag="spawn", kw_only=True):
     priority: bytes | None = None
     layers: bytes | None = None
     mask: bytes | None = None
+    crowding: bytes | None = None
     snap: float | None = None
 
 
@@ -473,6 +475,7 @@ class ConfigureCommand(protocol.Command, tag="configure", kw_only=True):
     priority: bytes | None = None
     layers: bytes | None = None
     mask: bytes | None = None
+    crowding: bytes | None = None
 
 
 class RemoveCommand(protocol.Command, tag="remove", kw_only=True):
@@ -587,6 +590,9 @@ class TickReply(TypedDict, total=False):
     route_unknown: memoryview
     routes_cut: Any
     remaining: memoryview
+    reason_ids: memoryview
+    reason_causes: memoryview
+    reason_obstacles: memoryview
     planning_ms: Any
     moving_ms: Any
 

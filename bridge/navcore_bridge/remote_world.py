@@ -8,10 +8,11 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore import Frame, InputError, LimitError, checks, limits
+from navcore import Frame, InputError, LimitError, Reason, checks, limits
 from navcore.arrays import Floats, Ints
+from navcore.internal.crowds import reasons_from
 from navcore.schema.operations import Operation
-from navcore.schema.wire import FLOATS, IDS, INTS, POINTS
+from navcore.schema.wire import BYTES, FLOATS, IDS, INTS, POINTS
 from navcore.schema.worlds import FRAME_ARRAYS
 from navcore.storage.bundles import File, writing
 from navcore_bridge import messages
@@ -80,7 +81,7 @@ class RemoteWorld(_WorldView, WorldCalls):
         """Send the calls of a `with` block as one request, which is applied whole or not at all.
 
         The request goes with the block's first step or save, or else at its end, and the server's
-        errors are raised only then. Until then `routes` and `remaining` cannot be read.
+        errors are raised only then. Until then `routes`, `remaining` and `reasons` cannot be read.
         """
         if self._is_batching:
             raise InputError("a batch cannot hold another")
@@ -125,6 +126,20 @@ class RemoteWorld(_WorldView, WorldCalls):
         rows = checks.rows_of(unpack(reply["ids"], IDS), ids, "agent", "spawned")
         return unpack(reply["remaining"], FLOATS).take(rows)
 
+    def reasons(self, ids: ArrayLike) -> list[Reason | None]:
+        """Why agents are blocked or have stopped short, as from `navcore.World.reasons`.
+
+        Args:
+            ids: One agent's id, or several.
+        """
+        reply = self._read(reasons=True)
+        everyone = unpack(reply["ids"], IDS)
+        causes = np.zeros((len(everyone), 2), np.int64)
+        listed = np.searchsorted(everyone, unpack(reply["reason_ids"], INTS))
+        causes[listed, 0] = unpack(reply["reason_causes"], BYTES)
+        causes[listed, 1] = unpack(reply["reason_obstacles"], INTS)
+        return reasons_from(causes[checks.rows_of(everyone, ids, "agent", "spawned")])
+
     def save(self, path: File) -> None:
         """Store the world, as `navcore.World.save` does.
 
@@ -165,7 +180,7 @@ class RemoteWorld(_WorldView, WorldCalls):
 
     def _read(self, **fields: Any) -> Reply:
         if self._is_batching:
-            raise InputError("routes and distances cannot be read inside a batch")
+            raise InputError("routes, distances and reasons cannot be read inside a batch")
         return self._tick(**fields)
 
     def _flush(self) -> None:

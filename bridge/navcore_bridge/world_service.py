@@ -19,6 +19,7 @@ from navcore.arrays import Ints
 from navcore.cancellation import Cancelled, cancelled_when
 from navcore.internal.crowds import (
     LONGEST_TICK,
+    causes_of,
     checked_step,
     crowd_of,
     map_of,
@@ -28,7 +29,7 @@ from navcore.internal.crowds import (
     take_frame,
 )
 from navcore.internal.maps import as_rows, outline
-from navcore.schema.wire import FLOATS, FLOATS32, INTS, POINTS, POINTS32
+from navcore.schema.wire import BYTES, FLOATS, FLOATS32, INTS, POINTS, POINTS32
 from navcore.schema.worlds import Observe
 from navcore_bridge import messages
 from navcore_bridge.arguments import arguments_of
@@ -169,8 +170,10 @@ class HostedWorld(Leased):
         if request.remaining:
             metres = metres_left(crowd_of(world), np.arange(self.agents))
             reply["remaining"] = pack(metres, FLOATS32 if request.single else FLOATS)
-            if seconds is None:
-                reply["ids"] = pack(crowd_of(world).ids, INTS)
+        if request.reasons:
+            reply |= _reasons(world)
+        if seconds is None and (request.remaining or request.reasons):
+            reply["ids"] = pack(crowd_of(world).ids, INTS)
         if routed is not None:
             reply |= _routes(world, routed, request.single)
         return reply | self.facts()
@@ -189,6 +192,17 @@ class HostedWorld(Leased):
             if client and rest.id is not None:
                 self._unfinished[client] = rest._replace(seconds=rest.seconds * (1 - share))
             raise
+
+
+def _reasons(world: World) -> Reply:
+    ids = crowd_of(world).ids
+    causes, obstacles = causes_of(world, np.arange(len(ids))).T
+    rows = np.flatnonzero(causes)
+    return {
+        "reason_ids": pack(ids[rows], INTS),
+        "reason_causes": pack(causes[rows], BYTES),
+        "reason_obstacles": pack(obstacles[rows], INTS),
+    }
 
 
 def _open(home: HostedMap, request: messages.OpenWorldRequest) -> World:

@@ -162,8 +162,9 @@ class AgentYielding:
     waited: float  # seconds for which it has been held up without a break
     thwarted: float  # seconds for which others have failed to make way for it
     home: complex  # where it rested before it made way
-    home_z: float = ON_TERRAIN
+    home_z: float
     kept_out: float  # seconds for which it has been free to go back there, and has not
+    tries: Byte  # how often it has set out afresh for that place, or for a slot round its target
     displaced: bool  # it has made way, and is not back yet
     returns_to: Byte  # while a route takes it back: one more than the state in which it rested
 
@@ -184,7 +185,6 @@ class AgentOrders:
     alarmed: bool  # it flees, and has yet to get clear
     urged: bool  # it has got clear, but stands in the way of another who flees
     crowded_out: bool  # it follows, and has found no slot round its target
-    tries: Byte  # slots that it has failed to get to
     caught_up: bool  # it has reported arriving at its target, and has kept up since
     glides: bool  # it is driven, and goes straight to its destination in the next step
     goal_blocked: bool  # it was sent to blocked ground, and its destination is the nearest open

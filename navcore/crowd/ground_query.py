@@ -35,6 +35,9 @@ class GroundQuery(Protocol):
     def sense_walls(self, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
         """Set the first half-planes of edges to keep a body off walls, and return how many."""
 
+    def way_off_wall(self, agent: Agent, seconds: float) -> complex:
+        """After `sense_walls`, a step that eases a body off a wall that it overlaps, or 0."""
+
     def is_ground_to(self, agent: Agent, spot: complex) -> bool:
         """Whether the body has room all the way. An agent may leave a block made under it."""
 
@@ -102,6 +105,9 @@ class TerrainQuery(NamedTuple):
 
     def sense_walls(self, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
         return 0
+
+    def way_off_wall(self, agent: Agent, seconds: float) -> complex:
+        return 0.0j
 
     def is_ground_to(self, agent: Agent, spot: complex) -> bool:
         return node_at(self.surface, spot) >= 0

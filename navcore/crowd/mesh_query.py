@@ -54,6 +54,9 @@ class MeshQuery(NamedTuple):
     def sense_walls(self, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
         return _sense_walls(self, agent, planes, seconds)
 
+    def way_off_wall(self, agent: Agent, seconds: float) -> complex:
+        return _way_off_wall(self, agent, seconds) if agent.elbow_room < -_GIVE else 0.0j
+
     def is_ground_to(self, agent: Agent, spot: complex) -> bool:
         ground, node, here = self.ground, wide(agent.node), agent.position
         if norm(spot - here) < agent.elbow_room:
@@ -155,16 +158,12 @@ def _stand(ground: Ground, agent: Agent, spot: complex, node: int) -> float:
 
 @helper
 def _sense_walls(query: MeshQuery, agent: Agent, planes: HalfPlanes, seconds: float) -> int:
-    """Ease a body off any wall that it overlaps, and set planes for the nearest three."""
+    """Set planes for the nearest three walls."""
     ground, kept, rim = query.ground, kept_from_walls(agent.radius, query.inset), wide(0)
     if closed_since(ground, wide(agent.node)):  # It is on its way out of a block.
         return 0
     limit = kept + 1.01 * max(agent.speed, agent.pace) * seconds
     contact = nearest_wall(ground, _spot_of(agent), limit, rim)
-    if contact.distance < kept - _GIVE:
-        ease = min(kept - contact.distance, _EASING * agent.speed * seconds)
-        _ease_off(query, agent, agent.position + scaled(contact.away, ease), contact.distance)
-        contact = nearest_wall(ground, _spot_of(agent), limit, rim)
     agent.elbow_room = contact.distance - kept
     known = contact, NO_CONTACT
     for lane in range(3):  # Past so many, `is_ground_to` still stops the body.
@@ -181,10 +180,15 @@ def _spot_of(agent: Agent) -> Spot:
     return Spot(agent.position, agent.ground_z, not agent.on_floor)
 
 
-@inline
-def _ease_off(query: MeshQuery, agent: Agent, spot: complex, room: float) -> None:
-    """Move a body that overlaps a wall to a spot, if it has more room there."""
-    ground, there = query.ground, Spot(spot, agent.ground_z, not agent.on_floor)
-    is_roomier = nearest_wall(ground, there, 2 * room + 1e-3, wide(0)).distance > room
-    if is_roomier and query.is_open_to(agent, spot) and query.is_gentle_to(agent, spot):
-        agent.ground_z, agent.woken = query.step_to(agent, spot), True
+@helper
+def _way_off_wall(query: MeshQuery, agent: Agent, seconds: float) -> complex:
+    ground, kept, rim = query.ground, kept_from_walls(agent.radius, query.inset), wide(0)
+    contact = nearest_wall(ground, _spot_of(agent), kept, rim)
+    if contact.distance >= kept - _GIVE:
+        return 0.0j
+    step = scaled(contact.away, min(kept - contact.distance, _EASING * agent.speed * seconds))
+    spot, room = agent.position + step, contact.distance
+    there = Spot(spot, agent.ground_z, not agent.on_floor)
+    is_roomier = nearest_wall(ground, there, 2 * room + 1e-3, rim).distance > room
+    is_open = is_roomier and query.is_open_to(agent, spot) and query.is_gentle_to(agent, spot)
+    return step if is_open else 0.0j

@@ -1,11 +1,13 @@
 """Moves a body over the ground, and never off it, up too steep a slope or into an obstacle."""
 
-from navcore.crowd.agents import NO_ROUTE, Agent, abreast_of
+from navcore.crowd.agents import NO_ROUTE, Agent, abreast_of, is_walking
 from navcore.crowd.bypass import is_free
 from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on
 from navcore.crowd.halfplanes import HalfPlanes
+from navcore.crowd.neighbours import REACH, NeighbourTable, body_in
 from navcore.crowd.obstacles import ALL, NO_LEAF, Hit, Solid, enters_another, filter_of, first_hit
 from navcore.crowd.orca import keeps_gaps
+from navcore.crowd.right_of_way import wake_neighbours
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.jit import helper, inline
 from navcore.plane import dot, nearest_on, norm, scaled, unit, within
@@ -156,6 +158,25 @@ def _among_obstacles(
             lack = dot(normal, scaled(solid.velocity, seconds) - step) - gap
             step += scaled(normal, max(lack, 0.0))
     return carried if is_free(agent, scene, here + carried) else 0.0j, True
+
+
+@inline
+def ease_off_wall(agent: Agent, scene: Scene, near: NeighbourTable, seconds: float) -> bool:
+    """Step off a new wall that overlaps a body, unless a walker might be met. Returns if it did."""
+    step = scene.ground_query.way_off_wall(agent, seconds)
+    if step == 0:
+        return False
+    agent.woken = True
+    for lane in range(near.seen):
+        body = body_in(near, lane)
+        apart, closing = body.position - agent.position, 2 * seconds * agent.speed + agent.radius
+        is_at_hand = norm(apart) < near.table[REACH, lane] + closing and dot(apart, step) > 0
+        if is_at_hand and (is_walking(body.state) or is_walking(agent.state)):
+            return False
+    agent.ground_z = scene.ground_query.step_to(agent, agent.position + step)
+    agent.velocity, agent.climb = 0.0j, 0.0
+    wake_neighbours(near)
+    return True
 
 
 @helper

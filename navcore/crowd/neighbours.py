@@ -174,9 +174,10 @@ def is_rival(agent: Agent, near: NeighbourTable, lane: int) -> bool:
         is_fellow = other.target == agent.target and body.state == AgentState.ARRIVED
         return is_fellow and agent.crowded_out
     reach = agent.radius + other.radius
-    covers = norm(body.position - agent.destination) + agent.reach < 1.2 * reach
-    if other.priority > agent.priority or body.state == AgentState.BLOCKED:
-        return covers
+    depth = norm(body.position - agent.destination) + agent.reach
+    if other.priority > agent.priority:
+        return depth < 1.05 * reach
+    covers = depth < 1.2 * reach
     apart = norm(other.destination - agent.destination)
     return apart < 0.95 * reach and (
         covers or (body.state == AgentState.ARRIVED and apart < reach / 2)

@@ -102,7 +102,8 @@ def _reach_goal(agent: Agent, routes: RouteArrays, scene: Scene, tick: TickParam
             come_to_rest(
                 agent, agent.returns_to - 1 if agent.returns_to else AgentState.ARRIVED.value
             )
-            agent.displaced &= agent.returns_to != 0
+            # One who was idle goes on to its very place, unless that has failed before.
+            agent.displaced &= agent.state == AgentState.IDLE and agent.tries < 2
             agent.returns_to = 0
 
 

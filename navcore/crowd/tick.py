@@ -13,7 +13,7 @@ from navcore.crowd.crossing import cross_link, leave_link, move_driven, seek_lan
 from navcore.crowd.crowding import share_of_speed
 from navcore.crowd.following import cornering_speed, escape, follow_route
 from navcore.crowd.halfplanes import HalfPlanes, is_into_wall
-from navcore.crowd.movement import ease_out, move
+from navcore.crowd.movement import ease_off_wall, ease_out, move
 from navcore.crowd.neighbours import DISTANCE, REACH, NeighbourTable, find_neighbours
 from navcore.crowd.obstacles import clearance, filter_of
 from navcore.crowd.orca import orca_velocity
@@ -80,6 +80,8 @@ def run_tick(
         near, desired = find_neighbours(agent, place, snapshot, scratch, tick), 0.0j
         if agent.state == AgentState.CROSSING:
             seek_landing(agent, scene, near, tick.seconds)
+            continue
+        if ease_off_wall(agent, scene, near, tick.seconds):
             continue
         role = wide(bodies[place].role)
         is_close = role >= Role.PRESSES

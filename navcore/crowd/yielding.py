@@ -12,7 +12,7 @@ from navcore.crowd.agents import (
     reaction_time,
 )
 from navcore.crowd.bypass import is_free
-from navcore.crowd.neighbours import DISTANCE, RANK, REACH, NeighbourTable, X, Y, body_in
+from navcore.crowd.neighbours import RANK, REACH, NeighbourTable, X, Y, body_in
 from navcore.crowd.precedence import BERTH, Insistence
 from navcore.crowd.right_of_way import has_right_of_way
 from navcore.crowd.rooms import is_in_sight, shares_room
@@ -127,6 +127,7 @@ def make_way(
 @inline
 def _leave_home(agent: Agent) -> None:
     agent.displaced, agent.home, agent.home_z = True, agent.position, floor_z_of(agent)
+    agent.tries *= agent.target != NONE
     inward = agent.destination - agent.position
     if agent.state == AgentState.ARRIVED and norm(inward) <= agent.reach:
         agent.home += within(inward, 1.1 * _HOME * agent.radius)  # It stopped at the very rim.
@@ -157,7 +158,7 @@ def go_back(agent: Agent, scene: Scene, near: NeighbourTable, seconds: float) ->
     if agent.flees or agent.state not in (AgentState.IDLE.value, AgentState.ARRIVED.value):
         agent.displaced = False
         return 0.0j
-    if norm(way) < _HOME * agent.radius or _is_as_near_as_may_be(agent, near):
+    if norm(way) < _HOME * agent.radius:
         agent.displaced = False
         return 0.0j
     if (
@@ -173,19 +174,6 @@ def go_back(agent: Agent, scene: Scene, near: NeighbourTable, seconds: float) ->
     if agent.kept_out < _LINGERING * reaction:
         return 0.0j
     return within(scaled(way, 1 / max(seconds, 0.4 * reaction)), 0.7 * agent.speed)
-
-
-@inline
-def _is_as_near_as_may_be(agent: Agent, near: NeighbourTable) -> bool:
-    """Whether an agent is back within reach, and touches another who rests on its place."""
-    place = agent.home if agent.state == AgentState.IDLE else agent.destination
-    for lane in range(near.seen * (norm(place - agent.position) <= agent.reach)):
-        body = body_in(near, lane)
-        is_touched = near.table[DISTANCE, lane] < 1.1 * near.table[REACH, lane]
-        is_in_the_way = norm(body.position - agent.home) < near.table[REACH, lane]
-        if is_touched and is_in_the_way and body.role == Role.ASLEEP:
-            return True
-    return False
 
 
 @inline
@@ -206,12 +194,14 @@ def _stay_or_set_out(agent: Agent, scene: Scene) -> None:
     if agent.state == AgentState.IDLE:
         agent.destination, agent.destination_z = agent.home, agent.home_z
     is_near = norm(agent.destination - agent.position) <= agent.reach
-    was_short = norm(agent.destination - agent.home) > agent.reach or agent.group != NONE
+    was_short = (
+        norm(agent.destination - agent.home) > agent.reach + agent.radius or agent.group != NONE
+    )
     is_seen = is_in_sight(agent, scene, agent.destination, agent.destination_z)
     is_as_good = is_near or (is_seen and was_short and shares_room(agent, scene, agent.destination))
     if agent.target != NONE or (is_seen and is_as_good):
         agent.displaced = False
         return
     agent.returns_to, agent.state = agent.state + 1, AgentState.PLANNING.value
-    agent.kept_out, agent.planned = 0.0, False
+    agent.kept_out, agent.planned, agent.tries = 0.0, False, agent.tries + 1
     agent.retries, agent.remaining_at_retry = 0, math.inf

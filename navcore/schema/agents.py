@@ -25,6 +25,11 @@ class AgentParameter(NamedTuple):
     meaning: str
     is_bits: bool = False  # a whole number with 32 bits, where a negative one is their complement
 
+    @property
+    def unset(self) -> float | None:
+        """The value with which an engine's property leaves it to its default, if it needs one."""
+        return 0 if self.least > 0 else -1 if self.default is None else None
+
 
 Values = ArrayLike | None  # one for all the agents or one each; None is as if it were not given
 
@@ -43,7 +48,9 @@ class KeywordParameters(TypedDict, total=False):
     acceleration: Annotated[
         Values, "m/s²", 1e-3, LARGEST, 0, "The agent's limit, by default from its speed and size."
     ]
-    priority: Annotated[Values, "", -1e6, 1e6, 0, "An agent makes way for any of higher priority."]
+    priority: Annotated[
+        Values, "", -1e6, 1e6, 0, "An agent never makes way for one of lower priority."
+    ]
     layers: Annotated[
         Values, "", -(2**32), 2**32 - 1, 1, "The avoidance layers that the agent is on.", True
     ]

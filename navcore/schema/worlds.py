@@ -15,6 +15,8 @@ _BY_POSITION = tuple(
 _WORLD = TOKEN("world")
 _IDS = IDS("ids")
 _MOTION = POINTS("to", None), wire.VECTORS("velocity", None, "m/s")
+_ASKED = FLAG("remaining", False), FLAG("reasons", False)
+_REASONS = INTS("reason_ids"), wire.BYTES("reason_causes"), INTS("reason_obstacles")
 _ROUTED = IDS("routes", None, note="the agents whose routes are wanted")
 _FRAME_OPTIONS = FLAG("single", False), INTEGER("roster", None)
 
@@ -53,8 +55,8 @@ class Tick(WorldOperation):
 
     changes = True
     arguments = _WORLD, wire.COMMANDS("commands", None), NUMBER("dt", None, "s", 0)
-    keywords = *_FRAME_OPTIONS, FLAG("remaining", False), _ROUTED, wire.ID_PAIR("expect", None)
-    results = wire.NESTED("results"), *_TOTALS, *_FRAME, *_ROUTES, FLOATS("remaining")
+    keywords = *_FRAME_OPTIONS, *_ASKED, _ROUTED, wire.ID_PAIR("expect", None)
+    results = wire.NESTED("results"), *_TOTALS, *_FRAME, *_ROUTES, FLOATS("remaining"), *_REASONS
     extra_results = NUMBER("planning_ms"), NUMBER("moving_ms")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import navcore
-from navcore import Box, Circle, InputError, LimitError, Polygon
+from navcore import Box, Cause, Circle, InputError, LimitError, Polygon, Reason
 from navcore_bridge import BridgeError, Client
 from navcore_bridge.service import Service
 from tests.bridge.servers import serving
@@ -100,11 +100,14 @@ def test_a_world_gives_the_same_bits(client, hilly):
             answers.setdefault("routes", world.routes(late)), world.routes(late)
         )
         assert answers.setdefault("left", world.remaining(7)) == world.remaining(7)
+        covered = world.spawn((112, 100))
+        world.set_goals(covered, (112, 107))
         for step in range(60):
             yield (frame := world.step(0.5))
             world.remove(frame.arrived)
             if step == 20:
                 world.remove_obstacle(obstacles[0])
+        assert world.reasons([*covered, 6]) == [Reason(Cause.OBSTACLE, obstacles[1]), None]
         assert (
             len(frame.ids) < 50 < answers.setdefault("searches", world.searches) == world.searches
         )

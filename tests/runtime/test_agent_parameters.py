@@ -59,17 +59,18 @@ def test_an_unknown_keyword_is_refused_with_the_known_ones(world):
 
 @pytest.mark.parametrize("parameter", AGENT_PARAMETERS, ids=NAMES)
 def test_a_parameter_has_its_default_and_keeps_to_its_range(world, parameter):
-    name, usual = parameter.name, {"radius": 0.3, "speed": 1.42, "height": 1.8}
+    name, usual = parameter.name, {"radius": 0.3, "speed": 1.42, "height": 1.8, "crowding": 0}
     ids = world.spawn([(0, 0), (5, 0)], **{name: None})
     assert (world._crowd.agents[name] == usual.get(name, parameter.default)).all()
-    world.configure(ids, **{name: [2, 3]})
+    values = [0.25, 1] if parameter.most == 1 else [2, 3]
+    world.configure(ids, **{name: values})
     world.configure(ids, **{name: None})
     for value in np.nextafter([parameter.least, parameter.most], [-np.inf, np.inf]):
         with pytest.raises(InputError, match=name):
             world.configure(ids, **{name: value})
         with pytest.raises(InputError, match=name):
             world.spawn((9, 0), **{name: value})
-    assert world._crowd.agents[name].tolist() == [2, 3]
+    assert world._crowd.agents[name].tolist() == values
 
 
 def test_the_passes_over_the_whole_crowd_read_two_cache_lines_of_a_record():

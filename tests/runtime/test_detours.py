@@ -24,7 +24,7 @@ def plug(world, how, y):
     """Close a pass, once the routes are planned."""
     planned(world)
     if how == "agents":
-        world.spawn(formation(2, 6, 0.65, (40, y)))
+        world.spawn(formation(2, 6, 0.65, (40, y)), priority=1)
     else:
         world.add_obstacle(Box((40, y), (1, 5)))
 

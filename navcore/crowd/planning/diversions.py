@@ -35,6 +35,9 @@ _PAUSE = 3.0  # the least seconds before an agent's route is reviewed again
 _LEAST_GAIN = 1.0  # seconds
 _STALLED = 0.2  # an `Agent.stall`
 _BESIDE = 4.0  # times two bodies' radii, within which one who rests may be what stops a walker
+_BERTH = (
+    0.06  # m. A route may pass a gap that is 5 cm too narrow, but no body gives as a wall does.
+)
 _MOST_QUEUES, _MOST_DOORS, _MOST_WALKERS, _MOST_HOLDERS = 4, 3, 32, 64  # in one review
 _WORK_PER_QUEUE = 5_000
 _ALL_LAYERS = 2**32 - 1
@@ -232,7 +235,9 @@ def _rows_of(offers: list[Offer]) -> Ints:
 
 def _footprint_of(agent: Agent) -> Footprint:
     heights = agent.ground_z, agent.ground_z + agent.height
-    outline = Outline(np.zeros((1, 2), np.complex128), agent.position, 1, agent.radius, *heights)
+    outline = Outline(
+        np.zeros((1, 2), np.complex128), agent.position, 1, agent.radius + _BERTH, *heights
+    )
     return Footprint(outline, int(agent.layers), not agent.on_floor)
 
 

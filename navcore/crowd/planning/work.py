@@ -21,8 +21,6 @@ def _node_spacing(graph: ProfileGraph) -> float:
     return _LEVEL_SPACING if graph.shared.is_level else graph.shared.ground.cell_size
 
 
-
-
 def cells_apart(graph: ProfileGraph, starts: Points, goals: Points) -> Floats:
     return np.asarray(np.abs(goals - starts) / _node_spacing(graph))
 

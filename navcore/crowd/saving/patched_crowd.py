@@ -27,9 +27,9 @@ def move_records(agents: Records, solids: Records, routes: RouteArrays, moves: R
     for records, points, zs, directions in (
         (
             agents,
-            ("position", "goal", "leg_start", "destination", "rally_point"),
-            ("ground_z", "goal_z", "destination_z"),
-            ("velocity", "leg_heading", "course", "drive_velocity", "slot"),
+            ("position", "goal", "leg_start", "destination", "rally_point", "home"),
+            ("ground_z", "goal_z", "destination_z", "home_z"),
+            ("velocity", "leg_heading", "course", "drive_velocity", "slot", "way", "way_out"),
         ),
         (
             solids,

@@ -18,7 +18,7 @@ from navcore.records import Records, default_record, repeated
 from navcore.schema.agents import AGENT_PARAMETERS
 
 _SLOPE_LIMITS = "max_up", "max_down", "max_across"
-_FLOOR_ZS = "goal_z", "destination_z"
+_FLOOR_ZS = "goal_z", "destination_z", "home_z"
 _UNBOUNDED = (
     *("least_remaining", "remaining_at_retry", "route_cost", "underside", "top"),
     *_SLOPE_LIMITS,
@@ -98,6 +98,7 @@ def _check_values(file: WorldFile, agents: Records) -> None:
         **dict.fromkeys(_FLOOR_ZS, (-math.inf, LARGEST)),
         "sight": (1e-3, 1e9),
         "state": (0, max(AgentState)),
+        "returns_to": (0, AgentState.ARRIVED + 1),
         "action": (0, ACTIONS - 1),
         "situation": (0, math.prod(TABLE_SHAPE[:-1]) - 1),
         "q_entry": (NONE, math.prod(TABLE_SHAPE) - 1),

@@ -110,9 +110,19 @@ func check_queries_and_edits() -> void:
 	var arrivals := record(agent.arrived)
 	agent.go_to(ground(60, 10))
 	await heard(record(agent.blocked))
+	expect_equal([agent.cause(), agent.blocking_obstacle()], [NavcoreAgent.Cause.NO_ROUTE, null])
 	var link := await map.add_link(ground(44, 10), ground(56, 10), 1)
 	await heard(arrivals)
-	expect_equal(crossings, [[link]])
+	expect_equal([crossings, agent.cause()], [[[link]], NavcoreAgent.Cause.NONE])
+	var boulder: NavcoreObstacle = add(
+		NavcoreObstacle.new(), {"position": ground(70, 20), "radius": 3}
+	)
+	agent.go_to(boulder.position)
+	await heard(record(agent.blocked))
+	expect_equal([agent.cause(), agent.blocking_obstacle()], [NavcoreAgent.Cause.OBSTACLE, boulder])
+	boulder.queue_free()
+	agent.stop()
+	agent.teleport(ground(60, 10))
 	expect(await map.remove_link(link) and await map.unblock(wall), "the edits are undone")
 	expect(await map.is_reachable(ground(40, 10), ground(60, 10)), "the wall has gone")
 

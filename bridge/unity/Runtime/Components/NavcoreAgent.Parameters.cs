@@ -13,6 +13,7 @@ namespace Navcore
             core.Priority = priority;
             core.Layers = layers;
             core.Mask = mask;
+            core.Crowding = crowding;
         }
     }
 }

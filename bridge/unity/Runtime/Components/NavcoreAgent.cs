@@ -22,9 +22,10 @@ namespace Navcore
         [Tooltip("Metres a second, on the flat"), Min(0)] public float speed = 1.42f;
         [Tooltip("Metres a second, each second"), Min(0.001f)] public float acceleration = 10;
         [Tooltip("Degrees a second. It turns only the transform"), Min(0)] public float angularSpeed = 360;
-        [Tooltip("It makes way for agents of a higher priority")] public float priority;
+        [Tooltip("It never makes way for an agent of a lower priority")] public float priority;
         [Tooltip("A bit for each avoidance layer that it is on")] public uint layers = 1;
         [Tooltip("A bit for each avoidance layer that it avoids")] public uint mask = 1;
+        [Tooltip("How much it slows in a dense crowd: 1 as people do, or -1 for the profile's"), Min(-1)] public float crowding = -1;
 
         [Tooltip("The game moves this transform, as for a player, and the others avoid it")]
         public bool isDriven;
@@ -49,6 +50,7 @@ namespace Navcore
         public bool hasPath => Agent.HasPath;
         public bool isOnMap => Agent.IsOnMap;
         public AgentState state => Agent.State;
+        public Cause cause => Agent.Cause;
         public Vector3 velocity => Agent.Velocity;
         public Vector3 nextPosition => Agent.Position + Lift;
 

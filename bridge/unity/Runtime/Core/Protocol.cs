@@ -395,7 +395,7 @@ namespace Navcore
         }
 
         /// <summary>Applies commands in order, and then steps the world.</summary>
-        internal static Message Tick(Message message, string world, object commands = null, double? dt = null, bool? single = null, long? roster = null, bool? remaining = null, Column<long>? routes = null, object expect = null)
+        internal static Message Tick(Message message, string world, object commands = null, double? dt = null, bool? single = null, long? roster = null, bool? remaining = null, bool? reasons = null, Column<long>? routes = null, object expect = null)
         {
             message.Key("op").Text("tick");
             message.Key("world").Text(world);
@@ -404,6 +404,7 @@ namespace Navcore
             if (single is { } givenSingle) message.Key("single").Flag(givenSingle);
             if (roster is { } givenRoster) message.Key("roster").Integer(givenRoster);
             if (remaining is { } givenRemaining) message.Key("remaining").Flag(givenRemaining);
+            if (reasons is { } givenReasons) message.Key("reasons").Flag(givenReasons);
             if (routes is { } givenRoutes) message.Key("routes").Packed(givenRoutes);
             if (expect is { } givenExpect) message.Key("expect").Write(givenExpect);
             return message;
@@ -461,7 +462,7 @@ namespace Navcore
         }
 
         /// <summary>Adds idle agents.</summary>
-        internal static Message Spawn(Message message, Axes axes, Column<Point> positions, string profile = null, Column<double>? radius = null, Column<double>? speed = null, Column<double>? height = null, Column<double>? acceleration = null, Column<double>? priority = null, Column<double>? layers = null, Column<double>? mask = null, double? snap = null)
+        internal static Message Spawn(Message message, Axes axes, Column<Point> positions, string profile = null, Column<double>? radius = null, Column<double>? speed = null, Column<double>? height = null, Column<double>? acceleration = null, Column<double>? priority = null, Column<double>? layers = null, Column<double>? mask = null, Column<double>? crowding = null, double? snap = null)
         {
             message.Key("op").Text("spawn");
             axes.Write(message.Key("positions"), positions);
@@ -473,12 +474,13 @@ namespace Navcore
             if (priority is { } givenPriority) message.Key("priority").Packed(givenPriority);
             if (layers is { } givenLayers) message.Key("layers").Packed(givenLayers);
             if (mask is { } givenMask) message.Key("mask").Packed(givenMask);
+            if (crowding is { } givenCrowding) message.Key("crowding").Packed(givenCrowding);
             if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
             return message;
         }
 
         /// <summary>Changes agents' parameters.</summary>
-        internal static Message Configure(Message message, Axes axes, Column<long> ids, Column<double>? radius = null, Column<double>? speed = null, Column<double>? height = null, Column<double>? acceleration = null, Column<double>? priority = null, Column<double>? layers = null, Column<double>? mask = null)
+        internal static Message Configure(Message message, Axes axes, Column<long> ids, Column<double>? radius = null, Column<double>? speed = null, Column<double>? height = null, Column<double>? acceleration = null, Column<double>? priority = null, Column<double>? layers = null, Column<double>? mask = null, Column<double>? crowding = null)
         {
             message.Key("op").Text("configure");
             message.Key("ids").Packed(ids);
@@ -489,6 +491,7 @@ namespace Navcore
             if (priority is { } givenPriority) message.Key("priority").Packed(givenPriority);
             if (layers is { } givenLayers) message.Key("layers").Packed(givenLayers);
             if (mask is { } givenMask) message.Key("mask").Packed(givenMask);
+            if (crowding is { } givenCrowding) message.Key("crowding").Packed(givenCrowding);
             return message;
         }
 
@@ -591,36 +594,40 @@ namespace Navcore
 
     public sealed partial class Agent
     {
-        float radius = (float)0;
+        float radius = (float)(0);
         /// <summary>The radius of the agent's body. In m.</summary>
         public float Radius { get => radius; set => Configure(ref radius, value); }
 
-        float speed = (float)0;
+        float speed = (float)(0);
         /// <summary>The agent's top speed on flat ground. In m/s.</summary>
         public float Speed { get => speed; set => Configure(ref speed, value); }
 
-        float height = (float)0;
+        float height = (float)(0);
         /// <summary>The height of the agent's body. In m.</summary>
         public float Height { get => height; set => Configure(ref height, value); }
 
-        float acceleration = (float)0;
+        float acceleration = (float)(0);
         /// <summary>The agent's limit, by default from its speed and size. In m/s².</summary>
         public float Acceleration { get => acceleration; set => Configure(ref acceleration, value); }
 
-        float priority = (float)0;
-        /// <summary>An agent makes way for any of higher priority.</summary>
+        float priority = (float)(0);
+        /// <summary>An agent never makes way for one of lower priority.</summary>
         public float Priority { get => priority; set => Configure(ref priority, value); }
 
-        uint layers = (uint)1;
+        uint layers = (uint)(1);
         /// <summary>The avoidance layers that the agent is on.</summary>
         public uint Layers { get => layers; set => Configure(ref layers, value); }
 
-        uint mask = (uint)1;
+        uint mask = (uint)(1);
         /// <summary>The layers whose agents and obstacles it avoids.</summary>
         public uint Mask { get => mask; set => Configure(ref mask, value); }
 
-        /// <summary>A bit for each parameter that is left out, as it is 0 and cannot be.</summary>
-        long UnsetParameters => (radius == 0 ? 1L : 0) | (SentSpeed == 0 ? 2L : 0) | (height == 0 ? 4L : 0) | (acceleration == 0 ? 8L : 0);
+        float crowding = (float)(-1);
+        /// <summary>How much it slows in a dense crowd. With 1 it does as people do.</summary>
+        public float Crowding { get => crowding; set => Configure(ref crowding, value); }
+
+        /// <summary>A bit for each parameter that is left out, as its value stands for the default.</summary>
+        long UnsetParameters => (radius == 0 ? 1L : 0) | (SentSpeed == 0 ? 2L : 0) | (height == 0 ? 4L : 0) | (acceleration == 0 ? 8L : 0) | (crowding == -1 ? 16L : 0);
 
         /// <summary>Adds the parameters to a command. Its owners leave out the same ones.</summary>
         void WriteParameters(Message message, List<Member> owners)
@@ -632,6 +639,7 @@ namespace Navcore
             message.Key("priority").Packed(new Column<double>(owners, one => ((Agent)one).priority));
             message.Key("layers").Packed(new Column<double>(owners, one => ((Agent)one).layers));
             message.Key("mask").Packed(new Column<double>(owners, one => ((Agent)one).mask));
+            if (crowding != -1) message.Key("crowding").Packed(new Column<double>(owners, one => ((Agent)one).crowding));
         }
     }
 }

@@ -52,10 +52,17 @@ static class Maps
         agent.EnteredLink += link => news.Add($"link {link}");
         agent.SetDestination(goal);
         game.StepUntil(() => news.Count > 0);
+        Same((agent.Cause, agent.BlockingObstacle), (Cause.NoRoute, null));
         long ferry = game.Await(map.AddLink(At(900, 890), At(900, 910), cost: 1));
         Same(game.Await(map.Route(start, goal)).Links.Single().Link, ferry);
         game.StepUntil(() => agent.State == AgentState.Arrived);
         Same(string.Join(", ", news), $"blocked, link {ferry}");
+        Same(agent.Cause, Cause.None);
+        var crate = new Obstacle(Shape.Box(At(900, 930), new Point(4, 0, 4)));
+        game.World.Add(crate);
+        agent.SetDestination(At(900, 930));
+        game.StepUntil(() => agent.State == AgentState.Blocked);
+        Same((agent.Cause, agent.BlockingObstacle), (Cause.Obstacle, crate));
         game.Await(Task.WhenAll(map.RemoveLink(ferry), map.Unblock(river)));
 
         double usual = game.Await(map.Route(start, goal)).Cost;

@@ -72,6 +72,16 @@ func _notification(what: int) -> void:
 			_glide(get_process_delta_time())
 
 
+## Why it is blocked, or has arrived short of its goal.
+func cause() -> Cause:
+	return _squad.cause_of(0) as Cause
+
+
+## The obstacle that is the [method cause], or null.
+func blocking_obstacle() -> NavcoreObstacle:
+	return _obstacle_before(0)
+
+
 func is_spawned() -> bool:
 	return _squad.id >= 0
 

@@ -92,6 +92,16 @@ func state_of(member: int) -> State:
 	return _squad.states[member] as State if is_spawned() else State.IDLE
 
 
+## Why a member is blocked, or has arrived short of its goal.
+func cause_of(member: int) -> Cause:
+	return _squad.cause_of(member) as Cause if _squad else Cause.NONE
+
+
+## The obstacle that is the [method cause_of] a member, or null.
+func blocking_obstacle_of(member: int) -> NavcoreObstacle:
+	return _obstacle_before(member)
+
+
 func _give(order: NavcoreOrder) -> void:
 	if order.members and _are_members(order.members):
 		_view.keep_headings(order.members)

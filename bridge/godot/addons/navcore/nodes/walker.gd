@@ -5,6 +5,8 @@ extends NavcoreNode
 ## The server gets each property whose name is in [constant NavcoreProtocol.AGENT_PARAMETERS].
 
 enum State { IDLE, PLANNING, MOVING, AVOIDING, ARRIVED, BLOCKED, CROSSING, DRIVEN }
+## What keeps an agent that is blocked, or has arrived short, from its goal.
+enum Cause { NONE, NO_ROUTE, GOAL_BLOCKED, OBSTACLE, CROWD }
 
 ## One of the map's baked profiles, or empty for its first. It is read at spawning.
 @export var profile := ""
@@ -32,7 +34,7 @@ enum State { IDLE, PLANNING, MOVING, AVOIDING, ARRIVED, BLOCKED, CROSSING, DRIVE
 	set(value):
 		acceleration = value
 		_configure()
-## An agent makes way for those of a higher priority.
+## An agent never makes way for one of a lower priority.
 @export var priority := 0.0:
 	set(value):
 		priority = value
@@ -46,6 +48,11 @@ enum State { IDLE, PLANNING, MOVING, AVOIDING, ARRIVED, BLOCKED, CROSSING, DRIVE
 @export_flags_avoidance var mask := 1:
 	set(value):
 		mask = value
+		_configure()
+## How much it slows in a dense crowd. With 1 it does as people do. At spawning, -1 takes the profile's.
+@export_range(-1, 1, 0.01) var crowding := -1.0:
+	set(value):
+		crowding = value
 		_configure()
 
 var _squad: NavcoreSquad
@@ -63,9 +70,17 @@ func _configure() -> void:
 		return
 	var parameters := {}
 	for field in NavcoreProtocol.AGENT_PARAMETERS:
-		if get(field) or NavcoreProtocol.AGENT_PARAMETERS[field]:
+		if get(field) != NavcoreProtocol.AGENT_PARAMETERS[field]:
 			parameters[field] = float(get(field))
 	_squad.configure(parameters)
+
+
+func _obstacle_before(member: int) -> NavcoreObstacle:
+	var id := _squad.obstacle_before(member) if _squad and is_inside_tree() else -1
+	for node: NavcoreNode in get_tree().get_nodes_in_group(GROUP) if id >= 0 else []:
+		if node is NavcoreObstacle and node.connection == connection and node._proxy.id == id:
+			return node
+	return null
 
 
 func _goal_order(

@@ -9,15 +9,16 @@ extends RefCounted
 const VERSION := 1
 ## The operations that change something, and so must not be applied twice.
 const CHANGES: PackedStringArray = ["block", "unblock", "shut_door", "open_door", "scale_cost", "add_link", "remove_link", "add_structure", "remove_structure", "set_heights", "reset", "open_world", "tick", "save_world", "close_world"]
-## The agents' parameters, each with whether the server takes 0 for it.
-const AGENT_PARAMETERS: Dictionary[String, bool] = {
-	"radius": false,
-	"speed": false,
-	"height": false,
-	"acceleration": false,
-	"priority": true,
-	"layers": true,
-	"mask": true,
+## The agents' parameters, each with the value that leaves it to its default, or null.
+const AGENT_PARAMETERS: Dictionary[String, Variant] = {
+	"radius": 0,
+	"speed": 0,
+	"height": 0,
+	"acceleration": 0,
+	"priority": null,
+	"layers": null,
+	"mask": null,
+	"crowding": -1,
 }
 
 var axes: NavcoreAxes
@@ -417,7 +418,7 @@ static func open_world(options := {}) -> Dictionary:
 
 
 ## Applies commands in order, and then steps the world.
-## Options: commands, dt, single, roster, remaining, routes, expect.
+## Options: commands, dt, single, roster, remaining, reasons, routes, expect.
 static func tick(world: String, options := {}) -> Dictionary:
 	var fields := {"op": "tick", "world": world}
 	fields.merge(options)
@@ -469,7 +470,7 @@ static func close_world(world: String) -> Dictionary:
 
 
 ## Adds idle agents.
-## Options: profile, radius, speed, height, acceleration, priority, layers, mask, snap.
+## Options: profile, radius, speed, height, acceleration, priority, layers, mask, crowding, snap.
 func spawn(positions: PackedVector3Array, options := {}) -> Dictionary:
 	var fields := {"op": "spawn", "positions": axes.pack(positions)}
 	fields.merge(options)
@@ -487,11 +488,13 @@ func spawn(positions: PackedVector3Array, options := {}) -> Dictionary:
 		fields["layers"] = NavcoreAxes.numbers(options["layers"])
 	if "mask" in options and options["mask"] != null and options["mask"] is not PackedByteArray:
 		fields["mask"] = NavcoreAxes.numbers(options["mask"])
+	if "crowding" in options and options["crowding"] != null and options["crowding"] is not PackedByteArray:
+		fields["crowding"] = NavcoreAxes.numbers(options["crowding"])
 	return fields
 
 
 ## Changes agents' parameters.
-## Options: radius, speed, height, acceleration, priority, layers, mask.
+## Options: radius, speed, height, acceleration, priority, layers, mask, crowding.
 func configure(ids: PackedInt64Array, options := {}) -> Dictionary:
 	var fields := {"op": "configure", "ids": PackedInt64Array(ids).to_byte_array()}
 	fields.merge(options)
@@ -509,6 +512,8 @@ func configure(ids: PackedInt64Array, options := {}) -> Dictionary:
 		fields["layers"] = NavcoreAxes.numbers(options["layers"])
 	if "mask" in options and options["mask"] != null and options["mask"] is not PackedByteArray:
 		fields["mask"] = NavcoreAxes.numbers(options["mask"])
+	if "crowding" in options and options["crowding"] != null and options["crowding"] is not PackedByteArray:
+		fields["crowding"] = NavcoreAxes.numbers(options["crowding"])
 	return fields
 
 

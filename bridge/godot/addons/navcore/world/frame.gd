@@ -15,6 +15,10 @@ var events: Dictionary[String, PackedInt64Array] = {}
 ## Pairs of an agent and a link.
 var entered: PackedInt64Array
 var routes: Dictionary[int, PackedVector3Array] = {}
+## The rising ids of those who have a reason to stop, and for each its cause and obstacle.
+var reason_ids: PackedInt64Array
+var reason_causes: PackedByteArray
+var reason_obstacles: PackedInt64Array
 
 
 ## The reply leaves out the ids if they are those of the [param last] frame.
@@ -27,6 +31,9 @@ func _init(
 	velocities = reply.velocities
 	states = reply.states
 	entered = _integers(reply, "entered")
+	reason_ids = _integers(reply, "reason_ids")
+	reason_causes = reply.reason_causes
+	reason_obstacles = _integers(reply, "reason_obstacles")
 	for event in EVENTS:
 		if reply[event]:
 			var concerned := _integers(reply, event)

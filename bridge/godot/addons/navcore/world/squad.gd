@@ -28,6 +28,7 @@ var routes: Array[PackedVector3Array] = []
 var remaining := PackedFloat32Array()
 
 var _axes: NavcoreAxes
+var _frame: NavcoreFrame
 var _parameters := {}
 var _has_new_parameters := false
 var _is_returning := false
@@ -46,6 +47,18 @@ func size() -> int:
 
 func position_of(member: int) -> Vector3:
 	return _axes.point_at(positions, member) if positions else starts[member]
+
+
+## A [enum NavcoreWalker.Cause].
+func cause_of(member: int) -> int:
+	var place := _place_of_reason(member)
+	return _frame.reason_causes[place] if place >= 0 else 0
+
+
+## The id of the obstacle that blocks a member, or -1.
+func obstacle_before(member: int) -> int:
+	var place := _place_of_reason(member)
+	return _frame.reason_obstacles[place] if place >= 0 else -1
 
 
 ## Sets the agent parameters of all its members, by name.
@@ -87,6 +100,7 @@ func forget() -> void:
 func show(frame: NavcoreFrame) -> void:
 	if id < 0 or not is_wanted:
 		return
+	_frame = frame
 	var row := frame.ids.bsearch(id)
 	positions = NavcoreBytes.part(frame.positions, 12 * row, 12 * size())
 	velocities = NavcoreBytes.part(frame.velocities, 12 * row, 12 * size())
@@ -103,6 +117,14 @@ func show(frame: NavcoreFrame) -> void:
 		var member := frame.entered[pair] - id
 		if member >= 0 and member < size() and is_wanted:
 			link_entered.emit(member, frame.entered[pair + 1])
+
+
+func _place_of_reason(member: int) -> int:
+	if positions.is_empty() or has_pending_order(member):
+		return -1
+	var place := _frame.reason_ids.bsearch(id + member)
+	var is_listed := place < _frame.reason_ids.size() and _frame.reason_ids[place] == id + member
+	return place if is_listed else -1
 
 
 func _announce(event: String, ids: PackedInt64Array) -> void:

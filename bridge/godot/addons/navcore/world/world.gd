@@ -128,7 +128,7 @@ func _tick() -> void:
 	var fields := {"commands": _batch.offer(), "single": true}
 	var steps := _step > 0 and _batch.is_all_offered()
 	if steps:
-		fields["dt"] = _step
+		fields.merge({"dt": _step, "reasons": true})
 		if _frame:
 			fields["roster"] = _frame.roster
 		if _batch.traced:

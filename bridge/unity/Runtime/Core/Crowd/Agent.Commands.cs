@@ -99,8 +99,13 @@ namespace Navcore
             Velocity = velocity;
             if (HasLostQuarry) ResetPath();
             if (!IsUpToDate) return;
-            State = state;
+            (State, Cause, BlockingObstacle) = (state, Cause.None, null);
             if (!isStopped) remaining = metresLeft;
+        }
+
+        internal void TakeReason(Cause cause, Obstacle obstacle)
+        {
+            if (IsUpToDate) (Cause, BlockingObstacle) = (cause, obstacle);
         }
 
         internal void TakeRoute(Value points, int first, int count)

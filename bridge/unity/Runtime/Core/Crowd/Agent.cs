@@ -5,6 +5,9 @@ namespace Navcore
 {
     public enum AgentState { Idle, Planning, Moving, Avoiding, Arrived, Blocked, Crossing, Driven }
 
+    /// <summary>What keeps an agent that is blocked, or has arrived short, from its goal.</summary>
+    public enum Cause { None, NoRoute, GoalBlocked, Obstacle, Crowd }
+
     /// <summary>One agent of a crowd. It takes orders at any time, even before it is in a world. Each replaces the last.</summary>
     public sealed partial class Agent : Member
     {
@@ -43,6 +46,11 @@ namespace Navcore
         public Point Velocity { get; private set; }
         public Point Destination { get; private set; }
         public AgentState State { get; private set; }
+        public Cause Cause { get; private set; }
+
+        /// <summary>The obstacle that is the <see cref="Cause"/>, or null.</summary>
+        public Obstacle BlockingObstacle { get; private set; }
+
         public bool PathPending => State == AgentState.Planning;
         public bool HasPath => IsBound && (isStopped || State is AgentState.Moving or AgentState.Avoiding or AgentState.Crossing);
 
@@ -139,6 +147,7 @@ namespace Navcore
         void ChangeCourse()
         {
             State = order == Order.Drive ? AgentState.Driven : IsBound && !isStopped ? AgentState.Planning : AgentState.Idle;
+            (Cause, BlockingObstacle) = (Cause.None, null);
             Unsent |= Change.Order;
             course++;
         }
