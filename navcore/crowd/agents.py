@@ -54,6 +54,7 @@ class CutOff(IntEnum):
 
 ARRIVAL, BLOCKAGE, NEW_ROUTE, LINK_ENTRY = 1, 2, 4, 8  # the bits of `Agent.events`
 NO_ROUTE, DIRECT = -1, -2  # for `Agent.leg`. DIRECT is one straight leg that no search made.
+ALL_LAYERS = 2**32 - 1
 NONE = -1  # for an absent id or index
 ON_TERRAIN = -math.inf  # in place of a floor's z, since the terrain's heights may change
 

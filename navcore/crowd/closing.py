@@ -7,7 +7,7 @@ walks away from it.
 import math
 
 from navcore.arrays import Ints
-from navcore.crowd.agents import ARRIVAL, DIRECT, Agent, acceleration_of, floor_z_of
+from navcore.crowd.agents import ALL_LAYERS, ARRIVAL, DIRECT, Agent, acceleration_of, floor_z_of
 from navcore.crowd.bypass import is_free
 from navcore.crowd.neighbours import gather
 from navcore.crowd.rings import is_in_reach, leeway_of
@@ -55,7 +55,7 @@ def _stretch_step(
     lack = target.position + offset - here
     if not 1e-6 < norm(lack) < _NEAR * seconds * agent.pace + agent.radius:
         return
-    near = snapshot.rows[: gather(snapshot, wide(-1), here, agent.sight, wide(-1), snapshot.rows)]
+    near = snapshot.rows[: gather(snapshot, wide(-1), here, agent.sight, wide(ALL_LAYERS), snapshot.rows)]
     before = agent.velocity
     for place in near:
         body: SnapshotBody = snapshot.bodies[place]

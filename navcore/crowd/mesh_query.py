@@ -9,7 +9,7 @@ from navcore.crowd.ground_query import TerrainQuery, is_in_region
 from navcore.crowd.halfplanes import HalfPlanes, set_edge
 from navcore.graph import NO_NODE
 from navcore.ground.corners import is_clear_to
-from navcore.ground.polygons import Ground, closed_since, is_terrain, node_near, polygon_at, z_at
+from navcore.ground.polygons import Ground, cell_count, closed_since, is_terrain, node_near, polygon_at, z_at
 from navcore.ground.walks import as_climbed, gentle_as_far_as, walk
 from navcore.ground.walls import NO_CONTACT, Spot, nearest_wall, next_wall
 from navcore.jit import helper, inline, wide
@@ -17,7 +17,7 @@ from navcore.pathfinding.mesh.links import LinkWays, corners_of
 from navcore.plane import dot, norm, scaled
 from navcore.terrain.footholds import KERB, way_off_kerb
 from navcore.terrain.lines import is_gentle, refused_rise
-from navcore.terrain.surface import height_at
+from navcore.terrain.surface import height_at, node_at
 from navcore.terrain.underfoot import factor_along, slope_at
 
 _GIVE = 2e-3  # m by which a body may press into a wall, so that it fits wherever its route does
@@ -60,9 +60,14 @@ class MeshQuery(NamedTuple):
     def is_ground_to(self, agent: Agent, spot: complex) -> bool:
         ground, node, here = self.ground, wide(agent.node), agent.position
         if norm(spot - here) < agent.elbow_room:
-            return walk(ground, node, here, spot, 0.0).has_arrived
-        kept = kept_from_walls(agent.radius, self.inset) - _GIVE / 2
-        return is_clear_to(ground, node, here, spot, kept, wide(0)) != NO_NODE
+            end = walk(ground, node, here, spot, 0.0)
+            node = end.node if end.has_arrived else wide(NO_NODE)
+        else:
+            kept = kept_from_walls(agent.radius, self.inset) - _GIVE / 2
+            node = is_clear_to(ground, node, here, spot, kept, wide(0))
+        # A walk may end a hair beyond a polygon, which at the map's edge is off it.
+        is_cut_cell = node >= cell_count(ground) and is_terrain(ground, node)
+        return node_at(ground.surface, spot) >= 0 if is_cut_cell else node != NO_NODE
 
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         return walk(self.ground, wide(agent.node), agent.position, spot, 0.0).has_arrived

@@ -100,7 +100,7 @@ def test_a_world_gives_the_same_bits(client, hilly):
             answers.setdefault("routes", world.routes(late)), world.routes(late)
         )
         assert answers.setdefault("left", world.remaining(7)) == world.remaining(7)
-        covered = world.spawn((112, 100))
+        covered = world.spawn((115, 107), speed=4)
         world.set_goals(covered, (112, 107))
         for step in range(60):
             yield (frame := world.step(0.5))

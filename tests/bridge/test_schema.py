@@ -115,7 +115,7 @@ def test_the_hand_built_replies_have_the_declared_fields(flat):
     check(maps.GetHeights)
     token = check(worlds.OpenWorld)["world"]
     check(worlds.FindCopy, world=token)
-    check(worlds.Tick, world=token, dt=0.1, routes=b"", remaining=True)
+    check(worlds.Tick, world=token, dt=0.1, routes=b"", remaining=True, reasons=True)
     for operation in worlds.Watch, worlds.Observe, worlds.SaveWorld, worlds.SaveQTable:
         check(operation, world=token)
 

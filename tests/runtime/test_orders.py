@@ -242,7 +242,7 @@ def test_a_herd_gets_clear_and_each_arrives_once(flat):
 def test_a_fugitive_that_is_hemmed_in_stands_blocked(flat):
     world, angles = World(flat), np.arange(16) * np.pi / 8
     world.flee(*world.spawn([MIDDLE, MIDDLE - (6, 0)]))
-    world.spawn(MIDDLE + 1.7 * np.column_stack([np.cos(angles), np.sin(angles)]))
+    world.spawn(MIDDLE + 1.7 * np.column_stack([np.cos(angles), np.sin(angles)]), priority=1)
     frames = walk(world, 120, 1, stops=False)
     assert frames.blocked == [0]
     assert not frames.velocities[-60:].any()

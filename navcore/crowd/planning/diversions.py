@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Ints
-from navcore.crowd.agents import NONE, Agent, AgentState, CutOff, are_resting
+from navcore.crowd.agents import ALL_LAYERS, NONE, Agent, AgentState, CutOff, are_resting
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.planning.cut_routes import Ways
 from navcore.crowd.planning.delivery import give_routes, ways_of
@@ -40,7 +40,6 @@ _BERTH = (
 )
 _MOST_QUEUES, _MOST_DOORS, _MOST_WALKERS, _MOST_HOLDERS = 4, 3, 32, 64  # in one review
 _WORK_PER_QUEUE = 5_000
-_ALL_LAYERS = 2**32 - 1
 
 # The profile and radius for which an agent plans, and its graph with no obstacles.
 GraphOf = Callable[[int], tuple[tuple[str, float], ProfileGraph]]
@@ -148,7 +147,7 @@ class Diversions:
         times = {row: (arrival, wait) for row, arrival, wait in zip(*rear, strict=True)}
         closed, usual = list[Footprint](), dict[int, float]()
         for _ in range(_MOST_DOORS):
-            closed.append(Footprint(passage.outline(height), _ALL_LAYERS, not passage.on_floor))
+            closed.append(Footprint(passage.outline(height), ALL_LAYERS, not passage.on_floor))
             offers = self._all_offers(np.array(list(times)), closed)
             if not offers:
                 break

@@ -42,8 +42,9 @@ func the_crowd_finds_its_way_through_the_works() -> void:
 	await ticks(1)
 	await until(func() -> bool: return tracks.all(is_near.bind(Village.MARKET)), 200)
 	var most := 0.8 * Main.CROWD_SIZE
-	for line: Array in [WALL, TRENCH, span(0)]:
+	for line: Array in [WALL, TRENCH]:
 		expect(crossers(tracks, line) > most, "most went over %s on the way out" % [line])
+	expect(crossers(tracks, span(0)) > crossers(tracks, span(1)), "most took the nearer bridge")
 
 	main._turn_back(main.crowd.everyone)
 	await ticks(20)

@@ -31,9 +31,10 @@ func _init(
 	velocities = reply.velocities
 	states = reply.states
 	entered = _integers(reply, "entered")
-	reason_ids = _integers(reply, "reason_ids")
-	reason_causes = reply.reason_causes
-	reason_obstacles = _integers(reply, "reason_obstacles")
+	if "reason_ids" in reply:
+		reason_ids = _integers(reply, "reason_ids")
+		reason_causes = reply.reason_causes
+		reason_obstacles = _integers(reply, "reason_obstacles")
 	for event in EVENTS:
 		if reply[event]:
 			var concerned := _integers(reply, event)
