@@ -89,9 +89,7 @@ class RandomScene:
             if self.material == "blocks":
                 terrain.block(self.box(centre, length, width, heading))
             elif self.material == "structures":
-                solid = village.box((-length / 2, -width / 2, -1), (length / 2, width / 2, 2.5))
-                at = centre.real, centre.imag, 0
-                solids.append(village.placed(solid, at, np.angle(heading)))
+                solids.append(solid_of(centre, length, width, heading))
         if solids:
             at = SIDE / 2, SIDE / 2, 0
             terrain.add_structure(village.mesh_of(*solids), at, np.angle(self.turn))
@@ -277,6 +275,11 @@ def outline_of(centre, length, width, heading):
     corners = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
     corners = centre + heading * (corners.real * length + 1j * corners.imag * width) / 2
     return shapely.Polygon(np.column_stack(_xy(corners)))
+
+
+def solid_of(centre, length, width, heading):
+    solid = village.box((-length / 2, -width / 2, -1), (length / 2, width / 2, 2.5))
+    return village.placed(solid, (*_xy(centre), 0), np.angle(heading))
 
 
 def _scattered(random, layout, sides, radii, points):

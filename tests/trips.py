@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 import navcore
-from navcore import AgentState
+from navcore import AgentState, Cause
 
-_PATIENCE = 150.0  # seconds with no arrival, after which a scene ends
+PATIENCE = 150.0  # seconds with no arrival, after which a scene ends
 _BERTH = 0.08  # m to spare, without which a gap beside one who holds its ground counts as shut
 _RESTING = AgentState.IDLE, AgentState.ARRIVED
 
@@ -28,6 +28,7 @@ class Trips(NamedTuple):
     agents: np.ndarray
     are_possible: np.ndarray
     have_arrived: np.ndarray  # and are at their goals in the end
+    are_explained: np.ndarray  # blocked or stopped short, for a reason that is true
     delays: np.ndarray  # seconds
     ratios: np.ndarray  # of its time to its free time
     fair_ratios: np.ndarray  # leaving aside the time for which others needed its passages
@@ -46,7 +47,7 @@ def play(scene, profile="game", **options):
     world.set_goals(walkers, scene.goals[walkers, :columns])
     frames, arrivals, edits = [world.step(0)], np.full(len(ids), np.inf), list(scene.edits)
     arrivals[frames[0].arrived], now, last = 0.0, 0.0, 0.0
-    while edits or (now < last + _PATIENCE and not _is_over(frames, scene.dt)):
+    while edits or (now < last + PATIENCE and not _is_over(frames, scene.dt)):
         if edits and edits[0].time <= now:
             edit, last = edits.pop(0), now
             (terrain.block if edit.shuts else terrain.unblock)(edit.shape)
@@ -145,18 +146,29 @@ def judge(scene, played):
         if not scene.edits[-1].shuts:
             terrain.unblock(scene.edits[0].shape)
     are_possible = _are_found(scene, terrain, agents, ends)
+    causes = Cause.CROWD if are_possible.all() else _causes(scene, agents, ends, are_possible)
     holders = (scene.priorities > 0) & np.isin(played.states[-1], _RESTING)
     for point, radius in zip(ends[holders], scene.radii[holders], strict=True):
         terrain.block(navcore.Circle(point[:2], radius + _BERTH))
     are_lowly = scene.priorities[agents] == 0
     are_possible[are_lowly] &= _are_found(scene, terrain, agents[are_lowly], ends)
     misses = np.linalg.norm((ends - scene.goals)[agents, :2], axis=1)
-    have_arrived = (played.states[-1, agents] == AgentState.ARRIVED) & (misses <= 0.5 + 1e-6)
+    have_arrived = (played.states[-1, agents] == AgentState.ARRIVED) & (misses <= 0.51)
     times = played.arrivals[agents]
     fair = np.maximum(times - _forced_waits(scene, played, agents), np.minimum(times, free))
-    return Trips(
-        agents, are_possible | have_arrived, have_arrived, times - free, times / free, fair / free
-    )
+    reasons = [played.reasons[agent] if played.reasons else None for agent in agents]
+    are_explained = np.array([bool(one) and one.cause for one in reasons]) == causes
+    outcomes = are_possible | have_arrived, have_arrived, are_explained
+    return Trips(agents, *outcomes, times - free, times / free, fair / free)
+
+
+def _causes(scene, agents, ends, have_ways):
+    """What must stop each agent, if anything does. Only others stop those who have a way."""
+    terrain = scene.new_map()
+    if len(scene.edits) == 1:
+        terrain.block(scene.edits[0].shape)
+    has_way = scene.material == "obstacles" and _are_found(scene, terrain, agents, ends)
+    return np.where(have_ways, Cause.CROWD, np.where(has_way, Cause.OBSTACLE, Cause.NO_ROUTE))
 
 
 def _are_found(scene, terrain, agents, starts):

@@ -55,7 +55,9 @@ def _stretch_step(
     lack = target.position + offset - here
     if not 1e-6 < norm(lack) < _NEAR * seconds * agent.pace + agent.radius:
         return
-    near = snapshot.rows[: gather(snapshot, wide(-1), here, agent.sight, wide(ALL_LAYERS), snapshot.rows)]
+    near = snapshot.rows[
+        : gather(snapshot, wide(-1), here, agent.sight, wide(ALL_LAYERS), snapshot.rows)
+    ]
     before = agent.velocity
     for place in near:
         body: SnapshotBody = snapshot.bodies[place]

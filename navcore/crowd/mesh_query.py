@@ -9,7 +9,15 @@ from navcore.crowd.ground_query import TerrainQuery, is_in_region
 from navcore.crowd.halfplanes import HalfPlanes, set_edge
 from navcore.graph import NO_NODE
 from navcore.ground.corners import is_clear_to
-from navcore.ground.polygons import Ground, cell_count, closed_since, is_terrain, node_near, polygon_at, z_at
+from navcore.ground.polygons import (
+    Ground,
+    cell_count,
+    closed_since,
+    is_terrain,
+    node_near,
+    polygon_at,
+    z_at,
+)
 from navcore.ground.walks import as_climbed, gentle_as_far_as, walk
 from navcore.ground.walls import NO_CONTACT, Spot, nearest_wall, next_wall
 from navcore.jit import helper, inline, wide

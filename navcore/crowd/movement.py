@@ -13,6 +13,7 @@ from navcore.jit import helper, inline
 from navcore.plane import dot, nearest_on, norm, scaled, unit, within
 
 _SHOVES = 4  # the most contacts with obstacles that one step resolves
+_NUDGE = 0.0012  # the share of their radii by which one overlaps another, to make that step away
 _ON_LINE = 1e-6  # m
 
 
@@ -169,10 +170,11 @@ def ease_off_wall(agent: Agent, scene: Scene, near: NeighbourTable, seconds: flo
     agent.woken = True
     for lane in range(near.seen):
         body = body_in(near, lane)
-        apart, closing = body.position - agent.position, 2 * seconds * agent.speed + agent.radius
-        is_at_hand = norm(apart) < near.table[REACH, lane] + closing and dot(apart, step) > 0
-        if is_at_hand and (is_walking(body.state) or is_walking(agent.state)):
-            return False
+        apart, reach = body.position - agent.position, float(near.table[REACH, lane])
+        if dot(apart, step) > 0 and norm(apart) < reach + 2 * seconds * agent.speed + agent.radius:
+            if is_walking(body.state):
+                return False
+            step = within(step, max(norm(apart) - (1 - _NUDGE) * reach, 0.0))
     agent.ground_z = scene.ground_query.step_to(agent, agent.position + step)
     agent.velocity, agent.climb = 0.0j, 0.0
     wake_neighbours(near)

@@ -86,6 +86,8 @@ def orca_velocity(
     top_speed, edges, obstacles = max(agent.speed, agent.pace), walls, scene.obstacles
     if len(obstacles.nodes) and not agent.escaping:
         edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick)
+    if edges and (agent.held or agent.way_out != 0):
+        _slide_claim(agent, planes, top_speed)
     start, stop = wide(BODIES if tick.uses_orca else EDGES), wide(EDGES) + (edges > 0)
     if tick.uses_orca:
         _set_bodies(agent, near, planes, tick.seconds)
@@ -106,6 +108,21 @@ def orca_velocity(
     if is_crowded or (stop > EDGES and not _strides_past(agent, scene, velocity, tick.seconds)):
         return nearest_admitted(planes, start, stop, velocity, top_speed)
     return velocity
+
+
+@helper
+def _slide_claim(agent: Agent, planes: HalfPlanes, top_speed: float) -> None:
+    """Turn the way that an agent claims along any wall that it is pressed to, as it will slide."""
+    heading = agent.way_out if agent.way_out != 0 else agent.course
+    along = nearest_admitted(
+        planes, wide(EDGES), wide(EDGES) + 1, scaled(heading, top_speed), top_speed
+    )
+    if norm(along) < 0.02 * top_speed:
+        return
+    if agent.way_out != 0:
+        agent.way_out = unit(along)
+    else:
+        agent.way = scaled(unit(along), norm(agent.way))
 
 
 @inline

@@ -20,8 +20,8 @@ from navcore.plane import cross, dot, norm, scaled, unit
 from navcore.records import Records
 
 # Lengths are shares of the sum of two bodies' radii.
-BERTH, _VERGE = 1.1, 1.4  # from a strip's middle: to its edge, and to where none may step in
-_STRIP, _SHORT_STRIP = 3.0, 1.3
+BERTH, _VERGE = 1.1, 1.3  # from a strip's middle: to its edge, and to where none may step in
+_STRIP, _SHORT_STRIP = 2.5, 1.3
 _OPPOSED, _FACING = -0.2, 0.7  # cosines
 
 
@@ -30,9 +30,10 @@ class Insistence(IntEnum):
 
     NOBODY = 0
     LOWER = 1  # those of lower priority
-    OPPOSED = 2  # those who rest, or come the other way
-    ALL = 3  # all but those who lead it
-    LANDING = 4  # all who are on the end of its link
+    RESTING = 2
+    OPPOSED = 3  # those who come the other way
+    ALL = 4  # all but those who lead it
+    LANDING = 5  # all who are on the end of its link
 
 
 def share_way(agents: Records, snapshot: Snapshot, routes: RouteArrays, storey: float) -> None:
@@ -121,6 +122,8 @@ def _clear_strip(
         role = _role_of(other, agent, way, is_yielding, first)
         if role == Role.YIELDS:
             strip.start, strip.heading, strip.radius = agent.position, heading, agent.radius
+            if not is_walking(other.state) and agent.insistence == Insistence.ALL:
+                strip.radius *= _VERGE  # or one that only touches it would be clear already
             if agent.state == AgentState.CROSSING:
                 strip.start -= scaled(heading, agent.radius + other.radius)
             body.role = max(body.role, Role.PRESSES.value)
@@ -148,6 +151,9 @@ def _role_of(other: Agent, agent: Agent, way: complex, is_yielding: bool, first:
     walks, is_lower = is_walking(other.state), other.priority < agent.priority
     facing = -dot(theirs, unit(apart))
     is_opposed = walks and (dot(theirs, heading) < _OPPOSED or facing > _FACING)
+    is_touched = norm(apart) < BERTH * reach and local.real > -0.3 * reach
+    if is_touched and not walks and agent.insistence == Insistence.ALL and other.id != agent.target:
+        return Role.YIELDS.value  # It may be what wedges the agent against a corner.
     length = max(norm(way), _STRIP * reach) if agent.confined and is_opposed else _STRIP * reach
     length = min(length, agent.remaining - agent.reach + reach)
     width = _VERGE if walks or other.displaced else 1.0
@@ -156,7 +162,8 @@ def _role_of(other: Agent, agent: Agent, way: complex, is_yielding: bool, first:
         or other.id == agent.target
     ):
         return Role.FREE.value
-    if is_lower or (first.insistence >= Insistence.OPPOSED and (is_opposed or not walks)):
+    is_asked = first.insistence >= (Insistence.OPPOSED if walks else Insistence.RESTING)
+    if is_lower or (is_asked and (is_opposed or not walks)):
         return Role.YIELDS.value
     if is_close and (other.claim < 0 or (first.insistence == Insistence.ALL and facing > 0)):
         return Role.YIELDS.value

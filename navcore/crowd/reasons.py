@@ -20,6 +20,7 @@ from navcore.records import Records
 from navcore.terrain.jumps import NO_LINK
 
 _AT_HAND = 3.0  # radii ahead, within which an obstacle that moves is what stops an agent
+_NUDGED = 0.01  # m by which one that stopped at the very rim of its reach may since have moved
 _GRAZE = 0.5  # the share of its radius by which a route may overlap what it only passes
 
 
@@ -78,7 +79,7 @@ def _find_causes(
         agent: Agent = agents[rows[k]]
         cause, obstacle = 0, wide(NONE)
         if agent.state == AgentState.ARRIVED and not agent.flees:
-            is_short = norm(agent.destination - agent.position) > agent.reach
+            is_short = norm(agent.destination - agent.position) > agent.reach + _NUDGED
             if agent.target != NONE:
                 is_short = not is_in_reach(agent, agents[targets[k]])
             cause = Cause.GOAL_BLOCKED.value if agent.goal_blocked else Cause.CROWD.value * is_short

@@ -22,6 +22,7 @@ from navcore.plane import dot, left_of, norm, scaled, within
 # Distances are shares of two bodies' radii, and strengths are shares of the walker's pace.
 _SWERVE_DISTANCE, _SWERVE = 4.4, 1.1
 _IMITATION = 0.85  # how much of the swerve of the walker in front is copied
+_OPEN = 12.0  # radii of straight way ahead, without which an agent does not swerve
 _ALIKE = 0.7  # the cosine within which two headings are one
 _PRESSING = 2.0  # the distance within which a neighbour presses on an agent
 
@@ -39,7 +40,9 @@ def keep_right(agent: Agent, near: NeighbourTable, desired: complex) -> complex:
     is_heeded = is_ahead & (load(table, RANK) >= 0.0)
     swerve = min(most(where(is_heeded, where(alignment < -_ALIKE, nearness, copied), 0.0)), 1.0)
     # Those who converge on a door or a goal are not opposed streams, and would only circle it.
-    is_in_stream = dot(course, agent.leg_heading) > _ALIKE and agent.remaining > 10 * agent.radius
+    is_in_stream = (
+        dot(course, agent.leg_heading) > _ALIKE and norm(agent.way) > _OPEN * agent.radius
+    )
     agent.swerve = swerve = swerve if swerve > 0.05 and is_in_stream else 0.0
     # One that has an obstacle on its right bears left, into the open.
     aside, pace = _SWERVE if agent.side == LEFT else -_SWERVE, agent.pace * agent.throttle

@@ -30,7 +30,7 @@ from navcore.plane import dot, norm
 _AT_GOAL, _WITH_STILL, _WITH_ANY, _WITH_TERRAIN, _PATIENCE = 1.0, 2.0, 8.0, 3.0, 20.0
 _CUT_OFF = 6.0  # seconds without progress before one who is known to have no way gives up
 _BESIDE = 0.8  # reaction times of being held up, after which it settles beside a taken goal
-_IN_TRAFFIC = 0.25  # the weight of a second among other walkers, since a queue may yet move
+IN_TRAFFIC = 0.25  # the weight of a second among other walkers, since a queue may yet move
 _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as it looks
 MOST_RETRIES = 6
 _LONGEST_WAIT = 60.0  # seconds between a blocked agent's searches
@@ -77,8 +77,8 @@ def update_state(
         agent.walked_round = 0.0
     elif agent.walked_round < _DETOUR_ALLOWANCE * agent.way_round and not agent.step_refused:
         agent.walked_round += max(agent.pace, 0.1 * agent.speed) * tick.seconds
-    elif agent.stall < _IN_TRAFFIC:
-        agent.stall += tick.seconds * _IN_TRAFFIC * agent.throttle
+    elif agent.stall < IN_TRAFFIC:
+        agent.stall += tick.seconds * IN_TRAFFIC * agent.throttle
     else:
         _stall(agent, routes, scene, near, tick)
 
@@ -125,7 +125,7 @@ def _stall(
     is_obstructed, before = agent.blocker != Blocker.NOTHING, agent.stall
     is_still = agent.blocker in (Blocker.OBSTACLE.value, Blocker.RESTING.value) and not agent.side
     is_queueing = agent.blocker != Blocker.RESTING and _is_in_traffic(near)
-    agent.stall += tick.seconds * agent.throttle * (_IN_TRAFFIC if is_queueing else 1.0)
+    agent.stall += tick.seconds * agent.throttle * (IN_TRAFFIC if is_queueing else 1.0)
     is_lost = not is_obstructed and agent.stall > (
         _WITH_TERRAIN if agent.step_refused else _PATIENCE
     )

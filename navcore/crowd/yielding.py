@@ -12,23 +12,30 @@ from navcore.crowd.agents import (
     reaction_time,
 )
 from navcore.crowd.bypass import is_free
+from navcore.crowd.following import has_next_leg
 from navcore.crowd.neighbours import RANK, REACH, NeighbourTable, X, Y, body_in
 from navcore.crowd.precedence import BERTH, Insistence
 from navcore.crowd.right_of_way import has_right_of_way
 from navcore.crowd.rooms import is_in_sight, shares_room
 from navcore.crowd.scene import Scene, TickParameters, random_share
 from navcore.crowd.snapshot import Role, Snapshot, Strip
+from navcore.crowd.states import IN_TRAFFIC
 from navcore.jit import helper, inline
 from navcore.plane import dot, left_of, norm, scaled, unit, within
 
-_CRAWL = 0.35  # the share of its pace under which a walker is held up
+_CRAWL = 0.45  # the share of its pace under which a walker is held up
 _HELD_UP, _MOST_HELD = 1.0, 3.0  # reaction times
-_WEDGED = 0.3  # the `Agent.stall` from which it asks everyone to make way
-_ROOM_TO_PASS = 1.5  # radii of free ground, on one side or the other
+_JAMMED, _LOCKED = 3.0, 12.0  # reaction times without progress
+_WAITING = 0.3  # the weight among those of the time for which it has been held up
+_WEDGED = 0.3  # an `Agent.stall`
+# Radii of free ground on one side or the other, without which an agent is in a passage. More
+# counts for one who is held up by a corner, since two crowds lock even in a door for three.
+_ROOM_TO_PASS, _DOOR = 1.5, 5.0
 _INSIDE = 1e3  # what being in a passage adds to a claim, which otherwise is the seconds waited
 _THWARTED, _DEFERRING = 4.0, 6.0  # reaction times, at the least
 _BEARINGS = 16
 _FURTHEST = 2.5  # times the strip's half width that a way out of it may be long
+_STEADINESS = 0.8  # how much it prefers the way out that it has begun
 _HOME = 0.2  # radii from its place within which an agent is back
 _LINGERING, _KEPT_OUT = 1.0, 5.0  # reaction times before it goes back, and before it gives that up
 
@@ -48,16 +55,30 @@ def make_claim(
         _glance(agent, scene, role)
     if agent.held or agent.confined or agent.claim or role > Role.FREE:
         _update_claim(agent, role, is_slow, tick)
-    insistence = Insistence.LOWER.value * has_right_of_way(near)
-    if agent.confined or agent.held > _HELD_UP * reaction or agent.stall > _WEDGED / 2:
-        insistence = Insistence.ALL.value if agent.stall > _WEDGED else Insistence.OPPOSED.value
-    agent.insistence = insistence if agent.claim >= 0 and is_walking(agent.state) else 0
+    agent.insistence = _insistence_of(agent, near) if agent.claim >= 0 else 0
+
+
+@inline
+def _insistence_of(agent: Agent, near: NeighbourTable) -> int:
+    """In the open, walkers sort themselves out more smoothly, so they are asked only in a jam."""
+    reaction = reaction_time(agent)
+    jammed = max(agent.stall / IN_TRAFFIC, _WAITING * agent.waited) / reaction
+    if not agent.cut_off and jammed > _LOCKED and agent.stall > _WEDGED:
+        return Insistence.ALL.value
+    if not agent.cut_off and (agent.confined or jammed > _JAMMED):
+        return Insistence.OPPOSED.value
+    if agent.held > _HELD_UP * reaction or agent.stall > _WEDGED / 2:
+        return Insistence.RESTING.value
+    return Insistence.LOWER.value * has_right_of_way(near)
 
 
 @helper
 def _glance(agent: Agent, scene: Scene, role: int) -> None:
     """See whether an agent is in a passage for one."""
-    aside = scaled(left_of(agent.course), _ROOM_TO_PASS * agent.radius)
+    along = dot(agent.position - agent.leg_start, agent.leg_heading)
+    to_corner = min(along, agent.leg_length - along if has_next_leg(agent) else math.inf)
+    is_in_door = agent.held > reaction_time(agent) and to_corner < 2 * _DOOR * agent.radius
+    aside = scaled(left_of(agent.course), (_DOOR if is_in_door else _ROOM_TO_PASS) * agent.radius)
     agent.glance = agent.radius / agent.speed
     if not (
         is_free(agent, scene, agent.position + aside)
@@ -107,21 +128,41 @@ def make_way(
         outward = scaled(left_of(strip.heading), math.copysign(1.0, local.imag))
         agent.way_out, spare = 0.0j, abs(local.imag) - berth
         return desired - scaled(outward, min(dot(desired, outward) + 0.5 * spare / seconds, 0.0))
-    best, least = strip.heading, math.inf
+    heading = _way_out(agent, scene, near, snapshot, place, True)
+    if heading == 0:
+        heading = _way_out(agent, scene, near, snapshot, place, False)
+    agent.way_out = heading if heading != 0 else strip.heading
+    return scaled(agent.way_out, min(agent.pace, 0.6 * berth / seconds))
+
+
+@helper
+def _way_out(
+    agent: Agent, scene: Scene, near: NeighbourTable, snapshot: Snapshot, place: int, leaves: bool
+) -> complex:
+    """The best free heading that `leaves` the strip, or else that backs along it; or 0."""
+    strip: Strip = snapshot.strips[place]
+    local = (agent.position - strip.start) * strip.heading.conjugate()
+    berth, best, least = BERTH * (agent.radius + strip.radius), 0.0j, math.inf
     for bearing in range(_BEARINGS):
-        turn = cmath.rect(1.0, 2 * math.pi * (bearing + 0.5) / _BEARINGS)
-        length = (berth - local.imag * math.copysign(1.0, turn.imag)) / abs(turn.imag)
-        length = min(length, local.real / -turn.real) if turn.real < 0 else length
+        turn = cmath.rect(1.0, 2 * math.pi * (bearing + 0.5 * leaves) / _BEARINGS)
+        length, onward = agent.radius, berth
+        if leaves:
+            length = (berth - local.imag * math.copysign(1.0, turn.imag)) / abs(turn.imag)
+            length = min(length, local.real / -turn.real) if turn.real < 0 else length
+            onward = 0.15 * berth
         heading = turn * strip.heading
-        cost = length + 0.3 * berth * (1 - dot(heading, agent.way_out) - 0.5 * turn.real)
-        if length > _FURTHEST * berth or cost >= least:
+        cost = length - onward * turn.real - _STEADINESS * berth * dot(heading, agent.way_out)
+        if length > _FURTHEST * berth or cost >= least or not (leaves or turn.real > -0.1):
             continue
-        cost += berth * _hindrance(near, snapshot, strip.turn, heading, length)
+        cost += (
+            berth
+            * _hindrance(near, snapshot, strip.turn, heading, length)
+            * (1.0 if leaves else 0.2)
+        )
         spot = agent.position + scaled(heading, length + 0.1 * agent.radius)
         if cost < least and is_free(agent, scene, spot):
             best, least = heading, cost
-    agent.way_out = best
-    return scaled(best, min(agent.pace, 0.6 * berth / seconds))
+    return best
 
 
 @inline

@@ -40,13 +40,18 @@ def _stepper(library, crowd, count):
     return step
 
 
+def rvo_options(folder):
+    """What the compiler needs to build RVO2. Its sources come in the pyrvo wheel."""
+    sources = Path(importlib.util.find_spec("pyrvo").origin).with_name("src")
+    (folder / "Export.h").write_text("#define RVO_EXPORT\n")
+    return f"-I{sources}", f"-I{folder}", *sources.glob("*.cc")
+
+
 class Rvo:
-    """It heeds ten neighbours within 5 m. Its sources come in the pyrvo wheel."""
+    """It heeds ten neighbours within 5 m."""
 
     def __init__(self, folder):
-        sources = Path(importlib.util.find_spec("pyrvo").origin).with_name("src")
-        (folder / "Export.h").write_text("#define RVO_EXPORT\n")
-        library = _compile("rvo", folder, f"-I{sources}", f"-I{folder}", *sources.glob("*.cc"))
+        library = _compile("rvo", folder, *rvo_options(folder))
         library.build.argtypes = [FLOATS, FLOATS, c_int, FLOATS, c_int, *[c_float] * 3, c_bool]
         library.take_out.argtypes = [c_void_p, c_int]
         self._library = library

@@ -7,6 +7,7 @@ from matplotlib.colors import hsv_to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from tests.random_scenes import outline_of
 from tests.scenes import DT, RADIUS
 
 _TRAIL = 40  # steps
@@ -31,3 +32,26 @@ def film(scene, run, path):
     figure = Figure(figsize=(8, 8), layout="tight")
     axes, steps = figure.subplots(), range(0, len(run.tracks), 4)
     FuncAnimation(figure, lambda step: draw(axes, scene, run, step), steps).save(path, "pillow", 12)
+
+
+def film_random_scene(scene, played, path):
+    """Bodies are coloured by their states. Areas and passages show where the ground is."""
+    figure, points = Figure(figsize=(8, 8), layout="tight"), played.tracks[..., :2]
+    axes, widths = figure.subplots(), 2 * scene.radii
+    shapes = [(area, "whitesmoke") for area, _ in scene.layout.areas]
+    shapes += [(outline_of(*wall), "grey") for wall in scene.layout.walls]
+    for shape, colour in shapes:
+        corners = scene.at(np.array(shape.exterior.coords) @ (1, 1j))
+        axes.fill(corners.real, corners.imag, colour)
+    for ends in (scene.at(passage[:2]) for passage in scene.layout.passages):
+        axes.plot(ends.real, ends.imag, "khaki", zorder=1)
+    where = {"offsets": points[0], "offset_transform": axes.transData, "units": "xy"}
+    axes.add_collection(bodies := EllipseCollection(widths, widths, 0, zorder=2, **where))
+    axes.set(aspect=1)
+
+    def show(step):
+        bodies.set(offsets=points[step], color=[f"C{state}" for state in played.states[step]])
+        axes.set_title(f"{step * scene.dt:.1f} s")
+
+    steps = range(0, len(points), max(round(0.25 / scene.dt), 1))
+    FuncAnimation(figure, show, steps).save(path, "pillow", 12)

@@ -36,11 +36,11 @@ class Answers(NamedTuple):
     seconds: np.ndarray  # for findNearestPoly twice, findPath and findStraightPath, inside C++
 
 
-def _y_up(points):
+def y_up(points):
     return np.ascontiguousarray(np.asarray(points)[..., [0, 2, 1]] * (1, 1, -1), np.float32)
 
 
-def _z_up(points):
+def z_up(points):
     return points[..., [0, 2, 1]].astype(float) * (1, -1, 1)
 
 
@@ -71,8 +71,8 @@ def tile_seconds(corners, low, high, cells, folder, settings=DEMO):
     for tile in np.ndindex(*(last - first + 1)):
         box = np.array([first + tile, first + tile + 1]) * side + [[-margin], [margin]]
         own = corners[((lows[:, :2] <= box[1]) & (highs[:, :2] >= box[0])).all(axis=1)]
-        vertices, indices = _y_up(own), np.arange(3 * len(own), dtype=np.int32)
-        box = np.sort(_y_up(np.column_stack([box, (own[..., 2].min(), own[..., 2].max())])), axis=0)
+        vertices, indices = y_up(own), np.arange(3 * len(own), dtype=np.int32)
+        box = np.sort(y_up(np.column_stack([box, (own[..., 2].min(), own[..., 2].max())])), axis=0)
         began = time.process_time()
         library.build_tile(
             np.float32(settings), vertices, len(indices), indices, len(own), box, border
@@ -84,7 +84,7 @@ def tile_seconds(corners, low, high, cells, folder, settings=DEMO):
 class Navmesh:
     def __init__(self, vertices, triangles, folder, settings=DEMO):
         self._library = _compile(folder)
-        vertices, triangles = _y_up(vertices), np.ascontiguousarray(triangles, np.int32)
+        vertices, triangles = y_up(vertices), np.ascontiguousarray(triangles, np.int32)
         began = time.process_time()
         self._query = self._library.build(
             np.float32(settings), vertices, len(vertices), triangles, len(triangles)
@@ -99,21 +99,21 @@ class Navmesh:
         """Evenly by area."""
         points = np.empty((count, 3), np.float32)
         self._library.draw(self._query, seed, points, count)
-        return _z_up(points)
+        return z_up(points)
 
     def nearest(self, points, reach=DEMO_REACH):
         """NaN where no polygon is within reach."""
-        points = _y_up(points)
-        self._library.snap(self._query, np.abs(_y_up(reach)), points, len(points))
-        return _z_up(points)
+        points = y_up(points)
+        self._library.snap(self._query, np.abs(y_up(reach)), points, len(points))
+        return z_up(points)
 
     def routes(self, starts, goals, reach=DEMO_REACH):
-        pairs, count = _y_up(np.stack([starts, goals], axis=1)), len(starts)
+        pairs, count = y_up(np.stack([starts, goals], axis=1)), len(starts)
         corners = np.ones((count, _LONGEST_PATH, 3), np.float32)  # so no page faults are timed
         counts, seconds = np.empty(count, np.int32), np.empty(count)
-        reach = np.abs(_y_up(reach))
+        reach = np.abs(y_up(reach))
         self._library.route(self._query, reach, pairs, count, corners, counts, seconds)
-        paths = [_z_up(path[:used]) for path, used in zip(corners, counts, strict=True)]
+        paths = [z_up(path[:used]) for path, used in zip(corners, counts, strict=True)]
         return Answers(counts > 0, paths, seconds)
 
 

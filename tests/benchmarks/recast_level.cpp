@@ -27,6 +27,8 @@ struct Triangles {
   int points;
   const int* indices;
   int count;
+  const float* links = nullptr;  // the two ends of each
+  int linkCount = 0;
 };
 
 rcCompactHeightfield* findFloors(rcContext* context, const Settings& with, const Triangles& mesh,
@@ -49,8 +51,14 @@ rcCompactHeightfield* findFloors(rcContext* context, const Settings& with, const
   return floors;
 }
 
-dtNavMesh* pack(const Settings& with, const rcPolyMesh& polygons, const rcPolyMeshDetail& detail) {
+dtNavMesh* pack(const Settings& with, const rcPolyMesh& polygons, const rcPolyMeshDetail& detail,
+                const Triangles& source) {
   dtNavMeshCreateParams tile{};
+  const std::vector<float> radii(source.linkCount, 0.5f);
+  const std::vector<unsigned short> flags(source.linkCount, 1);
+  const std::vector<unsigned char> twoWay(source.linkCount, DT_OFFMESH_CON_BIDIR), areas(source.linkCount);
+  tile.offMeshConVerts = source.links, tile.offMeshConCount = source.linkCount, tile.offMeshConRad = radii.data();
+  tile.offMeshConFlags = flags.data(), tile.offMeshConDir = twoWay.data(), tile.offMeshConAreas = areas.data();
   tile.verts = polygons.verts, tile.vertCount = polygons.nverts, tile.nvp = polygons.nvp;
   tile.polys = polygons.polys, tile.polyCount = polygons.npolys;
   tile.polyAreas = polygons.areas, tile.polyFlags = polygons.flags;
@@ -80,7 +88,7 @@ dtNavMesh* buildWithin(const Settings& with, const Triangles& triangles, const f
   rcBuildPolyMesh(&context, *contours, kCorners, *polygons);
   rcBuildPolyMeshDetail(&context, *polygons, *floors, kDetailSpacing * with.cell, kDetailError * with.voxel, *detail);
   std::fill_n(polygons->flags, polygons->npolys, 1);
-  dtNavMesh* mesh = pack(with, *polygons, *detail);
+  dtNavMesh* mesh = pack(with, *polygons, *detail, triangles);
   rcFreeCompactHeightfield(floors), rcFreeContourSet(contours);
   rcFreePolyMesh(polygons), rcFreePolyMeshDetail(detail);
   return mesh;

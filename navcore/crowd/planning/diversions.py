@@ -31,7 +31,7 @@ from navcore.shapes import Outline
 from navcore.terrain.jumps import NO_LINK
 
 _PERIOD = 0.5  # seconds between reviews
-_PAUSE = 3.0  # the least seconds before an agent's route is reviewed again
+_PAUSE, _LONG_PAUSE = 3.0, 30.0  # seconds before an agent's route is reviewed again
 _LEAST_GAIN = 1.0  # seconds
 _STALLED = 0.2  # an `Agent.stall`
 _BESIDE = 4.0  # times two bodies' radii, within which one who rests may be what stops a walker
@@ -88,7 +88,8 @@ class Diversions:
         """Send walkers round those of higher priority who rest, or find that they are cut off."""
         agents, states = self._crowd.agents, self._crowd.agents["state"]
         was_cut_off = agents["cut_off"][rows] == CutOff.BY_AGENTS
-        is_stalled = (agents["stall"][rows] > _STALLED) | (states[rows] == AgentState.BLOCKED)
+        is_stalled = (agents["stall"][rows] > _STALLED) | (agents["waited"][rows] > _LEAST_GAIN)
+        is_stalled |= states[rows] == AgentState.BLOCKED
         rows = rows[was_cut_off | (is_stalled & (agents["cut_off"][rows] == CutOff.NO))]
         agents["cut_off"][rows] = CutOff.NO
         holders = np.flatnonzero(agents["priority"] > agents["priority"][rows].min(initial=np.inf))
@@ -115,9 +116,11 @@ class Diversions:
                 agents["cut_off"][wave.rows] = CutOff.BY_AGENTS
                 continue
             for offer in self._offers(wave):
-                if retry(agents[offer.row]):
-                    self._accept(offer)
-                    agents["detour_rest"][offer.row] = _corners_beyond(offer.way, footprints)
+                self._accept(offer)
+                agent: Agent = agents[offer.row]
+                agent.detour_rest = _corners_beyond(offer.way, footprints)
+                if not retry(agent):  # It must have time to give up, if the route is no good.
+                    agent.pause = _LONG_PAUSE
 
     def _share_out(self, row: int) -> None:
         """Send the rear of the queue that an agent is in to other passages, if that is quicker."""
@@ -133,18 +136,15 @@ class Diversions:
         are_free = _may_change_door(agents, queue.rows) & (agents["bound"][queue.rows] <= 0)
         rear = np.flatnonzero(are_free & (queue.waits > 2 * _LEAST_GAIN))[::-1][:_MOST_WALKERS]
         pause = max(_PAUSE, queue.waits.max(initial=0) / 4)
-        if len(rear) and self._divert(Queue._make(one[rear] for one in queue), passage) > 1:
+        if len(rear) and self._divert(queue, rear, passage) > 1:
             pause = _PERIOD
         agents["pause"][queue.rows] = np.maximum(agents["pause"][queue.rows], pause)
 
-    def _divert(self, rear: Queue, passage: Passage) -> int:
-        """Give other routes to those who would gain, the last first. Returns how many did."""
-        crowd, agents, height = (
-            self._crowd,
-            self._crowd.agents,
-            self._crowd.agents["height"][rear.rows[0]],
-        )
-        times = {row: (arrival, wait) for row, arrival, wait in zip(*rear, strict=True)}
+    def _divert(self, queue: Queue, rear: Ints, passage: Passage) -> int:
+        """Give other routes to those at the `rear` who would gain. Returns how many did."""
+        crowd, agents = self._crowd, self._crowd.agents
+        times = {queue.rows[place]: (queue.arrivals[place], queue.waits[place]) for place in rear}
+        height = agents["height"][queue.rows[rear[0]]]
         closed, usual = list[Footprint](), dict[int, float]()
         for _ in range(_MOST_DOORS):
             closed.append(Footprint(passage.outline(height), ALL_LAYERS, not passage.on_floor))
@@ -155,11 +155,7 @@ class Diversions:
                 one.row: one.seconds for one in self._all_offers(_rows_of(offers), [])
             }
             other = _narrowest_on(crowd, offers[0])
-            busy = (
-                sum(headway_of(agents[row], other) for row in queue_for(crowd, other).rows)
-                if other
-                else 0.0
-            )
+            busy = queue_for(crowd, other).length if other else 0.0
             is_full = False
             for offer in offers:
                 (arrival, wait), extra = (
@@ -176,7 +172,7 @@ class Diversions:
             if not (is_full and other):
                 break
             passage = other
-        return len(rear.rows) - len(times)
+        return len(rear) - len(times)
 
     def _waves(self, rows: Ints, footprints: list[Footprint]) -> Iterator[Wave]:
         """Agents by the graph on which they plan, which has these further barriers."""

@@ -27,7 +27,7 @@ _HORIZON = 30.0  # seconds from a passage, within which a walker counts as in it
 # A lane is so many radii wide, and takes a body in so many reaction times.
 _LANE, _HEADWAY = 2.6, 1.6
 _PEOPLE = 1.2  # a second through each metre, at the peak of Weidmann's curve
-_OPPOSED = 1.5  # times as long for each, if the two sides must take turns
+_OPPOSED = 2.0  # times as long for each who comes the other way, so doors tend to become one-way
 _THICKNESS = 0.05  # m, of the barrier that closes a passage
 
 
@@ -53,6 +53,7 @@ class Queue(NamedTuple):
     rows: Ints
     arrivals: Floats  # if each were alone
     waits: Floats
+    length: float  # that one more would wait from now, who has the passage's `left` on its left
 
 
 def narrowest_passage(crowd: Crowd, row: int, corners: Points, is_link: bool) -> Passage | None:
@@ -70,9 +71,16 @@ def queue_for(crowd: Crowd, passage: Passage) -> Queue:
     rows = np.flatnonzero(arrivals < np.inf)
     rows = rows[np.argsort(arrivals[rows], kind="stable")]
     arrivals, headways = arrivals[rows], headways[rows]
-    is_opposed = headways.min(initial=0) < 0 < headways.max(initial=0)
-    served = np.abs(headways).cumsum() * (_OPPOSED if is_opposed else 1)
-    return Queue(rows, arrivals, served + np.maximum.accumulate(arrivals - served) - arrivals)
+    waits = np.empty(len(rows))
+    for side in -1, 1:
+        served = _time_taken(headways * side).cumsum()
+        own = headways * side > 0
+        waits[own] = (served + np.maximum.accumulate(arrivals - served) - arrivals)[own]
+    return Queue(rows, arrivals, waits, float(_time_taken(headways).sum()))
+
+
+def _time_taken(headways: Floats) -> Floats:
+    return np.where(headways > 0, headways, -_OPPOSED * headways)
 
 
 @inline
