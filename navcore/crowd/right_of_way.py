@@ -7,6 +7,7 @@ from navcore.crowd.neighbours import (
     COURSE_Y,
     DISTANCE,
     FAR,
+    HELPS,
     RANK,
     REACH,
     SWERVE,
@@ -24,6 +25,7 @@ _SWERVE_DISTANCE, _SWERVE = 4.4, 1.1
 _IMITATION = 0.85  # how much of the swerve of the walker in front is copied
 _OPEN = 12.0  # radii of straight way ahead, without which an agent does not swerve
 _ALIKE = 0.7  # the cosine within which two headings are one
+_BESIDE = 2.8  # the distance within which one who rests may be asked to make way
 _PRESSING = 2.0  # the distance within which a neighbour presses on an agent
 
 
@@ -53,6 +55,12 @@ def keep_right(agent: Agent, near: NeighbourTable, desired: complex) -> complex:
 def has_right_of_way(near: NeighbourTable) -> bool:
     """Whether any neighbour has a lower priority."""
     return first((load(near.table, RANK) < 0.0) & (load(near.table, X) < FAR)) < LANES
+
+
+@inline
+def is_beside_resting(near: NeighbourTable) -> bool:
+    is_near = load(near.table, DISTANCE) < _BESIDE * load(near.table, REACH)
+    return first(is_near & (load(near.table, HELPS) <= 0.0)) < LANES
 
 
 @helper

@@ -7,6 +7,7 @@ from navcore.crowd.agents import (
     NONE,
     Agent,
     AgentState,
+    CutOff,
     come_to_rest,
     forget_progress,
     is_detouring,
@@ -173,9 +174,10 @@ def give_up(agent: Agent) -> None:
 def wait_for_way(agent: Agent, tick: TickParameters) -> None:
     """Let a blocked agent set off if its way has cleared, or else ask for a detour when due."""
     agent.review -= tick.seconds
+    may_detour = tick.replans and agent.cut_off != CutOff.BY_OBSTACLES and not agent.halted
     if agent.blocker == Blocker.NOTHING and not agent.failures and retry(agent):
         set_off(agent)
-    elif agent.review <= 0 and tick.replans and not agent.halted and _may_retry(agent):
+    elif agent.review <= 0 and may_detour and _may_retry(agent):
         agent.needs_plan = agent.stuck = True
 
 

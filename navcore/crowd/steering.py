@@ -8,6 +8,7 @@ from navcore.crowd.agents import (
     NONE,
     Agent,
     AgentState,
+    abreast_of,
     acceleration_of,
     is_detouring,
     reaction_time,
@@ -16,7 +17,17 @@ from navcore.crowd.bypass import LEFT, RIGHT, Way, dodge, way_round
 from navcore.crowd.following import SLUGGISH, has_next_leg
 from navcore.crowd.ground_query import pace_along
 from navcore.crowd.neighbours import FAR, HELPS, NeighbourTable, is_rival
-from navcore.crowd.obstacles import AHEAD, ALL, NO_LEAF, Solid, clearance, filter_of, first_hit
+from navcore.crowd.obstacles import (
+    AHEAD,
+    ALL,
+    NO_LEAF,
+    Planning,
+    Solid,
+    clearance,
+    filter_of,
+    first_hit,
+    is_walled_off,
+)
 from navcore.crowd.policy import (
     ACTIONS,
     Action,
@@ -149,6 +160,9 @@ def _view_of_obstacles(
         is_walled_in = agent.escaping and distance == 0
         return View(Blocker.OBSTACLE.value, math.inf, direct, left, right) if is_walled_in else free
     solid: Solid = scene.obstacles.solids[hit.solid]
+    is_wall = solid.planning == Planning.IN_GRAPHS and agent.leg >= 0 and tick.replans
+    if is_wall and not is_walled_off(scene.obstacles, abreast_of(agent, here), aim, body):
+        return free  # The route goes round it, and `strays` sees to one who is pushed behind it.
     blocker, aside = Blocker.OBSTACLE.value, 0.0j
     if solid.velocity != 0:
         aside = dodge(agent, scene)

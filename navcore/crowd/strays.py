@@ -1,7 +1,9 @@
 """Finds the agents that have been jostled out of reach of their routes, as off a stair's side."""
 
 from navcore.crowd.agents import Agent, abreast_of
-from navcore.crowd.ground_query import GroundQuery
+from navcore.crowd.obstacles import filter_of, is_walled_off
+from navcore.crowd.scene import Scene
+from navcore.crowd.sensing import Blocker
 from navcore.crowd.states import has_got_further, retry
 from navcore.jit import inline
 
@@ -10,12 +12,14 @@ _MOST_RETRIES = 4  # That leaves some for detours.
 
 
 @inline
-def replan_if_astray(agent: Agent, ground_query: GroundQuery) -> None:
+def replan_if_astray(agent: Agent, scene: Scene, replans: bool) -> None:
     """Have a walker ask for a new route, if a wall, a ledge or a cliff parts it from its own."""
     if agent.leg < 0 or agent.offset < _LEAST_OFFSET * agent.radius or agent.needs_plan:
         return
-    abreast = abreast_of(agent, agent.position)
+    abreast, ground_query = abreast_of(agent, agent.position), scene.ground_query
     is_parted = not ground_query.is_open_to(agent, abreast)
+    if replans and agent.blocker != Blocker.OBSTACLE and not (agent.side or agent.cut_off):
+        is_parted |= is_walled_off(scene.obstacles, agent.position, abreast, filter_of(agent))
     if is_parted or (agent.step_refused and not ground_query.is_gentle_to(agent, abreast)):
         has_yielded = agent.way_out != 0 or agent.walked_round < agent.way_round
         if has_yielded or (

@@ -118,7 +118,7 @@ def run_tick(
             if tick.uses_orca:
                 make_claim(agent, scene, near, role, tick)
             update_state(agent, routes, scene, near, tick)
-            replan_if_astray(agent, scene.ground_query)
+            replan_if_astray(agent, scene, tick.replans)
             if agent.state == AgentState.CROSSING:
                 _wait_for_room(agent, routes, tick)
         elif agent.state == AgentState.BLOCKED and agent.leg != NO_ROUTE:

@@ -15,7 +15,7 @@ from navcore.crowd.bypass import is_free
 from navcore.crowd.following import has_next_leg
 from navcore.crowd.neighbours import RANK, REACH, NeighbourTable, X, Y, body_in
 from navcore.crowd.precedence import BERTH, Insistence
-from navcore.crowd.right_of_way import has_right_of_way
+from navcore.crowd.right_of_way import has_right_of_way, is_beside_resting
 from navcore.crowd.rooms import is_in_sight, shares_room
 from navcore.crowd.scene import Scene, TickParameters, random_share
 from navcore.crowd.snapshot import Role, Snapshot, Strip
@@ -36,6 +36,7 @@ _THWARTED, _DEFERRING = 4.0, 6.0  # reaction times, at the least
 _BEARINGS = 16
 _FURTHEST = 2.5  # times the strip's half width that a way out of it may be long
 _STEADINESS = 0.8  # how much it prefers the way out that it has begun
+_STUCK, _ATTEMPT = 0.02, 3.0  # a share of its speed, and reaction times before it tries otherwise
 _HOME = 0.2  # radii from its place within which an agent is back
 _LINGERING, _KEPT_OUT = 1.0, 5.0  # reaction times before it goes back, and before it gives that up
 
@@ -67,7 +68,8 @@ def _insistence_of(agent: Agent, near: NeighbourTable) -> int:
         return Insistence.ALL.value
     if not agent.cut_off and (agent.confined or jammed > _JAMMED):
         return Insistence.OPPOSED.value
-    if agent.held > _HELD_UP * reaction or agent.stall > _WEDGED / 2:
+    is_held_up = agent.held > _HELD_UP * reaction or agent.stall > _WEDGED / 2
+    if is_held_up and is_beside_resting(near):
         return Insistence.RESTING.value
     return Insistence.LOWER.value * has_right_of_way(near)
 
@@ -128,18 +130,31 @@ def make_way(
         outward = scaled(left_of(strip.heading), math.copysign(1.0, local.imag))
         agent.way_out, spare = 0.0j, abs(local.imag) - berth
         return desired - scaled(outward, min(dot(desired, outward) + 0.5 * spare / seconds, 0.0))
-    heading = _way_out(agent, scene, near, snapshot, place, True)
+    is_stuck = norm(agent.velocity) < _STUCK * agent.speed
+    attempt = int(agent.waited / (_ATTEMPT * reaction_time(agent))) * is_stuck
+    heading = (
+        _way_out(agent, scene, near, snapshot, place, True, attempt) if attempt % 4 < 3 else 0j
+    )
     if heading == 0:
-        heading = _way_out(agent, scene, near, snapshot, place, False)
+        heading = _way_out(agent, scene, near, snapshot, place, False, attempt)
     agent.way_out = heading if heading != 0 else strip.heading
     return scaled(agent.way_out, min(agent.pace, 0.6 * berth / seconds))
 
 
 @helper
 def _way_out(
-    agent: Agent, scene: Scene, near: NeighbourTable, snapshot: Snapshot, place: int, leaves: bool
+    agent: Agent,
+    scene: Scene,
+    near: NeighbourTable,
+    snapshot: Snapshot,
+    place: int,
+    leaves: bool,
+    attempt: int,
 ) -> complex:
-    """The best free heading that `leaves` the strip, or else that backs along it; or 0."""
+    """The best free heading that `leaves` the strip, or else that backs along it; or 0.
+
+    Two may each want the other's place, so later attempts are more by chance.
+    """
     strip: Strip = snapshot.strips[place]
     local = (agent.position - strip.start) * strip.heading.conjugate()
     berth, best, least = BERTH * (agent.radius + strip.radius), 0.0j, math.inf
@@ -152,6 +167,7 @@ def _way_out(
             onward = 0.15 * berth
         heading = turn * strip.heading
         cost = length - onward * turn.real - _STEADINESS * berth * dot(heading, agent.way_out)
+        cost += 2 * berth * random_share(attempt, agent.id, bearing) if attempt > 1 else 0.0
         if length > _FURTHEST * berth or cost >= least or not (leaves or turn.real > -0.1):
             continue
         cost += (

@@ -27,7 +27,7 @@ RANDOM = np.random.default_rng()
 
 def baked(folder, heights, size):
     dem, path = write_dem(folder / "dem.tif", heights, size), folder / f"{RANDOM.random()}.nav"
-    bake_map(dem, path, ("adult",), "none")
+    bake_map(dem, path, ("game",), "none")
     return navcore.load(path)
 
 
@@ -107,7 +107,7 @@ def _milliseconds(call, *arguments):
 
 def walls(_):
     """Ticks of 10,000 agents on 1 m terrain with things on it, and the steps after edits."""
-    bare = navcore.Map.from_heights(np.zeros((300, 300)), 1.0)
+    bare = navcore.Map.from_heights(np.zeros((300, 300)), 1.0, ["game"])
     town, rubble, house = bare.copy(), bare.copy(), village.mesh_of(village.house())
     for (x, y), angle in village.plots(144):
         town.add_structure(house, at=(150 + x, 150 + y, 0), angle=angle)
