@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Records = NDArray[Any]
+_LINE = 64  # bytes
 
 Byte = Annotated[int, np.uint8]
 Index = Annotated[int, np.int32]
@@ -32,6 +33,20 @@ def record_type(
     hints = {name: hints[name] for name in first} | hints
     kinds = [(name, getattr(hint, "__metadata__", [hint])[0]) for name, hint in hints.items()]
     return np.dtype((np.record, np.dtype(kinds, align=True)))
+
+
+def in_whole_lines(kind: np.dtype[Any]) -> np.dtype[Any]:
+    """A record type, padded so that each row of an aligned array starts on a cache line."""
+    formats, offsets = zip(*(field[:2] for field in (kind.fields or {}).values()), strict=True)
+    layout: Any = {"names": kind.names, "formats": formats, "offsets": offsets}
+    size = -(-kind.itemsize // _LINE) * _LINE
+    return np.dtype((np.record, np.dtype(layout | {"itemsize": size}, align=True)))
+
+
+def aligned_zeros(count: int, kind: np.dtype[Any]) -> Records:
+    """An array that starts on a cache line."""
+    room = np.zeros(count * kind.itemsize + _LINE, np.uint8)
+    return np.frombuffer(room.data, kind, count, -room.ctypes.data % _LINE)
 
 
 def default_record(declaration: type, kind: np.dtype[Any]) -> Records:

@@ -16,7 +16,16 @@ from navcore.arrays import Bools, Bytes
 from navcore.jit import inline, wide
 from navcore.mobility import CostParameters
 from navcore.plane import nearest_on, scaled
-from navcore.records import Bits, Byte, Index, Records, default_record, record_type, repeated
+from navcore.records import (
+    Bits,
+    Byte,
+    Index,
+    Records,
+    default_record,
+    in_whole_lines,
+    record_type,
+    repeated,
+)
 from navcore.schema.agents import AGENT_PARAMETERS
 
 
@@ -154,6 +163,7 @@ class AgentClaim:
     confined: float  # seconds for which it has been in one
     claim: float  # the highest goes first. If negative, the seconds for which it lets others try.
     insistence: Byte  # an Insistence
+    cut_off: Byte  # a CutOff
 
 
 class AgentYielding:
@@ -206,7 +216,6 @@ class AgentPlanning:
     outdated: bool  # it wants a new route
     stuck: bool  # it wants a detour
     queued: bool  # a job is planning its route
-    cut_off: Byte  # a CutOff
     planned: bool  # it has had a route for these orders
     destination_cell: Index  # the node that was under its destination; only ever compared
     waits: Index  # steps for which it has waited for a route
@@ -258,8 +267,8 @@ _SCANNED = (
     *("radius", "sight", "course", "swerve", "priority", "layers", "mask"),
     *("id", "profile", "on_floor", "insistence"),
 )
-AGENT = record_type(
-    Agent, _SCANNED, {p.name: Bits if p.is_bits else float for p in AGENT_PARAMETERS}
+AGENT = in_whole_lines(
+    record_type(Agent, _SCANNED, {p.name: Bits if p.is_bits else float for p in AGENT_PARAMETERS})
 )
 _DEFAULT = default_record(Agent, AGENT)
 for _parameter in AGENT_PARAMETERS:

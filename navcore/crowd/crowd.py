@@ -10,14 +10,13 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
 from navcore.crowd.agents import LINK_ENTRY, NONE, ON_TERRAIN, AgentState, agents_with, new_agents
+from navcore.crowd.batch import Batch, new_batch
 from navcore.crowd.closing import close_up
 from navcore.crowd.footings import Foothold, Footing, Footings
 from navcore.crowd.frames import Frame, take_frame
 from navcore.crowd.groups import keep_together
 from navcore.crowd.hairpins import show_turns
-from navcore.crowd.halfplanes import new_planes
 from navcore.crowd.learning import LearningParameters, learn
-from navcore.crowd.neighbours import new_neighbour_table
 from navcore.crowd.obstacle_bvh import ObstacleBvh
 from navcore.crowd.policy import ACTIONS
 from navcore.crowd.precedence import share_way
@@ -30,7 +29,7 @@ from navcore.crowd.solids import end_glides, set_velocities
 from navcore.crowd.tick import run_tick
 from navcore.jit import kernel
 from navcore.plane import as_points, as_rows
-from navcore.records import Records
+from navcore.records import Records, aligned_zeros
 from navcore.terrain.places import Places
 from navcore.threads import spread
 
@@ -81,6 +80,7 @@ class Crowd:
         self._room = self.agents = new_agents(0)
         self.ids = np.zeros(0, np.int64)
         self._snapshot = new_snapshot(0)
+        self._batches: list[Batch] = []  # for each thread
         self._entered: list[Ints] = []  # (agent, link) pairs since the last frame
 
     @property
@@ -168,9 +168,9 @@ class Crowd:
     def add(self, new: Records) -> None:
         count, total = len(self.agents), len(self.agents) + len(new)
         if total > len(self._room):
-            self._room = np.zeros(max(total, count + count // 2), new.dtype)
+            self._room = aligned_zeros(max(total, count + count // 2), new.dtype)
             self._room[:count] = self.agents
-            self._snapshot = new_snapshot(len(self._room))
+            self._snapshot, self._batches = new_snapshot(len(self._room)), []
         self._room[count:total] = new
         self.profiles = sorted({*self.profiles, *new["profile"].tolist()})
         self.agents, self.ids = self._room[:total], np.concatenate([self.ids, new["id"]])
@@ -270,11 +270,12 @@ class Crowd:
         tasks = max(1, min(count // _AGENTS_PER_TASK, threads))
         spans = list(itertools.pairwise(count * task // tasks for task in range(tasks + 1)))
         scenes = [(self.scene_of(profile), profile) for profile in self.profiles]
+        self._batches += [new_batch(snapshot, self._room) for _ in range(len(self._batches), tasks)]
 
         def run(task: int) -> bool:
-            scratch = new_neighbour_table(snapshot, agents), new_planes()
+            batch = self._batches[task]
             entered = [
-                run_tick(snapshot, routes, scene, profile, self.table, *scratch, tick, *spans[task])
+                run_tick(snapshot, routes, scene, profile, self.table, batch, tick, *spans[task])
                 for scene, profile in scenes
             ]
             return any(entered)

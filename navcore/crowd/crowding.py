@@ -13,7 +13,7 @@ from navcore.plane import left_of, scaled
 # Weidmann's curve, in people a square metre: its shape, and the density at which all stand still.
 _GAMMA, _JAM = 1.913, 5.4
 _PERSON = 0.2  # m of radius. Smaller bodies count as less than a person.
-_SHUFFLE = 0.12  # the least share of its speed, or a jam would never clear
+_SHUFFLE = 0.18  # the least share of its speed, or a jam would never clear
 
 
 @helper

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from navcore.arrays import Ints32
 from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, abreast_of, cost_params_of
 from navcore.crowd.halfplanes import HalfPlanes
-from navcore.effort import slowdown
+from navcore.effort import SpeedModel, slowdown
 from navcore.jit import helper, inline, interface, wide
 from navcore.plane import norm
 from navcore.terrain.footholds import KERB, cell_at_corner, way_off_kerb
@@ -177,6 +177,13 @@ def is_in_region(terrain: TerrainQuery, agent: Agent, spot: complex) -> bool:
 
 
 @inline
+def slope_felt(ground_query: GroundQuery, agent: Agent, heading: complex) -> float:
+    """The slope along a heading, or 0 if the agent has one speed on all of them."""
+    is_steady = agent.speed_model == SpeedModel.CONSTANT
+    return 0.0 if is_steady else ground_query.slope_under(agent, heading)
+
+
+@inline
 def pace_on(ground_query: GroundQuery, agent: Agent, heading: complex, slope: float) -> float:
     """An agent's horizontal speed on a slope. One past its limit counts as the limit."""
     pace = agent.speed / ground_query.factor_under(agent, heading)
@@ -189,7 +196,7 @@ def pace_on(ground_query: GroundQuery, agent: Agent, heading: complex, slope: fl
 @inline
 def pace_along(ground_query: GroundQuery, agent: Agent, heading: complex) -> float:
     """The speed that an agent can expect along a heading. It would slide along a wall's foot."""
-    slope = ground_query.slope_under(agent, heading)
+    slope = slope_felt(ground_query, agent, heading)
     is_wall = not -_WALL * agent.max_down <= slope <= _WALL * agent.max_up
     return pace_on(ground_query, agent, heading, 0.0 if is_wall else slope)
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Floats32, Points
-from navcore.jit import helper, inline
-from navcore.jit.lanes import LANES, Lanes, first, load, most, store
+from navcore.jit import helper, inline, wide
+from navcore.jit.lanes import LANES, Lanes, first, load, most, store, where
 from navcore.plane import dot, left_of, scaled
 
 SOFT, BODIES, EDGES = range(3)  # blocks of planes. All but the first must admit standing still.
 _MOST_TAKEN = 16
 _NO_LIMIT = 1e15  # m/s
+_UNHEEDED = 1e30
 _TOLERANCE = 4e-6  # a share of the top speed, since the planes are in single precision
 
 
@@ -62,7 +63,7 @@ def violations(planes: HalfPlanes, block: int, velocity: complex) -> Lanes:
     return lack
 
 
-@helper
+@inline
 def nearest_admitted(
     planes: HalfPlanes, start: int, stop: int, desired: complex, top_speed: float
 ) -> complex:
@@ -70,20 +71,22 @@ def nearest_admitted(
 
     If the soft planes leave no room, they all give way by the same, nearly least, amount.
     """
-    velocity, too_little, enough, slack = 0.0j, 0.0, 0.0, 0.0
-    for attempt in range(4 if start == SOFT else 1):
-        found, candidate = _solve(planes, start, stop, desired, top_speed, slack)
-        if found and not attempt:
-            return candidate
+    found, velocity = _solve(planes, start, stop, desired, top_speed, 0.0)
+    return velocity if found or start != SOFT else _with_slack(planes, stop, desired, top_speed)
+
+
+@helper
+def _with_slack(planes: HalfPlanes, stop: int, desired: complex, top_speed: float) -> complex:
+    velocity, too_little, enough = 0.0j, 0.0, most(load(planes.table, 3 * SOFT + 2))
+    for _ in range(3):
+        slack = (too_little + enough) / 2
+        found, candidate = _solve(planes, wide(SOFT), stop, desired, top_speed, slack)
         if found:
             enough, velocity = slack, candidate
-        elif attempt:
-            too_little = slack
         else:
-            enough = most(load(planes.table, 3 * SOFT + 2))
-        slack = (too_little + enough) / 2
-    if velocity == 0 and start == SOFT:
-        return _solve(planes, start, stop, desired, top_speed, enough)[1]
+            too_little = slack
+    if velocity == 0:
+        return _solve(planes, wide(SOFT), stop, desired, top_speed, enough)[1]
     return velocity
 
 
@@ -97,15 +100,17 @@ def _solve(
     """
     velocity, table = desired, planes.table
     for taken in range(_MOST_TAKEN):
-        worst, row, lane, give = _TOLERANCE * top_speed, -1, 0, 0.0
-        for block in range(start, stop):
-            lack, its_give = violations(planes, block, velocity), slack if block == SOFT else 0.0
-            largest = most(lack)
-            if largest - its_give > worst:
-                worst, row, give = largest - its_give, 3 * block, its_give
-                lane = first(lack >= largest)
-        if row < 0:
+        soft = violations(planes, SOFT, velocity) - (slack if start == SOFT else _UNHEEDED)
+        firm = violations(planes, BODIES, velocity) - (0.0 if start <= BODIES < stop else _UNHEEDED)
+        edges = violations(planes, EDGES, velocity) - (0.0 if stop > EDGES else _UNHEEDED)
+        lack = where(soft > firm, soft, firm)
+        lack = where(edges > lack, edges, lack)
+        if first(lack > _TOLERANCE * top_speed) == LANES:
             return True, velocity
+        worst = most(lack)
+        lane = first(lack >= worst)
+        is_firm = first(soft >= worst) != lane
+        row, give = 3 * is_firm * (1 + (first(firm >= worst) != lane)), slack * (1 - is_firm)
         normal = complex(float(table[row, lane]), float(table[row + 1, lane]))
         level = float(table[row + 2, lane]) - give
         planes.normals[taken], planes.levels[taken] = normal, level

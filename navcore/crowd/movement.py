@@ -2,7 +2,7 @@
 
 from navcore.crowd.agents import NO_ROUTE, Agent, abreast_of, is_walking
 from navcore.crowd.bypass import is_free
-from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on
+from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on, slope_felt
 from navcore.crowd.halfplanes import HalfPlanes
 from navcore.crowd.neighbours import REACH, NeighbourTable, body_in
 from navcore.crowd.obstacles import ALL, NO_LEAF, Hit, Solid, enters_another, filter_of, first_hit
@@ -44,13 +44,13 @@ def _on_terrain(
     if speed == 0:
         return True, velocity
     heading = scaled(velocity, 1 / speed)
-    slope = ground_query.slope_under(agent, heading)
-    pace = pace_on(ground_query, agent, heading, slope)
+    pace = pace_on(ground_query, agent, heading, slope_felt(ground_query, agent, heading))
     velocity = scaled(velocity, pace / speed) if pace < speed else velocity
     there = agent.position + scaled(velocity, seconds)
     is_gentle = ground_query.is_gentle_to(agent, there) and not _strands(agent, ground_query, there)
     is_gentle = is_gentle or (
-        -agent.max_down <= slope <= agent.max_up and _is_by_route(agent, ground_query, there)
+        -agent.max_down <= ground_query.slope_under(agent, heading) <= agent.max_up
+        and _is_by_route(agent, ground_query, there)
     )
     return is_gentle and ground_query.is_ground_to(agent, there), velocity
 

@@ -9,10 +9,19 @@ import numpy as np
 from navcore.arrays import Floats32, Ints32
 from navcore.crowd.agents import NONE, Agent, AgentState, is_walking
 from navcore.crowd.scene import TickParameters
-from navcore.crowd.snapshot import ProximityGrid, Snapshot, SnapshotBody, full_sight
+from navcore.crowd.snapshot import BODY, ProximityGrid, Snapshot, SnapshotBody, full_sight
 from navcore.jit import helper, inline, wide
-from navcore.jit.lanes import LANES, first, load, most, root, store
-from navcore.plane import dot, norm, scaled, unit
+from navcore.jit.columns import (
+    append_lanes,
+    doubles_less,
+    have_bits,
+    run_of,
+    run_with_bits,
+    singles,
+    word_of,
+)
+from navcore.jit.lanes import LANES, first, load, most, numbers, root, store, where
+from navcore.plane import norm, unit
 from navcore.records import Records
 
 # The table's rows. X and Y are from the agent, REACH is the sum of the radii, RANK is the
@@ -20,6 +29,16 @@ from navcore.records import Records
 X, Y, DISTANCE, REACH, VELOCITY_X, VELOCITY_Y, COURSE_X, COURSE_Y, SWERVE, RANK, HELPS = range(11)
 FAR = 1e7  # An empty lane holds a body this far off, whose rank is below the agent's.
 _FEW, _MANY = 9, 13  # Sight widens with fewer neighbours than these, and narrows with more.
+_ROUNDING = 1.2e-7  # the share of a coordinate that single precision may lose
+_TWINS = 1e-9  # m
+_X, _RADIUS, _MASK, _VELOCITY_X, _VELOCITY_Y, _COURSE_X, _COURSE_Y, _SWERVE, _PRIORITY = (
+    word_of(BODY, field)
+    for field in (
+        *("position", "radius", "mask", "velocity_x", "velocity_y"),
+        *("course_x", "course_y", "swerve", "priority"),
+    )
+)
+_Y = _X + 2
 
 
 class NeighbourTable(NamedTuple):
@@ -32,13 +51,6 @@ class NeighbourTable(NamedTuple):
     seen: int  # how many lanes are taken
 
 
-def new_neighbour_table(snapshot: Snapshot, agents: Records) -> NeighbourTable:
-    places = np.empty(len(snapshot.bodies) + 1, np.int32)
-    return NeighbourTable(
-        np.ones((HELPS + 1, LANES), np.float32), places, snapshot.bodies, agents, 0
-    )
-
-
 @inline
 def body_in(near: NeighbourTable, lane: int) -> SnapshotBody:
     body: SnapshotBody = near.bodies[np.uint32(near.places[lane])]
@@ -48,39 +60,48 @@ def body_in(near: NeighbourTable, lane: int) -> SnapshotBody:
 @inline
 def find_neighbours(
     agent: Agent, place: int, snapshot: Snapshot, scratch: NeighbourTable, tick: TickParameters
-) -> NeighbourTable:
-    """Fill `scratch` with the nearest bodies in an agent's sight, and adapt that sight.
+) -> int:
+    """List the nearest bodies in an agent's sight, and adapt that sight. Returns how many.
 
     Distance is measured to a body's edge, so a crowd cannot hide a cart.
     """
-    table, places, bodies = scratch.table, scratch.places, scratch.bodies
+    places = scratch.places
     mask = wide(agent.mask) * tick.sees_others
     count = gather(snapshot, place, agent.position, agent.sight, mask, places) if mask else 0
     if tick.storey < math.inf:
         count = _keep_storey(agent, scratch, count, tick.storey)
     # A crush narrows its sight, though never past those whom two steps could reach.
-    sight = agent.sight * (1.2 if count < _FEW else 1.0 if count <= _MANY else 0.92)
+    sight = agent.sight * (1 + 0.2 * (count < _FEW) - 0.08 * (count > _MANY))
     least = 1.5 * agent.radius + 2 * tick.seconds * max(agent.speed, agent.pace)
     agent.sight = max(min(sight, full_sight(agent)), least)
-    if count > LANES:
-        count = _keep_nearest(agent, scratch, count)
-    store(table, X, FAR)
-    store(table, RANK, -1.0)
-    here, radius, priority = agent.position, np.float32(agent.radius), np.float32(agent.priority)
-    for lane in range(count):
-        body: SnapshotBody = bodies[np.uint32(places[lane])]
-        apart = body.position - here
-        if abs(apart.real) + abs(apart.imag) < 1e-9:
-            apart = _split_twins(place, wide(places[lane]))
-        table[X, lane], table[Y, lane] = apart.real, apart.imag
-        table[REACH, lane], table[RANK, lane] = radius + body.radius, body.priority - priority
-        table[VELOCITY_X, lane], table[VELOCITY_Y, lane] = body.velocity_x, body.velocity_y
-        table[COURSE_X, lane], table[COURSE_Y, lane] = body.course_x, body.course_y
-        helps = is_walking(body.state) & ((body.mask & int(agent.layers)) != 0)
-        table[SWERVE, lane], table[HELPS, lane] = body.swerve, helps
-    x, y = load(table, X), load(table, Y)
+    return _keep_nearest(agent, scratch, count) if count > LANES else count
+
+
+@inline
+def describe_neighbours(agent: Agent, place: int, near: NeighbourTable) -> None:
+    """Fill the table for the bodies that were listed."""
+    table, places, bodies = near.table, near.places, near.bodies
+    is_taken = numbers() < near.seen
+    x = where(is_taken, doubles_less(bodies, places, _X, agent.position.real), FAR)
+    y = doubles_less(bodies, places, _Y, agent.position.imag)
+    reach = singles(bodies, places, _RADIUS) + agent.radius
+    rank = where(is_taken, singles(bodies, places, _PRIORITY) - agent.priority, -1.0)
+    helps = where(have_bits(bodies, places, _MASK, agent.layers), 1.0, 0.0)
+    velocity = singles(bodies, places, _VELOCITY_X), singles(bodies, places, _VELOCITY_Y)
+    course = singles(bodies, places, _COURSE_X), singles(bodies, places, _COURSE_Y)
+    store(table, SWERVE, singles(bodies, places, _SWERVE))
+    store(table, VELOCITY_X, velocity[0])
+    store(table, VELOCITY_Y, velocity[1])
+    store(table, COURSE_X, course[0])
+    store(table, COURSE_Y, course[1])
+    store(table, X, x)
+    store(table, Y, y)
     store(table, DISTANCE, root(x * x + y * y))
-    return NeighbourTable(table, places, bodies, scratch.agents, count)
+    store(table, REACH, reach)
+    store(table, RANK, rank)
+    store(table, HELPS, helps)
+    if first(load(table, DISTANCE) < _TWINS) < LANES:
+        _split_twins(place, near)
 
 
 @inline
@@ -90,7 +111,8 @@ def gather(
     """List the bodies with an edge within sight, but for that at `place`. Returns how many."""
     grid: ProximityGrid = snapshot.grid[0]
     starts, columns, count = snapshot.cell_starts, 2 * grid.bands, 0
-    view, bodies = (place, here, sight, mask), snapshot.bodies
+    sight += _ROUNDING * (abs(here.real) + abs(here.imag))
+    view = place, here, sight, mask
     look = (sight + grid.largest_radius) * grid.per_metre
     x, y = here.real * grid.per_metre, here.imag * grid.per_metre
     south, west = math.floor(y - look), math.floor(2 * (x - look))
@@ -99,33 +121,36 @@ def gather(
     for band in range(south, min(math.floor(y + look) + 1, south + grid.bands)):
         cell = (band & grid.bands - 1) * columns
         run = starts[np.uint64(cell + west)], starts[np.uint64(cell + min(west + width, columns))]
-        count = _add_in_sight(view, bodies, run[0], run[1], places, count)
+        count = _add_in_sight(view, snapshot, wide(run[0]), wide(run[1]), places, count)
         if west + width > columns:
             run = starts[cell], starts[cell + west + width - columns]
-            count = _add_in_sight(view, bodies, run[0], run[1], places, count)
-    giants = starts[np.uint64(columns * grid.bands)]
-    return _add_in_sight(view, bodies, giants, wide(grid.count), places, count)
+            count = _add_in_sight(view, snapshot, wide(run[0]), wide(run[1]), places, count)
+    giants = wide(starts[np.uint64(columns * grid.bands)])
+    if giants < grid.count:
+        count = _add_in_sight(view, snapshot, giants, wide(grid.count), places, count)
+    return count
 
 
 @inline
 def _add_in_sight(
     view: tuple[int, complex, float, int],
-    bodies: Records,
+    snapshot: Snapshot,
     start: int,
     stop: int,
     places: Ints32,
     count: int,
 ) -> int:
-    """Append to `places` those bodies of a range that are in sight, without branching."""
+    """Append to `places` those bodies of a range that are in sight, a vector at a time."""
     place, here, sight, mask = view
-    for other in range(start, stop):
-        body: SnapshotBody = bodies[np.uint64(other)]
-        apart, reach = body.position - here, sight + body.radius
-        places[np.uint64(count)] = other
-        count += (
-            (dot(apart, apart) < reach * reach) & ((body.layers & mask) != 0) & (other != place)
-        )
-    return count
+    while True:
+        x, y = run_of(snapshot.xs, start) - here.real, run_of(snapshot.ys, start) - here.imag
+        reach, offsets = run_of(snapshot.radii, start) + sight, numbers()
+        is_seen = (x * x + y * y < reach * reach) & (offsets < stop - start)
+        is_seen = is_seen & run_with_bits(snapshot.layers, start, mask)
+        count = append_lanes(places, count, start, is_seen & (offsets != place - start))
+        start += LANES
+        if start >= stop:
+            return count
 
 
 @inline
@@ -158,9 +183,13 @@ def _keep_nearest(agent: Agent, scratch: NeighbourTable, count: int) -> int:
 
 
 @helper
-def _split_twins(place: int, other: int) -> complex:
-    """A tiny offset between two bodies at one point, as if on a ring, so that each can leave."""
-    return scaled(unit(cmath.rect(1.0, 2.4 * other) - cmath.rect(1.0, 2.4 * place)), 1e-9)
+def _split_twins(place: int, near: NeighbourTable) -> None:
+    """Give bodies at one point a tiny offset, as if on a ring, so that each can leave."""
+    for lane in range(near.seen):
+        if near.table[DISTANCE, lane] < _TWINS:
+            way = unit(cmath.rect(1.0, 2.4 * near.places[lane]) - cmath.rect(1.0, 2.4 * place))
+            near.table[X, lane], near.table[Y, lane] = way.real * _TWINS, way.imag * _TWINS
+            near.table[DISTANCE, lane] = _TWINS
 
 
 @helper

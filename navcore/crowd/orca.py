@@ -67,30 +67,43 @@ _MARGIN = 1.0001  # on the sum of two radii, against rounding errors
 
 
 @inline
-def orca_velocity(
+def set_planes(
     agent: Agent,
     scene: Scene,
     near: NeighbourTable,
     planes: HalfPlanes,
     walls: int,
+    tick: TickParameters,
+) -> int:
+    """Add the planes for obstacles and neighbours to those for `walls`. Returns how many edges."""
+    top_speed, edges, obstacles = max(agent.speed, agent.pace), walls, scene.obstacles
+    if len(obstacles.nodes) and not agent.escaping:
+        edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick)
+    if edges and (agent.held or agent.way_out != 0):
+        _slide_claim(agent, planes, top_speed)
+    if tick.uses_orca:
+        _set_bodies(agent, near, planes, tick.seconds)
+    return edges
+
+
+@inline
+def orca_velocity(
+    agent: Agent,
+    scene: Scene,
+    planes: HalfPlanes,
+    walls: int,
+    edges: int,
     desired: complex,
     is_close: bool,
     tick: TickParameters,
 ) -> complex:
     """The safe velocity nearest to the desired one.
 
-    It keeps within the agent's acceleration, unless that would bring contact. The first planes of
-    edges have been set for so many `walls`. One that `is_close` in among others, to pass or to make
-    way, heeds only the firm planes.
+    It keeps within the agent's acceleration, unless that would bring contact. One that `is_close`
+    in among others, to pass or to make way, heeds only the firm planes.
     """
-    top_speed, edges, obstacles = max(agent.speed, agent.pace), walls, scene.obstacles
-    if len(obstacles.nodes) and not agent.escaping:
-        edges = _set_edges(agent, obstacles, planes, walls, top_speed, tick)
-    if edges and (agent.held or agent.way_out != 0):
-        _slide_claim(agent, planes, top_speed)
+    top_speed = max(agent.speed, agent.pace)
     start, stop = wide(BODIES if tick.uses_orca else EDGES), wide(EDGES) + (edges > 0)
-    if tick.uses_orca:
-        _set_bodies(agent, near, planes, tick.seconds)
     change = desired - agent.velocity
     if tick.uses_orca and is_close:
         change = nearest_admitted(planes, start, stop, desired, top_speed) - agent.velocity

@@ -57,7 +57,7 @@ def _meet_claims(
         agent: Agent = agents[bodies[first].row]
         if agent.state == AgentState.CROSSING and _has_room(snapshot, wide(first), agent, storey):
             leave_link(agent, routes)
-            copy_body(agent, bodies[first])
+            copy_body(agent, snapshot, wide(first))
         elif bodies[first].role <= Role.FREE:
             done, count = count, _enlist(snapshot, wide(first), wide(Role.LEADS.value), count)
             while done < count:
@@ -81,7 +81,9 @@ def _are_level(one: SnapshotBody, other: SnapshotBody, storey: float) -> bool:
 def _has_room(snapshot: Snapshot, place: int, agent: Agent, storey: float) -> bool:
     count = gather(snapshot, place, agent.position, agent.radius, wide(agent.mask), snapshot.rows)
     for other in snapshot.rows[:count]:
-        if _are_level(snapshot.bodies[place], snapshot.bodies[other], storey):
+        body: SnapshotBody = snapshot.bodies[other]
+        is_touched = norm(body.position - agent.position) < agent.radius + body.radius
+        if is_touched and _are_level(snapshot.bodies[place], body, storey):
             return False
     return True
 

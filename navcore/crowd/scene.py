@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from navcore.crowd.ground_query import GroundQuery
 from navcore.crowd.obstacles import Obstacles
-from navcore.jit import inline
+from navcore.jit import by_reference, inline
 
 
+@by_reference
 class Scene(NamedTuple):
     """The ground and the obstacles, as agents of one profile find them."""
 

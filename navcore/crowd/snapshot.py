@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Ints32, Points
+from navcore.arrays import Bools, Floats32, Ints32, Points
 from navcore.crowd.agents import NO_ROUTE, Agent, AgentState, is_walking, reaction_time
 from navcore.crowd.obstacles import FORESIGHT, NO_LEAF, Obstacles, next_near
-from navcore.jit import inline, kernel, wide
+from navcore.jit import by_reference, inline, kernel, wide
+from navcore.jit.columns import Words
+from navcore.jit.lanes import LANES
 from navcore.jit.vectors import prefetch
-from navcore.records import Bits, Byte, Index, Records, Single, record_type
+from navcore.records import Bits, Byte, Index, Records, Single, aligned_zeros, record_type
 
 HORIZON_REACTIONS = 5.0  # reaction times for which an agent foresees contact with another
 
@@ -50,7 +52,7 @@ class SnapshotBody:
     position: complex
     radius: Single
     layers: Bits
-    mask: Bits
+    mask: Bits  # 0 unless it walks
     row: Index  # in the crowd's agents
     velocity_x: Single
     velocity_y: Single
@@ -65,6 +67,9 @@ class SnapshotBody:
     role: Byte
 
 
+BODY = record_type(SnapshotBody)
+
+
 class ProximityGrid:
     """The dimensions of the snapshot's grid, which wraps round so that it fits any extent."""
 
@@ -76,10 +81,15 @@ class ProximityGrid:
     claimants: int
 
 
+@by_reference
 class Snapshot(NamedTuple):
     """The bodies in order of grid cell, and where each cell starts among them."""
 
     bodies: Records
+    xs: Floats32  # These four repeat fields of the bodies, for searching a vector at a time.
+    ys: Floats32
+    radii: Floats32
+    layers: Words
     cell_starts: Ints32
     grid: Records  # one ProximityGrid
     strips: Records  # by body; only for those with roles
@@ -93,12 +103,16 @@ class Snapshot(NamedTuple):
 def new_snapshot(room: int) -> Snapshot:
     bands = 1 << math.isqrt(room // 2 + 1).bit_length()
     return Snapshot(
-        np.zeros(room, record_type(SnapshotBody)),
+        aligned_zeros(room + LANES, BODY),
+        np.zeros(room + LANES, np.float32),
+        np.zeros(room + LANES, np.float32),
+        np.zeros(room + LANES, np.float32),
+        np.zeros(room + LANES, np.uint32),
         np.zeros(2 * bands * bands + 3, np.int32),
         np.zeros(1, record_type(ProximityGrid)),
         np.zeros(room, record_type(Strip)),
         np.zeros(room, np.int32),
-        np.zeros(room + 1, np.int32),
+        np.zeros(room + LANES, np.int32),
         np.zeros(room, np.complex128),
         np.zeros(room, np.int32),
         np.zeros(_MARKS * _MARKS, np.bool_),
@@ -221,7 +235,7 @@ def _sort(agents: Records, snapshot: Snapshot, has_giants: bool) -> None:
         prefetch(snapshot.bodies, wide(snapshot.cells[later]), 2)
         row = wide(snapshot.rows[place])
         body: SnapshotBody = snapshot.bodies[np.uint32(snapshot.cells[place])]
-        copy_body(agents[np.uint64(row)], body)
+        copy_body(agents[np.uint64(row)], snapshot, wide(snapshot.cells[place]))
         body.row, body.role = row, place < grid.awake
         if agents[np.uint64(row)].insistence and _may_claim(agents[np.uint64(row)]):
             snapshot.claimants[grid.claimants] = snapshot.cells[place]
@@ -234,12 +248,17 @@ def _may_claim(agent: Agent) -> bool:
 
 
 @inline
-def copy_body(agent: Agent, body: SnapshotBody) -> None:
+def copy_body(agent: Agent, snapshot: Snapshot, place: int) -> None:
+    k = np.uint64(place)
+    body: SnapshotBody = snapshot.bodies[k]
     body.position, body.radius, body.state = agent.position, agent.radius, agent.state
     # One on a link is clear of everyone, and one that is driven is an obstacle instead.
     body.layers = int(agent.layers) * (agent.state < AgentState.CROSSING.value)
-    body.mask, body.priority, body.swerve = int(agent.mask), agent.priority, agent.swerve
+    body.mask = int(agent.mask) * is_walking(agent.state)
+    body.priority, body.swerve = agent.priority, agent.swerve
     body.ground_z, body.on_floor, body.profile = agent.ground_z, agent.on_floor, agent.profile & 255
     body.velocity_x, body.velocity_y = agent.velocity.real, agent.velocity.imag
     walks = 1.0 * is_walking(agent.state)
     body.course_x, body.course_y = agent.course.real * walks, agent.course.imag * walks
+    snapshot.xs[k], snapshot.ys[k] = agent.position.real, agent.position.imag
+    snapshot.radii[k], snapshot.layers[k] = body.radius, body.layers

@@ -17,6 +17,7 @@ from navcore.crowd.agents import (
 )
 from navcore.crowd.crossing import enter_link
 from navcore.crowd.neighbours import NeighbourTable, body_in, is_rival
+from navcore.crowd.right_of_way import is_beside_resting
 from navcore.crowd.rooms import is_in_sight, shares_room
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.scene import Scene, TickParameters
@@ -46,15 +47,15 @@ def update_state(
 ) -> None:
     """Set a walker's state after its move, and keep track of its progress."""
     is_obstructed = agent.blocker != Blocker.NOTHING
-    is_astray = agent.state == AgentState.AVOIDING and agent.offset > agent.radius
-    is_avoiding = tick.sees_others and (is_obstructed or is_astray or agent.escaping)
+    is_astray = (agent.state == AgentState.AVOIDING) & (agent.offset > agent.radius)
+    is_avoiding = tick.sees_others & (is_obstructed | is_astray | agent.escaping)
     agent.state = AgentState.AVOIDING.value if is_avoiding else AgentState.MOVING.value
     apart, reach = agent.goal - agent.position, reach_of(agent, tick)
     if dot(apart, apart) <= reach * reach and is_in_sight(agent, scene, agent.goal, agent.goal_z):
         _reach_goal(agent, routes, scene, tick)
         return
-    is_held = agent.held > _BESIDE * reaction_time(agent) or agent.stall > _AT_GOAL
-    if is_held and _is_beside_taken_goal(agent, scene, near):
+    is_held = (agent.held > _BESIDE * reaction_time(agent)) | (agent.stall > _AT_GOAL)
+    if is_held & is_beside_resting(near) and _is_beside_taken_goal(agent, scene, near):
         _settle(agent, routes, scene, tick)
         return
     if agent.goal_moved and not is_detouring(agent):

@@ -233,9 +233,9 @@ def _pass_agents(
     if blocker == Blocker.RESTING and agent.offset < agent.radius and is_detouring(agent):
         return False  # The detour has found the gaps between them.
     agent.blocker = blocker
-    is_dense = tick.uses_orca and blocker != Blocker.RESTING and near.seen > _DENSE
+    is_dense = tick.uses_orca & (blocker != Blocker.RESTING) & (near.seen > _DENSE)
     is_settling = agent.stall > _SETTLING and is_rival(agent, near, lane)
-    is_due = agent.hold <= 0 or agent.situation < situation_of(Blocker.RESTING.value, 0.0, 0, 0)
+    is_due = (agent.hold <= 0) | (agent.situation < situation_of(Blocker.RESTING.value, 0.0, 0, 0))
     if is_dense or is_settling or is_close:
         agent.action, agent.hold, agent.turn = Action.AHEAD.value, 0.0, 1.0 + 0.0j
     elif is_due and tick.uses_policy:

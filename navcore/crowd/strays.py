@@ -14,7 +14,9 @@ _MOST_RETRIES = 4  # That leaves some for detours.
 @inline
 def replan_if_astray(agent: Agent, scene: Scene, replans: bool) -> None:
     """Have a walker ask for a new route, if a wall, a ledge or a cliff parts it from its own."""
-    if agent.leg < 0 or agent.offset < _LEAST_OFFSET * agent.radius or agent.needs_plan:
+    is_built_up = scene.ground_query.has_walls() or len(scene.obstacles.nodes) > 0
+    is_off = (agent.offset >= _LEAST_OFFSET * agent.radius) & (is_built_up | agent.step_refused)
+    if not is_off or agent.leg < 0 or agent.needs_plan:
         return
     abreast, ground_query = abreast_of(agent, agent.position), scene.ground_query
     is_parted = not ground_query.is_open_to(agent, abreast)

@@ -8,15 +8,22 @@ the threads can affect the result.
 
 from navcore.arrays import Floats
 from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState, is_walking
+from navcore.crowd.batch import SLOTS, Batch, Turn, neighbours_in, planes_in
 from navcore.crowd.bypass import dodge
 from navcore.crowd.crossing import cross_link, leave_link, move_driven, seek_landing
 from navcore.crowd.crowding import share_of_speed
 from navcore.crowd.following import cornering_speed, escape, follow_route
 from navcore.crowd.halfplanes import HalfPlanes, is_into_wall
 from navcore.crowd.movement import ease_off_wall, ease_out, move
-from navcore.crowd.neighbours import DISTANCE, REACH, NeighbourTable, find_neighbours
+from navcore.crowd.neighbours import (
+    DISTANCE,
+    REACH,
+    NeighbourTable,
+    describe_neighbours,
+    find_neighbours,
+)
 from navcore.crowd.obstacles import clearance, filter_of
-from navcore.crowd.orca import orca_velocity
+from navcore.crowd.orca import orca_velocity, set_planes
 from navcore.crowd.precedence import Insistence
 from navcore.crowd.right_of_way import (
     keep_right,
@@ -27,17 +34,17 @@ from navcore.crowd.right_of_way import (
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.sensing import Blocker
-from navcore.crowd.snapshot import Role, Snapshot
+from navcore.crowd.snapshot import Role, Snapshot, SnapshotBody
 from navcore.crowd.states import update_state, wait_for_way
 from navcore.crowd.steering import steer
 from navcore.crowd.strays import replan_if_astray
 from navcore.crowd.yielding import go_back, make_claim, make_way
-from navcore.jit import helper, kernel, wide
+from navcore.jit import helper, inline, kernel, wide
 from navcore.jit.lanes import least, load
 from navcore.jit.vectors import prefetch
 from navcore.plane import norm, scaled, within
 
-_AHEAD, _LINES = 3, 7  # how many agents ahead to prefetch a record, and how many cache lines of it
+_LINES = 9  # the cache lines of a record that a usual tick reads
 
 
 @kernel
@@ -47,84 +54,164 @@ def run_tick(
     scene: Scene,
     profile: int,
     table: Floats,
-    scratch: NeighbourTable,
-    planes: HalfPlanes,
+    batch: Batch,
     tick: TickParameters,
     first: int,
     stop: int,
 ) -> bool:
     """Tick one profile's bodies from `first` to `stop`. Returns whether any entered a link."""
-    agents, bodies, events = scratch.agents, snapshot.bodies, 0
-    for place in range(first, stop):
-        ahead = bodies[min(place + _AHEAD, stop - 1)]
-        if ahead.profile == profile & 255:
-            prefetch(agents, wide(ahead.row), _LINES)
-        if bodies[place].role == Role.ASLEEP or bodies[place].profile != profile & 255:
-            continue
-        agent: Agent = agents[bodies[place].row]
-        if agent.profile != profile:
-            continue
-        if agent.state == AgentState.CROSSING and (agent.link_time or not agent.insistence):
-            cross_link(agent, routes, scene.ground_query, tick.seconds)
-            _wait_for_room(agent, routes, tick)
-            continue
-        if agent.state == AgentState.DRIVEN:
-            move_driven(agent, scene.ground_query, tick.seconds)
-            continue
-        if not scene.ground_query.holds(agent):
-            continue
-        if scene.obstacles.first_mobile < len(scene.obstacles.nodes):
-            ease_out(agent, scene)
-        walls = scene.ground_query.sense_walls(agent, planes, tick.seconds)
-        sight = agent.sight
-        near, desired = find_neighbours(agent, place, snapshot, scratch, tick), 0.0j
-        if agent.state == AgentState.CROSSING:
-            seek_landing(agent, scene, near, tick.seconds)
-            continue
-        if ease_off_wall(agent, scene, near, tick.seconds):
-            continue
-        role = wide(bodies[place].role)
-        is_close = role >= Role.PRESSES
-        if agent.leg != NO_ROUTE:
-            aim = follow_route(agent, routes, scene)
-            ease = (
-                share_of_speed(agent, scene, near, sight) if agent.crowding and near.seen else 1.0
-            )
-            desired = steer(agent, scene, near, aim, is_close, ease, table, tick)
-            desired = within(desired, cornering_speed(agent, routes, norm(aim - agent.position)))
-        walks = is_walking(agent.state) and not agent.halted
-        if not walks:
-            desired = _stand_aside(agent, scene, near, role, tick)
-        elif tick.uses_orca and tick.uses_policy and not is_close:
-            bent = keep_right(agent, near, desired)
-            desired = desired if is_into_wall(planes, walls, bent, desired) else bent
-        if role == Role.YIELDS and not agent.escaping:
-            desired = make_way(agent, scene, near, snapshot, place, desired, tick.seconds)
-        else:
-            agent.way_out = 0.0j
-        if walks or desired != 0:
-            is_close |= not walks and agent.displaced
-            desired = orca_velocity(agent, scene, near, planes, walls, desired, is_close, tick)
-        if walks and not agent.chasing and role != Role.YIELDS and agent.blocker != Blocker.LOOMING:
-            desired = within(desired, (agent.remaining + agent.offset) / tick.seconds)
-        is_shoved = move(agent, scene, planes, desired, tick)
-        if tick.uses_orca and (is_shoved or (not walks and desired != 0)):
-            wake_neighbours(near)
-        if walks and agent.flees and agent.blocker == Blocker.RESTING:
-            urge_on(agent, near)
-        if tick.learns:
-            agent.touching = is_shoved or _is_touching(agent, scene, near)
-        if walks:
-            if tick.uses_orca:
-                make_claim(agent, scene, near, role, tick)
-            update_state(agent, routes, scene, near, tick)
-            replan_if_astray(agent, scene, tick.replans)
-            if agent.state == AgentState.CROSSING:
-                _wait_for_room(agent, routes, tick)
-        elif agent.state == AgentState.BLOCKED and agent.leg != NO_ROUTE:
-            wait_for_way(agent, tick)
-        events |= agent.events
+    agents, bodies, events = batch.agents, snapshot.bodies, 0
+    for start in range(first, stop, SLOTS):
+        count = 0
+        for place in range(start, min(start + SLOTS, stop)):
+            body: SnapshotBody = bodies[place]
+            if body.role == Role.ASLEEP or body.profile != profile & 255:
+                continue
+            agent: Agent = agents[body.row]
+            if agent.profile == profile and _is_on_foot(agent, routes, scene, tick):
+                turn: Turn = batch.turns[count]
+                turn.place, turn.row, turn.role = place, body.row, body.role
+                count += _look_round(agent, batch, turn, snapshot, scene, tick)
+        turns = batch.turns[:count]
+        for turn in turns:
+            describe_neighbours(agents[turn.row], turn.place, neighbours_in(batch, turn))
+        for turn in turns:
+            if agents[turn.row].leg != NO_ROUTE:
+                turn.aim = follow_route(agents[turn.row], routes, scene)
+        for turn in turns:
+            _steer(agents[turn.row], batch, turn, routes, scene, table, tick)
+        for turn in turns:
+            _give_way(agents[turn.row], batch, turn, snapshot, scene, tick)
+        for turn in turns:
+            if turn.walks or turn.velocity != 0:
+                near, planes = neighbours_in(batch, turn), planes_in(batch, turn)
+                turn.edges = set_planes(agents[turn.row], scene, near, planes, turn.walls, tick)
+        for turn in turns:
+            prefetch(agents, wide(bodies[min(turn.place + SLOTS, stop - 1)].row), _LINES)
+            _keep_apart(agents[turn.row], planes_in(batch, turn), turn, scene, tick)
+        for turn in turns:
+            planes = planes_in(batch, turn)
+            turn.is_shoved = move(agents[turn.row], scene, planes, turn.velocity, tick)
+        for turn in turns:
+            if turn.walks and tick.uses_orca:
+                make_claim(agents[turn.row], scene, neighbours_in(batch, turn), turn.role, tick)
+        for turn in turns:
+            _take_stock(agents[turn.row], neighbours_in(batch, turn), turn, routes, scene, tick)
+            events |= agents[turn.row].events
     return events & LINK_ENTRY != 0
+
+
+@inline
+def _is_on_foot(agent: Agent, routes: RouteArrays, scene: Scene, tick: TickParameters) -> bool:
+    """Move an agent that a link or the caller carries. Returns whether it is left to itself."""
+    if agent.state == AgentState.CROSSING and (agent.link_time or not agent.insistence):
+        cross_link(agent, routes, scene.ground_query, tick.seconds)
+        _wait_for_room(agent, routes, tick)
+        return False
+    if agent.state == AgentState.DRIVEN:
+        move_driven(agent, scene.ground_query, tick.seconds)
+        return False
+    return scene.ground_query.holds(agent)
+
+
+@inline
+def _look_round(
+    agent: Agent, batch: Batch, turn: Turn, snapshot: Snapshot, scene: Scene, tick: TickParameters
+) -> bool:
+    """Find an agent's walls and neighbours. Returns whether its tick goes on."""
+    near, planes = neighbours_in(batch, turn), planes_in(batch, turn)
+    if scene.obstacles.first_mobile < len(scene.obstacles.nodes):
+        ease_out(agent, scene)
+    turn.walls = scene.ground_query.sense_walls(agent, planes, tick.seconds)
+    turn.sight = agent.sight
+    turn.seen = find_neighbours(agent, turn.place, snapshot, near, tick)
+    if agent.state != AgentState.CROSSING and agent.elbow_room >= 0:
+        return True
+    near = neighbours_in(batch, turn)
+    describe_neighbours(agent, turn.place, near)
+    if agent.state == AgentState.CROSSING:
+        seek_landing(agent, scene, near, tick.seconds)
+        return False
+    return not ease_off_wall(agent, scene, near, tick.seconds)
+
+
+@inline
+def _steer(
+    agent: Agent,
+    batch: Batch,
+    turn: Turn,
+    routes: RouteArrays,
+    scene: Scene,
+    table: Floats,
+    tick: TickParameters,
+) -> None:
+    near = neighbours_in(batch, turn)
+    turn.is_close, turn.velocity, ease = turn.role >= Role.PRESSES, 0.0j, 1.0
+    if agent.leg != NO_ROUTE:
+        if agent.crowding and near.seen:
+            ease = share_of_speed(agent, scene, near, turn.sight)
+        desired = steer(agent, scene, near, turn.aim, turn.is_close, ease, table, tick)
+        top_speed = cornering_speed(agent, routes, norm(turn.aim - agent.position))
+        turn.velocity = within(desired, top_speed)
+
+
+@inline
+def _give_way(
+    agent: Agent, batch: Batch, turn: Turn, snapshot: Snapshot, scene: Scene, tick: TickParameters
+) -> None:
+    near, planes = neighbours_in(batch, turn), planes_in(batch, turn)
+    turn.walks, desired = is_walking(agent.state) and not agent.halted, turn.velocity
+    if not turn.walks:
+        desired = _stand_aside(agent, scene, near, turn.role, tick)
+    elif tick.uses_orca and tick.uses_policy and not turn.is_close:
+        bent = keep_right(agent, near, desired)
+        desired = desired if is_into_wall(planes, turn.walls, bent, desired) else bent
+    if turn.role == Role.YIELDS and not agent.escaping:
+        desired = make_way(agent, scene, near, snapshot, turn.place, desired, tick.seconds)
+    else:
+        agent.way_out = 0.0j
+    turn.velocity = desired
+
+
+@inline
+def _keep_apart(
+    agent: Agent, planes: HalfPlanes, turn: Turn, scene: Scene, tick: TickParameters
+) -> None:
+    velocity = turn.velocity
+    if turn.walks or velocity != 0:
+        is_close = turn.is_close or (not turn.walks and agent.displaced)
+        velocity = orca_velocity(
+            agent, scene, planes, turn.walls, turn.edges, velocity, is_close, tick
+        )
+    may_overshoot = agent.chasing or turn.role == Role.YIELDS or agent.blocker == Blocker.LOOMING
+    if turn.walks and not may_overshoot:
+        velocity = within(velocity, (agent.remaining + agent.offset) / tick.seconds)
+    turn.velocity = velocity
+
+
+@inline
+def _take_stock(
+    agent: Agent,
+    near: NeighbourTable,
+    turn: Turn,
+    routes: RouteArrays,
+    scene: Scene,
+    tick: TickParameters,
+) -> None:
+    """After an agent's move, set its claim and its state."""
+    if tick.uses_orca and (turn.is_shoved or (not turn.walks and turn.velocity != 0)):
+        wake_neighbours(near)
+    if turn.walks and agent.blocker == Blocker.RESTING and agent.flees:
+        urge_on(agent, near)
+    if tick.learns:
+        agent.touching = turn.is_shoved or _is_touching(agent, scene, near)
+    if turn.walks:
+        update_state(agent, routes, scene, near, tick)
+        replan_if_astray(agent, scene, tick.replans)
+        if agent.state == AgentState.CROSSING:
+            _wait_for_room(agent, routes, tick)
+    elif agent.state == AgentState.BLOCKED and agent.leg != NO_ROUTE:
+        wait_for_way(agent, tick)
 
 
 @helper

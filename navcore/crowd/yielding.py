@@ -1,7 +1,8 @@
 """An agent's own part in sharing the way: it makes its claim, makes way, and goes back."""
 
-import cmath
 import math
+
+import numpy as np
 
 from navcore.crowd.agents import (
     NONE,
@@ -27,6 +28,7 @@ _CRAWL = 0.45  # the share of its pace under which a walker is held up
 _HELD_UP, _MOST_HELD = 1.0, 3.0  # reaction times
 _JAMMED, _LOCKED = 3.0, 12.0  # reaction times without progress
 _WAITING = 0.3  # the weight among those of the time for which it has been held up
+_IN_THE_OPEN = 0.4  # the weight of both, away from corners
 _WEDGED = 0.3  # an `Agent.stall`
 # Radii of free ground on one side or the other, without which an agent is in a passage. More
 # counts for one who is held up by a corner, since two crowds lock even in a door for three.
@@ -34,6 +36,7 @@ _ROOM_TO_PASS, _DOOR = 1.5, 5.0
 _INSIDE = 1e3  # what being in a passage adds to a claim, which otherwise is the seconds waited
 _THWARTED, _DEFERRING = 4.0, 6.0  # reaction times, at the least
 _BEARINGS = 16
+_TURNS = np.exp(1j * np.pi * np.arange(2 * _BEARINGS) / _BEARINGS)
 _FURTHEST = 2.5  # times the strip's half width that a way out of it may be long
 _STEADINESS = 0.8  # how much it prefers the way out that it has begun
 _STUCK, _ATTEMPT = 0.02, 3.0  # a share of its speed, and reaction times before it tries otherwise
@@ -49,37 +52,48 @@ def make_claim(
     reaction, seconds = reaction_time(agent), tick.seconds
     is_slow = dot(agent.velocity, agent.course) < _CRAWL * agent.pace * agent.throttle
     is_slow &= agent.remaining > agent.reach
-    change = seconds if is_slow else 0.0 if role == Role.PRESSES else -seconds
+    change = seconds * (is_slow - (role != Role.PRESSES) * (1 - is_slow))
     agent.held = min(max(agent.held + change, 0.0), _MOST_HELD * reaction)
     agent.glance -= seconds
-    if agent.glance <= 0 and near.seen + scene.ground_query.has_walls():
+    # On bare terrain passages are so rare that it looks for one only once it is held up.
+    is_built_up = scene.ground_query.has_walls() | (near.seen * len(scene.obstacles.nodes) > 0)
+    if (agent.glance <= 0) & (is_built_up | (agent.confined > 0) | (agent.held > 2 * reaction)):
         _glance(agent, scene, role)
-    if agent.held or agent.confined or agent.claim or role > Role.FREE:
+    if (agent.claim < 0) | (role > Role.FREE) | (agent.confined + agent.thwarted > 0):
         _update_claim(agent, role, is_slow, tick)
-    agent.insistence = _insistence_of(agent, near) if agent.claim >= 0 else 0
+    else:
+        agent.claim = agent.waited = (agent.waited + seconds) * (agent.held > 0)
+    agent.insistence = _insistence_of(agent, near, is_built_up) if agent.claim >= 0 else 0
 
 
 @inline
-def _insistence_of(agent: Agent, near: NeighbourTable) -> int:
+def _insistence_of(agent: Agent, near: NeighbourTable, is_built_up: bool) -> int:
     """In the open, walkers sort themselves out more smoothly, so they are asked only in a jam."""
     reaction = reaction_time(agent)
-    jammed = max(agent.stall / IN_TRAFFIC, _WAITING * agent.waited) / reaction
-    if not agent.cut_off and jammed > _LOCKED and agent.stall > _WEDGED:
+    jammed = max(agent.stall * (1 / IN_TRAFFIC), _WAITING * agent.waited)
+    jammed *= 1.0 if is_built_up & _is_at_corner(agent) else _IN_THE_OPEN
+    if not agent.cut_off and jammed > _LOCKED * reaction and agent.stall > _WEDGED:
         return Insistence.ALL.value
-    if not agent.cut_off and (agent.confined or jammed > _JAMMED):
+    if not agent.cut_off and (agent.confined or jammed > _JAMMED * reaction):
         return Insistence.OPPOSED.value
-    is_held_up = agent.held > _HELD_UP * reaction or agent.stall > _WEDGED / 2
-    if is_held_up and is_beside_resting(near):
+    is_held_up = (agent.held > _HELD_UP * reaction) | (agent.stall > _WEDGED / 2)
+    if is_held_up & is_beside_resting(near):
         return Insistence.RESTING.value
     return Insistence.LOWER.value * has_right_of_way(near)
+
+
+@inline
+def _is_at_corner(agent: Agent) -> bool:
+    """Whether it is near a bend of its route, or near the start, which may be a new route's."""
+    along = dot(agent.position - agent.leg_start, agent.leg_heading)
+    to_corner = min(along, agent.leg_length - along if has_next_leg(agent) else math.inf)
+    return to_corner < 2 * _DOOR * agent.radius
 
 
 @helper
 def _glance(agent: Agent, scene: Scene, role: int) -> None:
     """See whether an agent is in a passage for one."""
-    along = dot(agent.position - agent.leg_start, agent.leg_heading)
-    to_corner = min(along, agent.leg_length - along if has_next_leg(agent) else math.inf)
-    is_in_door = agent.held > reaction_time(agent) and to_corner < 2 * _DOOR * agent.radius
+    is_in_door = agent.held > reaction_time(agent) and _is_at_corner(agent)
     aside = scaled(left_of(agent.course), (_DOOR if is_in_door else _ROOM_TO_PASS) * agent.radius)
     agent.glance = agent.radius / agent.speed
     if not (
@@ -159,7 +173,7 @@ def _way_out(
     local = (agent.position - strip.start) * strip.heading.conjugate()
     berth, best, least = BERTH * (agent.radius + strip.radius), 0.0j, math.inf
     for bearing in range(_BEARINGS):
-        turn = cmath.rect(1.0, 2 * math.pi * (bearing + 0.5 * leaves) / _BEARINGS)
+        turn = complex(_TURNS[2 * bearing + leaves])
         length, onward = agent.radius, berth
         if leaves:
             length = (berth - local.imag * math.copysign(1.0, turn.imag)) / abs(turn.imag)

@@ -16,10 +16,15 @@ from numpy.typing import NDArray
 
 from navcore.arrays import Bools, Floats32
 from navcore.jit.vectors import call_llvm
+from navcore.records import aligned_zeros
 
 LANES = 16
 Lanes = NDArray[Any]  # mypy would take their products with floats for float64
 Mask = Bools
+
+
+def new_tables(count: int, rows: int) -> Floats32:
+    return aligned_zeros(count, np.dtype((np.float32, (rows, LANES))))
 
 
 def load(table: Floats32, row: int) -> Lanes:
@@ -29,6 +34,11 @@ def load(table: Floats32, row: int) -> Lanes:
 
 def store(table: Floats32, row: int, values: Lanes | float) -> None:
     table[row] = values
+
+
+def numbers() -> Lanes:
+    """Each lane's own number."""
+    return np.arange(LANES, dtype=np.float32)
 
 
 def where(mask: Mask, chosen: Lanes | float, otherwise: Lanes | float) -> Lanes:
@@ -64,14 +74,14 @@ class _Vector(types.Type):  # type: ignore[misc]
 
 
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
-_LANES, _MASK = _Vector(ir.FloatType()), _Vector(ir.IntType(1))
+LANES_TYPE, MASK_TYPE = _Vector(ir.FloatType()), _Vector(ir.IntType(1))
 _WORD = ir.IntType(32)
 
 
-@lower_cast(types.Number, _LANES)  # type: ignore[untyped-decorator]
+@lower_cast(types.Number, LANES_TYPE)  # type: ignore[untyped-decorator]
 def _repeat(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
     single = context.cast(builder, value, kind, types.float32)
-    lanes = builder.insert_element(_LANES.vector(None), single, _WORD(0))
+    lanes = builder.insert_element(LANES_TYPE.vector(None), single, _WORD(0))
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(_WORD, LANES)(None))
 
 
@@ -82,7 +92,7 @@ def _define(function: Any, signature: Any, generate: Callable[..., Any]) -> None
         key = function
 
         def generic(self, arguments: Any, _: Any) -> Any:
-            return signature if {_LANES, _MASK} & set(arguments) else None
+            return signature if {LANES_TYPE, MASK_TYPE} & set(arguments) else None
 
     infer_global(function)(Typing)
     lower_builtin(function, *signature.args)(lambda _, builder, __, args: generate(builder, *args))
@@ -108,22 +118,31 @@ def _compare(symbol: str) -> Callable[..., Any]:
 
 def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.gep(builder.bitcast(data, _LANES.vector.as_pointer()), [values[1]])
+    return builder.gep(builder.bitcast(data, LANES_TYPE.vector.as_pointer()), [values[1]])
 
 
-_TABLE, _BINARY = types.float32[:, ::1], _LANES(_LANES, _LANES)
+_TABLE, _BINARY = types.float32[:, ::1], LANES_TYPE(LANES_TYPE, LANES_TYPE)
 
 
 @infer_global(load)
 class _LoadLanes(AbstractTemplate):  # type: ignore[misc]
     def generic(self, arguments: Any, _: Any) -> Any:
-        return _LANES(_TABLE, types.int64)
+        return LANES_TYPE(_TABLE, types.int64)
 
 
 @infer_global(store)
 class _StoreLanes(AbstractTemplate):  # type: ignore[misc]
     def generic(self, arguments: Any, _: Any) -> Any:
-        return types.none(_TABLE, types.int64, _LANES)
+        return types.none(_TABLE, types.int64, LANES_TYPE)
+
+
+@infer_global(numbers)
+class _NumberLanes(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, arguments: Any, _: Any) -> Any:
+        return LANES_TYPE()
+
+
+lower_builtin(numbers)(lambda *_: LANES_TYPE.vector([float(lane) for lane in range(LANES)]))
 
 
 @lower_builtin(load, _TABLE, types.int64)  # type: ignore[untyped-decorator]
@@ -131,7 +150,7 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_row(context, builder, signature, values), align=4)
 
 
-@lower_builtin(store, _TABLE, types.int64, _LANES)  # type: ignore[untyped-decorator]
+@lower_builtin(store, _TABLE, types.int64, LANES_TYPE)  # type: ignore[untyped-decorator]
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     builder.store(values[2], _row(context, builder, signature, values), align=4)
     return context.get_dummy_value()
@@ -141,15 +160,20 @@ _define(operator.add, _BINARY, ir.IRBuilder.fadd)
 _define(operator.sub, _BINARY, ir.IRBuilder.fsub)
 _define(operator.mul, _BINARY, ir.IRBuilder.fmul)
 _define(operator.truediv, _BINARY, ir.IRBuilder.fdiv)
-_define(operator.neg, _LANES(_LANES), ir.IRBuilder.fneg)
-_define(operator.lt, _MASK(_LANES, _LANES), _compare("<"))
-_define(operator.le, _MASK(_LANES, _LANES), _compare("<="))
-_define(operator.gt, _MASK(_LANES, _LANES), _compare(">"))
-_define(operator.ge, _MASK(_LANES, _LANES), _compare(">="))
-_define(operator.and_, _MASK(_MASK, _MASK), ir.IRBuilder.and_)
-_define(where, _LANES(_MASK, _LANES, _LANES), ir.IRBuilder.select)
-_define(root, _LANES(_LANES), lambda b, x: call_llvm(b, f"sqrt.v{LANES}f32", _LANES.vector, x))
-_define(least, types.float64(_LANES), _reduce("fmin"))
-_define(most, types.float64(_LANES), _reduce("fmax"))
-_define(total, types.float64(_LANES), _reduce("fadd", ir.FloatType()(-0.0)))
-_define(first, types.int64(_MASK), _first)
+_define(operator.neg, LANES_TYPE(LANES_TYPE), ir.IRBuilder.fneg)
+_define(operator.lt, MASK_TYPE(LANES_TYPE, LANES_TYPE), _compare("<"))
+_define(operator.le, MASK_TYPE(LANES_TYPE, LANES_TYPE), _compare("<="))
+_define(operator.gt, MASK_TYPE(LANES_TYPE, LANES_TYPE), _compare(">"))
+_define(operator.ge, MASK_TYPE(LANES_TYPE, LANES_TYPE), _compare(">="))
+_define(operator.ne, MASK_TYPE(LANES_TYPE, LANES_TYPE), _compare("!="))
+_define(operator.and_, MASK_TYPE(MASK_TYPE, MASK_TYPE), ir.IRBuilder.and_)
+_define(where, LANES_TYPE(MASK_TYPE, LANES_TYPE, LANES_TYPE), ir.IRBuilder.select)
+_define(
+    root,
+    LANES_TYPE(LANES_TYPE),
+    lambda b, x: call_llvm(b, f"sqrt.v{LANES}f32", LANES_TYPE.vector, x),
+)
+_define(least, types.float64(LANES_TYPE), _reduce("fmin"))
+_define(most, types.float64(LANES_TYPE), _reduce("fmax"))
+_define(total, types.float64(LANES_TYPE), _reduce("fadd", ir.FloatType()(-0.0)))
+_define(first, types.int64(MASK_TYPE), _first)

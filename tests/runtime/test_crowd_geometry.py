@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from navcore.crowd.agents import new_agents
+from navcore.crowd.batch import neighbours_in, new_batch
 from navcore.crowd.halfplanes import BODIES, EDGES, SOFT, nearest_admitted, new_planes
-from navcore.crowd.neighbours import find_neighbours, new_neighbour_table
+from navcore.crowd.neighbours import find_neighbours
 from navcore.crowd.obstacle_bvh import ObstacleBvh
 from navcore.crowd.obstacles import ALL, NO_LEAF, BodyFilter, clearance, first_hit
 from navcore.crowd.scene import TickParameters
@@ -58,10 +59,10 @@ def test_neighbours_are_the_nearest_in_sight(random, extent, awake):
         gaps[row] = gaps[agents["layers"] & 1 == 0] = np.inf
         nearest = np.argsort(gaps)[:LANES]
         expected = nearest[gaps[nearest] < agents[row].sight]
-        near = find_neighbours(
-            agents[row], place, snapshot, new_neighbour_table(snapshot, agents), tick
-        )
-        assert sorted(snapshot.bodies["row"][near.places[: near.seen]]) == sorted(expected)
+        batch = new_batch(snapshot, agents)
+        near = neighbours_in(batch, batch.turns[0])
+        seen = find_neighbours(agents[row], place, snapshot, near, tick)
+        assert sorted(snapshot.bodies["row"][near.places[:seen]]) == sorted(expected)
 
 
 def planes_of(blocks):
