@@ -17,7 +17,7 @@ from navcore.crowd.routes import RouteArrays, begin_leg
 from navcore.crowd.scene import Scene
 from navcore.crowd.sensing import Blocker
 from navcore.jit import helper, inline
-from navcore.plane import dot, norm, scaled, unit
+from navcore.plane import dot, norm, scaled, unit, within
 
 LOOKAHEAD_REACTIONS = 10.0  # reaction times of walking from an agent to its aim point
 _REJOIN = 10.0  # metres along its route in which an agent makes up one metre beside it
@@ -103,8 +103,11 @@ def _may_turn(agent: Agent, routes: RouteArrays, scene: Scene, lookahead: float)
         return False
     if to_corner > agent.radius and is_detouring(agent):
         return to_corner < 3 * agent.radius and is_clear(scene.obstacles, here, beyond, body)
-    if to_corner <= 2 * agent.radius:
-        return True
+    if to_corner <= 2 * agent.radius:  # It can slide along a wall, but not along a slope.
+        is_there = to_corner <= 0.1 * agent.radius
+        return is_there or scene.ground_query.is_gentle_to(
+            agent, here + within(beyond - here, 2 * agent.radius)
+        )
     return is_walkable(agent, scene.ground_query, beyond)
 
 

@@ -124,6 +124,7 @@ def _clear_strip(
         role = _role_of(other, agent, way, is_yielding, first)
         if role == Role.YIELDS:
             strip.start, strip.heading, strip.radius = agent.position, heading, agent.radius
+            strip.is_for_good = norm(other.destination - first.destination) < other.radius
             if not is_walking(other.state) and agent.insistence == Insistence.ALL:
                 strip.radius *= _VERGE  # or one that only touches it would be clear already
             if agent.state == AgentState.CROSSING:

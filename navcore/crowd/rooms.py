@@ -6,7 +6,9 @@ from navcore.crowd.scene import Scene
 from navcore.jit import helper, wide
 from navcore.plane import left_of, norm, scaled, unit
 
-_DOORWAY = 7.0  # radii. An opening is a doorway if it is at most this wide on each side of a line.
+# An opening is a doorway if each side is no further from a line than that is long, but within
+# these radii.
+_DOORWAY, _GATEWAY = 7.0, 16.0
 _THIN = 0.1  # the share of its radius that stands for a line
 
 
@@ -29,9 +31,12 @@ def is_in_sight(agent: Agent, scene: Scene, point: complex, floor_z: float) -> b
 
 
 @helper
-def shares_room(agent: Agent, scene: Scene, point: complex) -> bool:
-    """Whether no doorway lies between an agent and a point in its sight, or at the agent itself."""
-    here, width = agent.position, _DOORWAY * agent.radius
+def is_in_room_of(agent: Agent, scene: Scene, point: complex, floor_z: float) -> bool:
+    """Whether a point is in an agent's sight, with no doorway between them or at the agent."""
+    if not is_in_sight(agent, scene, point, floor_z):
+        return False
+    here = agent.position
+    width = min(max(norm(point - here), _DOORWAY * agent.radius), _GATEWAY * agent.radius)
     across, jambs, own_width, its_width = left_of(unit(point - here)), 0, 0.0, 0.0
     for aside in (across, -across):
         own = open_length(agent, scene, here, here + scaled(aside, width)) - _THIN * agent.radius

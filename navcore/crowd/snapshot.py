@@ -43,6 +43,7 @@ class Strip:
     start: complex
     heading: complex
     radius: float  # the other's
+    is_for_good: bool  # the other is bound for the body's own goal, and will stay
     turn: Index  # in which the body got its role
 
 

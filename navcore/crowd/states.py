@@ -18,7 +18,7 @@ from navcore.crowd.agents import (
 from navcore.crowd.crossing import enter_link
 from navcore.crowd.neighbours import NeighbourTable, body_in, is_rival
 from navcore.crowd.right_of_way import is_beside_resting
-from navcore.crowd.rooms import is_in_sight, shares_room
+from navcore.crowd.rooms import is_in_room_of, is_in_sight
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.sensing import Blocker
@@ -32,6 +32,7 @@ from navcore.plane import dot, norm
 _AT_GOAL, _WITH_STILL, _WITH_ANY, _WITH_TERRAIN, _PATIENCE = 1.0, 2.0, 8.0, 3.0, 20.0
 _CUT_OFF = 6.0  # seconds without progress before one who is known to have no way gives up
 _BESIDE = 0.8  # reaction times of being held up, after which it settles beside a taken goal
+_TO_GET_NEARER = 0.4  # and for each radius that it is short, so that a crowd is round
 IN_TRAFFIC = 0.25  # the weight of a second among other walkers, since a queue may yet move
 _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as it looks
 MOST_RETRIES = 6
@@ -54,7 +55,9 @@ def update_state(
     if dot(apart, apart) <= reach * reach and is_in_sight(agent, scene, agent.goal, agent.goal_z):
         _reach_goal(agent, routes, scene, tick)
         return
-    is_held = (agent.held > _BESIDE * reaction_time(agent)) | (agent.stall > _AT_GOAL)
+    patience = reaction_time(agent) * max(_BESIDE, _TO_GET_NEARER * agent.remaining / agent.radius)
+    is_held = (agent.waited > patience) & (agent.held > _BESIDE * reaction_time(agent))
+    is_held |= agent.stall > _AT_GOAL
     if is_held & is_beside_resting(near) and _is_beside_taken_goal(agent, scene, near):
         _settle(agent, routes, scene, tick)
         return
@@ -208,6 +211,5 @@ def _is_beside_taken_goal(agent: Agent, scene: Scene, near: NeighbourTable) -> b
         body = body_in(near, lane)
         is_touched = norm(body.position - agent.position) <= 1.75 * (agent.radius + body.radius)
         if is_touched and is_rival(agent, near, lane):
-            is_seen = is_in_sight(agent, scene, agent.goal, agent.goal_z)
-            return is_seen and shares_room(agent, scene, agent.goal)
+            return is_in_room_of(agent, scene, agent.goal, agent.goal_z)
     return False

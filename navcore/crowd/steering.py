@@ -161,6 +161,7 @@ def _view_of_obstacles(
         return View(Blocker.OBSTACLE.value, math.inf, direct, left, right) if is_walled_in else free
     solid: Solid = scene.obstacles.solids[hit.solid]
     is_wall = solid.planning == Planning.IN_GRAPHS and agent.leg >= 0 and tick.replans
+    is_wall &= not (agent.cut_off and agent.stall > _WEDGED)
     if is_wall and not is_walled_off(scene.obstacles, abreast_of(agent, here), aim, body):
         return free  # The route goes round it, and `strays` sees to one who is pushed behind it.
     blocker, aside = Blocker.OBSTACLE.value, 0.0j

@@ -17,7 +17,7 @@ from navcore.crowd.following import has_next_leg
 from navcore.crowd.neighbours import RANK, REACH, NeighbourTable, X, Y, body_in
 from navcore.crowd.precedence import BERTH, Insistence
 from navcore.crowd.right_of_way import has_right_of_way, is_beside_resting
-from navcore.crowd.rooms import is_in_sight, shares_room
+from navcore.crowd.rooms import is_in_room_of, is_in_sight
 from navcore.crowd.scene import Scene, TickParameters, random_share
 from navcore.crowd.snapshot import Role, Snapshot, Strip
 from navcore.crowd.states import IN_TRAFFIC
@@ -139,6 +139,11 @@ def make_way(
     berth = BERTH * (agent.radius + strip.radius)
     if not (is_walking(agent.state) or agent.displaced):
         _leave_home(agent)
+    if agent.state == AgentState.ARRIVED and agent.target == NONE and _was_short(agent):
+        if not is_in_room_of(agent, scene, agent.destination, agent.destination_z):
+            _set_out(agent)
+        elif strip.is_for_good:
+            agent.home, agent.home_z = agent.position, floor_z_of(agent)
     agent.kept_out = 0.0
     if abs(local.imag) >= berth:
         outward = scaled(left_of(strip.heading), math.copysign(1.0, local.imag))
@@ -265,14 +270,27 @@ def _stay_or_set_out(agent: Agent, scene: Scene) -> None:
     if agent.state == AgentState.IDLE:
         agent.destination, agent.destination_z = agent.home, agent.home_z
     is_near = norm(agent.destination - agent.position) <= agent.reach
-    was_short = (
-        norm(agent.destination - agent.home) > agent.reach + agent.radius or agent.group != NONE
-    )
-    is_seen = is_in_sight(agent, scene, agent.destination, agent.destination_z)
-    is_as_good = is_near or (is_seen and was_short and shares_room(agent, scene, agent.destination))
-    if agent.target != NONE or (is_seen and is_as_good):
+    was_short = _was_short(agent) or agent.group != NONE
+    goal, goal_z = agent.destination, agent.destination_z
+    is_as_good = is_near and is_in_sight(agent, scene, goal, goal_z)
+    if (
+        agent.target != NONE
+        or is_as_good
+        or (was_short and is_in_room_of(agent, scene, goal, goal_z))
+    ):
         agent.displaced = False
-        return
+    else:
+        _set_out(agent)
+
+
+@inline
+def _set_out(agent: Agent) -> None:
     agent.returns_to, agent.state = agent.state + 1, AgentState.PLANNING.value
-    agent.kept_out, agent.planned, agent.tries = 0.0, False, agent.tries + 1
+    agent.kept_out, agent.planned, agent.tries = 0.0, False, min(agent.tries + 1, 255)
     agent.retries, agent.remaining_at_retry = 0, math.inf
+
+
+@inline
+def _was_short(agent: Agent) -> bool:
+    """Whether it had stopped in a crowd round its goal, where one place is as good as another."""
+    return norm(agent.destination - agent.home) > agent.reach + agent.radius
