@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 from scipy.spatial.distance import pdist
 
 import navcore
 from navcore import AgentState, Cause
+from tests.random_scenes import outline_of
 
 PATIENCE = 150.0  # seconds with no arrival, after which a scene ends
 _BERTH = 0.08  # m to spare, without which a gap beside one who holds its ground counts as shut
@@ -153,13 +155,25 @@ def judge(scene, played):
     are_lowly = scene.priorities[agents] == 0
     are_possible[are_lowly] &= _are_found(scene, terrain, agents[are_lowly], ends)
     misses = np.linalg.norm((ends - scene.goals)[agents, :2], axis=1)
-    have_arrived = (played.states[-1, agents] == AgentState.ARRIVED) & (misses <= 0.51)
+    have_arrived = (played.states[-1, agents] == AgentState.ARRIVED) & (
+        misses <= 0.51 + _shifts(scene)[agents]
+    )
     times = played.arrivals[agents]
     fair = np.maximum(times - _forced_waits(scene, played, agents), np.minimum(times, free))
     reasons = [played.reasons[agent] if played.reasons else None for agent in agents]
     are_explained = np.array([bool(one) and one.cause for one in reasons]) == causes
     outcomes = are_possible | have_arrived, have_arrived, are_explained
     return Trips(agents, *outcomes, times - free, times / free, fair / free)
+
+
+def _shifts(scene):
+    """How far a shut door moves each goal, to give the body room."""
+    if not scene.edits:
+        return 0 * scene.radii
+    leaf = scene.edits[0].shape
+    outline = outline_of(complex(*leaf.centre), *leaf.size, np.exp(1j * leaf.angle))
+    goals = shapely.points(np.nan_to_num(scene.goals[:, :2]))
+    return (scene.radii - shapely.distance(outline, goals)).clip(0)
 
 
 def _causes(scene, agents, ends, have_ways):

@@ -93,7 +93,7 @@ def run_tick(
             planes = planes_in(batch, turn)
             turn.is_shoved = move(agents[turn.row], scene, planes, turn.velocity, tick)
         for turn in turns:
-            if turn.walks and tick.uses_orca:
+            if turn.walks and tick.sees_others:
                 make_claim(agents[turn.row], scene, neighbours_in(batch, turn), turn.role, tick)
         for turn in turns:
             _take_stock(agents[turn.row], neighbours_in(batch, turn), turn, routes, scene, tick)

@@ -70,7 +70,7 @@ def test_a_crush_at_a_gate_presses_nobody_into_the_wall(cell_size, radius, speed
     world = World(yard.map, avoidance=avoidance)
     world.set_goals(world.spawn(starts, None, radius, speed), goals.mean(axis=0), together=True)
     frames = walk(world, 400 * radius / speed + 20, dt)
-    assert len(frames.arrived) >= (22 if avoidance == "orca" else 24)
+    assert len(frames.arrived) == 24
     assert yard.room(frames) > radius - GIVE
     assert avoidance == "q" or closest_approach(frames.positions) > 1.99 * radius
 

@@ -72,7 +72,7 @@ def test_streams_over_and_under_a_bridge_take_no_notice_of_each_other(cell_size,
     site = Site(cell_size, angle)
     site.add(BRIDGE)
     over, under = formation(3, 2, 1, (-15, 0)), formation(3, 2, 1, (0, -15))
-    deck = np.column_stack([1.6 * (over[:, 0] + 15) + 3, 1.7 * over[:, 1], [3] * 6])
+    deck = np.column_stack([over + (18, 0), [3] * 6])
     world = start(site.map, site.at(over), site.at(deck))
     world.set_goals(world.spawn(site.at(under)), site.at(under + (0, 30)))
     frames = walk(world, 40)
@@ -129,7 +129,7 @@ def test_nobody_is_left_inside_a_new_house(cell_size, angle):
     site.add(HOUSE)
     assert not are_indoors(site.local(world.step(0).positions)).any()
     frames = walk(world, 90)
-    assert len(frames.arrived) >= len(movers) - 1  # One may wedge itself among those who rest.
+    assert len(frames.arrived) == len(movers)
     assert closest_approach(frames.positions[-1:]) > 0.55
 
 

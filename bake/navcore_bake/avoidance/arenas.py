@@ -22,6 +22,7 @@ class Arena(NamedTuple):
     goals: Points  # A bystander's goal is its start.
     obstacle: Outline | None = None
     velocity: complex = 0.0j  # the obstacle's
+    passage: tuple[complex, complex] | None = None  # its ends, which all routes pass
 
 
 def make_arenas(
@@ -36,24 +37,34 @@ def make_arenas(
     crowd, walks = Crowd(open_terrain(ground, Profile(name="walker")), table, rules), []
     velocities = []
     for number in range(side * side):
-        starts, goals, obstacle, velocity = _ARENAS[number % len(_ARENAS)](random)
+        arena = _ARENAS[number % len(_ARENAS)](random)
+        obstacle, velocity = arena.obstacle, arena.velocity
         centre, turn = _PITCH * complex(1 + number % side, 1 + number // side), _any_way(random)
-        walks.append(centre + turn * np.column_stack([starts, goals]))
+        walks.append(centre + turn * _corners(arena))
         if obstacle is not None:
             origin = centre + turn * obstacle.origin
             crowd.obstacle_bvh.add(obstacle._replace(origin=origin, turn=turn * obstacle.turn), 1)
             velocities.append(turn * velocity)
     movers = np.flatnonzero(velocities)
     crowd.obstacle_bvh.move(movers, None, np.array(velocities)[movers], None)
-    ends = np.concatenate(walks)
-    radii, speeds = np.array([[_RADIUS], [_SPEED]]) * random.uniform(0.75, 1.25, (2, len(ends)))
-    spots = Places(ends[:, 0].copy(), np.zeros(len(ends), np.int64))
+    corners = np.concatenate(walks)
+    radii, speeds = np.array([[_RADIUS], [_SPEED]]) * random.uniform(0.75, 1.25, (2, len(corners)))
+    spots = Places(corners[:, 0].copy(), np.zeros(len(corners), np.int64))
     parameters = {"radius": radii, "speed": speeds}
     crowd.add(crowd.new_agents_at(spots, parameters, 0))
-    walkers = np.flatnonzero(ends[:, 0] != ends[:, 1])
-    crowd.agents["destination"] = ends[:, 1]
-    orders.set_routes(crowd, walkers, on_foot(ends.ravel()), 2 * walkers, 2 * walkers + 2)
+    walkers = np.flatnonzero(corners[:, 0] != corners[:, -1])
+    crowd.agents["destination"] = corners[:, -1]
+    orders.set_routes(crowd, walkers, on_foot(corners.ravel()), 4 * walkers, 4 * walkers + 4)
     return crowd
+
+
+def _corners(arena: Arena) -> Points:
+    """Four for each route. Where it is straight, the middle two lie right by its start."""
+    starts, goals = arena.starts[:, None], arena.goals[:, None]
+    if arena.passage is None:
+        return np.asarray(starts + (goals - starts) * (0, 1e-3, 2e-3, 1))
+    middles = np.where(starts.real < goals.real, arena.passage, arena.passage[::-1])
+    return np.hstack([starts, middles, goals])
 
 
 def _any_way(random: np.random.Generator) -> complex:
@@ -115,4 +126,19 @@ def _procession(random: np.random.Generator) -> Arena:
     return Arena(starts, starts + 2 * _HALF_WALK + 1j * np.linspace(-4, 4, 8))
 
 
-_ARENAS = _obstacle, _meeting, _traffic, _obstacle, _bystanders, _meeting, _traffic, _procession
+def _passage(random: np.random.Generator) -> Arena:
+    """A door or a corridor for one to three, with walkers from one side or from both."""
+    length, width = random.choice([0.2, random.uniform(0.2, 3)]), random.uniform(0.45, 1.2)
+    ring = length * _BOX.real + 1j * (4 * _BOX.imag + 4 + width)
+    edges = np.column_stack([ring, np.roll(ring, -1)])
+    starts = _group(random, 8) - length - 4
+    if random.random() < 0.6:
+        starts = np.append(starts, _group(random, 8) + length + 4)
+    walls, mouth = Outline(np.vstack([edges, -edges]), 0.0j), complex(length + 0.5)
+    return Arena(starts, -1.5 * starts.conj(), walls, passage=(-mouth, mouth))
+
+
+_ARENAS = (
+    *(_obstacle, _meeting, _traffic, _obstacle, _bystanders, _meeting, _traffic, _procession),
+    _passage,
+)

@@ -11,7 +11,7 @@ from navcore.internal.crowds import LONGEST_TICK, TABLE_SHAPE, Crowd, LearningPa
 from navcore.threads import available
 from navcore_bake.avoidance.arenas import make_arenas
 
-_ROUNDS, _TICKS, _SIDE = 12, 100, 24
+_ROUNDS, _TICKS, _SIDE = 12, 100, 25
 _TEST_SIDE, _TEST_SEED = 8, 2**40
 _SLOWEST_RATE = 0.002
 _UNCERTAINTY = 2.0  # of a value that has had one update
