@@ -103,13 +103,15 @@ def _walk(map: Map, here: Floats, there: Floats) -> None:
 def _queue(map: Map, here: Floats, there: Floats) -> None:
     """Hold up a walker between two posts, so that it claims the way and its route is reviewed."""
     world, radius = World(map, arrival_distance=0.001), min(map.cell_size / 100, 1)
-    world.set_goals(world.spawn(here, radius=radius, speed=0.001), there), world.step(0)
+    world.set_goals(world.spawn(here, radius=radius, speed=0.001), there)
+    world.step(0)
     aside = (there - here)[1::-1] * (1, -1)
     for side in -5, 5:
         post = here[:2] + side * radius * aside / (np.hypot(*aside) or 1)
         world.add_obstacle(Circle(post, 3 * radius))
     crowd_of(world).agents["held"] = crowd_of(world).agents["insistence"] = 1
-    world.step(0.5), world.reasons(0)
+    world.step(0.5)
+    world.reasons(0)
 
 
 def _build(map: Map, here: Floats, there: Floats) -> None:

@@ -51,12 +51,12 @@ class Batch(NamedTuple):
 
 
 def new_batch(snapshot: Snapshot, agents: Records) -> Batch:
-    turns, (table, *scratch) = np.zeros(SLOTS, _TURN), new_planes()
+    turns, (table, normals, levels) = np.zeros(SLOTS, _TURN), new_planes()
     turns["slot"] = np.arange(SLOTS)
     neighbours, planes = new_tables(SLOTS, HELPS + 1), new_tables(SLOTS, len(table))
     places = np.empty((SLOTS, len(snapshot.bodies) + LANES), np.int32)
     places[:, :LANES] = 0  # in case nobody looks round
-    return Batch(turns, neighbours, places, planes, *scratch, snapshot.bodies, agents)
+    return Batch(turns, neighbours, places, planes, normals, levels, snapshot.bodies, agents)
 
 
 @inline

@@ -86,7 +86,7 @@ def describe_neighbours(agent: Agent, place: int, near: NeighbourTable) -> None:
     y = doubles_less(bodies, places, _Y, agent.position.imag)
     reach = singles(bodies, places, _RADIUS) + agent.radius
     rank = where(is_taken, singles(bodies, places, _PRIORITY) - agent.priority, -1.0)
-    helps = where(have_bits(bodies, places, _MASK, agent.layers), 1.0, 0.0)
+    helps = where(have_bits(bodies, places, _MASK, wide(agent.layers)), 1.0, 0.0)
     velocity = singles(bodies, places, _VELOCITY_X), singles(bodies, places, _VELOCITY_Y)
     course = singles(bodies, places, _COURSE_X), singles(bodies, places, _COURSE_Y)
     store(table, SWERVE, singles(bodies, places, _SWERVE))

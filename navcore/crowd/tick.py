@@ -1,5 +1,8 @@
 """The kernel that takes each awake agent through one tick.
 
+A few agents pass each stage before any starts the next. One agent's tick is a long chain of square
+roots and divisions, and this lets the processor work on several chains at once.
+
 An agent reads its neighbours' motion from the snapshot, and their orders from their records, which
 no tick changes. It writes its own record, and also sets its neighbours' `woken` and `urged` flags.
 Those are only ever set here, and are first read in the next tick, so neither the agents' order nor

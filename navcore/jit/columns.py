@@ -38,7 +38,7 @@ def doubles_less(records: Records, rows: Ints32, word: int, origin: float) -> La
 
 def have_bits(records: Records, rows: Ints32, word: int, bits: int) -> Mask:
     """Whether a word has any of these bits set."""
-    return _words(records, rows)[:, word] & bits != 0
+    return run_with_bits(_words(records, rows)[:, word], 0, bits)
 
 
 def run_of(values: Floats32, start: int) -> Lanes:
@@ -47,7 +47,7 @@ def run_of(values: Floats32, start: int) -> Lanes:
 
 
 def run_with_bits(words: Words, start: int, bits: int) -> Mask:
-    return words[start : start + LANES] & bits != 0
+    return np.asarray(words[start : start + LANES] & bits != 0)
 
 
 def append_lanes(numbers: Ints32, count: int, first: int, mask: Mask) -> int:
@@ -58,10 +58,11 @@ def append_lanes(numbers: Ints32, count: int, first: int, mask: Mask) -> int:
 
 
 def word_of(kind: np.dtype[Any], field: str) -> int:
-    return int((kind.fields or {})[field][1]) // 4
+    fields: Any = kind.fields
+    return int(fields[field][1]) // 4
 
 
-def _words(records: Records, rows: Ints32) -> Ints32:
+def _words(records: Records, rows: Ints32) -> Words:
     return records.view(np.uint32).reshape(-1, LANES)[rows[:LANES]]
 
 
@@ -97,7 +98,9 @@ def _singles(builder: Any, words: list[Any]) -> Any:
 
 
 def _doubles_less(builder: Any, words: list[Any], origin: Any) -> Any:
-    pairs = _shuffle(builder, *words[:2], [k // 2 + k % 2 * LANES for k in range(2 * LANES)])
+    pairs = _shuffle(
+        builder, words[0], words[1], [k // 2 + k % 2 * LANES for k in range(2 * LANES)]
+    )
     rest = builder.fsub(builder.bitcast(pairs, _DOUBLES), _repeat(builder, _DOUBLES, origin))
     return builder.fptrunc(rest, LANES_TYPE.vector)
 

@@ -16,9 +16,10 @@ import navcore
 from navcore.crowd.policy import TABLE_SHAPE
 from navcore.crowd.q_tables import save_table
 from navcore_bake.pipeline import bake_map
-from tests import scenes, village
+from tests import real_crowds, scenes, village
 from tests.benchmarks.crowd_peers import DetourCrowd, Rvo
 from tests.benchmarks.films import film
+from tests.real_crowds import Floor, corridor_speed, weidmann
 from tests.terrain import formation, hills, write_dem
 from tests.trials import KINDS, run_trials
 
@@ -169,6 +170,18 @@ def standard(folder):
             print(f"{overlaps:.5f} overlaps, {jerks:.2f} jerks a minute", flush=True)
 
 
+def people(_):
+    for density in 0.5, 1, 2, 3:
+        floors = {width: Floor(RANDOM.uniform(0, 6), seed=width) for width in (2, 4, 10)}
+        speeds = [corridor_speed(floor, density, width)[1] for width, floor in floors.items()]
+        print(f"{density} a square metre: {np.round(speeds, 2)}; Weidmann {weidmann(density):.2f}")
+    print(f"RiMEA 1: {real_crowds.rimea_1(Floor(RANDOM.uniform(0, 6))):.1f} s")
+    flows = [real_crowds.imo_4(Floor(RANDOM.uniform(0, 6), seed=seed)) for seed in range(5)]
+    print(f"IMO 4: {np.round(flows, 2)} a second")
+    four, two = (real_crowds.rimea_9(Floor(RANDOM.uniform(0, 6)), sides) for sides in (2, 1))
+    print(f"RiMEA 9: {four:.0f} s and {two:.0f} s, {two / four:.2f}x")
+
+
 def trials(folder, count=2_000):
     flat, seed = baked(folder, np.zeros((201, 201)), 100.0), int(RANDOM.integers(2**31))
     cases = {name: {"avoidance": name} for name in ("q", "hybrid", "orca")}
@@ -195,7 +208,8 @@ def films(folder):
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (speed, idle, walls, obstacles, standard, trials, films)
+        part.__name__: part
+        for part in (speed, idle, walls, obstacles, standard, people, trials, films)
     }
     with tempfile.TemporaryDirectory() as scratch:
         for chosen in sys.argv[1:] or list(parts)[:-1]:
