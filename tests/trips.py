@@ -149,7 +149,7 @@ def judge(scene, played):
             terrain.unblock(scene.edits[0].shape)
     are_possible = _are_found(scene, terrain, agents, ends)
     causes = Cause.CROWD if are_possible.all() else _causes(scene, agents, ends, are_possible)
-    holders = (scene.priorities > 0) & np.isin(played.states[-1], _RESTING)
+    holders = (scene.priorities > 0) & np.isin(played.states[-1], (*_RESTING, AgentState.BLOCKED))
     for point, radius in zip(ends[holders], scene.radii[holders], strict=True):
         terrain.block(navcore.Circle(point[:2], radius + _BERTH))
     are_lowly = scene.priorities[agents] == 0

@@ -195,7 +195,7 @@ class AgentOrders:
     flees: bool  # it flees its target, and does not follow it
     alarmed: bool  # it flees, and has yet to get clear
     urged: bool  # it has got clear, but stands in the way of another who flees
-    crowded_out: bool  # it follows, and has found no slot round its target
+    crowded_out: bool  # others have kept it from its goal, or from every slot round its target
     caught_up: bool  # it has reported arriving at its target, and has kept up since
     glides: bool  # it is driven, and goes straight to its destination in the next step
     goal_blocked: bool  # it was sent to blocked ground, and its destination is the nearest open

@@ -71,6 +71,12 @@ def has_next_leg(agent: Agent) -> bool:
 
 
 @inline
+def left_to_walk(agent: Agent) -> float:
+    """The metres until an agent is in reach of its goal, which it is not while a corner is left."""
+    return agent.remaining - agent.reach * (not has_next_leg(agent))
+
+
+@inline
 def _point(agent: Agent) -> complex:
     if agent.along == agent.leg_length and not has_next_leg(agent):
         return agent.goal

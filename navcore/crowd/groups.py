@@ -5,18 +5,21 @@ import math
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
-from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, AgentState
+from navcore.crowd.agents import NO_ROUTE, ON_TERRAIN, Agent, AgentState, floor_z_of
+from navcore.crowd.bypass import is_free
 from navcore.crowd.ground_query import is_walkable
 from navcore.crowd.obstacles import clearance, enters_another, filter_of
+from navcore.crowd.rooms import is_in_room_of
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.scene import Scene
 from navcore.jit import inline, kernel
-from navcore.plane import norm, unit
+from navcore.plane import norm, scaled, unit
 from navcore.records import Records
 
 _SPACING = 3.2  # radii between places, which leaves a little room to shuffle
 _CRAWL = 0.15  # the least share of its pace at which a member who is far ahead goes on
 _SPARE_PLACES = 6  # places tried for each member, since most may have no room
+_APRON = 3.0  # radii inside a doorway, in which there are no places
 _ALIKE = 1.3  # Radii within this ratio count as one size.
 _LEFT_BEHIND = 2.0  # the `Agent.stall` from which nobody waits for a member
 _ROUNDABOUT = 1.5  # times its distance from the leader, from which a member's lag is another route
@@ -78,9 +81,23 @@ def _take_free(
             and is_walkable(agent, scene.ground_query, spot)
             and clearance(scene.obstacles, spot, body, body.radius, 0.0, 0.0) >= body.radius
             and not enters_another(scene.obstacles, agent.position, spot, body)
+            and (offer == 0 or _is_in_its_room(agent, scene, spot))
         ):
             spots[taken], zs[taken] = spot, scene.ground_query.floor_z_at(agent, spot)
             taken += 1
+
+
+@inline
+def _is_in_its_room(scout: Agent, scene: Scene, spot: complex) -> bool:
+    """Whether a spot is well on a scout's side of every doorway. It goes there to look back."""
+    goal, z, floor_z, node = scout.position, scout.ground_z, floor_z_of(scout), scout.node
+    beyond = spot + scaled(unit(spot - goal), _APRON * scout.radius)
+    spot = beyond if is_free(scout, scene, beyond) else spot
+    scout.ground_z = scene.ground_query.step_to(scout, spot)
+    is_inside = is_in_room_of(scout, scene, goal, floor_z)
+    scout.position, scout.ground_z, scout.node = goal, z, node
+    scout.on_floor = floor_z != ON_TERRAIN
+    return is_inside
 
 
 @kernel

@@ -109,8 +109,9 @@ def _solve(
             return True, velocity
         worst = most(lack)
         lane = first(lack >= worst)
-        is_firm = first(soft >= worst) != lane
-        row, give = 3 * is_firm * (1 + (first(firm >= worst) != lane)), slack * (1 - is_firm)
+        is_firm = first((lack >= worst) & (soft > firm) & (soft >= edges)) != lane
+        row = 3 * is_firm * (1 + (first((lack >= worst) & (firm >= edges)) != lane))
+        give = slack * (1 - is_firm)
         normal = complex(float(table[row, lane]), float(table[row + 1, lane]))
         level = float(table[row + 2, lane]) - give
         planes.normals[taken], planes.levels[taken] = normal, level

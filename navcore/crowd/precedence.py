@@ -12,6 +12,7 @@ import numpy as np
 from navcore.arrays import Ints32
 from navcore.crowd.agents import Agent, AgentState, is_walking
 from navcore.crowd.crossing import leave_link
+from navcore.crowd.following import left_to_walk
 from navcore.crowd.neighbours import gather
 from navcore.crowd.routes import RouteArrays
 from navcore.crowd.snapshot import Role, Snapshot, SnapshotBody, Strip, copy_body
@@ -125,6 +126,7 @@ def _clear_strip(
         if role == Role.YIELDS:
             strip.start, strip.heading, strip.radius = agent.position, heading, agent.radius
             strip.is_for_good = norm(other.destination - first.destination) < other.radius
+            strip.returns = first.tries * (first.returns_to > 0)
             if not is_walking(other.state) and agent.insistence == Insistence.ALL:
                 strip.radius *= _VERGE  # or one that only touches it would be clear already
             if agent.state == AgentState.CROSSING:
@@ -158,7 +160,7 @@ def _role_of(other: Agent, agent: Agent, way: complex, is_yielding: bool, first:
     if is_touched and not walks and agent.insistence == Insistence.ALL and other.id != agent.target:
         return Role.YIELDS.value  # It may be what wedges the agent against a corner.
     length = max(norm(way), _STRIP * reach) if agent.confined and is_opposed else _STRIP * reach
-    length = min(length, agent.remaining - agent.reach + reach)
+    length = min(length, left_to_walk(agent) + reach)
     width = _VERGE if walks or other.displaced else 1.0
     if (
         not (0 < local.real < length and abs(local.imag) < width * reach)

@@ -46,7 +46,7 @@ class Reason:
 
     Attributes:
         cause: What kind of thing keeps it from the goal.
-        obstacle: The obstacle's id if the cause is `OBSTACLE`, and otherwise None.
+        obstacle: The obstacle's id if the cause is `OBSTACLE` and it is still there, or else None.
     """
 
     cause: Cause
@@ -79,13 +79,14 @@ def _find_causes(
         agent: Agent = agents[rows[k]]
         cause, obstacle = 0, wide(NONE)
         if agent.state == AgentState.ARRIVED and not agent.flees:
-            is_short = norm(agent.destination - agent.position) > agent.reach + _NUDGED
-            if agent.target != NONE:
-                is_short = not is_in_reach(agent, agents[targets[k]])
-            cause = Cause.GOAL_BLOCKED.value if agent.goal_blocked else Cause.CROWD.value * is_short
+            if agent.goal_blocked:
+                cause = Cause.GOAL_BLOCKED.value
+            elif agent.target != NONE:
+                cause = Cause.CROWD.value * (not is_in_reach(agent, agents[targets[k]]))
+            elif norm(agent.destination - agent.position) > agent.reach + _NUDGED:
+                cause, obstacle = _why_short(agent, scene)
         elif agent.state == AgentState.BLOCKED and agent.leg != NO_ROUTE:
-            obstacle = _obstacle_before(agent, routes, scene)
-            cause = Cause.CROWD.value if obstacle == NONE else Cause.OBSTACLE.value
+            cause, obstacle = _why_held(agent, routes, scene)
         elif agent.state == AgentState.BLOCKED:
             node = scene.ground_query.open_node_at(agent.destination, agent.destination_z)
             cause = Cause.NO_ROUTE.value if node >= 0 or agent.flees else Cause.GOAL_BLOCKED.value
@@ -93,8 +94,26 @@ def _find_causes(
 
 
 @inline
-def _obstacle_before(agent: Agent, routes: RouteArrays, scene: Scene) -> int:
-    """The id of the obstacle that an agent, or the queue in front of it, waits at; or NONE."""
+def _why_short(agent: Agent, scene: Scene) -> tuple[int, int]:
+    """The cause and the obstacle for one who has arrived, and is not at its goal."""
+    goal = agent.destination
+    if scene.ground_query.open_node_at(goal, agent.destination_z) < 0:
+        return Cause.GOAL_BLOCKED.value, wide(NONE)
+    hit = first_hit(scene.obstacles, agent.position, goal, 0.0, filter_of(agent, _GRAZE), wide(ALL))
+    if hit.solid != NO_LEAF and not agent.crowded_out:
+        return _blamed(scene.obstacles.solids[hit.solid])
+    return Cause.CROWD.value * agent.crowded_out, wide(NONE)
+
+
+@inline
+def _blamed(solid: Solid) -> tuple[int, int]:
+    is_agent = solid.id >= FIRST_DRIVEN_ID
+    return (Cause.CROWD.value, wide(NONE)) if is_agent else (Cause.OBSTACLE.value, wide(solid.id))
+
+
+@inline
+def _why_held(agent: Agent, routes: RouteArrays, scene: Scene) -> tuple[int, int]:
+    """The cause and the obstacle at which an agent, or the queue in front of it, waits."""
     obstacles, here = scene.obstacles, agent.position
     hit = first_hit(obstacles, here, here, 0.0, filter_of(agent), wide(ALL))
     if agent.blocker < Blocker.RESTING and hit.solid == NO_LEAF:
@@ -108,7 +127,7 @@ def _obstacle_before(agent: Agent, routes: RouteArrays, scene: Scene) -> int:
         if hit.solid == NO_LEAF and routes.links[corner + 1] == NO_LINK:
             start, end = complex(routes.corners[corner]), complex(routes.corners[corner + 1])
             hit = first_hit(obstacles, start, end, 0.0, body, wide(STILL))
-    if hit.solid == NO_LEAF:
-        return wide(NONE)
-    solid: Solid = obstacles.solids[hit.solid]
-    return wide(solid.id if solid.id < FIRST_DRIVEN_ID else NONE)
+    if hit.solid != NO_LEAF:
+        return _blamed(obstacles.solids[hit.solid])
+    has_gone = agent.cut_off == CutOff.BY_OBSTACLES or agent.blocker < Blocker.RESTING
+    return Cause.OBSTACLE.value if has_gone else Cause.CROWD.value, wide(NONE)

@@ -18,6 +18,7 @@ from navcore.records import Records
 SLOTS_PER_FOLLOWER = 64  # of scratch, which is more than the widest rings need
 _LOOSE, _TIGHT = 2.5, 2.005  # radii between slots
 _SPARE = 3  # slots for each follower where there is room, so that few have to walk round
+_ALIKE = 1.6  # times the mean radius, over which a follower takes several slots
 _AMPLE = 16  # slots for each in the outermost ring, from which they need none
 _HAND_TO_HAND = 1.0  # m. All who keep less than about this share their rings.
 _AHEAD = 0.3  # the cosine of the bearings that are in a moving target's way
@@ -33,6 +34,7 @@ class Rings(NamedTuple):
     narrowest: float  # the radius of that ring for the smallest follower
     spacing: float
     number: int
+    usual: float  # the largest radius that takes only one slot
 
 
 def in_parties(agents: Records, pursuers: Ints) -> tuple[Ints, Ints]:
@@ -87,23 +89,54 @@ def take_slots(
 def _rings_for(agents: Records, members: Ints, target: Agent) -> Rings:
     """As few rings as leave slots to spare, and as loose as have room for all."""
     gap = smallest = math.inf
-    largest = 0.0
+    usual = mean = 0.0
     for row in members:
         agent: Agent = agents[row]
         gap = min(gap, agent.keep_distance - leeway_of(agent))
-        smallest, largest = min(smallest, agent.radius), max(largest, agent.radius)
-    rings = Rings(gap, target.radius + smallest + gap, _LOOSE * largest, wide(0))
+        smallest, mean = min(smallest, agent.radius), mean + agent.radius / len(members)
+    for row in members:
+        usual = max(usual, agents[row].radius * (agents[row].radius <= _ALIKE * mean))
+    rings = Rings(gap, target.radius + smallest + gap, _LOOSE * usual, wide(0), usual)
+    wanted = 0
+    for row in members:
+        wanted += 1 + 2 * _overhang(agents[row], rings)
     if len(members) == 1 or _slots_in(rings, wide(0)) > _AMPLE * len(members):
         return rings
     for step in range(9):
-        spacing, slots = (_LOOSE + (_TIGHT - _LOOSE) * step / 8) * largest, 0
-        rings = Rings(gap, rings.narrowest, spacing, wide(0))
+        spacing, slots = (_LOOSE + (_TIGHT - _LOOSE) * step / 8) * usual, 0
+        rings = Rings(gap, rings.narrowest, spacing, wide(0), usual)
         while slots < _SPARE * len(members) and rings.number * spacing < gap:
             slots += _slots_in(rings, rings.number)
-            rings = Rings(gap, rings.narrowest, spacing, rings.number + 1)
-        if slots >= len(members):
+            rings = Rings(gap, rings.narrowest, spacing, rings.number + 1, usual)
+        if slots >= wanted:
             break
     return rings
+
+
+@inline
+def _overhang(agent: Agent, rings: Rings) -> int:
+    """How many slots on each side of its own a large follower covers, in the outermost ring."""
+    if agent.radius <= rings.usual:
+        return 0
+    own, theirs = rings.narrowest + agent.radius - rings.usual, rings.narrowest
+    cosine = (own**2 + theirs**2 - (agent.radius + rings.usual) ** 2) / (2 * own * theirs)
+    return int(math.acos(max(cosine, -1.0)) * _slots_in(rings, wide(0)) / (2 * math.pi))
+
+
+@inline
+def _has_berth(agent: Agent, rings: Rings, ring: int, slot: int, taken: Bools) -> bool:
+    widest, overhang = _slots_in(rings, wide(0)), _overhang(agent, rings)
+    is_free = ring == 0 or agent.radius <= rings.usual
+    for aside in range(-overhang, overhang + 1):
+        is_free &= not taken[ring * widest + (slot + aside) % widest]
+    return is_free
+
+
+@inline
+def _take(agent: Agent, rings: Rings, ring: int, slot: int, taken: Bools) -> None:
+    widest, overhang = _slots_in(rings, wide(0)), _overhang(agent, rings)
+    for aside in range(-overhang, overhang + 1):
+        taken[ring * widest + (slot + aside) % widest] = True
 
 
 @helper
@@ -136,10 +169,9 @@ def _hold_slot(agent: Agent, target: Agent, rings: Rings, taken: Bools) -> None:
     ring = max(math.floor(depth / rings.spacing + 0.5), 0)
     if ring < rings.number:
         slot = _slot_towards(rings, ring, offset)
-        place = ring * _slots_in(rings, wide(0)) + slot
-        if has_slot and not taken[place]:
+        if has_slot and _has_berth(agent, rings, ring, slot, taken):
             agent.slot = _offset_of(agent, target, rings, ring, slot)
-        taken[place] = True
+        _take(agent, rings, ring, slot, taken)
 
 
 @inline
@@ -181,15 +213,16 @@ def _choose_slot(agent: Agent, target: Agent, rings: Rings, scene: Scene, taken:
             turn = (step + 1) // 2
             cost = 2 * math.pi * turn / slots + _INWARD * (rings.number - ring)
             slot = (nearest + (turn if step % 2 else -turn)) % slots
-            if cost < least and not taken[ring * widest + slot]:
+            if cost < least and _has_berth(agent, rings, ring, slot, taken):
                 offset = _offset_of(agent, target, rings, ring, slot)
                 if _is_in_the_way(agent, target, offset):
                     continue
                 if _is_open(agent, target, offset, scene):
                     agent.slot, best, least = offset, ring * widest + slot, cost
                 else:
-                    taken[ring * widest + slot] = True
-    taken[best] |= least < math.inf
+                    taken[ring * widest + slot] |= agent.radius <= rings.usual
+    if least < math.inf:
+        _take(agent, rings, best // widest, best % widest, taken)
 
 
 @helper

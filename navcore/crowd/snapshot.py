@@ -44,6 +44,7 @@ class Strip:
     heading: complex
     radius: float  # the other's
     is_for_good: bool  # the other is bound for the body's own goal, and will stay
+    returns: Byte  # how often the other has set out for its own place, if it is going back
     turn: Index  # in which the body got its role
 
 

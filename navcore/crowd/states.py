@@ -78,7 +78,8 @@ def update_state(
             agent.failures += 1
             give_up(agent)
     elif agent.way_out != 0:  # Ground that it gives up to others is a way round, of a kind.
-        agent.way_round = max(agent.way_round, (agent.remaining - agent.least_remaining) / 3)
+        lost = agent.remaining - max(agent.least_remaining, 0.0)
+        agent.way_round = max(agent.way_round, lost / 3)
         agent.walked_round = 0.0
     elif agent.walked_round < _DETOUR_ALLOWANCE * agent.way_round and not agent.step_refused:
         agent.walked_round += max(agent.pace, 0.1 * agent.speed) * tick.seconds
@@ -119,6 +120,7 @@ def _settle(agent: Agent, routes: RouteArrays, scene: Scene, tick: TickParameter
         forget_progress(agent)
         return
     agent.goal, agent.goal_z = agent.destination, agent.destination_z
+    agent.crowded_out |= agent.target == NONE
     _reach_goal(agent, routes, scene, tick)
 
 
@@ -141,7 +143,7 @@ def _stall(
         and agent.remaining < 10 * agent.radius
     )
     may_settle = agent.stall > _AT_GOAL and is_with_group
-    if may_settle and is_in_sight(agent, scene, agent.goal, agent.goal_z):
+    if may_settle and is_in_room_of(agent, scene, agent.goal, agent.goal_z):
         _settle(agent, routes, scene, tick)
     elif is_obstructed and agent.stall > _PATIENCE:
         give_up(agent)

@@ -149,7 +149,8 @@ def _steer(
     tick: TickParameters,
 ) -> None:
     near = neighbours_in(batch, turn)
-    turn.is_close, turn.velocity, ease = turn.role >= Role.PRESSES, 0.0j, 1.0
+    turn.is_close = (turn.role >= Role.PRESSES) | (agent.insistence == Insistence.ALL)
+    turn.velocity, ease = 0.0j, 1.0
     if agent.leg != NO_ROUTE:
         if agent.crowding and near.seen:
             ease = share_of_speed(agent, scene, near, turn.sight)

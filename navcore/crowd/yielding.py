@@ -13,7 +13,7 @@ from navcore.crowd.agents import (
     reaction_time,
 )
 from navcore.crowd.bypass import is_free
-from navcore.crowd.following import has_next_leg
+from navcore.crowd.following import has_next_leg, left_to_walk
 from navcore.crowd.neighbours import RANK, REACH, NeighbourTable, X, Y, body_in
 from navcore.crowd.precedence import BERTH, Insistence
 from navcore.crowd.right_of_way import has_right_of_way, is_beside_resting
@@ -40,6 +40,7 @@ _TURNS = np.exp(1j * np.pi * np.arange(2 * _BEARINGS) / _BEARINGS)
 _FURTHEST = 2.5  # times the strip's half width that a way out of it may be long
 _STEADINESS = 0.8  # how much it prefers the way out that it has begun
 _STUCK, _ATTEMPT = 0.02, 3.0  # a share of its speed, and reaction times before it tries otherwise
+_MOST_RETURNS = 6
 _HOME = 0.2  # radii from its place within which an agent is back
 _LINGERING, _KEPT_OUT = 1.0, 5.0  # reaction times before it goes back, and before it gives that up
 
@@ -51,7 +52,7 @@ def make_claim(
     """After a walker's move, set what it asks of others in the next tick."""
     reaction, seconds = reaction_time(agent), tick.seconds
     is_slow = dot(agent.velocity, agent.course) < _CRAWL * agent.pace * agent.throttle
-    is_slow &= agent.remaining > agent.reach
+    is_slow &= left_to_walk(agent) > 0
     change = seconds * (is_slow - (role != Role.PRESSES) * (1 - is_slow))
     agent.held = min(max(agent.held + change, 0.0), _MOST_HELD * reaction)
     agent.glance -= seconds
@@ -137,13 +138,8 @@ def make_way(
     strip: Strip = snapshot.strips[place]
     local = (agent.position - strip.start) * strip.heading.conjugate()
     berth = BERTH * (agent.radius + strip.radius)
-    if not (is_walking(agent.state) or agent.displaced):
-        _leave_home(agent)
-    if agent.state == AgentState.ARRIVED and agent.target == NONE and _was_short(agent):
-        if not is_in_room_of(agent, scene, agent.destination, agent.destination_z):
-            _set_out(agent)
-        elif strip.is_for_good:
-            agent.home, agent.home_z = agent.position, floor_z_of(agent)
+    if not is_walking(agent.state):
+        _give_ground(agent, scene, strip)
     agent.kept_out = 0.0
     if abs(local.imag) >= berth:
         outward = scaled(left_of(strip.heading), math.copysign(1.0, local.imag))
@@ -201,9 +197,27 @@ def _way_out(
 
 
 @inline
+def _give_ground(agent: Agent, scene: Scene, strip: Strip) -> None:
+    """Note where one who rests is to go back to."""
+    goal, goal_z = agent.destination, agent.destination_z
+    if not agent.displaced:
+        _leave_home(agent)
+        agent.tries *= agent.target != NONE or strip.returns > 0
+    if agent.target != NONE:
+        return
+    agent.crowded_out = True
+    is_in_crowd = agent.state == AgentState.ARRIVED and _was_short(agent)
+    # Two whose places are the wrong way round in a passage would push each other out for ever.
+    is_outlasted = strip.returns > _MOST_RETURNS and is_in_sight(agent, scene, goal, goal_z)
+    if is_in_crowd and not is_outlasted and not is_in_room_of(agent, scene, goal, goal_z):
+        _set_out(agent)
+    elif is_outlasted or (is_in_crowd and strip.is_for_good):
+        agent.home, agent.home_z = agent.position, floor_z_of(agent)
+
+
+@inline
 def _leave_home(agent: Agent) -> None:
     agent.displaced, agent.home, agent.home_z = True, agent.position, floor_z_of(agent)
-    agent.tries *= agent.target != NONE
     inward = agent.destination - agent.position
     if agent.state == AgentState.ARRIVED and norm(inward) <= agent.reach:
         agent.home += within(inward, 1.1 * _HOME * agent.radius)  # It stopped at the very rim.

@@ -98,9 +98,8 @@ def _singles(builder: Any, words: list[Any]) -> Any:
 
 
 def _doubles_less(builder: Any, words: list[Any], origin: Any) -> Any:
-    pairs = _shuffle(
-        builder, words[0], words[1], [k // 2 + k % 2 * LANES for k in range(2 * LANES)]
-    )
+    order = [k // 2 + k % 2 * LANES for k in range(2 * LANES)]
+    pairs = _shuffle(builder, words[0], words[1], order)
     rest = builder.fsub(builder.bitcast(pairs, _DOUBLES), _repeat(builder, _DOUBLES, origin))
     return builder.fptrunc(rest, LANES_TYPE.vector)
 

@@ -207,10 +207,8 @@ def films(folder):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (speed, idle, walls, obstacles, standard, people, trials, films)
-    }
+    every = speed, idle, walls, obstacles, standard, people, trials, films
+    parts = {part.__name__: part for part in every}
     with tempfile.TemporaryDirectory() as scratch:
         for chosen in sys.argv[1:] or list(parts)[:-1]:
             parts[chosen](Path(scratch))

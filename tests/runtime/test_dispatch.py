@@ -217,7 +217,9 @@ def test_agents_cross_a_link_in_the_time_that_it_costs(hilly_path, seconds):
     frames = walk(start(terrain, starts, starts + (130, 0)), 600)
     assert sorted(frames.arrived) == list(range(6))
     is_crossing = frames.states == AgentState.CROSSING
-    assert is_crossing.sum(axis=0) == pytest.approx([10 * seconds] * 6, abs=1)
+    extra = is_crossing.sum(axis=0) - 10 * seconds  # Some wait a moment for room to get off.
+    assert -1 <= extra.min() <= 1
+    assert extra.max() <= 3
     assert np.isfinite(frames.positions).all()
     assert np.isfinite(terrain.height_at(frames.positions[~is_crossing])).all()
 

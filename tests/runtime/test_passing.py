@@ -1,9 +1,12 @@
 """Nobody gets stuck: in random scenes, in passages for one, or among those who rest."""
 
+import io
+
 import numpy as np
 import pytest
 
 from navcore import AgentState, Box, Cause, Map, Reason, World
+from tests import village
 from tests.random_scenes import KINDS, random_scene
 from tests.real_crowds import Floor
 from tests.runtime.walks import closest_approach, walk
@@ -170,6 +173,59 @@ def test_all_followers_who_fit_come_in_reach(count, radius):
     floor.world.follow(floor.world.spawn(floor.at(block_of(count // 3, 3, 1, -15))), target, 0.3)
     ends = own_axes(floor, walk(floor.world, 40, stops=False).positions[-1])
     assert abs(ends[1:] - ends[0]).max() <= radius + 0.3 + 0.3 + 0.01
+
+
+def test_a_large_follower_leaves_room_for_small_ones():
+    floor, radii = Floor(0.4, "game"), np.array([0.3] * 10 + [1.0])
+    target = floor.world.spawn(floor.at([0j]))
+    ids = floor.world.spawn(floor.at(block_of(1, 11, 2.2, -12)), radius=radii)
+    floor.world.follow(ids, target, 1)
+    ends = own_axes(floor, walk(floor.world, 50, stops=False).positions[-1])
+    assert (abs(ends[1:] - ends[0]) - radii - 0.3).max() <= 1.01
+
+
+def test_followers_who_rest_on_a_stair_let_the_others_by():
+    terrain = Map.from_heights(np.zeros((64, 64)), 1.0, ["game"])
+    terrain.add_structure(village.mesh_of(village.house()), (32, 32, 0.1))
+    world = World(terrain)
+    host = world.spawn([(31, 31, 3.1)])
+    world.follow(world.spawn([(29.5 + 0.8 * k, 30.5, 0.1) for k in range(5)]), host, 5)
+    assert sorted(walk(world, 60, stops=False).arrived) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("angle", "dt"), [(1.8, 0.1), (3.6, 1 / 30), (5, 0.25)])
+def test_opposed_groups_take_places_on_their_goals_sides_of_a_door(angle, dt):
+    floor = Floor(angle, "game")
+    wall_with_doors(floor, 1.4, 0)
+    for side in -1, 1:
+        ids = floor.world.spawn(floor.at(block_of(4, 4, 1.2, 7 * side)), radius=0.45)
+        floor.world.set_goals(ids, floor.at(-2.7 * side + 0j), together=True)
+    frames = walk(floor.world, 200, dt)
+    assert len(frames.arrived) == 32
+    assert (own_axes(floor, frames.positions[-1]).real * np.repeat([1, -1], 16)).min() > 0
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_one_who_waits_at_a_links_end_goes_on_after_an_edit_or_a_save(is_saved):
+    floor = Floor(0, "game")
+    floor.wall(-150j, 150j)
+    floor.map.add_link(floor.at(-2 + 0j), floor.at(4 + 0j), 1)
+    floor.world.spawn(floor.at([4 + 0j]))
+    send(floor, [-5 + 0j], [20 + 0j])
+    while own_axes(floor, floor.world.step(0.1).positions[1]).real < 3.99:
+        pass
+    floor.world.save(io.BytesIO()) if is_saved else floor.wall(30j - 30, 31j - 30)
+    assert walk(floor.world, 20).arrived == [1]
+
+
+def test_nobody_blames_a_crowd_that_is_not_there():
+    floor = Floor(0, "game")
+    ids = send(floor, [0j, 20j], [5 + 0j, 5 + 20j])
+    walk(floor.world, 10)
+    floor.world.place(ids[0], floor.at(-9 + 0j))
+    crate = floor.world.add_obstacle(Box(floor.at(5 + 20j), (4, 4)))
+    walk(floor.world, 10, stops=False)
+    assert floor.world.reasons(ids) == [None, Reason(Cause.OBSTACLE, crate)]
 
 
 def test_one_large_member_does_not_spread_its_group():

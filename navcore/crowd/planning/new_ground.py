@@ -21,9 +21,13 @@ def follow_ground(crowd: Crowd, changes: list[Change]) -> None:
     boxes = _boxes_of(crowd.footings.surface, changes)
     crossing = np.flatnonzero(agents["state"] == AgentState.CROSSING)
     ends = agents["goal"][crossing], agents["goal_z"][crossing]
-    _take_off_links(crowd, crossing[crowd.locate(crossing, *ends).nodes < 0])
+    are_waiting = agents["link_time"][crossing] == 0  # They may have moved off the very end.
+    ends[0][are_waiting] = agents["position"][crossing[are_waiting]]
+    nodes = crowd.locate(crossing, *ends).nodes
+    _take_off_links(crowd, crossing[nodes < 0])
     rows = np.flatnonzero(~np.isin(agents["state"], (AgentState.CROSSING, AgentState.DRIVEN)))
     agents["node"] = NONE
+    agents["node"][crossing[are_waiting]] = nodes[are_waiting]
     spots = crowd.locate(rows, agents["position"][rows], crowd.floor_zs(rows))
     agents["node"][rows] = spots.nodes
     are_near = _are_within(spots.points, agents["radius"][rows], boxes) | (spots.nodes < 0)
