@@ -11,7 +11,6 @@ from navcore.graph import NO_NODE
 from navcore.ground.corners import is_clear_to
 from navcore.ground.polygons import (
     Ground,
-    cell_count,
     closed_since,
     is_terrain,
     node_near,
@@ -73,9 +72,10 @@ class MeshQuery(NamedTuple):
         else:
             kept = kept_from_walls(agent.radius, self.inset) - _GIVE / 2
             node = is_clear_to(ground, node, here, spot, kept, wide(0))
-        # A walk may end a hair beyond a polygon, which at the map's edge is off it.
-        is_cut_cell = node >= cell_count(ground) and is_terrain(ground, node)
-        return node_at(ground.surface, spot) >= 0 if is_cut_cell else node != NO_NODE
+        if node == NO_NODE:
+            return False
+        # A walk may end a hair beyond its node, which at the map's edge is off the map.
+        return not is_terrain(ground, node) or node_at(ground.surface, spot) >= 0
 
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         return walk(self.ground, wide(agent.node), agent.position, spot, 0.0).has_arrived

@@ -1,6 +1,7 @@
 """How the kernels are built, checked in fresh processes."""
 
 import ast
+import gc
 import os
 import subprocess
 import sys
@@ -92,6 +93,7 @@ def test_a_query_runs_no_python_for_each_cell(bake, ask):
             return trace
 
         ask(terrain, (side - 1, side - 9))  # This one may compile.
+        gc.collect()  # or earlier tests' finalisers might run in the trace
         previous = sys.gettrace()
         sys.settrace(trace)
         ask(terrain, (side - 1, side - 9))
