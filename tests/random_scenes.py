@@ -171,6 +171,7 @@ def maze(random, body):
         body * random.uniform(0.4, 3),
     )
     size = width + thickness
+    side = min(side, int(SIDE / 1.55 / size))  # It must fit the map at any angle.
     half = side * size / 2 * (1 + 1j)
     layout = Layout([(_yard(0, half), 0)], int(side**2 * random.uniform(0.1, 0.3)))
     _fence(layout, half, thickness)
@@ -225,7 +226,7 @@ def stairs(random, body):
 
 
 def _two_yards(random, body, count):
-    half = body * (4 + count**0.5 * random.uniform(0.9, 1.3)) * (1 + 1j)
+    half = min(body * (4 + count**0.5 * random.uniform(0.9, 1.3)), SIDE / 4.6) * (1 + 1j)
     areas = [(_yard(side * half.real, half), 0) for side in (-1, 1)]
     layout = Layout(areas, count, crosses=True)
     _fence(layout, half + half.real, 0.4)

@@ -29,7 +29,8 @@ class Trips(NamedTuple):
 
     agents: np.ndarray
     are_possible: np.ndarray
-    have_arrived: np.ndarray  # and are at their goals in the end
+    have_arrived: np.ndarray  # at their own goals
+    have_stayed: np.ndarray  # and are there in the end, whomever they made way for
     are_explained: np.ndarray  # blocked or stopped short, for a reason that is true
     delays: np.ndarray  # seconds
     ratios: np.ndarray  # of its time to its free time
@@ -148,32 +149,41 @@ def judge(scene, played):
         if not scene.edits[-1].shuts:
             terrain.unblock(scene.edits[0].shape)
     are_possible = _are_found(scene, terrain, agents, ends)
+    if len(scene.edits) == 1:
+        are_possible &= _to_leaf(scene, ends)[agents] > 0  # or else the door was shut on it
     causes = Cause.CROWD if are_possible.all() else _causes(scene, agents, ends, are_possible)
     holders = (scene.priorities > 0) & np.isin(played.states[-1], (*_RESTING, AgentState.BLOCKED))
     for point, radius in zip(ends[holders], scene.radii[holders], strict=True):
         terrain.block(navcore.Circle(point[:2], radius + _BERTH))
     are_lowly = scene.priorities[agents] == 0
     are_possible[are_lowly] &= _are_found(scene, terrain, agents[are_lowly], ends)
-    misses = np.linalg.norm((ends - scene.goals)[agents, :2], axis=1)
-    have_arrived = (played.states[-1, agents] == AgentState.ARRIVED) & (
-        misses <= 0.51 + _shifts(scene)[agents]
-    )
+    steps = np.nan_to_num(played.arrivals / scene.dt, posinf=0).round().astype(int)
+    then = played.tracks[steps, np.arange(len(steps))]
+    have_arrived = (np.isfinite(played.arrivals) & _are_at_goals(scene, then))[agents]
+    have_stayed = (_are_at_goals(scene, ends) & (played.states[-1] == AgentState.ARRIVED))[agents]
+    have_arrived |= have_stayed
     times = played.arrivals[agents]
     fair = np.maximum(times - _forced_waits(scene, played, agents), np.minimum(times, free))
     reasons = [played.reasons[agent] if played.reasons else None for agent in agents]
     are_explained = np.array([bool(one) and one.cause for one in reasons]) == causes
-    outcomes = are_possible | have_arrived, have_arrived, are_explained
+    outcomes = are_possible | have_arrived, have_arrived, have_stayed, are_explained
     return Trips(agents, *outcomes, times - free, times / free, fair / free)
 
 
-def _shifts(scene):
-    """How far a shut door moves each goal, to give the body room."""
+def _are_at_goals(scene, points):
+    """A shut door moves a goal beside it, to give the body room."""
+    shifts = (scene.radii - _to_leaf(scene, scene.goals)).clip(0)
+    misses = np.linalg.norm((points - scene.goals)[:, :2], axis=1)
+    is_level = scene.layout.heights is not None or abs(points - scene.goals)[:, 2] < 1
+    return (misses <= 0.51 + shifts) & is_level
+
+
+def _to_leaf(scene, points):
     if not scene.edits:
-        return 0 * scene.radii
+        return np.full(len(points), np.inf)
     leaf = scene.edits[0].shape
     outline = outline_of(complex(*leaf.centre), *leaf.size, np.exp(1j * leaf.angle))
-    goals = shapely.points(np.nan_to_num(scene.goals[:, :2]))
-    return (scene.radii - shapely.distance(outline, goals)).clip(0)
+    return shapely.distance(outline, shapely.points(np.nan_to_num(points[:, :2])))
 
 
 def _causes(scene, agents, ends, have_ways):

@@ -102,7 +102,7 @@ def _may_turn(agent: Agent, routes: RouteArrays, scene: Scene, lookahead: float)
     body = filter_of(agent)
     if to_corner <= 1e-6:
         return True
-    if not scene.ground_query.is_open_to(agent, beyond):
+    if not scene.ground_query.is_short_cut(agent, corner, beyond):
         return False
     is_hidden = is_walled_off(scene.obstacles, here, beyond, body)
     if is_hidden and not is_walled_off(scene.obstacles, corner, beyond, body):

@@ -44,6 +44,9 @@ class GroundQuery(Protocol):
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         """Whether no wall lies across the line to a spot."""
 
+    def is_short_cut(self, agent: Agent, corner: complex, spot: complex) -> bool:
+        """Whether the line to a spot is open, and ends on the storey that a corner leads to."""
+
     def open_length(self, agent: Agent, start: complex, end: complex) -> float:
         """How far a line runs before a wall. Its start must be open to the agent."""
 
@@ -113,6 +116,9 @@ class TerrainQuery(NamedTuple):
         return node_at(self.surface, spot) >= 0
 
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
+        return True
+
+    def is_short_cut(self, agent: Agent, corner: complex, spot: complex) -> bool:
         return True
 
     def open_length(self, agent: Agent, start: complex, end: complex) -> float:

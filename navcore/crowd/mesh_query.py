@@ -80,6 +80,9 @@ class MeshQuery(NamedTuple):
     def is_open_to(self, agent: Agent, spot: complex) -> bool:
         return walk(self.ground, wide(agent.node), agent.position, spot, 0.0).has_arrived
 
+    def is_short_cut(self, agent: Agent, corner: complex, spot: complex) -> bool:
+        return _is_short_cut(self.ground, agent, corner, spot)
+
     def open_length(self, agent: Agent, start: complex, end: complex) -> float:
         node = walk(self.ground, wide(agent.node), agent.position, start, 0.0).node
         _, length, has_arrived = walk(self.ground, node, start, end, 0.0)
@@ -154,6 +157,19 @@ def _is_gentle_to(query: MeshQuery, agent: Agent, spot: complex) -> bool:
     return gentle_as_far_as(ground, params, wide(agent.node), agent.position, spot) == math.inf
 
 
+@helper
+def _is_short_cut(ground: Ground, agent: Agent, corner: complex, spot: complex) -> bool:
+    direct = walk(ground, wide(agent.node), agent.position, spot, 0.0)
+    if not (direct.has_arrived and len(ground.polygons)):
+        return direct.has_arrived
+    there = walk(ground, wide(agent.node), agent.position, corner, 0.0)
+    if not there.has_arrived:
+        return abs(z_at(ground, direct.node, spot) - agent.ground_z) < ground.body_height / 2
+    end = walk(ground, there.node, corner, spot, 0.0)
+    rise = z_at(ground, end.node, spot) - z_at(ground, direct.node, spot)
+    return not end.has_arrived or abs(rise) < ground.body_height / 2
+
+
 @inline
 def _node_at(query: MeshQuery, point: complex, floor_z: float) -> int:
     return node_near(query.ground, point, query.z_of(point, floor_z), query.ground.body_height / 2)
@@ -204,4 +220,5 @@ def _way_off_wall(query: MeshQuery, agent: Agent, seconds: float) -> complex:
     there = Spot(spot, agent.ground_z, not agent.on_floor)
     is_roomier = nearest_wall(ground, there, 2 * room + 1e-3, rim).distance > room
     is_open = is_roomier and query.is_open_to(agent, spot) and query.is_gentle_to(agent, spot)
+    is_open &= agent.on_floor or node_at(ground.surface, spot) >= 0
     return step if is_open else 0.0j

@@ -175,6 +175,8 @@ def ease_off_wall(agent: Agent, scene: Scene, near: NeighbourTable, seconds: flo
             if is_walking(body.state):
                 return False
             step = within(step, max(norm(apart) - (1 - _NUDGE) * reach, 0.0))
+    if is_walking(agent.state) and norm(step) < _NUDGE * agent.radius:
+        return False  # It has to ask for room.
     agent.ground_z = scene.ground_query.step_to(agent, agent.position + step)
     agent.velocity, agent.climb = 0.0j, 0.0
     wake_neighbours(near)

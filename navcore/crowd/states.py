@@ -16,6 +16,7 @@ from navcore.crowd.agents import (
     set_off,
 )
 from navcore.crowd.crossing import enter_link
+from navcore.crowd.following import has_next_leg
 from navcore.crowd.neighbours import NeighbourTable, body_in, is_rival
 from navcore.crowd.right_of_way import is_beside_resting
 from navcore.crowd.rooms import is_in_room_of, is_in_sight
@@ -52,9 +53,13 @@ def update_state(
     is_avoiding = tick.sees_others & (is_obstructed | is_astray | agent.escaping)
     agent.state = AgentState.AVOIDING.value if is_avoiding else AgentState.MOVING.value
     apart, reach = agent.goal - agent.position, reach_of(agent, tick)
-    if dot(apart, apart) <= reach * reach and is_in_sight(agent, scene, agent.goal, agent.goal_z):
-        _reach_goal(agent, routes, scene, tick)
-        return
+    if dot(apart, apart) <= reach * reach:
+        if is_in_sight(agent, scene, agent.goal, agent.goal_z):
+            _reach_goal(agent, routes, scene, tick)
+            return
+        is_last_leg = agent.leg >= 0 and not (has_next_leg(agent) or agent.needs_plan)
+        if is_last_leg and scene.ground_query.storeys_to(agent, agent.goal, agent.goal_z):
+            agent.needs_plan = agent.outdated = True  # It has strayed under or over its route.
     patience = reaction_time(agent) * max(_BESIDE, _TO_GET_NEARER * agent.remaining / agent.radius)
     is_held = (agent.waited > patience) & (agent.held > _BESIDE * reaction_time(agent))
     is_held |= agent.stall > _AT_GOAL
@@ -131,7 +136,7 @@ def _stall(
     """Count a tick without progress, and in time settle, plan again, seek a detour or give up."""
     is_obstructed, before = agent.blocker != Blocker.NOTHING, agent.stall
     is_still = agent.blocker in (Blocker.OBSTACLE.value, Blocker.RESTING.value) and not agent.side
-    is_queueing = agent.blocker != Blocker.RESTING and _is_in_traffic(near)
+    is_queueing = agent.blocker != Blocker.RESTING and is_in_traffic(near)
     agent.stall += tick.seconds * agent.throttle * (IN_TRAFFIC if is_queueing else 1.0)
     is_lost = not is_obstructed and agent.stall > (
         _WITH_TERRAIN if agent.step_refused else _PATIENCE
@@ -149,7 +154,7 @@ def _stall(
         give_up(agent)
     # A new route knows only of the terrain, so it may well lead back to the same trouble.
     elif is_lost and not (may_detour and (agent.retries or is_detouring(agent))):
-        may_retry = retry(agent)
+        may_retry = is_queueing or retry(agent)
         come_to_rest(agent, AgentState.PLANNING.value if may_retry else AgentState.BLOCKED.value)
         agent.events |= 0 if may_retry else BLOCKAGE
     elif may_detour and not agent.halted:
@@ -159,7 +164,7 @@ def _stall(
 
 
 @inline
-def _is_in_traffic(near: NeighbourTable) -> bool:
+def is_in_traffic(near: NeighbourTable) -> bool:
     walkers = 0
     for lane in range(near.seen):
         walkers += is_walking(body_in(near, lane).state)

@@ -211,7 +211,7 @@ def _take_stock(
         agent.touching = turn.is_shoved or _is_touching(agent, scene, near)
     if turn.walks:
         update_state(agent, routes, scene, near, tick)
-        replan_if_astray(agent, scene, tick.replans)
+        replan_if_astray(agent, scene, near, tick.replans)
         if agent.state == AgentState.CROSSING:
             _wait_for_room(agent, routes, tick)
     elif agent.state == AgentState.BLOCKED and agent.leg != NO_ROUTE:

@@ -112,6 +112,7 @@ def _update_claim(agent: Agent, role: int, is_slow: bool, tick: TickParameters) 
     seconds, reaction = tick.seconds, reaction_time(agent)
     if agent.claim < 0:
         agent.claim = min(agent.claim + seconds, 0.0)
+        agent.waited = (agent.waited + seconds) * (agent.claim < 0)
         return
     agent.confined = 0.0 if role == Role.YIELDS else agent.confined + seconds * (agent.confined > 0)
     agent.waited = agent.waited + seconds if agent.held else 0.0
@@ -208,7 +209,9 @@ def _give_ground(agent: Agent, scene: Scene, strip: Strip) -> None:
     agent.crowded_out = True
     is_in_crowd = agent.state == AgentState.ARRIVED and _was_short(agent)
     # Two whose places are the wrong way round in a passage would push each other out for ever.
-    is_outlasted = strip.returns > _MOST_RETURNS and is_in_sight(agent, scene, goal, goal_z)
+    is_outlasted = strip.returns > _MOST_RETURNS
+    if is_outlasted and not is_in_sight(agent, scene, goal, goal_z):
+        agent.state = AgentState.IDLE.value
     if is_in_crowd and not is_outlasted and not is_in_room_of(agent, scene, goal, goal_z):
         _set_out(agent)
     elif is_outlasted or (is_in_crowd and strip.is_for_good):

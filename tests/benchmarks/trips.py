@@ -50,6 +50,7 @@ def _report(name, outcomes):
     wrong = (~trips.are_possible & ~trips.are_explained).sum()
     ratios, fair = (np.percentile(one[timed], (50, 99)).round(2) for one in trips[-2:])
     print(f"{name}: {failed} of {trips.are_possible.sum():,} failed; ", end="")
+    print(f"{(trips.have_arrived & ~trips.have_stayed).sum()} later kept off; ", end="")
     print(f"{wrong} of {(~trips.are_possible).sum():,} impossible ones unexplained; ", end="")
     print(f"overlaps in {(overlaps > _OVERLAP).sum()} of {len(overlaps)} scenes, ", end="")
     print(f"at most {overlaps.max():.3f} m; {trips.delays[timed].mean():.2f} s late; ", end="")
