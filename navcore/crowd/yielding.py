@@ -115,6 +115,9 @@ def _update_claim(agent: Agent, role: int, is_slow: bool, tick: TickParameters) 
         agent.waited = (agent.waited + seconds) * (agent.claim < 0)
         return
     agent.confined = 0.0 if role == Role.YIELDS else agent.confined + seconds * (agent.confined > 0)
+    if role == Role.LEADS and agent.insistence == Insistence.ALL:
+        # In a locked file, those at the front must be able to ask the rest to back off.
+        agent.confined = min(agent.confined, seconds)
     agent.waited = agent.waited + seconds if agent.held else 0.0
     agent.claim = _INSIDE + agent.confined if agent.confined else agent.waited
     is_vain = role == Role.PRESSES and (is_slow or agent.stall > _WEDGED)
