@@ -91,9 +91,9 @@ def urge_on(agent: Agent, near: NeighbourTable) -> None:
 
 
 @inline
-def separation(near: NeighbourTable) -> complex:
-    """The heading away from those who overlap a body at rest, or 0."""
+def separation(near: NeighbourTable, spacing: float) -> complex:
+    """The heading away from those who are within this share of two bodies' radii, or 0."""
     table, distance = near.table, load(near.table, DISTANCE)
-    push = where(distance < 0.999 * load(table, REACH), -1.0 / distance, 0.0)
+    push = where(distance < spacing * load(table, REACH), -1.0 / distance, 0.0)
     away = complex(total(load(table, X) * push), total(load(table, Y) * push))
     return away if norm(away) > 0.1 else 0.0j

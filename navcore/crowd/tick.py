@@ -41,12 +41,13 @@ from navcore.crowd.snapshot import Role, Snapshot, SnapshotBody
 from navcore.crowd.states import update_state, wait_for_way
 from navcore.crowd.steering import steer
 from navcore.crowd.strays import replan_if_astray
-from navcore.crowd.yielding import go_back, make_claim, make_way
+from navcore.crowd.yielding import WEDGED, go_back, make_claim, make_way
 from navcore.jit import helper, inline, kernel, wide
 from navcore.jit.lanes import least, load
 from navcore.jit.vectors import prefetch
 from navcore.plane import norm, scaled, within
 
+_OVERLAPPING, _LOOSE = 0.999, 1.5  # shares of two bodies' radii
 _LINES = 9  # the cache lines of a record that a usual tick reads
 
 
@@ -167,6 +168,11 @@ def _give_way(
     turn.walks, desired = is_walking(agent.state) and not agent.halted, turn.velocity
     if not turn.walks:
         desired = _stand_aside(agent, scene, near, turn.role, tick)
+    elif agent.claim < 0 and agent.stall > WEDGED:  # Room loosens a wedge, as pushing does not.
+        desired, turn.is_close = (
+            within(scaled(separation(near, _LOOSE), agent.pace), agent.pace),
+            True,
+        )
     elif tick.uses_orca and tick.uses_policy and not turn.is_close:
         bent = keep_right(agent, near, desired)
         desired = desired if is_into_wall(planes, turn.walls, bent, desired) else bent
@@ -232,7 +238,7 @@ def _stand_aside(
 ) -> complex:
     """The desired velocity of a resting agent, which moves only to get clear or to make way."""
     agent.pace, agent.decided, agent.escaping = agent.speed, False, False
-    heading = separation(near) if tick.uses_orca else 0.0j
+    heading = separation(near, _OVERLAPPING) if tick.uses_orca else 0.0j
     if agent.displaced and role != Role.YIELDS:
         heading += scaled(go_back(agent, scene, near, tick.seconds), 1 / agent.speed)
     agent.woken |= agent.displaced

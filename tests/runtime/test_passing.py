@@ -35,7 +35,7 @@ def block_of(columns, rows, spacing, middle):
     return formation(columns, rows, spacing, (0, 0)) @ (1, 1j) + middle
 
 
-@pytest.mark.parametrize("seed", [*range(3 * len(KINDS)), 551, 560, 2182, 2757, 3433])
+@pytest.mark.parametrize("seed", [*range(3 * len(KINDS)), 551, 560, 2182, 2757, 3222, 3433])
 def test_every_trip_in_a_random_scene_ends_as_it_should(seed):
     scene = random_scene(seed)
     played = play(scene)
