@@ -14,6 +14,7 @@ role = "transport"
 minimise = "energy"
 energy_model = "pandolf"
 speed = 1.15
+crowding = 0.5
 load = 32.5
 max_slope_up = "30 degrees"
 max_slope_down = "40%"
@@ -49,6 +50,7 @@ def test_every_key_is_read(read):
         "mass": 70,
         "load": 32.5,
         "energy_scale": 1,
+        "crowding": 0.5,
         "max_slope_up": pytest.approx(3**-0.5),
         "max_slope_down": 0.4,
         "max_slope_across": 0.5,
@@ -117,8 +119,9 @@ def test_a_profile_takes_what_it_leaves_out_from_its_base(read):
     assert read('speed_model = "langmuir"').speed == 1 / 0.72
 
 
-def test_the_six_agents_differ_as_their_names_say():
-    adult, elder, family, pursuer, mule, cart = read_profiles([*AGENTS, "ADULT", "ox-cart"])
+def test_the_agents_differ_as_their_names_say():
+    adult, elder, family, pursuer, game, mule, cart = read_profiles([*AGENTS, "ADULT", "ox-cart"])
+    assert adult.crowding == elder.crowding == 1 > game.crowding == cart.crowding == 0
     assert (adult.speed, adult.max_slope_up, adult.max_slope_down) == (1.42, 1, 1)
     assert pursuer.speed > adult.speed > elder.speed > family.speed
     assert mule.max_slope_up == pytest.approx(math.tan(math.radians(25)))

@@ -107,7 +107,7 @@ def test_a_map_from_heights_equals_one_from_a_file(make_map):
 def test_the_shipped_q_table_avoids_as_well_as_a_newly_trained_one(flat):
     rewards = LearningParameters(*vars(navcore.Learning()).values())
     trained = score(flat._q_table(), rewards)
-    # Late rounds of training score from -0.15 to -0.5, and an untrained table -3.4.
+    # Late rounds of training score from -1.5 to -2.3, and an untrained table -3.5.
     assert score(usual_table(), rewards) > trained - 0.5
 
 
