@@ -107,6 +107,7 @@ def test_a_world_gives_the_same_bits(client, hilly):
             world.remove(frame.arrived)
             if step == 20:
                 world.remove_obstacle(obstacles[0])
+        yield world.step(90)  # In traffic it is slow to give up.
         assert world.reasons([*covered, 6]) == [Reason(Cause.OBSTACLE, obstacles[1]), None]
         assert (
             len(frame.ids) < 50 < answers.setdefault("searches", world.searches) == world.searches

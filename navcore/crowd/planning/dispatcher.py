@@ -1,5 +1,8 @@
 """Finds routes for the agents that wait for one, within a budget of work for each step."""
 
+import weakref
+from functools import partial
+
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
@@ -73,7 +76,9 @@ class Dispatcher:
         self._structures = graphs.shared.scenery.structures  # that agents have been put out of
         self._fields = GoalFields(graphs.shared.ground.heights.size)
         self._standing = StandingObstacles(crowd, graphs)
-        self._diversions = Diversions(crowd, self._standing, self._graph_of)
+        # A cycle would keep a closed world in memory until the collector came.
+        graph_of = partial(Dispatcher._graph_of, weakref.proxy(self))
+        self._diversions = Diversions(crowd, self._standing, graph_of)
         self._jobs: list[Job] = []  # The last is the one at work.
 
     @property
