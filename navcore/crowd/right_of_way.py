@@ -26,6 +26,7 @@ _IMITATION = 0.85  # how much of the swerve of the walker in front is copied
 _OPEN = 12.0  # radii of straight way ahead, without which an agent does not swerve
 _ALIKE = 0.7  # the cosine within which two headings are one
 _BESIDE = 2.8  # the distance within which one who rests may be asked to make way
+_LOOSE = 1.5  # the distance to which those who are wedged back away
 _PRESSING = 2.0  # the distance within which a neighbour presses on an agent
 
 
@@ -91,9 +92,18 @@ def urge_on(agent: Agent, near: NeighbourTable) -> None:
 
 
 @inline
-def separation(near: NeighbourTable, spacing: float) -> complex:
-    """The heading away from those who are within this share of two bodies' radii, or 0."""
+def separation(near: NeighbourTable) -> complex:
+    """The heading away from those who overlap a body at rest, or 0."""
     table, distance = near.table, load(near.table, DISTANCE)
-    push = where(distance < spacing * load(table, REACH), -1.0 / distance, 0.0)
+    push = where(distance < 0.999 * load(table, REACH), -1.0 / distance, 0.0)
     away = complex(total(load(table, X) * push), total(load(table, Y) * push))
     return away if norm(away) > 0.1 else 0.0j
+
+
+@inline
+def loosening(near: NeighbourTable) -> complex:
+    """The way to more room, as a share of a body's pace. It fades, so that nobody jitters."""
+    table, distance = near.table, load(near.table, DISTANCE)
+    lack = _LOOSE - distance / load(table, REACH)
+    push = where(lack > 0.0, -lack / distance, 0.0)
+    return within(complex(total(load(table, X) * push), total(load(table, Y) * push)), 1.0)

@@ -30,6 +30,7 @@ from navcore.crowd.orca import orca_velocity, set_planes
 from navcore.crowd.precedence import Insistence
 from navcore.crowd.right_of_way import (
     keep_right,
+    loosening,
     separation,
     urge_on,
     wake_neighbours,
@@ -41,13 +42,12 @@ from navcore.crowd.snapshot import Role, Snapshot, SnapshotBody
 from navcore.crowd.states import update_state, wait_for_way
 from navcore.crowd.steering import steer
 from navcore.crowd.strays import replan_if_astray
-from navcore.crowd.yielding import WEDGED, go_back, make_claim, make_way
+from navcore.crowd.yielding import go_back, is_packed, make_claim, make_way
 from navcore.jit import helper, inline, kernel, wide
 from navcore.jit.lanes import least, load
 from navcore.jit.vectors import prefetch
 from navcore.plane import norm, scaled, within
 
-_OVERLAPPING, _LOOSE = 0.999, 1.5  # shares of two bodies' radii
 _LINES = 9  # the cache lines of a record that a usual tick reads
 
 
@@ -150,7 +150,9 @@ def _steer(
     tick: TickParameters,
 ) -> None:
     near = neighbours_in(batch, turn)
-    turn.is_close = (turn.role >= Role.PRESSES) | (agent.insistence == Insistence.ALL)
+    # One that is stuck with nobody in its way is held only by ORCA's caution.
+    is_timid = (agent.insistence == Insistence.ALL) & (agent.blocker == Blocker.NOTHING)
+    turn.is_close = (turn.role >= Role.PRESSES) | is_timid
     turn.velocity, ease = 0.0j, 1.0
     if agent.leg != NO_ROUTE:
         if agent.crowding and near.seen:
@@ -168,11 +170,8 @@ def _give_way(
     turn.walks, desired = is_walking(agent.state) and not agent.halted, turn.velocity
     if not turn.walks:
         desired = _stand_aside(agent, scene, near, turn.role, tick)
-    elif agent.claim < 0 and agent.stall > WEDGED:  # Room loosens a wedge, as pushing does not.
-        desired, turn.is_close = (
-            within(scaled(separation(near, _LOOSE), agent.pace), agent.pace),
-            True,
-        )
+    elif agent.claim < 0 and is_packed(agent):  # Room loosens a wedge, as pushing does not.
+        desired, turn.is_close = scaled(loosening(near), agent.pace), True
     elif tick.uses_orca and tick.uses_policy and not turn.is_close:
         bent = keep_right(agent, near, desired)
         desired = desired if is_into_wall(planes, turn.walls, bent, desired) else bent
@@ -238,7 +237,7 @@ def _stand_aside(
 ) -> complex:
     """The desired velocity of a resting agent, which moves only to get clear or to make way."""
     agent.pace, agent.decided, agent.escaping = agent.speed, False, False
-    heading = separation(near, _OVERLAPPING) if tick.uses_orca else 0.0j
+    heading = separation(near) if tick.uses_orca else 0.0j
     if agent.displaced and role != Role.YIELDS:
         heading += scaled(go_back(agent, scene, near, tick.seconds), 1 / agent.speed)
     agent.woken |= agent.displaced

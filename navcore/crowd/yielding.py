@@ -19,6 +19,7 @@ from navcore.crowd.precedence import BERTH, Insistence
 from navcore.crowd.right_of_way import has_right_of_way, is_beside_resting
 from navcore.crowd.rooms import is_in_room_of, is_in_sight
 from navcore.crowd.scene import Scene, TickParameters, random_share
+from navcore.crowd.sensing import Blocker
 from navcore.crowd.snapshot import Role, Snapshot, Strip
 from navcore.crowd.states import IN_TRAFFIC
 from navcore.jit import helper, inline
@@ -29,7 +30,7 @@ _HELD_UP, _MOST_HELD = 1.0, 3.0  # reaction times
 _JAMMED, _LOCKED = 3.0, 12.0  # reaction times without progress
 _WAITING = 0.3  # the weight among those of the time for which it has been held up
 _IN_THE_OPEN = 0.4  # the weight of both, away from corners
-WEDGED = 0.3  # an `Agent.stall`
+_WEDGED, _PACKED = 0.3, 1.5  # values of `Agent.stall`
 # Radii of free ground on one side or the other, without which an agent is in a passage. More
 # counts for one who is held up by a corner, since two crowds lock even in a door for three.
 _ROOM_TO_PASS, _DOOR = 1.5, 5.0
@@ -73,11 +74,11 @@ def _insistence_of(agent: Agent, near: NeighbourTable, is_built_up: bool) -> int
     reaction = reaction_time(agent)
     jammed = max(agent.stall * (1 / IN_TRAFFIC), _WAITING * agent.waited)
     jammed *= 1.0 if is_built_up & _is_at_corner(agent) else _IN_THE_OPEN
-    if not agent.cut_off and jammed > _LOCKED * reaction and agent.stall > WEDGED:
+    if not agent.cut_off and jammed > _LOCKED * reaction and agent.stall > _WEDGED:
         return Insistence.ALL.value
     if not agent.cut_off and (agent.confined or jammed > _JAMMED * reaction):
         return Insistence.OPPOSED.value
-    is_held_up = (agent.held > _HELD_UP * reaction) | (agent.stall > WEDGED / 2)
+    is_held_up = (agent.held > _HELD_UP * reaction) | (agent.stall > _WEDGED / 2)
     if is_held_up & is_beside_resting(near):
         return Insistence.RESTING.value
     return Insistence.LOWER.value * has_right_of_way(near)
@@ -115,18 +116,24 @@ def _update_claim(agent: Agent, role: int, is_slow: bool, tick: TickParameters) 
         agent.waited = (agent.waited + seconds) * (agent.claim < 0)
         return
     agent.confined = 0.0 if role == Role.YIELDS else agent.confined + seconds * (agent.confined > 0)
-    is_locked = role == Role.LEADS and agent.insistence == Insistence.ALL
+    is_locked = role == Role.LEADS and is_packed(agent) and agent.confined > 0
     if is_locked:
         # In a locked file, those at the front must be able to ask the rest to back off.
         agent.confined = min(agent.confined, seconds)
     agent.waited = agent.waited + seconds if agent.held else 0.0
     agent.claim = _INSIDE + agent.confined if agent.confined else agent.waited
-    is_vain = is_locked or (role == Role.PRESSES and (is_slow or agent.stall > WEDGED))
+    is_vain = is_locked or (role == Role.PRESSES and (is_slow or agent.stall > _WEDGED))
     agent.thwarted = max(agent.thwarted + (seconds if is_vain else -seconds), 0.0)
     if agent.thwarted > _THWARTED * reaction + 0.5:
         luck = 1 + 2 * random_share(tick.seed, agent.id, -2)
         agent.claim, agent.confined = -_DEFERRING * reaction * luck, 0.0
         agent.thwarted = agent.waited = 0.0
+
+
+@inline
+def is_packed(agent: Agent) -> bool:
+    """Whether other agents have kept it from any progress for so long that they must be wedged."""
+    return agent.stall > _PACKED and agent.blocker != Blocker.OBSTACLE and not agent.cut_off
 
 
 @helper

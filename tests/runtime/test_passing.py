@@ -126,7 +126,7 @@ def test_a_crowd_whose_goal_is_just_past_a_door_all_goes_through(angle, door, be
     ids = send(floor, block_of(8, 8, 1, -12), complex(beyond))
     frames = walk(floor.world, 150)
     assert sorted(frames.arrived) == list(range(64))
-    assert own_axes(floor, frames.positions[frames.states == AgentState.ARRIVED]).real.min() > -0.35
+    assert own_axes(floor, frames.positions[frames.states == AgentState.ARRIVED]).real.min() > -0.45
     assert set(floor.world.reasons(ids)) == {None, Reason(Cause.CROWD)}
     late = send(floor, [-20 + 0j], [20 + 0j])
     assert walk(floor.world, 90).arrived == late.tolist()

@@ -50,8 +50,7 @@ class Detour:
         self.id, self.is_new = int(agent.id), True
         self._footing = footing = crowd.footings[agent.profile]
         # Those who bar every way round may yet make way.
-        self.may_press = crowd.rules.avoidance != "q" and agent.blocker >= Blocker.RESTING
-        self.may_press &= not agent.cut_off
+        self.may_press = agent.blocker >= Blocker.RESTING and not agent.cut_off
         self._ahead, self._zs = _way_ahead(crowd, row)
         ahead = self._ahead.points
         self._marks = np.abs(np.diff(ahead, prepend=ahead[0])).cumsum()
