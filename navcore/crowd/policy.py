@@ -73,7 +73,8 @@ def is_feasible(situation: int, action: int) -> bool:
         return opening != Opening.NEITHER and opening != Opening.LEFT_ONLY
     blocker, urgency = divmod(situation // (OPENINGS * LAST_TURNS), URGENCIES)
     stands = blocker in (Blocker.OBSTACLE.value, Blocker.RESTING.value)
-    if stands and urgency == 0 and opening != Opening.NEITHER:
+    # ORCA brakes for one who rests, and a walker that is held up asks it to move.
+    if stands and urgency <= (blocker == Blocker.RESTING) and opening != Opening.NEITHER:
         return False
     # To slow down clears the way at once, so it would be learnt, and nobody would ever overtake.
     if blocker == Blocker.SLOWER and opening != Opening.NEITHER:

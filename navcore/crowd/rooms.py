@@ -3,7 +3,7 @@
 from navcore.crowd.agents import Agent
 from navcore.crowd.obstacles import STILL, clearance, filter_of, first_hit, is_walled_off
 from navcore.crowd.scene import Scene
-from navcore.jit import helper, wide
+from navcore.jit import helper, inline, wide
 from navcore.plane import left_of, norm, scaled, unit
 
 # An opening is a doorway if each side is no further from a line than that is long, but within
@@ -42,9 +42,20 @@ def is_in_room_of(agent: Agent, scene: Scene, point: complex, floor_z: float) ->
         own = open_length(agent, scene, here, here + scaled(aside, width)) - _THIN * agent.radius
         its = open_length(agent, scene, point, point + scaled(aside, width)) - _THIN * agent.radius
         start, end = here + scaled(aside, max(own, 0.0)), point + scaled(aside, max(its, 0.0))
-        jambs += open_length(agent, scene, start, end) < norm(end - start) - agent.radius
+        is_shut = _is_shut(agent, scene, start, end)
+        # A line that slants through a door needs a way round by its middle to find the jambs.
+        middle = scaled(here + point, 0.5)
+        room = open_length(agent, scene, middle, middle + scaled(aside, width / 2))
+        bend = middle + scaled(aside, max(room - _THIN * agent.radius, 0.0))
+        is_shut = is_shut or _is_shut(agent, scene, here, bend)
+        jambs += is_shut or _is_shut(agent, scene, bend, point)
         own_width, its_width = own_width + own, its_width + its
     return jambs < 2 and own_width > 0.6 * its_width
+
+
+@inline
+def _is_shut(agent: Agent, scene: Scene, start: complex, end: complex) -> bool:
+    return open_length(agent, scene, start, end) < norm(end - start) - agent.radius
 
 
 @helper

@@ -298,7 +298,7 @@ def _stay_or_set_out(agent: Agent, scene: Scene) -> None:
     if agent.state == AgentState.IDLE:
         agent.destination, agent.destination_z = agent.home, agent.home_z
     is_near = norm(agent.destination - agent.position) <= agent.reach
-    was_short = _was_short(agent) or agent.group != NONE
+    was_short = _was_short(agent)
     goal, goal_z = agent.destination, agent.destination_z
     is_as_good = is_near and is_in_sight(agent, scene, goal, goal_z)
     if (
@@ -321,4 +321,5 @@ def _set_out(agent: Agent) -> None:
 @inline
 def _was_short(agent: Agent) -> bool:
     """Whether it had stopped in a crowd round its goal, where one place is as good as another."""
-    return norm(agent.destination - agent.home) > agent.reach + agent.radius
+    is_short = norm(agent.destination - agent.home) > agent.reach + agent.radius
+    return is_short or agent.group != NONE

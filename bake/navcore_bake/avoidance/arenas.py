@@ -50,9 +50,11 @@ def make_arenas(
     corners = np.concatenate(walks)
     radii, speeds = np.array([[_RADIUS], [_SPEED]]) * random.uniform(0.75, 1.25, (2, len(corners)))
     spots = Places(corners[:, 0].copy(), np.zeros(len(corners), np.int64))
-    parameters = {"radius": radii, "speed": speeds}
+    are_walkers = corners[:, 0] != corners[:, -1]
+    # Bystanders hold their ground, or the table would learn to push through them.
+    parameters = {"radius": radii, "speed": speeds, "priority": 1.0 * ~are_walkers}
     crowd.add(crowd.new_agents_at(spots, parameters, 0))
-    walkers = np.flatnonzero(corners[:, 0] != corners[:, -1])
+    walkers = np.flatnonzero(are_walkers)
     crowd.agents["destination"] = corners[:, -1]
     orders.set_routes(crowd, walkers, on_foot(corners.ravel()), 4 * walkers, 4 * walkers + 4)
     return crowd
