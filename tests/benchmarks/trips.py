@@ -29,7 +29,8 @@ def _judged(player, seed, is_plain=False):
     played = player(scene)
     trips = judge(scene, played)
     if not played.reasons:  # A peer's agents need not stay at their goals.
-        trips = trips._replace(have_arrived=np.isfinite(played.arrivals[trips.agents]))
+        have_arrived = np.isfinite(played.arrivals[trips.agents])
+        trips = trips._replace(have_arrived=have_arrived, have_stayed=have_arrived)
     return trips, deepest_overlap(scene, played)
 
 
