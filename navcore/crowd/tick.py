@@ -207,7 +207,7 @@ def _take_stock(
     scene: Scene,
     tick: TickParameters,
 ) -> None:
-    """After an agent's move, set its claim and its state."""
+    """After an agent's move, stir those it has met, and set its state."""
     if tick.uses_orca and (turn.is_shoved or (not turn.walks and turn.velocity != 0)):
         wake_neighbours(near)
     if turn.walks and agent.blocker == Blocker.RESTING and agent.flees:
