@@ -150,7 +150,7 @@ class MeshReachability(Reachability):
     def components(self) -> Ints32:
         if self._cells is None:
             return self._of_waypoints
-        marks, labels = self._ground.marks, self._of_cells[self._cells.labels]
+        marks, labels = self._ground.marks, self._of_cells[self._cells.labels()]
         runs = np.flatnonzero(marks.runs)
         run, place = np.nonzero(~np.isin(marks.values[marks.runs[runs]], (PLAIN, BESIDE)))
         labels[(runs[run] << RUN_BITS) + place] = -1

@@ -6,7 +6,6 @@ So the work follows the size of what is cut off, and not that of the map.
 """
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -55,28 +54,31 @@ class CellComponents:
         owners, queue, is_expanded = (np.zeros(len(base.labels), np.int32) for _ in range(3))
         numbers = np.arange(count), np.zeros(count, np.int64), keys, np.arange(count)
         floods = _Floods(owners, queue, is_expanded, *numbers, np.bincount(keys, minlength=count))
-        self._reached = queue[: _flood(grid, marks, seeds, floods)]
+        reached = np.sort(queue[: _flood(grid, marks, seeds, floods)])
         is_cut_off = (floods.leaders == np.arange(count)) & (floods.waiting == 0)
         names = np.where(is_cut_off, base.total + is_cut_off.cumsum() - 1, -1)
-        self._owners, self._names = owners, np.append(-1, names[floods.leaders])
+        names = names[floods.leaders][owners[reached] - 1]
+        # Only the cells that are cut off are kept, so no memory goes by the size of the map.
+        self._cut_off, self._names = reached[names >= 0].astype(np.int64), names[names >= 0]
         self.count = base.total + int(is_cut_off.sum())
         self.one_way_arcs = self._find_one_way_arcs(grid)
 
     def of(self, cells: Ints) -> Ints:
-        names = self._names[self._owners[cells]]
-        return np.where(names < 0, self._base.labels[cells], names)
+        labels = self._base.labels[cells].astype(np.int64)
+        if len(self._cut_off):
+            places = np.searchsorted(self._cut_off[:-1], cells)
+            labels = np.where(self._cut_off[places] == cells, self._names[places], labels)
+        return labels
 
-    @cached_property
     def labels(self) -> Ints32:
         """`of` all cells. It says nothing of those that are not whole."""
         labels = self._base.labels.copy()
-        labels[self._reached] = self.of(self._reached.astype(np.int64))
+        labels[self._cut_off] = self._names
         return labels
 
     def _find_one_way_arcs(self, grid: GridGraph) -> Ints:
         """(arcs, 2): the tail and head of each that may join two components."""
-        cut_off = self._reached[self._names[self._owners[self._reached]] >= 0]
-        cells = np.concatenate([np.unique(self._base.tails), cut_off])
+        cells = np.concatenate([np.unique(self._base.tails), self._cut_off])
 
         def attempt(room: int) -> Ints | None:
             arcs = np.empty((room, 2), np.int64)
