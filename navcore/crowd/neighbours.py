@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats32, Ints32
-from navcore.crowd.agents import NONE, Agent, AgentState, is_walking
-from navcore.crowd.scene import TickParameters
+from navcore.crowd.agents import NONE, ON_TERRAIN, Agent, AgentState, is_walking
+from navcore.crowd.rooms import is_in_sight
+from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.snapshot import BODY, ProximityGrid, Snapshot, SnapshotBody, full_sight
 from navcore.jit import helper, inline, wide
 from navcore.jit.columns import (
@@ -31,6 +32,7 @@ FAR = 1e7  # An empty lane holds a body this far off, whose rank is below the ag
 _FEW, _MANY = 9, 13  # Sight widens with fewer neighbours than these, and narrows with more.
 _ROUNDING = 1.2e-7  # the share of a coordinate that single precision may lose
 _TWINS = 1e-9  # m
+_STEEPEST_STAIR = 2.0  # rise over run
 _X, _RADIUS, _MASK, _VELOCITY_X, _VELOCITY_Y, _COURSE_X, _COURSE_Y, _SWERVE, _PRIORITY = (
     word_of(BODY, field)
     for field in (
@@ -59,7 +61,12 @@ def body_in(near: NeighbourTable, lane: int) -> SnapshotBody:
 
 @inline
 def find_neighbours(
-    agent: Agent, place: int, snapshot: Snapshot, scratch: NeighbourTable, tick: TickParameters
+    agent: Agent,
+    place: int,
+    snapshot: Snapshot,
+    scratch: NeighbourTable,
+    scene: Scene,
+    tick: TickParameters,
 ) -> int:
     """List the nearest bodies in an agent's sight, and adapt that sight. Returns how many.
 
@@ -69,7 +76,7 @@ def find_neighbours(
     mask = wide(agent.mask) * tick.sees_others
     count = gather(snapshot, place, agent.position, agent.sight, mask, places) if mask else 0
     if tick.storey < math.inf:
-        count = _keep_storey(agent, scratch, count, tick.storey)
+        count = _keep_storey(agent, scratch, count, scene, tick)
     # A crush narrows its sight, though never past those whom two steps could reach.
     sight = agent.sight * (1 + 0.2 * (count < _FEW) - 0.08 * (count > _MANY))
     least = 1.5 * agent.radius + 2 * tick.seconds * max(agent.speed, agent.pace)
@@ -154,17 +161,31 @@ def _add_in_sight(
 
 
 @inline
-def _keep_storey(agent: Agent, scratch: NeighbourTable, count: int, storey: float) -> int:
+def _keep_storey(
+    agent: Agent, scratch: NeighbourTable, count: int, scene: Scene, tick: TickParameters
+) -> int:
     """Drop the listed bodies that are on other storeys, and return how many are left."""
     kept = 0
     for k in range(count):
         body = body_in(scratch, k)
-        is_level = (abs(body.ground_z - agent.ground_z) < storey) | (
-            not (body.on_floor | agent.on_floor)
-        )
+        rise = abs(body.ground_z - agent.ground_z)
+        is_level = (rise < tick.storey) | (not (body.on_floor | agent.on_floor))
         scratch.places[kept] = scratch.places[k]
-        kept += is_level
+        kept += is_level or _may_meet_on_stairs(agent, body, scene, tick.seconds)
     return kept
+
+
+@helper
+def _may_meet_on_stairs(agent: Agent, body: SnapshotBody, scene: Scene, seconds: float) -> bool:
+    """Bodies that are large or fast can touch in one tick, from a storey's height apart."""
+    speed = max(agent.speed, norm(complex(body.velocity_x, body.velocity_y)))
+    run, floor_z = (
+        norm(body.position - agent.position),
+        body.ground_z if body.on_floor else ON_TERRAIN,
+    )
+    is_near = run < agent.radius + body.radius + 2 * speed * seconds
+    is_near &= abs(body.ground_z - agent.ground_z) < _STEEPEST_STAIR * run
+    return is_near and is_in_sight(agent, scene, body.position, floor_z)
 
 
 @helper

@@ -83,6 +83,8 @@ def take_slots(
         for row in members[: len(members) * (rings.number > 0)]:
             if agents[row].profile == profile and scene.ground_query.holds(agents[row]):
                 _review_slot(agents[row], target, rings, scene, seconds, taken)
+                if agents[row].chasing and agents[row].review <= seconds:
+                    _trade_slot(agents, members, agents[row], target, rings)
 
 
 @inline
@@ -201,6 +203,27 @@ def _review_slot(
         if is_seen and agent.tries < _MOST_TRIES:
             _choose_slot(agent, target, rings, scene, taken)
         agent.crowded_out = agent.slot == 0
+
+
+@helper
+def _trade_slot(agents: Records, members: Ints, agent: Agent, target: Agent, rings: Rings) -> None:
+    """On the move nobody can overtake to get inside, so the one in front goes further in."""
+    if agent.slot == 0 or is_in_reach(agent, target) or agent.radius > rings.usual:
+        return
+    best, most = members[0], 0.0
+    for row in members:
+        other: Agent = agents[row]
+        # The sum of their squared ways falls by twice this.
+        gain = dot(other.position - agent.position, agent.slot - other.slot)
+        if gain > most and other.slot != 0 and other.radius <= rings.usual:
+            best, most = row, gain
+    if most:
+        other = agents[best]
+        own, theirs, larger = agent.slot, other.slot, agent.radius - other.radius
+        agent.slot, other.slot = (
+            theirs + scaled(unit(theirs), larger),
+            own - scaled(unit(own), larger),
+        )
 
 
 @helper

@@ -128,7 +128,7 @@ def _look_round(
         ease_out(agent, scene)
     turn.walls = scene.ground_query.sense_walls(agent, planes, tick.seconds)
     turn.sight = agent.sight
-    turn.seen = find_neighbours(agent, turn.place, snapshot, near, tick)
+    turn.seen = find_neighbours(agent, turn.place, snapshot, near, scene, tick)
     if agent.state != AgentState.CROSSING and agent.elbow_room >= 0:
         return True
     near = neighbours_in(batch, turn)

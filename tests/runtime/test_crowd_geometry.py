@@ -61,7 +61,7 @@ def test_neighbours_are_the_nearest_in_sight(random, extent, awake):
         expected = nearest[gaps[nearest] < agents[row].sight]
         batch = new_batch(snapshot, agents)
         near = neighbours_in(batch, batch.turns[0])
-        seen = find_neighbours(agents[row], place, snapshot, near, tick)
+        seen = find_neighbours(agents[row], place, snapshot, near, None, tick)
         assert sorted(snapshot.bodies["row"][near.places[:seen]]) == sorted(expected)
 
 

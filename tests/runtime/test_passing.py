@@ -35,7 +35,10 @@ def block_of(columns, rows, spacing, middle):
     return formation(columns, rows, spacing, (0, 0)) @ (1, 1j) + middle
 
 
-@pytest.mark.parametrize("seed", [*range(3 * len(KINDS)), 551, 560, 2182, 2757, 3222, 3433])
+HARD_SEEDS = 551, 560, 2182, 2757, 3222, 3433, 100_095, 100_306
+
+
+@pytest.mark.parametrize("seed", [*range(3 * len(KINDS)), *HARD_SEEDS])
 def test_every_trip_in_a_random_scene_ends_as_it_should(seed):
     scene = random_scene(seed)
     played = play(scene)
@@ -173,6 +176,17 @@ def test_all_followers_who_fit_come_in_reach(count, radius):
     floor.world.follow(floor.world.spawn(floor.at(block_of(count // 3, 3, 1, -15))), target, 0.3)
     ends = own_axes(floor, walk(floor.world, 40, stops=False).positions[-1])
     assert abs(ends[1:] - ends[0]).max() <= radius + 0.3 + 0.3 + 0.01
+
+
+@pytest.mark.parametrize(("count", "distance", "speed"), [(6, 1, 4), (8, 1.5, 6)])
+@pytest.mark.parametrize(("angle", "dt"), [(1.3, 0.1), (2.9, 0.5)])
+def test_followers_fill_two_rings_round_a_target_that_moves(count, distance, speed, angle, dt):
+    floor = Floor(angle, "game")
+    leader = send(floor, [0j], [90 + 0j], speed=3)
+    followers = floor.world.spawn(floor.at(block_of(1, count, 0.66, -12)), speed=speed)
+    floor.world.follow(followers, leader, distance)
+    ends = own_axes(floor, walk(floor.world, 25, dt, stops=False).positions[-1])
+    assert abs(ends[1:] - ends[0]).max() <= distance + 0.6 + 0.01
 
 
 def test_a_large_follower_leaves_room_for_small_ones():

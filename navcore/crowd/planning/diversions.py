@@ -87,10 +87,10 @@ class Diversions:
     def _pass_holders(self, rows: Ints) -> None:
         """Send walkers round those of higher priority who rest, or find that they are cut off."""
         agents, states = self._crowd.agents, self._crowd.agents["state"]
-        was_cut_off = agents["cut_off"][rows] == CutOff.BY_AGENTS
+        are_cut_off = agents["cut_off"] == CutOff.BY_AGENTS
         is_stalled = (agents["stall"][rows] > _STALLED) | (agents["waited"][rows] > _LEAST_GAIN)
         is_stalled |= states[rows] == AgentState.BLOCKED
-        rows = rows[was_cut_off | (is_stalled & (agents["cut_off"][rows] == CutOff.NO))]
+        rows = rows[are_cut_off[rows] | (is_stalled & (agents["cut_off"][rows] == CutOff.NO))]
         agents["cut_off"][rows] = CutOff.NO
         holders = np.flatnonzero(agents["priority"] > agents["priority"][rows].min(initial=np.inf))
         holders = holders[are_resting(states[holders])]
@@ -99,23 +99,23 @@ class Diversions:
         own, theirs = agents[rows[:_MOST_WALKERS], None], agents[holders]
         spacings = np.abs(own["position"] - theirs["position"]) / (own["radius"] + theirs["radius"])
         spacings[(theirs["priority"] <= own["priority"]) | (theirs["id"] == own["target"])] = np.inf
-        are_beside = spacings.min(axis=1) < _BESIDE
-        if not are_beside.any():
+        # Once a way is known to be shut, a queue of any length may stand before it.
+        are_asked = spacings.min(axis=1) < (np.inf if are_cut_off.any() else _BESIDE)
+        if not are_asked.any():
             return
-        first = are_beside.argmax()
+        first, beside = are_asked.argmax(), rows[:_MOST_WALKERS][spacings.min(axis=1) < _BESIDE]
         nearest = np.argsort(spacings[first], kind="stable")[:_MOST_HOLDERS]
         footprints = [
             _footprint_of(one) for one in theirs[nearest[spacings[first, nearest] < np.inf]]
         ]
-        rows = rows[:_MOST_WALKERS][
-            are_beside & (own["priority"] == own["priority"][first]).ravel()
-        ]
+        rows = rows[:_MOST_WALKERS][are_asked & (own["priority"] == own["priority"][first]).ravel()]
         agents["pause"][rows] = _PAUSE * (1 + agents["failures"][rows])
         for wave in self._waves(rows, footprints):
             if wave.is_cut_off:
                 agents["cut_off"][wave.rows] = CutOff.BY_AGENTS
                 continue
-            for offer in self._offers(wave):
+            held = wave.take(np.isin(wave.rows, beside))
+            for offer in self._offers(held) if len(held.rows) else ():
                 self._accept(offer)
                 agent: Agent = agents[offer.row]
                 agent.detour_rest = _corners_beyond(offer.way, footprints)

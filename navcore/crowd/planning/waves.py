@@ -29,7 +29,7 @@ class Wave(NamedTuple):
     are_covered: Bools  # An obstacle is on the destination, so the goal is beside that.
     is_cut_off: bool = False  # Obstacles leave them no way, so the graph has none.
 
-    def take(self, some: Ints) -> "Wave":
+    def take(self, some: Ints | Bools) -> "Wave":
         ends = self.starts.take(some), self.goals.take(some)
         return Wave(self.graph, self.rows[some], *ends, self.are_covered[some], self.is_cut_off)
 
