@@ -19,6 +19,6 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def frozen(array: Array) -> Array:
-    """Make an array read-only like a map's own, so that numba compiles one kernel for both."""
+    """Make an array read-only, as a map's own are."""
     array.flags.writeable = False
     return array

@@ -19,3 +19,10 @@ class MapError(NavError):
 
 class LimitError(NavError):
     """A request is past one of the limits in docs/limits.md, and was refused before any work."""
+
+
+class ProcessorError(NavError):
+    """This processor cannot run prebuilt kernels."""
+
+    def __init__(self) -> None:
+        super().__init__("this processor is too old: navcore needs SSE4.2 and POPCNT")

@@ -57,3 +57,13 @@ def relax(costs: Floats, node: int, cost: float, lowered: Ints32, count: int) ->
     known = costs[np.uint64(node)]
     costs[np.uint64(node)], lowered[np.uint64(count)] = min(cost, known), node
     return count + int(cost < known * IMPROVEMENT)
+
+
+def component_roots(count: int, tails: Ints, heads: Ints) -> Ints:
+    """For each of `count` nodes, the least that any chain of these arcs joins it to, either way."""
+    roots = np.arange(count)
+    while ((here := roots[tails]) != (there := roots[heads])).any():
+        np.minimum.at(roots, np.maximum(here, there), np.minimum(here, there))
+        while (roots != roots[roots]).any():
+            roots = roots[roots]
+    return roots

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Records = NDArray[Any]
+RECORD_NAMES: dict[np.dtype[Any], str] = {}  # by which the catalogue of kernels knows each type
 _LINE = 64  # bytes
 
 Byte = Annotated[int, np.uint8]
@@ -21,26 +22,35 @@ Single = Annotated[float, np.float32]
 
 
 def record_type(
-    declaration: type, first: Iterable[str] = (), extra: Mapping[str, object] = {}
+    declaration: type,
+    first: Iterable[str] = (),
+    extra: Mapping[str, object] = {},
+    in_whole_lines: bool = False,
 ) -> np.dtype[Any]:
     """The aligned dtype for a class's annotations, and then those of its bases, in their order.
 
     `extra` holds annotations that precede those. The fields named in `first` move to the front.
+    `in_whole_lines` pads it, so that each row of an aligned array starts on a cache line.
     """
     hints = dict(extra)
     for group in declaration.__mro__:
         hints |= inspect.get_annotations(group)
     hints = {name: hints[name] for name in first} | hints
     kinds = [(name, getattr(hint, "__metadata__", [hint])[0]) for name, hint in hints.items()]
-    return np.dtype((np.record, np.dtype(kinds, align=True)))
+    layout = np.dtype(kinds, align=True)
+    kind = np.dtype((np.record, _padded(layout) if in_whole_lines else layout))
+    name = f"{declaration.__module__}:{declaration.__qualname__}"
+    if RECORD_NAMES.setdefault(kind, name) != name:
+        raise TypeError(f"{name} has the same fields as {RECORD_NAMES[kind]}; use that")
+    return kind
 
 
-def in_whole_lines(kind: np.dtype[Any]) -> np.dtype[Any]:
-    """A record type, padded so that each row of an aligned array starts on a cache line."""
+def _padded(kind: np.dtype[Any]) -> np.dtype[Any]:
     formats, offsets = zip(*(field[:2] for field in (kind.fields or {}).values()), strict=True)
     layout: Any = {"names": kind.names, "formats": formats, "offsets": offsets}
     size = -(-kind.itemsize // _LINE) * _LINE
-    return np.dtype((np.record, np.dtype(layout | {"itemsize": size}, align=True)))
+    padded: np.dtype[Any] = np.dtype(layout | {"itemsize": size}, align=True)
+    return padded
 
 
 def aligned_zeros(count: int, kind: np.dtype[Any]) -> Records:

@@ -90,7 +90,7 @@ def test_a_pattern_names_files_among_the_sources_but_not_after_a_flag(tmp_path):
 def test_libraries_load_while_standard_input_is_watched():
     script = """
 import threading, time
-from navcore.cli.lifeline import when_input_ends
+from navcore.lifeline import when_input_ends
 when_input_ends((ended := threading.Event()).set)
 time.sleep(0.2)
 import scipy.linalg

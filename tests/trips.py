@@ -150,7 +150,8 @@ def judge(scene, played):
             terrain.unblock(scene.edits[0].shape)
     are_possible = _are_found(scene, terrain, agents, ends)
     if len(scene.edits) == 1:
-        are_possible &= _to_leaf(scene, ends)[agents] > 0  # or else the door was shut on it
+        # The door may have been shut on it, or on its goal.
+        are_possible &= np.minimum(_to_leaf(scene, ends), _to_leaf(scene, scene.goals))[agents] > 0
     causes = Cause.CROWD if are_possible.all() else _causes(scene, agents, ends, are_possible)
     holders = (scene.priorities > 0) & np.isin(played.states[-1], (*_RESTING, AgentState.BLOCKED))
     for point, radius in zip(ends[holders], scene.radii[holders], strict=True):
@@ -192,7 +193,9 @@ def _causes(scene, agents, ends, have_ways):
     if len(scene.edits) == 1:
         terrain.block(scene.edits[0].shape)
     has_way = scene.material == "obstacles" and _are_found(scene, terrain, agents, ends)
-    return np.where(have_ways, Cause.CROWD, np.where(has_way, Cause.OBSTACLE, Cause.NO_ROUTE))
+    is_covered = (len(scene.edits) == 1) & (_to_leaf(scene, scene.goals)[agents] == 0)
+    cases = have_ways, is_covered, has_way | np.zeros(len(agents), bool)
+    return np.select(cases, (Cause.CROWD, Cause.GOAL_BLOCKED, Cause.OBSTACLE), Cause.NO_ROUTE)
 
 
 def _are_found(scene, terrain, agents, starts):

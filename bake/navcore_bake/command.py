@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import navcore
-from navcore.cli.progress import progress_bar
 from navcore.cli.quantities import parse_number
+from navcore.progress import progress_bar
 from navcore_bake.options import training_options
 from navcore_bake.source_options import LAYER_FLAGS, source_options
 from navcore_bake.summary import describe

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from navcore import InputError, checks
-from navcore.cli.progress import Report
 from navcore.internal.maps import Profile, Surface
+from navcore.progress import Report
 from navcore.storage.manifest import HEIGHTS, CoverInfo, FloorplanInfo, LevelInfo, TerrainInfo
 from navcore_bake.cover import bake_cover, digest_of
 from navcore_bake.layers.classes import check_cover

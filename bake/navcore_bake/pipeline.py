@@ -9,7 +9,6 @@ import msgspec
 
 import navcore
 from navcore import Learning, checks
-from navcore.cli.progress import Report
 from navcore.internal.crowds import REWARDS
 from navcore.internal.maps import Profile
 from navcore.internal.search import (
@@ -21,6 +20,7 @@ from navcore.internal.search import (
     baked_graph,
     read_map_state,
 )
+from navcore.progress import Report
 from navcore.storage import manifest
 from navcore.storage.archive import replacing
 from navcore.storage.manifest import GraphInfo, Manifest, ModelInfo, Neighbours, ProfileInfo

@@ -8,7 +8,7 @@ import click
 
 import navcore
 from navcore.cli.options import device_option
-from navcore.cli.progress import progress_bar
+from navcore.progress import progress_bar
 from navcore_bake import options
 from navcore_bake.learning import MLPS, PORTABLE, Training
 from navcore_tools.workers.options import worker_options, workers_of

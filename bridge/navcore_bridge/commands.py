@@ -1,13 +1,7 @@
-"""`navcore serve`, `keys`, `loadtest` and `demo`."""
+"""`navcore keys`, `loadtest` and `demo`."""
 
 import contextlib
-import logging
-import os
 import re
-import signal
-import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,108 +9,12 @@ from typing import Any
 import click
 
 import navcore
-from navcore.cli.lifeline import when_input_ends
 from navcore.cli.options import device_option
-from navcore.cli.progress import progress_bar
+from navcore.progress import progress_bar
+from navcore_bridge.serve_command import password_option
 
 _PATH = click.Path(path_type=Path)
 _count_option = partial(click.option, type=click.IntRange(1), show_default=True, metavar="N")
-_password_option = click.option(
-    "--password-file", metavar="FILE", type=_PATH, help="The password for PLAIN authentication."
-)
-
-
-@click.command()
-@click.argument("map_paths", metavar="MAP.nav...", type=_PATH, nargs=-1, required=True)
-@click.option(
-    "--bind",
-    metavar="ADDRESS",
-    default="tcp://127.0.0.1:5555",
-    show_default=True,
-    help="Any but a loopback address needs authentication. The port * takes a free one.",
-)
-@_password_option
-@click.option("--keys", metavar="DIR", type=_PATH, help="Keys for CURVE, from `navcore keys`.")
-@click.option(
-    "--lease",
-    metavar="SECONDS",
-    default=300.0,
-    show_default=True,
-    help="How long an unused world or copy is kept, unless its client says otherwise.",
-)
-@click.option("--attached", is_flag=True, help="Stop when standard input closes.")
-@click.option(
-    "--warm-up/--no-warm-up", "warms_up", default=True, help="Load all kernels before it is ready."
-)
-@click.option(
-    "--log-level",
-    type=click.Choice(["debug", "info", "warning"]),
-    default="info",
-    show_default=True,
-    help="How much is logged to standard error.",
-)
-@device_option
-def serve(
-    map_paths: tuple[Path, ...],
-    bind: str,
-    password_file: Path | None,
-    keys: Path | None,
-    lease: float,
-    attached: bool,
-    warms_up: bool,
-    log_level: str,
-    device: str,
-) -> None:
-    """Serve maps over ZeroMQ, until Ctrl-C. Each is named after its file."""
-    from navcore_bridge.authentication import guard_for
-    from navcore_bridge.links import log
-    from navcore_bridge.lobby import Lobby
-    from navcore_bridge.server import Server
-
-    def start() -> None:
-        service = None
-        try:
-            from navcore_bridge.service import Service
-            from navcore_bridge.warming import warm_up
-
-            maps = _load_by_name(map_paths, device)
-            cold = Service(maps, lease, lobby.totals)
-            for map in maps.values() if warms_up else ():
-                warm_up(map)
-            service = cold
-        finally:
-            lobby.open(service)
-        click.echo(f"ready: serving on {address}")
-
-    def should_stop() -> bool:
-        return stop.is_set() or (starting.done() and starting.exception() is not None)
-
-    stop, lobby = threading.Event(), Lobby()
-    if attached:
-        when_input_ends(stop.set)
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: stop.set())
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(log_level.upper())
-    # By default a thread that runs Python keeps a tick waiting 5 ms, each time that it calls numpy.
-    sys.setswitchinterval(0.0002)
-    # The socket answers first, since loading takes seconds and compiling takes minutes.
-    with contextlib.closing(Server(lobby, guard_for(password_file, keys), lease)) as server:
-        address = server.bind(bind)
-        starting = ThreadPoolExecutor(1, "navcore-start").submit(start)
-        has_finished = server.run(should_stop)
-    if starting.done():
-        starting.result()
-    log.info("stopped" if has_finished else "stopped, and cut a request short")
-    if not (has_finished and starting.done()):
-        os._exit(0)  # Python would wait for its thread.
-
-
-def _load_by_name(paths: tuple[Path, ...], device: str) -> "dict[str, navcore.Map]":
-    maps = {path.stem: navcore.load(path, device=device) for path in paths}
-    if len(maps) < len(paths) or not all(name.isprintable() for name in maps):
-        raise navcore.InputError("each map needs a readable name of its own; rename its file")
-    return maps
 
 
 @click.command()
@@ -156,7 +54,7 @@ def keys(folder: Path, names: tuple[str, ...]) -> None:
 @click.option(
     "--connect", metavar="ADDRESS", help="Use a running server, and its map of that name."
 )
-@_password_option
+@password_option
 @click.option("--key", metavar="FILE", type=_PATH, help="The client's secret key, for CURVE.")
 @click.option("--server-key", metavar="FILE", type=_PATH, help="The server's public key.")
 @click.option("--plot", metavar="FILE.png", type=_PATH, help="Draw the times of ticks and routes.")

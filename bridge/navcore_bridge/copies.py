@@ -113,6 +113,22 @@ class Copies:
             copy.note_use(caller)
         return copy
 
+    def all(self) -> set[HostedCopy]:
+        with self._lock:
+            return set(self._by_token.values())
+
+    def restore(self, token: str, watch_token: str, lease: float, source: str | None) -> HostedCopy:
+        """Make a copy as an earlier server had it, in place of any with its token."""
+        original = None if source is None else self.get(source)
+        maps = {name: map.copy() for name, map in original.maps.items()} if original else None
+        copy = HostedCopy(token, lease, maps or self._unedited())
+        copy.watch_token = watch_token
+        if (earlier := self.get(token)) is not None:
+            self._drop(earlier)
+        self._by_token |= dict.fromkeys((token, watch_token), copy)
+        self._default = self._by_token[DEFAULT_COPY]
+        return copy
+
     def close(self, token: str, caller: Caller) -> None:
         """Let go of a copy. Closing one that has gone does nothing, so a retry is safe."""
         with self._lock:

@@ -19,7 +19,7 @@ from navcore_bridge.copies import HostedMap
 from navcore_bridge.meshes import MeshCache
 from navcore_bridge.protocol import MapRequest, Reply, no_handler
 from navcore_bridge.results import reply_with
-from navcore_bridge.scenery import floors_of, glb_of, has_baked_structures
+from navcore_bridge.scenery import floors_of, glb_of, has_baked_structures, walkable_of
 from navcore_bridge.terrain_mesh import checked_window
 
 _ROUTES_AT_ONCE = 4096
@@ -145,6 +145,7 @@ def _routes(map: Map, starts: Floats, goals: Floats, **options: Any) -> list[Rou
 _HANDLERS: dict[type[MapOperation], Callable[..., Any]] = {
     maps.GetFloors: floors_of,
     maps.GetRoutes: _routes,
+    maps.GetWalkable: walkable_of,
     maps.LineOfSight: sight_service.line_of_sight,
     maps.Viewshed: sight_service.viewshed,
 }

@@ -39,7 +39,10 @@ class MeshCache:
         if request.digest not in (None, digest):
             raise InputError("`digest` is not the SHA-256 of `vertices` and then `triangles`")
         # It is checked even if it is known, since other arrays could join into the same bytes.
-        mesh = _unpack_mesh(request.vertices, request.triangles)
+        return self.keep(digest, unpack_mesh(request.vertices, request.triangles))
+
+    def keep(self, digest: str, mesh: Mesh) -> Mesh:
+        """The mesh, or an equal one that is already kept."""
         size = _OVERHEAD + mesh.vertices.nbytes + mesh.triangles.nbytes
         with self._lock:
             known, known_size = self._meshes.pop(digest, (None, 0))
@@ -60,7 +63,7 @@ class MeshCache:
         return entry[0]
 
 
-def _unpack_mesh(packed_vertices: bytes, packed_triangles: bytes | None) -> Mesh:
+def unpack_mesh(packed_vertices: bytes, packed_triangles: bytes | None) -> Mesh:
     vertices = unpack(packed_vertices, POINTS, "vertices")
     if packed_triangles is not None:
         return Mesh(vertices, unpack(packed_triangles, TRIANGLES, "triangles"))

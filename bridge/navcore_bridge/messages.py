@@ -76,6 +76,13 @@ class FloorsRequest(protocol.MapRequest, tag="floors", kw_only=True):
     operation = maps.GetFloors
 
 
+class WalkableRequest(protocol.MapRequest, tag="walkable", kw_only=True):
+    """The ground and the links that a profile can use now, to draw. Large terrain is coarsened."""
+
+    operation = maps.GetWalkable
+    profile: Name | None = None
+
+
 class LinksRequest(protocol.MapRequest, tag="links", kw_only=True):
     """The links that were baked into a level, in the order of their ids."""
 
@@ -607,6 +614,7 @@ AnyRequest = (
     | MeshRequest
     | NodesRequest
     | FloorsRequest
+    | WalkableRequest
     | LinksRequest
     | DoorsRequest
     | MarksRequest

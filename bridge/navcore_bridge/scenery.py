@@ -5,12 +5,19 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import trimesh
 
 from navcore import Map, MapError, Mesh, checks, limits
 from navcore.arrays import Floats, Ints
 from navcore.internal.floors import read_mesh
-from navcore.internal.maps import archive_of, manifest_of, placements_of, polygons_of, surface_of
+from navcore.internal.maps import (
+    archive_of,
+    graphs_of,
+    manifest_of,
+    placements_of,
+    profile_graph,
+    surface_of,
+)
+from navcore.internal.search import fans_of, link_ends, walkable_triangles
 from navcore.storage.manifest import MESH
 from navcore_bridge.terrain_mesh import Triangles, checked_window, triangulate
 
@@ -54,7 +61,8 @@ def structures_of(map: Map, parts: Iterable[str] = PARTS) -> list[Triangles]:
 
 
 def _placed(mesh: Mesh, at: tuple[float, float, float], angle: float) -> Triangles:
-    turn = trimesh.transformations.rotation_matrix(angle, (0, 0, 1))[:3, :3]
+    cosine, sine = np.cos(angle), np.sin(angle)
+    turn = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
     return Triangles(mesh.vertices @ turn.T + at, mesh.triangles.astype(np.int64))
 
 
@@ -73,14 +81,17 @@ def has_baked_structures(map: Map) -> bool:
 def floors_of(level: Map) -> FloorTriangles:
     if not level.is_level:
         raise MapError("this map is terrain, so its nodes are its cells")
-    polygons, edges = polygons_of(level)
-    counts = (polygons["stop_edge"] - polygons["first_edge"]).astype(np.int64)
-    nodes = np.arange(len(polygons)).repeat(counts)
-    rows = np.arange(len(nodes)) + (polygons["first_edge"] - (counts.cumsum() - counts))[nodes]
-    owners = polygons[nodes]
-    fans = np.column_stack([owners["centre"], edges["start"][rows], edges["end"][rows]])
+    ground = graphs_of(level).shared.bare_ground()
+    fans, nodes = fans_of(ground, np.arange(len(ground.polygons)))
+    owners = ground.polygons[nodes]
     z = owners["height"][:, None] + (owners["gradient"].conj()[:, None] * fans).real
     return FloorTriangles(np.dstack([fans.real, fans.imag, z]), nodes)
+
+
+def walkable_of(map: Map, profile: str | None = None) -> tuple[Floats, Floats]:
+    with graphs_of(map).lock:
+        graph = profile_graph(map, profile)
+        return walkable_triangles(graph), link_ends(graph)
 
 
 def joined(pieces: Sequence[Triangles]) -> Triangles:
@@ -94,6 +105,8 @@ def joined(pieces: Sequence[Triangles]) -> Triangles:
 def triangles_in(glb: bytes | memoryview) -> Triangles:
     if not len(glb):
         return NO_TRIANGLES
+    import trimesh
+
     mesh = trimesh.load_mesh(io.BytesIO(glb), "glb", process=False)
     return Triangles(np.array(mesh.vertices[:, [0, 2, 1]] * (1, -1, 1)), np.array(mesh.faces))
 
@@ -103,6 +116,8 @@ def _exported(triangles: Triangles) -> bytes:
     if not len(faces):
         return b""
     limits.MESH_TRIANGLES.check(len(faces))
+    import trimesh  # here, since it would take a third of a packaged server's start
+
     normals = None if normals is None else _y_up(normals)
     mesh = trimesh.Trimesh(_y_up(vertices), faces, vertex_normals=normals, process=False)
     return bytes(trimesh.exchange.gltf.export_glb(trimesh.Scene(mesh), normals is not None))

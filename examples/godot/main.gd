@@ -1,5 +1,6 @@
 extends Node3D
-## A village that you change while its people go to market. Arguments: -- --address=ADDRESS
+## A village that you change while its people go to market.
+## It starts its own server, unless it is given the arguments -- --address=ADDRESS.
 
 enum Tool { WALK, WALL, HOUSE, TRENCH, DESTROY }
 
@@ -35,15 +36,18 @@ var _seen_as := HERO
 @onready var status: Label = $Status
 
 
-func _ready() -> void:
+func _enter_tree() -> void:
 	for argument in OS.get_cmdline_user_args():
 		if argument.begins_with("--address="):
-			connection.address = argument.trim_prefix("--address=")
+			$Connection.map_file = ""
+			$Connection.address = argument.trim_prefix("--address=")
+
+
+func _ready() -> void:
 	connection.connected.connect(func(_is_new: bool) -> void: _take_up(_tool))
 	connection.server_starting.connect(func() -> void: status.text = "The server is starting.")
-	connection.disconnected.connect(
-		func(reason: String) -> void: status.text = "%s: %s" % [connection.address, reason]
-	)
+	connection.disconnected.connect(func(reason: String) -> void: status.text = reason)
+	connection.server_failed.connect(_show_failure)
 	connection.failed.connect(_show_failure)
 	terrain.loaded.connect(_populate)
 	crowd.arrived.connect(_turn_back)

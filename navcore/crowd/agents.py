@@ -22,7 +22,6 @@ from navcore.records import (
     Index,
     Records,
     default_record,
-    in_whole_lines,
     record_type,
     repeated,
 )
@@ -267,9 +266,8 @@ _SCANNED = (
     *("radius", "sight", "course", "swerve", "priority", "layers", "mask"),
     *("id", "profile", "on_floor", "insistence"),
 )
-AGENT = in_whole_lines(
-    record_type(Agent, _SCANNED, {p.name: Bits if p.is_bits else float for p in AGENT_PARAMETERS})
-)
+_PARAMETERS = {one.name: Bits if one.is_bits else float for one in AGENT_PARAMETERS}
+AGENT = record_type(Agent, _SCANNED, _PARAMETERS, in_whole_lines=True)
 _DEFAULT = default_record(Agent, AGENT)
 for _parameter in AGENT_PARAMETERS:
     _DEFAULT[_parameter.name] = _parameter.default or 0

@@ -74,12 +74,13 @@ def find_neighbours(
     """
     places = scratch.places
     mask = wide(agent.mask) * tick.sees_others
+    # A crush narrows its sight, though never past those whom two steps could reach.
+    least = 1.5 * agent.radius + 2 * tick.seconds * max(agent.speed, agent.pace)
+    agent.sight = max(agent.sight, least)
     count = gather(snapshot, place, agent.position, agent.sight, mask, places) if mask else 0
     if tick.storey < math.inf:
         count = _keep_storey(agent, scratch, count, scene, tick)
-    # A crush narrows its sight, though never past those whom two steps could reach.
     sight = agent.sight * (1 + 0.2 * (count < _FEW) - 0.08 * (count > _MANY))
-    least = 1.5 * agent.radius + 2 * tick.seconds * max(agent.speed, agent.pace)
     agent.sight = max(min(sight, full_sight(agent)), least)
     return _keep_nearest(agent, scratch, count) if count > LANES else count
 

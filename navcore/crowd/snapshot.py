@@ -83,6 +83,9 @@ class ProximityGrid:
     claimants: int
 
 
+_GRID, _STRIP = record_type(ProximityGrid), record_type(Strip)
+
+
 @by_reference
 class Snapshot(NamedTuple):
     """The bodies in order of grid cell, and where each cell starts among them."""
@@ -111,8 +114,8 @@ def new_snapshot(room: int) -> Snapshot:
         np.zeros(room + LANES, np.float32),
         np.zeros(room + LANES, np.uint32),
         np.zeros(2 * bands * bands + 3, np.int32),
-        np.zeros(1, record_type(ProximityGrid)),
-        np.zeros(room, record_type(Strip)),
+        np.zeros(1, _GRID),
+        np.zeros(room, _STRIP),
         np.zeros(room, np.int32),
         np.zeros(room + LANES, np.int32),
         np.zeros(room, np.complex128),

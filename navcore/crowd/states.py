@@ -36,7 +36,7 @@ _BESIDE = 0.8  # reaction times of being held up, after which it settles beside 
 _TO_GET_NEARER = 0.4  # and for each radius that it is short, so that a crowd is round
 IN_TRAFFIC = 0.25  # the weight of a second among other walkers, since a queue may yet move
 _DETOUR_ALLOWANCE = 4.0  # the way round may turn out this many times as long as it looks
-MOST_RETRIES = 6
+MOST_RETRIES, _MOST_FAILURES = 6, 3
 _LONGEST_WAIT = 60.0  # seconds between a blocked agent's searches
 DRIFT = 0.05  # A route will do until its goal has moved by this share of the distance that is left.
 _DRIFT_AT_OBSTACLE = 0.5
@@ -150,7 +150,7 @@ def _stall(
     may_settle = agent.stall > _AT_GOAL and is_with_group
     if may_settle and is_in_room_of(agent, scene, agent.goal, agent.goal_z):
         _settle(agent, routes, scene, tick)
-    elif is_obstructed and agent.stall > _PATIENCE:
+    elif (is_obstructed or (near.seen and not _may_retry(agent))) and agent.stall > _PATIENCE:
         give_up(agent)
     # A new route knows only of the terrain, so it may well lead back to the same trouble.
     elif is_lost and not (may_detour and (agent.retries or is_detouring(agent))):
@@ -177,7 +177,7 @@ def give_up(agent: Agent) -> None:
     agent.events |= 0 if agent.state == AgentState.BLOCKED else BLOCKAGE
     agent.state, agent.velocity, agent.climb = AgentState.BLOCKED.value, 0.0j, 0.0
     agent.review = min(2.0 ** min(agent.failures + 1, 8), _LONGEST_WAIT)
-    agent.halted = False
+    agent.halted, agent.side = False, 0
     forget_progress(agent)
 
 
@@ -188,8 +188,14 @@ def wait_for_way(agent: Agent, tick: TickParameters) -> None:
     may_detour = tick.replans and agent.cut_off != CutOff.BY_OBSTACLES and not agent.halted
     if agent.blocker == Blocker.NOTHING and not agent.failures and retry(agent):
         set_off(agent)
-    elif agent.review <= 0 and may_detour and _may_retry(agent):
-        agent.needs_plan = agent.stuck = True
+    elif agent.review <= 0 and may_detour:
+        # Others come and go, so however often they have stopped it, it tries again in the end.
+        has_way = agent.blocker >= Blocker.RESTING and not agent.cut_off
+        if has_way and (agent.failures > _MOST_FAILURES or not _may_retry(agent)):
+            agent.retries, agent.failures = MOST_RETRIES - 1, _MOST_FAILURES
+            set_off(agent)
+        elif _may_retry(agent):
+            agent.needs_plan = agent.stuck = True
 
 
 @inline

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
+from navcore.graph import component_roots
 from navcore.ground.floors import SET_BACK, Floor
 from navcore.ground.voxels.settings import Cover
 
@@ -47,11 +48,7 @@ def merged(
 
 
 def components(count: int, tails: Ints, heads: Ints) -> Ints:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(tails), np.bool_), (tails, heads)), (count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+    return np.unique(component_roots(count, tails, heads), return_inverse=True)[1]
 
 
 def _ledges(squares: Squares, storey: float) -> Ints:

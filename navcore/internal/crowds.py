@@ -1,5 +1,7 @@
 """The crowd inside a `World`, for the server's ticks and for training the Q-table."""
 
+from typing import BinaryIO
+
 from navcore.arrays import Ints
 from navcore.crowd import orders
 from navcore.crowd.agents import new_agents
@@ -11,6 +13,7 @@ from navcore.crowd.policy import ACTIONS, TABLE_SHAPE, Action, Opening, best_act
 from navcore.crowd.reasons import reasons_from
 from navcore.crowd.remaining import metres_left
 from navcore.crowd.routes import on_foot
+from navcore.crowd.saving.writing import write_world
 from navcore.crowd.sensing import Blocker
 from navcore.map import Map
 from navcore.world import World, checked_step
@@ -37,3 +40,10 @@ def map_of(world: World) -> Map:
 def phase_seconds(world: World) -> tuple[float, float]:
     """The seconds that a world's last step spent on planning, and on moving."""
     return world._phase_seconds
+
+
+def save_edits(map: Map, file: BinaryIO) -> None:
+    """Save an empty world. Unlike `World.save`, it leaves the map's searches as they are."""
+    world = World(map)
+    with map._graphs.lock:
+        write_world(file, map._graphs, world._crowd, world._dispatcher, world._settings)

@@ -27,7 +27,6 @@ if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for
     from navcore.map import Map
     from navcore.pathfinding.graphs.cache import GraphCache
     from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-    from navcore.records import Records
 
 
 def archive_of(map: Map) -> Bake:
@@ -58,9 +57,3 @@ def profile_graph(map: Map, profile: str | None, radius: float | None = None) ->
 def placements_of(map: Map) -> list[Placement]:
     """The structures that were added at run time."""
     return list(map._graphs.shared.scenery.structures.values())
-
-
-def polygons_of(map: Map) -> tuple[Records, Records]:
-    """The polygons that are a level's `nodes`, and their edges."""
-    ground = map._graphs.shared.bare_ground()
-    return ground.polygons, ground.edges

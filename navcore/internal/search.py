@@ -46,6 +46,7 @@ from navcore.pathfinding.search.solvers import (
     Unidirectional,
 )
 from navcore.pathfinding.solver_factories import DEFAULT_RATIO, Method, is_two_way
+from navcore.pathfinding.walkable import fans_of, link_ends, walkable_triangles
 from navcore.terrain.grid import GridGraph
 
 

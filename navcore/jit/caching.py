@@ -7,19 +7,17 @@ import contextlib
 import functools
 import hashlib
 import os
-import pickle
 import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import llvmlite.binding as llvm
-import numba
+import llvmlite
 import platformdirs
-from numba.core import caching, compiler, serialize
 
 _CHECKSUM_BYTES = 4
+_JIT = Path(__file__).parent
 
 
 class _Folders(NamedTuple):
@@ -27,71 +25,69 @@ class _Folders(NamedTuple):
     writable: Path | None
 
 
-def recall(name: str) -> Iterator[Any]:
-    """What `remember` kept under this name, from each cache folder that has it undamaged."""
+def recall(name: str) -> bytes | None:
+    """What `remember` kept under this name, from the first folder that has it undamaged."""
     for folder in _folders().readable:
-        try:
-            content = (folder / name).read_bytes()
-            checksum, pickled = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-            if checksum != _checksum(name, pickled):
-                continue
-            value = pickle.loads(pickled)
-        except (OSError, AttributeError, ImportError):  # A class in it may have moved since.
-            continue
-        yield value
+        with contextlib.suppress(OSError):
+            kept = (folder / name).read_bytes()
+            if kept[:_CHECKSUM_BYTES] == _checksum(name, content := kept[_CHECKSUM_BYTES:]):
+                return content
+    return None
 
 
-def remember(name: str, value: object) -> bool:
-    """Keep a value for later processes, if there is room. Returns whether there was.
+def recall_all(pattern: str) -> list[bytes]:
+    """All that is kept under names like this, oldest first."""
+    files = sorted(
+        (path.stat().st_mtime_ns, path.relative_to(folder).as_posix())
+        for folder in _folders().readable
+        for path in folder.rglob(pattern)
+    )
+    return [content for _, name in files if (content := recall(name)) is not None]
+
+
+def remember(name: str, content: bytes) -> None:
+    """Keep bytes for later processes, if there is room.
 
     It needs no draft, since a file that is half written fails its checksum.
     """
-    folder, pickled = _folders().writable, serialize.dumps(value)
-    return folder is not None and _write(folder / name, _checksum(name, pickled) + pickled)
+    if (folder := _folders().writable) is not None:
+        _write(folder / name, _checksum(name, content) + content)
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """One kernel's files: an index of its signatures, and the machine code of each."""
-
-    def __init__(self, function: Any) -> None:
-        # By module and not by path, so that installs of the same code can share a folder.
-        module, python = function.__module__, sys.implementation.cache_tag
-        folder = f"{module}-{_digest(module.partition('.')[0])}"
-        self._stem = f"{folder}/{function.__qualname__}.{python}"
-        self._index = f"{self._stem}.nbi"
-
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        """Without importing the compiler, which a kernel that never allocates cannot need."""
-        key = signature, target_context.codegen().magic_tuple()
-        names = (index[key] for index in recall(self._index) if key in index)
-        for name in names:
-            for stored_key, code in recall(name):
-                if stored_key == key:  # Two processes may have given one name to two signatures.
-                    return compiler.CompileResult._rebuild(target_context, *code)
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # It holds addresses of this process.
-            return
-        key = signature, compiled.codegen.magic_tuple()
-        index: dict[Any, str] = max(recall(self._index), key=len, default={})
-        name = index.setdefault(key, f"{self._stem}.{len(index) + 1}.nbc")
-        if remember(name, (key, _machine_code(compiled._reduce()))):
-            remember(self._index, index)
+def holds(name: str) -> bool:
+    return any((folder / name).exists() for folder in _folders().readable)
 
 
-def _machine_code(reduced: tuple[Any, ...]) -> tuple[Any, ...]:
-    """A kernel with stubs for its bitcode, which is large, and needed only if a kernel calls it."""
-    (name, kind, (code, _)), function, *rest = reduced
-    entries = function.mangled_name, function.llvm_cpython_wrapper_name
-    stubs = "\n".join(f'define void @"{entry}"() {{ ret void }}' for entry in entries)
-    return (name, kind, (code, llvm.parse_assembly(stubs).as_bitcode())), function, *rest
+def is_writable() -> bool:
+    return _folders().writable is not None
+
+
+@contextlib.contextmanager
+def claim(name: str, waits: bool) -> Iterator[bool]:
+    """Keep other processes from a piece of work. Gives False if one has it, unless it `waits`."""
+    import filelock
+
+    with contextlib.ExitStack() as held:
+        is_claimed = True
+        try:
+            if (folder := _folders().writable) is not None:
+                held.enter_context(filelock.FileLock(folder / f"{name}.lock", blocking=waits))
+        except filelock.Timeout:
+            is_claimed = False
+        except (OSError, NotImplementedError):
+            pass  # With no lock, the work may only be done twice.
+        yield is_claimed
+
+
+def folder_for(module: str) -> str:
+    """By name and not by path, so that installs of the same code can share a folder."""
+    return f"{module}-{_digest(module.partition('.')[0])}"
 
 
 def _checksum(name: str, content: bytes) -> bytes:
-    """It covers numba's version too, since another's objects may not even unpickle."""
-    start = zlib.crc32(f"{name} {numba.__version__}".encode())
-    return zlib.crc32(content, start).to_bytes(_CHECKSUM_BYTES)
+    """It covers what else the code depends on: LLVM, and the layout of Python's objects."""
+    start = f"{name} {llvmlite.__version__} {sys.platform} {object.__basicsize__}"
+    return zlib.crc32(content, zlib.crc32(start.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
 @functools.cache
@@ -100,15 +96,16 @@ def _digest(package: str) -> str:
     folders = (
         Path(str(sys.modules[name].__file__)).parent for name in sorted({"navcore", package})
     )
-    sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
-    kernels = b"".join(text for text in sources if b"navcore.jit" in text)
+    sources = {path: path.read_bytes() for one in folders for path in sorted(one.rglob("*.py"))}
+    kernels = b"".join(
+        text for path, text in sources.items() if b"navcore.jit" in text or _JIT in path.parents
+    )
     return hashlib.sha256(kernels).hexdigest()[:16]
 
 
 def _homes() -> list[Path]:
-    chosen = [Path(numba.config.CACHE_DIR)] if numba.config.CACHE_DIR else []
-    package = Path(__file__).parents[1]
-    return [*chosen, package / "__pycache__", platformdirs.user_cache_path("navcore")]
+    chosen = [Path(folder)] if (folder := os.environ.get("NUMBA_CACHE_DIR")) else []
+    return [*chosen, _JIT.parent / "__pycache__", platformdirs.user_cache_path("navcore")]
 
 
 @functools.cache

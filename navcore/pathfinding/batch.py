@@ -5,14 +5,14 @@ depends on the budget alone, whichever thread runs it.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Ints, Ints32, Points
 from navcore.cancellation import check_cancelled
 from navcore.errors import MapError
-from navcore.jit import bound, kernel
+from navcore.jit import kernel
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
 from navcore.pathfinding.mesh.graph import GOAL, START
@@ -168,18 +168,10 @@ class Batch(Generic[Result]):
             waiting = queries[progress[_NEXT] :]
             bounds = np.zeros(len(waiting) + 1, np.int64)
             until = min(budget, int(progress[_SPENT]) + _WORK_BETWEEN_CHECKS)
-            ends = lane.scratch.ends
-            arguments = (
-                lane.solver,
-                ends,
-                self.queries,
-                waiting,
-                progress,
-                until,
-                lane.paths,
-                bounds,
+            ends, paths = lane.scratch.ends, lane.paths
+            count = _find_paths(
+                lane.solver, ends, self.queries, waiting, progress, until, paths, bounds
             )
-            count = _finder(lane.scratch, arguments)(*arguments)
             if count < 0:
                 raise MapError("the map is damaged: its tiles lead nowhere; bake it again")
             if count:
@@ -190,19 +182,6 @@ class Batch(Generic[Result]):
                 )
                 results.append(self._package(self.queries, Finished(ended, lines)))
         return results
-
-
-def _finder(scratch: Scratch, arguments: tuple[Any, ...]) -> Callable[..., int]:
-    """`_find_paths`, bound to a solver's type. Working that out takes as long as a short search."""
-    solver = arguments[0]
-    if not scratch.holds(solver):  # Remembering it would keep its heuristic maps or field alive.
-        return _find_paths
-    last = scratch.get("last solver", None, lambda: [None, _find_paths])
-    if last[0] is not solver:
-        last[:] = solver, _find_paths
-    elif last[1] is _find_paths:
-        last[1] = bound(_find_paths, *arguments)
-    return cast(Callable[..., int], last[1])
 
 
 @kernel

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navcore.arrays import frozen
 from navcore.graph import Arcs, Graph, new_arcs
 from navcore.pathfinding.estimates import landmarks, learned_from, straight_line
 from navcore.pathfinding.graphs.fast import audit_limits, audit_of, portal_graph, portal_heuristic
@@ -274,7 +273,7 @@ class _MeshFactory(_Factory):
         return MeshLine(*nodes, navmesh.least_rate, np.zeros(1, complex))
 
     def _landmarks(self) -> Heuristic:
-        bounds, rows = self._bounds, frozen(self._ends.ends.view())
+        bounds, rows = self._bounds, self._ends.ends
         if self._navmesh.terrain is None:
             return LevelLandmarks(self._waypoints.lows, rows, bounds.quantum)
         targets = new_targets(rows.shape[1])

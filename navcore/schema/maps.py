@@ -65,6 +65,17 @@ class GetFloors(MapQuery):
     results = POINTS("corners", note="three for each"), wire.INTS("nodes")
 
 
+class GetWalkable(MapQuery):
+    """The ground and the links that a profile can use now, to draw. Large terrain is coarsened."""
+
+    facade = None
+    arguments = (PROFILE,)
+    results = (
+        wire.POINTS32("corners", note="three for each triangle"),
+        wire.POINTS32("link_ends", note="a start and an end for each link and direction"),
+    )
+
+
 class GetLinks(MapQuery):
     """The links that were baked into a level, in the order of their ids."""
 

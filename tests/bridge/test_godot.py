@@ -1,13 +1,14 @@
 """The Godot addon and example, in a real headless Godot. The checks themselves are in godot/."""
 
 import contextlib
-import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from navcore_bridge import Client
@@ -23,11 +24,7 @@ CHECKS = [
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    godot = os.environ.get("NAVCORE_TEST_GODOT")
-    if not godot:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("set NAVCORE_TEST_GODOT to a Godot 4 executable; .ci/get-godot fetches one")
+def project(godot, tmp_path_factory):
     return Project(godot, tmp_path_factory.mktemp("godot"))
 
 
@@ -164,3 +161,29 @@ def test_a_password_and_20_reconnects_then_a_restart(project, slope_path):
         )
         expect_no_worlds(address, password="sesame")
         run_check(project, "connection", "quitting_while_the_server_is_silent", address, seconds=15)
+
+
+def test_its_own_server_is_restarted_with_all_that_it_had(project, slope_path):
+    run_check(project, "own_server", "crashes_lose_no_edits_and_no_agents", slope_path, seconds=900)
+
+
+def test_its_own_server_fails_with_one_signal(project, slope_path):
+    run_check(project, "own_server", "each_failure_is_one_signal", slope_path)
+
+
+def test_its_own_server_does_not_outlive_a_killed_game(project, slope_path):
+    def kill_the_game(line):
+        if line.startswith("server "):
+            servers.append(psutil.Process(int(line.split()[1])))
+            servers[0].parent().kill()
+
+    servers = []
+    with pytest.raises(RuntimeError, match="status -9"):
+        run_check(
+            project, "own_server", "is_killed", slope_path, on_line=kill_the_game, seconds=900
+        )
+    with contextlib.suppress(psutil.NoSuchProcess):
+        deadline = time.monotonic() + 20
+        while servers[0].status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -113,14 +113,14 @@ def test_the_load_test_runs_on_a_level(gatehouse_address):
 
 def test_the_warm_up_loads_a_levels_kernels_and_none_of_terrain(gatehouse_path):
     script = f"""
-import gc, numba, navcore
+import gc, navcore
 from navcore_bridge.warming import warm_up
 
 def loaded():
-    kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
+    kernels = [one for one in gc.get_objects() if type(one) is navcore.jit.kernels.Kernel]
     return {{
-        (one.__module__, one.__name__, str(types))
-        for one in kernels if one.targetoptions.get("nogil") for types in one.overloads
+        (one.__module__, one.__name__, signature.symbol)
+        for one in kernels for signature in one.loaded
     }}
 
 warm_up(level := navcore.load({str(gatehouse_path)!r}))

@@ -156,14 +156,14 @@ def test_statistics_count_the_phases(client):
 
 def test_no_kernel_is_loaded_after_the_warm_up(hilly_path):
     script = f"""
-import gc, numba, navcore
+import gc, navcore
 from navcore_bridge.warming import warm_up
 from tests.runtime.test_saving import busy_world, future
 from tests.village import house, mesh_of
 
 def loaded():
-    kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
-    return {{one.__name__: len(one.overloads) for one in kernels if one.targetoptions.get("nogil")}}
+    kernels = [one for one in gc.get_objects() if type(one) is navcore.jit.kernels.Kernel]
+    return {{one.__name__: len(one.loaded) for one in kernels}}
 
 warm_up(terrain := navcore.load({str(hilly_path)!r}))
 before = loaded()

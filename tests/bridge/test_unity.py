@@ -16,6 +16,7 @@ import navcore
 from navcore_bridge import Client
 from navcore_bridge.authentication import Guard
 from tests.bridge.servers import ANY_PORT, serving, starting, warmed
+from tests.commands import NAVCORE
 
 HERE = Path(__file__).parent
 PACKAGE = HERE.parents[1] / "bridge/unity"
@@ -83,9 +84,8 @@ class Programs:
 
     def start(self, runtime, scenario, **given):
         # One runtime stands for a project with the old input system, and one for the new.
-        program = (
-            f"Components.{runtime}.exe" if scenario.startswith("Components") else "Scenarios.exe"
-        )
+        needs_unity = scenario.startswith(("Components", "Shipping"))
+        program = f"Components.{runtime}.exe" if needs_unity else "Scenarios.exe"
         arguments = [f"{name}={value}" for name, value in given.items()]
         return self.spawn([self.launchers[runtime], program, scenario, *arguments])
 
@@ -126,7 +126,7 @@ def programs(tmp_path_factory):
     built.build("Navcore.dll", [*sources(PACKAGE / "Runtime/Core"), friends])
     built.build("Scenarios.exe", sources(scenarios), "Navcore.dll")
     shared = (scenarios / f"{name}.cs" for name in ("Program", "Game", "Cube"))
-    harness = HERE / "unity/Components.cs", *shared
+    harness = HERE / "unity/Components.cs", HERE / "unity/Shipping.cs", *shared
     files = [*sources(PACKAGE, HERE / "unity/engine"), *harness]
     built.build("Components.mono.exe", files, define="ENABLE_LEGACY_INPUT_MANAGER")
     built.build("Components.dotnet.exe", files, define="ENABLE_INPUT_SYSTEM")
@@ -232,6 +232,27 @@ def test_a_server_that_is_starting_is_waited_for(programs, flat_path):
             assert game.stdout.readline() == "waiting\n"  # The scenario has its own time limit.
         make_ready()
         assert [programs.finish(game) for game in games] == ["passed\n"] * 2
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("scenario", scenarios_in("OwnServer"))
+def test_with_a_server_of_its_own(programs, flat_address, flat_path, runtime, scenario):
+    programs.run(runtime, scenario, navcore=NAVCORE, map=flat_path)
+
+
+@pytest.fixture
+def project(flat_address, tmp_path):
+    (tmp_path / "Jeu préféré/Assets").mkdir(parents=True)
+    return {"project": tmp_path / "Jeu préféré", "navcore": NAVCORE}
+
+
+def test_the_bake_button(programs, project):
+    programs.run("mono", "Shipping.BakesAndShows", **project)
+
+
+@pytest.mark.packages
+def test_a_built_player_starts_its_packaged_server(programs, project, package):
+    programs.run("mono", "Shipping.BuildsAPlayerThatStartsItsServer", package=package, **project)
 
 
 def test_every_asset_has_a_meta_file_with_a_guid_of_its_own():

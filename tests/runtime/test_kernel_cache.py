@@ -3,11 +3,12 @@
 import random
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
-from navcore.jit import caching, kernel
+from navcore.jit import caching, compiler, in_place, kernel
 
 
 def doubled(number):
@@ -18,8 +19,9 @@ def run():
     """As a new process would. Returns how many of two signatures had to be compiled."""
     caching._folders.cache_clear()
     compiled = kernel(doubled)
-    assert (compiled(np.int64(21)), compiled(0.25)) == (42, 0.5)
-    return compiled.stats.cache_misses.total()
+    with mock.patch.object(compiler, "module_for", wraps=compiler.module_for) as compiles:
+        assert (compiled(np.int64(21)), compiled(0.25)) == (42, 0.5)
+    return compiles.call_count
 
 
 @pytest.fixture
@@ -29,9 +31,18 @@ def homes(tmp_path, monkeypatch):
     monkeypatch.setattr(doubled, "__module__", "navcore.doubling")
     monkeypatch.setitem(sys.modules, "navcore.doubling", sys.modules[__name__])
     monkeypatch.setattr(caching, "_homes", lambda: homes)
+    monkeypatch.setattr(in_place, "_hire_assistants", lambda *_: None)
     assert (run(), run()) == (2, 0)
     yield homes
     caching._folders.cache_clear()
+
+
+def code_in(home):
+    """For each signature, its bitcode and then its object file."""
+    return sorted(
+        [*home.rglob("*.bc"), *home.rglob("*.o")],
+        key=lambda file: (file.name.split(".")[0], file.suffix),
+    )
 
 
 def refuse_writes(monkeypatch, *folders):
@@ -65,26 +76,27 @@ DAMAGES = {
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
-def test_a_damaged_cache_heals(homes, pattern, damage):
-    for file in homes[0].rglob(pattern):
+def test_a_damaged_cache_heals(homes, damage):
+    for file in code_in(homes[0]):
         file.write_bytes(DAMAGES[damage](file.read_bytes(), random.Random(file.name)))
     assert (run(), run()) == (2, 0)
 
 
 def test_code_is_never_run_for_another_signature(homes):
-    (index,) = homes[0].rglob("*.nbi")
-    name = f"{index.parent.name}/{index.name}"
-    names = next(caching.recall(name))
-    caching.remember(name, dict(zip(names, reversed(names.values()), strict=True)))
+    files = code_in(homes[0])
+    for file, content in zip(
+        files, [one.read_bytes() for one in files[2:] + files[:2]], strict=True
+    ):
+        file.write_bytes(content)
     assert (run(), run()) == (2, 0)
 
 
 def test_a_read_only_cache_is_used_and_what_it_lacks_goes_to_the_next(homes, monkeypatch):
     refuse_writes(monkeypatch, homes[0])
     assert run() == 0
-    with next(homes[0].rglob("*.nbc")).open("r+b") as file:
-        file.truncate(1000)
+    for damaged in code_in(homes[0])[:2]:
+        with damaged.open("r+b") as file:
+            file.truncate(1000)
     assert (run(), run()) == (1, 0)
 
 
@@ -97,13 +109,13 @@ def test_with_nowhere_to_write_kernels_are_loaded_or_compiled(homes, monkeypatch
 
 def test_a_disk_that_fills_up_leaves_no_part_of_a_file(homes):
     resource = pytest.importorskip("resource")
-    for file in homes[0].rglob("*.nbc"):
+    for file in code_in(homes[0]):
         file.unlink()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (512, limits[1]))
     try:
         compiled = run()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (compiled, list(homes[0].rglob("*.nbc"))) == (2, [])
+    assert (compiled, code_in(homes[0])) == (2, [])
     assert (run(), run()) == (2, 0)

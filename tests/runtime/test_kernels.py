@@ -39,7 +39,7 @@ def run(script, **environment):
 
 
 def test_no_kernel_calls_another():
-    """The cache keeps nothing that a caller could be linked to."""
+    """A kernel is machine code with an entry for Python, and nothing that a caller could use."""
     called, kernels = set(), set()
     for path in Path(__file__).parents[2].glob("[nb]*/**/*.py"):
         for function in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
@@ -63,13 +63,7 @@ def test_kernels_agree_with_plain_python_which_checks_every_index():
 
 def test_a_second_process_compiles_nothing():
     run(SCENE)
-    counted = f"""
-from numba.core import event
-with event.install_recorder("numba:compile") as recorder:
-    exec({SCENE!r})
-print(len(recorder.buffer))
-"""
-    assert run(counted).split()[-1] == "0"
+    assert run(f"{SCENE}import sys; print('numba' in sys.modules)").split()[-1] == "False"
 
 
 @pytest.mark.parametrize(
@@ -116,20 +110,6 @@ world.set_goals(world.spawn([(5, 1), (5, 2)]), (9, 1), together=True)
 print(world.step(4).positions.round(4).tolist())
 """
     assert run(script, NUMBA_DISABLE_JIT="1") == run(script)
-
-
-@pytest.mark.slow
-def test_the_search_counts_no_references(tmp_path):
-    script = f"""
-import navcore
-from navcore.pathfinding.batch import _find_paths
-navcore.load({str(STORED)!r}).route((0, 0), (50, 50), planner="exact")
-print(*_find_paths.inspect_llvm().values())
-"""
-    functions = run(script, NUMBA_CACHE_DIR=str(tmp_path)).split("\ndefine ")
-    kernels = [text for text in functions[1:] if "@_ZN7navcore" in text.partition("\n")[0]]
-    assert kernels
-    assert not any("@NRT_" in text.partition("\n}")[0] for text in kernels)
 
 
 def test_importing_and_asking_for_help_load_nothing_heavy():

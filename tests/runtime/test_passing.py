@@ -35,7 +35,7 @@ def block_of(columns, rows, spacing, middle):
     return formation(columns, rows, spacing, (0, 0)) @ (1, 1j) + middle
 
 
-HARD_SEEDS = 551, 560, 2182, 2757, 3222, 3433, 100_095, 100_306
+HARD_SEEDS = 551, 560, 2182, 2757, 3222, 3433, 100_095, 100_306, 200_172, 200_591, 201_180
 
 
 @pytest.mark.parametrize("seed", [*range(3 * len(KINDS)), *HARD_SEEDS])

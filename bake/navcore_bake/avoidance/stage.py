@@ -1,6 +1,7 @@
 """The bake's avoidance stage. Its Q-table suits every map, so it is cached beside the kernels."""
 
 import hashlib
+import io
 
 import numpy as np
 
@@ -21,7 +22,9 @@ def bake_q_table(seed: int, learning: Learning) -> tuple[int, Parts]:
 def _kept_or_trained(seed: int, learning: Learning) -> TrainedTable:
     key = hashlib.sha256(f"{code_fingerprint()} {seed} {learning}".encode()).hexdigest()
     name = f"q-table-{key[:16]}"
-    trained: TrainedTable | None = next(recall(name), None)
-    if trained is None:
-        remember(name, trained := train(seed, learning))
+    if (kept := recall(name)) is not None:
+        return TrainedTable(**np.load(io.BytesIO(kept)))
+    trained, file = train(seed, learning), io.BytesIO()
+    np.savez(file, **trained._asdict())
+    remember(name, file.getvalue())
     return trained

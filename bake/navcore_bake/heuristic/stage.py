@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from navcore.cli.progress import Report
 from navcore.internal.search import FEATURE_VERSION, ProfileGraph
+from navcore.progress import Report
 from navcore.storage.manifest import ModelInfo, model_member
 from navcore_bake.heuristic import landmark_mix
 from navcore_bake.heuristic.samples import prepare_samples

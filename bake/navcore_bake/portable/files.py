@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import navcore
-from navcore.cli.progress import Report
 from navcore.internal.maps import graphs_of
 from navcore.internal.search import ProfileGraph
+from navcore.progress import Report
 from navcore.storage.drafts import drafting
 from navcore.storage.manifest import ModelInfo
 from navcore_bake.attached import attach

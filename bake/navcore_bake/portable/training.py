@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from navcore import InputError
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore_bake.heuristic.landmark_mix import search_loss
 from navcore_bake.heuristic.samples import TrainingSamples
 from navcore_bake.learning import Training

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from navcore import InputError
-from navcore.cli.progress import Report
 from navcore.internal.search import CPU, LEARNED, ProfileGraph
+from navcore.progress import Report
 from navcore.threads import available
 from navcore_bake.extras import lack_of
 from navcore_bake.files import write_file

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore.storage.drafts import drafting
 from navcore_research.paper.dataset import SPLITS, Dataset, Pairs
 from navcore_research.paper.sampling import check_room, pair_count

@@ -10,8 +10,8 @@ import numpy as np
 
 from navcore import InputError, LimitError, limits
 from navcore.arrays import Ints
-from navcore.cli.progress import Report
 from navcore.internal.search import ProfileGraph, coordinates
+from navcore.progress import Report
 from navcore.storage.drafts import drafting
 from navcore.threads import available
 from navcore_bake.attached import ground_key

@@ -2,8 +2,8 @@
 
 import torch
 
-from navcore.cli.progress import Report
 from navcore.internal.search import FEATURE_VERSION, ProfileGraph
+from navcore.progress import Report
 from navcore.storage.drafts import scratch_folder
 from navcore.storage.manifest import ModelInfo, model_member
 from navcore_bake.learning import Training

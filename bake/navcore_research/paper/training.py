@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from navcore import InputError
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore.storage.drafts import drafting
 from navcore_bake.learning import Training
 from navcore_bake.networks import repeatable, torch_device

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import navcore
-from navcore.cli.progress import progress_bar
+from navcore.progress import progress_bar
 from navcore_bake.options import PATH
 
 _ERROR_PER_CELL = 0.02

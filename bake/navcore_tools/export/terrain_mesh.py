@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore import LimitError, limits
 from navcore.arrays import Floats32, Ints
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore_bake.mesh.bisection import Bisection, shared_vertices
 from navcore_bake.mesh.samples import corners, elevations, mean_of_known
 from navcore_bake.messages import reworded

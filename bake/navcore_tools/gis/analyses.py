@@ -4,7 +4,6 @@ import numpy as np
 
 from navcore import limits
 from navcore.arrays import Floats, Ints, Ints32
-from navcore.cli.progress import Report
 from navcore.internal.maps import Places
 from navcore.internal.search import (
     NO_NODE,
@@ -15,6 +14,7 @@ from navcore.internal.search import (
     plan_routes,
     shortest_path_tree,
 )
+from navcore.progress import Report
 from navcore.threads import available, spread
 from navcore_tools.gis.cells import cells_under, labels_by_cell, ways_onto_floors
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 import navcore
 from navcore import InputError
 from navcore.arrays import Bools, Floats
-from navcore.cli.progress import progress_bar
 from navcore.internal.maps import Places, manifest_of, profile_graph
 from navcore.internal.search import NO_NODE
+from navcore.progress import progress_bar
 from navcore.storage.manifest import TerrainInfo
 from navcore_bake.texts.output import write_table
 from navcore_tools.gis import analyses, sight

@@ -10,8 +10,8 @@ import numpy as np
 
 from navcore import InputError, checks, limits
 from navcore.arrays import Bools, Floats
-from navcore.cli.progress import progress_bar
 from navcore.internal.search import NO_NODE, ProfileGraph
+from navcore.progress import progress_bar
 from navcore_tools.gis.answers import GisExport, Labelled
 from navcore_tools.gis.cells import least_by_cell
 from navcore_tools.gis.options import GEOJSON, GEOTIFF

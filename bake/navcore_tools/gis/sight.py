@@ -7,8 +7,8 @@ import numpy as np
 
 from navcore import InputError, checks, limits
 from navcore.arrays import Bools, Floats, Ints32
-from navcore.cli.progress import progress_bar
 from navcore.internal.maps import FACTOR_RANGE, profile_graph
+from navcore.progress import progress_bar
 from navcore_tools.gis.geography import metres_along
 from navcore_tools.gis.options import HideFrom, SightOptions
 from navcore_tools.gis.sites import Locator

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from navcore.cli.progress import Report
 from navcore.internal.maps import Profile, TerrainSpace
+from navcore.progress import Report
 from navcore.storage.drafts import scratch_folder
 from navcore_bake.messages import reworded
 from navcore_bake.pipeline import bake_recipe

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import navcore
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore_tools.scenario.cast import Cast
 from navcore_tools.scenario.chase import Chase
 from navcore_tools.scenario.figures import figures_of

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from navcore.cli.progress import progress_bar
+from navcore.progress import progress_bar
 from navcore_bake.options import PATH, folder_option
 from navcore_tools.workers.options import worker_options, workers_of
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore.storage.drafts import scratch_folder
 from navcore_bake.files import write_file
 from navcore_bake.recipe import Recipe, with_paths

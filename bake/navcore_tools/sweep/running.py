@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from navcore import InputError
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore_bake.fingerprint import code_fingerprint
 from navcore_tools.scenario.settings import Scenario
 from navcore_tools.scenario.simulation import simulate

@@ -9,7 +9,7 @@ import signal
 import threading
 from typing import BinaryIO
 
-from navcore.cli.lifeline import take_input
+from navcore.lifeline import take_input
 from navcore_tools.workers.tasks import TaskContext, attempt
 
 

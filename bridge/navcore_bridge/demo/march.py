@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore import AgentState, Polygon, Route
 from navcore.arrays import Bytes, Floats
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore_bridge.client import Client
 
 STEP_SECONDS = 0.5

@@ -7,8 +7,8 @@ import click
 import numpy as np
 
 from navcore import AgentState, InputError
-from navcore.cli.progress import progress_bar
 from navcore.jacksboro import CREDIT, write_dem
+from navcore.progress import progress_bar
 from navcore.storage.archive import Archive
 from navcore_bridge.client import Client
 from navcore_bridge.demo.march import STEP_SECONDS, March, long_routes, march

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from navcore import InputError, checks, limits
-from navcore.cli.progress import Report
+from navcore.progress import Report
 from navcore_bridge.client import Client
 from navcore_bridge.loadtest.game import Game, Trace
 from navcore_bridge.loadtest.ground import ground_of

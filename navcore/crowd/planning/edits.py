@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Bools, Ints, Points, frozen
+from navcore.arrays import Bools, Ints, Points
 from navcore.crowd import orders
 from navcore.crowd.agents import NO_ROUTE, NONE, AgentState
 from navcore.crowd.crowd import Crowd
@@ -144,7 +144,7 @@ def _routed_through(
         )
     firsts, stops = first_corners(agents, rows) + 1, agents["route_end"][rows] + 1
     (window, cells), surface = change.patch, graph.space.surface
-    size, flat = surface.cell_size, frozen(np.zeros(cells.shape, np.float32))
+    size, flat = surface.cell_size, np.zeros(cells.shape, np.float32)
     corner = complex(window.left, len(surface.heights) - window.bottom) * size
     margin = max(ROOMY, 0.5 + graph.radius / size if change.reshaped else 0.0)
     passes = np.empty(len(rows), np.bool_)

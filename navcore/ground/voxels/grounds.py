@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from navcore.arrays import Floats, Floats32, Ints, Points, frozen
+from navcore.arrays import Floats, Floats32, Ints, Points
 from navcore.ground.floors import Floorplan
 from navcore.ground.voxels.buckets import Buckets, buckets_of, meets, place_of
 from navcore.jit import helper, inline, wide
@@ -14,7 +14,7 @@ from navcore.plane import cross, dot
 from navcore.terrain.surface import Surface, height_at, node_at
 
 ON_TERRAIN, NOWHERE = -1, -2  # in place of a floor
-_NO_TERRAIN = Surface(frozen(np.full((1, 1), np.nan, np.float32)), 1.0, True)
+_NO_TERRAIN = Surface(np.full((1, 1), np.nan, np.float32), 1.0, True)
 
 
 class Grounds(NamedTuple):
@@ -31,7 +31,7 @@ class Grounds(NamedTuple):
 
 def plain_surface(surface: Surface) -> Surface:
     """Only the heights, and always of one type, so that no kernel is compiled twice."""
-    heights: Floats32 = frozen(np.ascontiguousarray(surface.heights, np.float32).view())
+    heights: Floats32 = np.ascontiguousarray(surface.heights, np.float32)
     return Surface(heights, float(surface.cell_size), bool(surface.has_holes))
 
 

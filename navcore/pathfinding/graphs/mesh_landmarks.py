@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Halves, Ints, Ints32, frozen
+from navcore.arrays import Halves, Ints, Ints32
 from navcore.ground.stored import read_sites
 from navcore.pathfinding.building.landmarks import potentials
 from navcore.pathfinding.graphs.navmesh import Navmesh
@@ -34,7 +34,7 @@ def level_bounds(navmesh: Navmesh) -> MeshBounds:
             nodes[rows] for rows in nodes_near(sites, navmesh.points[nodes], regions[nodes])
         ]
         table = potentials(navmesh.field, landmarks, len(regions), quantum)
-    own = CellSets(frozen(table), table, np.zeros(len(table), np.int32))
+    own = CellSets(table, table, np.zeros(len(table), np.int32))
     none = CellSets._make(column[:0] for column in own)
     return MeshBounds(LandmarkBounds(none, quantum, no_shortcuts(none)), own, None)
 
@@ -86,4 +86,4 @@ def _sets_of(cells: CellSets, waypoints: CellSets, nodes: Ints) -> CellSets:
             sets.lows[nodes[rows] - first],
             sets.regions[nodes[rows] - first],
         )
-    return CellSets(frozen(table), table, regions)
+    return CellSets(table, table, regions)

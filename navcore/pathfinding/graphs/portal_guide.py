@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navcore.arrays import Bools, Halves, Ints, Ints32, frozen
+from navcore.arrays import Bools, Halves, Ints, Ints32
 from navcore.pathfinding.building.mending import unreached
 from navcore.pathfinding.building.terrain_graph import portal_potentials
 from navcore.pathfinding.graphs.potentials import Mended, listed
@@ -69,8 +69,8 @@ class PortalGuide:
         graph, table = self._graph, self._table
         if table is None:
             return graph.portal_landmarks._replace(quantum=graph.info.graph.quantum)
-        cells, rows = frozen(table.cells.view()), frozen(table.rows.view())
-        return PortalLandmarks(cells, rows, frozen(graph.tiles.losses.view()), table.source.quantum)
+        cells, rows = table.cells, table.rows
+        return PortalLandmarks(cells, rows, graph.tiles.losses, table.source.quantum)
 
     def _updated(self) -> PortalGraph:
         graph = self._graph

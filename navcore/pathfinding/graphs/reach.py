@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Ints, Ints32
-from navcore.graph import NO_NODE
+from navcore.graph import NO_NODE, component_roots
 from navcore.ground.polygons import BESIDE, PLAIN, RUN_BITS, Ground
 from navcore.jit import kernel
 from navcore.pathfinding.mesh.components import CellComponents, join_by_waypoints
@@ -67,12 +67,8 @@ class Reachability(ABC):
 
     def regions(self) -> Ints:
         """A number for each node, which it shares with all that it leads to or from; or -1."""
-        regions, (here, there) = np.append(np.arange(self._count), -1), self._ends
-        while (regions[here] != regions[there]).any():
-            least = np.minimum(regions[here], regions[there])
-            for ends in here, there:
-                np.minimum.at(regions, ends, least)
-        return np.asarray(regions[self.components])
+        here, there = (ends.astype(np.int64) for ends in self._ends)
+        return np.append(component_roots(self._count, here, there), -1)[self.components]
 
     def _ways_for(self, backwards: bool) -> _Adjacency:
         if backwards not in self._ways:

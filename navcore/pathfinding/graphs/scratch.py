@@ -24,9 +24,6 @@ class Scratch:
             kept = self._kept[name] = key, make()
         return cast(Kept, kept[1])
 
-    def holds(self, thing: object) -> bool:
-        return id(thing) in [id(kept) for _, kept in self._kept.values()]
-
 
 class ScratchPool:
     """Spare `Scratch`es, which threads may take and give back."""

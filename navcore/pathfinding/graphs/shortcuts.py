@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Floats32, Halves, Ints, frozen
+from navcore.arrays import Floats, Floats32, Halves, Ints
 from navcore.jit import kernel
 from navcore.pathfinding.building.mending import ArcList
 from navcore.pathfinding.search.chains import FAR, ChainGraph
@@ -30,14 +30,14 @@ def cell_set_round(patch: Patch, margin: int, heights: Floats32, potentials: Hal
     highs, lows = np.zeros((2, 1, potentials.shape[1]), np.uint16)
     lows -= 1
     _widen_to_cover(patch, margin, heights, potentials, highs, lows)
-    return CellSets(frozen(highs), frozen(lows), np.full(1, ANY_REGION, np.int32))
+    return CellSets(highs, lows, np.full(1, ANY_REGION, np.int32))
 
 
 def cell_set_of(potentials: Halves) -> CellSets:
     """One set of the nodes that have these rows of potentials."""
     highs = potentials.max(axis=0, keepdims=True, initial=0)
     lows = potentials.min(axis=0, keepdims=True, initial=2**16 - 1)
-    return CellSets(frozen(highs), frozen(lows), np.full(1, ANY_REGION, np.int32))
+    return CellSets(highs, lows, np.full(1, ANY_REGION, np.int32))
 
 
 @kernel
@@ -172,7 +172,7 @@ def _rows(spots: CellSets, rows: Ints) -> CellSets:
 
 def _stacked(parts: list[CellSets]) -> CellSets:
     highs, lows, regions = (np.concatenate(columns) for columns in zip(*parts, strict=True))
-    return CellSets(frozen(highs), frozen(lows), regions)
+    return CellSets(highs, lows, regions)
 
 
 def _groups(places: Ints, most: int) -> Ints:
@@ -191,4 +191,4 @@ def _merged(spots: CellSets, groups: Ints) -> CellSets:
     agree = np.minimum.reduceat(regions, firsts) == np.maximum.reduceat(regions, firsts)
     regions = np.where(agree, regions[firsts], np.int32(ANY_REGION))
     highs, lows = np.maximum.reduceat(highs, firsts), np.minimum.reduceat(lows, firsts)
-    return CellSets(frozen(highs), frozen(lows), regions)
+    return CellSets(highs, lows, regions)

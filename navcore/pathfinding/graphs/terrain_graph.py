@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32, Points, frozen
+from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32, Points
 from navcore.cancellation import check_cancelled
 from navcore.errors import MapError
 from navcore.graph import NO_NODE, Arcs
@@ -307,7 +307,7 @@ class TerrainGraph(ProfileGraph):
         """For each tile's width of a window, whether arcs slip through a wall there."""
         barriers = np.zeros(-(-np.array(window.shape) // TILE), np.bool_)
         if self._rule == ArcRule.CHORDS:
-            heights = frozen(np.ascontiguousarray(self.ground.heights[window.slices]))
+            heights = np.ascontiguousarray(self.ground.heights[window.slices])
             part = as_baked(self.ground)._replace(heights=heights)
             mark_barriers(part, self.info.graph.neighbours, TILE, barriers)
         return barriers

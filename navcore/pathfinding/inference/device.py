@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,8 @@ def cuda_fault() -> str:
 
 
 def _probe() -> str:
+    if not _has_runtime():
+        return "this server was packaged without --cuda"
     runtime = _runtime()
     if CUDA not in runtime.get_available_providers():
         return "this build of ONNX Runtime has no CUDA provider"
@@ -117,4 +120,10 @@ def _probe() -> str:
 def _runtime() -> Any:
     # ONNX Runtime's official builds report usage over the network unless this is set.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    if not _has_runtime():
+        raise InputError("this server runs no models; package it again with --models")
     return import_module("onnxruntime")
+
+
+def _has_runtime() -> bool:
+    return find_spec("onnxruntime") is not None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Halves, Ints, Ints32, frozen
+from navcore.arrays import Floats, Halves, Ints, Ints32
 from navcore.ground.cutting.district import District
 from navcore.ground.layout import Layout, end_to_end
 from navcore.jit import kernel
@@ -110,7 +110,7 @@ class Assembly:
             if len(gains.heads):
                 shortcuts.append(gains._replace(heads=self._global(number, gains.heads)))
         joined = np.concatenate([table[:0], *self._in_order(tables)])
-        return frozen(joined), ArcList._make(map(np.concatenate, zip(*shortcuts, strict=True)))
+        return joined, ArcList._make(map(np.concatenate, zip(*shortcuts, strict=True)))
 
     def _in_order(self, arrays: list[Records]) -> list[Records]:
         counts = np.diff(self._numbering.polygons).tolist()

@@ -11,9 +11,18 @@ from navcore.graph import IMPROVEMENT, NO_NODE, Arcs, Graph
 from navcore.jit import helper, inline, wide
 from navcore.pathfinding.search.heap import OUTSIDE, Heap, decrease_key, new_heap, pop, slot_of
 from navcore.pathfinding.search.protocols import Heuristic, SearchStatus
+from navcore.records import Index, record_type
 
 STAMP, OPEN = range(2)
-_LABEL = np.dtype([("cost", "f8"), ("parent", "i4"), ("stamp", "i4")], align=True)
+
+
+class Label:
+    cost: float
+    parent: Index
+    stamp: Index
+
+
+_LABEL = record_type(Label)
 
 
 class BestFirst(NamedTuple):

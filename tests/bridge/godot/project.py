@@ -7,6 +7,8 @@ import subprocess
 import threading
 from pathlib import Path
 
+from tests.commands import NAVCORE
+
 ROOT = Path(__file__).parents[3]
 CLASSES = ".godot/global_script_class_cache.cfg"
 CLASS_HEAD = r"^(@abstract )?class_name (\w+)\nextends (\w+)"
@@ -24,8 +26,11 @@ class Project:
         self.godot, self.path = godot, folder / "project"
         # Godot's settings and caches stay out of the user's own.
         homes = {f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "DATA", "CACHE")}
-        self.environment = os.environ | homes
-        leftovers = shutil.ignore_patterns(".godot", "addons", "*.py", "__pycache__")
+        installed = os.pathsep.join([str(Path(NAVCORE).parent), os.environ["PATH"]])
+        self.environment = os.environ | homes | {"PATH": installed}
+        leftovers = shutil.ignore_patterns(
+            ".godot", "addons", "*.py", "__pycache__", "*.nav", "build"
+        )
         shutil.copytree(ROOT / "examples/godot", self.path, ignore=leftovers)
         shutil.copytree(ROOT / "bridge/godot/addons", self.path / "addons")
         shutil.copytree(Path(__file__).parent, self.path / "checks", ignore=leftovers)
@@ -48,12 +53,15 @@ class Project:
         (self.path / CLASSES).parent.mkdir()
         (self.path / CLASSES).write_text(f"list=[{', '.join(entries)}]\n")
 
-    def run(self, *arguments, seconds=60, on_line=lambda line: None):
+    def run(self, *arguments, **options):
+        return self.launch("--path", self.path, *arguments, **options)
+
+    def launch(self, *arguments, seconds=60, on_line=lambda line: None, folder=None):
         """Returns what Godot printed. It is killed after `seconds`, since a script can hang it."""
-        command = [self.godot, "--path", self.path, "--xr-mode", "off", *arguments]
+        command = [self.godot, "--xr-mode", "off", *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         lines = []
-        with subprocess.Popen(command, env=self.environment, **pipes) as process:
+        with subprocess.Popen(command, cwd=folder, env=self.environment, **pipes) as process:
             watchdog = threading.Timer(seconds, process.kill)
             watchdog.start()
             try:

@@ -34,15 +34,22 @@ namespace Navcore
             int squares = data.heightmapResolution - 1;
             float Share(float samples) => Math.Clamp(samples, -Slack, squares + Slack) / squares;
             Point At(float x, float z) => corner + new Vector3(Share(x) * size.x, 0, Share(z) * size.z);
+            Point first = At(region.x - 1 + Slack, region.y - 1 + Slack), last = At(region.xMax - Slack, region.yMax - Slack);
+            return SetHeights(first, last, (x, z) => HeightOf(terrain, x, z));
+        }
+
+        /// <summary>A terrain's y at a point of the scene, or NaN in a hole. Past its edge, the edge's.</summary>
+        public static float HeightOf(Terrain terrain, float x, float z)
+        {
+            TerrainData data = terrain.terrainData;
+            Vector3 corner = terrain.transform.position;
+            int squares = data.heightmapResolution - 1;
             int Square(float share, float aside) => Math.Clamp((int)(share * squares + aside), 0, squares - 1);
-            return SetHeights(At(region.x - 1 + Slack, region.y - 1 + Slack), At(region.xMax - Slack, region.yMax - Slack), (x, z) =>
-            {
-                float across = (x - corner.x) / size.x, along = (z - corner.z) / size.z;
-                bool isHole = true; // A point on a hole's rim is ground.
-                for (int side = 0; side < 4; side++)
-                    isHole &= data.IsHole(Square(across, side < 2 ? -Slack : Slack), Square(along, side % 2 == 0 ? -Slack : Slack));
-                return isHole ? float.NaN : corner.y + data.GetInterpolatedHeight(across, along);
-            });
+            float across = (x - corner.x) / data.size.x, along = (z - corner.z) / data.size.z;
+            bool isHole = true; // A point on a hole's rim is ground.
+            for (int side = 0; side < 4; side++)
+                isHole &= data.IsHole(Square(across, side < 2 ? -Slack : Slack), Square(along, side % 2 == 0 ? -Slack : Slack));
+            return isHole ? float.NaN : corner.y + data.GetInterpolatedHeight(across, along);
         }
     }
 

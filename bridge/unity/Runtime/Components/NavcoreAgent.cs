@@ -27,6 +27,9 @@ namespace Navcore
         [Tooltip("A bit for each avoidance layer that it avoids")] public uint mask = 1;
         [Tooltip("How much it slows in a dense crowd: 1 as people do, or -1 for the profile's"), Min(-1)] public float crowding = -1;
 
+        [Tooltip("Where it sets off for as the scene starts. The editor draws the route there")]
+        public Transform goal;
+
         [Tooltip("The game moves this transform, as for a player, and the others avoid it")]
         public bool isDriven;
 
@@ -88,6 +91,11 @@ namespace Navcore
                 onRefused.Invoke(error.Message);
             };
             return made;
+        }
+
+        void Start()
+        {
+            if (goal != null) SetDestination(goal.position);
         }
 
         void Update()

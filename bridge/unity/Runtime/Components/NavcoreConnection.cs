@@ -1,3 +1,4 @@
+using System.IO;
 using UnityEngine;
 using UnityEngine.Events;
 
@@ -7,7 +8,19 @@ namespace Navcore
     [AddComponentMenu("Navcore/Navcore Connection"), DisallowMultipleComponent, DefaultExecutionOrder(-100)]
     public sealed class NavcoreConnection : MonoBehaviour
     {
-        [Tooltip("As `navcore serve` prints it")]
+        /// <summary>The name of a player's server, and of its folder among the player's data.</summary>
+        public const string ServerName = "navcore-server";
+
+        [Tooltip("A baked map, such as Assets/Valley.nav, for which it starts a server of its own")]
+        public string mapFile = "";
+
+        [Tooltip("Flags of `navcore bake`, for the Bake button")]
+        public string bakeFlags = "--profile game --learn none";
+
+        [Tooltip("The layers whose terrains, meshes and colliders are baked")]
+        public LayerMask bakeLayers = -1;
+
+        [Tooltip("With no map file, your own server's address, as `navcore serve` prints it")]
         public string address = "tcp://127.0.0.1:5555";
 
         [Tooltip("Empty if the server wants none. It is saved with the scene, and sent unencrypted")]
@@ -37,7 +50,13 @@ namespace Navcore
         [Tooltip("The map's edits are gone, as after a restart, so make them again")]
         public UnityEvent onRestarted = new UnityEvent();
 
+        [Tooltip("The map file's server cannot run. With its status, such as bad_map, and the reason, which is also logged")]
+        public UnityEvent<string, string> onServerFailed = new UnityEvent<string, string>();
+
         Client client;
+
+        /// <summary>The installed navcore, which serves in the editor. The inspector sets it.</summary>
+        public static string Installed { get; set; } = "navcore";
 
         /// <summary>The first connection that was enabled. Agents and obstacles use it unless they name another.</summary>
         public static NavcoreConnection Main { get; private set; }
@@ -48,6 +67,7 @@ namespace Navcore
         /// <summary>This component's fields as settings, for a client of your own.</summary>
         public Settings ToSettings() => new Settings
         {
+            ServerCommand = string.IsNullOrEmpty(mapFile) ? null : ServerCommand(),
             Address = address, Password = password, Map = map, Share = share, Origin = origin, HalfTurn = halfTurn,
             TickRate = tickRate, Snap = snap, WorldOptions = { ["arrival_distance"] = arrivalDistance },
         };
@@ -64,12 +84,22 @@ namespace Navcore
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
         static void ForgetMain() => Main = null;
 
+        string[] ServerCommand()
+        {
+            if (Application.isEditor) return new[] { Installed, "serve", Path.GetFullPath(mapFile) };
+            string folder = Path.Combine(Application.dataPath, ServerName);
+            string program = Path.Combine(folder, ServerName + (ChildProcess.IsWindows ? ".exe" : ""));
+            return new[] { program, Path.Combine(folder, "maps", Path.GetFileName(mapFile)) };
+        }
+
         void OnEnable()
         {
             client = new Client(ToSettings());
             client.Failed += problem => Debug.LogWarning($"navcore: {problem}", this);
             client.Restarted += () => Debug.LogWarning("navcore: the map's edits are gone, as after a restart", this);
             client.Restarted += onRestarted.Invoke;
+            client.ServerFailed += error => Debug.LogError($"navcore: {error.Message}", this);
+            client.ServerFailed += error => onServerFailed.Invoke(error.Status, error.Message);
             if (Main == null) Main = this;
         }
 

@@ -41,6 +41,13 @@ namespace Navcore
         public Point ReadSingle(Value packed, int row) =>
             InScene(packed.FloatAt(3 * row), packed.FloatAt(3 * row + 1), packed.FloatAt(3 * row + 2));
 
+        public Point[] ReadSingles(Value packed)
+        {
+            var points = new Point[packed.Count / 12];
+            for (int row = 0; row < points.Length; row++) points[row] = ReadSingle(packed, row);
+            return points;
+        }
+
         public Point[] ReadDoubles(Value packed)
         {
             double[] xyz = packed.AsDoubles();

@@ -14,7 +14,8 @@ namespace Navcore
         // The world has a channel of its own, so that a slow query holds up no tick.
         readonly Channel channel;
         readonly Queue<Action> notices = new Queue<Action>();
-        bool isDisposed;
+        readonly LocalServer server;
+        bool isDisposed, hasServerFailed;
 
         public Client(Settings settings)
         {
@@ -28,10 +29,17 @@ namespace Navcore
             channel.Restarted += Map.NoteEmptied;
             channel.Restarted += () => Notify(() => Restarted?.Invoke());
             World = new World(this);
+            if (Settings.ServerCommand != null) server = LocalServer.Acquire(Settings.ServerCommand);
         }
 
         /// <summary>There is a new <see cref="Problem"/>. The client keeps trying.</summary>
         public event Action<string> Failed;
+
+        /// <summary>
+        /// The server that it started cannot run, and will not be tried again. The status is "bad_map",
+        /// "unsupported_cpu", "cannot_start" or "crashed". Tasks are cancelled from then on.
+        /// </summary>
+        public event Action<NavcoreException> ServerFailed;
 
         /// <summary>The map's edits are gone, as after a restart. The world and the structures rebuild themselves.</summary>
         public event Action Restarted;
@@ -42,7 +50,10 @@ namespace Navcore
         public bool IsConnected => channel.IsConnected;
 
         /// <summary>The server is there, and not yet ready. The client waits for it.</summary>
-        public bool IsServerStarting => channel.IsStarting;
+        public bool IsServerStarting => channel.IsStarting || server?.IsStarting == true;
+
+        /// <summary>The process id of the server that it started, or -1.</summary>
+        public int ServerProcessId => server?.ProcessId ?? -1;
 
         /// <summary>Why the server cannot be reached or the world cannot run, or else null.</summary>
         public string Problem { get; private set; }
@@ -58,7 +69,7 @@ namespace Navcore
         public void Update(float seconds)
         {
             if (!(seconds >= 0)) throw new ArgumentOutOfRangeException(nameof(seconds));
-            if (isDisposed) return;
+            if (isDisposed || server != null && !MindServer()) return;
             channel.Poll();
             if (Structures.Update()) channel.Poll();
             World.Update(seconds);
@@ -82,12 +93,13 @@ namespace Navcore
         {
             if (isDisposed) return;
             isDisposed = true;
-            (Failed, Restarted) = (null, null);
+            (Failed, ServerFailed, Restarted) = (null, null, null);
             double deadline = Clock.Now + SecondsToClose;
             World.Close(deadline);
             Structures.Close();
             channel.SayGoodbye(deadline);
             channel.Dispose();
+            server?.Release();
             Deliver();
         }
 
@@ -120,6 +132,19 @@ namespace Navcore
         {
             if (problem != Problem) Notify(() => Failed?.Invoke(problem));
             Problem = problem;
+        }
+
+        /// <summary>Returns whether there is still hope of it.</summary>
+        bool MindServer()
+        {
+            server.Poll();
+            (Settings.Password, Settings.Address) = (server.Password, server.Address);
+            if (server.Failure == null) return true;
+            if (!hasServerFailed) Notify(() => ServerFailed?.Invoke(server.Failure));
+            (hasServerFailed, Problem) = (true, server.Failure.Message);
+            channel.Dispose();
+            Deliver();
+            return false;
         }
 
         static Action Settle<T>(TaskCompletionSource<T> outcome, Value reply, Func<Value, T> read)

@@ -58,6 +58,10 @@ namespace Navcore
             Send(Protocol.Marks(), reply =>
                 Words(reply["kinds"]).Zip(axes.ReadDoubles(reply["points"]), (one, point) => (one.Word, point)).ToArray());
 
+        /// <summary>What a profile can use now, to draw: three corners for each triangle, and two ends for each link.</summary>
+        public Task<(Point[] Corners, Point[] LinkEnds)> Walkable(string profile = null) =>
+            Send(Protocol.Walkable(profile), reply => (axes.ReadSingles(reply["corners"]), axes.ReadSingles(reply["link_ends"])));
+
         /// <summary>The map's triangles as a .glb file, for a glTF importer.</summary>
         public Task<byte[]> Mesh() => Send(Protocol.Mesh(), reply => reply["glb"].AsBytes());
 

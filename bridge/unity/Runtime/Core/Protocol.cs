@@ -83,6 +83,13 @@ namespace Navcore
             message.Key("op").Text("floors");
         });
 
+        /// <summary>The ground and the links that a profile can use now, to draw. Large terrain is coarsened.</summary>
+        public static MapCall Walkable(string profile = null) => new MapCall(isQuery: true, (message, axes) =>
+        {
+            message.Key("op").Text("walkable");
+            if (profile is { Length: > 0 } givenProfile) message.Key("profile").Text(givenProfile);
+        });
+
         /// <summary>The links that were baked into a level, in the order of their ids.</summary>
         public static MapCall Links() => new MapCall(isQuery: true, (message, axes) =>
         {

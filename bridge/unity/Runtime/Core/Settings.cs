@@ -7,6 +7,12 @@ namespace Navcore
     /// <summary>The settings of a <see cref="Client"/>, which keeps a copy of them.</summary>
     public sealed class Settings
     {
+        /// <summary>
+        /// A program and its arguments, such as "navcore", "serve" and a map's path. If it is set, the client
+        /// starts that server itself, and has no use for the address and the password.
+        /// </summary>
+        public string[] ServerCommand { get; set; }
+
         public string Address { get; set; } = "tcp://127.0.0.1:5555";
 
         /// <summary>The server's password, or empty if it wants none.</summary>
@@ -45,7 +51,8 @@ namespace Navcore
 
         internal Settings CheckedCopy()
         {
-            ParseAddress();
+            if (ServerCommand == null) ParseAddress();
+            Require(ServerCommand?.Length != 0, "a server's command needs a program");
             Require(Encoding.UTF8.GetByteCount(Password ?? "") <= 255, "a password has at most 255 bytes");
             Require(Encoding.UTF8.GetByteCount(Share ?? "") <= 64, "a shared copy's name has at most 64 bytes");
             Require(TickRate >= 2 && TickRate <= 1000, "the tick rate must be from 2 to 1,000");
@@ -54,6 +61,8 @@ namespace Navcore
             new Message().Write(WorldOptions); // It throws now for what could not be sent later.
             var copy = (Settings)MemberwiseClone();
             copy.WorldOptions = new Dictionary<string, object>(WorldOptions);
+            copy.ServerCommand = (string[])ServerCommand?.Clone();
+            if (ServerCommand != null) copy.Address = null; // until that server is ready
             copy.Copy = IsShared ? Share : NewToken();
             return copy;
         }

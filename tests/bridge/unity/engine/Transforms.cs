@@ -65,11 +65,13 @@ namespace UnityEngine
         public Quaternion rotation { get => Quaternion.Euler(0, eulerAngles.y, 0); set => localRotation = value; }
         public Vector3 lossyScale => localScale;
         public Vector3 eulerAngles => localRotation.eulerAngles + (parent?.eulerAngles ?? default);
+        public Transform root => parent?.root ?? this;
         public int childCount => children.Count;
 
         public Matrix4x4 localToWorldMatrix =>
             (parent?.localToWorldMatrix ?? Matrix4x4.Rotate(default)) * Matrix4x4.TRS(localPosition, localRotation, localScale);
 
+        internal IEnumerable<Transform> Family() => children.SelectMany(child => child.Family()).Prepend(this);
         public Transform GetChild(int index) => children[index];
         public Vector3 TransformPoint(Vector3 position) => localToWorldMatrix.MultiplyPoint3x4(position);
         public void LookAt(Transform target) { }

@@ -26,11 +26,41 @@ namespace UnityEngine
         public override int GetHashCode() => x.GetHashCode();
     }
 
-    public struct Color { public static Color cyan => default; public static Color yellow => default; }
+    public struct Color
+    {
+        public Color(float r, float g, float b, float a) { }
+        public static Color cyan => default;
+        public static Color magenta => default;
+        public static Color yellow => default;
+    }
+
+    public struct LayerMask
+    {
+        int mask;
+        public static implicit operator int(LayerMask mask) => mask.mask;
+        public static implicit operator LayerMask(int intVal) => new LayerMask { mask = intVal };
+    }
+
     public struct Ray { public Vector3 origin { get; set; } }
     public struct RaycastHit { public Vector3 point { get; set; } }
 
-    public class Object { public virtual string name { get; set; } }
+    public enum HideFlags { DontSave = 52 }
+
+    public class Object
+    {
+        public virtual string name { get; set; }
+        public HideFlags hideFlags { get; set; }
+        public static void DestroyImmediate(Object obj) { }
+    }
+
+    public enum RuntimePlatform { OSXEditor = 0, WindowsEditor = 7, LinuxEditor = 16 }
+
+    public class Application
+    {
+        public static bool isEditor { get; internal set; } = true;
+        public static string dataPath { get; internal set; }
+        public static RuntimePlatform platform => RuntimePlatform.LinuxEditor;
+    }
 
     public class Component : Object
     {
@@ -38,6 +68,8 @@ namespace UnityEngine
         public GameObject gameObject { get; internal set; }
         public Transform transform => gameObject.transform;
         public T GetComponent<T>() => gameObject.GetComponent<T>();
+        public T[] GetComponents<T>() => Player.Components.Where(one => one.gameObject == gameObject).OfType<T>().ToArray();
+        public T[] GetComponentsInChildren<T>() => transform.Family().OfType<T>().ToArray();
         public bool TryGetComponent<T>(out T component) => (component = GetComponent<T>()) != null;
     }
 
@@ -50,6 +82,8 @@ namespace UnityEngine
     {
         public GameObject() => transform = new Transform { gameObject = this };
         public Transform transform { get; }
+        public int layer { get; set; }
+        public SceneManagement.Scene scene => default;
         public bool activeSelf => activeInHierarchy;
         public bool activeInHierarchy { get; private set; } = true;
         public void SetActive(bool value) => activeInHierarchy = value;
@@ -70,9 +104,26 @@ namespace UnityEngine
         public bool isReadable { get; set; } = true;
         public Vector3[] vertices { get; set; }
         public int[] triangles { get; set; }
+        public Rendering.IndexFormat indexFormat { get; set; }
+        public void RecalculateNormals() { }
     }
 
     public sealed class MeshFilter : Component { public Mesh sharedMesh { get; set; } }
+    public class MeshRenderer : Component { public bool enabled { get; set; } = true; }
+    public class Rigidbody : Component { }
+    public class Collider : Component { public bool enabled { get; set; } = true; public bool isTrigger { get; set; } }
+    public class CharacterController : Collider { }
+    public class MeshCollider : Collider { public Mesh sharedMesh { get; set; } }
+    public class BoxCollider : Collider { public Vector3 center { get; set; } public Vector3 size { get; set; } }
+    public class SphereCollider : Collider { public Vector3 center { get; set; } public float radius { get; set; } }
+
+    public class CapsuleCollider : Collider
+    {
+        public Vector3 center { get; set; }
+        public float radius { get; set; }
+        public float height { get; set; }
+        public int direction { get; set; } = 1;
+    }
 
     public struct RectInt
     {
@@ -186,13 +237,20 @@ namespace UnityEngine
         public static Color color { get; set; }
         public static Matrix4x4 matrix { get; set; }
         public static void DrawLine(Vector3 from, Vector3 to) { }
+        public static void DrawMesh(Mesh mesh) { }
         public static void DrawWireSphere(Vector3 center, float radius) { }
         public static void DrawWireCube(Vector3 center, Vector3 size) { }
     }
 
-    public class GUILayout { public static void Label(string text) { } }
+    public class GUILayout { public static void Label(string text) { } public static bool Button(string text) => text == Player.Pressed; }
     public class Time { public static float deltaTime => 0.05f; }
-    public class Debug { public static void LogWarning(object message, Object context) => Player.Warnings.Add($"{message}"); }
+
+    public class Debug
+    {
+        public static void Log(object message) { }
+        public static void LogWarning(object message, Object context) => Player.Warnings.Add($"{message}");
+        public static void LogError(object message, Object context) => Player.Warnings.Add($"{message}");
+    }
 
     public enum RuntimeInitializeLoadType { SubsystemRegistration = 4 }
     public class RuntimeInitializeOnLoadMethodAttribute : Attribute { public RuntimeInitializeOnLoadMethodAttribute(RuntimeInitializeLoadType loadType) { } }
@@ -211,6 +269,7 @@ namespace UnityEngine
         public static readonly List<string> Warnings = new List<string>();
         public static Vector2 Mouse;
         public static bool IsClicking;
+        public static string Pressed; // the text of a button
 
         public static void Send(Component component, string message) =>
             component.GetType().GetMethod(message, BindingFlags.Instance | BindingFlags.NonPublic)?.Invoke(component, null);
@@ -228,12 +287,20 @@ namespace UnityEngine.Events
 {
     public delegate void UnityAction();
     public delegate void UnityAction<T0>(T0 arg0);
+    public delegate void UnityAction<T0, T1>(T0 arg0, T1 arg1);
 
     public class UnityEvent
     {
         UnityAction calls;
         public void AddListener(UnityAction call) => calls += call;
         public void Invoke() => calls?.Invoke();
+    }
+
+    public class UnityEvent<T0, T1>
+    {
+        UnityAction<T0, T1> calls;
+        public void AddListener(UnityAction<T0, T1> call) => calls += call;
+        public void Invoke(T0 arg0, T1 arg1) => calls?.Invoke(arg0, arg1);
     }
 
     public class UnityEvent<T0>
@@ -246,13 +313,19 @@ namespace UnityEngine.Events
 
 namespace UnityEngine.Rendering
 {
+    public enum IndexFormat { UInt32 = 1 }
     public class RenderPipelineAsset { public Material defaultTerrainMaterial { get; set; } }
     public sealed class GraphicsSettings { public static RenderPipelineAsset currentRenderPipeline { get; } = new RenderPipelineAsset(); }
 }
 
 namespace UnityEngine.SceneManagement
 {
-    public struct Scene { }
+    public struct Scene
+    {
+        public string path => "Assets/Main.unity";
+        public GameObject[] GetRootGameObjects() => Player.Components.Select(one => one.transform.root.gameObject).Distinct().ToArray();
+    }
+
     public class SceneManager { public static void MoveGameObjectToScene(GameObject go, Scene scene) { } }
 }
 

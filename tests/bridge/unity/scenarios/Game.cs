@@ -17,7 +17,7 @@ sealed class Game : IDisposable
 
     public Game(Action<Settings> adjust = null)
     {
-        var settings = new Settings { Address = Given["address"], Password = Given.GetValueOrDefault("password") };
+        var settings = new Settings { Address = Given.GetValueOrDefault("address"), Password = Given.GetValueOrDefault("password") };
         adjust?.Invoke(settings);
         Client = new Client(settings);
         Client.Failed += Problems.Add;

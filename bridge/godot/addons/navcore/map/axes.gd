@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreAxes
 extends RefCounted
 ## Converts between the scene's (east, up, south) and the wire's (east, north, up).

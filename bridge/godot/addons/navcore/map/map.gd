@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreMap
 extends RefCounted
 ## The served map's queries and edits, in scene coordinates. Await each for its answer.

@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreMesh
 extends RefCounted
 ## A structure's triangles, packed once for any number of placings.

@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreRoute
 extends RefCounted
 ## A path over the ground, from [method NavcoreMap.route]. Without one, its measures are INF.

@@ -17,6 +17,8 @@ const _CREEP := 0.1  # The share of the way to go that a goal may move without a
 const _LEAST_CREEP := 0.5  # m
 const _UNDER_WAY: Array[State] = [State.PLANNING, State.MOVING, State.AVOIDING, State.CROSSING]
 
+## Where it sets off for as the scene starts. The editor draws the route there.
+@export var goal_node: Node3D
 ## The game moves the node, and other agents avoid, follow or flee it. Any order turns this off.
 @export var driven := false:
 	set(value):
@@ -66,6 +68,8 @@ func _notification(what: int) -> void:
 		NOTIFICATION_ENTER_TREE:
 			set_process_internal(true)
 			_has_returned = is_spawned() and moves_node and not driven
+		NOTIFICATION_READY when goal_node:
+			go_to(goal_node.global_position)
 		NOTIFICATION_EXIT_TREE:
 			_target = Vector3.INF
 		NOTIFICATION_INTERNAL_PROCESS when _target.is_finite() and is_spawned():
@@ -164,11 +168,10 @@ func _glide(delta: float) -> void:
 func _on_collecting() -> void:
 	_squad.profile = profile
 	_squad.snap = NavcoreSquad.ANY_DISTANCE if driven else snap
-	_squad.traced = int(track_route or draw_route)
+	_squad.traced = int(track_route or _is_route_drawn())
 	if not is_spawned():
-		if global_position.distance_to(_squad.starts[0]) > 0:
-			_squad.is_refused = false
-		_squad.starts[0] = global_position
+		if global_position.distance_to(_squad.position_of(0)) > 0:
+			_squad.place(0, global_position)
 		_target = Vector3.INF
 	elif _has_returned:
 		teleport(global_position)
@@ -195,7 +198,11 @@ func _on_stepped() -> void:
 		state = _squad.states[0] as State
 		route = _squad.routes[0] if _squad.routes else PackedVector3Array()
 		remaining_distance = _squad.remaining[0] if _squad.routes else 0.0
-	_draw_routes(draw_route)
+	_draw_routes(_is_route_drawn())
+
+
+func _is_route_drawn() -> bool:
+	return draw_route or connection.overlay != null
 
 
 func _on_happened(event: String, _members: PackedInt32Array) -> void:

@@ -2,14 +2,18 @@ class_name NavcoreConnection
 extends Node
 ## The link to a navcore server, and the world in which the other navcore nodes live.
 ##
-## It connects in its first frame, reconnects by itself, and rebuilds a lost world from its nodes.
+## Given a [member map_file], it starts the server itself. It connects in its first frame,
+## reconnects by itself, and rebuilds a lost world from its nodes.
 
 ## The server has answered. If [param is_new_server], the map has none of your earlier edits:
 ## this is the first time, or the server has restarted, or the lease ran out during an outage.
-## With no handler, a restart is a warning.
+## With no handler, a restart is a warning. The server of a [member map_file] loses no edits.
 signal connected(is_new_server: bool)
 ## The server is there, and still starting. [signal connected] follows once it is ready.
 signal server_starting
+## The server of the [member map_file] cannot run, and will not be tried again. The status is
+## "bad_map", "unsupported_cpu", "cannot_start" or "crashed". With no handler, it is an error.
+signal server_failed(status: String, message: String)
 ## The server was lost or cannot be reached. It keeps trying.
 signal disconnected(reason: String)
 ## A world was opened: the first, or one in place of a world that was lost.
@@ -22,7 +26,14 @@ signal failed(status: String, message: String)
 const GROUP := &"navcore_connections"
 const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while nothing comes
 
-## Where [code]navcore serve[/code] listens.
+## The baked map, for which it starts a server of its own. Set it before it enters the tree.
+@export_file_path("*.nav") var map_file := ""
+## Flags of [code]navcore bake[/code], for the editor's Bake button.
+@export var bake_flags := "--profile game --learn none"
+## Draws the walkable ground, the links and every [NavcoreAgent]'s route, as Debug > Visible
+## Navigation also does. Set it before it enters the tree.
+@export var show_navigation := false
+## With no [member map_file], where your own [code]navcore serve[/code] listens.
 @export var address := "tcp://127.0.0.1:5555"
 ## For a server that has one. It crosses the network unencrypted.
 @export var password := ""
@@ -59,6 +70,10 @@ const _LOOK_PAUSE := 150  # ms between looks at the timeout and the lease, while
 var map := NavcoreMap.new()
 var world := NavcoreWorld.new(map.protocol)
 var builder := NavcoreBuilder.new()
+## The server of the [member map_file], or null.
+var server: NavcoreServer
+## What [member show_navigation] draws on, or null.
+var overlay: NavcoreOverlay
 
 var _last_reason := ""
 var _has_connected := false
@@ -101,7 +116,7 @@ func is_live() -> bool:
 
 ## Whether it is waiting for a server that is starting.
 func is_server_starting() -> bool:
-	return map.channel.is_starting
+	return map.channel.is_starting or (server and not (server.address or server.failure))
 
 
 func _open_up() -> void:
@@ -115,6 +130,13 @@ func _open_up() -> void:
 	world.opened.connect(world_opened.emit)
 	world.ticked.connect(ticked.emit)
 	world.failed.connect(_on_failed)
+	if map_file:
+		server = NavcoreServer.of(map_file)
+		server.starting.connect(_on_found_starting)
+		server.failed.connect(_on_server_failed)
+	if not overlay and (show_navigation or get_tree().debug_navigation_hint):
+		overlay = NavcoreLiveOverlay.new(self)
+		add_child(overlay, false, INTERNAL_MODE_BACK)
 	get_tree().call_group(NavcoreNode.GROUP, &"_join")
 
 
@@ -128,7 +150,12 @@ func _close_down() -> void:
 	if not share:
 		map.channel.request(NavcoreProtocol.close_copy(map.token))
 	NavcoreFarewell.new(world.channel, get_tree())
-	NavcoreFarewell.new(map.channel, get_tree()).listener = builder
+	# That keeps the server for a few frames, in which the next scene may take it over.
+	NavcoreFarewell.new(map.channel, get_tree()).listeners = [builder, server]
+	if server:
+		server.starting.disconnect(_on_found_starting)
+		server.failed.disconnect(_on_server_failed)
+	server = null
 	builder = NavcoreBuilder.new()
 	world = NavcoreWorld.new(map.protocol)
 	map.channel = NavcoreChannel.new()
@@ -144,7 +171,11 @@ func _listen() -> void:
 	var ticks := world.channel
 	_bell.is_rung = false
 	_next_look = 0
-	if not (queries.is_open and is_live()):
+	if server:
+		server.poll()
+	if server and server.failure:
+		queries.close(server.failure[1])
+	if server or not (queries.is_open and is_live()):
 		_pass_on_settings()
 	queries.poll()
 	ticks.poll()
@@ -154,8 +185,8 @@ func _listen() -> void:
 
 func _pass_on_settings() -> void:
 	for channel: NavcoreChannel in [map.channel, world.channel]:
-		channel.address = address
-		channel.password = password
+		channel.address = server.address if server else address
+		channel.password = server.password if server else password
 		channel.copy = map.token
 		channel.lease = lease
 		channel.timeout = timeout
@@ -185,11 +216,17 @@ func _on_dropped(reason: String) -> void:
 		return
 	_last_reason = reason
 	if not disconnected.has_connections():
-		push_warning("navcore: %s: %s" % [address, reason])
+		push_warning("navcore: %s: %s" % [map_file if server else address, reason])
 	disconnected.emit(reason)
 
 
+func _on_server_failed(status: String, message: String) -> void:
+	if not server_failed.has_connections():
+		push_error("navcore: " + message)
+	server_failed.emit(status, message)
+
+
 func _on_failed(status: String, message: String) -> void:
-	if not failed.has_connections():
+	if not failed.has_connections() and not (server and server.failure):
 		push_warning("navcore: " + message)
 	failed.emit(status, message)

@@ -2,7 +2,7 @@ class_name NavcoreCrowd
 extends NavcoreWalker
 ## Many agents with the same parameters, drawn as one MultiMesh. No script runs for each in a tick.
 ##
-## Members are numbered as they were given to [method spawn]. Each order takes those that it is for,
+## Members are numbered as they join, and keep their numbers. Each order takes those that it is for,
 ## such as [member everyone], and applies to them all or to none. The node's transform is ignored.
 
 signal arrived(members: PackedInt32Array)
@@ -20,31 +20,58 @@ signal link_entered(member: int, link: int)
 @export_range(0, 100, 1, "or_greater") var drawn_routes := 0
 
 ## The numbers of all its members.
-var everyone := PackedInt32Array()
+var everyone: PackedInt32Array:
+	get:
+		return _squad.members.duplicate() if _squad else PackedInt32Array()
 
 var _view: NavcoreCrowdView
 
 
-## Replaces all its members with new ones. Its [member mesh] and material are read now.
+## Replaces all its members with new ones, numbered from 0. Its [member mesh] and material are
+## read now, or else by the first [method add_members].
 func spawn(points: PackedVector3Array) -> void:
 	if _view:
 		_view.queue_free()
 		_view = null
 	_draw_routes(false)
-	everyone = PackedInt32Array(range(points.size()))
-	_enlist(NavcoreSquad.new(points) if points else null)
-	if points:
-		_view = NavcoreCrowdView.new(points.size(), mesh, material, color)
+	_enlist(null)
+	add_members(points)
+
+
+## Adds a member at each point, and gives their numbers, which can be given orders at once.
+## If the server refuses any of the points, [signal failed] says so, and none of these stays.
+func add_members(points: PackedVector3Array) -> PackedInt32Array:
+	if not _squad and points:
+		_enlist(NavcoreSquad.new([]))
+		_view = NavcoreCrowdView.new(mesh, material, color)
 		add_child(_view, false, INTERNAL_MODE_BACK)
 		_squad.collecting.connect(_on_collecting)
 		_squad.stepped.connect(_on_stepped)
 		_squad.happened.connect(_on_happened)
 		_squad.link_entered.connect(link_entered.emit)
+	return _squad.admit(points) if points else PackedInt32Array()
 
 
-## Whether the server has its members, and has reported on them.
+## Takes members out of the crowd and the world. The others keep their numbers and their orders.
+func remove_members(members: PackedInt32Array) -> void:
+	if not members or not _are_members(members):
+		return
+	var each: Dictionary[int, bool] = {}
+	for member in members:
+		each[member] = true
+	var gone := PackedInt32Array(each.keys())
+	gone.sort()
+	_view.remove(gone)
+	_squad.dismiss(gone)
+
+
+func has_member(member: int) -> bool:
+	return _squad and _squad.has_member(member)
+
+
+## Whether the server has all its members, and has reported on them.
 func is_spawned() -> bool:
-	return _squad and not _squad.positions.is_empty()
+	return _squad and _squad.shown and _squad.shown.size() == _squad.members.size()
 
 
 ## Sends members to one goal for all, or to one each.
@@ -77,19 +104,21 @@ func teleport(members: PackedInt32Array, points: PackedVector3Array) -> void:
 			_squad.place(members[row], points[row % points.size()])
 
 
-## Where a member is drawn in this frame.
+## Where a member is drawn in this frame. It is [constant Vector3.INF] for one who has left.
 func position_of(member: int) -> Vector3:
-	if is_spawned():
+	if _row_of(member) >= 0:
 		return _view.position_of(member, connection.world.clock.lag())
-	return _squad.position_of(member)
+	return _squad.position_of(member) if _squad else Vector3.INF
 
 
 func velocity_of(member: int) -> Vector3:
-	return NavcoreAxes.vector_at(_squad.velocities, member) if is_spawned() else Vector3.ZERO
+	var row := _row_of(member)
+	return NavcoreAxes.vector_at(_squad.velocities, row) if row >= 0 else Vector3.ZERO
 
 
 func state_of(member: int) -> State:
-	return _squad.states[member] as State if is_spawned() else State.IDLE
+	var row := _row_of(member)
+	return _squad.states[row] as State if row >= 0 else State.IDLE
 
 
 ## Why a member is blocked, or has arrived short of its goal.
@@ -102,6 +131,10 @@ func blocking_obstacle_of(member: int) -> NavcoreObstacle:
 	return _obstacle_before(member)
 
 
+func _row_of(member: int) -> int:
+	return _squad.row_of(member) if _squad else -1
+
+
 func _give(order: NavcoreOrder) -> void:
 	if order.members and _are_members(order.members):
 		_view.keep_headings(order.members)
@@ -110,7 +143,7 @@ func _give(order: NavcoreOrder) -> void:
 
 func _are_members(members: PackedInt32Array) -> bool:
 	for member in members:
-		if member < 0 or member >= everyone.size():
+		if not has_member(member):
 			_fail("bad_input", "a crowd of %d has no member %d" % [everyone.size(), member])
 			return false
 	return true
@@ -136,7 +169,7 @@ func _on_stepped() -> void:
 	var advanced := connection.world.clock.advanced
 	if not advanced.is_connected(_view.set_lag):
 		advanced.connect(_view.set_lag)
-	_view.show_step(_squad.positions, _squad.velocities, connection.map.axes)
+	_view.show_step(_squad.shown, _squad.positions, _squad.velocities, connection.map.axes)
 	_draw_routes(drawn_routes > 0)
 
 

@@ -7,6 +7,7 @@ uniform highp sampler2D navcore_velocities : filter_nearest;
 uniform highp sampler2D navcore_earlier_positions : filter_nearest;
 uniform highp sampler2D navcore_earlier_velocities : filter_nearest;
 uniform highp sampler2D navcore_headings : filter_nearest;
+uniform highp sampler2D navcore_members : filter_nearest;
 uniform vec3 navcore_origin;
 uniform float navcore_lag;
 
@@ -22,21 +23,26 @@ vec3 navcore_row(highp sampler2D floats, int row) {
 	return vec3(east, up, -north);
 }
 
-vec3 navcore_position(int member) {
-	vec3 earlier = navcore_row(navcore_earlier_positions, member);
-	return navcore_origin + mix(navcore_row(navcore_positions, member), earlier, navcore_lag);
+// A member's number. Unlike its INSTANCE_ID, which the other functions take, it stays as others leave.
+int navcore_member(int instance) {
+	return int(navcore_float(navcore_members, instance));
 }
 
-vec3 navcore_velocity(int member) {
-	vec3 earlier = navcore_row(navcore_earlier_velocities, member);
-	return mix(navcore_row(navcore_velocities, member), earlier, min(navcore_lag, 1.0));
+vec3 navcore_position(int instance) {
+	vec3 earlier = navcore_row(navcore_earlier_positions, instance);
+	return navcore_origin + mix(navcore_row(navcore_positions, instance), earlier, navcore_lag);
 }
 
-void navcore_place(int member, inout vec3 vertex, inout vec3 normal) {
+vec3 navcore_velocity(int instance) {
+	vec3 earlier = navcore_row(navcore_earlier_velocities, instance);
+	return mix(navcore_row(navcore_velocities, instance), earlier, min(navcore_lag, 1.0));
+}
+
+void navcore_place(int instance, inout vec3 vertex, inout vec3 normal) {
 	// The kept heading counts only as the velocity dies away.
-	vec2 way = navcore_velocity(member).xz + 0.01 * navcore_row(navcore_headings, member).xz;
+	vec2 way = navcore_velocity(instance).xz + 0.01 * navcore_row(navcore_headings, instance).xz;
 	vec2 back = length(way) > 1e-6 ? -normalize(way) : vec2(0.0, 1.0);
 	mat3 turn = mat3(vec3(back.y, 0.0, -back.x), vec3(0.0, 1.0, 0.0), vec3(back.x, 0.0, back.y));
-	vertex = navcore_position(member) + turn * vertex;
+	vertex = navcore_position(instance) + turn * vertex;
 	normal = turn * normal;
 }

@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreRouteLines
 extends MeshInstance3D
 ## Draws routes for debugging, over everything else, since a straight leg can pass through a hill.
@@ -5,11 +6,11 @@ extends MeshInstance3D
 var _strips := ImmediateMesh.new()
 
 
-func _init() -> void:
+func _init(color := Color.YELLOW) -> void:
 	var material := StandardMaterial3D.new()
 	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
 	material.no_depth_test = true
-	material.albedo_color = Color.YELLOW
+	material.albedo_color = color
 	material_override = material
 	mesh = _strips
 	top_level = true

@@ -45,7 +45,7 @@ func mesh() -> NavcoreMesh:
 	rest = Basis(rest.x.snapped(_ROUNDING), rest.y.snapped(_ROUNDING), rest.z.snapped(_ROUNDING))
 	if not _mesh or rest != _stretch:
 		_stretch = rest
-		_mesh = NavcoreMesh.new(_faces_below(self, Transform3D(rest)))
+		_mesh = NavcoreMesh.new(NavcoreFaces.drawn_below(self, Transform3D(rest)))
 	return _mesh
 
 
@@ -69,28 +69,3 @@ func _join() -> void:
 func _note() -> void:
 	if is_instance_valid(connection):
 		connection.builder.note(get_instance_id())
-
-
-## Agents and other structures are left out, with all that is below them.
-func _faces_below(parent: Node, pose: Transform3D) -> PackedVector3Array:
-	var faces := PackedVector3Array()
-	for child in parent.get_children():
-		var part := child as Node3D
-		if not part or not part.visible or part is NavcoreNode or part.is_queued_for_deletion():
-			continue
-		var its_pose := pose * part.transform
-		if part is MeshInstance3D and part.mesh:
-			faces.append_array(_faces_of(part.mesh, its_pose))
-		elif part.has_method("get_meshes"):  # CSG and GridMap, which a build of Godot may lack
-			var pairs: Array = part.call("get_meshes")
-			for index in range(0, pairs.size(), 2):
-				faces.append_array(_faces_of(pairs[index + 1], its_pose * pairs[index]))
-		faces.append_array(_faces_below(part, its_pose))
-	return faces
-
-
-static func _faces_of(source: Mesh, pose: Transform3D) -> PackedVector3Array:
-	var faces := pose * source.get_faces() if source else PackedVector3Array()
-	if pose.basis.determinant() < 0:  # A mirror turns each face inside out.
-		faces.reverse()
-	return faces

@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreChannel
 extends RefCounted
 ## A queue of requests to the server. If the connection breaks, it reconnects and sends them again.
@@ -15,6 +16,7 @@ const _LONGEST_PAUSE := 1000  # ms
 const _HELLO_BYTES := 1024
 const _MOST_UNDER_WAY := 8
 
+## While it is empty, requests wait.
 var address := ""
 var password := ""
 ## The copy of the map that it keeps while it is connected, and then for [member lease] seconds.
@@ -57,7 +59,7 @@ func is_idle() -> bool:
 
 ## Connects if need be, hands out replies, and sends what is due.
 func poll() -> void:
-	if not _line and Time.get_ticks_msec() < _rest_until:
+	if not _line and (not address or Time.get_ticks_msec() < _rest_until):
 		return
 	if not _line:
 		_line = NavcoreLine.new(address, password, bell)
@@ -76,7 +78,7 @@ func poll() -> void:
 
 
 ## Hangs up, and fails every waiting request with the status "closed".
-func close() -> void:
+func close(reason := "the connection left the scene tree") -> void:
 	var unanswered := _under_way + _queued
 	_under_way.clear()
 	_queued.clear()
@@ -84,7 +86,7 @@ func close() -> void:
 	is_open = false
 	is_starting = false
 	for waiting: NavcoreRequest in unanswered:
-		waiting.refuse("closed", "the connection left the scene tree")
+		waiting.refuse("closed", reason)
 
 
 func _has_room_for(next: NavcoreRequest) -> bool:

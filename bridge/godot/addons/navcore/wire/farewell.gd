@@ -8,7 +8,7 @@ const _AT_QUIT := 500  # ms
 static var _unfinished: Array[NavcoreFarewell] = []
 
 ## Whatever must live to hear the last replies.
-var listener: RefCounted
+var listeners: Array[RefCounted] = []
 
 var _channel: NavcoreChannel
 var _deadline := Time.get_ticks_msec() + _IN_PLAY

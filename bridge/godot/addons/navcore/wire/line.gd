@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreLine
 extends RefCounted
 ## A [NavcoreSocket] on a thread of its own, which spares the frame its msgpack and system calls.

@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreMsgpack
 extends RefCounted
 ## msgpack without extensions. A bin is a [PackedByteArray].

@@ -41,6 +41,9 @@ func unpack(op: String, reply: Dictionary) -> Dictionary:
 		"floors":
 			reply["corners"] = axes.unpack(reply.get("corners", none))
 			reply["nodes"] = reply.get("nodes", none).to_int64_array()
+		"walkable":
+			reply["corners"] = reply.get("corners", none).to_float32_array()
+			reply["link_ends"] = reply.get("link_ends", none).to_float32_array()
 		"links":
 			reply["starts"] = axes.unpack(reply.get("starts", none))
 			reply["ends"] = axes.unpack(reply.get("ends", none))
@@ -162,6 +165,14 @@ func nodes() -> Dictionary:
 ## A level's polygons as triangles, each with its node.
 func floors() -> Dictionary:
 	var fields := {"op": "floors"}
+	return fields
+
+
+## The ground and the links that a profile can use now, to draw. Large terrain is coarsened.
+## Options: profile.
+func walkable(options := {}) -> Dictionary:
+	var fields := {"op": "walkable"}
+	fields.merge(options)
 	return fields
 
 

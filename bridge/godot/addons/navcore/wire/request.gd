@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreRequest
 extends RefCounted
 ## A request, kept to be sent again if its reply is lost.

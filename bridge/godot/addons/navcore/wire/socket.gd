@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreSocket
 extends RefCounted
 ## One attempt at a connection. No call waits, whether for a name, the peer or room to write.

@@ -1,3 +1,4 @@
+@tool
 class_name NavcoreZmtp
 extends RefCounted
 ## The DEALER's side of one ZMTP 3.1 conversation: bytes in and bytes out, with no socket.

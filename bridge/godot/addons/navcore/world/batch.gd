@@ -22,7 +22,7 @@ func _init(map_protocol: NavcoreProtocol, most_commands: int) -> void:
 func add(owner: NavcoreProxy, fields: Dictionary, merges := false) -> NavcoreCommand:
 	var command := NavcoreCommand.new(fields, merges)
 	var place: int = _last_of_kind.get(command.kind, -1) if merges else -1
-	if place <= _last_of_owner.get(owner, -1):
+	if place < _last_of_owner.get(owner, 0):
 		place = _groups.size()
 		_groups.append([])
 		_last_of_kind[command.kind] = place

@@ -45,6 +45,21 @@ func _init(
 		_read_routes(reply, traced, axes)
 
 
+## The rows of some rising ids, as runs: each a first row and a count. One run serves for agents
+## who have no others' ids between theirs.
+func runs_of(wanted: PackedInt64Array, first := 0, stop := wanted.size()) -> Array[Vector2i]:
+	var runs: Array[Vector2i] = []
+	if first == stop:
+		return runs
+	var row := ids.bsearch(wanted[first])
+	if stop - first == 1 or ids.bsearch(wanted[stop - 1]) - row == stop - 1 - first:
+		runs.append(Vector2i(row, stop - first))
+		return runs
+	var middle := (first + stop) >> 1
+	runs.assign(runs_of(wanted, first, middle) + runs_of(wanted, middle, stop))
+	return runs
+
+
 func _read_routes(reply: Dictionary, traced: PackedInt64Array, axes: NavcoreAxes) -> void:
 	var counts := _integers(reply, "route_counts")
 	var singles: PackedByteArray = reply.route_points

@@ -38,14 +38,11 @@ func is_held() -> bool:
 	return other and (other.id < 0 or not other.is_wanted)
 
 
-## The command for those [param rows] of [member members].
-func fields(rows: PackedInt32Array, first_id: int, protocol: NavcoreProtocol) -> Dictionary:
-	var ids := PackedInt64Array()
+## The command for those [param rows] of [member members], who have these [param ids].
+func fields(rows: PackedInt32Array, ids: PackedInt64Array, protocol: NavcoreProtocol) -> Dictionary:
 	var points := PackedVector3Array()
-	for row in rows:
-		ids.append(first_id + members[row])
-		if _points.size() > 1:
-			points.append(_points[row])
+	for row in rows if _points.size() > 1 else PackedInt32Array():
+		points.append(_points[row])
 	if _kind == Kind.GO:
 		return protocol.set_goals(ids, points if points else _points, _options)
 	if _kind == Kind.DRIVE:

@@ -28,8 +28,9 @@ func collect(batch: NavcoreBatch) -> void:
 		_update(batch)
 	elif not is_refused:
 		var command := _add(batch)
-		command.applied.connect(_on_added)
-		command.refused.connect(_on_not_added)
+		if command:
+			command.applied.connect(_on_added)
+			command.refused.connect(failed.emit)
 
 
 ## Notes that the server no longer has it, so that it is added again if it is still wanted.
@@ -43,6 +44,7 @@ func show(_frame: NavcoreFrame) -> void:
 	pass
 
 
+## Gives null if there is nothing to add. If the server refuses it, that sets [member is_refused].
 @abstract func _add(batch: NavcoreBatch) -> NavcoreCommand
 
 @abstract func _update(batch: NavcoreBatch) -> void
@@ -52,8 +54,3 @@ func show(_frame: NavcoreFrame) -> void:
 
 func _on_added(given: int) -> void:
 	id = given
-
-
-func _on_not_added(status: String, message: String) -> void:
-	is_refused = true
-	failed.emit(status, message)

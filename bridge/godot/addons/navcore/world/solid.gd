@@ -26,6 +26,7 @@ func move(to: Vector3, angle: float) -> void:
 func _add(batch: NavcoreBatch) -> NavcoreCommand:
 	_has_moved = false
 	_adding = batch.add(self, batch.protocol.add_obstacle(shape, {"layers": layers}))
+	_adding.refused.connect(set.bind(&"is_refused", true).unbind(2))
 	return _adding
 
 

@@ -1,7 +1,7 @@
 class_name NavcoreSquad
 extends NavcoreProxy
-## Agents that are spawned together, so that their ids, and their rows in a frame, are consecutive.
-## Its members are numbered from 0.
+## Agents with the same parameters. Its members are numbered from 0 as they join, and keep their
+## numbers. Their ids, and so their rows in a frame, rise in the same order.
 
 ## A step has come, and [member positions], [member velocities] and [member states] are new.
 signal stepped
@@ -11,15 +11,16 @@ signal link_entered(member: int, link: int)
 
 const ANY_DISTANCE := 1e6  # A snap distance, in metres, that always finds ground
 
-## Where the members will be spawned.
-var starts: PackedVector3Array
+## The numbers of all its members, rising.
+var members := PackedInt32Array()
 var profile := ""
 ## How far a start or a placing may be from the ground, or 0 for the server's default.
 var snap := 0.0
 ## How many of the first members have their routes reported.
 var traced := 0
 
-## The members' rows of the last frame. They are empty until the first.
+## The members who were in the last frame, and their rows of it.
+var shown := PackedInt32Array()
 var positions := PackedByteArray()
 var velocities := PackedByteArray()
 var states := PackedByteArray()
@@ -31,22 +32,74 @@ var _axes: NavcoreAxes
 var _frame: NavcoreFrame
 var _parameters := {}
 var _has_new_parameters := false
-var _is_returning := false
+var _next_member := 0
+var _ids := PackedInt64Array()  # of the first members, whom the server has
+var _leaving := PackedInt64Array()  # the ids of those whom it has yet to remove
+var _intakes: Array[Intake] = []
+var _starts: Dictionary[int, Vector3] = {}  # By member, until it is in a frame
 var _placings: Dictionary[int, Vector3] = {}
 var _pending: Dictionary[int, NavcoreOrder] = {}  # By member, until the server has answered
 var _standing: Dictionary[int, NavcoreOrder] = {}  # By member, for a new world
 
 
+## Members who wait to be spawned, all or none.
+class Intake:
+	var members: PackedInt32Array
+	var is_returning: bool  # One that was on a link, or driven, may be far from any ground.
+
+	func _init(given: PackedInt32Array, returns := false) -> void:
+		members = given
+		is_returning = returns
+
+
 func _init(points: PackedVector3Array) -> void:
-	starts = points.duplicate()
+	admit(points)
 
 
-func size() -> int:
-	return starts.size()
+## Adds members, and gives their numbers.
+func admit(points: PackedVector3Array) -> PackedInt32Array:
+	var added := PackedInt32Array(range(_next_member, _next_member + points.size()))
+	for row in added.size():
+		_starts[added[row]] = points[row]
+	_next_member += added.size()
+	members.append_array(added)
+	if added:
+		_intakes.append(Intake.new(added.duplicate()))
+		is_refused = false
+	return added
+
+
+## Removes members, who must be rising and have no repeats.
+func dismiss(gone: PackedInt32Array) -> void:
+	var places := PackedInt32Array()
+	for member in gone:
+		places.append(members.bsearch(member))
+		if places[-1] < _ids.size():
+			_leaving.append(_ids[places[-1]])
+		for table: Dictionary in [_starts, _placings, _pending, _standing]:
+			table.erase(member)
+	members = NavcoreBytes.without(members.to_byte_array(), places, 4).to_int32_array()
+	_ids = NavcoreBytes.without(_ids.to_byte_array(), places, 8).to_int64_array()
+	shown = members.slice(0, shown.size() - places.bsearch(shown.size()))
+	positions = NavcoreBytes.without(positions, places, 12)
+	velocities = NavcoreBytes.without(velocities, places, 12)
+	states = NavcoreBytes.without(states, places, 1)
+
+
+func has_member(member: int) -> bool:
+	var place := members.bsearch(member)
+	return place < members.size() and members[place] == member
+
+
+## A member's row in [member positions], or -1 until it has been in a frame.
+func row_of(member: int) -> int:
+	var row := shown.bsearch(member)
+	return row if row < shown.size() and shown[row] == member else -1
 
 
 func position_of(member: int) -> Vector3:
-	return _axes.point_at(positions, member) if positions else starts[member]
+	var row := row_of(member)
+	return _axes.point_at(positions, row) if row >= 0 else _starts.get(member, Vector3.INF)
 
 
 ## A [enum NavcoreWalker.Cause].
@@ -75,6 +128,8 @@ func give(order: NavcoreOrder) -> void:
 
 func place(member: int, point: Vector3) -> void:
 	_placings[member] = point
+	if member in _starts:
+		_starts[member] = point
 	is_refused = false
 
 
@@ -89,9 +144,13 @@ func has_pending_placing(member: int) -> bool:
 
 func forget() -> void:
 	super()
-	_is_returning = is_wanted and (_is_returning or not positions.is_empty())
-	for member in size():
-		starts[member] = position_of(member)
+	for member in shown:
+		_starts[member] = _placings.get(member, position_of(member))
+	if _ids:
+		_intakes.push_front(Intake.new(members.slice(0, _ids.size()), is_wanted and not shown.is_empty()))
+	_ids.clear()
+	_leaving.clear()
+	shown = PackedInt32Array()
 	positions = PackedByteArray()
 	_pending.merge(_standing)
 	_standing.clear()
@@ -101,61 +160,78 @@ func show(frame: NavcoreFrame) -> void:
 	if id < 0 or not is_wanted:
 		return
 	_frame = frame
-	var row := frame.ids.bsearch(id)
-	positions = NavcoreBytes.part(frame.positions, 12 * row, 12 * size())
-	velocities = NavcoreBytes.part(frame.velocities, 12 * row, 12 * size())
-	states = NavcoreBytes.part(frame.states, row, size())
+	for place in range(shown.size(), _ids.size()):
+		_starts.erase(members[place])
+	if shown.size() != _ids.size():
+		shown = members.slice(0, _ids.size())
+	var runs := frame.runs_of(_ids)
+	positions = NavcoreBytes.gathered(frame.positions, runs, 12)
+	velocities = NavcoreBytes.gathered(frame.velocities, runs, 12)
+	states = NavcoreBytes.gathered(frame.states, runs, 1)
 	if routes or frame.routes:
 		routes.clear()
-		while routes.size() < size() and id + routes.size() in frame.routes:
-			routes.append(frame.routes[id + routes.size()])
-		remaining = frame.remaining.slice(row, row + routes.size())
+		remaining.clear()
+		while routes.size() < _ids.size() and _ids[routes.size()] in frame.routes:
+			remaining.append(frame.remaining[frame.ids.bsearch(_ids[routes.size()])])
+			routes.append(frame.routes[_ids[routes.size()]])
 	stepped.emit()
 	for event in frame.events:
 		_announce(event, frame.events[event])
 	for pair in range(0, frame.entered.size(), 2):
-		var member := frame.entered[pair] - id
-		if member >= 0 and member < size() and is_wanted:
+		var member := _member_with(frame.entered[pair])
+		if member >= 0 and is_wanted:
 			link_entered.emit(member, frame.entered[pair + 1])
 
 
+func _member_with(agent: int) -> int:
+	var place := _ids.bsearch(agent)
+	return members[place] if place < _ids.size() and _ids[place] == agent else -1
+
+
+## Or -1, while the server lacks it.
+func _id_of(member: int) -> int:
+	var place := members.bsearch(member)
+	return _ids[place] if place < _ids.size() else -1
+
+
 func _place_of_reason(member: int) -> int:
-	if positions.is_empty() or has_pending_order(member):
+	if row_of(member) < 0 or has_pending_order(member):
 		return -1
-	var place := _frame.reason_ids.bsearch(id + member)
-	var is_listed := place < _frame.reason_ids.size() and _frame.reason_ids[place] == id + member
+	var place := _frame.reason_ids.bsearch(_id_of(member))
+	var is_listed := place < _frame.reason_ids.size() and _frame.reason_ids[place] == _id_of(member)
 	return place if is_listed else -1
 
 
 func _announce(event: String, ids: PackedInt64Array) -> void:
-	var members := PackedInt32Array()
-	for index in range(ids.bsearch(id), ids.bsearch(id + size())):
-		var member := ids[index] - id
+	var concerned := PackedInt32Array()
+	for index: int in range(ids.bsearch(_ids[0]), ids.bsearch(_ids[-1] + 1)) if _ids else []:
+		var member := _member_with(ids[index])
 		if event == "arrived" and member in _standing and _standing[member].ends_on_arrival():
 			_standing.erase(member)
-		if not has_pending_order(member):  # Or it would be taken for news of the new order.
-			members.append(member)
-	if members and is_wanted:  # The handler of an earlier event may have replaced them.
-		happened.emit(event, members)
+		if member >= 0 and not has_pending_order(member):  # Or it would seem news of the new order.
+			concerned.append(member)
+	if concerned and is_wanted:  # The handler of an earlier event may have replaced them.
+		happened.emit(event, concerned)
 
 
 func _add(batch: NavcoreBatch) -> NavcoreCommand:
 	_axes = batch.protocol.axes
 	_has_new_parameters = false
-	for member in _placings:
-		starts[member] = _placings[member]
-	_placings.clear()
-	# A member that was on a link, or driven, may be far from any ground.
-	var options := _snap_option(ANY_DISTANCE if _is_returning else snap)
-	if profile:
-		options["profile"] = profile
-	return _send(batch, batch.protocol.spawn(starts, options.merged(_parameters)))
+	_drop_empty_intakes()
+	return _spawn(batch, _intakes[0]) if _intakes else null
 
 
 func _update(batch: NavcoreBatch) -> void:
-	if _has_new_parameters:
-		_has_new_parameters = false
-		_send(batch, batch.protocol.configure(_ids(), _parameters)).refused.connect(failed.emit)
+	if _leaving:
+		batch.add(self, batch.protocol.remove(_leaving))
+		_leaving = PackedInt64Array()
+	if _has_new_parameters and _ids:
+		var fields := batch.protocol.configure(_ids, _parameters)
+		_send(batch, fields, _ids.size()).refused.connect(failed.emit)
+	_has_new_parameters = false
+	_drop_empty_intakes()
+	for intake in _intakes:
+		_spawn(batch, intake).refused.connect(failed.emit)
 	if _placings:
 		_send_placings(batch)
 	var seen: Dictionary[NavcoreOrder, bool] = {}
@@ -163,19 +239,55 @@ func _update(batch: NavcoreBatch) -> void:
 		if order not in seen and not order.is_held():
 			seen[order] = true
 			_send_order(batch, order)
-	for member in mini(traced, size()):
-		batch.traced.append(id + member)
+	batch.traced.append_array(_ids.slice(0, traced))
 
 
 func _remove(batch: NavcoreBatch) -> void:
-	_send(batch, batch.protocol.remove(_ids()))
+	if _ids or _leaving:
+		_send(batch, batch.protocol.remove(_ids + _leaving), _ids.size() + _leaving.size())
+
+
+func _drop_empty_intakes() -> void:
+	for intake in _intakes:
+		intake.members = PackedInt32Array(Array(intake.members).filter(_starts.has))
+	_intakes = _intakes.filter(func(intake: Intake) -> bool: return not intake.members.is_empty())
+
+
+func _spawn(batch: NavcoreBatch, intake: Intake) -> NavcoreCommand:
+	var points := PackedVector3Array()
+	for member in intake.members:
+		points.append(_starts[member])
+		_placings.erase(member)
+	var options := _snap_option(ANY_DISTANCE if intake.is_returning else snap)
+	if profile:
+		options["profile"] = profile
+	var fields := batch.protocol.spawn(points, options.merged(_parameters))
+	var command := _send(batch, fields, points.size())
+	command.applied.connect(_on_spawned.bind(intake))
+	command.refused.connect(_on_not_spawned.bind(intake).unbind(2))
+	return command
+
+
+func _on_spawned(first_id: int, intake: Intake) -> void:
+	_intakes.erase(intake)
+	for row in intake.members.size():
+		(_ids if intake.members[row] in _starts else _leaving).append(first_id + row)
+
+
+## While they are all its members, they wait to be put somewhere better.
+func _on_not_spawned(intake: Intake) -> void:
+	is_refused = id < 0 and _intakes.size() == 1
+	if not is_refused:
+		_intakes.erase(intake)
+		dismiss(PackedInt32Array(Array(intake.members).filter(_starts.has)))
 
 
 func _send_placings(batch: NavcoreBatch) -> void:
 	var ids := PackedInt64Array()
-	for member in _placings:
-		ids.append(id + member)
-	var command := _send(batch, batch.protocol.place(ids, _placings.values(), _snap_option(snap)))
+	for member in _placings:  # Those who wait to be spawned have just been given theirs.
+		ids.append(_id_of(member))
+	var fields := batch.protocol.place(ids, _placings.values(), _snap_option(snap))
+	var command := _send(batch, fields, ids.size())
 	var settle := _settle_placings.bind(_placings.duplicate())
 	command.applied.connect(settle.unbind(1))
 	command.refused.connect(settle.unbind(2))
@@ -189,12 +301,17 @@ func _settle_placings(sent: Dictionary) -> void:
 			_placings.erase(member)
 
 
+## An order waits until the server has all its members.
 func _send_order(batch: NavcoreBatch, order: NavcoreOrder) -> void:
 	var rows := PackedInt32Array()
+	var ids := PackedInt64Array()
 	for row in order.members.size():
 		if _pending.get(order.members[row]) == order:
 			rows.append(row)
-	var command := _send(batch, order.fields(rows, id, batch.protocol))
+			ids.append(_id_of(order.members[row]))
+	if ids.has(-1):
+		return
+	var command := _send(batch, order.fields(rows, ids, batch.protocol), ids.size())
 	command.applied.connect(_settle_order.bind(order, rows, true).unbind(1))
 	command.refused.connect(_settle_order.bind(order, rows, false).unbind(2))
 	command.refused.connect(failed.emit)
@@ -203,18 +320,14 @@ func _send_order(batch: NavcoreBatch, order: NavcoreOrder) -> void:
 func _settle_order(order: NavcoreOrder, rows: PackedInt32Array, stands: bool) -> void:
 	for row in rows:
 		var member := order.members[row]
-		if stands:
+		if stands and member in _pending:  # Otherwise it has left.
 			_standing[member] = order
 		if _pending.get(member) == order:
 			_pending.erase(member)
 
 
-func _send(batch: NavcoreBatch, fields: Dictionary) -> NavcoreCommand:
-	return batch.add(self, fields, size() == 1 and not fields.has("together"))
-
-
-func _ids() -> PackedInt64Array:
-	return PackedInt64Array(range(id, id + size()))
+func _send(batch: NavcoreBatch, fields: Dictionary, agents: int) -> NavcoreCommand:
+	return batch.add(self, fields, agents == 1 and not fields.has("together"))
 
 
 static func _snap_option(distance: float) -> Dictionary:

@@ -66,7 +66,7 @@ namespace Navcore
 
         public void Poll()
         {
-            if (link == null && Clock.Now < retryAt) return;
+            if (link == null && (settings.Address == null || Clock.Now < retryAt)) return;
             try
             {
                 link ??= new TcpLink(settings);

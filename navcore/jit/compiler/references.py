@@ -4,15 +4,13 @@ numba passes a tuple as all its words, and an array alone has seven. With a tupl
 copying those at each call takes most of the time to compile, and much of the time to run.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
-
-Class = TypeVar("Class", bound=type)
+from numba.extending import models, register_model
 
 
 class Reference(types.Type):  # type: ignore[misc]
@@ -27,28 +25,10 @@ class Reference(types.Type):  # type: ignore[misc]
         return self.target
 
 
-def by_reference(named_tuple: Class) -> Class:
-    """Kernels can read its fields and call its methods, but cannot make one or unpack it."""
-
-    @typeof_impl.register(named_tuple)  # type: ignore[untyped-decorator]
-    def typeof(value: Any, context: Any) -> Reference:
-        fields = [typeof_impl(field, context) for field in value]
-        return Reference(types.NamedTuple(fields, named_tuple))
-
-    return named_tuple
-
-
 @register_model(Reference)
 class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Reference) -> None:
         super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
-
-
-@unbox(Reference)  # type: ignore[untyped-decorator]
-def _unbox(kind: Reference, given: Any, context: Any) -> Any:
-    native = context.unbox(kind.target, given)
-    pointer = cgutils.alloca_once_value(context.builder, native.value)
-    return NativeValue(pointer, native.is_error, native.cleanup)
 
 
 @infer_getattr

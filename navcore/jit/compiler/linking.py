@@ -1,6 +1,6 @@
-"""How navcore.jit compiles helpers: only as far as it takes to link them into a kernel.
+"""How numba compiles for navcore: only as far as it takes to link one function into another.
 
-numba would optimise each helper and make machine code for it, with all that it calls, and then do
+It would optimise each helper and make machine code for it, with all that it calls, and then do
 that again for every caller up the chain. This relies on numba's private classes.
 """
 
@@ -50,6 +50,11 @@ class _SeldomCollecting(event.Listener):  # type: ignore[misc]
 
 event.register("numba:compile", _SeldomCollecting())
 
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-HELPER = {**OPTIONS, "pipeline_class": _HelperCompiler}
+HELPER: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "pipeline_class": _HelperCompiler,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 INLINE = {**HELPER, "forceinline": True}

@@ -1,0 +1,1 @@
+"""`navcore package`: a server in a folder, for a machine that has no Python."""

@@ -1,0 +1,59 @@
+"""Kernels that were compiled ahead of time: a shared library for each class of processor.
+
+Only a packaged server and a prebuilt wheel have them. `linker` makes them.
+"""
+
+import ctypes
+import functools
+import platform
+import sys
+from pathlib import Path
+
+from numpy._core._multiarray_umath import __cpu_features__
+
+from navcore.errors import ProcessorError
+from navcore.jit.signatures import Signature, admits
+
+FOLDER = Path(__file__).with_name("libraries")
+IS_ALL_THERE_IS = getattr(sys, "frozen", False)  # A packaged server has no compiler.
+
+# LLVM's names for the classes, best first, and NumPy's for the features that set them apart.
+_X86 = {
+    "x86-64-v4": ("AVX512_SKX",),
+    "x86-64-v3": ("AVX2", "FMA3"),
+    "x86-64-v2": ("SSE42", "POPCNT"),
+}
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+PROCESSORS: dict[str, tuple[str, ...]] = {**_X86} if IS_X86 else {"generic": ()}
+
+
+def file_name(processor: str) -> str:
+    suffix = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
+    return f"kernels-{processor}.{suffix}"
+
+
+@functools.cache
+def library() -> ctypes.CDLL | None:
+    """The best that this processor can run, or None if kernels are compiled in place."""
+    if not (IS_ALL_THERE_IS or FOLDER.is_dir()):
+        return None
+    for processor, features in PROCESSORS.items():
+        if all(__cpu_features__[feature] for feature in features):
+            return ctypes.CDLL(str(FOLDER / file_name(processor)))
+    raise ProcessorError
+
+
+def address_of(signature: Signature) -> int | None:
+    if library() is None:
+        return None
+    if (address := _exported(signature)) is not None:
+        return address
+    from navcore.jit.catalogue import signatures_of
+
+    others = signatures_of(signature.function)
+    return next((_exported(one) for one in others if admits(one[1], signature[1])), None)
+
+
+def _exported(signature: Signature) -> int | None:
+    entry = getattr(library(), signature.symbol, None)
+    return None if entry is None else ctypes.cast(entry, ctypes.c_void_p).value
