@@ -9,7 +9,7 @@ import json
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +27,8 @@ Row = list[str]
 
 def all_signatures(package: str = "navcore") -> list[Signature]:
     """Those of the packages whose names start so, in about the order in which they are needed."""
-    return [_signature_in(row, _read()["tuples"]) for row in _rows() if row[0].startswith(package)]
-
-
-def signatures_of(function: Callable[..., Any]) -> list[Signature]:
-    return [_signature_in(row, _read()["tuples"]) for row in _rows() if row[0] == name_of(function)]
+    rows = [row for row in _read()["kernels"] if row[0].startswith(package)]
+    return [*_still_fitting({**_read(), "kernels": rows})]
 
 
 def as_json(signatures: list[Signature]) -> str:
@@ -58,10 +55,6 @@ def as_json(signatures: list[Signature]) -> str:
 @functools.cache
 def _read() -> Any:
     return json.loads(_FILE.read_bytes())
-
-
-def _rows() -> list[Row]:
-    return list(_read()["kernels"])
 
 
 def _signature_in(row: Row, tuples: dict[str, Row]) -> Signature:

@@ -12,7 +12,7 @@ from pathlib import Path
 from numpy._core._multiarray_umath import __cpu_features__
 
 from navcore.errors import ProcessorError
-from navcore.jit.signatures import Signature, admits
+from navcore.jit.signatures import Signature
 
 FOLDER = Path(__file__).with_name("libraries")
 IS_ALL_THERE_IS = getattr(sys, "frozen", False)  # A packaged server has no compiler.
@@ -44,16 +44,5 @@ def library() -> ctypes.CDLL | None:
 
 
 def address_of(signature: Signature) -> int | None:
-    if library() is None:
-        return None
-    if (address := _exported(signature)) is not None:
-        return address
-    from navcore.jit.catalogue import signatures_of
-
-    others = signatures_of(signature.function)
-    return next((_exported(one) for one in others if admits(one[1], signature[1])), None)
-
-
-def _exported(signature: Signature) -> int | None:
     entry = getattr(library(), signature.symbol, None)
     return None if entry is None else ctypes.cast(entry, ctypes.c_void_p).value

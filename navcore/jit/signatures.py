@@ -65,16 +65,6 @@ def name_of(thing: Any) -> str:
     return f"{thing.__module__}:{thing.__qualname__}"
 
 
-def admits(kind: Kind, given: Kind) -> bool:
-    """Whether code for one kind is right for another. That for strided arrays suits any."""
-    if isinstance(kind, ArrayKind) and isinstance(given, ArrayKind):
-        return kind[:2] == given[:2] and kind.is_strided >= given.is_strided
-    if isinstance(kind, TupleKind) and isinstance(given, TupleKind):
-        is_alike = kind.named_tuple is given.named_tuple and len(kind.parts) == len(given.parts)
-        return is_alike and all(map(admits, kind.parts, given.parts))
-    return kind is given
-
-
 def _tuple_kind(values: tuple[Any, ...], hints: Iterable[object]) -> TupleKind:
     each = iter(hints)
     return TupleKind(type(values), tuple(_kind_of(value, next(each, None)) for value in values))

@@ -21,7 +21,7 @@ def project(godot, tmp_path_factory):
 
 
 def bake_in_editor(project, scene):
-    output = project.run("--headless", "--editor", "--", f"--scene={scene}", seconds=900)
+    output = project.run("--headless", "--editor", "--", f"--scene={scene}", seconds=400)
     assert "SCRIPT ERROR" not in output, output
     return json.loads(re.search("^report (.*)", output, re.MULTILINE)[1])
 

@@ -9,7 +9,6 @@ import pytest
 
 from navcore.crowd.agents import AgentState, new_agents
 from navcore.jit import catalogue, in_place, kernel, prebuilt
-from navcore.jit.signatures import admits, signature_of
 
 
 class Span(NamedTuple):
@@ -45,7 +44,8 @@ def fastest(agents):
 
 @kernel
 def positive(number):
-    assert number > 0
+    if number <= 0:
+        raise ValueError
 
 
 @pytest.fixture(autouse=True)
@@ -99,19 +99,6 @@ def test_bad_arguments_and_failures_are_errors():
             positive(given)
     with pytest.raises(TypeError, match="takes 1"):
         positive(1, 2)
-
-
-def test_code_for_strided_arrays_admits_contiguous_ones_and_no_others():
-    values = np.zeros(4)
-    strided, plain, single = (
-        signature_of(scaled_sum.function, (Span(one, 1),)).arguments
-        for one in (values[::2], values, values.astype(np.float32))
-    )
-    assert [admits(strided, plain), admits(plain, strided), admits(strided, single)] == [
-        True,
-        False,
-        False,
-    ]
 
 
 def test_a_server_with_no_compiler_runs_an_unforeseen_signature_as_python(monkeypatch, caplog):

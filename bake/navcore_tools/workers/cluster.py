@@ -49,6 +49,7 @@ def connected(address: str) -> Iterator["Cluster"]:
             client = distributed.Client(address, timeout=patience, set_as_default=False)
         except Exception as error:  # Dask has no one class for these.
             reason = str(error.__cause__ or error).rpartition(">: ")[2].partition("\n")[0][:200]
+            reason = reason or "it refused the connection, or did not answer"
             raise WorkerError(f"cannot reach a Dask scheduler at {address}: {reason}") from None
         try:
             cluster = Cluster(client, address)

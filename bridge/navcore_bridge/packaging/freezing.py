@@ -37,7 +37,7 @@ import json, os
 from PyInstaller.utils import hooks
 
 given = json.load(open("given.json"))
-datas = hooks.collect_data_files("trimesh") + [(given["catalogue"], "navcore/jit")]
+datas = hooks.collect_data_files("trimesh")
 binaries = []
 if "onnxruntime" in given["added"]:
     datas += hooks.collect_data_files("onnxruntime.datasets")
@@ -78,13 +78,11 @@ def require_tools(cuda: bool) -> None:
 
 def freeze(scratch: Path, needs: Needs) -> tuple[Path, list[Path]]:
     """Returns the new folder, and the files that its code and its libraries came from."""
-    runtime = Path(str(sys.modules["navcore"].__file__)).parent
     wanted = {"pyproj": needs.projections, "onnxruntime": needs.models}
     added = [name for name, is_wanted in wanted.items() if is_wanted]
     given = {
         "name": server_main.NAME,
         "program": server_main.__file__,
-        "catalogue": str(runtime / "jit/catalogue.json"),
         "cuda": needs.cuda,
         "added": [*_FACADES, *added, *["onnxruntime.datasets"] * needs.models],
         "unused": [*_UNUSED.split(), *(wanted.keys() - added)],

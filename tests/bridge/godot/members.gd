@@ -14,7 +14,7 @@ func check_members_join_and_leave_one_by_one() -> void:
 		rival.add_members([ground(100, 10 + 3 * number)])
 		if number % 4 == 1:
 			crowd.remove_members([number - 1, number - 1])
-		await (ticks(1) if number % 3 else heard([0]))
+		await ticks(mini(number % 3, 1))
 	crowd.remove_members(crowd.add_members([ground(5, 5)]))  # before the server has heard of it
 	var left := PackedInt32Array([1, 2, 3, 5, 6, 7, 9, 10, 11])
 	expect_equal(crowd.everyone, left)
@@ -65,7 +65,7 @@ func check_the_overlay_follows_edits() -> void:
 	var overlay := connection.overlay
 	await until(func() -> bool: return overlay.ground.mesh != null)
 	var whole := area_of(overlay.ground.mesh)
-	expect(absf(whole - (160 * 120 - 100)) < 1, "all but the hole is drawn, not %s m²" % whole)
+	expect(absf(whole - (160 * 120 - 12 * 12)) < 1, "all but the hole is drawn, not %s m²" % whole)
 	await connection.map.block(NavcoreShape.box(ground(50, 50), Vector3(11, 0, 7), 0.3))
 	await connection.map.add_link(ground(10, 10), ground(90, 70), 5)
 	await until(func() -> bool: return overlay.links.mesh.get_surface_count() > 0)

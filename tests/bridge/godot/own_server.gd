@@ -38,7 +38,7 @@ func crashes_lose_no_edits_and_no_agents() -> void:
 	expect_equal((await stats()).agents, 2)
 
 	var process := connection.server.process_id()
-	connection.free()
+	connection.queue_free()
 	await until(func() -> bool: return not DirAccess.dir_exists_absolute("/proc/%d" % process))
 
 
@@ -72,4 +72,4 @@ func fails_with(map_file: String, status: String, words: String) -> void:
 	await real_seconds(0.3)
 	expect_equal([route.status, failures.size(), failures[0][0]], [NavcoreRoute.Status.FAILED, 1, status])
 	expect(words in failures[0][1], failures[0][1])
-	connection.free()
+	connection.queue_free()

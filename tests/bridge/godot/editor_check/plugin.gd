@@ -20,7 +20,7 @@ func _ready() -> void:
 	var toolbar := EditorInterface.get_base_control().find_child("NavcoreToolbar", true, false)
 	var shares := {}
 	toolbar.bar.value_changed.connect(func(share: float) -> void: shares[share] = true)
-	toolbar.bake_button.pressed.emit()
+	toolbar.bake_button.pressed.emit.call_deferred()
 	var report := {"problem": await toolbar.finished, "shares": shares.size()}
 	var overlay := EditorInterface.get_edited_scene_root().get_child(-1, true) as NavcoreOverlay
 	if overlay:

@@ -135,7 +135,7 @@ func _open_up() -> void:
 		server.starting.connect(_on_found_starting)
 		server.failed.connect(_on_server_failed)
 	if not overlay and (show_navigation or get_tree().debug_navigation_hint):
-		overlay = NavcoreLiveOverlay.new(self)
+		overlay = NavcoreLiveOverlay.new(map)
 		add_child(overlay, false, INTERNAL_MODE_BACK)
 	get_tree().call_group(NavcoreNode.GROUP, &"_join")
 

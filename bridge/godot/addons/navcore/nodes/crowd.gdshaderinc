@@ -24,25 +24,25 @@ vec3 navcore_row(highp sampler2D floats, int row) {
 }
 
 // A member's number. Unlike its INSTANCE_ID, which the other functions take, it stays as others leave.
-int navcore_member(int instance) {
-	return int(navcore_float(navcore_members, instance));
+int navcore_member(int row) {
+	return int(navcore_float(navcore_members, row));
 }
 
-vec3 navcore_position(int instance) {
-	vec3 earlier = navcore_row(navcore_earlier_positions, instance);
-	return navcore_origin + mix(navcore_row(navcore_positions, instance), earlier, navcore_lag);
+vec3 navcore_position(int row) {
+	vec3 earlier = navcore_row(navcore_earlier_positions, row);
+	return navcore_origin + mix(navcore_row(navcore_positions, row), earlier, navcore_lag);
 }
 
-vec3 navcore_velocity(int instance) {
-	vec3 earlier = navcore_row(navcore_earlier_velocities, instance);
-	return mix(navcore_row(navcore_velocities, instance), earlier, min(navcore_lag, 1.0));
+vec3 navcore_velocity(int row) {
+	vec3 earlier = navcore_row(navcore_earlier_velocities, row);
+	return mix(navcore_row(navcore_velocities, row), earlier, min(navcore_lag, 1.0));
 }
 
-void navcore_place(int instance, inout vec3 vertex, inout vec3 normal) {
+void navcore_place(int row, inout vec3 vertex, inout vec3 normal) {
 	// The kept heading counts only as the velocity dies away.
-	vec2 way = navcore_velocity(instance).xz + 0.01 * navcore_row(navcore_headings, instance).xz;
+	vec2 way = navcore_velocity(row).xz + 0.01 * navcore_row(navcore_headings, row).xz;
 	vec2 back = length(way) > 1e-6 ? -normalize(way) : vec2(0.0, 1.0);
 	mat3 turn = mat3(vec3(back.y, 0.0, -back.x), vec3(0.0, 1.0, 0.0), vec3(back.x, 0.0, back.y));
-	vertex = navcore_position(instance) + turn * vertex;
+	vertex = navcore_position(row) + turn * vertex;
 	normal = turn * normal;
 }

@@ -4,14 +4,14 @@ extends NavcoreOverlay
 
 const _PAUSE := 0.5  # seconds between looks
 
-var _connection: NavcoreConnection
+var _map: NavcoreMap
 var _shown := []  # the server and the revision that it shows
 var _is_busy := false
 
 
-func _init(connection: NavcoreConnection) -> void:
+func _init(map: NavcoreMap) -> void:
 	super()
-	_connection = connection
+	_map = map
 	var timer := Timer.new()
 	timer.wait_time = _PAUSE
 	timer.autostart = true
@@ -20,13 +20,12 @@ func _init(connection: NavcoreConnection) -> void:
 
 
 func _look() -> void:
-	var map := _connection.map
-	if _is_busy or not map.channel.is_open:
+	if _is_busy or not _map.channel.is_open:
 		return
 	_is_busy = true
-	var reply := await map.request(map.protocol.revision())
-	var latest := [map.token, map.channel.hello.get("server"), reply.get("revision")]
-	if reply.status == "ok" and latest != _shown:
+	var reply := await _map.request(_map.protocol.revision())
+	var latest := [_map.token, _map.channel.hello.get("server"), reply.get("revision")]
+	if reply.status == "ok" and latest != _shown and _map.channel.is_open:
 		_shown = latest
-		await show_map(map)
+		await show_map(_map)
 	_is_busy = false

@@ -249,8 +249,12 @@ func _remove(batch: NavcoreBatch) -> void:
 
 func _drop_empty_intakes() -> void:
 	for intake in _intakes:
-		intake.members = PackedInt32Array(Array(intake.members).filter(_starts.has))
+		intake.members = _still_waiting(intake)
 	_intakes = _intakes.filter(func(intake: Intake) -> bool: return not intake.members.is_empty())
+
+
+func _still_waiting(intake: Intake) -> PackedInt32Array:
+	return Array(intake.members).filter(func(member: int) -> bool: return member in _starts)
 
 
 func _spawn(batch: NavcoreBatch, intake: Intake) -> NavcoreCommand:
@@ -279,7 +283,7 @@ func _on_not_spawned(intake: Intake) -> void:
 	is_refused = id < 0 and _intakes.size() == 1
 	if not is_refused:
 		_intakes.erase(intake)
-		dismiss(PackedInt32Array(Array(intake.members).filter(_starts.has)))
+		dismiss(_still_waiting(intake))
 
 
 func _send_placings(batch: NavcoreBatch) -> void:
