@@ -7,9 +7,6 @@ import struct
 from pathlib import Path
 from typing import NamedTuple
 
-import zmq
-from zmq.utils import z85
-
 from navcore import InputError
 
 _LONGEST_PASSWORD = 255  # bytes, in ZMTP
@@ -52,6 +49,8 @@ def read_password(path: Path) -> bytes:
 
 
 def read_key(path: str | os.PathLike[str]) -> bytes:
+    from zmq.utils import z85
+
     key = _line_in(Path(path), "key").encode()
     with contextlib.suppress(KeyError, ValueError, struct.error):
         if len(z85.decode(key)) == 32:
@@ -61,6 +60,8 @@ def read_key(path: str | os.PathLike[str]) -> bytes:
 
 def make_keys(folder: Path, name: str) -> bool:
     """Write NAME.public and NAME.secret. Returns False, and writes none, if either exists."""
+    import zmq
+
     public, secret = zmq.curve_keypair()
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / f"{name}.public").exists() or (folder / f"{name}.secret").exists():

@@ -87,6 +87,7 @@ def _serve(
     log_level: str,
     device: str,
 ) -> None:
+    _require_processor()
     from navcore_bridge.authentication import Guard, guard_for
     from navcore_bridge.links import log
     from navcore_bridge.lobby import Lobby
@@ -95,7 +96,6 @@ def _serve(
     def start() -> None:
         service = None
         try:
-            _require_processor()
             maps = load_by_name(map_paths, device)
             service = _service_for(maps, lease, warms_up, lobby, supervisor)
         finally:

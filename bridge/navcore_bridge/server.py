@@ -13,7 +13,6 @@ from typing import Protocol
 from navcore import NavError, limits
 from navcore.cancellation import Cancelled
 from navcore_bridge.authentication import Guard
-from navcore_bridge.curve import CurveListener
 from navcore_bridge.errors import BridgeError
 from navcore_bridge.links import Caller, Incoming, Listener, PeerLink, is_loopback
 from navcore_bridge.tcp import TcpListener
@@ -59,11 +58,12 @@ class Server:
         self._lock, self._is_stopping = threading.Lock(), False
         # No executor, since its futures would slow every tick.
         self._turns, self._workers = SimpleQueue[_Peer | None](), 0
-        self._listener: Listener = (
-            TcpListener(self._receive, guard.password, self._most_bytes)
-            if guard.secret_key is None
-            else CurveListener(self._receive, guard, self._most_bytes)
-        )
+        if guard.secret_key is None:
+            self._listener: Listener = TcpListener(self._receive, guard.password, self._most_bytes)
+        else:
+            from navcore_bridge.curve import CurveListener  # libzmq is slow to import.
+
+            self._listener = CurveListener(self._receive, guard, self._most_bytes)
 
     def bind(self, address: str) -> str:
         """Listen at `tcp://HOST:PORT`, and return the address. The port `*` takes a free one."""

@@ -23,7 +23,7 @@ _UNUSED = """
     PIL cffi charset_normalizer chardet colorlog embreex httpx jsonschema lxml manifold3d
     mapbox_earcut matplotlib meshio networkx pandas pycollada collada pyglet rasterio rich rtree
     scipy setuptools pkg_resources skimage svg sympy torch tornado gevent xxhash yaml xarray onnx
-    numpy.distutils numpy.f2py numpy.testing shapely.plotting shapely.tests trimesh.viewer
+    attr attrs distutils mpl_toolkits numpy.distutils numpy.f2py numpy.testing shapely.plotting shapely.tests trimesh.viewer
     onnxruntime.backend onnxruntime.quantization onnxruntime.tools onnxruntime.transformers
     _bz2 _curses _hashlib _lzma _sqlite3 _ssl _tkinter _uuid _decimal doctest pdb pydoc pydoc_data
     readline tkinter unittest
@@ -97,5 +97,18 @@ def freeze(scratch: Path, needs: Needs) -> tuple[Path, list[Path]]:
     )
     if ended.returncode:
         raise NavError(f"PyInstaller failed: {' '.join(ended.stderr.splitlines()[-2:])}")
+    if sys.platform == "linux":
+        _strip(scratch / "dist/draft" / LIBRARIES)
     sources = json.loads((scratch / "sources.json").read_text())
     return scratch / "dist/draft", [Path(source) for source in sources if source not in ("-", None)]
+
+
+def _strip(libraries: Path) -> None:
+    """Debugging tables are a fifth of the package. PyInstaller needs binutils on Linux anyway.
+
+    The libraries that wheels bring in `*.libs` have none, and have been patched in ways that
+    `strip` can spoil.
+    """
+    files = (file for file in libraries.rglob("*.so*") if not file.is_symlink())
+    own = [file for file in files if file.parent.suffix != ".libs" and "nvidia" not in file.parts]
+    subprocess.run(["strip", "--strip-debug", *own], check=True)

@@ -1,4 +1,5 @@
 # Generated from navcore/schema by `python -m navcore_bridge.generate`; do not edit.
+@tool
 class_name NavcoreProtocol
 extends RefCounted
 ## Builds each request of the protocol, and each command of a tick, from values in the scene's axes.
