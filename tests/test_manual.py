@@ -107,6 +107,11 @@ def test_the_source_paths_and_pages_that_are_named_exist():
     named = set(re.findall(r"docs/[\w-]+\.md", text))
     for page in PAGES:
         named.update(re.findall(r"`((?:navcore|bake|bridge|tests)/[\w/.]+)`", prose(page)))
+    named -= {
+        "navcore/command",
+        "navcore/package_flags",
+        "navcore/server_folder",
+    }  # Godot's settings
     assert sorted(path for path in named if not (ROOT / path).exists()) == []
 
 

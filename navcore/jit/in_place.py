@@ -19,7 +19,7 @@ from navcore.jit.signatures import Signature
 from navcore.lifeline import when_input_ends
 from navcore.progress import Report, progress_bar
 
-_ASSISTANT_BYTES = 2**30  # the most memory that one needs
+_ASSISTANT_BYTES = 2 << 30  # the most memory that one needs
 _assistants: list[subprocess.Popen[bytes]] = []
 
 

@@ -12,6 +12,7 @@ from navcore.graph import NO_NODE
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.scratch import Scratch
 from navcore.pathfinding.inference.batches import Inference, InferenceCache
+from navcore.pathfinding.inference.device import has_runtime
 from navcore.pathfinding.search.solvers import Solver
 from navcore.pathfinding.solver_factories import DEFAULT_RATIO, Method, is_two_way, solver_for
 
@@ -43,7 +44,8 @@ def method_for(graph: ProfileGraph, choice: PlannerChoice) -> Method:
     checks.choice(planner, PLANNERS, "planner")
     ratio = math.inf
     if planner == "auto":
-        planner = graph.info.auto if model is None else "learned"
+        best = "fast" if graph.info.auto == "learned" and not has_runtime() else graph.info.auto
+        planner = best if model is None else "learned"
         ratio = DEFAULT_RATIO if planner == "learned" else ratio  # The others hold it themselves.
     if model is not None and planner not in LEARNED:
         raise InputError(f"the planner {planner} takes no model; {' and '.join(LEARNED)} do")

@@ -1,4 +1,4 @@
-"""A packaged server beside its targets: python -m tests.benchmarks.shipping MAP.nav PACKAGE [PYTHON]
+"""A packaged server's figures: python -m tests.benchmarks.shipping MAP.nav PACKAGE [PYTHON]
 
 PYTHON is one that has a prebuilt wheel installed.
 """

@@ -5,12 +5,16 @@ import os
 import platform
 import shutil
 import sys
+from functools import partial
 
 import numpy as np
+import psutil
+import pyproj
 import pytest
 
 import navcore
-from navcore import AgentState, Box, Circle, InputError
+from navcore import AgentState, Box, Circle, NavError
+from navcore.internal.maps import manifest_of
 from navcore.schema.maps import GetMesh
 from tests.bridge.supervising import Supervised
 from tests.commands import assert_fails_plainly, navcore_command
@@ -38,7 +42,7 @@ def listing(*folders):
     return {path: path.stat().st_mtime_ns for folder in folders for path in folder.rglob("*")}
 
 
-def play(terrain, new_world, load_world):
+def play(terrain, new_world, load_world, place):
     """All that a game calls. Gives the numbers that came of it."""
     start, goal = (20, 20), (200, 190)
     numbers = [terrain.route(start, goal, planner=one).cost for one in ("auto", "exact", "astar")]
@@ -60,28 +64,39 @@ def play(terrain, new_world, load_world):
     numbers += [terrain.route(start, goal, radius=0.8).cost, terrain.cost_field(start)[40, 70]]
     numbers += [terrain.viewshed(start).sum(), terrain.line_of_sight(start, goal)]
     numbers += [*terrain.random_points(start, 3).ravel(), terrain.raycast(start, goal)[0]]
-    numbers += [*terrain.to_source(start, "EPSG:4326"), *terrain.nearest_walkable((120, 121), 30)]
+    numbers += [
+        *terrain.to_local(place, "EPSG:4326")[:2],
+        *terrain.nearest_walkable((120, 121), 30),
+    ]
     terrain.remove_structure(placed), terrain.reset()
     return [*numbers, terrain.route(start, goal).cost]
 
 
-def play_through(server):
+def place_on(path):
+    """The longitude and latitude of a point on a map."""
+    terrain = navcore.load(path)
+    crs = manifest_of(terrain).georeference.source_crs
+    return pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(
+        *terrain.to_source((9, 9))
+    )
+
+
+def play_through(server, maps):
     with server.client(timeout=300) as client:
-        return play(client, client.world, client.load_world)
+        return play(client, client.world, client.load_world, place_on(maps[0]))
 
 
 @pytest.fixture(scope="module")
 def in_process(maps):
     terrain = navcore.load(maps[0])
-    return play(
-        terrain, lambda: navcore.World(terrain), lambda one: navcore.World.load(one, terrain)
-    )
+    worlds = partial(navcore.World, terrain), partial(navcore.World.load, map=terrain)
+    return play(terrain, *worlds, place_on(maps[0]))
 
 
-def test_a_game_gets_the_same_answers_and_nothing_is_written(package, in_process, tmp_path):
+def test_a_game_gets_the_same_answers_and_nothing_is_written(package, maps, in_process, tmp_path):
     before = listing(package, tmp_path)
     with Supervised(program_in(package), environment=bare_machine(tmp_path)) as server:
-        assert play_through(server) == pytest.approx(in_process)
+        assert play_through(server, maps) == pytest.approx(in_process)
         with server.client() as client:
             client.set_heights([[0.0]])
             assert bytes(client._call(GetMesh, {})).startswith(b"glTF")
@@ -96,7 +111,7 @@ def test_released_maps_are_served_but_no_model_unless_it_was_asked_for(package, 
             ends = local.nodes[[0, -1]]
             with server.client(map=path.stem) as client:
                 assert client.route(*ends).cost == pytest.approx(local.route(*ends).cost)
-        with server.client(map="map-v1") as client, pytest.raises(InputError, match="--models"):
+        with server.client(map="map-v1") as client, pytest.raises(NavError, match="--models"):
             client.heuristic_maps((3, 2))
     assert server.errors == ""
 
@@ -121,23 +136,28 @@ def test_it_holds_no_compiler_and_has_every_licence(package):
 
 
 @pytest.fixture
-def emulator():
+def on_processor(package, tmp_path):
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         pytest.skip("older processors are emulated on Linux")
     if not (found := shutil.which("qemu-x86_64")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Debian's qemu-user")
-    return found
+    # The launcher would set up its environment and run itself again, outside the emulator.
+    with Supervised(program_in(package), environment=bare_machine(tmp_path)) as server:
+        prepared = psutil.Process(server.process.pid).environ()
+    return lambda name: Supervised(found, "-cpu", name, program_in(package), environment=prepared)
 
 
-@pytest.mark.parametrize("processor", ["Nehalem", "Haswell"])  # with no AVX, and with AVX2
-def test_on_an_older_processor(package, in_process, emulator, processor):
-    with Supervised(emulator, "-cpu", processor, program_in(package)) as server:
-        assert play_through(server) == pytest.approx(in_process, rel=1e-4)
+@pytest.mark.parametrize(("processor", "level"), [("Nehalem", "v2"), ("Haswell", "v3")])
+def test_on_an_older_processor(maps, in_process, on_processor, processor, level):
+    with on_processor(processor) as server:
+        assert play_through(server, maps) == pytest.approx(in_process, rel=1e-4)
+        mapped = [one.path for one in psutil.Process(server.process.pid).memory_maps()]
+        assert any(path.endswith(f"kernels-x86-64-{level}.so") for path in mapped)
     assert "runs slowly" not in server.errors
 
 
-def test_a_processor_that_is_too_old_is_one_line(package, emulator):
-    with Supervised(emulator, "-cpu", "core2duo", program_in(package)) as server:
+def test_a_processor_that_is_too_old_is_one_line(on_processor):
+    with on_processor("Penryn") as server:
         assert server.outcome.startswith("failed: unsupported_cpu this processor is too old")
 
 

@@ -14,13 +14,14 @@ ROOT = Path(__file__).parents[2]
 SCRIPT = """
 import sys
 sys.path.insert(0, ".")
-sys.modules["numba"] = sys.modules["llvmlite"] = None
+sys.modules["numba"] = sys.modules["llvmlite.binding"] = None
 import navcore, navcore_bake
 terrain = navcore.load(sys.argv[1])
 world = navcore.World(terrain)
 world.set_goals(world.spawn((5, 5)), (60, 40))
 level = navcore_bake.bake(sys.argv[2], "level.nav", learn="none")
-print(navcore.__file__, terrain.route((3, 2), (68, 71)).cost, world.step(200).states[0], level.is_level)
+cost = terrain.route((3, 2), (68, 71)).cost
+print(navcore.__file__, cost, world.step(200).states[0], level.is_level)
 """
 
 

@@ -23,7 +23,8 @@ _UNUSED = """
     PIL cffi charset_normalizer chardet colorlog embreex httpx jsonschema lxml manifold3d
     mapbox_earcut matplotlib meshio networkx pandas pycollada collada pyglet rasterio rich rtree
     scipy setuptools pkg_resources skimage svg sympy torch tornado gevent xxhash yaml xarray onnx
-    attr attrs distutils mpl_toolkits numpy.distutils numpy.f2py numpy.testing shapely.plotting shapely.tests trimesh.viewer
+    attr attrs distutils mpl_toolkits
+    numpy.distutils numpy.f2py numpy.testing shapely.plotting shapely.tests trimesh.viewer
     onnxruntime.backend onnxruntime.quantization onnxruntime.tools onnxruntime.transformers
     _bz2 _curses _hashlib _lzma _sqlite3 _ssl _tkinter _uuid _decimal doctest pdb pydoc pydoc_data
     readline tkinter unittest

@@ -1,6 +1,7 @@
 """Where models run: on ONNX Runtime's CUDA provider if that really works, or else on the CPU."""
 
 import contextlib
+import functools
 import io
 import os
 import threading
@@ -98,7 +99,7 @@ def cuda_fault() -> str:
 
 
 def _probe() -> str:
-    if not _has_runtime():
+    if not has_runtime():
         return "this server was packaged without --cuda"
     runtime = _runtime()
     if CUDA not in runtime.get_available_providers():
@@ -120,10 +121,12 @@ def _probe() -> str:
 def _runtime() -> Any:
     # ONNX Runtime's official builds report usage over the network unless this is set.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    if not _has_runtime():
+    if not has_runtime():
         raise InputError("this server runs no models; package it again with --models")
     return import_module("onnxruntime")
 
 
-def _has_runtime() -> bool:
+@functools.cache
+def has_runtime() -> bool:
+    """A packaged server has ONNX Runtime only if it was asked for."""
     return find_spec("onnxruntime") is not None
