@@ -190,7 +190,7 @@ def wait_for_way(agent: Agent, tick: TickParameters) -> None:
         set_off(agent)
     elif agent.review <= 0 and may_detour:
         # Others come and go, so however often they have stopped it, it tries again in the end.
-        has_way = agent.blocker >= Blocker.RESTING and not agent.cut_off
+        has_way = agent.blocker >= Blocker.RESTING and not (agent.cut_off or agent.flees)
         if has_way and (agent.failures > _MOST_FAILURES or not _may_retry(agent)):
             agent.retries, agent.failures = MOST_RETRIES - 1, _MOST_FAILURES
             set_off(agent)

@@ -18,16 +18,6 @@ from navcore.jit import prebuilt
 from navcore.jit.signatures import Signature
 from navcore.progress import Report
 
-# Elsewhere a library finds these in the process. Windows must be told which DLL has each.
-_WINDOWS_IMPORTS = {
-    "python3.dll": """Py_BuildValue PyComplex_ImagAsDouble PyComplex_RealAsDouble PyErr_Occurred
-        PyErr_SetString PyEval_RestoreThread PyEval_SaveThread PyFloat_AsDouble PyLong_AsLongLong
-        PyObject_IsTrue PyObject_RichCompareBool PyTuple_GetItem PyTuple_Size""",
-    "ucrtbase.dll": """_hypot _hypotf acos asin atan atan2 cbrt cos exp exp2 expm1 fmax fmin fmod
-        hypot ldexp log log10 log1p log2 memcpy memmove memset pow sin tan tanh""",
-    "ntdll.dll": "__chkstk",
-}
-
 
 def build_libraries(packages: str, folder: Path, report: Report) -> None:
     """Write a library for each class of processor, with the kernels of modules that start so."""
@@ -55,7 +45,7 @@ def _link(signatures: Sequence[Signature], scratch: Path, library: str) -> None:
     symbols = [signature.symbol for signature in signatures]
     (scratch / "objects").write_text("".join(f"{symbol}.o\n" for symbol in symbols))
     if sys.platform == "win32":
-        imports = [_import_library(scratch, *one) for one in _WINDOWS_IMPORTS.items()]
+        imports = [_import_library(scratch, *one) for one in prebuilt.WINDOWS_IMPORTS.items()]
         (scratch / "kernels.def").write_text("\n".join(["EXPORTS", *symbols]))
         # Code that uses floats names `_fltused`, which only a C runtime's start-up would read.
         options = "/dll", "/noentry", "/def:kernels.def", f"/alternatename:_fltused={symbols[0]}"

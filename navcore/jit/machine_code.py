@@ -1,12 +1,14 @@
 """Turns a kernel's bitcode into machine code, for this process or for a library."""
 
+import ctypes
 import functools
 import hashlib
+import sys
 from typing import Any
 
 import llvmlite.binding as llvm
 
-from navcore.jit.prebuilt import IS_X86
+from navcore.jit.prebuilt import IS_X86, WINDOWS_IMPORTS
 
 HOST = "host"  # in place of a class of processors
 _USUAL = "x86-64-v3" if IS_X86 else "generic"
@@ -62,6 +64,11 @@ _machine = functools.cache(_new_machine)
 
 @functools.cache
 def _engine() -> Any:
+    # Several of Windows' DLLs have a `sin`, and LLVM would take whichever it met first.
+    for library, names in WINDOWS_IMPORTS.items() if sys.platform == "win32" else ():
+        for name in names.split():
+            entry = getattr(ctypes.CDLL(library), name)
+            llvm.add_symbol(name, ctypes.cast(entry, ctypes.c_void_p).value)
     empty = llvm.parse_assembly("")
     empty.triple = llvm.get_process_triple()
     return llvm.create_mcjit_compiler(empty, _new_machine(HOST))

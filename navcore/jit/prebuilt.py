@@ -26,6 +26,16 @@ _X86 = {
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 PROCESSORS: dict[str, tuple[str, ...]] = {**_X86} if IS_X86 else {"generic": ()}
 
+# Elsewhere a kernel finds these in the process. Windows must be told which DLL has each.
+WINDOWS_IMPORTS = {
+    "python3.dll": """Py_BuildValue PyComplex_ImagAsDouble PyComplex_RealAsDouble PyErr_Occurred
+        PyErr_SetString PyEval_RestoreThread PyEval_SaveThread PyFloat_AsDouble PyLong_AsLongLong
+        PyObject_IsTrue PyObject_RichCompareBool PyTuple_GetItem PyTuple_Size""",
+    "ucrtbase.dll": """_hypot _hypotf acos asin atan atan2 cbrt cos exp exp2 expm1 fmax fmin fmod
+        hypot ldexp log log10 log1p log2 memcpy memmove memset pow sin tan tanh""",
+    "ntdll.dll": "__chkstk",
+}
+
 
 def file_name(processor: str) -> str:
     suffix = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")

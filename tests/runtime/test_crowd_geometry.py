@@ -58,7 +58,8 @@ def test_neighbours_are_the_nearest_in_sight(random, extent, awake):
         gaps = np.abs(agents["position"] - agents[row].position) - agents["radius"]
         gaps[row] = gaps[agents["layers"] & 1 == 0] = np.inf
         nearest = np.argsort(gaps)[:LANES]
-        expected = nearest[gaps[nearest] < agents[row].sight]
+        two_steps = 1.5 * agents[row].radius + 0.2 * agents[row].speed
+        expected = nearest[gaps[nearest] < max(agents[row].sight, two_steps)]
         batch = new_batch(snapshot, agents)
         near = neighbours_in(batch, batch.turns[0])
         seen = find_neighbours(agents[row], place, snapshot, near, None, tick)
