@@ -58,6 +58,7 @@ def package(packaged_maps, tmp_path_factory):
     (folder / "made").mkdir()
     (folder / "made/game.txt").write_text("the user's own")
     made = navcore_command("package", *packaged_maps, "-o", folder / "made")
-    assert (made.returncode, made.stderr) == (0, "")
+    assert made.returncode == 0, made.stderr
+    (folder / "made/notes.txt").write_text(made.stderr)
     assert (folder / "made/game.txt").read_text() == "the user's own"
     return (folder / "made").rename(folder / "Mon jeu préféré")

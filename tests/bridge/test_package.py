@@ -133,6 +133,8 @@ def test_it_holds_no_compiler_and_has_every_licence(package):
     licensed = {path.parent.name.lower() for path in package.glob("licences/*/*")}
     assert licensed >= {"click", "msgspec", "navcore-engine", "numpy", "psutil", "pyinstaller"}
     assert licensed >= {"pyproj", "python", "pyzmq", "shapely", "trimesh", "zlib-ng"}
+    # pyproj's wheel has no licence for this, so it is the system's or else is asked for.
+    assert "libcurl" in licensed or "licence of libcurl" in (package / "notes.txt").read_text()
 
 
 @pytest.fixture

@@ -35,6 +35,8 @@ def write_package(
         report("copying the maps", 0.9)
         _copy_maps(map_paths, draft / MAPS)
         notes = licences.gather(sources, draft)
+        for inner in MAPS, freezing.LIBRARIES:  # Or a Godot project would take them for its own.
+            (draft / inner / ".gdignore").touch()
         _put_in_place(draft, output, scratch)
     return output / _PROGRAM, notes
 

@@ -18,19 +18,33 @@ _SYSTEM_NOTICES = Path("/usr/share/doc"), Path("/usr/share/licenses")
 def gather(sources: Iterable[Path], package: Path) -> list[str]:
     """Fill the package's folder of licences. Returns a note for each that it could not find."""
     unclaimed, notices = {source.resolve() for source in sources}, {"python": [*_pythons_own()]}
+    others: list[Path] = []
     for distribution in importlib.metadata.distributions():
         files = {Path(str(one.locate())) for one in distribution.files or ()}
         held = unclaimed & {file.resolve() for file in files if file.suffix != ".h"}
         if held or distribution.name in _ALWAYS:
             notices[distribution.name] = [file for file in files if _is_licence(file)]
             unclaimed -= held
-    for library in filter(_is_systems_library, unclaimed):
-        name = re.split(r"[-.]", library.name)[0]
-        notices[name] = [*_system_notices(name)]
+            others += _not_named_in(notices[distribution.name], held)
+    for library in [*filter(_is_systems_library, unclaimed), *others]:
+        notices[_name_of(library)] = [*_system_notices(_name_of(library))]
     for name, found in notices.items():
         _copy(sorted(found), package / FOLDER / name)
     missing = sorted(name for name, files in notices.items() if not files)
     return [f"add the licence of {name} to {FOLDER}/, since none was found" for name in missing]
+
+
+def _name_of(library: Path) -> str:
+    return re.split(r"[-.]", library.name)[0]
+
+
+def _not_named_in(notices: list[Path], held: set[Path]) -> list[Path]:
+    """The libraries that a wheel has brought along without their licences."""
+    text = " ".join(f"{one.name} {one.read_text(errors='replace')}" for one in notices).lower()
+    brought = (file for file in held if file.parent.suffix == ".libs")
+    return [
+        one for one in brought if re.sub(r"^lib|[\d_].*", "", _name_of(one).lower()) not in text
+    ]
 
 
 def _is_licence(file: Path) -> bool:

@@ -1,6 +1,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Text.RegularExpressions;
 using UnityEditor;
 using UnityEditor.Build;
 using UnityEditor.Build.Reporting;
@@ -22,13 +23,14 @@ namespace Navcore
 
         public void OnPostprocessBuild(BuildReport report)
         {
-            string[] maps = AssetDatabase.GetAllAssetPaths().Where(path => path.EndsWith(".nav")).Select(Path.GetFullPath).ToArray();
-            if (maps.Length == 0 || report.summary.platformGroup != BuildTargetGroup.Standalone) return;
+            string[] assets = AssetDatabase.GetAllAssetPaths(), maps = assets.Where(path => path.EndsWith(".nav")).ToArray();
+            if (maps.Length == 0 || report.summary.platformGroup != BuildTargetGroup.Standalone || !assets.Any(NamesAMap)) return;
             var (player, platform) = (report.summary.outputPath, report.summary.platform);
             string data = platform == BuildTarget.StandaloneOSX ? Path.Combine(player, "Contents") : Path.ChangeExtension(player, null) + "_Data";
             string folder = Path.Combine(data, NavcoreConnection.ServerName), readyMade = $"{NavcoreConnection.ServerName}-{platform}";
             try
             {
+                if (maps.Select(Path.GetFileName).Distinct().Count() < maps.Length) throw new IOException("two of the project's maps have one name; rename one");
                 if (Directory.Exists(readyMade)) Copy(readyMade, folder, maps);
                 else if (platform != Host) throw new IOException($"run `navcore package` on that platform, and put its folder beside Assets as {readyMade}");
                 else if (!Waiting.ForNavcore(new[] { "package", "-o", folder }.Concat(maps), "Packaging the navcore server"))
@@ -39,6 +41,10 @@ namespace Navcore
                 throw new BuildFailedException(error.Message); // No other exception stops a build.
             }
         }
+
+        // A project whose connections have no map file runs a server of its own.
+        static bool NamesAMap(string asset) =>
+            (asset.EndsWith(".unity") || asset.EndsWith(".prefab")) && asset.StartsWith("Assets") && Regex.IsMatch(File.ReadAllText(asset), @"\.nav\b");
 
         // A server suits any map, and the project's may be newer than its own.
         static void Copy(string readyMade, string folder, string[] maps)

@@ -49,7 +49,10 @@ func check_a_bad_point_turns_away_only_its_own_members() -> void:
 	join()
 	var crowd: NavcoreCrowd = add(NavcoreCrowd.new())
 	var failures := record(crowd.failed)
-	for east: float in [-500, 10, 20, -500, 30]:
+	crowd.add_members([ground(-500, 10)])
+	await heard(failures)
+	expect_equal(crowd.everyone, PackedInt32Array())
+	for east: float in [10, 20, -500, 30]:
 		crowd.add_members([ground(east, 10)])
 	crowd.go_to(crowd.everyone, [ground(40, 40)])
 	await until(crowd.is_spawned)
@@ -58,6 +61,31 @@ func check_a_bad_point_turns_away_only_its_own_members() -> void:
 	expect(crowd.velocity_of(4).length() > 0, "the others have their order")
 	crowd.remove_members([1, 3])
 	expect_equal([crowd.everyone.size(), failures.size()], [3, 3])
+
+
+func check_a_crowd_that_keeps_growing_obeys_its_orders() -> void:
+	join()
+	for is_together: bool in [false, true]:
+		var crowd: NavcoreCrowd = add(NavcoreCrowd.new())
+		for number in 25:
+			crowd.add_members([ground(10, 10 + 2 * number)])
+			if is_together:
+				crowd.go_together(crowd.everyone, ground(120, 30))
+			else:
+				crowd.go_to(crowd.everyone, [ground(120, 30)])
+			await ticks(1)
+		expect(crowd.position_of(0).distance_to(ground(10, 10)) > 1, "the first has set off")
+		crowd.queue_free()
+
+
+func check_a_teleport_before_the_spawn_holds() -> void:
+	join()
+	var agent := NavcoreAgent.new()
+	agent.teleport(ground(40, 40))
+	add(agent, {"position": ground(5, 5)})
+	await until(agent.is_spawned)
+	await ticks(3)
+	expect_near(agent.position, ground(40, 40), 0.01)
 
 
 func check_the_overlay_follows_edits() -> void:

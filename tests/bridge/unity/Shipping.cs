@@ -34,6 +34,8 @@ static class Shipping
         NavcoreConnection connection = BakedScene();
         void Build(BuildTarget platform) =>
             new ServerPackager().OnPostprocessBuild(new BuildReport { summary = new BuildSummary { outputPath = "Build/Game.x86_64", platform = platform } });
+        Build(BuildTarget.StandaloneWindows64); // No scene names a map yet, so it has nothing to do.
+        File.WriteAllText("Assets/Main.unity", $"  mapFile: {connection.mapFile}\n");
         Check(Throws<BuildFailedException>(() => Build(BuildTarget.StandaloneWindows64)).Message.Contains("navcore-server-StandaloneWindows64"));
         FileUtil.ReplaceDirectory(Given["package"], "navcore-server-StandaloneLinux64");
         Build(BuildTarget.StandaloneLinux64);

@@ -98,6 +98,7 @@ namespace Navcore
             client.Failed += problem => Debug.LogWarning($"navcore: {problem}", this);
             client.Restarted += () => Debug.LogWarning("navcore: the map's edits are gone, as after a restart", this);
             client.Restarted += onRestarted.Invoke;
+            client.ServerLogged += line => Debug.LogWarning($"navcore: {line}", this);
             client.ServerFailed += error => Debug.LogError($"navcore: {error.Message}", this);
             client.ServerFailed += error => onServerFailed.Invoke(error.Status, error.Message);
             if (Main == null) Main = this;

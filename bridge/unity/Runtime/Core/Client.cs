@@ -15,6 +15,7 @@ namespace Navcore
         readonly Channel channel;
         readonly Queue<Action> notices = new Queue<Action>();
         readonly LocalServer server;
+        readonly Action<string> onLog;
         bool isDisposed, hasServerFailed;
 
         public Client(Settings settings)
@@ -29,6 +30,7 @@ namespace Navcore
             channel.Restarted += Map.NoteEmptied;
             channel.Restarted += () => Notify(() => Restarted?.Invoke());
             World = new World(this);
+            onLog = line => Notify(() => ServerLogged?.Invoke(line));
             if (Settings.ServerCommand != null) server = LocalServer.Acquire(Settings.ServerCommand);
         }
 
@@ -40,6 +42,9 @@ namespace Navcore
         /// "unsupported_cpu", "cannot_start" or "crashed". Tasks are cancelled from then on.
         /// </summary>
         public event Action<NavcoreException> ServerFailed;
+
+        /// <summary>A line of the warnings and errors of the server that it started.</summary>
+        public event Action<string> ServerLogged;
 
         /// <summary>The map's edits are gone, as after a restart. The world and the structures rebuild themselves.</summary>
         public event Action Restarted;
@@ -137,7 +142,7 @@ namespace Navcore
         /// <summary>Returns whether there is still hope of it.</summary>
         bool MindServer()
         {
-            server.Poll();
+            server.Poll(onLog);
             (Settings.Password, Settings.Address) = (server.Password, server.Address);
             if (server.Failure == null) return true;
             if (!hasServerFailed) Notify(() => ServerFailed?.Invoke(server.Failure));

@@ -4,12 +4,9 @@ extends EditorExportPlugin
 
 const _MADE_ELSEWHERE := "navcore/server_folder"
 const _FLAGS := "navcore/package_flags"
-const _PLATFORMS: Dictionary[String, String] = {
-	"Linux": "linux", "Windows": "windows", "macOS": "macos"
-}
+const _ELSEWHERE := "run `navcore package` on that platform, and name its folder in " + _MADE_ELSEWHERE
 
 var _home := ""
-var _features := PackedStringArray()
 
 
 func _get_name() -> String:
@@ -22,11 +19,15 @@ func _get_export_options(_platform: EditorExportPlatform) -> Array[Dictionary]:
 	return [{"option": folder, "default_value": ""}, {"option": flags, "default_value": ""}]
 
 
-func _export_begin(features: PackedStringArray, _debug: bool, path: String, _flags: int) -> void:
+func _get_export_option_warning(platform: EditorExportPlatform, option: String) -> String:
+	var is_needed: bool = option == _MADE_ELSEWHERE and not _is_own(platform) and not get_option(option)
+	return _ELSEWHERE if is_needed and _maps_in("res://") else ""
+
+
+func _export_begin(_features: PackedStringArray, _debug: bool, path: String, _flags: int) -> void:
 	var target := path if path.is_absolute_path() else "res://".path_join(path)
 	target = ProjectSettings.globalize_path(target)
 	_home = target.path_join("Contents/MacOS") if path.ends_with(".app") else target.get_base_dir()
-	_features = features
 
 
 func _export_end() -> void:
@@ -38,18 +39,22 @@ func _export_end() -> void:
 
 func _add_server(maps: PackedStringArray, folder: String) -> String:
 	var ready_made: String = get_option(_MADE_ELSEWHERE)
-	var problem := ""
-	if ready_made:
-		problem = _copy(ProjectSettings.globalize_path(ready_made), folder)
-		for map in maps:  # The server suits any map, and the project's may be newer than its own.
-			DirAccess.copy_absolute(map, folder.path_join("maps").path_join(map.get_file()))
-	elif _PLATFORMS.get(OS.get_name()) in _features:
-		problem = _package(maps, folder)
-	else:
-		return "run `navcore package` on that platform, and name its folder in " + _MADE_ELSEWHERE
-	if not problem:  # An export inside the project must not be taken for a part of it.
-		FileAccess.open(folder.path_join(".gdignore"), FileAccess.WRITE)
+	var names := Array(maps).map(func(map: String) -> String: return map.get_file())
+	for name: String in names:
+		if names.count(name) > 1:
+			return "the project has two maps named %s; rename one" % name
+	if not ready_made:
+		return _package(maps, folder) if _is_own(get_export_platform()) else _ELSEWHERE
+	var problem := _copy(ProjectSettings.globalize_path(ready_made), folder)
+	for map in maps:  # The server suits any map, and the project's may be newer than its own.
+		var target := folder.path_join("maps").path_join(map.get_file())
+		if not problem and DirAccess.copy_absolute(map, target):
+			problem = "cannot write " + target
 	return problem
+
+
+static func _is_own(platform: EditorExportPlatform) -> bool:
+	return platform.get_os_name() == OS.get_name()
 
 
 func _package(maps: PackedStringArray, folder: String) -> String:
@@ -83,12 +88,12 @@ static func _maps_in(folder: String) -> PackedStringArray:
 static func _copy(source: String, target: String) -> String:
 	if not DirAccess.dir_exists_absolute(source) or DirAccess.make_dir_recursive_absolute(target):
 		return "cannot copy %s to %s" % [source, target]
-	for file in DirAccess.get_files_at(source):
+	var listing := DirAccess.open(source)
+	listing.include_hidden = true
+	for file in listing.get_files():
 		var mode := 0x1ED if OS.get_name() != "Windows" else -1  # rwxr-xr-x
 		if DirAccess.copy_absolute(source.path_join(file), target.path_join(file), mode):
 			return "cannot write " + target.path_join(file)
-	var listing := DirAccess.open(source)
-	listing.include_hidden = true
 	for inner in listing.get_directories():
 		var problem := _copy(source.path_join(inner), target.path_join(inner))
 		if problem:

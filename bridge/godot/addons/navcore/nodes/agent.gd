@@ -170,8 +170,7 @@ func _on_collecting() -> void:
 	_squad.snap = NavcoreSquad.ANY_DISTANCE if driven else snap
 	_squad.traced = int(track_route or _is_route_drawn())
 	if not is_spawned():
-		if global_position.distance_to(_squad.position_of(0)) > 0:
-			_squad.place(0, global_position)
+		_squad.start_at(0, global_position)
 		_target = Vector3.INF
 	elif _has_returned:
 		teleport(global_position)

@@ -35,20 +35,15 @@ func spawn(points: PackedVector3Array) -> void:
 		_view = null
 	_draw_routes(false)
 	_enlist(null)
-	add_members(points)
+	if points:
+		_begin(points)
 
 
 ## Adds a member at each point, and gives their numbers, which can be given orders at once.
 ## If the server refuses any of the points, [signal failed] says so, and none of these stays.
 func add_members(points: PackedVector3Array) -> PackedInt32Array:
 	if not _squad and points:
-		_enlist(NavcoreSquad.new([]))
-		_view = NavcoreCrowdView.new(mesh, material, color)
-		add_child(_view, false, INTERNAL_MODE_BACK)
-		_squad.collecting.connect(_on_collecting)
-		_squad.stepped.connect(_on_stepped)
-		_squad.happened.connect(_on_happened)
-		_squad.link_entered.connect(link_entered.emit)
+		_begin([])
 	return _squad.admit(points) if points else PackedInt32Array()
 
 
@@ -129,6 +124,16 @@ func cause_of(member: int) -> Cause:
 ## The obstacle that is the [method cause_of] a member, or null.
 func blocking_obstacle_of(member: int) -> NavcoreObstacle:
 	return _obstacle_before(member)
+
+
+func _begin(points: PackedVector3Array) -> void:
+	_enlist(NavcoreSquad.new(points))
+	_view = NavcoreCrowdView.new(mesh, material, color)
+	add_child(_view, false, INTERNAL_MODE_BACK)
+	_squad.collecting.connect(_on_collecting)
+	_squad.stepped.connect(_on_stepped)
+	_squad.happened.connect(_on_happened)
+	_squad.link_entered.connect(link_entered.emit)
 
 
 func _row_of(member: int) -> int:

@@ -45,26 +45,28 @@ var _standing: Dictionary[int, NavcoreOrder] = {}  # By member, for a new world
 ## Members who wait to be spawned, all or none.
 class Intake:
 	var members: PackedInt32Array
+	var waits: bool  # If they are refused and are alone, they wait to be put somewhere better.
 	var is_returning: bool  # One that was on a link, or driven, may be far from any ground.
 
-	func _init(given: PackedInt32Array, returns := false) -> void:
+	func _init(given: PackedInt32Array, will_wait: bool, returns := false) -> void:
 		members = given
+		waits = will_wait
 		is_returning = returns
 
 
 func _init(points: PackedVector3Array) -> void:
-	admit(points)
+	admit(points, true)
 
 
 ## Adds members, and gives their numbers.
-func admit(points: PackedVector3Array) -> PackedInt32Array:
+func admit(points: PackedVector3Array, waits := false) -> PackedInt32Array:
 	var added := PackedInt32Array(range(_next_member, _next_member + points.size()))
 	for row in added.size():
 		_starts[added[row]] = points[row]
 	_next_member += added.size()
 	members.append_array(added)
 	if added:
-		_intakes.append(Intake.new(added.duplicate()))
+		_intakes.append(Intake.new(added.duplicate(), waits))
 		is_refused = false
 	return added
 
@@ -128,9 +130,13 @@ func give(order: NavcoreOrder) -> void:
 
 func place(member: int, point: Vector3) -> void:
 	_placings[member] = point
-	if member in _starts:
-		_starts[member] = point
 	is_refused = false
+
+
+## Moves the start of a member that the server lacks. A [method place] counts for more.
+func start_at(member: int, point: Vector3) -> void:
+	is_refused = is_refused and not point.distance_to(_starts[member]) > 0
+	_starts[member] = point
 
 
 ## Whether the member has an order that the last frame does not yet reflect.
@@ -145,9 +151,10 @@ func has_pending_placing(member: int) -> bool:
 func forget() -> void:
 	super()
 	for member in shown:
-		_starts[member] = _placings.get(member, position_of(member))
+		_starts[member] = position_of(member)
 	if _ids:
-		_intakes.push_front(Intake.new(members.slice(0, _ids.size()), is_wanted and not shown.is_empty()))
+		var returns := is_wanted and not shown.is_empty()
+		_intakes.push_front(Intake.new(members.slice(0, _ids.size()), true, returns))
 	_ids.clear()
 	_leaving.clear()
 	shown = PackedInt32Array()
@@ -260,6 +267,7 @@ func _still_waiting(intake: Intake) -> PackedInt32Array:
 func _spawn(batch: NavcoreBatch, intake: Intake) -> NavcoreCommand:
 	var points := PackedVector3Array()
 	for member in intake.members:
+		_starts[member] = _placings.get(member, _starts[member])
 		points.append(_starts[member])
 		_placings.erase(member)
 	var options := _snap_option(ANY_DISTANCE if intake.is_returning else snap)
@@ -278,9 +286,8 @@ func _on_spawned(first_id: int, intake: Intake) -> void:
 		(_ids if intake.members[row] in _starts else _leaving).append(first_id + row)
 
 
-## While they are all its members, they wait to be put somewhere better.
 func _on_not_spawned(intake: Intake) -> void:
-	is_refused = id < 0 and _intakes.size() == 1
+	is_refused = intake.waits and id < 0 and _intakes.size() == 1
 	if not is_refused:
 		_intakes.erase(intake)
 		dismiss(_still_waiting(intake))
@@ -305,18 +312,23 @@ func _settle_placings(sent: Dictionary) -> void:
 			_placings.erase(member)
 
 
-## An order waits until the server has all its members.
+## Members whom the server lacks keep the order until it has them.
 func _send_order(batch: NavcoreBatch, order: NavcoreOrder) -> void:
 	var rows := PackedInt32Array()
 	var ids := PackedInt64Array()
+	var is_whole := true
 	for row in order.members.size():
 		if _pending.get(order.members[row]) == order:
-			rows.append(row)
-			ids.append(_id_of(order.members[row]))
-	if ids.has(-1):
+			var agent := _id_of(order.members[row])
+			is_whole = is_whole and agent >= 0
+			if agent >= 0:
+				rows.append(row)
+				ids.append(agent)
+	if not ids:
 		return
 	var command := _send(batch, order.fields(rows, ids, batch.protocol), ids.size())
-	command.applied.connect(_settle_order.bind(order, rows, true).unbind(1))
+	if is_whole or not command.fields.has("together"):  # A group is formed again once it is whole.
+		command.applied.connect(_settle_order.bind(order, rows, true).unbind(1))
 	command.refused.connect(_settle_order.bind(order, rows, false).unbind(2))
 	command.refused.connect(failed.emit)
 

@@ -58,13 +58,18 @@ namespace Navcore
             }
         }
 
-        public void Poll()
+        /// <summary>It passes on each line that the server logs once it is ready.</summary>
+        public void Poll(Action<string> onLog)
         {
             lock (Running)
             {
                 if (Failure != null || process == null && !Start()) return;
                 int? exitCode = process.ExitCode;
-                while (process.Errors.TryDequeue(out string line)) lastError = line;
+                while (process.Errors.TryDequeue(out string line))
+                {
+                    lastError = line;
+                    if (!IsStarting) onLog(line);
+                }
                 while (process.Output.TryDequeue(out string line)) Take(line);
                 if (exitCode is { } code && Failure == null) Recover(code);
             }
