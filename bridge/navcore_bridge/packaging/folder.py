@@ -1,11 +1,13 @@
 """Puts a package together: the frozen program, its kernels, the maps and the licences."""
 
 import shutil
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from navcore import InputError
+from navcore import InputError, NavError
 from navcore.internal.maps import archive_of, manifest_of
 from navcore.jit.linker import build_libraries
 from navcore.progress import Report
@@ -34,6 +36,7 @@ def write_package(
         shutil.move(kernels, draft / freezing.LIBRARIES / "navcore/jit/libraries")
         report("copying the maps", 0.9)
         _copy_maps(map_paths, draft / MAPS)
+        _try_out(draft / _PROGRAM)
         notes = licences.gather(sources, draft)
         for inner in MAPS, freezing.LIBRARIES:  # Or a Godot project would take them for its own.
             (draft / inner / ".gdignore").touch()
@@ -66,6 +69,17 @@ def _copy_maps(paths: Sequence[Path], folder: Path) -> None:
     for path in paths:
         shutil.copyfile(path, folder / path.name)
     (folder / ORDER).write_text("".join(f"{path.name}\n" for path in paths), "utf-8")
+
+
+def _try_out(program: Path) -> None:
+    """A library that PyInstaller has missed must not be found out by a player."""
+    command = [str(program.absolute()), "--attached", "--bind", "tcp://127.0.0.1:0"]
+    pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, errors="replace", **pipes) as server:
+        assert server.stdout is not None
+        is_ready, (_, errors) = server.stdout.readline().startswith("ready"), server.communicate("")
+    if not is_ready:
+        raise NavError(f"the packaged server does not start: {' '.join(errors.splitlines()[-2:])}")
 
 
 def _put_in_place(draft: Path, output: Path, scratch: Path) -> None:

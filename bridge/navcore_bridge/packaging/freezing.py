@@ -92,7 +92,9 @@ def freeze(scratch: Path, needs: Needs) -> tuple[Path, list[Path]]:
     (scratch / "given.json").write_text(json.dumps(given))
     (scratch / "server.spec").write_text(_SPEC)
     command = [sys.executable, "-m", "PyInstaller", "--log-level=WARN", "server.spec"]
-    environment = os.environ | {"PYINSTALLER_CONFIG_DIR": str(scratch.absolute())}
+    # conda's Python for Windows has DLLs there, which a virtual environment leaves off the path.
+    path = os.pathsep.join([str(Path(sys.base_prefix, "Library/bin")), os.environ.get("PATH", "")])
+    environment = os.environ | {"PYINSTALLER_CONFIG_DIR": str(scratch.absolute()), "PATH": path}
     ended = subprocess.run(
         command, cwd=scratch, env=environment, input="", capture_output=True, text=True
     )

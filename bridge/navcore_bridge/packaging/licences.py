@@ -62,7 +62,7 @@ def _pythons_own() -> Iterator[Path]:
 
 def _is_systems_library(file: Path) -> bool:
     is_library = file.name.startswith("lib") and (".so" in file.suffixes or file.suffix == ".dylib")
-    return is_library and not file.name.startswith("libpython")
+    return (is_library or file.match("Library/bin/*.dll")) and "python" not in file.name
 
 
 def _system_notices(library: str) -> Iterator[Path]:
