@@ -25,7 +25,7 @@ def gather(sources: Iterable[Path], package: Path) -> list[str]:
         if held or distribution.name in _ALWAYS:
             notices[distribution.name] = [file for file in files if _is_licence(file)]
             unclaimed -= held
-            others += _not_named_in(notices[distribution.name], held)
+            others += _not_named_in(distribution.name, notices[distribution.name], held)
     for library in [*filter(_is_systems_library, unclaimed), *others]:
         notices[_name_of(library)] = [*_system_notices(_name_of(library))]
     for name, found in notices.items():
@@ -38,9 +38,10 @@ def _name_of(library: Path) -> str:
     return re.split(r"[-.]", library.name)[0]
 
 
-def _not_named_in(notices: list[Path], held: set[Path]) -> list[Path]:
+def _not_named_in(wheel: str, notices: list[Path], held: set[Path]) -> list[Path]:
     """The libraries that a wheel has brought along without their licences."""
-    text = " ".join(f"{one.name} {one.read_text(errors='replace')}" for one in notices).lower()
+    texts = (f"{one.name} {one.read_text(errors='replace')}" for one in notices)
+    text = " ".join([wheel, *texts]).lower()
     brought = (file for file in held if file.parent.suffix == ".libs")
     return [
         one for one in brought if re.sub(r"^lib|[\d_].*", "", _name_of(one).lower()) not in text
