@@ -20,9 +20,9 @@ from tests.commands import NAVCORE
 _ROUNDS, _AGENTS = 15, 10_000
 
 
-def _seconds(*command):
+def _seconds(python, script):
     began = time.perf_counter()
-    subprocess.run(command, check=True, cwd=Path(command[0]).parent)
+    subprocess.run([python or sys.executable, "-I", "-c", script], check=True)
     return time.perf_counter() - began
 
 
@@ -41,9 +41,9 @@ def starts(path, program, python, ends):
     script = f"import navcore; navcore.load({str(path)!r}).route(*{ends.tolist()})"
     rounds = [
         (
-            _seconds(sys.executable, "-c", "import numpy, zmq"),
+            _seconds(python, "import numpy, zmq"),
             *_first_tick(program, ends),
-            _seconds(python or sys.executable, "-c", script),
+            _seconds(python, script),
         )
         for _ in range(_ROUNDS)
     ]
