@@ -10,6 +10,12 @@ from navcore.jit import inline, interface
 NO_NODE = -1
 # Sums of the same arcs in another order differ in their last bits; that is no better path.
 IMPROVEMENT = 1 - 1e-13
+_LEAST_GAIN = 512  # the same, in a double's last bits
+_INFINITY = 0x7FF << 52  # its bits
+
+# Costs, each as infinity's bits less its own. So a cheaper one is greater, and memory that nobody
+# has written to, which is zeros, holds no way at all.
+Labels = Ints
 
 
 class Arcs(NamedTuple):
@@ -44,19 +50,38 @@ class Graph(Protocol):
 class RelaxableGraph(Protocol):
     """A graph that relaxes its own arcs, which is faster than listing them."""
 
-    def relax_from(self, node: int, costs: Floats, lowered: Ints32, count: int) -> int:
+    def relax_from(self, node: int, labels: Labels, lowered: Ints32, count: int) -> int:
         """Relax a node's arcs, append the improved heads to `lowered`, and return its new count."""
 
-    def prefetch_relaxation(self, node: int, costs: Floats) -> None:
+    def prefetch_relaxation(self, node: int, labels: Labels) -> None:
         """Prefetch what `relax_from` will read."""
 
 
 @inline
-def relax(costs: Floats, node: int, cost: float, lowered: Ints32, count: int) -> int:
+def label_for(cost: float) -> int:
+    return _INFINITY - int(np.float64(cost).view(np.int64))
+
+
+@inline
+def cost_at(labels: Labels, node: int) -> float:
+    return float(np.int64(_INFINITY - labels[np.uint64(node)]).view(np.float64))
+
+
+def as_labels(costs: Floats) -> Labels:
+    return _INFINITY - costs.view(np.int64)
+
+
+def as_costs(labels: Labels) -> Floats:
+    """Turn labels into costs, in place."""
+    return np.subtract(_INFINITY, labels, out=labels).view(np.float64)
+
+
+@inline
+def relax(labels: Labels, node: int, cost: float, lowered: Ints32, count: int) -> int:
     """Relax one arc without a branch. Appends the node to `lowered` if its cost falls."""
-    known = costs[np.uint64(node)]
-    costs[np.uint64(node)], lowered[np.uint64(count)] = min(cost, known), node
-    return count + int(cost < known * IMPROVEMENT)
+    known, offer = labels[np.uint64(node)], label_for(cost)
+    labels[np.uint64(node)], lowered[np.uint64(count)] = max(offer, known), node
+    return count + int(offer > known + _LEAST_GAIN)
 
 
 def component_roots(count: int, tails: Ints, heads: Ints) -> Ints:

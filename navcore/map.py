@@ -46,6 +46,7 @@ from navcore.storage.archive import Archive, Bake
 from navcore.storage.manifest import Q_TABLE
 from navcore.terrain import georeference
 from navcore.terrain.cover import FACTOR_RANGE
+from navcore.terrain.damage import Damage
 from navcore.terrain.places import Places, centres_of
 from navcore.terrain.relief import checked_heights
 from navcore.terrain.surface import Surface
@@ -117,9 +118,11 @@ class Map:
         chosen = {one.name: one for one in map(built_in_profile, checks.names(profiles) or [])}
         if not chosen:
             raise InputError("profiles must name at least one profile")
-        limits.CELLS.check(getattr(heights, "size", 0))  # before they are copied
+        for limit in limits.CELLS, limits.WHOLE_CELLS:
+            limit.check(getattr(heights, "size", 0))  # before they are copied
         ground = checked_heights(heights, "heights")
-        limits.CELLS.check(ground.size)
+        for limit in limits.CELLS, limits.WHOLE_CELLS:
+            limit.check(ground.size)
         return _opened(bake_in_memory(ground, size, [*chosen.values()], usual_table()), Device())
 
     def copy(self) -> "Map":
@@ -129,7 +132,7 @@ class Map:
             The copy. It stays open when this map is closed.
         """
         ours, shared = self._graphs, self._graphs.shared
-        theirs = GraphCache(shared.members, ours.manifest, shared.device)
+        theirs = GraphCache(shared.members, ours.manifest, shared.pager, shared.device)
         theirs.shared.models = shared.models
         copy = Map(self._archive, theirs, self._open_copies)
         with ours.lock:
@@ -193,6 +196,7 @@ class Map:
         """
         self._require_terrain("grid", "nodes")
         with self._graphs.lock, self._graphs.building:
+            self._damage.refuse()
             return self._graphs.shared.relief.snapshot()
 
     @property
@@ -203,6 +207,7 @@ class Map:
         level has only polygons. Adding or removing a structure changes them; a block does not.
         """
         with self._graphs.lock:
+            self._damage.refuse()
             heights, floors = (
                 self._ground.heights.ravel().astype(float),
                 self._space.floor_centres(),
@@ -590,7 +595,8 @@ class Map:
             Metres, or NaN where there is no ground. One point gives a number, and N give an array.
         """
         with self._graphs.lock:
-            spots = self._space.under(checks.points(points, "points"))
+            self._damage.refuse_near(given := checks.points(points, "points"))
+            spots = self._space.under(given)
             return checks.one_or_many(_lifted(self._space, spots)[:, 2], points)
 
     def nearest_walkable(
@@ -617,6 +623,7 @@ class Map:
         given, reach = checks.points(points, "points"), checks.distance(distance, "distance")
         with self._graphs.lock:
             graph = self._graph(profile, radius)
+            self._damage.refuse_near(given)
             return checks.one_or_many(
                 _lifted(graph.space, graph.nearest_standing(given, reach)), points
             )
@@ -653,6 +660,7 @@ class Map:
         start_rows, end_rows = checks.pairs(starts, ends, "ends")
         with self._graphs.lock:
             graph = self._graph(profile, radius)
+            self._damage.refuse_near(start_rows, end_rows)
             begun = self._space.rows_of(self._space.snap(start_rows, snap, "start"))
             kept = graph.given_radius if isinstance(graph, NavmeshGraph) else 0.0
             clear, rows = graph.space.cast_rays(graph.cost_params, kept, begun, end_rows)
@@ -686,6 +694,8 @@ class Map:
         start_rows, goal_rows = checks.pairs(starts, goals, "goals")
         with self._graphs.lock:
             graph = self._graph(profile, radius)
+            self._damage.refuse_near(start_rows)
+            self._damage.refuse_near(goal_rows)
             ends = graph.space.snap_pairs(start_rows, goal_rows, snap)
             here, there = map(graph.enter, ends)
             return checks.one_or_many(graph.reach.joined(here.nodes, there.nodes), starts, goals)
@@ -783,6 +793,7 @@ class Map:
         )
         with self._graphs.lock:
             space, scene = self._space, self._graphs.shared.landscape()
+            self._damage.refuse_near(here, there)
             eyes = space.rows_of(space.snap(here, snap, "observer"))
             aims = space.rows_of(space.snap(there, snap, "target"))
             seen = sight.lines_of_sight(scene, eyes, aims, sight_params, thread_count(threads))
@@ -833,6 +844,8 @@ class Map:
         )
         with self._graphs.lock:
             space, scene = self._space, self._graphs.shared.landscape()
+            farthest = math.inf if max_distance is None else float(np.max(max_distance, initial=0))
+            self._damage.refuse_near(here, reach=farthest)
             eyes = space.rows_of(space.snap(here, snap, "observer"))
             return sight.count_observers(scene, eyes, sight_params, thread_count(threads))
 
@@ -1017,6 +1030,10 @@ class Map:
         return self._graphs.shared.bare_space()
 
     @property
+    def _damage(self) -> Damage:
+        return self._graphs.shared.pager.damage
+
+    @property
     def _ground(self) -> Surface:
         return self._graphs.shared.ground
 
@@ -1076,6 +1093,9 @@ class Map:
         snap: float | None,
     ) -> list[Route]:
         graph = settings.graph
+        if (damage := graph.shared.pager.damage).sectors:
+            damage.refuse_near(starts)
+            damage.refuse_near(goals)
         if not partial:
             here, there = graph.space.snap_pairs(starts, goals, snap)
             return plan_routes(settings, graph.enter(here), graph.enter(there))
@@ -1084,6 +1104,7 @@ class Map:
         return plan_partly(settings, here, graph.enter(there), goals)
 
     def _places(self, graph: ProfileGraph, rows: Floats, snap: float | None, name: str) -> Places:
+        self._damage.refuse_near(rows)
         return graph.enter(graph.space.snap(rows, snap, name))
 
     def _link_end(

@@ -11,6 +11,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from navcore import checks
@@ -86,7 +87,9 @@ class Future:
 class SharedLock:
     """A readers-writer lock. Readers use it as a context, and a writer goes ahead of new ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, within: AbstractContextManager[object] | None = None) -> None:
+        """Whoever holds the lock is also `within` a context."""
+        self._within = within or contextlib.nullcontext()
         self._turn = threading.Lock()
         self._counting = threading.Lock()
         self._in_use = threading.Lock()
@@ -97,16 +100,18 @@ class SharedLock:
             if not self._readers:
                 self._in_use.acquire()
             self._readers += 1
+        self._within.__enter__()
 
     def __exit__(self, *_: object) -> None:
         with self._counting:
             self._readers -= 1
             if not self._readers:
                 self._in_use.release()
+        self._within.__exit__(None, None, None)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
-        with self._turn, self._in_use:
+        with self._turn, self._in_use, self._within:
             yield
 
 

@@ -217,6 +217,7 @@ class World:
         with self._graphs.lock:
             self._dispatcher.read_ground()
             footing = crowd.footings[number]
+            self._graphs.shared.pager.damage.refuse_near(rows)
             spots = footing.space.snap(rows, snap, "position")
             for x, y in rows[spots.nodes < 0, :2][:1]:
                 raise InputError(
@@ -538,6 +539,7 @@ class World:
         """For each agent, the nearest place to its point where it can stand, and its floor's z."""
         crowd, bare = self._crowd, self._graphs.shared.bare_space()
         self._dispatcher.read_ground()
+        self._graphs.shared.pager.damage.refuse_near(given)
         anyones, reach = bare.snap(given, snap, name), bare.snap_distance(snap)
         spots, zs = crowd.on_own_ground(rows, given, reach, foothold), floor_zs(bare, anyones)
         spots = _roomy_or_as_they_are(spots, crowd.with_room(rows, spots))

@@ -1,6 +1,7 @@
 import gc
 import itertools
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from hypothesis import HealthCheck, settings
 import navcore
 from navcore_bake.pipeline import bake_map
 from tests.commands import run_here
+from tests.large import as_large, valley
 from tests.levels import two_storeys, write_obj
 from tests.terrain import ALL_PROFILES, hills, write_dem
 
@@ -54,8 +56,7 @@ def bake(tmp_path_factory):
         return path
 
     yield run
-    for file in folder.iterdir():
-        file.unlink()
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")
@@ -92,6 +93,13 @@ def hilly_path(bake):
 @pytest.fixture(scope="session")
 def hilly(hilly_path):
     return navcore.load(hilly_path)
+
+
+@pytest.fixture(scope="session")
+def valley_path(bake):
+    """Five chunks by two, each of one sector."""
+    with as_large():
+        return bake(valley(), ("adult",))
 
 
 @pytest.fixture(scope="session")

@@ -79,3 +79,9 @@ def mirrored(heights, side):
     """A square of any size, from a DEM and its reflections."""
     short = [(0, max(side - count, 0)) for count in heights.shape]
     return np.ascontiguousarray(np.pad(heights, short, "reflect")[:side, :side])
+
+
+def costs_of(graph):
+    """All of a terrain graph's arc costs, by row and column."""
+    graph.costs.load_all()
+    return graph.costs.array

@@ -71,18 +71,21 @@ def bake(context: click.Context, /, **flags: Any) -> None:
             raise navcore.InputError(f"{name} has no output, which each of several recipes needs")
         if not recipe.output:
             raise click.UsageError("Missing option '-o' / '--output'.")
-    if len(recipes) == 1 and workers == (None, None):
-        _bake_here(*recipes.values())
+    from navcore_bake.ground import is_large_terrain
+
+    first, *others = recipes.values()
+    if not others and (workers == (None, None) or is_large_terrain(first)):
+        _bake_here(first, workers_of(*workers))
     else:
         _bake_on(workers_of(*workers), recipes)
 
 
-def _bake_here(recipe: "Recipe") -> None:
-    """Bake in this process, straight to the disk, with progress for each stage."""
+def _bake_here(recipe: "Recipe", workers: "Workers") -> None:
+    """Bake in this process, straight to the disk. Any workers get the chunks of a large map."""
     from navcore_bake.pipeline import bake_recipe
 
-    with progress_bar() as report:
-        baked = bake_recipe(recipe, Path(str(recipe.output)), report)
+    with progress_bar() as report, workers.started(1) as pool:
+        baked = bake_recipe(recipe, Path(str(recipe.output)), report, pool=pool)
     _conclude(recipe, "\n".join([describe(baked.manifest), *baked.notes]))
 
 

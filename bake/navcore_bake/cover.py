@@ -1,7 +1,7 @@
 """The cover stage: the cost and speed factors that land cover, roads and rivers give each cell."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from navcore import InputError
 from navcore.arrays import Floats32
-from navcore.internal.maps import Profile
+from navcore.internal.maps import Profile, sector_indexes
 from navcore.storage.manifest import SLOWING, WEIGHTS, CoverInfo, TerrainInfo
 from navcore_bake.layers.settings import LayerSource
 from navcore_bake.layers.stack import factors_for
-from navcore_bake.stages import Stages
+from navcore_bake.stages import Parts, Stages
 
 
 def bake_cover(
@@ -42,7 +42,14 @@ def bake_cover(
     arrays = {SLOWING: slowing} if weights is None else {SLOWING: slowing, WEIGHTS: weights}
     info = CoverInfo(weights is not None, notes)
     inputs = info, [digest_of(array) for array in arrays.values()]
-    return stages.run("cover", inputs, CoverInfo, lambda: (info, dict(arrays))), factors.hashes
+    return stages.run(
+        "cover", inputs, CoverInfo, lambda: (info, indexed(arrays, terrain))
+    ), factors.hashes
+
+
+def indexed(arrays: Mapping[str, NDArray[Any]], terrain: TerrainInfo) -> Parts:
+    """Members by cell, with the checksums of their sectors."""
+    return {**arrays, **sector_indexes(arrays, terrain.shape)}
 
 
 def digest_of(array: NDArray[Any]) -> str:

@@ -1,6 +1,7 @@
 """The first stages of a bake: terrain with its cover and structures, or a level."""
 
 import hashlib
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 
 from navcore import InputError, checks
 from navcore.internal.maps import Profile, Surface
+from navcore.internal.search import LARGE_CELLS
 from navcore.progress import Report
 from navcore.storage.manifest import HEIGHTS, CoverInfo, FloorplanInfo, LevelInfo, TerrainInfo
-from navcore_bake.cover import bake_cover, digest_of
+from navcore_bake.cover import bake_cover, digest_of, indexed
 from navcore_bake.layers.classes import check_cover
 from navcore_bake.level.formats import is_level
 from navcore_bake.level.meshes import Meshes
@@ -18,7 +20,7 @@ from navcore_bake.level.reading import read_level
 from navcore_bake.level.settings import LevelSettings
 from navcore_bake.level.stage import fitted, floors_parts, level_info, sized
 from navcore_bake.level.structures import read_structures, structure_floors
-from navcore_bake.mesh.stage import bake_mesh, mesh_parts
+from navcore_bake.mesh.stage import mesh_parts
 from navcore_bake.recipe import Recipe
 from navcore_bake.stages import Parts, Stages
 from navcore_bake.terrain.grid import surface_for
@@ -69,10 +71,10 @@ def _bake_terrain(
     with open_source(sources, recipe.raster_options) as source:
         terrain, heights = source.read()
     inputs = terrain, digest_of(heights)
-    stages.run("terrain", inputs, TerrainInfo, lambda: (terrain, {HEIGHTS: heights}))
+    stages.run(
+        "terrain", inputs, TerrainInfo, lambda: (terrain, indexed({HEIGHTS: heights}, terrain))
+    )
     surface = surface_for(terrain, heights)
-    report("building the mesh", 0.02)
-    stages.run("mesh", stages.key("terrain"), int, lambda: bake_mesh(surface))
     report("reading the layers", 0.03)
     is_cropped = recipe.bbox is not None
     cover, hashes = bake_cover(stages, recipe.layers, terrain, heights, profiles, is_cropped)
@@ -121,3 +123,12 @@ def _bake_level(
     stages.run("mesh", mesh.digest, int, lambda: mesh_parts(mesh.vertices, mesh.triangles))
     profiles = [fitted(profile, baked.settings) for profile in profiles]
     return BakedGround(None, level, None, floorplan, profiles, baked.hashes)
+
+
+def is_large_terrain(recipe: Recipe) -> bool:
+    """Whether a recipe's map is built in chunks, by its sources' headers."""
+    sources = list(map(Path, recipe.source))
+    if any(map(is_level, sources)):
+        return False
+    with open_source(sources, recipe.raster_options) as source:
+        return math.prod(source.shape) > LARGE_CELLS

@@ -1,5 +1,6 @@
 """A whole bake, from a source file to a map file."""
 
+import math
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 import navcore
-from navcore import Learning, checks
+from navcore import Learning, checks, limits
 from navcore.internal.crowds import REWARDS
 from navcore.internal.maps import Profile
 from navcore.internal.search import (
@@ -18,6 +19,7 @@ from navcore.internal.search import (
     ProfileGraph,
     bake_graph,
     baked_graph,
+    is_large,
     read_map_state,
 )
 from navcore.progress import Report
@@ -33,8 +35,10 @@ from navcore_bake.learning import MIX, MLPS, Training
 from navcore_bake.level_graph import bake_level_graph
 from navcore_bake.profiles.reading import read_profiles
 from navcore_bake.recipe import Recipe
-from navcore_bake.stages import Parts, Stages
+from navcore_bake.stages import Parts, Stages, key_for
 from navcore_bake.trials import bake_trials
+from navcore_bake.work_folder import WorkFolder
+from navcore_tools.workers.pool import Pool
 
 _AS_USUAL = Training()
 
@@ -75,26 +79,36 @@ def bake_recipe(
     report: Report = lambda label, share: None,
     ready_profiles: Sequence[Profile] = (),
     previous: Path | None = None,
+    pool: Pool | None = None,
 ) -> Baked:
     """Bake a recipe into the map at `output`.
 
     `ready_profiles` have been read already, and stand for those that the recipe names. `previous`
-    is the map to keep stages from, if not the one that `output` replaces.
+    is the map to keep stages from, if not the one that `output` replaces. The `pool` gets the
+    chunks of a large map.
     """
     profiles, learning = check_recipe(recipe, output, ready_profiles)
     avoidance = recipe.seed, learning
-    with replacing(output) as writer:
+    with WorkFolder(output, pool or Pool()) as folder, replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
         stages = Stages(writer, previous or output)
         ground = bake_ground(stages, recipe, profiles, report)
         terrain, level, cover, floorplan, profiles, hashes = ground
-        model, notes = _model_for(recipe.learn, training)  # Only now, since torch is slow to load.
+        cells = math.prod(terrain.shape) if terrain else 0
+        model, notes = _model_for(recipe.learn, training, cells)  # Only now: torch is slow to load.
         names = tuple(profile.name for profile in profiles)
         # On the CPU, so that the trials do not depend on a GPU.
         shared = read_map_state(stages, terrain, floorplan, cover, profiles, Device("cpu"))
         infos = [
             _bake_profile(
-                stages, shared, profile, recipe.neighbours, model, training, _part(report, names, n)
+                stages,
+                folder,
+                shared,
+                profile,
+                recipe.neighbours,
+                model,
+                training,
+                _part(report, names, n),
             )
             for n, profile in enumerate(profiles)
         ]
@@ -116,6 +130,8 @@ def bake_recipe(
         writer.add(manifest.FILE, msgspec.json.format(msgspec.json.encode(result)))
         notes += [f"the model {name} from `navcore train` is gone" for name in dropped(stages)]
         stages.close()
+    if folder.resumed:
+        notes.append(f"resumed after {folder.resumed:,} tasks of an earlier bake")
     if stages.reused:
         notes.append(f"kept from the previous map: {', '.join(stages.reused)}")
     return Baked(result, notes)
@@ -123,6 +139,7 @@ def bake_recipe(
 
 def _bake_profile(
     stages: Stages,
+    folder: WorkFolder,
     shared: MapState,
     profile: Profile,
     neighbours: Neighbours,
@@ -130,10 +147,15 @@ def _bake_profile(
     training: Training,
     report: Report,
 ) -> ProfileInfo:
-    report("cost grids, landmarks and tiles", 0.0)
+    report("regions, landmarks and tiles", 0.0)
     steps = [f"graph/{profile.name}"]
-    graph_info = _bake_graph(stages, steps[-1], shared, profile, neighbours)
+    graph_info = _bake_graph(stages, folder, steps[-1], shared, profile, neighbours, report)
     info = ProfileInfo(profile, graph_info, {}, {}, "exact")
+    if (
+        shared.ground.heights.size > limits.WHOLE_CELLS.value
+    ):  # A trial of `exact` would load it all.
+        stages.release(steps[-1])
+        return msgspec.structs.replace(info, auto="fast")
     if model is not None:
         graph, graph_key = baked_graph(shared, info), stages.key(steps[-1])
         steps.append(f"model/{profile.name}")
@@ -155,7 +177,13 @@ def _bake_profile(
 
 
 def _bake_graph(
-    stages: Stages, name: str, shared: MapState, profile: Profile, neighbours: Neighbours
+    stages: Stages,
+    folder: WorkFolder,
+    name: str,
+    shared: MapState,
+    profile: Profile,
+    neighbours: Neighbours,
+    report: Report,
 ) -> GraphInfo:
     surface = shared.ground._replace(factors=shared.cover.factors_of(profile))
     inputs = (
@@ -168,7 +196,11 @@ def _bake_graph(
     def make() -> tuple[GraphInfo, Parts]:
         if shared.is_level:
             return bake_level_graph(shared, profile)
-        return bake_graph(surface, profile, neighbours)
+        if not is_large(surface):
+            return bake_graph(surface, profile, neighbours)
+        return bake_graph(
+            surface, profile, neighbours, folder.workshop(name, key_for(name, inputs), report)
+        )
 
     return stages.run(name, inputs, GraphInfo, make)
 
@@ -191,11 +223,14 @@ def _bake_model(
     return bake_mlp(graph, model, training, report)
 
 
-def _model_for(learn: str, training: Training) -> tuple[str | None, list[str]]:
+def _model_for(learn: str, training: Training, cells: int) -> tuple[str | None, list[str]]:
     """The model to train, and notes for the user."""
     checks.choice(training.device, DEVICES, "device")
     if learn == "none":
         return None, []
+    if learn == "auto" and cells > limits.WHOLE_CELLS.value:
+        return None, ["no heuristic model was trained: that takes fields of the whole map"]
+    limits.WHOLE_CELLS.check(cells)
     if learn == "auto" and training.device != "cuda" and (lack := lack_of(*FOR_TRAINING)):
         return None, [f"no heuristic model was trained: that {lack}"]
     require_training(f"--learn {learn}")

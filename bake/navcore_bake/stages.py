@@ -20,6 +20,10 @@ Info = TypeVar("Info")
 Parts = dict[str, Content]
 
 
+def key_for(name: str, inputs: object) -> str:
+    return hashlib.sha256(msgspec.json.encode([code_fingerprint(), name, inputs])).hexdigest()
+
+
 class Stages:
     """The stages of one bake.
 
@@ -43,7 +47,7 @@ class Stages:
 
         `inputs` is all that the stage depends on, with earlier stages named by their keys.
         """
-        key = hashlib.sha256(msgspec.json.encode([code_fingerprint(), name, inputs])).hexdigest()
+        key = key_for(name, inputs)
         summary, parts = f"stages/{name}.json", self._earlier_parts(name, key)
         if parts is None:
             result, parts = make()
@@ -87,7 +91,7 @@ class Stages:
     def read(self, name: str) -> memoryview:
         content = self._parts[name]
         assert not isinstance(content, np.ndarray)
-        return memoryview(content)
+        return memoryview(content.read_bytes() if isinstance(content, Path) else content)
 
     def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
         array = self.editable(name, dtype, shape)
@@ -97,7 +101,9 @@ class Stages:
     def editable(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
         """A member as a writable array. It is not a copy, since a bake makes no edits."""
         content = self._parts[name]
-        if not isinstance(content, np.ndarray):
+        if isinstance(content, Path):
+            content = self._parts[name] = np.load(content, "c")
+        elif not isinstance(content, np.ndarray):
             content = self._parts[name] = np.load(io.BytesIO(content))
         return np.asarray(content, dtype).reshape(shape)
 

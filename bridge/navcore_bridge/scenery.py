@@ -40,10 +40,7 @@ def glb_of(
     `baked` is the map without its edits.
     """
     chosen = {checks.choice(part, PARTS, "part") for part in parts}
-    is_all_stored = not map.revision and (map.is_level or not has_baked_structures(map))
-    if chosen == set(PARTS) and window is None and is_all_stored:
-        if MESH not in archive_of(map):
-            raise MapError("this map has no mesh, since its ground has no triangle")
+    if chosen == set(PARTS) and window is None and map.is_level and not map.revision:
         return archive_of(map).read(MESH)
     pieces = structures_of(map, chosen)
     if "terrain" in chosen and not map.is_level:

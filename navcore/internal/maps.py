@@ -20,6 +20,7 @@ from navcore.terrain.jumps import Jumps, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places
 from navcore.terrain.relief import checked_heights
+from navcore.terrain.sectors import sector_indexes
 from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
 
 if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for the planners.

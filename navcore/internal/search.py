@@ -3,9 +3,10 @@
 from navcore.arrays import Ints, Ints32
 from navcore.graph import NO_NODE, Arcs, Graph, new_arcs
 from navcore.pathfinding.batch import Batch
-from navcore.pathfinding.building.landmarks import MOST_QUANTA, Field, potentials
-from navcore.pathfinding.building.sizes import is_large
+from navcore.pathfinding.building.landmarks import Field, potentials
+from navcore.pathfinding.building.sizes import LARGE_CELLS, is_large
 from navcore.pathfinding.building.terrain_graph import bake_graph
+from navcore.pathfinding.building.workshop import TASKS_AT_ONCE, Arrays, Workshop
 from navcore.pathfinding.estimates import heuristic_maps
 from navcore.pathfinding.graphs.cache import baked_graph
 from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
@@ -37,6 +38,7 @@ from navcore.pathfinding.routes import RouteSettings, plan_routes
 from navcore.pathfinding.search.astar import BestFirst, new_search
 from navcore.pathfinding.search.bucket_queue import bucket_queue_for, fill_field
 from navcore.pathfinding.search.heap import OUTSIDE, Heap, decrease_key, new_heap, pop, slot_of
+from navcore.pathfinding.search.landmarks import MOST_QUANTA
 from navcore.pathfinding.search.learned import SHARPNESS, LearnedHeuristic
 from navcore.pathfinding.search.protocols import UNLIMITED, Heuristic
 from navcore.pathfinding.search.solvers import (
@@ -48,6 +50,7 @@ from navcore.pathfinding.search.solvers import (
 from navcore.pathfinding.solver_factories import DEFAULT_RATIO, Method, is_two_way
 from navcore.pathfinding.walkable import fans_of, link_ends, walkable_triangles
 from navcore.terrain.grid import GridGraph
+from navcore.terrain.residence import ALL_PRESENT
 
 
 def arcs_of(graph: ProfileGraph, backwards: bool) -> GridGraph | MeshGraph:

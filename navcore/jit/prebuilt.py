@@ -5,7 +5,6 @@ Only a packaged server and a prebuilt wheel have them. `linker` makes them.
 
 import ctypes
 import functools
-import platform
 import sys
 from pathlib import Path
 
@@ -23,13 +22,14 @@ _X86 = {
     "x86-64-v3": ("AVX2", "FMA3"),
     "x86-64-v2": ("SSE42", "POPCNT"),
 }
-IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+IS_X86 = __cpu_features__["SSE2"]  # On Windows `platform` would rely on the environment.
 PROCESSORS: dict[str, tuple[str, ...]] = {**_X86} if IS_X86 else {"generic": ()}
 
 # Elsewhere a kernel finds these in the process. Windows must be told which DLL has each.
 WINDOWS_IMPORTS = {
-    "python3.dll": """Py_BuildValue PyComplex_ImagAsDouble PyComplex_RealAsDouble PyErr_Occurred
-        PyErr_SetString PyEval_RestoreThread PyEval_SaveThread PyFloat_AsDouble PyLong_AsLongLong
+    "python3.dll": """Py_BuildValue Py_DecRef PyComplex_ImagAsDouble PyComplex_RealAsDouble
+        PyErr_Occurred PyErr_SetString PyEval_RestoreThread PyEval_SaveThread PyFloat_AsDouble
+        PyGILState_Ensure PyGILState_Release PyLong_AsLongLong PyObject_CallFunction
         PyObject_IsTrue PyObject_RichCompareBool PyTuple_GetItem PyTuple_Size""",
     "ucrtbase.dll": """_hypot _hypotf acos asin atan atan2 cbrt cos exp exp2 expm1 fmax fmin fmod
         hypot ldexp log log10 log1p log2 memcpy memmove memset pow sin tan tanh""",

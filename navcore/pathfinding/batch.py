@@ -106,6 +106,7 @@ class Batch(Generic[Result]):
         )
         self._graph, self._smooth = graph, smooth
         self._package = package
+        self.errors: list[MapError] = []  # of searches that met damage, and so found no route
         # Taken now, since an edit may replace the links before the last path is found.
         self._smoother = graph.smoother
         self._lanes = [
@@ -128,6 +129,8 @@ class Batch(Generic[Result]):
         """Run to the end, in slices short enough for Ctrl-C to be heard between them."""
         while not self.done:
             yield from self.advance(_WORK_BETWEEN_SIGNALS * len(self._lanes), threads)[0]
+            if self.errors:
+                raise self.errors[0]
 
     def has_work(self, ready: int) -> bool:
         """Whether any of the first `ready` queries has yet to end."""
@@ -168,13 +171,7 @@ class Batch(Generic[Result]):
             waiting = queries[progress[_NEXT] :]
             bounds = np.zeros(len(waiting) + 1, np.int64)
             until = min(budget, int(progress[_SPENT]) + _WORK_BETWEEN_CHECKS)
-            ends, paths = lane.scratch.ends, lane.paths
-            count = _find_paths(
-                lane.solver, ends, self.queries, waiting, progress, until, paths, bounds
-            )
-            if count < 0:
-                raise MapError("the map is damaged: its tiles lead nowhere; bake it again")
-            if count:
+            if count := self._search(lane, waiting, until, bounds):
                 ended, bounds = waiting[:count], bounds[: count + 1]
                 points = self.queries.start_points[ended], self.queries.goal_points[ended]
                 lines = shape_paths(
@@ -182,6 +179,26 @@ class Batch(Generic[Result]):
                 )
                 results.append(self._package(self.queries, Finished(ended, lines)))
         return results
+
+    def _search(self, lane: Lane, waiting: Ints, budget: int, bounds: Ints) -> int:
+        """`_find_paths`, which is cut short if a tile fails to load."""
+        progress, first = lane.progress, int(lane.progress[_NEXT])
+        arguments = lane.scratch.ends, self.queries, waiting, progress, budget, lane.paths, bounds
+        try:
+            if (count := _find_paths(lane.solver, *arguments)) < 0:
+                raise MapError("the map is damaged: its tiles lead nowhere; bake it again")
+        except MapError as error:
+            self.errors.append(error)
+            count = int(progress[_NEXT]) - first + 1
+            self.queries.statuses[waiting[count - 1]], bounds[count] = (
+                UNREACHABLE,
+                bounds[count - 1],
+            )
+            progress[_NEXT], progress[_UNDER_WAY] = first + count, 0
+        except BaseException:
+            progress[_UNDER_WAY] = 0
+            raise
+        return count
 
 
 @kernel

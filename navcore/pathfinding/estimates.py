@@ -43,7 +43,8 @@ def learned_from(
         inference.values,
         info.dense,
         backward and not info.symmetric,
-        graph.potentials,
+        graph.potentials.rows,
+        graph.potentials.residence,
         graph.quantum,
         info.blend_weight,
         np.zeros(2, np.int64),
@@ -80,6 +81,7 @@ def _fill_maps(
     keys = model.keys(goals[rows, None])
     inference = Inference(model, keys, graph.shared.cache, graph.shared.revision)
     inference.finish(threads)
+    graph.potentials.load_all()
     is_whole = not graph.reach.components.any()
     regions, parts = graph.reach.components[: 0 if is_whole else None], min(threads, len(rows))
 

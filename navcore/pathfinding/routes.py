@@ -17,6 +17,9 @@ from navcore.pathfinding.search.protocols import UNLIMITED
 from navcore.pathfinding.solver_factories import Method
 from navcore.terrain.places import Places, RegionFilter
 
+_ROUTES_BETWEEN_PAUSES = 8  # for each thread, unless one route may read much of a huge file
+_MOST_BYTES = 100  # that a large map works out for a cell
+
 
 class RouteSettings(NamedTuple):
     """The checked arguments of a call that plans routes."""
@@ -35,7 +38,7 @@ def plan_routes(settings: RouteSettings, starts: Places, goals: Places) -> list[
     else:
         starts, goals = settings.graph.at_nodes(starts), settings.graph.at_nodes(goals)
     if settings.method.model is None:
-        return _plan_batch(settings, starts, goals)
+        return _plan_in_parts(settings, starts, goals)
     routes: dict[int, Route] = {}
     # Equal goals go together, so that no heuristic map is inferred twice.
     waiting = np.argsort(goals.nodes, kind="stable")
@@ -45,6 +48,20 @@ def plan_routes(settings: RouteSettings, starts: Places, goals: Places) -> list[
         planned = _plan_batch(settings, starts.take(taken), goals.take(taken))
         routes.update(zip(taken.tolist(), planned, strict=True))
     return [routes[index] for index in range(len(routes))]
+
+
+def _plan_in_parts(settings: RouteSettings, starts: Places, goals: Places) -> list[Route]:
+    """On a map that may outgrow its budget, tiles get a chance to leave every few routes."""
+    graph, pager = settings.graph, settings.graph.shared.pager
+    size = settings.threads * (1 if pager.is_tight else _ROUTES_BETWEEN_PAUSES)
+    if len(goals.nodes) <= size or graph.node_count * _MOST_BYTES < pager.budget:
+        return _plan_batch(settings, starts, goals)
+    routes = []
+    for first in range(0, len(goals.nodes), size):
+        part = slice(first, first + size)
+        routes += _plan_batch(settings, starts.take(part), goals.take(part))
+        pager.pause()
+    return routes
 
 
 def _plan_batch(settings: RouteSettings, starts: Places, goals: Places) -> list[Route]:

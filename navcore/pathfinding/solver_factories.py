@@ -39,6 +39,7 @@ from navcore.pathfinding.search.solvers import (
     new_solver_state,
 )
 from navcore.terrain.grid import room_for_arcs, room_for_links
+from navcore.terrain.residence import ALL_PRESENT
 
 # The most that a route by `auto` or `fast` costs over the optimum, unless the caller sets a bound.
 DEFAULT_RATIO = 1.045
@@ -238,7 +239,7 @@ class _TerrainFactory(_Factory):
         search = search._replace(weight=_FAST_WEIGHT, reopen=False)
         heuristic = portal_heuristic(graph, portals.nodes)
         solver = self._one_way(portals, heuristic, search, nodes)
-        audit = audit_of(graph, heuristic, proves_all=most_ratio < math.inf)
+        audit = audit_of(graph, portals, heuristic, proves_all=most_ratio < math.inf)
         return self._bounded(solver, audit, most_ratio, _EXACT_STEPS)
 
 
@@ -247,12 +248,11 @@ class _MeshFactory(_Factory):
 
     def __init__(self, graph: NavmeshGraph, scratch: Scratch) -> None:
         super().__init__(graph, scratch, "mesh", graph.navmesh.room[0])
-        self._navmesh, (self._bounds, self._waypoints, _) = graph.navmesh, graph.mesh_bounds
+        self._navmesh, (self._bounds, self._waypoints, *_) = graph.navmesh, graph.mesh_bounds
         self._end_costs = np.empty((2, graph.navmesh.most_arcs))
         rows = np.zeros((2, self._waypoints.lows.shape[1]), np.uint16)
-        self._ends = EndPotentials(
-            self._bounds.cells, self._waypoints, self._bounds.quantum, rows, np.zeros(2, np.int32)
-        )
+        tables = self._bounds.cells, self._bounds.residence, self._waypoints
+        self._ends = EndPotentials(*tables, self._bounds.quantum, rows, np.zeros(2, np.int32))
 
     def solver(self, method: Method, inference: Inference | None) -> Solver:
         navmesh, inner = self._navmesh, super().solver(method, inference)
@@ -277,10 +277,9 @@ class _MeshFactory(_Factory):
         if self._navmesh.terrain is None:
             return LevelLandmarks(self._waypoints.lows, rows, bounds.quantum)
         targets = new_targets(rows.shape[1])
-        tables = bounds.cells, self._waypoints, CellSets(rows, rows, self._ends.regions)
-        return MeshLandmarks._make(
-            LandmarkHeuristic(bounds._replace(cells=one), targets) for one in tables
-        )
+        others = self._waypoints, CellSets(rows, rows, self._ends.regions)
+        tables = bounds, *(bounds._replace(cells=one, residence=ALL_PRESENT) for one in others)
+        return MeshLandmarks._make(LandmarkHeuristic(one, targets) for one in tables)
 
     def _model(self, model: Model, inference: Inference, backward: bool) -> Heuristic:
         baked = learned_from(self._graph.baked, model.info, inference, backward)

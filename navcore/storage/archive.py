@@ -4,6 +4,7 @@ import contextlib
 import io
 import math
 import os
+import shutil
 import struct
 import zipfile
 from abc import ABC, abstractmethod
@@ -20,13 +21,16 @@ from navcore.errors import MapError
 from navcore.storage import manifest
 from navcore.storage.drafts import drafting
 from navcore.storage.map_file import ALIGNMENT, MapFile, aligned_bytes
+from navcore.storage.memory import slabs
 
 Scalar = TypeVar("Scalar", bound=np.generic)
-Content = NDArray[Any] | bytes | memoryview
+Content = NDArray[Any] | bytes | memoryview | Path  # A path is that of a file to copy.
 Lock = contextlib.AbstractContextManager[Any]
 
 # A smaller map is read and checked whole as it opens; a larger one member by member, on first use.
 CHECKED_AT_ONCE = 256 << 20
+# A world of more cells may not fit in memory, so it is mapped even if its file cannot be leased.
+ALWAYS_MAPPED_CELLS = 40_000_000
 
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra fields
 _ZIP64_FIELD_BYTES = 20
@@ -84,7 +88,8 @@ class Archive(Bake):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self._members: dict[str, memoryview] = {}  # those that have been read, and checked
+        self._members: dict[str, memoryview] = {}  # those that have been read or mapped
+        self._unchecked, self._flawed = set[str](), set[str]()
         self._offsets: dict[str, int] = {}
         self._is_closed = False
         try:
@@ -94,10 +99,13 @@ class Archive(Bake):
         try:
             self._entries = self._list()
             self.manifest = self._read_manifest()
-            if self._file.size <= CHECKED_AT_ONCE:
+            terrain = self.manifest.terrain
+            self._file.maps_all = bool(terrain and math.prod(terrain.shape) > ALWAYS_MAPPED_CELLS)
+            if self._file.size <= CHECKED_AT_ONCE and not self._file.maps_all:
                 for stage in self.manifest.stages.values():
                     for name in stage.members:
-                        self.read(name)
+                        if not self.is_sound(name) and manifest.index_of(name) not in self:
+                            self.read(name)
                 self._file.stop_reading()
         except BaseException:
             self.close()
@@ -127,8 +135,23 @@ class Archive(Bake):
             return self._overwritten()
         return MapError(f"the map {self.path} is damaged: {fault}; bake it again")
 
+    def is_sound(self, name: str) -> bool:
+        """Whether a member passes its checksum."""
+        self.unchecked(name)
+        if name in self._unchecked:
+            checksum = 0
+            for slab in slabs(np.frombuffer(self.unchecked(name), np.uint8)):
+                checksum = zlib_ng.crc32(slab.data, checksum)
+            self._judge(name, checksum)
+        return name not in self._flawed
+
     def read(self, name: str) -> memoryview:
         """A member's bytes, which have passed their checksum."""
+        if not self.is_sound(name):
+            raise self.damaged(f"{name} fails its checksum")
+        return self.unchecked(name)
+
+    def unchecked(self, name: str) -> memoryview:
         members = self._members
         if name not in members:
             members[name] = self._load(name).toreadonly()
@@ -140,28 +163,37 @@ class Archive(Bake):
 
     def editable(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
         """A writable copy of a `.npy` member, which must have this type and shape."""
-        if (original := self._members.get(name)) is None:
-            content = self._load(name)
-        elif (mapped := self._file.mapped(self._offsets[name], len(original))) is not None:
-            content = mapped
-        else:
+        self.read(name)
+        return self.unchecked_copy(name, dtype, shape)
+
+    def unchecked_copy(
+        self, name: str, dtype: type[Scalar], shape: tuple[int, ...]
+    ) -> NDArray[Scalar]:
+        original = self.unchecked(name)
+        if (content := self._file.mapped(self._offsets[name], len(original))) is None:
             content = aligned_bytes(len(original))
             content[:] = original
         return self._as_array(name, content, dtype, shape)
 
     def _load(self, name: str) -> memoryview:
-        """A member from the file, checked and writable."""
+        """A member from the file. One that has to be copied is checked on the way."""
         try:
-            offset, entry = self._locate(name), self._entries[name]
-            if (content := self._file.mapped(offset, entry.file_size)) is not None:
-                checksum = zlib_ng.crc32(content)
-            else:
-                content, checksum = self._file.copied(offset, entry.file_size)
+            offset, size = self._locate(name), self._entries[name].file_size
+            if (content := self._file.mapped(offset, size)) is not None:
+                self._unchecked.add(name)
+                return content
+            content, checksum = self._file.copied(offset, size)
         except OSError as error:
             raise self._unreadable(error) from None
-        if (len(content), checksum) != (entry.file_size, entry.CRC):
-            raise self.damaged(f"{name} fails its checksum")
+        self._judge(name, checksum)
+        if len(content) < size or (name in self._flawed and self._file.has_changed):
+            raise self.damaged(f"{name} is cut short")
         return content
+
+    def _judge(self, name: str, checksum: int) -> None:
+        if checksum != self._entries[name].CRC:
+            self._flawed.add(name)
+        self._unchecked.discard(name)
 
     def _locate(self, name: str) -> int:
         """Where a member's content starts. All of it is within the file."""
@@ -248,6 +280,9 @@ class Writer:
         with self._archive.open(entry, "w", force_zip64=True) as member:
             if isinstance(content, np.ndarray):
                 np.lib.format.write_array(member, np.ascontiguousarray(content), (1, 0), False)
+            elif isinstance(content, Path):
+                with content.open("rb") as file:
+                    shutil.copyfileobj(file, member, 1 << 20)
             else:
                 member.write(content)
 

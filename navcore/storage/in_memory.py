@@ -23,7 +23,9 @@ class BakeInMemory(Bake):
         self._members = {}
 
     def read(self, name: str) -> memoryview:
-        return np.asarray(self._member(name)).data.toreadonly()
+        content = self._member(name)
+        assert isinstance(content, bytes)
+        return memoryview(content)
 
     def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
         return frozen(np.asarray(self._member(name), dtype).reshape(shape))

@@ -33,20 +33,35 @@ FloorplanPart = Literal[
 LinkKind = Literal["drop", "jump", "teleporter", "lift", "jump_pad"]
 Point = tuple[float, float, float]
 GraphPart = Literal[
-    "costs",
     "regions",
     "landmarks",
+    "rims",
     "portals",
     "arcs",
     "trees",
     "losses",
     "portal_landmarks",
+    "junctions",
+    "junction_landmarks",
+    "lossy_sectors",
+    "highways",
+    "highway_starts",
+    "highway_steps",
     "sites",
 ]
 
 
 def graph_member(profile: str, part: GraphPart) -> str:
-    return f"graph/{profile}/{part}.npy"
+    return f"graph/{profile}/{part}.{'bin' if part in ('trees', 'highway_steps') else 'npy'}"
+
+
+def packed_form(member: str) -> str:
+    return f"{member.rpartition('.')[0]}.bin"
+
+
+def index_of(member: str) -> str:
+    """The member by which another's parts are found and checked one by one."""
+    return f"index/{member.rpartition('.')[0]}.npy"
 
 
 def floorplan_member(part: FloorplanPart) -> str:
@@ -141,9 +156,11 @@ class GraphInfo(msgspec.Struct, frozen=True):
     regions: Count
     least_rate: Positive  # the lowest cost per horizontal metre of any arc
     typical_arc: Positive  # the median cost
-    single_precision: bool  # of the costs
     potentials: Annotated[int, msgspec.Meta(gt=0, multiple_of=HALVES_AT_ONCE)]
     quantum: Positive
+    has_rims: bool = False  # whether the landmarks are stored only for the tiles' rims
+    has_sectors: bool = False  # whether it has highways, and its tiles' trees are stored
+    is_packed: bool = False  # whether its regions and rims are deflated
 
 
 class ModelInfo(msgspec.Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import mmap
 import os
 import sys
 import threading
@@ -18,7 +19,7 @@ if TYPE_CHECKING or sys.platform == "linux":
     from navcore.storage.lease import Lease
 
 ALIGNMENT = 64
-MAPPED_FROM = 32 << 20  # A smaller file is copied in a few milliseconds.
+MAPPED_FROM = 8 << 20  # A smaller file is copied in a few milliseconds.
 
 _BLOCK_BYTES = 1 << 20  # Each is checksummed while it is in the processor's cache.
 
@@ -35,6 +36,7 @@ class MapFile:
         if sys.platform == "linux" and os.fstat(self._descriptor).st_size >= MAPPED_FROM:
             with contextlib.suppress(OSError):
                 self.lease = Lease(self._descriptor)
+        self.maps_all = False  # even with no lease
         self._stamp = self._stamp_now()
         self.size = self._stamp[0]
 
@@ -48,7 +50,15 @@ class MapFile:
 
     def mapped(self, offset: int, size: int) -> memoryview | None:
         """A range of the file, copy-on-write, or None if it cannot safely be mapped."""
-        return None if self.lease is None else self.lease.map(offset, size)
+        if self.lease is not None:
+            return self.lease.map(offset, size)
+        if self.maps_all:
+            lead = offset % mmap.ALLOCATIONGRANULARITY
+            with self._reading:
+                if self._close.alive:
+                    where = {"access": mmap.ACCESS_COPY, "offset": offset - lead}
+                    return memoryview(mmap.mmap(self._descriptor, lead + size, **where))[lead:]
+        return None
 
     def copied(self, offset: int, size: int) -> tuple[memoryview, int]:
         """A copy of a range of the file, or of as much as there is, and its CRC-32."""

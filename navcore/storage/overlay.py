@@ -1,6 +1,7 @@
 """The members of a map, of which a migration has replaced some."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ class Overlaid:
 
     def read(self, name: str) -> memoryview:
         content = self._contents.get(name)
-        assert not isinstance(content, np.ndarray)
+        assert not isinstance(content, np.ndarray | Path)
         return self._members.read(name) if content is None else memoryview(content)
 
     def array(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:

@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from navcore.terrain.grid import COLUMNS, ROWS, Costs
 from navcore.terrain.lines import ROOMY, avoids_holes, cost_in_cells
 from navcore.terrain.surface import Surface, is_open
 from navcore.terrain.window import Window
+from navcore.threads import available, spread
 
 # Only a cliff costs more, and it must stay finite in single precision.
 _DEAREST_SINGLE = 1e30
@@ -21,6 +23,7 @@ _DEAREST_SINGLE = 1e30
 _LEAST_BARRIER = 0.3
 # The same goes for a cliff's corner, where the sums of the two diagonals differ by this much.
 _LEAST_CORNER = 1.75
+_ROWS_PER_TASK = 64
 
 
 class ArcRule(IntEnum):
@@ -44,21 +47,53 @@ def reach_of_heights(params: CostParameters, neighbours: int) -> int:
     return neighbours // 8 + (params.max_across < math.inf)
 
 
+class CostRule(NamedTuple):
+    """All that a profile's arcs are worked out from."""
+
+    surface: Surface
+    params: CostParameters
+    rule: int  # an `ArcRule`
+    neighbours: int
+
+    def fill(self, window: Window, costs: Costs) -> None:
+        """Write the costs of leaving a window's cells into an array for the whole map."""
+        _fill_costs(self.surface, self.params, self.rule, window, 0, 0, costs)
+
+    def within(self, window: Window) -> Costs:
+        """The same, as a (rows, columns, arcs) array of the window alone."""
+        costs = np.empty((*window.shape, self.neighbours), np.float32)
+
+        def fill(task: int) -> None:
+            top = window.top + task * _ROWS_PER_TASK
+            band = window._replace(top=top, bottom=min(top + _ROWS_PER_TASK, window.bottom))
+            _fill_costs(self.surface, self.params, self.rule, band, window.top, window.left, costs)
+
+        spread(fill, -(-len(costs) // _ROWS_PER_TASK), available())
+        return costs
+
+
 @kernel
-def fill_costs(
-    surface: Surface, params: CostParameters, rule: int, window: Window, costs: Costs
+def _fill_costs(
+    surface: Surface,
+    params: CostParameters,
+    rule: int,
+    window: Window,
+    top: int,
+    left: int,
+    costs: Costs,
 ) -> None:
-    """Work out the (rows, columns, arcs) costs of leaving the cells in a window."""
     dearest = _DEAREST_SINGLE if costs.itemsize == 4 else math.inf
     for row in range(window.top, window.bottom):
         for column in range(window.left, window.right):
             for arc in range(costs.shape[2]):
-                cost = _arc_cost(surface, params, rule, row, column, arc)
-                costs[row, column, arc] = min(cost, dearest) if cost < math.inf else cost
+                cost = cost_of_arc(surface, params, rule, row, column, arc)
+                costs[row - top, column - left, arc] = (
+                    min(cost, dearest) if cost < math.inf else cost
+                )
 
 
 @inline
-def _arc_cost(
+def cost_of_arc(
     surface: Surface, params: CostParameters, rule: int, row: int, column: int, arc: int
 ) -> float:
     down, across = ROWS[arc], COLUMNS[arc]
@@ -72,7 +107,7 @@ def _arc_cost(
         return math.inf
     if rule == ArcRule.SURFACE:
         return cost_in_cells(surface, params, start, end, False, math.inf)
-    cost = step_cost(params, size * norm(way), rise) * _arc_factor(surface, start, end)
+    cost = step_cost(params, size * norm(way), rise) * arc_factor(surface, start, end)
     if rule == ArcRule.SEALED_CHORDS and _hides_barrier(surface, row, column, down, across):
         # Never less than the chord, for which the landmarks were made.
         return max(cost, cost_in_cells(surface, params, start, end, False, math.inf))
@@ -80,7 +115,7 @@ def _arc_cost(
 
 
 @inline
-def _arc_factor(surface: Surface, start: complex, end: complex) -> float:
+def arc_factor(surface: Surface, start: complex, end: complex) -> float:
     """The mean cost factor between two centres, given in cells."""
     if norm(end - start) < 2:
         return mean_factor(surface, start, end)

@@ -9,6 +9,7 @@ from navcore.errors import MapError
 from navcore.mobility import Profile
 from navcore.storage.archive import Members
 from navcore.storage.manifest import SLOWING, WEIGHTS, CoverInfo
+from navcore.storage.memory import slabs
 from navcore.terrain.surface import NO_FACTORS
 
 FACTOR_RANGE = 1e-3, 1e6
@@ -50,6 +51,6 @@ def read_cover(
 
 def _factors(members: Members, name: str, shape: tuple[int, ...]) -> Floats32:
     factors, (least, most) = members.array(name, np.float32, shape), FACTOR_RANGE
-    if (factors < 0.999 * least).any() or (factors > most).any():
+    if any((part < 0.999 * least).any() or (part > most).any() for part in slabs(factors.ravel())):
         raise MapError(f"the map is damaged: {name} has impossible values; bake it again")
     return factors

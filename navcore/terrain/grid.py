@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.arrays import Floats, Ints32
-from navcore.graph import Arcs, new_arcs, relax
+from navcore.arrays import Ints, Ints32
+from navcore.graph import Arcs, Labels, cost_at, new_arcs, relax
 from navcore.jit import inline
 from navcore.jit.vectors import prefetch
 from navcore.terrain.jumps import NO_JUMPS, Jumps, add_jumps, jumps_from, jumps_of
+from navcore.terrain.residence import ALL_PRESENT, touch, touch_round
 
-Costs = NDArray[np.floating[Any]]  # single precision on a large map, and double otherwise
+Costs = NDArray[np.floating[Any]]  # in single precision, but for a small map's fields
 
 # East first, then anticlockwise; and then the knight's moves. Arc k ^ 4 is the reverse of arc k.
 ROW_STEPS = (0, -1, -1, -1, 0, 1, 1, 1, -1, -2, -2, -1, 1, 2, 2, 1)
@@ -28,47 +29,52 @@ class GridGraph(NamedTuple):
     columns: int
     backwards: bool
     jumps: Jumps
+    residence: Ints = ALL_PRESENT  # of the costs
 
     def list_arcs(self, node: int, arcs: Arcs) -> int:
+        _touch_arcs(self, node)
         for arc in range(8):
             arcs.heads[arc], arcs.costs[arc] = _arc_at(self, node, arc)
         for arc in range(8, self.costs.shape[1]):
             arcs.heads[arc], arcs.costs[arc] = _leap_at(self, node, arc)
         return add_jumps(self.jumps, node, arcs, self.costs.shape[1])
 
-    def relax_from(self, node: int, costs: Floats, lowered: Ints32, count: int) -> int:
-        here = costs[np.uint32(node)]
+    def relax_from(self, node: int, labels: Labels, lowered: Ints32, count: int) -> int:
+        _touch_arcs(self, node)
+        here = cost_at(labels, node)
         if not self.columns < node < len(self.costs) - self.columns - 1:
             for arc in range(8):
                 other, step = _arc_at(self, node, arc)
-                count = relax(costs, other, here + step, lowered, count)
+                count = relax(labels, other, here + step, lowered, count)
         elif self.backwards:
             for arc in range(8):
                 other = node + step_of(self, arc)
                 count = relax(
-                    costs, other, here + self.costs[np.uint64(other), arc ^ 4], lowered, count
+                    labels, other, here + self.costs[np.uint64(other), arc ^ 4], lowered, count
                 )
         else:
             for arc in range(8):
                 other = node + step_of(self, arc)
-                count = relax(costs, other, here + self.costs[np.uint64(node), arc], lowered, count)
+                count = relax(
+                    labels, other, here + self.costs[np.uint64(node), arc], lowered, count
+                )
         for arc in range(8, self.costs.shape[1]):
             other, step = _leap_at(self, node, arc)
-            count = relax(costs, other, here + step, lowered, count)
+            count = relax(labels, other, here + step, lowered, count)
         first, stop = jumps_from(self.jumps, node)
         for row in range(first, stop):
             count = relax(
-                costs, self.jumps.heads[row], here + self.jumps.costs[row], lowered, count
+                labels, self.jumps.heads[row], here + self.jumps.costs[row], lowered, count
             )
         return count
 
     def prefetch_node(self, node: int) -> None:
         prefetch(self.costs, node)
 
-    def prefetch_relaxation(self, node: int, costs: Floats) -> None:
+    def prefetch_relaxation(self, node: int, labels: Labels) -> None:
         prefetch(self.costs, node)
         for row in (-1, 0, 1):
-            prefetch(costs, node + row * self.columns)
+            prefetch(labels, node + row * self.columns)
             if self.backwards:
                 prefetch(self.costs, node + row * self.columns - 1)
                 prefetch(self.costs, node + row * self.columns + 1)
@@ -80,6 +86,14 @@ class GridGraph(NamedTuple):
         for place in range(len(nodes)):
             path[place] = nodes[place]
         return len(nodes)
+
+
+@inline
+def _touch_arcs(grid: GridGraph, node: int) -> None:
+    if grid.backwards:
+        touch_round(grid.residence, node)
+    else:
+        touch(grid.residence, node)
 
 
 @inline
@@ -100,7 +114,6 @@ def _leap_at(grid: GridGraph, node: int, arc: int) -> tuple[int, float]:
 
 @inline
 def _arc_to(grid: GridGraph, node: int, arc: int, other: int) -> tuple[int, float]:
-    # Checking here is what lets a search trust costs that came from a file.
     if not 0 <= other < len(grid.costs):
         return node, math.inf
     cost = (
@@ -115,6 +128,9 @@ def _arc_to(grid: GridGraph, node: int, arc: int, other: int) -> tuple[int, floa
 def arc_cost(grid: GridGraph, tail: int, head: int) -> float:
     """The cost of the step between two cells; infinite unless they are neighbours."""
     least = math.inf
+    if abs(head - tail) > 2 * grid.columns + 2:
+        return least
+    touch(grid.residence, tail)
     for arc in range(8):  # On a map two cells wide, two arcs add the same, and one is infinite.
         least = min(
             least,
@@ -126,9 +142,9 @@ def arc_cost(grid: GridGraph, tail: int, head: int) -> float:
     return least
 
 
-def grid_of(costs: Costs) -> GridGraph:
+def grid_of(costs: Costs, residence: Ints = ALL_PRESENT) -> GridGraph:
     """The graph of a (rows, columns, arcs) array of arc costs."""
-    return GridGraph(costs.reshape(-1, costs.shape[2]), costs.shape[1], False, NO_JUMPS)
+    return GridGraph(costs.reshape(-1, costs.shape[2]), costs.shape[1], False, NO_JUMPS, residence)
 
 
 def reversed_grid(grid: GridGraph) -> GridGraph:

@@ -8,20 +8,19 @@ from navcore.arrays import Bools, Ints, Ints32
 from navcore.jit import helper, kernel, wide
 from navcore.terrain.areas import Patch
 from navcore.terrain.grid import COLUMNS, ROWS, Costs
+from navcore.terrain.paging import Paged
 from navcore.terrain.surface import Surface, open_cells
 from navcore.terrain.window import Window, whole
 
 NO_REGION = -1
 _MIXED = -2
-_FIRST_MARGIN = 16
+FIRST_MARGIN = 16
 
 
-def label_regions(surface: Surface, costs: Costs, regions: Ints32, two_way: bool = False) -> int:
-    """Number the regions from 0, and return how many. With `two_way`, no one-way arc joins."""
-    everything = whole(regions.shape)
-    seeds = Patch(everything, open_cells(surface, everything))
-    regions[:], count = _pieces(costs, everything, seeds, two_way)
-    return count
+def label_regions(costs: Costs, are_open: Bools, two_way: bool = False) -> tuple[Ints32, int]:
+    """The regions, numbered from 0, and how many. With `two_way`, no one-way arc joins."""
+    everything = whole(are_open.shape)
+    return _pieces(costs, everything, Patch(everything, are_open), two_way)
 
 
 def arcs_between(costs: Costs, regions: Ints32) -> tuple[Ints, Ints]:
@@ -36,32 +35,40 @@ def arcs_between(costs: Costs, regions: Ints32) -> tuple[Ints, Ints]:
     return np.concatenate(tails), np.concatenate(heads)
 
 
-def survey(costs: Costs, regions: Ints32, changed: Window) -> Ints32:
+def survey(costs: Paged[np.float32], regions: Ints32, changed: Window) -> Ints32:
     """Label how the ground round some cells is connected before an edit, for `mend_regions`."""
-    window = changed.widened(_FIRST_MARGIN, regions.shape)
-    return _rim_of(_pieces(costs, window, Patch(changed, regions[changed.slices] != NO_REGION))[0])
+    window = changed.widened(FIRST_MARGIN, regions.shape)
+    seeds = Patch(changed, regions[changed.slices] != NO_REGION)
+    return _rim_of(_pieces(costs.within(window), window, seeds)[0])
 
 
 def mend_regions(
-    surface: Surface, costs: Costs, regions: Ints32, changed: Window, surveyed: Ints32, unused: int
+    surface: Surface,
+    costs: Paged[np.float32],
+    regions: Ints32,
+    changed: Window,
+    surveyed: Ints32,
+    unused: int,
 ) -> int:
     """Bring `regions` up to date after the arcs of the cells in `changed` were altered.
 
     It looks at a margin round them, which grows until it shows what was cut off or joined. New
     regions are numbered from `unused`, and the next such number is returned.
     """
-    if costs.shape[2] > 8:  # A knight's move can leave the margin without touching its rim.
-        return label_regions(surface, costs, regions)
-    margin, seeds = _FIRST_MARGIN, Patch(changed, open_cells(surface, changed))
+    if costs.shape[1] > 8:  # A knight's move can leave the margin without touching its rim.
+        everything = whole(regions.shape)
+        regions[:], count = label_regions(costs.within(everything), open_cells(surface, everything))
+        return count
+    margin, seeds = FIRST_MARGIN, Patch(changed, open_cells(surface, changed))
     while True:
         window = changed.widened(margin, regions.shape)
-        pieces, count = _pieces(costs, window, seeds)
+        pieces, count = _pieces(costs.within(window), window, seeds)
         names = np.full(count, NO_REGION, np.int64)
         _name_from_rim(regions, window, pieces, names)
         beyond = names[names != NO_REGION].tolist()
         is_plain = len(set(beyond)) == len(beyond)
         if _MIXED not in beyond and (
-            is_plain or (margin == _FIRST_MARGIN and _group_alike(surveyed, _rim_of(pieces)))
+            is_plain or (margin == FIRST_MARGIN and _group_alike(surveyed, _rim_of(pieces)))
         ):
             break
         margin *= 3

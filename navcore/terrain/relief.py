@@ -24,7 +24,7 @@ class Relief:
         self.baked, self._new_copy = baked, new_copy
         self._writable = new_copy()
         self.heights = frozen(self._writable.view())
-        self.ground_cells = ground_cells
+        self.ground_cells, self.had_holes = ground_cells, ground_cells < baked.size
         self._blocks = set[Block]()  # those that differ from the bake
         self._snapshot: _Snapshot | None = None
 
@@ -35,6 +35,9 @@ class Relief:
     @property
     def is_edited(self) -> bool:
         return bool(self._blocks)
+
+    def is_edited_in(self, window: Window) -> bool:
+        return self.is_edited and bool(self._edited_in(window).any())
 
     def edited_windows(self) -> list[Window]:
         """Small squares that hold all the cells that differ from the bake."""

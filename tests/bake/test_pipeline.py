@@ -62,7 +62,7 @@ def test_equal_bakes_are_equal_files_that_name_no_folder(dem, tmp_path):
 @pytest.mark.slow
 def test_only_stages_whose_inputs_changed_are_repeated(dem, old_map, tmp_path):
     kept = bake_map(dem, old_map, ["adult", "length"]).notes
-    assert kept == ["kept from the previous map: terrain, mesh, graph/adult, avoidance"]
+    assert kept == ["kept from the previous map: terrain, graph/adult, avoidance"]
     bake_map(dem, tmp_path / "fresh.nav", ["adult", "length"])
     assert old_map.read_bytes() == (tmp_path / "fresh.nav").read_bytes()
     assert "model/length" in bake_map(dem, old_map, ["length"]).notes[0]

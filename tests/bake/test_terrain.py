@@ -1,20 +1,15 @@
 """Rasters become true metres, or are refused with the reason."""
 
-import io
-import zipfile
-
 import numpy as np
 import pyproj
 import pytest
 import rasterio
-import trimesh
 from rasterio import Affine
 
 import navcore
 from navcore import InputError, LimitError, limits
-from navcore_bake.mesh import stage as mesh
 from tests.oracles.routes import bilinear_heights
-from tests.terrain import centres, hills, write_dem
+from tests.terrain import centres, write_dem
 
 WGS84 = pyproj.Geod(ellps="WGS84")
 
@@ -179,32 +174,6 @@ def test_a_grid_too_fine_is_refused_with_a_size_that_fits(make_map):
 def test_a_raster_that_is_no_dem_is_refused(make_map, tmp_path, values, crs, message):
     with pytest.raises(InputError, match=message):
         make_map(write_dem(tmp_path / "a.tif", values, crs=crs))
-
-
-def read_mesh(path):
-    with zipfile.ZipFile(path) as members:
-        return trimesh.load_mesh(io.BytesIO(members.read("mesh/terrain.glb")), "glb", process=False)
-
-
-@pytest.mark.guards_answers
-@pytest.mark.slow
-def test_the_mesh_is_the_terrain_at_true_scale(hilly, hilly_path):
-    terrain = read_mesh(hilly_path)
-    at_centres = (terrain.vertices[:, [0, 2]] % 10 == 0).all(axis=1)  # The rest outline holes.
-    east, up, south = terrain.vertices[at_centres].T
-    np.testing.assert_array_equal(
-        hilly.heights[(79 + south / 10).astype(int), (east / 10).astype(int)], up
-    )
-    assert terrain.bounds[:, [0, 2]].tolist() == [[0, -790], [990, 0]]
-    assert len(up) == np.isfinite(hilly.heights).sum()
-    assert (terrain.face_normals[:, 1] > 0).all()
-
-
-def test_a_large_mesh_is_thinned_but_keeps_its_extent(bake, monkeypatch):
-    monkeypatch.setattr(mesh, "MOST_VERTICES", 300)
-    terrain = read_mesh(bake(hills(50, 42, seed=0)))
-    assert len(terrain.vertices) < 300
-    assert terrain.bounds[:, [0, 2]].tolist() == [[0, -490], [410, 0]]
 
 
 @pytest.mark.parametrize("latitude", [34, 60])

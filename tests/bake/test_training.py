@@ -15,16 +15,12 @@ def trained(hilly):
     graph, grid = hilly._graph("tobler"), hilly._graph("tobler").info.graph
     training_samples = prepare_samples(graph, 0)
     return landmark_mix.train(
-        graph.potentials, grid.quantum, grid.typical_arc, training_samples, 0
+        graph.potentials.whole(), grid.quantum, grid.typical_arc, training_samples, 0
     ), training_samples
 
 
-def test_the_lessons_are_exact_in_both_directions(hilly, hilly_path, trained):
+def test_the_lessons_are_exact_in_both_directions(hilly, trained):
     training_samples = trained[1]
-    with np.load(hilly_path) as members:
-        np.testing.assert_array_equal(
-            members["model/tobler/landmark-mix/training/costs"], training_samples.costs
-        )
     assert len(set(training_samples.targets)) == len(training_samples.targets)
     for row in (0, 1, -1):
         targets, backwards = training_samples.targets[[row]], not training_samples.backward[row]

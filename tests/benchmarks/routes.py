@@ -32,9 +32,9 @@ def timed(call):
     return time.perf_counter() - began, result
 
 
-def run(*arguments):
-    """The seconds and peak bytes of a `navcore` process on one core."""
-    began, core = time.perf_counter(), {min(os.sched_getaffinity(0))}
+def run(*arguments, cores=1):
+    """The seconds and peak bytes of a `navcore` process on so many cores, or on all."""
+    began, core = time.perf_counter(), sorted(os.sched_getaffinity(0))[:cores]
     process = subprocess.Popen(
         [NAVCORE, *map(str, arguments)],
         stdout=subprocess.DEVNULL,
@@ -50,7 +50,7 @@ class Maps:
         with rasterio.open(dem) as source:
             self._heights, self.size = source.read(1).astype(np.float32), source.res[0]
         self.folder, self._paths = folder, {}
-        self.path(300), self.path(1100)  # These may compile the kernels for small and large maps.
+        self.path(300), self.path(1100)  # These may compile the kernels.
 
     def heights(self, side):
         return mirrored(self._heights, side)

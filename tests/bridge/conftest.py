@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from navcore_bridge import Client
@@ -29,6 +30,13 @@ def client(address):
 @pytest.fixture(scope="session")
 def gatehouse_path(bake, tmp_path_factory):
     return bake(write_gatehouse(tmp_path_factory.mktemp("gatehouse")), ("length", "adult"))
+
+
+@pytest.fixture(scope="session")
+def far_address(bake):
+    """Flat ground at 0 m, which is 102 km across."""
+    with serving(warmed(bake(np.zeros((52, 52)), size=2000.0))) as served:
+        yield served
 
 
 @pytest.fixture(scope="session")

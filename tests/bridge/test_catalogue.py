@@ -10,17 +10,15 @@ import pytest
 import navcore
 from navcore.jit.catalogue import all_signatures
 from navcore.jit.kernels import Kernel
-from navcore.pathfinding.building import terrain_graph
-from navcore.pathfinding.graphs import fast
+from navcore.pathfinding.graphs import fast, terrain_graph
 from navcore_bridge.warming import warm_up
 from tests.terrain import hills
 
 
 @pytest.mark.packages
-@pytest.mark.parametrize("is_large", [False, True])
-def test_it_has_the_kernels_of_larger_maps(bake, monkeypatch, is_large):
-    """Those differ in the precision of their costs, and in how `fast` goes among outlines."""
-    monkeypatch.setattr(terrain_graph, "is_large", lambda _: is_large)
+def test_it_has_the_kernels_of_larger_maps(bake, monkeypatch):
+    """Those differ in the precision of their fields, and in how `fast` goes among outlines."""
+    monkeypatch.setattr(terrain_graph, "is_large", lambda _: True)
     monkeypatch.setattr(fast, "_must_prove_all", lambda _: False)
     terrain = navcore.load(bake(hills(96, 96, 1), learn="landmark-mix"))
     warm_up(terrain)

@@ -128,6 +128,10 @@ def test_a_restart_with_no_handler_is_a_warning(project, flat):
         assert "edits are gone" in project.run("--headless", *script, *arguments, on_line=on_line)
 
 
+def test_100_km_from_the_origin(project, far_address):
+    run_check(project, "far", "exact_to_a_centimetre", far_address)
+
+
 def test_on_a_level(project, gatehouse_address):
     run_check(project, "level", "storeys", gatehouse_address)
 

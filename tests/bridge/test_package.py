@@ -104,6 +104,17 @@ def test_a_game_gets_the_same_answers_and_nothing_is_written(package, maps, in_p
     assert (server.errors, listing(package, tmp_path)) == ("", before)
 
 
+def test_a_crowd_arrives_on_a_bare_machine(package, tmp_path):
+    with Supervised(program_in(package), environment=bare_machine(tmp_path)) as server:
+        if server.outcome.startswith("ready"):
+            with server.client(timeout=300) as client:
+                world = client.world()
+                world.set_goals(world.spawn([(20, 20 + k) for k in range(9)], "game"), (40, 30))
+                states = [world.step(1) for _ in range(30)][-1].states
+    assert server.outcome.startswith("ready"), server.errors
+    assert (states == AgentState.ARRIVED).all()
+
+
 def test_released_maps_are_served_but_no_model_unless_it_was_asked_for(package, maps):
     with Supervised(program_in(package)) as server:
         for path in maps[1:]:

@@ -205,6 +205,10 @@ def test_on_the_guarded_server(programs, guarded, runtime, scenario):
     programs.run(runtime, scenario, **guarded.login)
 
 
+def test_100_km_from_the_origin(programs, far_address):
+    programs.run(RUNTIMES[0], "Far.IsExactToACentimetre", address=far_address)
+
+
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_on_a_level(programs, gatehouse_address, runtime):
     programs.run(runtime, "Level.ChangesStorey", address=gatehouse_address)

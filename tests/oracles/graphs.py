@@ -10,7 +10,7 @@ from navcore.terrain.grid import COLUMNS, ROWS
 
 def _arcs_of_cells(navmesh):
     """Those whose rectangle of cells is all whole."""
-    costs, columns = navmesh.grid.costs, navmesh.grid.columns
+    costs, columns = navmesh.terrain.for_field(navmesh.grid).costs, navmesh.grid.columns
     tails, arcs = np.nonzero(np.isfinite(costs))
     is_whole = np.isin(marks_at(navmesh.ground.marks, np.arange(len(costs))), (PLAIN, BESIDE))
     kept = np.ones(len(tails), bool)

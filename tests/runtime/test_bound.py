@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 import navcore
-from navcore.pathfinding.building import terrain_graph as building
+from navcore.pathfinding.building import sizes
 from navcore.pathfinding.graphs import fast
 from navcore.pathfinding.hierarchy.tiles import build_tiles
 from navcore_bake.layers.settings import LayerSource
 from tests import levels
 from tests.odd_ground import blobs, edited, maze, noise, priced_pairs, stripes, weave
-from tests.terrain import centres, hills, write_dem
+from tests.terrain import centres, costs_of, hills, write_dem
 
 SIDE = 385
 FLAT = np.zeros((SIDE, SIDE))
@@ -37,7 +37,7 @@ def bake_large(bake):
 
     def run(heights, profile="length", **options):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(building, "landmark_count", lambda _: 16)
+            patch.setattr(sizes, "landmark_count", lambda _: 16)
             return bake(heights, (profile,), **options)
 
     return run
@@ -128,7 +128,7 @@ def test_an_edit_measures_the_borders_as_a_bake_would(plain_path):
     terrain = edited(plain_path, weave(SIDE, 0.1))
     graph = terrain._graph(None)
     assert (graph.tiles.losses[6 * 12 : 7 * 12, 0] > 0).all()
-    np.testing.assert_equal(tuple(graph.tiles), tuple(build_tiles(graph.costs, 1)))
+    np.testing.assert_equal(tuple(graph.tiles), tuple(build_tiles(costs_of(graph), 1)))
     terrain.scale_cost(np.ones((SIDE, SIDE), bool), 1)
     assert not graph.tiles.losses.any()
 

@@ -128,7 +128,8 @@ def test_after_any_edit_every_agent_still_has_a_best_route(hilly_path, seed):
             [route.cost for route in terrain.routes(*ends, planner="exact", smooth=False, snap=0)]
         )
         assert ((states == AgentState.BLOCKED) == np.isinf(least))[is_free].all()
-        assert (world._crowd.agents["route_cost"] <= least * (1 + 1e-9))[is_free].all()
+        # A search adds up arcs of single precision.
+        assert (world._crowd.agents["route_cost"] <= least * (1 + 2e-7))[is_free].all()
 
 
 def test_agents_wait_at_a_closed_gate_and_go_on_when_it_opens(field):

@@ -16,7 +16,7 @@ from navcore.terrain import regions
 from tests.oracles import routes as oracle
 from tests.oracles.edits import Edited
 from tests.oracles.shapes import signed_distance
-from tests.terrain import centres, densely, ground_nodes, hills, nodes_at, random_terrain
+from tests.terrain import centres, costs_of, densely, ground_nodes, hills, nodes_at, random_terrain
 
 OPTIMAL = "astar", "bidirectional", "exact"
 
@@ -73,7 +73,7 @@ def test_a_map_of_many_tiles_stays_exact_and_its_tiles_equal_new_ones(rugged_pat
             edited.edit_at_random(random, random.choice([5, 60]))
         assert_agrees(edited, "adult", random)
     graph = edited.terrain._graph(None)
-    np.testing.assert_equal(tuple(graph.tiles), tuple(build_tiles(graph.costs, 1)))
+    np.testing.assert_equal(tuple(graph.tiles), tuple(build_tiles(costs_of(graph), 1)))
 
 
 def test_exact_stays_exact_with_more_shortcuts_than_it_keeps_apart(tujunga300_path):
@@ -181,7 +181,11 @@ def test_a_block_beside_a_long_wall_looks_no_further_than_in_the_open(field, mon
 
 def test_an_edit_repairs_only_the_tiles_round_it(tujunga300_path, monkeypatch):
     terrain, repaired, repair = navcore.load(tujunga300_path), [], terrain_graph.repair_tiles
-    monkeypatch.setattr(terrain_graph, "repair_tiles", lambda *args: repaired.append(repair(*args)))
+    monkeypatch.setattr(
+        terrain_graph,
+        "repair_tiles",
+        lambda *args: repaired.append(len(tiles := repair(*args))) or tiles,
+    )
     for centre in centres(terrain, ground_nodes(terrain, np.random.default_rng(0), 20)):
         terrain.block(Box(centre, (150, 150)))
     assert len(repaired) == 40

@@ -15,7 +15,7 @@ from navcore.storage import map_file
 from navcore_bake.avoidance.training import score
 from tests.earthworks import WORKS, crater, dig, flattened, hole
 from tests.oracles.edits import Edited
-from tests.terrain import centres, ground_nodes, ground_points, hills, random_terrain
+from tests.terrain import centres, costs_of, ground_nodes, ground_points, hills, random_terrain
 
 
 def assert_same_ground(edited, fresh, random):
@@ -43,7 +43,7 @@ def assert_same_routes(edited, fresh, profile, random):
         assert (least * (1 - 1e-9) <= costs).all()
         assert (costs <= least * most * (1 + 1e-9)).all()
     for graphs in zip(*(_graphs_of(one, profile) for one in (edited, fresh)), strict=True):
-        np.testing.assert_equal(*((graph.costs, *graph.tiles) for graph in graphs))
+        np.testing.assert_equal(*((costs_of(graph), *graph.tiles) for graph in graphs))
 
 
 def _graphs_of(terrain, profile):

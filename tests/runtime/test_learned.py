@@ -13,6 +13,7 @@ from navcore.pathfinding.routes import RouteSettings, plan_routes
 from navcore.pathfinding.search.landmarks import LandmarkHeuristic, new_targets
 from navcore.pathfinding.search.learned import FallbackHeuristic, LearnedHeuristic, fill_map
 from navcore.terrain.places import ANYWHERE
+from navcore.terrain.residence import ALL_PRESENT
 from navcore_bake.trials import cell_places
 from navcore_research.evaluation.contenders import weighted_rivals
 from tests.oracles import routes as oracle
@@ -109,7 +110,7 @@ def test_the_kernel_gives_the_soft_maximum_that_its_bits_stand_for(
     weights = random.dirichlet(np.ones(width), 1).astype("f4")
     scratch = np.zeros(2, np.int64), np.zeros((1, width), "u2")
     learned = LearnedHeuristic(
-        np.array([14 + backward]), weights, False, backward, table, 2.0, 1.0, *scratch
+        np.array([14 + backward]), weights, False, backward, table, ALL_PRESENT, 2.0, 1.0, *scratch
     )
     bounds = hilly._graph(None).bounds
     heuristic = FallbackHeuristic(

@@ -7,7 +7,7 @@ import pytest
 
 import navcore
 from navcore import Map, World
-from navcore.pathfinding.building import terrain_graph as building
+from navcore.pathfinding.building import sizes
 from navcore.pathfinding.graphs import fast, guidance, potentials
 from navcore.pathfinding.search.landmarks import lower_bounds
 from tests.earthworks import WORKS, add_links, dig, hole
@@ -18,7 +18,7 @@ from tests.terrain import centres, ground_nodes, hills
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Maps get as few landmarks as a large one, and long routes may go unproved."""
-    monkeypatch.setattr(building, "landmark_count", lambda _: 16)
+    monkeypatch.setattr(sizes, "landmark_count", lambda _: 16)
     monkeypatch.setattr(fast, "_PROVABLE_CELLS", 0)
 
 
@@ -123,7 +123,7 @@ def test_a_crater_is_mended_near_by_and_not_surveyed_anew(monkeypatch):
     graph = terrain._graph(None)
     baked = graph.potentials
     dig(terrain, WORKS[0], 10, np.random.default_rng(0))
-    assert 0 < (graph.potentials != baked).mean() < 0.005
+    assert 0 < (graph.potentials.whole() != baked.whole()).mean() < 0.005
     terrain.reset()
     assert graph.potentials is baked
 

@@ -61,9 +61,10 @@ def test_a_large_map_is_small_and_keeps_its_promises_among_cliffs(bake, data, mo
         heights = source.read(1, masked=True).astype("f4").filled(np.nan)[:513, :513]
     path = bake(heights, ("tobler",), size=30)
     terrain = navcore.load(path)
-    assert path.stat().st_size < 100 * heights.size
+    assert path.stat().st_size < 32 * heights.size
     *ends, least = sample(terrain)
-    assert np.abs(excess(terrain.routes(*ends, planner="exact", smooth=False), least)).max() < 1e-9
+    # A large map's fields add up arcs of single precision.
+    assert np.abs(excess(terrain.routes(*ends, planner="exact", smooth=False), least)).max() < 1e-7
     over = excess(terrain.routes(*ends, planner="fast", smooth=False), least)
     assert over.mean() < 0.01
     assert over.max() < 0.05

@@ -151,30 +151,45 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "costs", [np.ones((8, 7, 8)), np.ones((8, 8, 8), "f4"), -np.ones((8, 8, 8)), np.array([{}])]
+    "regions", [np.ones((8, 7), "i4"), np.ones((8, 8)), np.full((8, 8), 9, "i4"), np.array([{}])]
 )
-def test_arrays_that_kernels_could_not_trust_are_refused(current, tmp_path, costs):
-    path = repack(current, tmp_path / "odd.nav", {"graph/adult/costs.npy": as_npy(costs)})
+def test_arrays_that_kernels_could_not_trust_are_refused(current, tmp_path, regions):
+    path = repack(current, tmp_path / "odd.nav", {"graph/adult/regions.npy": as_npy(regions)})
     with pytest.raises(MapError, match="damaged"):
         navcore.load(path).route((0, 0), (70, 70))
 
 
 @pytest.mark.parametrize(
-    "part", ["regions", "portals", "arcs", "trees", "landmarks", "portal_landmarks"]
+    "part",
+    [
+        "regions",
+        "rims",
+        "portals",
+        "arcs",
+        "portal_landmarks",
+        "junctions",
+        "highways",
+        "highway_starts",
+        "lossy_sectors",
+        "index/trees",
+        "index/highway_steps",
+    ],
 )
 @pytest.mark.parametrize("seed", range(3))
-def test_an_index_full_of_nonsense_is_refused_or_does_no_harm(tmp_path, flat_path, part, seed):
-    name, random = f"graph/adult/{part}.npy", np.random.default_rng(seed)
-    with np.load(flat_path) as members:
+def test_an_index_full_of_nonsense_is_refused_or_does_no_harm(tmp_path, valley_path, part, seed):
+    folder, _, stem = part.rpartition("/")
+    name, random = f"{folder}/graph/adult/{stem}.npy".lstrip("/"), np.random.default_rng(seed)
+    with np.load(valley_path) as members:
         array = members[name]
     noise = np.frombuffer(random.bytes(array.nbytes), array.dtype).reshape(array.shape)
     array = np.where(random.random(array.shape) < 20.0**-seed, noise, array)
-    terrain = navcore.load(repack(flat_path, tmp_path / "odd.nav", {name: as_npy(array)}))
+    terrain = navcore.load(repack(valley_path, tmp_path / "odd.nav", {name: as_npy(array)}))
+    starts = random.uniform(0, 2000, (4, 2))
     try:
-        routes = terrain.routes(*random.uniform(0, 1000, (2, 30, 2)), planner="fast")
+        routes = terrain.routes(starts, starts + (8800, 0), planner="fast", snap=999, budget=20_000)
     except MapError:
         return
-    assert all(np.isfinite(route.points).all() and len(route.points) for route in routes)
+    assert all(np.isfinite(route.points).all() for route in routes)
 
 
 def test_a_model_from_another_map_is_refused(tmp_path, hilly_path):

@@ -70,7 +70,7 @@ def _on_the_way(reached: Bools, starts: Ints, target: int, columns: int, random:
 
 def _neighbours(graph: TerrainGraph, cells: Ints, backward: bool) -> tuple[Ints, Floats32]:
     """Each cell with its eight neighbours, (N, 9), and the costs of the arcs to them, (N, 8)."""
-    costs, steps = graph.forward.costs[:, :8], (ROWS * graph.shape[1] + COLUMNS)[:8]
+    costs, steps = graph.costs.whole()[:, :8], (ROWS * graph.shape[1] + COLUMNS)[:8]
     others = np.where(np.isfinite(costs[cells]), cells[:, None] + steps, cells[:, None])
     arcs = costs[others, np.arange(8) ^ 4] if backward else costs[cells]
     return np.column_stack([cells, others]), np.where(others == cells[:, None], np.inf, arcs)

@@ -1,6 +1,5 @@
 """The model stage for `landmark-mix`: draws samples, trains the network, and stores it as ONNX."""
 
-import numpy as np
 import torch
 
 from navcore.internal.search import FEATURE_VERSION, ProfileGraph
@@ -22,7 +21,7 @@ def bake_mix(
     samples, graph_info = prepare_samples(graph, seed), graph.info.graph
     report("training the heuristic", 0.5)
     network = landmark_mix.train(
-        graph.potentials, graph_info.quantum, graph_info.typical_arc, samples, seed
+        graph.potentials.whole(), graph_info.quantum, graph_info.typical_arc, samples, seed
     )
     identity = {"map": graph_key, "profile": graph.profile.name, "features": FEATURE_VERSION}
     examples = {"ends": torch.zeros(2, graph_info.potentials), "backward": torch.zeros(2)}
@@ -30,9 +29,6 @@ def bake_mix(
         "model.onnx": to_onnx(network, examples, identity),
         "seen.npy": samples.targets,
     }
-    if not graph.shared.is_level:  # They would weigh many times as much as all the rest of one.
-        parts["training/cells.npy"] = samples.cells[..., 0].astype(np.int32)
-        parts["training/costs.npy"] = samples.costs
     info = ModelInfo(
         identity,
         dense=False,

@@ -43,7 +43,7 @@ class ModelGraph(NamedTuple):
 def model_graph_of(graph: ProfileGraph) -> ModelGraph:
     grid, components = graph.info.graph, graph.reach.components + 1
     return ModelGraph(
-        graph.potentials,
+        graph.potentials.whole(),
         coordinates(graph.points_of(np.arange(graph.node_count)), 0)[:, 1:],
         grid.quantum,
         grid.typical_arc,

@@ -42,6 +42,7 @@ _CHOICES = {
 class Source(NamedTuple):
     hashes: dict[str, str]  # by file
     read: Callable[[], tuple[TerrainInfo, Floats32]]
+    shape: tuple[int, int]  # of the map
 
 
 @contextlib.contextmanager
@@ -52,7 +53,7 @@ def open_source(paths: Sequence[Path], options: RasterOptions) -> Iterator[Sourc
         raise InputError("name a source to bake")
     if len(paths) == 1 and is_moving_ai(paths[0]):
         terrain = read_moving_ai(paths[0], options)
-        yield Source(hashes_of(paths, paths, False), lambda: terrain)
+        yield Source(hashes_of(paths, paths, False), lambda: terrain, terrain[0].shape)
         return
     with temporary_folders() as new_folder:
         with offline_gdal():
@@ -69,7 +70,7 @@ def open_source(paths: Sequence[Path], options: RasterOptions) -> Iterator[Sourc
         files = [
             file for sheet in sheets for piece, _ in sheet.pieces for file in piece.dem.raster.files
         ]
-        yield Source(hashes_of(files, paths, options.bbox is not None), read)
+        yield Source(hashes_of(files, paths, options.bbox is not None), read, target.shape)
 
 
 def _check(options: RasterOptions) -> None:

@@ -100,9 +100,11 @@ def bytes_of(graph: ProfileGraph, method: Method) -> int:
     """The bytes of precomputed data that a method reads, besides heights and arc costs."""
     if method.model is not None:
         info = method.model.info
-        return method.model.size + graph.potentials.nbytes * (is_portable(info) or not info.dense)
+        return method.model.size + graph.potentials.array.nbytes * (
+            is_portable(info) or not info.dense
+        )
     if method.planner == "fast" and isinstance(graph, TerrainGraph):
         tiles = graph.tiles
-        parts = graph.portal_landmarks.table, tiles.portals, tiles.arcs, tiles.trees
-        return graph.potentials.nbytes + sum(part.nbytes for part in parts)
-    return graph.potentials.nbytes if method.planner in ("exact", "fast") else 0
+        parts = graph.stored.portal_landmarks.table, tiles.portals, tiles.arcs, graph.trees.array
+        return graph.potentials.array.nbytes + sum(part.nbytes for part in parts)
+    return graph.potentials.array.nbytes if method.planner in ("exact", "fast") else 0

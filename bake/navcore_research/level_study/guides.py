@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats32, Ints
-from navcore.internal.search import CPU, Device, Heuristic, LearnedHeuristic, PortableModel, Session
+from navcore.internal.search import (
+    ALL_PRESENT,
+    CPU,
+    Device,
+    Heuristic,
+    LearnedHeuristic,
+    PortableModel,
+    Session,
+)
 from navcore_bake.portable.fitting import untuned_info
 from navcore_research.level_study.features import contexts, features
 from navcore_research.level_study.levels import LANDMARKS, StudyLevel
@@ -58,5 +66,6 @@ def _tabled(level: StudyLevel, goals: Ints, infer: Callable[[Ints], Floats32]) -
     seconds, table = (time.thread_time() - began) / len(targets), level.ground.potentials
     scratch = np.zeros(2, np.int64), np.zeros_like(table[:1])
     return StudyHeuristic(
-        LearnedHeuristic(2 * targets, rows, True, False, table, 1.0, 1.0, *scratch), seconds
+        LearnedHeuristic(2 * targets, rows, True, False, table, ALL_PRESENT, 1.0, 1.0, *scratch),
+        seconds,
     )

@@ -114,7 +114,7 @@ def _cells_round(terrain: Map, journeys: Sequence[Journey]) -> Cells:
 
 def _draw_costs(axes: Axes, terrain: Map, cells: Cells, graph: ProfileGraph) -> None:
     assert isinstance(graph, TerrainGraph)
-    arcs = graph.costs[cells]
+    arcs = graph.costs.whole().reshape(*graph.shape, -1)[cells]
     runs = np.hypot(ROWS, COLUMNS)[: arcs.shape[-1]] * terrain.cell_size
     is_open = np.isfinite(arcs)
     ways = is_open.sum(axis=-1)

@@ -196,6 +196,9 @@ class Dispatcher:
         again = [self._deliver(job, finished) for finished in ended]
         if job.batch.done:
             self._jobs.pop()
+        if errors := job.batch.errors:  # Their agents are blocked now, so the next step goes on.
+            job.batch.errors = []
+            raise errors[0]
         return spent, again
 
     def _are_waiting(self, rows: Ints | slice) -> Bools:

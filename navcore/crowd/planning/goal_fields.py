@@ -73,6 +73,5 @@ class GoalFields:
         kept = [goal for its_graph, goal in self._fields if its_graph is graph]
         for goal in np.intersect1d(goals, kept).tolist() if kept else ():
             rows = np.flatnonzero(goals == goal)
-            costs = self._fields[graph, goal].flow_field.queue.costs
-            serves[rows] |= costs[starts[rows]] < math.inf
+            serves[rows] |= self._fields[graph, goal].flow_field.queue.labels[starts[rows]] > 0
         return serves & (np.minimum(starts, goals) >= 0)

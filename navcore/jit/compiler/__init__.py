@@ -10,7 +10,7 @@ import numba
 from numba.extending import overload_method, register_jitable
 
 from navcore.jit import marks
-from navcore.jit.compiler import columns, lanes, vectors  # noqa: F401 - they register themselves
+from navcore.jit.compiler import calls, columns, lanes, vectors  # noqa: F401 - they register
 from navcore.jit.compiler.entries import entry_module, numba_type
 from navcore.jit.compiler.linking import HELPER, INLINE
 from navcore.jit.compiler.references import Reference

@@ -50,15 +50,14 @@ def entry_module(signature: Signature, compiled: Any) -> Any:
     entry = _Entry(context, module, signature.symbol)
     builder, arguments = entry.builder, entry.parts_of(signature.arguments, entry.arguments)
     kernel = context.declare_function(module, compiled.fndesc)
-    has_overflowed = cgutils.is_not_null(builder, call(builder, "PyErr_Occurred", _POINTER))
-    with builder.if_then(has_overflowed, likely=False):
-        builder.ret(_POINTER(None))
+    entry.pass_on_error()  # An integer may have overflowed.
     thread = call(builder, "PyEval_SaveThread", _POINTER)
     status, result = context.call_conv.call_function(
         builder, kernel, result_type, argument_types, arguments, attrs=("noinline",)
     )
     call(builder, "PyEval_RestoreThread", ir.VoidType(), thread)
     with builder.if_then(status.is_error, likely=False):
+        entry.pass_on_error()
         message = context.insert_const_string(module, f"{signature.function.__name__} failed")
         call(builder, "PyErr_SetString", ir.VoidType(), entry.constant(RuntimeError), message)
         builder.ret(_POINTER(None))
@@ -81,6 +80,13 @@ class _Entry:
 
     def constant(self, value: object) -> Any:
         return self._guarded(CONSTANTS.index(value))
+
+    def pass_on_error(self) -> None:
+        """Return at once if Python has an exception set."""
+        builder = self.builder
+        is_set = cgutils.is_not_null(builder, call(builder, "PyErr_Occurred", _POINTER))
+        with builder.if_then(is_set, likely=False):
+            builder.ret(_POINTER(None))
 
     def parts_of(self, kind: TupleKind, given: Any) -> list[Any]:
         builder = self.builder

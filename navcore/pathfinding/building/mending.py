@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Halves, Ints, Ints32
-from navcore.graph import NO_NODE, Arcs, new_arcs, relax
+from navcore.graph import NO_NODE, Arcs, Labels, cost_at, new_arcs, relax
 from navcore.jit import inline, kernel, wide
-from navcore.pathfinding.building.landmarks import MOST_QUANTA
 from navcore.pathfinding.search.bucket_queue import BucketQueue
 from navcore.pathfinding.search.heuristics import ZeroHeuristic
+from navcore.pathfinding.search.landmarks import MOST_QUANTA, TABLE_ERROR
 from navcore.pathfinding.search.protocols import UNLIMITED
+from navcore.storage.memory import slabs
 from navcore.terrain.grid import GridGraph, reversed_grid
+from navcore.terrain.paging import Paged
+from navcore.terrain.residence import touch, touch_round
 from navcore.threads import available, spread
 
 _PARTS = 8  # of the columns, between which the work may be cancelled
@@ -46,21 +49,23 @@ class Mending(NamedTuple):
     grid: GridGraph  # reversed, for a column of costs to a landmark
     cheaper: ArcList  # the same way round as the grid
     table: Halves
+    residence: Ints  # of the table
     column: int
     quantum: float
 
-    def relax_from(self, node: int, costs: Floats, lowered: Ints32, count: int) -> int:
+    def relax_from(self, node: int, labels: Labels, lowered: Ints32, count: int) -> int:
         if node == len(self.table):
-            return _begin_gains(self, costs, lowered, count)
-        quanta, known = costs[node] / self.quantum, _quanta_at(self, node)
-        if not quanta < known + 1:  # The table is rounded down.
+            return _begin_gains(self, labels, lowered, count)
+        quanta, known = cost_at(labels, node) / self.quantum, _quanta_at(self, node)
+        if not quanta < known + TABLE_ERROR:
             return count
         if quanta < known:
+            touch_round(self.residence, node)
             self.table[node, self.column] = _flipped(self, int(quanta))
-        return self.grid.relax_from(node, costs, lowered, count)
+        return self.grid.relax_from(node, labels, lowered, count)
 
-    def prefetch_relaxation(self, node: int, costs: Floats) -> None:
-        self.grid.prefetch_relaxation(node, costs)
+    def prefetch_relaxation(self, node: int, labels: Labels) -> None:
+        self.grid.prefetch_relaxation(node, labels)
 
 
 @inline
@@ -71,16 +76,17 @@ def _flipped(mending: Mending, value: int) -> int:
 
 @inline
 def _quanta_at(mending: Mending, cell: int) -> int:
+    touch(mending.residence, cell)
     return _flipped(mending, wide(mending.table[cell, mending.column]))
 
 
 @inline
-def _begin_gains(mending: Mending, costs: Floats, lowered: Ints32, count: int) -> int:
+def _begin_gains(mending: Mending, labels: Labels, lowered: Ints32, count: int) -> int:
     (tails, heads, steps), quantum = mending.cheaper, mending.quantum
     for arc in range(len(tails)):
         cost = _quanta_at(mending, tails[arc]) * quantum + steps[arc]
-        if cost < min(_quanta_at(mending, heads[arc]) + 1, MOST_QUANTA) * quantum:
-            count = relax(costs, heads[arc], cost, lowered, count)
+        if cost < min(_quanta_at(mending, heads[arc]) + TABLE_ERROR, MOST_QUANTA) * quantum:
+            count = relax(labels, heads[arc], cost, lowered, count)
     return count
 
 
@@ -89,18 +95,22 @@ def mend(way: Mending, columns: Ints, queue: BucketQueue, arcs: Arcs) -> None:
     """Mend columns of one kind. The queue must have room for the source, and for all its arcs."""
     for column in columns:
         queue.restart(len(way.table), 0.0)
-        mending = Mending(way.grid, way.cheaper, way.table, column, way.quantum)
+        mending = Mending(way.grid, way.cheaper, way.table, way.residence, column, way.quantum)
         queue.resume(mending, arcs, ZeroHeuristic(0.0), NO_NODE, UNLIMITED)
 
 
 def mend_table(
-    table: Halves, quantum: float, grid: GridGraph, cheaper: ArcList, queue_for: QueueSource
+    table: Paged[np.uint16],
+    quantum: float,
+    grid: GridGraph,
+    cheaper: ArcList,
+    queue_for: QueueSource,
 ) -> None:
     """Mend all the columns."""
     turned = ArcList(cheaper.heads, cheaper.tails, cheaper.costs)
     ways = (
-        Mending(reversed_grid(grid), turned, table, 0, quantum),
-        Mending(grid, cheaper, table, 1, quantum),
+        Mending(reversed_grid(grid), turned, table.rows, table.residence, 0, quantum),
+        Mending(grid, cheaper, table.rows, table.residence, 1, quantum),
     )
     room = max(1 << (len(cheaper.tails) + len(grid.jumps.tails)).bit_length(), _LEAST_ROOM)
 
@@ -132,7 +142,9 @@ class Territories:
         if not ends.size:
             return ends.ravel()
         if self._sizes is None:
-            self._sizes = _SURVEYED * np.bincount(labels + 1)[1:]
+            count = max(int(part.max()) for part in slabs(labels)) + 1
+            counts = (np.bincount(part + 1, minlength=count + 1) for part in slabs(labels))
+            self._sizes = _SURVEYED * sum(counts, np.zeros(count + 1, np.int64))[1:]
         new = np.unique(ends[labels[ends] < 0])
         labels[new] = len(self._sizes) + np.arange(len(new))
         self._sizes = np.append(self._sizes, np.ones_like(new))

@@ -18,18 +18,23 @@ def on_rim(count: int) -> Points:
     return np.asarray(np.interp(along, np.arange(5), corners), np.complex128)
 
 
+def inside(count: int) -> Points:
+    """Even places within the unit square, by Roberts's R2 sequence."""
+    steps = np.arange(count)[:, None] * (0.7548776662, 0.5698402910)
+    return np.asarray((steps + 0.5) % 1 @ (1, 1j), np.complex128)
+
+
 def for_landmarks(count: int) -> Points:
     """Places in the unit square: up to 48 on the rim, where they help most, and the rest inside."""
-    steps = np.arange(max(count - 48, 0))[:, None] * (0.7548776662, 0.5698402910)  # Roberts's R2
-    return np.concatenate([on_rim(min(count, 48)), (steps + 0.5) % 1 @ (1, 1j)])
+    return np.concatenate([on_rim(min(count, 48)), inside(max(count - 48, 0))])
 
 
 def nodes_near(cells: Ints, regions: Ints32, columns: int, places: Points) -> list[Ints]:
     """For each place in the unit square, the cell of each region nearest to it in the region's box.
 
-    `regions` is by cell, for the whole map. The result holds indices into `cells`.
+    `regions` are those of the `cells`, and the result holds indices into both.
     """
-    count = int(regions.max()) + 1
+    count = int(regions.max(initial=-1)) + 1
     boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (count, 1))
     _bound(cells, regions, columns, boxes)
     has_cells = np.isfinite(boxes[:, 0])
@@ -46,8 +51,8 @@ def nodes_near(cells: Ints, regions: Ints32, columns: int, places: Points) -> li
 
 @kernel
 def _bound(cells: Ints, regions: Ints32, columns: int, boxes: Floats) -> None:
-    for cell in cells:
-        box, (row, column) = boxes[regions[cell]], divmod(cell, columns)
+    for index in range(len(cells)):
+        box, (row, column) = boxes[regions[index]], divmod(cells[index], columns)
         box[0], box[1] = min(box[0], column), min(box[1], row)
         box[2], box[3] = max(box[2], column), max(box[3], row)
 
@@ -57,7 +62,7 @@ def _nearest(
     cells: Ints, regions: Ints32, columns: int, spots: Floats, least: Floats, chosen: Ints
 ) -> None:
     for index in range(len(cells)):
-        region, (row, column) = regions[cells[index]], divmod(cells[index], columns)
+        region, (row, column) = regions[index], divmod(cells[index], columns)
         distance = (column - spots[region, 0]) ** 2 + (row - spots[region, 1]) ** 2
         if distance < least[region]:
             least[region], chosen[region] = distance, index

@@ -1,13 +1,21 @@
-"""The sizes of map at which a bake trades precision and landmarks for bytes."""
+"""The sizes of map at which a bake trades landmarks for bytes, and works in chunks."""
 
 from navcore.terrain.surface import Surface
+from navcore.terrain.tiling import SECTOR
 
-LARGE_CELLS = 1_200_000
+LARGE_CELLS, HUGE_CELLS = 1_200_000, 4_000_000
+CHUNK = 4 * SECTOR  # steps across the squares in which a large map is built
+LEAST_CELLS_FOR_RIMS = 64**2  # A smaller map has too few rims to put landmarks on.
 
 
 def is_large(surface: Surface) -> bool:
-    """Whether the map is kept under 100 bytes a cell, by coarser costs, landmarks and mesh."""
+    """Whether the map has few landmarks, and is built in chunks."""
     return surface.heights.size > LARGE_CELLS
+
+
+def has_sectors(surface: Surface) -> bool:
+    """Whether it gets highways and stored trees. A smaller map's tiles all fit in memory."""
+    return surface.heights.size > HUGE_CELLS
 
 
 def landmark_count(surface: Surface) -> int:

@@ -32,7 +32,9 @@ from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.inference.device import Device
 from navcore.storage.archive import Members
 from navcore.storage.manifest import Manifest, ProfileInfo
+from navcore.storage.memory import zeros_by_node
 from navcore.terrain.areas import Patch, grown
+from navcore.terrain.paging import Pager
 from navcore.terrain.surface import as_baked
 from navcore.terrain.window import Window
 from navcore.threads import SharedLock
@@ -61,13 +63,13 @@ class GraphCache:
     Callers hold `lock`: to read while they plan, and to write while they edit.
     """
 
-    def __init__(self, members: Members, manifest: Manifest, device: Device) -> None:
+    def __init__(self, members: Members, manifest: Manifest, pager: Pager, device: Device) -> None:
         self.manifest = manifest
         self._infos = {info.profile.name: info for info in manifest.profiles}
-        self.profiles, self.lock = tuple(self._infos), SharedLock()
+        self.profiles, self.lock = tuple(self._infos), SharedLock(pager)
         profiles = [info.profile for info in manifest.profiles]
         self.shared = shared = read_map_state(
-            members, manifest.terrain, manifest.floorplan, manifest.cover, profiles, device
+            members, manifest.terrain, manifest.floorplan, manifest.cover, profiles, device, pager
         )
         self.building = shared.building
         self.next_link, self.next_structure = len(shared.listed_links), 0
@@ -143,6 +145,7 @@ class GraphCache:
     def _view(self, profile: str, radius: float, walking: bool) -> ProfileGraph:
         shared, terrain = self.shared, self.terrain(profile, walking)
         if terrain:
+            terrain.read_all()
             cells = radius / shared.ground.cell_size - 0.5  # Any path of cells keeps half a cell.
             limits.CLEARANCE.check(math.ceil(cells - 1e-9))
             if cells <= 0 and shared.scenery.is_bare_to(profile):
@@ -176,7 +179,11 @@ class GraphCache:
 
     def set_closed(self, patch: Patch, rank: int, profiles: tuple[str, ...]) -> None:
         """Block whole cells, or open them with a `rank` of 0."""
-        shared, cells, profile_graphs = self.shared, patch.window.slices, self._editable(profiles)
+        shared, cells, profile_graphs = (
+            self.shared,
+            patch.window.slices,
+            self._editable(profiles, patch.window),
+        )
         changed, blocked = np.zeros_like(patch.cells), rank > 0
         for closed in map(shared.closed_to, profiles):
             changed |= patch.cells & ((closed[cells] != 0 if closed.size else False) != blocked)
@@ -193,27 +200,30 @@ class GraphCache:
         """The arrays that say what is closed to these profiles, and to no other."""
         shared, shape = self.shared, self.shared.ground.heights.shape
         if not shared.ground.closed.size:
-            shared.ground = shared.ground._replace(closed=np.zeros(shape, np.int32))
+            shared.ground = shared.ground._replace(closed=zeros_by_node(shape, np.int32))
         if not len(shared.closed) and len(profiles) == len(self.profiles):
             return [shared.ground.closed]
         if not len(shared.closed):
-            shared.closed = np.repeat(shared.ground.closed[None], len(self.profiles), axis=0)
+            shared.closed = zeros_by_node((len(self.profiles), *shape), np.int32)
+            np.copyto(shared.closed, shared.ground.closed, where=shared.ground.closed != 0)
             for graph in self._terrain_graphs():
                 graph.refresh()
         return [shared.closed_to(name) for name in profiles]
 
     def set_factor(self, patch: Patch, factor: float, profiles: tuple[str, ...]) -> None:
-        self._editable(profiles)
+        self._editable(profiles, patch.window)
         changes = []
         for name in profiles:
             extra = self.shared.surcharges.get(name)
-            extra = np.zeros(self.shared.ground.heights.shape) if extra is None else extra
+            extra = (
+                zeros_by_node(self.shared.ground.heights.shape, float) if extra is None else extra
+            )
             shift = np.where(patch.cells, factor - 1 - extra[patch.window.slices], 0)
             if not shift.any():
                 continue
             self.shared.surcharges[name] = extra
             extra[patch.window.slices][patch.cells] = factor - 1
-            self._repair(self._editable([name]), patch.window, reshaped=False)
+            self._repair(self._graphs_of([name]), patch.window, reshaped=False)
             self.shared.discounts.setdefault(name, Discounts()).update(extra, patch.window)
             for cheaper, cells in ((False, shift > 0), (True, shift < 0)):
                 if cells.any():
@@ -224,7 +234,7 @@ class GraphCache:
         shared, patch = self.shared, self.shared.relief.changed_by(window, heights)
         if patch is None:
             return
-        profile_graphs, before = self._editable(self.profiles), shared.scenery
+        profile_graphs, before = self._editable(self.profiles, patch.window), shared.scenery
         shared.relief.write(window, heights)
         shared.ground = shared.ground._replace(has_holes=shared.relief.has_holes)
         shared.scenery = replace(before, site=before.site.with_heights(shared.ground, patch.window))
@@ -284,10 +294,12 @@ class GraphCache:
         graphs = dict.fromkeys([*self._baked.values(), *self._walked.values()])
         return [graph for graph in graphs if isinstance(graph, TerrainGraph)]
 
-    def _editable(self, profiles: Iterable[str]) -> list[TerrainGraph]:
-        graphs = [graph for graph in self._terrain_graphs() if graph.profile.name in profiles]
-        for graph in graphs:
-            graph.read_editable()
+    def _graphs_of(self, profiles: Iterable[str]) -> list[TerrainGraph]:
+        return [graph for graph in self._terrain_graphs() if graph.profile.name in profiles]
+
+    def _editable(self, profiles: Iterable[str], window: Window) -> list[TerrainGraph]:
+        for graph in (graphs := self._graphs_of(profiles)):
+            graph.prepare_edit(window)
         return graphs
 
     def _repair(self, graphs: list[TerrainGraph], changed: Window, reshaped: bool) -> None:

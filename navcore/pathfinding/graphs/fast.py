@@ -31,16 +31,17 @@ def portal_heuristic(graph: TerrainGraph, nodes: PortalNodes) -> PortalHeuristic
     return PortalHeuristic(nodes, rough, graph.guidance.portals.landmarks(), goal)
 
 
-def audit_of(graph: TerrainGraph, heuristic: PortalHeuristic, proves_all: bool) -> Audit:
+def audit_of(
+    graph: TerrainGraph, portals: PortalGraph, heuristic: PortalHeuristic, proves_all: bool
+) -> Audit:
     losses = np.maximum(graph.tiles.losses, heuristic.portal_landmarks.losses).ravel()
-    lossy, links = np.flatnonzero(losses > 0), graph.guidance.portals.portal_graph().links
+    lossy, links = np.flatnonzero(losses > 0), portals.links
     swerves = swerves_of(links, heuristic.nodes.portals, heuristic.nodes.across)
     are_everywhere = len(swerves) > _LINKS_EVERYWHERE * len(graph.tiles.arcs)
     awkward = np.flatnonzero(swerves * (not are_everywhere))
     limits = audit_limits(graph, proves_all)
-    return Audit(
-        heuristic.nodes, heuristic.landmarks, lossy, losses[lossy], links, swerves, awkward, limits
-    )
+    parts = lossy, losses[lossy], links, portals.highways, swerves, awkward
+    return Audit(heuristic.nodes, heuristic.landmarks, *parts, limits)
 
 
 def audit_limits(graph: TerrainGraph, proves_all: bool) -> AuditLimits:

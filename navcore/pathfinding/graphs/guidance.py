@@ -34,7 +34,7 @@ class Guidance:
         self._graph = graph
         shared, name = graph.shared, graph.profile.name
         if name not in shared.potentials:
-            shared.potentials[name] = Potentials(shared, graph.info, lambda: graph.jumps)
+            shared.potentials[name] = Potentials(graph)
         self._potentials, self.portals = shared.potentials[name], PortalGuide(graph)
         self._earlier: dict[tuple[bool, bool], Shortcuts] = {}  # by: rough, and with extra ways
 
@@ -64,8 +64,12 @@ class Guidance:
         are_covered, regions = potentials.covers(jumps), graph.regions
         if potentials.mended and (regions[jumps.tails] != regions[jumps.heads])[are_covered].any():
             regions = potentials.mended.territories.labels  # which such links do not leave
-        cells = CellSets(potentials.table, potentials.table, regions)
-        bounds = LandmarkBounds(cells, potentials.quantum, no_shortcuts(cells))
+        table = potentials.table
+        cells, paging = (
+            CellSets(table.rows, table.rows, regions),
+            (table.residence, potentials.rims),
+        )
+        bounds = LandmarkBounds(cells, potentials.quantum, no_shortcuts(cells), *paging)
         shortcuts = bounds.shortcuts
         if not are_covered.all() or graph.discounts.least_factor < 1 or extra is not None:
             others = ArcList._make(column[~are_covered] for column in jumps[:3])
@@ -77,7 +81,7 @@ class Guidance:
     ) -> Shortcuts:
         graph, columns = self._graph, self._graph.shape[1]
         slight = _SLIGHT_SAVING * graph.info.graph.typical_arc if rough else 0.0
-        links, rows, factor = link_ways(plain, jumps, slight)
+        links, rows, factor = link_ways(plain, self._potentials.table, jumps, slight)
         ends = *np.divmod(jumps.tails[rows], columns), *np.divmod(jumps.heads[rows], columns)
         kinds = [thinned(links, np.column_stack(ends), _MOST_LINKS)]
         if graph.discounts.least_factor < 1:

@@ -12,16 +12,24 @@ from navcore.pathfinding.graphs.shortcuts import Ways, no_shortcuts
 from navcore.pathfinding.mesh.potentials import ArcList
 from navcore.pathfinding.mesh.sites import nodes_near
 from navcore.pathfinding.search.landmarks import ANY_REGION, CellSets, LandmarkBounds
+from navcore.terrain.paging import Paged
 
 
 class MeshBounds(NamedTuple):
     bounds: LandmarkBounds  # whose cells are the terrain's
     waypoints: CellSets
     ways: Ways | None  # by which the polygons beat the terrain's potentials
+    table: Paged[np.uint16]  # of the cells
 
     def sets_of(self, nodes: Ints) -> CellSets:
         """A row for each node."""
-        return _sets_of(self.bounds.cells, self.waypoints, nodes)
+        cells, waypoints = self.bounds.cells, self.waypoints
+        count, regions = len(cells.regions), np.empty(len(nodes), np.int32)
+        table, own = np.empty((len(nodes), waypoints.lows.shape[1]), np.uint16), nodes >= count
+        table[~own], regions[~own] = self.table[nodes[~own]], cells.regions[nodes[~own]]
+        rows = nodes[own] - count
+        table[own], regions[own] = waypoints.lows[rows], waypoints.regions[rows]
+        return CellSets(table, table, regions)
 
 
 def level_bounds(navmesh: Navmesh) -> MeshBounds:
@@ -36,7 +44,9 @@ def level_bounds(navmesh: Navmesh) -> MeshBounds:
         table = potentials(navmesh.field, landmarks, len(regions), quantum)
     own = CellSets(table, table, np.zeros(len(table), np.int32))
     none = CellSets._make(column[:0] for column in own)
-    return MeshBounds(LandmarkBounds(none, quantum, no_shortcuts(none)), own, None)
+    return MeshBounds(
+        LandmarkBounds(none, quantum, no_shortcuts(none)), own, None, Paged(none.lows)
+    )
 
 
 def terrain_bounds(navmesh: Navmesh) -> MeshBounds:
@@ -57,11 +67,11 @@ def terrain_bounds(navmesh: Navmesh) -> MeshBounds:
     # The terrain's own shortcuts are the added links between whole cells.
     others = links.take(is_baked != has_waypoint)
     arcs = ArcList._make(map(np.concatenate, zip(gains, others, joining, strict=True)))
+    plain = MeshBounds(terrain.bounds, own, None, terrain.potentials)
     if not len(arcs.costs):
-        return MeshBounds(terrain.bounds, own, None)
-    entries, exits = (_sets_of(cells, own, nodes) for nodes in arcs[:2])
-    ways = Ways(entries, exits, arcs.costs)
-    return MeshBounds(terrain.bounds_with(ways), own, ways)
+        return plain
+    ways = Ways(plain.sets_of(arcs.tails), plain.sets_of(arcs.heads), arcs.costs)
+    return plain._replace(bounds=terrain.bounds_with(ways), ways=ways)
 
 
 def _regions_of(navmesh: Navmesh, links: ArcList, of_cells: Ints32) -> tuple[Ints32, ArcList]:
@@ -76,14 +86,3 @@ def _regions_of(navmesh: Navmesh, links: ArcList, of_cells: Ints32) -> tuple[Int
     np.maximum.at(highest, districts, regions)
     common = np.where(lowest == highest, lowest, np.int32(ANY_REGION))
     return common[assembly.districts], arcs.take(common[districts] == ANY_REGION)
-
-
-def _sets_of(cells: CellSets, waypoints: CellSets, nodes: Ints) -> CellSets:
-    count, table = len(cells.regions), np.empty((len(nodes), waypoints.lows.shape[1]), np.uint16)
-    regions = np.empty(len(nodes), np.int32)
-    for rows, sets, first in (nodes < count, cells, 0), (nodes >= count, waypoints, count):
-        table[rows], regions[rows] = (
-            sets.lows[nodes[rows] - first],
-            sets.regions[nodes[rows] - first],
-        )
-    return CellSets(table, table, regions)

@@ -39,7 +39,7 @@ from navcore.terrain.places import Places, centres_of
 if TYPE_CHECKING:
     from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 
-_NO_GRID = GridGraph(np.zeros((0, 8)), 1, False, NO_JUMPS)
+_NO_GRID = GridGraph(np.zeros((0, 8), np.float32), 1, False, NO_JUMPS)
 _LEAST_REACH = 0.5  # m
 _USUAL_ARC = 2.0  # m between a level's waypoints
 _LOOSE_END = 0.3  # m by which a link's end may miss the floor
@@ -196,8 +196,10 @@ class Navmesh:
 
     def field(self, sources: Ints, backwards: bool, radius: float = 0.0) -> Floats:
         queue = self.new_queue(self.field_width, len(sources), paths=False)
-        fill_field(queue, self.graph(backwards, new_ends(radius)), sources)
-        return queue.costs[: self.node_count]
+        graph = self.graph(backwards, new_ends(radius))
+        if self.terrain:
+            graph = graph._replace(grid=self.terrain.for_field(graph.grid))
+        return fill_field(queue, graph, sources)[: self.node_count]
 
     @property
     def least_arc(self) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.arrays import Floats, Halves, Ints, Ints32
+from navcore.arrays import Floats, Ints, Ints32
 from navcore.graph import NO_NODE, Arcs, new_arcs
 from navcore.ground.cutting.cells import cell_walls
 from navcore.ground.polygons import BUILT_ON, CUT, HAIR, LEAST_RADIUS, PLAIN, WALL, marks_at
@@ -31,6 +31,7 @@ from navcore.space import MeshSpace
 from navcore.terrain.areas import Patch
 from navcore.terrain.footholds import on_firm_footing
 from navcore.terrain.jumps import Jumps, LinkEnds
+from navcore.terrain.paging import Paged
 from navcore.terrain.places import ANYWHERE, Places, RegionFilter
 from navcore.terrain.window import whole
 
@@ -93,12 +94,13 @@ class NavmeshGraph(ProfileGraph):
     @property
     def bounds(self) -> LandmarkBounds:
         """Its `cells` are the terrain's, or all the nodes of a level."""
-        bounds, waypoints, _ = self.mesh_bounds
+        bounds, waypoints, *_ = self.mesh_bounds
         return bounds if self.navmesh.terrain else bounds._replace(cells=waypoints)
 
     @property
-    def potentials(self) -> Halves:
-        return self.bounds.cells.lows
+    def potentials(self) -> Paged[np.uint16]:
+        terrain = self.navmesh.terrain
+        return terrain.potentials if terrain else Paged(self.bounds.cells.lows)
 
     @property
     def quantum(self) -> float:

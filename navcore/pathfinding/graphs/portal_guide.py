@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navcore.arrays import Bools, Halves, Ints, Ints32
+from navcore.pathfinding.building.landmarks import plain_portal_potentials
 from navcore.pathfinding.building.mending import unreached
-from navcore.pathfinding.building.terrain_graph import portal_potentials
 from navcore.pathfinding.graphs.potentials import Mended, listed
+from navcore.pathfinding.hierarchy.highways import Highways
 from navcore.pathfinding.hierarchy.links import keep_ways
 from navcore.pathfinding.hierarchy.mending import PortalMending, mark_tiles, mend_portals
 from navcore.pathfinding.hierarchy.portal_graph import (
@@ -18,16 +19,24 @@ from navcore.pathfinding.hierarchy.portal_graph import (
 )
 from navcore.pathfinding.hierarchy.portal_landmarks import PORTAL_POTENTIALS, PortalLandmarks
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL
-from navcore.pathfinding.hierarchy.sweeps import TILE
-from navcore.pathfinding.hierarchy.tiles import OWN, overlapping
-from navcore.storage.manifest import graph_member
+from navcore.pathfinding.hierarchy.tiles import OWN
 from navcore.terrain.grid import room_for_arcs
+from navcore.terrain.tiling import (
+    SECTOR,
+    TILE,
+    overlapping,
+    sectors_of,
+    tile_counts,
+    tile_window,
+    tiles_of,
+)
 from navcore.terrain.window import Window
 
 if TYPE_CHECKING:
     from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 
 _TOLERANCE = 0.1  # steps of the median cost
+_SECTOR_MARGIN = TILE + 4  # cells beyond a sector, by which its junctions may be moved
 
 
 @dataclass
@@ -49,6 +58,7 @@ class PortalGuide:
     def __init__(self, graph: "TerrainGraph") -> None:
         self._graph, self._version = graph, -1
         self._stale = set[int]()  # tiles
+        self._doubted, self._edited = set[int](), set[int]()  # sectors
         self._portals: PortalGraph | None = None
         self._table: _Table | None = None
         self._must_forget = False
@@ -56,6 +66,8 @@ class PortalGuide:
     def note_costs(self, changed: Window) -> None:
         shape = self._graph.shape  # Portals may move on the borders within half a tile.
         self._stale |= overlapping(changed.widened(TILE // 2 + 1, shape), shape)
+        near = np.array([*overlapping(changed.widened(_SECTOR_MARGIN, shape), shape)])
+        self._doubted.update(sectors_of(near, tile_counts(shape)[1]).tolist())
 
     def settle(self) -> None:
         self._must_forget = True
@@ -68,7 +80,7 @@ class PortalGuide:
         self._updated()
         graph, table = self._graph, self._table
         if table is None:
-            return graph.portal_landmarks._replace(quantum=graph.info.graph.quantum)
+            return graph.stored.portal_landmarks
         cells, rows = table.cells, table.rows
         return PortalLandmarks(cells, rows, graph.tiles.losses, table.source.quantum)
 
@@ -76,7 +88,9 @@ class PortalGuide:
         graph = self._graph
         with graph.shared.building:
             if self._portals is None or self._version != graph.version:
-                portals = portal_graph_of(graph.forward, graph.tiles)
+                has_damage = bool(graph.shared.pager.damage.sectors)
+                parts = graph.tiles, graph.trees, self._highways()
+                portals = portal_graph_of(graph.forward, *parts, has_damage)
                 are_stale = np.zeros(len(graph.tiles.arcs), np.bool_)
                 are_stale[list(self._stale)] = True
                 if self._portals is not None:
@@ -85,6 +99,28 @@ class PortalGuide:
                 self._portals, self._version = portals, graph.version
                 self._stale, self._must_forget = set(), False
             return self._portals
+
+    def _highways(self) -> Highways:
+        """Those of the bake. A sector with edits, the end of a link or damage is fine."""
+        graph, highways = self._graph, self._graph.stored.highways
+        if not len(highways.are_fine):
+            return highways
+        self._edited = self._edited - self._doubted | set(filter(self._differs, self._doubted))
+        self._doubted, are_fine = set(), highways.are_fine.copy()
+        damaged = [row * highways.across + at for row, at in graph.shared.pager.damage.sectors]
+        are_fine[[*self._edited, *damaged]] = True
+        ends = np.concatenate(graph.jumps[:2])
+        are_fine[highways.sectors[tiles_of(ends, graph.shape)]] = True
+        return highways._replace(are_fine=are_fine)
+
+    def _differs(self, sector: int) -> bool:
+        """Whether the ground in or near a sector is now other than it was baked."""
+        graph, relief = self._graph, self._graph.shared.relief
+        window = tile_window(sector, graph.shape, SECTOR).widened(_SECTOR_MARGIN, graph.shape)
+        planes = graph.surface.closed, graph.surface.surcharges
+        is_sealed = graph.sealed is not None and bool(graph.barriers_in(window).any())
+        is_scaled = any(plane[window.slices].any() for plane in planes)
+        return is_sealed or is_scaled or relief.is_edited_in(window)
 
     def _table_for(self, portals: PortalGraph, are_stale: Bools) -> _Table | None:
         potentials = self._graph.guidance.potentials()
@@ -97,10 +133,11 @@ class PortalGuide:
             if is_current and (table.is_fresh or not self._must_forget):
                 return table
         if table is None or table.source is not source or self._must_forget:
-            table, are_stale[:] = self._first_table(source), True
+            table = self._first_table(source)
+            are_stale[slice(None) if source.is_surveyed else list(self._graph.repaired)] = True
         are_covered = potentials.covers(portals.links)
         rows = _moved_rows(table, portals, are_stale)
-        if table.links != links:
+        if (table.links or []) != links:
             landings = _renew_landings(table, portals, are_covered)
             rows = np.append(rows[rows < len(portals.nodes.portals)], landings)
         rows, table.links = rows[table.cells[rows] != NO_PORTAL], links
@@ -112,24 +149,25 @@ class PortalGuide:
         mending = PortalMending(
             table.rows, source.quantum, tolerance, are_stale, are_covered, landed, firsts
         )
-        mend_portals(portals, mending, room_for_arcs(self._graph.forward))
+        mend_portals(
+            portals._replace(has_damage=False), mending, room_for_arcs(self._graph.forward)
+        )
         return table
 
     def _first_table(self, source: Mended) -> _Table:
         """The table that goes with the landmarks' last survey: the bake's, or a later one."""
         graph, labels = self._graph, source.territories.labels
         if not source.is_surveyed:
-            cells, rows, *_ = graph.portal_landmarks
-            regions = graph.shared.members.array(
-                graph_member(graph.profile.name, "regions"), np.int32, graph.shape
-            )
-            return _Table(rows.copy(), cells.copy(), regions.ravel()[cells], source)
+            cells, regions = graph.stored.portal_landmarks.cells, graph.stored.regions()
+            return _Table(graph.stored.portal_table(), cells.copy(), regions[cells], source)
         cells = graph.tiles.portals.ravel().copy()
         # A landmark on a peak that nobody can climb, or in a pit, would tell nothing.
-        are_sites = (source.table[cells, :2] != unreached(2)).all(axis=1) & (cells != NO_PORTAL)
+        are_sites = (source.table.rows[cells, :2] != unreached(2)).all(axis=1) & (
+            cells != NO_PORTAL
+        )
         used, columns = np.flatnonzero(are_sites), graph.shape[1]
-        rows = portal_potentials(
-            graph.tiles, used, labels, columns, graph.least_arc, source.quantum
+        rows = plain_portal_potentials(
+            graph.tiles, used, labels[cells[used]], columns, source.quantum
         )
         return _Table(rows, cells, labels[cells], source)
 

@@ -1,23 +1,27 @@
 """A profile's table of landmark potentials, kept true as heights change and short links come."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navcore.arrays import Bools, Halves, Ints, Ints32, frozen
+from navcore.arrays import Bools, Halves, Ints, Ints32
 from navcore.pathfinding.building.mending import ArcList, Territories, mend_table, unreached
 from navcore.pathfinding.building.terrain_graph import survey_landmarks
 from navcore.pathfinding.graphs.open_ground import OpenGround
-from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.hierarchy.links import TileLinks
-from navcore.pathfinding.hierarchy.sweeps import TILE
+from navcore.pathfinding.hierarchy.rims import fill_from_rims
 from navcore.pathfinding.search.bucket_queue import BucketQueue, new_bucket_queue
-from navcore.storage.manifest import ProfileInfo, graph_member
 from navcore.terrain.grid import grid_of
 from navcore.terrain.jumps import Jumps, jumps_of
+from navcore.terrain.paging import Paged
+from navcore.terrain.tiling import TILE, tile_window
 from navcore.terrain.window import Window
+
+if TYPE_CHECKING:
+    from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 
 # So few links, counted in each direction, stay shortcuts. That takes no work when they come and go.
 _MOST_LISTED, _MOST_LISTED_LONG = 16, 256
@@ -39,9 +43,9 @@ class Mended:
     """A table of a map's own, and what it allows for."""
 
     def __init__(
-        self, table: Halves, quantum: float, regions: Ints32, is_surveyed: bool = False
+        self, table: Paged[np.uint16], quantum: float, regions: Ints32, is_surveyed: bool = False
     ) -> None:
-        self.writable, self.table = table, frozen(table.view())
+        self.table = table
         self.quantum, self.is_surveyed = quantum, is_surveyed
         self.least_quantum = quantum / (1 + _SLACK)
         self.territories = Territories(regions)
@@ -56,22 +60,25 @@ class Potentials:
     They are as baked until heights change or short links are many, and are then mended on demand.
     """
 
-    def __init__(self, shared: MapState, info: ProfileInfo, jumps: Callable[[], Jumps]) -> None:
-        self._shared, self._info, self._jumps = shared, info, jumps
-        self.ground = OpenGround(shared, info)
+    def __init__(self, graph: "TerrainGraph") -> None:
+        """The graph is the profile's first, whose walls are not sealed."""
+        self.graph, self._shared, self._info = graph, graph.shared, graph.info
+        self.ground = OpenGround(graph)
         self.mended: Mended | None = None
         self._revision, self._must_forget = -1, False
         self.version = 0  # rises whenever the table changes
 
     @cached_property
-    def baked(self) -> Halves:
-        heights, count = self._shared.ground.heights, self._info.graph.potentials
-        name = graph_member(self._info.profile.name, "landmarks")
-        table = self._shared.members.array(name, np.uint16, (*heights.shape, count))
-        return table.reshape(heights.size, count)
+    def baked(self) -> Paged[np.uint16]:
+        return self._new_table(is_written=False)
 
     @property
-    def table(self) -> Halves:
+    def rims(self) -> Halves:
+        """The rows of `table` on the rims of its absent tiles."""
+        return self.graph.stored.rims
+
+    @property
+    def table(self) -> Paged[np.uint16]:
         """(cells, potentials), as of the last `update`."""
         return self.baked if self.mended is None else self.mended.table
 
@@ -107,7 +114,7 @@ class Potentials:
 
     def _wanted_links(self) -> Links:
         """The links for the table to allow for: the short, and longer ones if they are many."""
-        shape, jumps = self._shared.ground.heights.shape, self._jumps()
+        shape, jumps = self._shared.ground.heights.shape, self.graph.jumps
         spans = _spans(jumps.tails, jumps.heads, shape[1])
         longest = TILE
         if (long := (spans > longest).sum()) > _MOST_LISTED_LONG:
@@ -126,7 +133,7 @@ class Potentials:
             gone = _arcs_of(mended.links - links)
             spans = _spans(gone.tails, gone.heads, self._shared.ground.heights.shape[1])
             worn += mended.worn + _WEAR_PER_SPAN * int(spans.sum())
-        if worn > max(_WORN_SHARE * len(self.baked), _LEAST_WORN):
+        if worn > max(_WORN_SHARE * self.graph.cells, _LEAST_WORN):
             mended, cheaper = self._surveyed(), _arcs_of(frozenset())
         else:
             mended = mended or self._as_baked()
@@ -136,23 +143,39 @@ class Potentials:
         self._mend(mended, cheaper)
         self.mended = mended
 
+    def _new_table(self, is_written: bool) -> Paged[np.uint16]:
+        graph, info = self.graph, self._info.graph
+        if not info.has_rims:
+            return Paged(graph.stored.landmarks())
+
+        def fill(tile: int, table: Halves) -> None:
+            window = tile_window(tile, graph.shape)
+            if is_written and self.baked.has(tile):
+                table[window.slices] = self.baked.array[window.slices]
+            else:
+                fill_from_rims(
+                    self.rims, info.quantum, self.ground.baked_costs(tile), window, table
+                )
+
+        return Paged.by_cell(self._shared.pager, info.potentials, np.uint16, fill, is_written)
+
     def _as_baked(self) -> Mended:
-        members, name = self._shared.members, self._info.profile.name
-        shape, count = self._shared.ground.heights.shape, self._info.graph.potentials
-        table = members.editable(graph_member(name, "landmarks"), np.uint16, (*shape, count))
-        regions = members.editable(graph_member(name, "regions"), np.int32, shape)
-        return Mended(table.reshape(self.baked.shape), self._info.graph.quantum, regions.ravel())
+        return Mended(self._new_table(True), self._info.graph.quantum, self.graph.stored.regions())
 
     def _surveyed(self) -> Mended:
-        ground, info = self.ground, self._info
-        parts = survey_landmarks(
-            ground.surface, info.profile, ground.costs, info.graph, ground.least_arc
+        ground, info, costs = self.ground, self._info, self.ground.costs
+        costs.load_all()
+        table, quantum, regions = survey_landmarks(
+            ground.surface, info.profile, costs.array, info.graph, ground.least_arc
         )
-        return Mended(*parts, is_surveyed=True)
+        return Mended(
+            Paged(table.reshape(*self.graph.shape, -1)), quantum, regions, is_surveyed=True
+        )
 
     def _mend(self, mended: Mended, cheaper: ArcList) -> None:
         if len(cheaper.tails):
-            table, grid = mended.writable, grid_of(self.ground.costs)
+            table, costs = mended.table, self.ground.costs
+            grid = grid_of(costs.array, costs.residence)
             table[mended.territories.join(cheaper)] = unreached(table.shape[1])
             grid = grid._replace(jumps=jumps_of(*_arcs_of(mended.links)))
             mend_table(table, mended.least_quantum, grid, cheaper, self._queue_with)
@@ -160,7 +183,7 @@ class Potentials:
     @contextlib.contextmanager
     def _queue_with(self, room: int) -> Iterator[BucketQueue]:
         scratch, degree = self._shared.scratches.take(), self._info.graph.neighbours
-        sizes = len(self.baked) + 1, 1.5 * self.ground.baked_least_arc, room
+        sizes = self.graph.cells + 1, 1.5 * self.ground.baked_least_arc, room
         yield scratch.get(
             "mending", (sizes, degree), lambda: new_bucket_queue(*sizes, degree=degree)
         )

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore import checks
-from navcore.arrays import Floats, Halves, Ints
+from navcore.arrays import Floats, Ints
 from navcore.errors import MapError
 from navcore.graph import Arcs, RelaxableGraph
 from navcore.mobility import CostParameters
 from navcore.pathfinding.graphs.reach import Reachability
+from navcore.pathfinding.graphs.shortcuts import sets_at
 from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.inference.model import Model, coordinates
 from navcore.pathfinding.inference.portable import OPEN_RATE, PortableModel, is_portable
@@ -24,6 +25,7 @@ from navcore.space import Space
 from navcore.storage.manifest import ProfileInfo, model_member
 from navcore.terrain.areas import Patch
 from navcore.terrain.jumps import Jumps, LinkEnds
+from navcore.terrain.paging import Paged
 from navcore.terrain.places import ANYWHERE, Places, RegionFilter
 
 
@@ -67,7 +69,7 @@ class ProfileGraph(ABC):
 
     @property
     @abstractmethod
-    def potentials(self) -> Halves:
+    def potentials(self) -> Paged[np.uint16]:
         """(nodes, potentials): only by shortcuts can a path cost less than they fall along it."""
 
     @property
@@ -86,7 +88,7 @@ class ProfileGraph(ABC):
         return self
 
     @property
-    def baked_potentials(self) -> Halves:
+    def baked_potentials(self) -> Paged[np.uint16]:
         return self.potentials
 
     @property
@@ -108,7 +110,7 @@ class ProfileGraph(ABC):
 
     def sets_of(self, nodes: Ints) -> tuple[CellSets, Ints]:
         """The nodes' potentials, and the row of each."""
-        return self.bounds.cells, nodes
+        return sets_at(self.potentials, self.bounds.cells.regions, nodes), np.arange(len(nodes))
 
     def lower_bounds(self, starts: Ints, goals: Ints) -> Floats:
         return lower_bounds(self.bounds, *self.sets_of(starts), *self.sets_of(goals))
@@ -177,11 +179,11 @@ def _read_model(graph: ProfileGraph, name: str) -> Model:
     info, profile = graph.info.models[name], graph.profile.name
     members, device = graph.shared.members, graph.shared.device
     onnx = bytes(members.read(model_member(profile, name, "model.onnx")))
-    table: NDArray[Any] = graph.baked_potentials
-    if info.dense:
-        table = coordinates(graph.points_of(np.arange(graph.node_count)), info.map_id)
+    if not info.dense:
+        return Model(onnx, graph.baked_potentials, info, profile, device)
+    table = coordinates(graph.points_of(np.arange(graph.node_count)), info.map_id)
     if not is_portable(info):
         return Model(onnx, table, info, profile, device)
     rate = members.array(model_member(profile, name, OPEN_RATE), np.float32, (1,))
-    quantum = graph.info.graph.quantum
-    return PortableModel(onnx, graph.baked_potentials, table[:, 1:] * rate, quantum, info, device)
+    quantum, potentials = graph.info.graph.quantum, graph.baked_potentials.whole()
+    return PortableModel(onnx, potentials, table[:, 1:] * rate, quantum, info, device)

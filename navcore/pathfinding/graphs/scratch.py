@@ -37,6 +37,9 @@ class ScratchPool:
         except IndexError:
             return Scratch()
 
+    def clear(self) -> None:
+        self._spare = []
+
     def give_back(self, scratch: Scratch) -> None:
         if len(self._spare) < _SPARE_PER_CORE * available():
             self._spare.append(scratch)

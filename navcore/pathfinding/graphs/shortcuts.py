@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Floats32, Halves, Ints
+from navcore.arrays import Floats, Floats32, Halves, Ints, Ints32
 from navcore.jit import kernel
 from navcore.pathfinding.building.mending import ArcList
 from navcore.pathfinding.search.chains import FAR, ChainGraph
@@ -14,23 +14,34 @@ from navcore.pathfinding.search.landmarks import (
     ANY_REGION,
     FEW_TARGETS,
     MOST_TARGETS,
+    TABLE_ERROR,
     CellSets,
     LandmarkBounds,
     Shortcuts,
     fill_walks,
 )
 from navcore.terrain.areas import Patch
+from navcore.terrain.paging import Paged
+from navcore.terrain.residence import touch
 from navcore.terrain.window import Block, Window, blocks_over, window_of
 
 _MOST_AREAS = 256
 
 
-def cell_set_round(patch: Patch, margin: int, heights: Floats32, potentials: Halves) -> CellSets:
+def cell_set_round(
+    patch: Patch, margin: int, heights: Floats32, potentials: Paged[np.uint16]
+) -> CellSets:
     """One set of a patch's cells and all within `margin` cells of them."""
     highs, lows = np.zeros((2, 1, potentials.shape[1]), np.uint16)
     lows -= 1
-    _widen_to_cover(patch, margin, heights, potentials, highs, lows)
+    _widen_to_cover(patch, margin, heights, potentials.rows, potentials.residence, highs, lows)
     return CellSets(highs, lows, np.full(1, ANY_REGION, np.int32))
+
+
+def sets_at(potentials: Paged[np.uint16], regions: Ints32, cells: Ints) -> CellSets:
+    """A set for each of some cells."""
+    rows = potentials[cells]
+    return CellSets(rows, rows, regions[cells])
 
 
 def cell_set_of(potentials: Halves) -> CellSets:
@@ -42,7 +53,13 @@ def cell_set_of(potentials: Halves) -> CellSets:
 
 @kernel
 def _widen_to_cover(
-    patch: Patch, margin: int, heights: Floats32, table: Halves, highs: Halves, lows: Halves
+    patch: Patch,
+    margin: int,
+    heights: Floats32,
+    table: Halves,
+    residence: Ints,
+    highs: Halves,
+    lows: Halves,
 ) -> None:
     window, cells = patch
     (rows, columns), (height, width) = heights.shape, cells.shape
@@ -57,6 +74,7 @@ def _widen_to_cover(
             row, column = window.top + y, window.left + x
             for r in range(max(row - reach, 0), min(row + reach + 1, rows)):
                 for c in range(max(column - reach, 0), min(column + reach + 1, columns)):
+                    touch(residence, r * columns + c)
                     for k in range(0 if math.isnan(heights[r, c]) else table.shape[1]):
                         highs[0, k] = max(highs[0, k], table[r * columns + c, k])
                         lows[0, k] = min(lows[0, k], table[r * columns + c, k])
@@ -100,19 +118,21 @@ class Discounts:
         return spots
 
 
-def link_ways(bounds: LandmarkBounds, jumps: ArcList, slight: float) -> tuple[Ways, Ints, float]:
+def link_ways(
+    bounds: LandmarkBounds, table: Paged[np.uint16], jumps: ArcList, slight: float
+) -> tuple[Ways, Ints, float]:
     """The links that beat the landmarks, less the slightest, which save under `slight` in all.
 
     Also returns their rows in `jumps`, and the least share of its fall that any of them costs.
     """
-    cells, quantum, _ = bounds
-    fall = (cells.lows[jumps.tails].astype(np.int64) - cells.lows[jumps.heads]).max(axis=1)
-    joins = cells.regions[jumps.tails] != cells.regions[jumps.heads]
-    on_foot = np.where(joins, np.inf, (np.maximum(fall, 0) + 1) * quantum)
+    entries, exits = (sets_at(table, bounds.cells.regions, cells) for cells in jumps[:2])
+    fall = (entries.lows.astype(np.int64) - exits.lows).max(axis=1).clip(0)
+    joins = entries.regions != exits.regions
+    on_foot = np.where(joins, np.inf, (fall + TABLE_ERROR) * bounds.quantum)
     savings = np.maximum(on_foot - jumps.costs, 0)
     by_saving = np.argsort(savings, kind="stable")
     rows = np.sort(by_saving[savings[by_saving].cumsum() > slight])
-    ways = Ways(_rows(cells, jumps.tails[rows]), _rows(cells, jumps.heads[rows]), jumps.costs[rows])
+    ways = Ways(_rows(entries, rows), _rows(exits, rows), jumps.costs[rows])
     return ways, rows, float((jumps.costs / on_foot)[rows].min(initial=1))
 
 

@@ -28,7 +28,9 @@ from navcore.records import Records
 from navcore.space import MeshSpace, Space, TerrainSpace
 from navcore.storage.archive import Members
 from navcore.storage.manifest import BodyInfo
+from navcore.storage.memory import SPARSE_FROM
 from navcore.terrain.cover import Cover
+from navcore.terrain.paging import Pager
 from navcore.terrain.relief import Relief
 from navcore.terrain.surface import Surface, as_baked
 
@@ -45,6 +47,7 @@ class MapState:
     relief: Relief
     cover: Cover
     baked_scenery: Scenery
+    pager: Pager
     device: Device = field(default_factory=Device)
     revision: int = 0
     last_rank: int = 0  # of the latest block
@@ -64,6 +67,8 @@ class MapState:
 
     def __post_init__(self) -> None:
         self.scenery = self.baked_scenery
+        if self.ground.heights.size >= SPARSE_FROM:
+            self.pager.caches.add(self.scratches)
         self._bare: tuple[Floorplan, Surface, Space, object] | None = None
         self._baked_links: BakedLinks | None = None
         self._occluders: tuple[object, Occluders] | None = None  # with the structures that they are

@@ -1,30 +1,27 @@
 """A profile's graph over the terrain's cells."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32, Points
-from navcore.cancellation import check_cancelled
-from navcore.errors import MapError
+from navcore.arrays import Bools, Bytes, Floats, Floats32, Ints, Ints32, Points
 from navcore.graph import NO_NODE, Arcs
 from navcore.ground.cutting.cells import window_round
+from navcore.pathfinding.building.sizes import is_large
 from navcore.pathfinding.graphs.guidance import Guidance
 from navcore.pathfinding.graphs.links import directions_of
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.reach import GridReachability, Reachability
 from navcore.pathfinding.graphs.shortcuts import Discounts, Ways, cell_set_round
 from navcore.pathfinding.graphs.state import MapState
-from navcore.pathfinding.hierarchy.portal_landmarks import PORTAL_POTENTIALS, PortalLandmarks
-from navcore.pathfinding.hierarchy.sweeps import TILE
+from navcore.pathfinding.graphs.stored_graph import StoredGraph
+from navcore.pathfinding.hierarchy.sweeps import TARGETS
 from navcore.pathfinding.hierarchy.tiles import (
+    TREE_BYTES,
     Tiles,
-    is_sound,
+    grow_portal_trees,
     repair_tiles,
-    tile_counts,
-    tile_shapes,
 )
 from navcore.pathfinding.mesh.components import GridComponents
 from navcore.pathfinding.search.bucket_queue import BucketQueue, bucket_queue_for, fill_field
@@ -33,16 +30,25 @@ from navcore.pathfinding.smoothing.on_terrain import TerrainSmoother
 from navcore.pathfinding.smoothing.screening import rate_table
 from navcore.plane import as_points
 from navcore.space import TerrainSpace
-from navcore.storage.manifest import GraphPart, ProfileInfo, graph_member
+from navcore.storage.manifest import ProfileInfo
+from navcore.storage.memory import sparse_zeros
 from navcore.terrain.areas import Patch
-from navcore.terrain.costs import ArcRule, baked_rule, fill_costs, mark_barriers, reach_of_heights
+from navcore.terrain.costs import (
+    ArcRule,
+    CostRule,
+    baked_rule,
+    mark_barriers,
+    reach_of_heights,
+)
 from navcore.terrain.footholds import StepDirection, on_firm_footing, within_sight
 from navcore.terrain.grid import Costs, GridGraph, grid_of, reversed_grid, room_for_arcs
 from navcore.terrain.jumps import NO_CROSSINGS, NO_JUMPS, Jumps, LinkEnds, jumps_of
 from navcore.terrain.lines import line_costs
+from navcore.terrain.paging import Paged, PagedByTile
 from navcore.terrain.places import Places, centres_of
-from navcore.terrain.regions import arcs_between, label_regions, mend_regions, survey
+from navcore.terrain.regions import FIRST_MARGIN, arcs_between, label_regions, mend_regions, survey
 from navcore.terrain.surface import Surface, as_baked, heights_at, open_cells
+from navcore.terrain.tiling import TILE, tile_window
 from navcore.terrain.window import Window, whole
 
 Value = TypeVar("Value")
@@ -58,8 +64,7 @@ class CachedUntilEdit(cached_property[Value]):
 class TerrainGraph(ProfileGraph):
     """The graph of a terrain grid, with the tiles of HPA*. It knows no outlines and no floors.
 
-    Its arrays are read on first use, and checked for whatever kernels would follow blindly. Edits
-    mend them in place.
+    Its arc costs are worked out tile by tile, as they are touched. Edits mend its arrays in place.
     """
 
     def __init__(self, shared: MapState, info: ProfileInfo, barriers: Bools | None = None) -> None:
@@ -68,62 +73,53 @@ class TerrainGraph(ProfileGraph):
         self.shape, self.cells = shared.ground.heights.shape, shared.ground.heights.size
         self.longest_step = info.graph.neighbours // 8  # in cells, along either axis
         self._reach = reach_of_heights(info.profile.cost_params, info.graph.neighbours)
+        self.stored = StoredGraph(shared, info)
+        self.costs = Paged.by_cell(shared.pager, info.graph.neighbours, np.float32, self._fill_tile)
+        self.repaired = set[int]()  # the tiles that have ever been built again
         self.guidance = Guidance(self)
-        self._unused_region = info.graph.regions
+        self.region_count = info.graph.regions  # or more, once edits have joined some
         self._rule = baked_rule(info.profile, has_layers=shared.cover.slowing.size > 0)
+        self.sealed = barriers
         if barriers is not None:
             self._rule = ArcRule.SEALED_CHORDS
             self._seal(barriers)
 
     @cached_property
-    def costs(self) -> Costs:
-        kind = np.float32 if self.info.graph.single_precision else np.float64
-        costs: Costs = self._own_copy("costs", kind, (*self.shape, self.info.graph.neighbours))
-        # A cost of zero could tie a path's parents into a loop, and a tiny one stall a search.
-        least_arc = self.info.graph.least_rate * self.shared.ground.cell_size
-        self._require(costs.min() >= 0.999 * least_arc, "costs")
-        edges = costs[0, :, 1:4], costs[-1, :, 5:8], costs[:, 0, 3:6], costs[:, -1, [0, 1, 7]]
-        self._require(all(np.isinf(edge).all() for edge in edges), "costs")  # None leads off it.
-        return costs
+    def _double_costs(self) -> Paged[np.float64]:
+        return Paged.by_cell(self.shared.pager, self.costs.shape[1], np.float64, self._fill_tile)
+
+    def for_field(self, grid: GridGraph) -> GridGraph:
+        """One of its grids, with all its costs loaded: in double precision, unless it is large."""
+        costs = self.costs if is_large(self.ground) else self._double_costs
+        if not self.shared.pager.damage.sectors:  # The field may never reach those.
+            costs.load_all()
+        return grid._replace(costs=costs.rows, residence=costs.residence)
 
     @cached_property
     def regions(self) -> Ints32:
         """Each cell's connected region, or -1."""
-        regions, count = self._own_copy("regions", np.int32, self.shape), self.info.graph.regions
-        self._require(regions.min() >= -1 and regions.max() < count <= self.cells, "regions")
-        return regions.ravel()
+        return self.stored.regions()
 
     @cached_property
     def tiles(self) -> Tiles:
-        portals, arcs, trees, losses = tile_shapes(self.shape)
-        tiles = Tiles(
-            self._own_copy("portals", np.int32, portals),
-            self._own_copy("arcs", np.float32, arcs),
-            self._own_copy("trees", np.uint8, trees),
-            self._own_copy("losses", np.float32, losses),
-            tile_counts(self.shape)[1],
-        )
-        self._require(is_sound(tiles, tiles.arcs.view(np.int32), *self.shape), "portals")
-        return tiles
+        return self.stored.tiles()
 
     @cached_property
-    def portal_landmarks(self) -> PortalLandmarks:
-        portals, *_, losses = tile_shapes(self.shape)
-        cells = self._baked("portals", np.int32, portals).ravel()
-        self._require(cells.min() >= -1 and cells.max() < self.cells, "portals")
-        table = self._baked("portal_landmarks", np.uint16, (len(cells), PORTAL_POTENTIALS))
-        return PortalLandmarks(cells, table, self._baked("losses", np.float32, losses))
+    def trees(self) -> Paged[np.uint8]:
+        """By tile and slot, the best ways to each portal."""
+        room = sparse_zeros((len(self.tiles.arcs), TARGETS, TREE_BYTES), np.uint8)
+        return PagedByTile(room, self.shared.pager, self._fill_trees)
 
     @property
     def node_count(self) -> int:
         return self.cells
 
     @CachedUntilEdit
-    def potentials(self) -> Halves:
+    def potentials(self) -> Paged[np.uint16]:
         return self.guidance.potentials().table
 
     @property
-    def baked_potentials(self) -> Halves:
+    def baked_potentials(self) -> Paged[np.uint16]:
         return self.shared.potentials[self.profile.name].baked
 
     @CachedUntilEdit
@@ -209,7 +205,7 @@ class TerrainGraph(ProfileGraph):
 
     @CachedUntilEdit
     def forward(self) -> GridGraph:
-        return grid_of(self.costs)._replace(jumps=self.jumps)
+        return grid_of(self.costs.array, self.costs.residence)._replace(jumps=self.jumps)
 
     @CachedUntilEdit
     def backward(self) -> GridGraph:
@@ -242,20 +238,21 @@ class TerrainGraph(ProfileGraph):
     def components(self) -> GridComponents:
         if not self.cost_params.is_reversible:
             return self._strong_components
-        return GridComponents(self.regions, self._unused_region, NO_JUMPS.tails, NO_JUMPS.heads)
+        return GridComponents(self.regions, self.region_count, NO_JUMPS.tails, NO_JUMPS.heads)
 
     @cached_property
     def _strong_components(self) -> GridComponents:
-        labels = np.empty(self.shape, np.int32)
-        count = label_regions(self.surface, self.costs, labels, two_way=True)
-        return GridComponents(labels.ravel(), count, *arcs_between(self.costs, labels))
+        self.costs.load_all()
+        costs, are_open = self.costs.array, open_cells(self.surface, whole(self.shape))
+        labels, count = label_regions(costs, are_open, two_way=True)
+        return GridComponents(labels.ravel(), count, *arcs_between(costs, labels))
 
     @CachedUntilEdit
     def smoother(self) -> TerrainSmoother:
         has_chords, rates = self._rule != ArcRule.SURFACE, rate_table(self.cost_params)
-        links = self.forward, self.jumps, self.crossings
+        arcs = int(self._rule), self.info.graph.neighbours, self.jumps, self.crossings
         return TerrainSmoother(
-            self.ground, self.surface, self.cost_params, *links, has_chords, rates
+            self.ground, self.surface, self.cost_params, *arcs, has_chords, rates
         )
 
     def agents_ends(self, rows: Floats, are_starts: bool) -> Places:
@@ -285,8 +282,7 @@ class TerrainGraph(ProfileGraph):
     def field(self, nodes: Ints, backwards: bool) -> Floats:
         graph, sources = self.backward if backwards else self.forward, nodes[nodes != NO_NODE]
         queue = bucket_queue_for(graph, self.field_width, len(sources), paths=False)
-        fill_field(queue, graph, sources)
-        return queue.costs
+        return fill_field(queue, self.for_field(graph), sources)
 
     def flow_field_parts(self) -> tuple[GridGraph, BucketQueue, Arcs]:
         grid = self.backward
@@ -312,9 +308,15 @@ class TerrainGraph(ProfileGraph):
             mark_barriers(part, self.info.graph.neighbours, TILE, barriers)
         return barriers
 
-    def read_editable(self) -> None:
-        """Read all that an edit touches, so that damage is found before anything changes."""
-        _ = self.costs, self.regions, self.baked_potentials, self.tiles
+    def read_all(self) -> None:
+        """Read and check the graph's members, so that their damaged sectors are known."""
+        _ = self.regions, self.tiles, self.stored.rims, self.stored.portal_landmarks
+
+    def prepare_edit(self, window: Window) -> None:
+        """Load the costs round a window before it changes, and refuse if it is damaged."""
+        self.read_all()
+        self.shared.pager.damage.refuse(window.widened(2 * TILE + self._reach, self.shape))
+        self.costs.within(window.widened(FIRST_MARGIN + self._reach, self.shape))
 
     def refresh(self) -> None:
         self.version += 1
@@ -330,48 +332,52 @@ class TerrainGraph(ProfileGraph):
         changed = changed.widened(self._reach, self.shape)
         regions = self.regions.reshape(self.shape)
         surveyed = survey(self.costs, regions, changed) if reshaped else None
-        self._fill_costs(changed)
+        self._cost_rule.fill(changed, self.costs.array)
+        if "_double_costs" in vars(self):
+            self._cost_rule.fill(changed, self._double_costs.array)
         if surveyed is not None:
-            self._unused_region = mend_regions(
-                self.surface, self.costs, regions, changed, surveyed, self._unused_region
+            self.region_count = mend_regions(
+                self.surface, self.costs, regions, changed, surveyed, self.region_count
             )
-        repair_tiles(self.tiles, self.costs, [changed], 1)
-        self.guidance.note_costs(changed)
+        self._repair_tiles([changed])
 
-    def _fill_costs(self, window: Window) -> None:
-        fill_costs(self.surface, self.cost_params, int(self._rule), window, self.costs)
+    def _repair_tiles(self, windows: list[Window]) -> None:
+        rebuilt = repair_tiles(self.tiles, self.costs, windows)
+        self.repaired |= rebuilt
+        self.trees.forget(rebuilt)
+        for window in windows:
+            self.guidance.note_costs(window)
+
+    @property
+    def _cost_rule(self) -> CostRule:
+        return CostRule(self.surface, self.cost_params, int(self._rule), self.info.graph.neighbours)
+
+    def _fill_tile(self, tile: int, costs: Costs) -> None:
+        self._cost_rule.fill(tile_window(tile, self.shape), costs)
+
+    def _fill_trees(self, tile: int, trees: Bytes) -> None:
+        if self.info.graph.has_sectors and tile not in self.repaired:
+            self.stored.read_trees(tile, trees[tile])
+        else:
+            self.costs.load([tile])
+            grow_portal_trees(self.tiles, self.costs.array, tile, trees[tile])
 
     def _seal(self, barriers: Bools) -> None:
         """Bring the baked arrays up to date, mending only the tiles that differ."""
-        ground, everywhere = self.ground, whole(self.shape)
-        was_open = open_cells(as_baked(ground)._replace(factors=ground.factors), everywhere)
-        is_closed = differs = was_open & ~open_cells(self.surface, everywhere)
-        if self.surface.surcharges.size:
-            differs = differs | (self.surface.surcharges != 0)
-        for axis in (0, 1):
-            differs = np.logical_or.reduceat(differs, np.arange(0, self.shape[axis], TILE), axis)
+        surface, differs, is_reshaped = self.surface, barriers.copy(), self.shared.relief.is_edited
+        for plane in surface.closed, surface.surcharges:
+            for top in range(0, len(plane), TILE):
+                columns = np.flatnonzero(plane[top : top + TILE].any(axis=0))
+                differs[top // TILE, columns // TILE] = True
+                is_reshaped |= plane is surface.closed and len(columns) > 0
         windows = [
             Window(top, top + TILE, left, left + TILE).widened(self.longest_step, self.shape)
-            for top, left in (TILE * np.argwhere(differs | barriers)).tolist()
+            for top, left in (TILE * np.argwhere(differs)).tolist()
         ]
         edited = self.shared.relief.edited_windows()
         windows += [window.widened(self._reach, self.shape) for window in edited]
-        for window in windows:
-            check_cancelled()
-            self._fill_costs(window)
-        if edited or is_closed.any():
-            regions = self.regions.reshape(self.shape)
-            self._unused_region = label_regions(self.surface, self.costs, regions)
-        repair_tiles(self.tiles, self.costs, windows, 1)
-
-    def _baked(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
-        return self.shared.members.array(graph_member(self.profile.name, part), kind, shape)
-
-    def _own_copy(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
-        """An array for edits to change. On a large map it takes memory only where it is written."""
-        return self.shared.members.editable(graph_member(self.profile.name, part), kind, shape)
-
-    def _require(self, holds: object, part: GraphPart) -> None:
-        if not holds:
-            name = graph_member(self.profile.name, part)
-            raise MapError(f"the map is damaged: {name} has impossible values; bake it again")
+        if is_reshaped:  # Sealing makes arcs dearer, but closes none.
+            unsealed = self.shared.potentials[self.profile.name].graph
+            np.copyto(self.regions, unsealed.regions, where=self.regions != unsealed.regions)
+            self.region_count = unsealed.region_count
+        self._repair_tiles(windows)

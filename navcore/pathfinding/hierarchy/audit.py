@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 from navcore.arrays import Floats, Floats32, Ints, Ints32
 from navcore.jit import helper, inline, wide
+from navcore.pathfinding.hierarchy.highways import Highways, is_coarse
 from navcore.pathfinding.hierarchy.links import TileLinks
 from navcore.pathfinding.hierarchy.portal_graph import PortalNodes, cell_of
-from navcore.pathfinding.hierarchy.sweeps import QUANTA_PER_ARC, SPAN, TILE
-from navcore.pathfinding.hierarchy.tiles import corner_of
-from navcore.pathfinding.search.landmarks import LandmarkHeuristic, gap, least_to
+from navcore.pathfinding.hierarchy.sweeps import QUANTA_PER_ARC
+from navcore.pathfinding.search.chains import FAR
+from navcore.pathfinding.search.landmarks import LandmarkHeuristic, least_to, quanta_between
 from navcore.pathfinding.search.protocols import Frontier
 from navcore.pathfinding.search.solvers import Unidirectional, trace_nodes
+from navcore.terrain.tiling import SECTOR_TILES, SPAN, TILE, corner_of
 
 _ROUNDING = 1 + 0.5 / QUANTA_PER_ARC  # The tiles' costs may be under the true ones by this factor.
 
@@ -43,6 +45,7 @@ class Audit(NamedTuple):
     lossy: Ints  # the borders with a loss: twice a tile, plus one for its west side
     losses: Floats32
     links: TileLinks
+    highways: Highways  # the search's own
     swerves: Floats  # by link
     awkward: Ints  # the links for whose swerves a better route might have been passed over
     limits: AuditLimits
@@ -83,13 +86,19 @@ def _toll_to(audit: Audit, node: int) -> float:
 
 @inline
 def _longest_leg(audit: Audit, route: Ints32, search: Frontier) -> float:
-    """The most that a route costs on foot from one portal to the next."""
+    """The most that a route costs on foot from one portal to the next, or a tile of a highway."""
     longest = at_portal = 0.0
-    for node in route:
-        at_portal += _toll_to(audit, wide(node))
-        longest = max(longest, search.cost_to(wide(node)) - at_portal)
+    for place in range(len(route)):
+        node, last = wide(route[place]), wide(route[max(place - 1, 0)])
+        at_portal += _toll_to(audit, node)
+        is_highway = max(node, last) < len(audit.nodes.portals) and (
+            _cells_apart(audit.nodes, node, last) > TILE
+        )
+        longest = max(
+            longest, (search.cost_to(node) - at_portal) / (SECTOR_TILES if is_highway else 1)
+        )
         if node < len(audit.nodes.portals):
-            at_portal = search.cost_to(wide(node))
+            at_portal = search.cost_to(node)
     return longest
 
 
@@ -116,9 +125,14 @@ def _loss_at_ends(audit: Audit, route: Ints32, search: Frontier) -> float:
 
 @inline
 def _are_near(nodes: PortalNodes, node: int, other: int) -> bool:
+    return _cells_apart(nodes, node, other) < TILE
+
+
+@inline
+def _cells_apart(nodes: PortalNodes, node: int, other: int) -> int:
     row, column = divmod(cell_of(nodes, node), nodes.columns)
     other_row, other_column = divmod(cell_of(nodes, other), nodes.columns)
-    return max(abs(row - other_row), abs(column - other_column)) < TILE
+    return max(abs(row - other_row), abs(column - other_column))
 
 
 @inline
@@ -140,6 +154,10 @@ def _borders_lose_little(audit: Audit, start: int, cost: float) -> bool:
     allowance = audit.limits.most_lost_at_borders * cost
     much_cheaper = cost - allowance
     for k in range(len(audit.lossy)):
+        tile, is_west = divmod(audit.lossy[k], 2)
+        beyond = max(tile - (1 if is_west else audit.nodes.across), 0)
+        if is_coarse(audit.highways, tile) and is_coarse(audit.highways, beyond):
+            continue
         if _least_through(audit, start, audit.lossy[k]) < much_cheaper:
             allowance -= audit.losses[k]
             if allowance < 0:
@@ -179,5 +197,5 @@ def _least_through(audit: Audit, start: int, border: int) -> float:
 
 @inline
 def _gap(audit: Audit, tail: int, head: int) -> float:
-    bounds = audit.aimed.bounds
-    return gap(bounds.quantum, bounds.cells, tail, bounds.cells, head)
+    quanta = quanta_between(audit.aimed.bounds, tail, head)
+    return math.inf if quanta == FAR else quanta * audit.aimed.bounds.quantum

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Ints, Ints32
-from navcore.jit import helper, inline
+from navcore.jit import helper, inline, wide
 from navcore.pathfinding.hierarchy.sweeps import (
+    BOTH_WAYS,
     NEVER,
-    SPAN,
-    TILE,
     Square,
     begin,
     load,
@@ -24,6 +23,7 @@ from navcore.pathfinding.hierarchy.sweeps import (
     spot_of,
 )
 from navcore.terrain.grid import Costs
+from navcore.terrain.tiling import SPAN, TILE
 from navcore.terrain.window import Window
 
 HALF = TILE // 2
@@ -65,7 +65,14 @@ def survey_border(border: Border, costs: Costs, top: int, left: int, upright: bo
             if upright
             else Window(first, first + HALF, left, left + SPAN)
         )
-        load(square, costs, cells, _spot(upright, side, 0, _DEPTH * (1 - side)), quantum, True)
+        load(
+            square,
+            costs,
+            cells,
+            _spot(upright, side, 0, _DEPTH * (1 - side)),
+            quantum,
+            wide(BOTH_WAYS),
+        )
         for along in range(SPAN):
             set_target(square, along, _spot(upright, side, along, 0))
     solve(square)

@@ -14,15 +14,10 @@ from navcore.pathfinding.hierarchy.sweeps import (
     solve,
     spot_of,
 )
-from navcore.pathfinding.hierarchy.tiles import (
-    TREE_BYTES,
-    Tiles,
-    corner_of,
-    load_tile,
-    store_trees,
-    tile_at,
-)
+from navcore.pathfinding.hierarchy.tiles import TREE_BYTES, Tiles, load_tile, store_trees
 from navcore.terrain.grid import Costs, GridGraph
+from navcore.terrain.residence import touch_tile
+from navcore.terrain.tiling import corner_of, tile_at
 
 TREES_AT_ONCE = 8
 
@@ -45,6 +40,7 @@ class TileLinks(NamedTuple):
     have_landed: Bools  # by row: whether it has that
     square: Square  # scratch
     arc_costs: Costs  # (rows, columns, arcs)
+    residence: Ints  # of those
 
 
 def tile_links(grid: GridGraph, tiles: Tiles) -> TileLinks:
@@ -67,6 +63,7 @@ def tile_links(grid: GridGraph, tiles: Tiles) -> TileLinks:
         have_landed=np.zeros(len(rows), np.bool_),
         square=new_square(TREES_AT_ONCE),
         arc_costs=grid.costs.reshape(-1, grid.columns, grid.costs.shape[1]),
+        residence=grid.residence,
     )
 
 
@@ -99,6 +96,7 @@ def _find_tiles(cells: Ints, columns: int, down: int, across: int, tiles: Ints) 
 def grow_trees(links: TileLinks, across: int, tile: int) -> None:
     """Work out the path trees of the links that start in a tile."""
     top, left = corner_of(across, tile)
+    touch_tile(links.residence, tile)
     for first in range(links.firsts[tile], links.firsts[tile + 1], TREES_AT_ONCE):
         stop = min(first + TREES_AT_ONCE, links.firsts[tile + 1])
         load_tile(links.square, links.arc_costs, top, left)

@@ -14,7 +14,7 @@ from navcore.arrays import Ints, Ints32
 from navcore.jit import helper, inline
 from navcore.pathfinding.hierarchy.borders import NO_WAY, Border, easiest_of_rims, squared_length
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL
-from navcore.pathfinding.hierarchy.sweeps import SPAN, TILE
+from navcore.terrain.tiling import SPAN, TILE
 
 _PER_RIM = 32
 _ENDS = 2 * _PER_RIM

@@ -13,19 +13,22 @@ from navcore.arrays import Bytes, Floats, Floats32, Ints, Ints32
 from navcore.graph import Arcs
 from navcore.jit import helper, inline, wide
 from navcore.jit.vectors import prefetch
+from navcore.pathfinding.hierarchy.highways import (
+    Highways,
+    add_highways,
+    choose_sectors,
+    follow_highway,
+    highway_between,
+    is_coarse,
+)
 from navcore.pathfinding.hierarchy.links import TREES_AT_ONCE, TileLinks, grow_trees, tile_links
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL, PER_SIDE
-from navcore.pathfinding.hierarchy.sweeps import SPAN, TARGETS, TILE, new_square
-from navcore.pathfinding.hierarchy.tiles import (
-    OWN,
-    SLOT_BITS,
-    Tiles,
-    arc_towards,
-    corner_of,
-    portal_in,
-    tile_at,
-)
+from navcore.pathfinding.hierarchy.sweeps import TARGETS, new_square
+from navcore.pathfinding.hierarchy.tiles import OWN, SLOT_BITS, Tiles, arc_towards, portal_in
 from navcore.terrain.grid import COLUMN_STEPS, COLUMNS, ROW_STEPS, ROWS, Costs, GridGraph
+from navcore.terrain.paging import Paged
+from navcore.terrain.residence import touch_tile
+from navcore.terrain.tiling import SPAN, TILE, corner_of, tile_at
 
 _CELLS = SPAN**2  # in a tile
 _TILE, _CORNER = range(2)
@@ -49,14 +52,17 @@ class PortalGraph(NamedTuple):
     steps: Costs  # (cells, 8 or 16): the grid's arcs
     costs: Floats32  # (tiles * TARGETS, TARGETS): the tiles' arcs
     heads: Ints32  # `costs` viewed as bits, whose lowest name the slot at each arc's head
-    trees: Bytes
+    trees: Bytes  # (tiles, TARGETS, TREE_BYTES)
+    tree_residence: Ints
     links: TileLinks
+    highways: Highways
+    has_damage: bool  # A search then touches each tile that it enters, so as to fail at one.
 
     def list_arcs(self, node: int, arcs: Arcs) -> int:
         if node < len(self.nodes.portals):
             own, other, slot = _tiles_of(self.nodes, node)
-            count = arcs_of_portal(self, own, slot, arcs, 0)
-            return arcs_of_portal(self, other, slot + OWN, arcs, count)
+            count = _arcs_across(self, node, own, slot, arcs, wide(0))
+            return _arcs_across(self, node, other, slot + OWN, arcs, count)
         if node < _first_cell(self.nodes):
             return _arcs_of_landing(self, node, arcs)
         return _arcs_of_cell(self, node, arcs)
@@ -73,6 +79,7 @@ class PortalGraph(NamedTuple):
         top, left = corner_of(nodes.across, tile)
         nodes.goal[_TILE], nodes.goal[_CORNER] = tile, top * nodes.columns + left
         nodes.landings[-1] = start
+        choose_sectors(self.highways, nodes.columns, start, goal)
         return _first_cell(nodes) - 1, _node_of(nodes, goal)
 
     def unpack(self, nodes: Ints32, path: Ints32) -> int:
@@ -94,16 +101,21 @@ class _PathTree(NamedTuple):
     root: int
 
 
-def portal_graph_of(grid: GridGraph, tiles: Tiles) -> PortalGraph:
+def portal_graph_of(
+    grid: GridGraph, tiles: Tiles, trees: Paged[np.uint8], highways: Highways, has_damage: bool
+) -> PortalGraph:
     links, costs = tile_links(grid, tiles), tiles.arcs.reshape(-1, TARGETS)
     counts = grid.columns, len(tiles.arcs) // tiles.across, tiles.across
     nodes = PortalNodes(tiles.portals.ravel(), np.append(links.heads, 0), np.full(2, -1), *counts)
-    return PortalGraph(nodes, grid.costs, costs, costs.view(np.int32), tiles.trees, links)
+    arcs = grid.costs, costs, costs.view(np.int32)
+    return PortalGraph(nodes, *arcs, trees.array, trees.residence, links, highways, has_damage)
 
 
 def with_own_scratch(graph: PortalGraph) -> PortalGraph:
     nodes = graph.nodes._replace(landings=graph.nodes.landings.copy(), goal=np.full(2, -1))
-    return graph._replace(nodes=nodes, links=graph.links._replace(square=new_square(TREES_AT_ONCE)))
+    links = graph.links._replace(square=new_square(TREES_AT_ONCE))
+    highways = graph.highways._replace(are_coarse=np.zeros(len(graph.highways.are_fine) + 1, bool))
+    return graph._replace(nodes=nodes, links=links, highways=highways)
 
 
 def node_count(nodes: PortalNodes) -> int:
@@ -156,6 +168,17 @@ def _tiles_of(nodes: PortalNodes, portal: int) -> tuple[int, int, int]:
 @inline
 def _is_in_tile(row: int, column: int) -> bool:
     return 0 <= row <= TILE and 0 <= column <= TILE
+
+
+@inline
+def _arcs_across(
+    graph: PortalGraph, portal: int, tile: int, slot: int, arcs: Arcs, count: int
+) -> int:
+    if is_coarse(graph.highways, tile):
+        return add_highways(graph.highways, portal, tile, arcs, count)
+    if graph.has_damage:
+        touch_tile(graph.tree_residence, tile)
+    return arcs_of_portal(graph, tile, slot, arcs, count)
 
 
 @inline
@@ -238,6 +261,7 @@ def _cost_to_portals(graph: PortalGraph, landing: int, tile: int, costs: Floats)
 @inline
 def _arcs_of_cell(graph: PortalGraph, node: int, arcs: Arcs) -> int:
     cell, (row, column) = cell_of(graph.nodes, node), _place_of(graph.nodes, node)
+    touch_tile(graph.links.residence, graph.nodes.goal[_TILE])
     for arc in range(8):
         arcs.heads[arc] = node + ROW_STEPS[arc] * SPAN + COLUMN_STEPS[arc]
         arcs.costs[arc] = graph.steps[np.uint64(cell), arc]
@@ -251,6 +275,7 @@ def _arcs_of_cell(graph: PortalGraph, node: int, arcs: Arcs) -> int:
 @inline
 def _tree_of_portal(graph: PortalGraph, tile: int, slot: int) -> _PathTree:
     root = graph.nodes.portals[portal_in(graph.nodes.across, tile, slot)]
+    touch_tile(graph.tree_residence, tile)
     return _PathTree(graph.trees, wide(tile), wide(slot), wide(tile), wide(root))
 
 
@@ -265,6 +290,7 @@ def _cost_along(graph: PortalGraph, tree: _PathTree, cell: int) -> float:
     """The cost from a cell to a tree's root, or infinity if the tree does not lead there."""
     columns, (top, left) = graph.nodes.columns, corner_of(graph.nodes.across, tree.tile)
     row, column, cost = cell // columns - top, cell % columns - left, 0.0
+    touch_tile(graph.links.residence, tree.tile)
     for _ in range(_CELLS):
         if cell == tree.root:
             return cost
@@ -280,28 +306,37 @@ def _cost_along(graph: PortalGraph, tree: _PathTree, cell: int) -> float:
 @inline
 def _unpack_arc(graph: PortalGraph, tail: int, head: int, path: Ints32, count: int) -> int:
     """Extend a path to the head. Returns its new length, or 0 if a tree is wrong."""
-    nodes = graph.nodes
-    if head < _first_cell(nodes):
-        link = head - len(nodes.portals)
-        tree = _tree_between(graph, tail, head) if link < 0 else _tree_of_link(graph, link)
-        count = _follow(graph, tree, path, count)
+    nodes, link = graph.nodes, head - len(graph.nodes.portals)
+    if max(tail, head) < len(nodes.portals):
+        return _unpack_portals(graph, tail, head, path, count)
+    if link < 0:
+        (own, _, slot), tile = _tiles_of(nodes, head), tile_of(nodes, cell_of(nodes, tail))
+        count = follow_to_portal(graph, tile, slot if own == tile else slot + OWN, path, count)
+    elif head < _first_cell(nodes):
+        count = _follow(graph, _tree_of_link(graph, link), path, count)
     return _append(path, count, cell_of(nodes, head)) if count else 0
 
 
 @inline
-def _tree_between(graph: PortalGraph, tail: int, head: int) -> _PathTree:
-    """The tree of the cheapest arc to a portal, from another or from a landing."""
-    nodes, least, tile, target = graph.nodes, math.inf, 0, 0
-    if tail >= len(nodes.portals):
-        (own, _, slot), tile = _tiles_of(nodes, head), tile_of(nodes, cell_of(nodes, tail))
-        return _tree_of_portal(graph, tile, slot if own == tile else slot + OWN)
-    own, other, slot = _tiles_of(nodes, tail)
+def _unpack_portals(graph: PortalGraph, tail: int, head: int, path: Ints32, count: int) -> int:
+    """The same by the cheapest arc or highway from one portal to another."""
+    nodes, highways, (own, other, slot) = graph.nodes, graph.highways, _tiles_of(graph.nodes, tail)
+    least, tile, way = math.inf, own, wide(0)
     for side, row in ((own, own * TARGETS + slot), (other, other * TARGETS + slot + OWN)):
+        if is_coarse(highways, side):
+            cost, first = highway_between(highways, tail, head, side)
+            least, tile, way = (cost, side, first) if cost < least else (least, tile, way)
+            continue
         for k in range(TARGETS):
-            cost, end = graph.costs[row, k], graph.heads[row, k] & SLOT_BITS
+            cost, end = graph.costs[row, k], wide(graph.heads[row, k] & SLOT_BITS)
+            if not cost < math.inf:
+                break
             if cost < least and portal_in(nodes.across, side, end) == head:
-                least, tile, target = cost, side, end
-    return _tree_of_portal(graph, tile, target)
+                least, tile, way = cost, side, end
+    if not is_coarse(highways, tile):
+        return follow_to_portal(graph, tile, way, path, count)
+    sizes = nodes.columns, len(graph.steps), cell_of(nodes, head)
+    return follow_highway(highways.steps, way, *sizes, path, count)
 
 
 @inline

@@ -7,11 +7,13 @@ import numpy as np
 from navcore.arrays import Floats32, Halves, Ints32
 from navcore.jit import helper, inline, wide
 from navcore.jit.vectors import largest_fall, prefetch
+from navcore.pathfinding.hierarchy.highways import NO_HIGHWAYS
 from navcore.pathfinding.hierarchy.portal_graph import PortalNodes, cell_of, tile_of
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL, PER_SIDE
 from navcore.pathfinding.hierarchy.sweeps import TARGETS
 from navcore.pathfinding.hierarchy.tiles import portal_in
-from navcore.pathfinding.search.landmarks import LandmarkHeuristic
+from navcore.pathfinding.search.landmarks import NO_RIMS, LandmarkHeuristic
+from navcore.terrain.residence import touch
 
 PORTAL_POTENTIALS = 64
 
@@ -23,6 +25,9 @@ class PortalLandmarks(NamedTuple):
     table: Halves  # (rows, PORTAL_POTENTIALS)
     losses: Floats32  # The table overestimates by these, even once an edit has mended the borders.
     quantum: float = 1.0
+    # The junctions' rows again, side by side, so that long routes read few pages of a large file.
+    junction_numbers: Ints32 = NO_HIGHWAYS.numbers
+    junction_table: Halves = NO_RIMS
 
 
 class PortalHeuristic(NamedTuple):
@@ -58,8 +63,12 @@ class PortalHeuristic(NamedTuple):
 
 @inline
 def _estimate(heuristic: PortalHeuristic, portal: int) -> float:
-    fall = largest_fall(heuristic.portal_landmarks.table, portal, heuristic.goal, 0)
-    return fall * heuristic.portal_landmarks.quantum
+    landmarks = heuristic.portal_landmarks
+    numbers = landmarks.junction_numbers
+    number = wide(numbers[np.uint64(portal)]) if len(numbers) else -1
+    if number >= 0:
+        return largest_fall(landmarks.junction_table, number, heuristic.goal, 0) * landmarks.quantum
+    return largest_fall(landmarks.table, portal, heuristic.goal, 0) * landmarks.quantum
 
 
 @helper
@@ -80,6 +89,7 @@ def _aim_at_tile(heuristic: PortalHeuristic, goal: int) -> None:
     table = heuristic.portal_landmarks.table
     tile = tile_of(heuristic.nodes, goal)
     is_first = True
+    touch(heuristic.landmarks.bounds.residence, goal)
     for column in range(table.shape[1]):
         heuristic.goal[0, column] = 2**16 - 1
     for slot in range(TARGETS):

@@ -13,7 +13,8 @@ import numpy as np
 from navcore.arrays import Ints, Ints32
 from navcore.jit import helper
 from navcore.pathfinding.hierarchy.borders import NO_WAY, Border, easiest_of_rims, squared_length
-from navcore.pathfinding.hierarchy.sweeps import QUANTA_PER_ARC, SPAN, TARGETS
+from navcore.pathfinding.hierarchy.sweeps import QUANTA_PER_ARC, TARGETS
+from navcore.terrain.tiling import SPAN
 
 PER_SIDE = TARGETS // 4
 NO_PORTAL = -1

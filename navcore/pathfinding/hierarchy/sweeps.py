@@ -12,10 +12,9 @@ import numpy as np
 from navcore.arrays import Bools, Ints32
 from navcore.jit import helper, inline
 from navcore.terrain.grid import COLUMN_STEPS, COLUMNS, ROW_STEPS, ROWS, Costs
+from navcore.terrain.tiling import SPAN, TILE
 from navcore.terrain.window import Window
 
-TILE = 32  # steps across a square, which has one more cell than that
-SPAN = TILE + 1
 TARGETS = 32
 
 # A value is a cost in whole quanta, above three bits that name the first arc on the way.
@@ -24,6 +23,8 @@ _ARC_BITS = 7
 QUANTA_PER_ARC = 256  # the square's cheapest
 MOST_ARCS = (NEVER >> 3) // QUANTA_PER_ARC  # A way that costs more of those counts as none.
 _PITCH = TILE + 3  # with a border that is never reached
+# What a step costs: as much as going there, as coming back, or the mean of the two.
+THERE, BACK, BOTH_WAYS = range(3)
 
 
 class Square(NamedTuple):
@@ -81,12 +82,9 @@ def begin(square: Square, costs: Costs, top: int, left: int) -> float:
 
 @helper
 def load(
-    square: Square, costs: Costs, cells: Window, corner: int, quantum: float, both_ways: bool
+    square: Square, costs: Costs, cells: Window, corner: int, quantum: float, way: int
 ) -> None:
-    """Put a window, which may overhang the map, into the square with its corner at that spot.
-
-    With `both_ways`, a step costs the mean of going there and coming back.
-    """
+    """Put a window, which may overhang the map, into the square with its corner at that spot."""
     rows, columns, per_cost = costs.shape[0], costs.shape[1], 1 / quantum
     for row in range(max(cells.top, 0), min(cells.bottom, rows)):
         for column in range(max(cells.left, 0), min(cells.right, columns)):
@@ -94,15 +92,16 @@ def load(
             for arc in range(8):
                 cost = np.float64(costs[np.uint32(row), np.uint32(column), arc])
                 r, c = row + ROWS[arc], column + COLUMNS[arc]
-                if both_ways and 0 <= r < rows and 0 <= c < columns:
-                    cost = (cost + costs[np.uint32(r), np.uint32(c), arc ^ 4]) / 2
+                if way != THERE and 0 <= r < rows and 0 <= c < columns:
+                    back = np.float64(costs[np.uint32(r), np.uint32(c), arc ^ 4])
+                    cost = back if way == BACK else (cost + back) / 2
                 quanta = int(min(max(cost * per_cost + 0.5, 1.0), NEVER >> 3))
                 square.steps[spot, arc] = quanta << 3 | arc
 
 
 @inline
-def set_target(square: Square, target: int, spot: int) -> None:
-    square.values[spot, target] = 0
+def set_target(square: Square, target: int, spot: int, quanta: int = 0) -> None:
+    square.values[spot, target] = quanta << 3
     _disturb(square, spot)
 
 

@@ -8,8 +8,9 @@ from navcore.arrays import Floats, Ints32
 from navcore.jit import inline, kernel
 from navcore.pathfinding.hierarchy.links import TileLinks
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL, PER_SIDE
-from navcore.pathfinding.hierarchy.sweeps import TILE
-from navcore.pathfinding.hierarchy.tiles import corner_of, portal_in
+from navcore.pathfinding.hierarchy.tiles import portal_in
+from navcore.terrain.residence import touch_tile
+from navcore.terrain.tiling import TILE, corner_of
 
 
 def swerves_of(links: TileLinks, portals: Ints32, across: int) -> Floats:
@@ -40,7 +41,10 @@ def _swerve(links: TileLinks, portals: Ints32, across: int, tile: int, cell: int
             offset = portal // columns - row if side % 2 else portal % columns - column
             along = along if portal == NO_PORTAL else min(along, abs(offset))
         most = max(most, along - away if along <= TILE else 0)
+    if not most:
+        return 0.0
     step = math.inf
+    touch_tile(links.residence, tile)
     for arc in range(0, 8, 2):
         step = min(step, links.arc_costs[row, column, arc])
-    return math.sqrt(2) * most * step if most and step < math.inf else 0.0
+    return math.sqrt(2) * most * step if step < math.inf else 0.0

@@ -1,7 +1,7 @@
 """The tiles of HPA* as they are stored, and how any of them is built from the arc costs.
 
-A tile is a square of 33 cells that shares its outer rows and columns with its neighbours. It owns
-the portals on its north and west borders, and so has 32 slots: north, west, south and east.
+A tile owns the portals on its north and west borders, and so has 32 slots: north, west, south and
+east.
 """
 
 import math
@@ -23,9 +23,8 @@ from navcore.pathfinding.hierarchy.portals import (
 )
 from navcore.pathfinding.hierarchy.sweeps import (
     NEVER,
-    SPAN,
     TARGETS,
-    TILE,
+    THERE,
     Square,
     arc_of,
     begin,
@@ -36,12 +35,15 @@ from navcore.pathfinding.hierarchy.sweeps import (
     solve,
     spot_of,
 )
+from navcore.storage.memory import slabs
 from navcore.terrain.grid import Costs
+from navcore.terrain.paging import Paged
+from navcore.terrain.tiling import SPAN, TILE, corner_of, overlapping, tile_counts
 from navcore.terrain.window import Window, whole
 from navcore.threads import spread
 
 OWN = 2 * PER_SIDE
-TREE_BYTES = (SPAN**2 + 1) // 2
+TREE_BYTES = (SPAN**2 + 1) // 2  # A tree has four bits for each cell's arc towards its root.
 SLOT_BITS = TARGETS - 1
 _DEAREST = 1e35  # A dearer arc would not fit in single precision, and counts as none.
 _TILES_PER_TASK = 64
@@ -53,92 +55,87 @@ class Tiles(NamedTuple):
     portals: Ints32  # (tiles and a row more, OWN): cells, or NO_PORTAL
     # (tiles, slots, slots): a slot's arcs, then infinity. The low bits name the slot at the head.
     arcs: Floats32
-    trees: Bytes  # (tiles, slots, TREE_BYTES): four bits for each cell's arc towards the slot
     losses: Floats32  # (tiles, 2): what the portals of the north and west borders may cost a route
     across: int
 
 
-def tile_counts(shape: tuple[int, ...]) -> tuple[int, int]:
-    """How many tiles a map of this shape has, down and across."""
-    return max(-((1 - shape[0]) // TILE), 1), max(-((1 - shape[1]) // TILE), 1)
-
-
-def tile_shapes(shape: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
-    """The shapes of the arrays in `Tiles`, for a map of this shape."""
+def new_tiles(shape: tuple[int, ...]) -> Tiles:
     down, across = tile_counts(shape)
-    count = down * across
-    slots = count, TARGETS
-    return (count + across, OWN), (*slots, TARGETS), (*slots, TREE_BYTES), (count, 2)
-
-
-def build_tiles(costs: Costs, threads: int) -> Tiles:
-    portals, arcs, trees, losses = tile_shapes(costs.shape)
-    tiles = Tiles(
-        np.full(portals, NO_PORTAL, np.int32),
-        np.empty(arcs, np.float32),
-        np.empty(trees, np.uint8),
-        np.zeros(losses, np.float32),
-        tile_counts(costs.shape)[1],
+    return Tiles(
+        np.full(((down + 1) * across, OWN), NO_PORTAL, np.int32),
+        np.empty((down * across, TARGETS, TARGETS), np.float32),
+        np.zeros((down * across, 2), np.float32),
+        across,
     )
-    repair_tiles(tiles, costs, [whole(costs.shape)], threads)
+
+
+def build_tiles(costs: Costs, threads: int, window: Window | None = None) -> Tiles:
+    """The tiles that overlap a window, or by default all. The arcs of the others are left unset."""
+    tiles, window = new_tiles(costs.shape), window or whole(costs.shape)
+    _place(tiles, costs, _borders_near(window, costs.shape), threads)
+    _connect_all(tiles, costs, overlapping(window, costs.shape), threads)
     return tiles
 
 
-def repair_tiles(tiles: Tiles, costs: Costs, changed: Iterable[Window], threads: int) -> int:
-    """Rebuild what depends on the arcs of the cells in these windows. Returns how many tiles."""
-    stale, sides = set[int](), set[int]()
+def repair_tiles(tiles: Tiles, costs: Paged[np.float32], changed: Iterable[Window]) -> set[int]:
+    """Rebuild what depends on the arcs of the cells in these windows. Returns those tiles."""
+    stale, borders, shape = set[int](), set[int](), costs.array.shape
     for window in changed:
-        stale |= overlapping(window, costs.shape)
-        norths = overlapping(window, costs.shape, HALF, 0)
-        wests = overlapping(window, costs.shape, 0, HALF)
-        sides |= {2 * tile for tile in norths if tile >= tiles.across}
-        sides |= {2 * tile + 1 for tile in wests if tile % tiles.across}
+        stale |= overlapping(window, shape)
+        borders |= _borders_near(window, shape)
+    costs.load(stale)
+    for tile, is_west in (divmod(border, 2) for border in borders):
+        top, left = corner_of(tiles.across, tile)
+        # A survey also reads the way back from the cells just past a border's ends.
+        rows = (top - 1, top + SPAN + 1) if is_west else (top - HALF, top + HALF + 1)
+        columns = (left - HALF, left + HALF + 1) if is_west else (left - 1, left + SPAN + 1)
+        costs.within(Window(*rows, *columns).widened(0, shape))
+    stale |= _tiles_beside(_place(tiles, costs.array, borders, 1), tiles.across)
+    _connect_all(tiles, costs.array, stale, 1)
+    return stale
 
-    def place(part: Ints) -> Ints:
-        moved = np.zeros(len(part), np.bool_)
-        _place_portals(tiles, costs, part, new_border(), new_choice(), new_journeys(), moved)
-        return part[moved]
 
-    def connect(part: Ints) -> None:
+def grow_portal_trees(tiles: Tiles, costs: Costs, tile: int, trees: Bytes) -> None:
+    """Write a tile's (slots, TREE_BYTES) trees of the best ways to each of its portals."""
+    _grow_portal_trees(tiles, costs, tile, new_square(TARGETS), trees)
+
+
+def _borders_near(window: Window, shape: tuple[int, ...]) -> set[int]:
+    """Those whose portals depend on a window: twice a tile, plus one for its west side."""
+    across = tile_counts(shape)[1]
+    norths = {2 * tile for tile in overlapping(window, shape, HALF, 0) if tile >= across}
+    return norths | {2 * tile + 1 for tile in overlapping(window, shape, 0, HALF) if tile % across}
+
+
+def _tiles_beside(borders: set[int], across: int) -> set[int]:
+    return {one // 2 - back for one in borders for back in (0, 1 if one % 2 else across)}
+
+
+def _place(tiles: Tiles, costs: Costs, borders: set[int], threads: int) -> set[int]:
+    """Choose the borders' portals, and return the borders on which any has moved."""
+    parts = _in_parts(borders)
+
+    def place(part: int) -> list[int]:
+        moved, scratch = np.zeros(len(parts[part]), np.bool_), (new_border(), new_choice())
+        _place_portals(tiles, costs, parts[part], *scratch, new_journeys(), moved)
+        return list(parts[part][moved].tolist())
+
+    return {border for moved in spread(place, len(parts), threads) for border in moved}
+
+
+def _connect_all(tiles: Tiles, costs: Costs, chosen: set[int], threads: int) -> None:
+    parts = _in_parts(chosen)
+
+    def connect(part: int) -> None:
         square, table = new_square(TARGETS), np.empty((TARGETS, TARGETS), np.int32)
-        _connect(tiles, costs, part, square, table, tiles.arcs.view(np.int32))
+        _connect(tiles, costs, parts[part], square, table, tiles.arcs.view(np.int32))
 
-    parts = _in_parts(sides)
-    for moved in spread(lambda i: place(parts[i]), len(parts), threads):
-        beyond = moved // 2 - np.where(moved % 2, 1, tiles.across)
-        stale.update((moved // 2).tolist(), beyond.tolist())
-    parts = _in_parts(stale)
-    spread(lambda i: connect(parts[i]), len(parts), threads)
-    return len(stale)
-
-
-def overlapping(window: Window, shape: tuple[int, ...], up: int = 0, back: int = 0) -> set[int]:
-    """The tiles that overlap a window when they are moved so many cells north and west."""
-    down, across = tile_counts(shape)
-    rows = _tiles_along(window.top + up, window.bottom + up, down)
-    columns = _tiles_along(window.left + back, window.right + back, across)
-    return {row * across + column for row in rows for column in columns}
-
-
-def _tiles_along(first: int, stop: int, count: int) -> range:
-    return range(max((first - 1) // TILE, 0), min((stop - 1) // TILE + 1, count))
+    spread(connect, len(parts), threads)
 
 
 def _in_parts(numbers: set[int]) -> list[Ints]:
     ordered = np.array(sorted(numbers), np.int64)
     return [ordered[i : i + _TILES_PER_TASK] for i in range(0, len(ordered), _TILES_PER_TASK)]
-
-
-@inline
-def corner_of(across: int, tile: int) -> tuple[int, int]:
-    row = tile // across
-    return row * TILE, (tile - row * across) * TILE
-
-
-@inline
-def tile_at(down: int, across: int, row: int, column: int) -> int:
-    """The tile of a cell. A cell on a border counts as in the tile to its south or east."""
-    return min(row // TILE, down - 1) * across + min(column // TILE, across - 1)
 
 
 @inline
@@ -160,9 +157,16 @@ def arc_towards(trees: Bytes, tile: int, slot: int, row: int, column: int) -> in
     return wide(trees[tile, slot, place >> 1]) >> (place & 1) * 4 & 7
 
 
-@kernel
-def is_sound(tiles: Tiles, bits: Ints32, rows: int, columns: int) -> bool:
+def is_sound(tiles: Tiles, shape: tuple[int, ...]) -> bool:
     """Whether each portal lies on its border, and each arc leads to one."""
+    holds, first = _are_placed(tiles, *shape), 0
+    for slab in slabs(tiles.arcs):
+        holds, first = holds and _are_joined(tiles, slab.view(np.int32), first), first + len(slab)
+    return holds
+
+
+@kernel
+def _are_placed(tiles: Tiles, rows: int, columns: int) -> bool:
     for portal in range(tiles.portals.size):
         (top, left), cell = corner_of(tiles.across, portal // OWN), _portal_cell(tiles, portal)
         row, column = divmod(cell, columns)
@@ -171,14 +175,19 @@ def is_sound(tiles: Tiles, bits: Ints32, rows: int, columns: int) -> bool:
         is_placed = (on_north if portal % OWN < PER_SIDE else on_west) and row < rows
         if cell != NO_PORTAL and not (is_placed and portal // OWN < len(tiles.arcs)):
             return False
-    for tile in range(len(tiles.arcs)):
+    return True
+
+
+@kernel
+def _are_joined(tiles: Tiles, bits: Ints32, first: int) -> bool:
+    for tile in range(first, first + len(bits)):
         missing, used = 0, 0
         for slot in range(TARGETS):
             missing |= (
                 int(_portal_cell(tiles, portal_in(tiles.across, tile, slot)) == NO_PORTAL) << slot
             )
             for k in range(bits.shape[2]):
-                head = wide(bits[tile, slot, k] & SLOT_BITS)
+                head = wide(bits[tile - first, slot, k] & SLOT_BITS)
                 used |= int(tiles.arcs[tile, slot, k] < math.inf) << head
         if missing & used:
             return False
@@ -214,13 +223,7 @@ def _connect(
     tiles: Tiles, costs: Costs, chosen: Ints, square: Square, table: Ints32, bits: Ints32
 ) -> None:
     for tile in chosen:
-        top, left = corner_of(tiles.across, tile)
-        quantum = load_tile(square, costs, top, left)
-        for slot in range(TARGETS):
-            row, column = _place_of(tiles, costs, tile, slot)
-            if row >= 0:
-                set_target(square, slot, spot_of(row, column))
-        solve(square)
+        quantum = _solve_tile(tiles, costs, tile, square)
         for slot in range(TARGETS):
             row, column = _place_of(tiles, costs, tile, slot)
             for other in range(TARGETS):
@@ -228,14 +231,39 @@ def _connect(
                     square.values[spot_of(row, column), other] if row >= 0 else NEVER
                 )
         _store_arcs(table, quantum, tiles.arcs[tile], bits[tile])
-        store_trees(square, tiles.trees[tile])
+
+
+@kernel
+def _grow_portal_trees(tiles: Tiles, costs: Costs, tile: int, square: Square, trees: Bytes) -> None:
+    _solve_tile(tiles, costs, tile, square)
+    store_trees(square, trees)
+
+
+@helper
+def _solve_tile(tiles: Tiles, costs: Costs, tile: int, square: Square) -> float:
+    """Find the costs from each of a tile's cells to each of its portals. Returns the quantum."""
+    top, left = corner_of(tiles.across, tile)
+    quantum = load_tile(square, costs, top, left)
+    for slot in range(TARGETS):
+        row, column = _place_of(tiles, costs, tile, slot)
+        if row >= 0:
+            set_target(square, slot, spot_of(row, column))
+    solve(square)
+    return quantum
 
 
 @inline
 def load_tile(square: Square, costs: Costs, top: int, left: int) -> float:
     """Begin a square on the tile with this corner. Returns the quantum."""
     quantum = begin(square, costs, top, left)
-    load(square, costs, Window(top, top + SPAN, left, left + SPAN), spot_of(0, 0), quantum, False)
+    load(
+        square,
+        costs,
+        Window(top, top + SPAN, left, left + SPAN),
+        spot_of(0, 0),
+        quantum,
+        wide(THERE),
+    )
     return quantum
 
 

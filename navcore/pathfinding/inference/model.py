@@ -13,6 +13,7 @@ from navcore.arrays import Floats, Floats32, Ints
 from navcore.errors import MapError
 from navcore.pathfinding.inference.device import CPU, CUDA, Device, Session
 from navcore.storage.manifest import ModelInfo
+from navcore.terrain.paging import Paged
 
 # Raise this when the inputs or outputs of the ONNX graph change their meaning.
 FEATURE_VERSION = "1"
@@ -39,12 +40,17 @@ class Model:
     """
 
     def __init__(
-        self, onnx: bytes, table: NDArray[Any], info: ModelInfo, profile: str, device: Device
+        self,
+        onnx: bytes,
+        table: NDArray[Any] | Paged[np.uint16],
+        info: ModelInfo,
+        profile: str,
+        device: Device,
     ) -> None:
         self.info, self.device, self.size = info, device, len(onnx)
         self.width = table.shape[0 if info.dense else 1]
         self._onnx, self._table = onnx, table
-        self._resident = {"table": table} if info.dense else {}
+        self._resident = {"table": table[:]} if info.dense else {}
         self._identity = {**info.identity, "profile": profile, "features": FEATURE_VERSION}
         self._sessions: dict[tuple[int, str], Session] = {}
         self._opening = threading.Lock()

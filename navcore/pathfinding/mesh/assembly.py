@@ -15,6 +15,7 @@ from navcore.mobility import CostParameters
 from navcore.pathfinding.mesh.potentials import ArcList, extended
 from navcore.pathfinding.mesh.waypoints import WAYPOINT, Mesh, mesh_of
 from navcore.records import Records
+from navcore.terrain.paging import Paged
 from navcore.terrain.places import Places
 
 
@@ -26,7 +27,7 @@ class Part:
         self._extension: tuple[Hashable, tuple[Halves, ArcList]] | None = None
 
     def potentials(
-        self, table: Halves, quantum: float, version: int, links: ArcList
+        self, table: Paged[np.uint16], quantum: float, version: int, links: ArcList
     ) -> tuple[Halves, ArcList]:
         key = version, *(column.tobytes() for column in links)
         if self._extension is None or self._extension[0] != key:
@@ -94,7 +95,7 @@ class Assembly:
         return np.repeat(numbers, np.append(np.diff(polygons), np.diff(others)))
 
     def potentials(
-        self, table: Halves, quantum: float, version: int, links: ArcList
+        self, table: Paged[np.uint16], quantum: float, version: int, links: ArcList
     ) -> tuple[Halves, ArcList]:
         """`extended` for all the districts. Each of the `links` stays within one, or its rim."""
         cells, tables, shortcuts = self._numbering.cells, [], [links.take(links.tails[:0])]
@@ -109,7 +110,7 @@ class Assembly:
             tables.append(rows_of)
             if len(gains.heads):
                 shortcuts.append(gains._replace(heads=self._global(number, gains.heads)))
-        joined = np.concatenate([table[:0], *self._in_order(tables)])
+        joined = np.concatenate([table.rows[:0], *self._in_order(tables)])
         return joined, ArcList._make(map(np.concatenate, zip(*shortcuts, strict=True)))
 
     def _in_order(self, arrays: list[Records]) -> list[Records]:

@@ -17,7 +17,9 @@ from navcore.ground.polygons import PLAIN, Marks, is_whole_cell, mark_of
 from navcore.jit import helper, inline, kernel, wide
 from navcore.pathfinding.mesh.graph import is_cut_across
 from navcore.pathfinding.mesh.waypoints import Mesh
+from navcore.storage.memory import zeros_by_node
 from navcore.terrain.grid import COLUMNS, ROWS, GridGraph
+from navcore.terrain.residence import touch
 
 
 class GridComponents(NamedTuple):
@@ -51,7 +53,8 @@ class CellComponents:
         """`seeds` are the whole cells beside those that each of `districts` cuts."""
         self._base, self._marks, count = base, marks, len(seeds)
         keys = np.unique(districts * base.total + base.labels[seeds], return_inverse=True)[1]
-        owners, queue, is_expanded = (np.zeros(len(base.labels), np.int32) for _ in range(3))
+        owners = zeros_by_node(base.labels.shape, np.int32)
+        queue, is_expanded = (np.zeros(len(base.labels), np.int32) for _ in range(2))
         numbers = np.arange(count), np.zeros(count, np.int64), keys, np.arange(count)
         floods = _Floods(owners, queue, is_expanded, *numbers, np.bincount(keys, minlength=count))
         reached = np.sort(queue[: _flood(grid, marks, seeds, floods)])
@@ -94,6 +97,8 @@ def _costs_between(grid: GridGraph, marks: Marks, cell: int, arc: int) -> tuple[
     head = cell + ROWS[arc] * grid.columns + COLUMNS[arc]
     if not 0 <= head < len(grid.costs):
         return cell, math.inf, math.inf
+    touch(grid.residence, cell)
+    touch(grid.residence, head)
     there, back = np.float64(grid.costs[cell, arc]), np.float64(grid.costs[head, arc ^ 4])
     is_near_cut = min(there, back) < math.inf and mark_of(marks, cell) != PLAIN
     if is_near_cut and is_cut_across(marks, grid.columns, cell, arc):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints32
-from navcore.graph import NO_NODE, Arcs, relax
+from navcore.graph import NO_NODE, Arcs, Labels, cost_at, relax
 from navcore.ground.polygons import PLAIN, Marks, is_whole_cell, mark_of
 from navcore.jit import by_reference, helper, inline, wide
 from navcore.jit.vectors import prefetch
@@ -66,23 +66,23 @@ class MeshGraph(NamedTuple):
             return _arcs_of_end(self, node - cells - len(self.waypoints), arcs)
         return add_jumps(self.jumps, node, arcs, count)
 
-    def relax_from(self, node: int, costs: Floats, lowered: Ints32, count: int) -> int:
+    def relax_from(self, node: int, labels: Labels, lowered: Ints32, count: int) -> int:
         is_plain = node < len(self.grid.costs) and mark_of(self.marks, node) == PLAIN
         if is_plain:
-            count = self.grid.relax_from(node, costs, lowered, count)
+            count = self.grid.relax_from(node, labels, lowered, count)
         listed = add_jumps(self.jumps, node, self.listed, 0) if is_plain else list_arcs(self, node)
         for arc in range(listed):
-            cost = costs[node] + self.listed.costs[arc]
-            count = relax(costs, self.listed.heads[arc], cost, lowered, count)
+            cost = cost_at(labels, node) + self.listed.costs[arc]
+            count = relax(labels, self.listed.heads[arc], cost, lowered, count)
         return count
 
     def prefetch_node(self, node: int) -> None:
         if node < len(self.grid.costs):
             prefetch(self.grid.costs, node)
 
-    def prefetch_relaxation(self, node: int, costs: Floats) -> None:
+    def prefetch_relaxation(self, node: int, labels: Labels) -> None:
         if node < len(self.grid.costs):
-            self.grid.prefetch_relaxation(node, costs)
+            self.grid.prefetch_relaxation(node, labels)
 
     def admit(self, start: int, goal: int) -> tuple[int, int]:
         return start, goal

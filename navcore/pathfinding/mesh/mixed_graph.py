@@ -14,11 +14,12 @@ from navcore.graph import Arcs
 from navcore.jit import by_reference, helper, inline, wide
 from navcore.pathfinding.hierarchy.portal_graph import PortalGraph, follow_to_portal
 from navcore.pathfinding.hierarchy.portals import PER_SIDE
-from navcore.pathfinding.hierarchy.sweeps import SPAN, TARGETS, TILE
-from navcore.pathfinding.hierarchy.tiles import SLOT_BITS, Tiles, portal_in, tile_at
+from navcore.pathfinding.hierarchy.sweeps import TARGETS
+from navcore.pathfinding.hierarchy.tiles import SLOT_BITS, Tiles, portal_in
 from navcore.pathfinding.mesh.graph import MeshGraph, cost_on_foot
 from navcore.pathfinding.search.solvers import Unidirectional
 from navcore.terrain.jumps import cheapest_jump
+from navcore.terrain.tiling import SPAN, TILE, tile_at
 
 # Cells round an outline that are fine. Portals know nothing of it, so paths need room to reach one.
 _LEEWAY = 6

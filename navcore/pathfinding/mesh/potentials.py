@@ -6,8 +6,9 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Floats32, Halves, Ints, Ints32
 from navcore.jit import inline, kernel, wide
-from navcore.pathfinding.building.landmarks import MOST_QUANTA
 from navcore.pathfinding.mesh.waypoints import Mesh
+from navcore.pathfinding.search.landmarks import MOST_QUANTA, TABLE_ERROR
+from navcore.terrain.paging import Paged
 
 
 class ArcList(NamedTuple):
@@ -33,35 +34,34 @@ def seams_of(mesh: Mesh, cells: int) -> tuple[ArcList, ArcList]:
     return inward, ArcList(cells + rows, beyond, mesh.costs[arcs])
 
 
-def extended(table: Halves, quantum: float, mesh: Mesh, links: ArcList) -> tuple[Halves, ArcList]:
+def extended(
+    table: Paged[np.uint16], quantum: float, mesh: Mesh, links: ArcList
+) -> tuple[Halves, ArcList]:
     """The waypoints' potentials, and the arcs from cells along which they fall by too much.
 
     Each is the highest that the arcs which leave its waypoint allow. So only an arc that enters
     the district can beat them, as onto a bridge, and those are shortcuts.
     """
-    cells, count = len(table), len(mesh.waypoints)
+    cells, count = table.shape[0], len(mesh.waypoints)
     inward, outward = seams_of(mesh, cells)
     others = ArcList._make(map(np.append, outward, links.take(links.tails >= cells)))
     rows = np.full((count, table.shape[1]), MOST_QUANTA, np.float32)
-    _relax_all(
-        table,
-        1 / quantum,
-        mesh,
-        others,
-        _Queue(np.empty(count, np.int32), np.zeros(count, bool)),
-        rows,
-    )
+    queue = _Queue(np.empty(count, np.int32), np.zeros(count, bool))
+    _relax_all(cells, _rows_of(table, rows, others.heads), 1 / quantum, mesh, others, queue, rows)
     entries = ArcList._make(map(np.append, inward, links.take(links.tails < cells)))
-    beyond = np.where(entries.heads[:, None] < cells, table[entries.heads % cells], 0).astype(
-        np.float32
-    )
-    beyond[entries.heads >= cells] = rows[entries.heads[entries.heads >= cells] - cells]
-    falls = (table[entries.tails] - beyond).max(axis=1, initial=0)
-    return rows.astype(np.uint16), entries.take((falls - 1) * quantum > entries.costs)
+    falls = (table[entries.tails] - _rows_of(table, rows, entries.heads)).max(axis=1, initial=0)
+    return rows.astype(np.uint16), entries.take((falls - TABLE_ERROR) * quantum > entries.costs)
+
+
+def _rows_of(table: Paged[np.uint16], waypoints: Floats32, nodes: Ints) -> Floats32:
+    rows, are_cells = np.empty((len(nodes), table.shape[1]), np.float32), nodes < table.shape[0]
+    rows[are_cells] = table[nodes[are_cells]]
+    rows[~are_cells] = waypoints[nodes[~are_cells] - table.shape[0]]
+    return rows
 
 
 @inline
-def _lower(row: Floats32, onward: Floats32 | Halves, quanta: float) -> bool:
+def _lower(row: Floats32, onward: Floats32, quanta: float) -> bool:
     step, has_fallen = np.float32(min(quanta, 1e9)), False
     for column in range(len(row)):
         offer = np.float32(onward[column]) + step
@@ -72,16 +72,22 @@ def _lower(row: Floats32, onward: Floats32 | Halves, quanta: float) -> bool:
 
 @kernel
 def _relax_all(
-    table: Halves, per_cost: float, mesh: Mesh, others: ArcList, queue: _Queue, rows: Floats32
+    cells: int,
+    beyond: Floats32,
+    per_cost: float,
+    mesh: Mesh,
+    others: ArcList,
+    queue: _Queue,
+    rows: Floats32,
 ) -> None:
-    """Bellman and Ford's method, for all the potentials at once."""
-    cells, first, waiting = len(table), 0, 0
+    """Bellman and Ford's method, for all the potentials at once. `beyond` is by other arc."""
+    first, waiting = 0, 0
     while True:
         for arc in range(len(others.tails)):
             tail, head = others.tails[arc] - cells, others.heads[arc]
             quanta = others.costs[arc] * per_cost
             if head < cells:
-                has_fallen = _lower(rows[tail], table[head], quanta)
+                has_fallen = _lower(rows[tail], beyond[arc], quanta)
             else:
                 has_fallen = _lower(rows[tail], rows[head - cells], quanta)
             waiting = _add(queue, first, waiting, tail) if has_fallen else waiting

@@ -3,7 +3,8 @@
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from navcore.pathfinding.building.landmarks import MOST_QUANTA, Field
+from navcore.pathfinding.building.landmarks import Field
+from navcore.pathfinding.search.landmarks import MOST_QUANTA
 
 LANDMARKS = 32  # A node's row is then one line of the cache.
 

@@ -5,23 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Halves, Ints32
+from navcore.arrays import Halves, Ints, Ints32
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import Ground, cell_count, polygon_at
 from navcore.jit import inline, wide
 from navcore.mobility import CostParameters
-from navcore.pathfinding.building.landmarks import MOST_QUANTA
 from navcore.pathfinding.mesh.graph import GOAL, START, End, MeshGraph, node_of_end, waypoint_at
 from navcore.pathfinding.mesh.waypoints import price
-from navcore.pathfinding.search.landmarks import CellSets
+from navcore.pathfinding.search.landmarks import MOST_QUANTA, CellSets
 from navcore.pathfinding.search.protocols import SearchStatus
 from navcore.pathfinding.search.solvers import Solver
+from navcore.terrain.residence import touch
 
 
 class EndPotentials(NamedTuple):
     """What the potentials of a query's ends are made from, and the two rows that they go to."""
 
     cells: CellSets
+    residence: Ints  # of those
     waypoints: CellSets
     quantum: float
     ends: Halves
@@ -65,9 +66,10 @@ class MeshSolver(NamedTuple):
 @inline
 def _admit(solver: MeshSolver, which: int, node: int) -> int:
     """Join an end to the graph, and give it potentials. Returns its node."""
-    graph, (cells, waypoints, _, rows, regions) = solver.graph, solver.potentials
+    graph, (cells, residence, waypoints, _, rows, regions) = solver.graph, solver.potentials
     end: End = graph.ends[which]
     if node < cell_count(solver.ground):
+        touch(residence, node)
         end.polygon, regions[which] = NO_NODE, cells.regions[node]
         for column in range(rows.shape[1]):
             rows[which, column] = cells.lows[node, column]
@@ -88,7 +90,8 @@ def _join(solver: MeshSolver, which: int, node: int, slot: int, member: int) -> 
 
     The step to the centre is never too steep, so an end reaches all that its polygon does.
     """
-    graph, ground, (_, waypoints, quantum, rows, _) = solver.graph, solver.ground, solver.potentials
+    graph, ground = solver.graph, solver.ground
+    _, _, waypoints, quantum, rows, _ = solver.potentials
     polygon, here, there = (
         polygon_at(ground, node),
         graph.ends[which].point,

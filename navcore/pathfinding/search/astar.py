@@ -12,6 +12,7 @@ from navcore.jit import helper, inline, wide
 from navcore.pathfinding.search.heap import OUTSIDE, Heap, decrease_key, new_heap, pop, slot_of
 from navcore.pathfinding.search.protocols import Heuristic, SearchStatus
 from navcore.records import Index, record_type
+from navcore.storage.memory import zeros_by_node
 
 STAMP, OPEN = range(2)
 
@@ -74,7 +75,7 @@ class BestFirst(NamedTuple):
 
 def new_search(nodes: int) -> BestFirst:
     """An empty search. Memory is touched only where it goes, so this is cheap on any map."""
-    return BestFirst(np.zeros(nodes, _LABEL), new_heap(nodes), np.zeros(2, np.int64))
+    return BestFirst(zeros_by_node((nodes,), _LABEL), new_heap(nodes), np.zeros(2, np.int64))
 
 
 @helper

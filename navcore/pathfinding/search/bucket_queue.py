@@ -12,11 +12,12 @@ import numpy as np
 
 from navcore.arrays import Bytes, Floats, Ints, Ints32
 from navcore.cancellation import check_cancelled
-from navcore.graph import NO_NODE, Arcs, RelaxableGraph
+from navcore.graph import NO_NODE, Arcs, Labels, RelaxableGraph, as_costs, cost_at, label_for
 from navcore.jit import helper, inline, kernel, wide
 from navcore.pathfinding.search.heap import OUTSIDE, Heap, decrease_key, new_heap, pop, slot_of
 from navcore.pathfinding.search.heuristics import ZeroHeuristic
 from navcore.pathfinding.search.protocols import Heuristic, SearchStatus
+from navcore.storage.memory import zeros_by_node
 from navcore.terrain.grid import GridGraph, room_for_links
 
 _RING = 256  # buckets
@@ -40,7 +41,7 @@ class Buckets(NamedTuple):
 class BucketQueue(NamedTuple):
     """A `Frontier` that expands a whole bucket of nodes in each round, as in delta-stepping."""
 
-    costs: Floats
+    labels: Labels
     parents: Ints32
     marks: Bytes
     seen: Ints32  # the nodes that a restart has to clear
@@ -62,7 +63,7 @@ class BucketQueue(NamedTuple):
         return _resume(self, graph, heuristic, goal, budget)
 
     def cost_to(self, node: int) -> float:
-        return float(self.costs[node])
+        return cost_at(self.labels, node)
 
     def parent_of(self, node: int) -> int:
         return wide(self.parents[node])
@@ -79,11 +80,11 @@ def new_bucket_queue(
     `width` is the range of costs in one bucket. Without `paths`, it keeps no parents.
     """
     room = min(int(8 * math.sqrt(nodes * max(sources, 1))), nodes // 8) + 16 | 1
-    ring, counts = np.empty((_RING, room), np.int32), np.zeros(_RING, np.int32)
+    ring, counts = zeros_by_node((_RING, room), np.int32, nodes), np.zeros(_RING, np.int32)
     return BucketQueue(
-        np.full(nodes, np.inf),
-        np.empty(nodes if paths else 0, np.int32),
-        np.zeros(nodes, np.uint8),
+        zeros_by_node((nodes,), np.int64),
+        zeros_by_node((nodes * paths,), np.int32),
+        zeros_by_node((nodes,), np.uint8),
         np.empty(nodes + 1, np.int32),
         Buckets(ring, counts, new_heap(nodes), width, np.zeros(1)),
         np.empty(room, np.int32),
@@ -93,11 +94,15 @@ def new_bucket_queue(
     )
 
 
-def fill_field(queue: BucketQueue, graph: RelaxableGraph, sources: Ints) -> None:
-    """Run a new queue to the end, so that its `costs` are the least from any of the sources."""
+def fill_field(queue: BucketQueue, graph: RelaxableGraph, sources: Ints) -> Floats:
+    """Run a new queue to the end, and return the least costs from any of the sources.
+
+    A source costs nothing, unless it has been given a label.
+    """
     while _spread_further(queue, graph, sources):
         check_cancelled()
         sources = sources[:0]
+    return as_costs(queue.labels)
 
 
 @kernel
@@ -116,7 +121,8 @@ def settle_for(queue: BucketQueue, goal: int, cost: float) -> None:
     It then ends with NO_NODE as the goal's parent.
     """
     if queue.marks[goal] == _UNSEEN:
-        queue.costs[goal], queue.parents[goal], queue.marks[goal] = cost, NO_NODE, _EXPANDED
+        queue.labels[goal], queue.parents[goal] = label_for(cost), NO_NODE
+        queue.marks[goal] = _EXPANDED
         queue.seen[queue.counters[_SEEN]] = goal
         queue.counters[_SEEN] += 1
 
@@ -124,9 +130,9 @@ def settle_for(queue: BucketQueue, goal: int, cost: float) -> None:
 @helper
 def _clear(queue: BucketQueue) -> None:
     for node in queue.seen[: queue.counters[_SEEN]]:
-        queue.costs[np.uint32(node)], queue.marks[np.uint32(node)] = math.inf, _UNSEEN
+        queue.labels[np.uint32(node)], queue.marks[np.uint32(node)] = 0, _UNSEEN
     for node in queue.improved[: queue.counters[_IMPROVED]]:
-        queue.costs[node] = math.inf
+        queue.labels[node], queue.marks[node] = 0, _UNSEEN
     for node in queue.buckets.far.nodes[: queue.counters[_IN_HEAP]]:
         queue.buckets.far.places[node] = 0
     for bucket in range(_RING):
@@ -138,8 +144,9 @@ def _clear(queue: BucketQueue) -> None:
 @helper
 def _add_source(queue: BucketQueue, node: int) -> None:
     if queue.marks[node] == _UNSEEN:
-        queue.costs[node], queue.marks[node] = 0.0, _QUEUED
-        _defer(queue.buckets.far, queue.counters, node, queue.buckets.base[0])
+        queue.labels[node], queue.marks[node] = queue.labels[node] or label_for(0.0), _QUEUED
+        key = queue.buckets.base[0] + cost_at(queue.labels, node)
+        _defer(queue.buckets.far, queue.counters, node, key)
 
 
 @helper
@@ -152,7 +159,9 @@ def _resume(
             _file_improved(queue, heuristic)
             is_empty = not _turn_ring(buckets, counters)
             floor = buckets.base[0] + counters[_BUCKET] * buckets.width
-            if goal != NO_NODE and queue.costs[goal] <= (_LAST_KEY if is_empty else floor):
+            if goal != NO_NODE and cost_at(queue.labels, goal) <= (
+                _LAST_KEY if is_empty else floor
+            ):
                 return SearchStatus.FOUND, expanded
             if is_empty:
                 return SearchStatus.EXHAUSTED, expanded
@@ -209,16 +218,16 @@ def _expand(queue: BucketQueue, graph: RelaxableGraph, count: int) -> None:
     improved, last = counters[_IMPROVED], counters[_TAKEN] - 1
     for k in range(first, first + count):
         graph.prefetch_relaxation(
-            wide(queue.taken[np.uint64(min(k + _LOOKAHEAD, last))]), queue.costs
+            wide(queue.taken[np.uint64(min(k + _LOOKAHEAD, last))]), queue.labels
         )
         node, before = wide(queue.taken[np.uint64(k)]), improved
-        improved = graph.relax_from(node, queue.costs, queue.improved, improved)
+        improved = graph.relax_from(node, queue.labels, queue.improved, improved)
         # Most of these are overwritten, but a loop of fixed length has no branch to guess at.
         for place in range(before, before + 8 if len(queue.parents) else before):
             queue.through[np.uint64(place)] = node
         for place in range(before + 8, improved):
             queue.through[place] = node
-    counters[_IMPROVED], counters[_DONE] = improved, first + count
+        counters[_IMPROVED], counters[_DONE] = improved, k + 1  # The next may fail to load.
 
 
 @inline
@@ -234,7 +243,7 @@ def _file_improved(queue: BucketQueue, heuristic: Heuristic) -> None:
             queue.parents[node], queue.seen[np.uint64(seen)] = queue.through[k], node
             seen += queue.marks[node] == _UNSEEN
         queue.marks[node] = _QUEUED
-        key = queue.costs[node] + heuristic.estimate_from(wide(node))
+        key = cost_at(queue.labels, wide(node)) + heuristic.estimate_from(wide(node))
         place = (key - base) * per_cost
         bucket = (
             np.uint64(max(int(place), current) % _RING) if place < current + _RING else np.uint64(0)

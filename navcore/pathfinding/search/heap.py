@@ -6,6 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints32
 from navcore.jit import inline, wide
+from navcore.storage.memory import zeros_by_node
 
 OUTSIDE = -1
 
@@ -19,7 +20,7 @@ class Heap(NamedTuple):
 
 
 def new_heap(nodes: int) -> Heap:
-    return Heap(np.zeros(nodes), np.zeros(nodes, np.int32), np.zeros(nodes, np.int32))
+    return Heap(np.zeros(nodes), np.zeros(nodes, np.int32), zeros_by_node((nodes,), np.int32))
 
 
 @inline

@@ -30,8 +30,15 @@ from navcore.pathfinding.search.chains import (
     through,
 )
 from navcore.pathfinding.search.target_lanes import least_by_targets, new_target_lanes, put_target
+from navcore.terrain.residence import ALL_PRESENT, touch, touch_unless_on_rim
 
 ANY_REGION = -2
+# Costs past this many quanta are clipped. A clipped potential is still a valid one.
+MOST_QUANTA = 2**16 - 1
+# Quanta by which a fall in the table may exceed the true one. A rim's potentials are rounded down,
+# and so again are those that are worked out from them.
+TABLE_ERROR = 3
+NO_RIMS = np.zeros((0, 0), np.uint16)
 FEW_TARGETS, MOST_TARGETS = 8, 512
 
 
@@ -64,11 +71,13 @@ class LandmarkBounds(NamedTuple):
     cells: CellSets  # a row for each cell
     quantum: float  # the cost of one step in a potential
     shortcuts: Shortcuts
+    residence: Ints = ALL_PRESENT  # of the cells' rows
+    rims: Halves = NO_RIMS  # the rows of the cells on tiles' rims, even while those are absent
 
 
 @inline
 def _cost_of(fall: int, quantum: float) -> float:
-    return max(fall - 1, 0) * quantum  # Less one, for the rounding of the table.
+    return max(fall - TABLE_ERROR, 0) * quantum
 
 
 @inline
@@ -88,18 +97,23 @@ def _are_apart(sources: CellSets, source: int, targets: CellSets, target: int) -
 
 
 @inline
-def gap(quantum: float, sources: CellSets, source: int, targets: CellSets, target: int) -> float:
-    """A lower bound on the cost from one set of cells to another, without shortcuts."""
-    if _are_apart(sources, source, targets, target):
-        return math.inf
-    return _cost_of(largest_fall(sources.lows, source, targets.highs, target), quantum)
-
-
-@inline
 def _quanta(sources: CellSets, source: int, targets: CellSets, target: int) -> int:
-    """`gap` in quanta."""
-    fall = max(largest_fall(sources.lows, source, targets.highs, target) - 1, 0)
+    """A lower bound on the cost from one set of cells to another, without shortcuts."""
+    fall = max(largest_fall(sources.lows, source, targets.highs, target) - TABLE_ERROR, 0)
     return FAR if _are_apart(sources, source, targets, target) else fall
+
+
+@helper
+def quanta_between(bounds: LandmarkBounds, tail: int, head: int) -> int:
+    """`_quanta` for two cells, whose tiles may be absent."""
+    cells = bounds.cells
+    if _are_apart(cells, tail, cells, head):
+        return FAR
+    first = touch_unless_on_rim(bounds.residence, tail)
+    last = touch_unless_on_rim(bounds.residence, head)
+    highs, high = (cells.lows, tail) if first < 0 else (bounds.rims, first)
+    lows, low = (cells.lows, head) if last < 0 else (bounds.rims, last)
+    return max(largest_fall(highs, high, lows, low) - TABLE_ERROR, 0)
 
 
 @kernel
@@ -185,16 +199,22 @@ class LandmarkHeuristic(NamedTuple):
 
     def aim(self, start: int, goal: int, horizon: float) -> float:
         self.targets.used[0] = self.targets.used[1] = 0
+        touch(self.bounds.residence, goal)
         _add_target(self.bounds, self.targets, self.bounds.cells, goal, 0.0)
         if not len(self.bounds.shortcuts.costs):
             return math.inf
+        touch(self.bounds.residence, start)
         return _heed_shortcuts(self.bounds, self.targets, start, goal, horizon)
 
     def estimate_from(self, node: int) -> float:
         cells, targets, quantum = self.bounds.cells, self.targets, self.bounds.quantum
-        direct = _cost_of(largest_fall(cells.lows, node, targets.highs, 0), quantum)
         if targets.used[0] == 1:
-            return direct
+            entry = touch_unless_on_rim(self.bounds.residence, node)
+            if entry >= 0:
+                return _cost_of(largest_fall(self.bounds.rims, entry, targets.highs, 0), quantum)
+            return _cost_of(largest_fall(cells.lows, node, targets.highs, 0), quantum)
+        touch(self.bounds.residence, node)
+        direct = _cost_of(largest_fall(cells.lows, node, targets.highs, 0), quantum)
         least, region = math.inf, cells.regions[node]
         if targets.used[0] > FEW_TARGETS:
             least = quantum * least_by_targets(
@@ -219,12 +239,14 @@ class LandmarkHeuristic(NamedTuple):
 @helper
 def least_to(aimed: LandmarkHeuristic, start: int, node: int) -> float:
     """A lower bound on the cost from the start that it was aimed from, by the heeded shortcuts."""
-    (cells, quantum, shortcuts), targets = aimed.bounds, aimed.targets
-    direct = least = _quanta(cells, start, cells, node)
+    bounds, targets = aimed.bounds, aimed.targets
+    cells, shortcuts = bounds.cells, bounds.shortcuts
+    direct = least = quanta_between(bounds, start, node)
     for shortcut in targets.heeded[: targets.used[1]]:
+        touch(bounds.residence, node)
         beyond = cost_of(targets.chains, FORWARD, wide(shortcut)) + shortcuts.graph.tolls[shortcut]
         least = min(least, beyond + _quanta(shortcuts.exits, wide(shortcut), cells, node))
-    return _at_least(shortcuts, direct, least) * quantum
+    return _at_least(shortcuts, direct, least) * bounds.quantum
 
 
 @helper
@@ -232,7 +254,7 @@ def _heed_shortcuts(
     bounds: LandmarkBounds, targets: Targets, start: int, goal: int, horizon: float
 ) -> float:
     """Add the shortcuts of the chains within the horizon. Returns the least that others cost."""
-    (cells, quantum, shortcuts), chains = bounds, targets.chains
+    (cells, quantum, shortcuts), chains = bounds[:3], targets.chains
     graph, ratio = shortcuts.graph, shortcuts.first_horizon
     direct = _begin_chains(shortcuts, cells, start, cells, goal, chains)
     most = wide(min(horizon / quantum + 1, 3.0 * FAR))

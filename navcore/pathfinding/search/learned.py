@@ -10,6 +10,7 @@ from navcore.jit import inline, kernel
 from navcore.jit.vectors import OCTAVE, largest_fall, log_of_sum, prefetch
 from navcore.pathfinding.search.landmarks import LandmarkHeuristic
 from navcore.terrain.places import RegionFilter
+from navcore.terrain.residence import touch
 
 _TARGET, _ROW = range(2)
 _DEAREST = 1e30
@@ -35,6 +36,7 @@ class LearnedHeuristic(NamedTuple):
     dense: bool
     backward: bool
     potentials: Halves
+    residence: Ints  # of those
     quantum: float
     blend_weight: float  # the mix's share of an estimate; the rest is the bound
     aimed: Ints  # scratch: the target and its row
@@ -52,6 +54,8 @@ class LearnedHeuristic(NamedTuple):
 
     def estimate_from(self, node: int) -> float:
         if not self.dense:
+            touch(self.residence, node)
+            touch(self.residence, self.aimed[_TARGET])
             largest = _largest(self, node)
             log = _log_at(self, node, _scale_for(largest))
             return float(np.float64(_mixed(self, np.float32(largest), np.int32(log))))

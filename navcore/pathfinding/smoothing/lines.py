@@ -37,6 +37,10 @@ class PathSmoother(Protocol):
     @property
     def crossings(self) -> LinkEnds: ...
 
+    @property
+    def prices_legs(self) -> bool:
+        """Whether `add_leg` adds the cost of a leg that is not smooth, which spares finding it."""
+
     def with_scratch(self, corners: int) -> "PathSmoother":
         """A copy with scratch for lines of this many corners. Only Python can call this."""
 
@@ -71,8 +75,12 @@ def add_point(points: Floats, count: int, point: complex, height: float) -> int:
 
 
 @inline
-def add_effort(params: CostParameters, metres: float, slope: float, total: Floats) -> None:
-    """Add the time and energy of some horizontal metres, already scaled by any land cover."""
+def add_effort(params: CostParameters, metres: float, slope: float, total: Floats) -> float:
+    """Add the time and energy of some horizontal metres, already scaled by any land cover.
+
+    Returns the speed.
+    """
     speed = speed_on(params, slope)
     total[TIME] += metres / speed
     total[ENERGY] += metres * energy_on(params, slope, speed)
+    return speed

@@ -70,6 +70,7 @@ class MeshSmoother(NamedTuple):
     jumps: Jumps
     crossings: LinkEnds
     ways: LinkWays
+    prices_legs: bool = False
     bends: Records = np.zeros((3, 0), BEND)  # scratch
     corners: Records = np.zeros(0, BEND)
 
@@ -279,7 +280,8 @@ def _add_leg(
             flat += 0.0 if grade else metres
             count = _add_floor_point(points, count, anchor, there, z, smooth, total)
         elif is_last or not is_terrain(ground, step.beyond):
-            count = anchor = add_walk(smoother.bare, params, there, smooth, points, count, total)
+            surfaces = smoother.bare, smoother.bare, smoother.prices_legs
+            count = anchor = add_walk(*surfaces, params, there, smooth, points, count, total)
         if is_last:
             break
         node, entered = step.beyond, along

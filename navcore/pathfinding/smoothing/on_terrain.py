@@ -8,13 +8,15 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints32, Points
 from navcore.graph import NO_NODE
 from navcore.jit import by_reference, helper, inline, wide
-from navcore.mobility import CostParameters
+from navcore.mobility import CostParameters, cost_rate, eased
 from navcore.pathfinding.smoothing.bumps import add_way_round
 from navcore.pathfinding.smoothing.lines import Polylines
 from navcore.pathfinding.smoothing.screening import surely_costs_more
 from navcore.pathfinding.smoothing.terrain_legs import add_chord, add_walk
 from navcore.plane import cross, dot, norm, scaled
-from navcore.terrain.grid import GridGraph, arc_cost
+from navcore.terrain.costs import cost_of_arc
+from navcore.terrain.factors import has_factors
+from navcore.terrain.grid import COLUMNS, ROWS
 from navcore.terrain.jumps import Jumps, LinkEnds
 from navcore.terrain.lines import ROOMY, TOUCHING, avoids_holes, forced_cost, line_cost
 from navcore.terrain.surface import Surface, centre_of, height_at
@@ -22,6 +24,8 @@ from navcore.terrain.surface import Surface, centre_of, height_at
 # Lets a straight run merge even when rounding makes the whole a hair dearer than its parts.
 _ROUNDING = 1 + 1e-12
 _FEW_CORNERS = 12
+_ARCS = np.full((5, 5), len(ROWS))  # by the rows and columns that they span, plus two
+_ARCS[ROWS + 2, COLUMNS + 2] = np.arange(len(ROWS))
 
 
 @by_reference
@@ -31,11 +35,13 @@ class TerrainSmoother(NamedTuple):
     ground: Surface
     surface: Surface  # the ground as the graph sees it, with its cost factors
     cost_params: CostParameters
-    graph: GridGraph
+    rule: int  # the graph's `ArcRule`. Steps are priced anew, so that its tiles need not be loaded.
+    neighbours: int
     jumps: Jumps
     crossings: LinkEnds
     has_chords: bool  # whether the graph's arcs overlook what lies between their ends
     rates: Floats  # from `rate_table`
+    prices_legs: bool = True
     needed: Bools = np.zeros(0, np.bool_)  # scratch: by corner
 
     def with_scratch(self, corners: int) -> "TerrainSmoother":
@@ -48,7 +54,7 @@ class TerrainSmoother(NamedTuple):
         return node
 
     def step_cost(self, tail: int, head: int) -> float:
-        return arc_cost(self.graph, tail, head)
+        return _step_cost(self, tail, head)
 
     def z_at(self, point: complex, node: int) -> float:
         return height_at(self.ground, point)
@@ -68,11 +74,24 @@ class TerrainSmoother(NamedTuple):
         self, node: int, end: complex, smooth: bool, points: Floats, count: int, total: Floats
     ) -> int:
         if self.has_chords and not smooth:
-            return add_chord(self.ground, self.cost_params, end, points, count, total)
-        return add_walk(self.ground, self.cost_params, end, smooth, points, count, total)
+            return add_chord(self.surface, self.cost_params, end, points, count, total)
+        surfaces = self.ground, self.surface, not smooth
+        return add_walk(*surfaces, self.cost_params, end, smooth, points, count, total)
 
     def add_bends(self, link: int, points: Floats, count: int) -> int:
         return count
+
+
+@helper
+def _step_cost(smoother: TerrainSmoother, tail: int, head: int) -> float:
+    columns = np.uint32(smoother.surface.heights.shape[1])
+    row, other_row = wide(np.uint32(tail) // columns), wide(np.uint32(head) // columns)
+    column, down = tail - row * columns, other_row - row
+    across = head - other_row * columns - column
+    arc = _ARCS[down + 2, across + 2] if max(abs(down), abs(across)) <= 2 else len(ROWS)
+    if arc >= smoother.neighbours:
+        return math.inf
+    return cost_of_arc(smoother.surface, smoother.cost_params, smoother.rule, row, column, arc)
 
 
 @helper
@@ -94,17 +113,26 @@ def _lay_out(
     for k in range(len(path)):
         before, centre, priced = centre, centre_of(ground, path[k]), count
         is_slanted = before.real != centre.real and before.imag != centre.imag
-        cost = math.inf
         if k and is_slanted and smoother.has_chords:
             count += add_way_round(surface, params, before, centre, corners[count:])
-        elif k and corners[count - 1] == before:  # The arc's cost is that of the walk.
-            cost = arc_cost(smoother.graph, wide(path[k - 1]), wide(path[k]))
-        corners[count], costs[count] = centre, cost
+        corners[count] = centre
         count += min(norm(centre - start), norm(centre - end)) >= 1e-9
-        for leg in range(priced, count if cost == math.inf else 0):
+        is_plain = (
+            k > 0 and not (is_slanted or has_factors(surface)) and corners[priced - 1] == before
+        )
+        if is_plain and count > priced:  # Such a step has one slope.
+            rise = _height_of(ground, wide(path[k])) - _height_of(ground, wide(path[k - 1]))
+            slope = eased(params, rise / ground.cell_size)
+            costs[priced] = ground.cell_size * cost_rate(params, slope)
+        for leg in range(priced, 0 if is_plain else count):
             costs[leg] = forced_cost(surface, params, corners[leg - 1], corners[leg])
     corners[count], costs[count] = end, forced_cost(surface, params, corners[count - 1], end)
     return count + 1
+
+
+@inline
+def _height_of(surface: Surface, cell: int) -> float:
+    return float(np.float64(surface.heights.flat[cell]))
 
 
 @helper

@@ -50,12 +50,14 @@ def _join_centres(smoother: PathSmoother, paths: Ints32, bounds: Ints, lines: Po
     for i in range(len(bounds) - 1):
         lines.bounds[i + 1] = bounds[i + 1]
         for k in range(bounds[i], bounds[i + 1]):
-            row, cost = _step(smoother, paths[k - 1], paths[k]) if k > bounds[i] else (-1, 0.0)
+            row, cost = -1, 0.0
+            if k > bounds[i] and (len(smoother.jumps.tails) or not smoother.prices_legs):
+                row, cost = _step(smoother, paths[k - 1], paths[k])
             lines.corners[k], lines.nodes[k] = (
                 smoother.centre_at(wide(paths[k])),
                 smoother.ground_under(wide(paths[k])),
             )
-            lines.costs[k] = cost
+            lines.costs[k] = 0.0 if row < 0 and smoother.prices_legs else cost
             lines.links[k] = smoother.crossings.links[row] if row >= 0 else NO_LINK
 
 
