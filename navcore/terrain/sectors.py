@@ -85,7 +85,7 @@ def unpack(members: Members, name: str, damage: Damage, array: NDArray[Any]) -> 
 def inflated(content: memoryview, size: int) -> bytes | None:
     """What zlib's stream holds, if that passes its checksum and has this size."""
     inflating = zlib_ng.decompressobj()
-    with contextlib.suppress(zlib_ng.error):
+    with contextlib.suppress(zlib_ng.error):  # type: ignore[arg-type]
         found = inflating.decompress(content, size + 1)
         return found if inflating.eof and len(found) == size else None
     return None

@@ -43,8 +43,8 @@ def _tiles_along(first: int, stop: int, count: int) -> range:
 def tiles_of(cells: Ints, shape: tuple[int, ...]) -> Ints:
     """`tile_at` for many cells."""
     (down, across), (rows, columns) = tile_counts(shape), np.divmod(cells, shape[1])
-    tiles: Ints = np.minimum(rows // TILE, down - 1) * across
-    return tiles + np.minimum(columns // TILE, across - 1)
+    firsts = np.minimum(rows // TILE, down - 1) * across
+    return np.asarray(firsts + np.minimum(columns // TILE, across - 1))
 
 
 def sectors_of(tiles: Ints, across: int) -> Ints:

@@ -155,10 +155,10 @@ def test_cell_size_resamples(make_map, tmp_path, crs):
 def test_a_grid_too_fine_is_refused_with_a_size_that_fits(make_map):
     """godot #87267: 16 km at 0.25 m."""
     with pytest.raises(
-        LimitError, match=r"4,096,000,000 cells and need about .* GB; --cell-size 2\.7"
+        LimitError, match=r"4,096,000,000 cells and need about .* GB of disk; --cell-size 0\.85"
     ):
         make_map(np.zeros((16, 16)), size=1000, cell_size=0.25)
-    assert limits.CELLS.value > (16_000 / 2.7) ** 2
+    assert limits.CELLS.value > (16_000 / 0.85) ** 2
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_the_lessons_are_exact_in_both_directions(hilly, trained):
 def test_the_stored_model_and_the_runtimes_estimates_equal_torch(hilly, trained, count):
     graph, random = hilly._graph("tobler"), np.random.default_rng(count)
     model, goals = graph.model(), ground_nodes(hilly, random, count)
-    table = torch.tensor(graph.potentials.astype("f4"))
+    table = torch.tensor(graph.potentials.whole().astype("f4"))
     for backward in (True, False):
         weights = trained[0](table[goals], torch.full((count,), float(backward))).detach()
         inferred = model.infer(model.keys(goals, backward), slice(0, model.width))
@@ -55,7 +55,7 @@ def test_the_stored_model_and_the_runtimes_estimates_equal_torch(hilly, trained,
 
 def test_training_lowers_the_error_on_fresh_goals(hilly, trained):
     graph, goals = hilly._graph("tobler"), ground_nodes(hilly, np.random.default_rng(5), 20)
-    table = torch.tensor(graph.potentials.astype("f4"))
+    table = torch.tensor(graph.potentials.whole().astype("f4"))
     true = np.array([graph.field(goals[[row]], backwards=True) for row in range(20)])
     known = np.isfinite(true) & (true > 0)
 

@@ -221,11 +221,9 @@ def test_many_routes_are_planned_in_parts_up_to_the_limit_of_a_reply(flat, monke
 
 
 def test_a_damaged_map_is_named_and_its_path_is_not(field, monkeypatch):
-    def read(name):
-        raise field._archive.damaged("a part fails its checksum")
-
-    monkeypatch.setattr(field._archive, "read", read)
-    reply = msgpack.unpackb(Service({"valley": field}).answer(msgpack.packb({"op": "mesh"})))
+    service = Service({"valley": field})
+    monkeypatch.setattr(field._graphs.shared.pager.damage, "sectors", {(0, 0): "terrain/heights"})
+    reply = msgpack.unpackb(service.answer(msgpack.packb({"op": "mesh"})))
     assert reply["status"] == "bad_map"
     assert reply["message"].startswith("the map 'valley' is damaged")
 

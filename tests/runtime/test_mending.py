@@ -9,7 +9,6 @@ import navcore
 from navcore import Map, World
 from navcore.pathfinding.building import sizes
 from navcore.pathfinding.graphs import fast, guidance, potentials
-from navcore.pathfinding.search.landmarks import lower_bounds
 from tests.earthworks import WORKS, add_links, dig, hole
 from tests.oracles.edits import Edited
 from tests.terrain import centres, ground_nodes, hills
@@ -31,13 +30,12 @@ def islands(seed, side=100):
 
 def assert_bounded(terrain, random, starts=3):
     """Checks the bounds to all cells, and some routes, against fields, which use no landmarks."""
-    bounds = terrain._graph(None).bounds
     for start in ground_nodes(terrain, random, starts):
         field = terrain.cost_field(centres(terrain, start), snap=0).ravel()
         if not len(cells := np.flatnonzero(np.isfinite(field))):
             continue
         cells = random.choice(cells, 1500)
-        least = lower_bounds(bounds, bounds.cells, np.full_like(cells, start), bounds.cells, cells)
+        least = terrain._graph(None).lower_bounds(np.full_like(cells, start), cells)
         assert (least <= field[cells] * (1 + 1e-6)).all()
         ends = centres(terrain, start), centres(terrain, cells[:25])
         for planner, most in ("exact", 1 + 1e-6), ("fast", 1.05):

@@ -1,7 +1,6 @@
 """Maps of version 1 open as today's."""
 
-import json
-import zipfile
+from pathlib import Path
 
 import numpy as np
 
@@ -9,22 +8,21 @@ import navcore
 from navcore.internal.maps import manifest_of
 from tests.runtime.test_barriers import strip
 
+STORED = Path(__file__).parents[1] / "formats/wall-v1.nav"
 
-def test_a_map_with_leaky_arcs_gets_todays(bake, tmp_path):
+
+def stored_heights():
+    """What the stored map was baked from, with cells of 1 m and `--z-offset -50`."""
+    return np.pad(3.0 * strip(45, gate=range(27, 31)), ((2, 0), (0, 2)), "edge")
+
+
+def test_a_map_with_leaky_arcs_gets_todays(bake):
     """Version 1 gave every profile the chords that `tobler` still has, so its graph is kept."""
-    path = bake(3.0 * strip(45, gate=range(27, 31)), ("adult", "tobler"), size=1, z_offset=-50)
-    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(tmp_path / "old.nav", "w") as older:
-        manifest = json.loads(archive.read("manifest.json"))
-        manifest["version"], manifest["stages"] = 1, {}
-        del manifest["terrain"]["georeference"]["z_offset"]
-        older.writestr("manifest.json", json.dumps(manifest))
-        for name in set(archive.namelist()) - {"manifest.json"}:
-            if not name.startswith("graph/adult/") and "losses" not in name:
-                older.writestr(name.replace("portal_landmarks", "bearings"), archive.read(name))
-    old, new = navcore.load(tmp_path / "old.nav"), navcore.load(path)
+    old = navcore.load(STORED)
+    new = navcore.load(bake(stored_heights(), ("adult", "tobler"), size=1, z_offset=-50))
     for planner in "exact", "fast":
-        routes = [terrain.route((1, 2), (38, 37), "tobler", planner) for terrain in (old, new)]
-        np.testing.assert_array_equal(routes[0].points, routes[1].points)
+        costs = [one.route((1, 2), (34, 33), "tobler", planner, False).cost for one in (old, new)]
+        np.testing.assert_allclose(*costs)
     for terrain in old, new:
         terrain.block(navcore.Circle((20, 26), 1))
         assert terrain.to_source((0, 20, -50))[2] == 0

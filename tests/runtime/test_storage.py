@@ -68,6 +68,15 @@ def test_version_2_opens_whole():
         assert route.cost == pytest.approx(best, rel=1e-9)
 
 
+def test_rims_of_version_2_open_whole():
+    """It is large enough to keep its landmarks packed, and only on its tiles' rims."""
+    terrain = navcore.load(STORED.with_name("rims-v2.nav"))
+    best = oracle.dijkstra(terrain.heights, 10, "adult", [0])[-1]
+    for planner, excess in ("exact", 1e-9), ("fast", 0.05):
+        route = terrain.route((0, 690), (690, 0), planner=planner, smooth=False)
+        assert route.cost == pytest.approx(best, rel=excess)
+
+
 def test_structures_of_version_2_open_whole():
     """It is the village's house at (12, 12), turned by 0.5, on flat ground."""
     terrain = navcore.load(STORED.with_name("structures-v2.nav"))

@@ -128,7 +128,7 @@ def test_maps_are_those_of_plain_bakes(cluster, recipes):
     assert run_here("bake", *recipes.names, "--scheduler", cluster.address) == recipes.printed
     assert files_in("maps") == recipes.maps
     again = run_here("bake", recipes.names[1], "--scheduler", cluster.address)
-    assert "kept from the previous map: terrain, mesh" in again
+    assert "kept from the previous map: terrain, graph/" in again
     assert files_in("maps") == recipes.maps
 
 

@@ -16,7 +16,7 @@ from navcore import InputError, LimitError, limits
 from navcore.arrays import Floats
 
 MOST_SCALE_ERROR = 0.02
-_BAKE_BYTES_PER_CELL = 150
+_BAKE_BYTES_PER_CELL = 90
 _TOO_WIDE = "the raster covers too much of the globe for one flat map; crop it with --bbox"
 
 
@@ -186,6 +186,6 @@ def _check_size(layout: Layout) -> None:
         fitting = layout.cell_size * math.sqrt(cells / most) * 1.06
         raise LimitError(
             f"the map would have {cells:,} cells and need about "
-            f"{cells * _BAKE_BYTES_PER_CELL / 1e9:,.1f} GB; --cell-size {fitting:.2g} fits the "
-            f"limit of {most:,}, which {limits.CELLS.name} sets, or crop with --bbox"
+            f"{cells * _BAKE_BYTES_PER_CELL / 1e9:,.1f} GB of disk; --cell-size {fitting:.2g} "
+            f"fits the limit of {most:,}, which {limits.CELLS.name} sets, or crop with --bbox"
         )

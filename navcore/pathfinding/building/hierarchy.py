@@ -108,7 +108,7 @@ def bake_sectors(
         for whole, values in (costs, result["costs"]), (starts, result["starts"]), (index, own):
             whole[part] = values.reshape(whole[part].shape)
         first += int(stops[-1])
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "junctions": junctions,
         "junction_landmarks": potentials[junctions],
         "lossy_sectors": np.array([row["are_lossy"] for row in rows]),

@@ -69,9 +69,9 @@ def _survey(tiles: Tiles, columns: int, row: int, column: int) -> _Sector:
     grid = tiles.arcs.reshape(-1, tiles.across, TARGETS, TARGETS)
     own_arcs = grid[top : top + SECTOR_TILES, left : left + SECTOR_TILES]
     # With a column more, so that the portals to the east are not taken for the next row's.
-    arcs = np.full((SECTOR_TILES, pitch, TARGETS, TARGETS), np.inf, np.float32)
-    arcs[: own_arcs.shape[0], : own_arcs.shape[1]] = own_arcs
-    arcs = arcs.reshape(-1, TARGETS, TARGETS)
+    padded = np.full((SECTOR_TILES, pitch, TARGETS, TARGETS), np.inf, np.float32)
+    padded[: own_arcs.shape[0], : own_arcs.shape[1]] = own_arcs
+    arcs = padded.reshape(-1, TARGETS, TARGETS)
     own, portals = _round_sector(pitch, 0), _round_sector(tiles.across, top * tiles.across + left)
     is_there = (top + own // OWN // pitch < len(grid)) & (left + own // OWN % pitch < tiles.across)
     cells = np.where(is_there, tiles.portals.ravel()[portals * is_there], NO_PORTAL)
@@ -167,7 +167,7 @@ def _least_sums(firsts: Floats32, seconds: Floats32, least: Floats32) -> None:
     blocks = len(least) // max(len(firsts), 1)
     for place in range(len(least)):
         row, block = divmod(place, blocks)
-        store(least, place, NO_WAY)
+        store(least, place, NO_WAY)  # type: ignore[arg-type]
         best = load(least, place)
         for middle in range(firsts.shape[1]):
             best = lesser(best, load(seconds, middle * blocks + block) + firsts[row, middle])

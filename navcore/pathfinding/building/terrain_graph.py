@@ -133,7 +133,7 @@ class _GraphBake:
     def _portal_sites(self, tiles: Tiles, sites: Ints32) -> tuple[Ints, Ints32]:
         """The portals that could be landmarks, and their regions."""
         portals = np.flatnonzero(tiles.portals != NO_PORTAL)
-        entries = tiles.portals.ravel()[portals]
+        entries: Ints = tiles.portals.ravel()[portals].astype(np.int64)
         if self._has_rims:
             order = np.argsort(cells := rim_cells(self._shape).ravel(), kind="stable")
             entries = order[np.searchsorted(cells, entries, sorter=order)]

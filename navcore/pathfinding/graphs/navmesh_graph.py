@@ -76,7 +76,10 @@ class NavmeshGraph(ProfileGraph):
         navmesh, graph = self.navmesh, self.navmesh.graph(False, new_ends())
         bare = navmesh.terrain.ground if navmesh.terrain else navmesh.ground.surface
         links = graph.jumps, navmesh.crossings, navmesh.baked_links.ways
-        return MeshSmoother(navmesh.ground, bare, self.cost_params, self.radius, graph, *links)
+        rule = navmesh.terrain.smoother.rule if navmesh.terrain else 0
+        return MeshSmoother(
+            navmesh.ground, bare, self.cost_params, self.radius, graph, *links, rule
+        )
 
     @cached_property
     def most_bends(self) -> int:

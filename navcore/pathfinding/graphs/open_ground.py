@@ -92,9 +92,8 @@ class OpenGround:
             changed += int((costs != before).any(axis=2).sum())
             down, across, arcs = cheaper = np.nonzero(costs < before)
             tails = (top + down) * columns + left + across
-            parts.append(
-                ArcList(tails, tails + ROWS[arcs] * columns + COLUMNS[arcs], costs[cheaper])
-            )
+            heads = tails + ROWS[arcs] * columns + COLUMNS[arcs]
+            parts.append(ArcList(tails, heads, costs[cheaper].astype(np.float64)))
         return ArcList._make(map(np.concatenate, zip(*parts, strict=True))), changed
 
     def _as_baked(self, block: Block) -> Costs:

@@ -135,7 +135,8 @@ class StoredGraph:
     def _copy(self, part: GraphPart, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
         name = graph_member(self._info.profile.name, part)
         if part in PACKED and self._info.graph.is_packed:
-            unpack(self._members, name, self._damage, array := np.empty(shape, kind))
+            array: NDArray[Any] = np.empty(shape, kind)
+            unpack(self._members, name, self._damage, array)
             return array
         return self._members.editable(name, kind, shape)
 

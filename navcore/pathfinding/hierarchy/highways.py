@@ -46,9 +46,17 @@ def _none(dtype: type, dimensions: int = 1) -> np.ndarray:
 
 
 NO_HIGHWAYS = Highways(
-    *(_none(np.int32), _none(np.int32), _none(np.float32, 2), _none(np.int32, 2)),
-    *(_none(np.int32, 2), _none(np.int64), _none(np.uint8), _none(np.int32), 0),
-    *(_none(np.bool_), np.zeros(1, np.bool_)),
+    junctions=_none(np.int32),
+    numbers=_none(np.int32),
+    costs=_none(np.float32, 2),
+    heads=_none(np.int32, 2),
+    starts=_none(np.int32, 2),
+    firsts=_none(np.int64),
+    steps=_none(np.uint8),
+    sectors=_none(np.int32),
+    across=0,
+    are_fine=_none(np.bool_),
+    are_coarse=np.zeros(1, np.bool_),
 )
 
 

@@ -46,7 +46,7 @@ from navcore.pathfinding.smoothing.funnel import (
 )
 from navcore.pathfinding.smoothing.lines import CLIMB, NO_ROOM, Polylines, add_effort, add_point
 from navcore.pathfinding.smoothing.rounding import catch_corners, fall_back, go_round, push_clear
-from navcore.pathfinding.smoothing.terrain_legs import add_walk
+from navcore.pathfinding.smoothing.terrain_legs import add_walk, cost_between
 from navcore.pathfinding.smoothing.tightening import tighten
 from navcore.plane import dot, norm, scaled
 from navcore.records import Records
@@ -70,6 +70,7 @@ class MeshSmoother(NamedTuple):
     jumps: Jumps
     crossings: LinkEnds
     ways: LinkWays
+    rule: int  # the terrain's `ArcRule`
     prices_legs: bool = False
     bends: Records = np.zeros((3, 0), BEND)  # scratch
     corners: Records = np.zeros(0, BEND)
@@ -92,7 +93,11 @@ class MeshSmoother(NamedTuple):
         return z_at(self.ground, node, point)
 
     def step_cost(self, tail: int, head: int) -> float:
-        return cost_on_foot(self.graph, tail, head)
+        cost, steps = cost_on_foot(self.graph, tail, head), self.graph.grid.costs
+        if cost == math.inf or max(tail, head) >= len(steps):
+            return cost
+        surface = self.ground.surface
+        return cost_between(surface, self.cost_params, self.rule, steps.shape[1], tail, head)
 
     def pull_taut(
         self, path: Ints32, start: complex, end: complex, lines: Polylines, used: int

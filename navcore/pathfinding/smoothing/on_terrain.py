@@ -12,11 +12,9 @@ from navcore.mobility import CostParameters, cost_rate, eased
 from navcore.pathfinding.smoothing.bumps import add_way_round
 from navcore.pathfinding.smoothing.lines import Polylines
 from navcore.pathfinding.smoothing.screening import surely_costs_more
-from navcore.pathfinding.smoothing.terrain_legs import add_chord, add_walk
+from navcore.pathfinding.smoothing.terrain_legs import add_chord, add_walk, cost_between
 from navcore.plane import cross, dot, norm, scaled
-from navcore.terrain.costs import cost_of_arc
 from navcore.terrain.factors import has_factors
-from navcore.terrain.grid import COLUMNS, ROWS
 from navcore.terrain.jumps import Jumps, LinkEnds
 from navcore.terrain.lines import ROOMY, TOUCHING, avoids_holes, forced_cost, line_cost
 from navcore.terrain.surface import Surface, centre_of, height_at
@@ -24,8 +22,6 @@ from navcore.terrain.surface import Surface, centre_of, height_at
 # Lets a straight run merge even when rounding makes the whole a hair dearer than its parts.
 _ROUNDING = 1 + 1e-12
 _FEW_CORNERS = 12
-_ARCS = np.full((5, 5), len(ROWS))  # by the rows and columns that they span, plus two
-_ARCS[ROWS + 2, COLUMNS + 2] = np.arange(len(ROWS))
 
 
 @by_reference
@@ -54,7 +50,7 @@ class TerrainSmoother(NamedTuple):
         return node
 
     def step_cost(self, tail: int, head: int) -> float:
-        return _step_cost(self, tail, head)
+        return cost_between(self.surface, self.cost_params, self.rule, self.neighbours, tail, head)
 
     def z_at(self, point: complex, node: int) -> float:
         return height_at(self.ground, point)
@@ -80,18 +76,6 @@ class TerrainSmoother(NamedTuple):
 
     def add_bends(self, link: int, points: Floats, count: int) -> int:
         return count
-
-
-@helper
-def _step_cost(smoother: TerrainSmoother, tail: int, head: int) -> float:
-    columns = np.uint32(smoother.surface.heights.shape[1])
-    row, other_row = wide(np.uint32(tail) // columns), wide(np.uint32(head) // columns)
-    column, down = tail - row * columns, other_row - row
-    across = head - other_row * columns - column
-    arc = _ARCS[down + 2, across + 2] if max(abs(down), abs(across)) <= 2 else len(ROWS)
-    if arc >= smoother.neighbours:
-        return math.inf
-    return cost_of_arc(smoother.surface, smoother.cost_params, smoother.rule, row, column, arc)
 
 
 @helper

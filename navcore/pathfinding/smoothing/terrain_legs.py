@@ -1,20 +1,39 @@
 """Drapes a route's legs over terrain, and adds up their time, climb and energy.
 
-Each function goes on from the last of `count` points, and returns the new count.
+Each `add_` function goes on from the last of `count` points, and returns the new count.
 """
 
 import math
 
+import numpy as np
+
 from navcore.arrays import Floats
-from navcore.jit import helper, inline
+from navcore.jit import helper, inline, wide
 from navcore.mobility import CostParameters, Objective, cost_rate, eased
 from navcore.pathfinding.smoothing.lines import CLIMB, COST, add_effort, add_point
 from navcore.plane import norm, scaled
-from navcore.terrain.costs import arc_factor
+from navcore.terrain.costs import arc_factor, cost_of_arc
 from navcore.terrain.factors import has_factors, mean_factor
+from navcore.terrain.grid import COLUMNS, ROWS
 from navcore.terrain.lines import cuts_of, next_cut, piece_between
 from navcore.terrain.pieces import first_segment, next_segment, slope_of
 from navcore.terrain.surface import Surface, height_at, in_cells
+
+_ARCS = np.full((5, 5), len(ROWS))  # by the rows and columns that they span, plus two
+_ARCS[ROWS + 2, COLUMNS + 2] = np.arange(len(ROWS))
+
+
+@helper
+def cost_between(
+    surface: Surface, params: CostParameters, rule: int, neighbours: int, tail: int, head: int
+) -> float:
+    """The cost of the arc between two cells, in double precision, or infinity if there is none."""
+    columns = np.uint32(surface.heights.shape[1])
+    row, other_row = wide(np.uint32(tail) // columns), wide(np.uint32(head) // columns)
+    column, down = wide(tail - row * columns), other_row - row
+    across = wide(head - other_row * columns) - column
+    arc = _ARCS[down + 2, across + 2] if max(abs(down), abs(across)) <= 2 else len(ROWS)
+    return cost_of_arc(surface, params, rule, row, column, arc) if arc < neighbours else math.inf
 
 
 @inline

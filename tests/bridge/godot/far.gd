@@ -22,5 +22,6 @@ func exact_to_a_centimetre() -> void:
 		var north := served.decode_double(8) - origin.z + agent.global_position.z
 		expect(Vector2(east, north).length() < 0.01, "it is drawn where the server has it")
 		expect_near(agent.global_position, goal)
-		agent.free()
-		connection.free()
+		await ticks(1)
+		agent.queue_free()
+		connection.queue_free()
