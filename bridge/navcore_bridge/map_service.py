@@ -10,7 +10,7 @@ import numpy as np
 from navcore import InputError, Map, Route, checks, limits
 from navcore.arrays import Floats, Ints
 from navcore.cancellation import check_cancelled
-from navcore.internal.maps import surface_of
+from navcore.internal.maps import heights_within
 from navcore.schema import maps
 from navcore.schema.operations import MapOperation
 from navcore_bridge import sight_service
@@ -118,7 +118,8 @@ def _in_parts(
 
 def _heights(hosted: HostedMap, window: Ints | None = None, edition: int | None = None) -> Reply:
     # Not `Map.heights`, which would copy them all after each edit. The gate keeps edits out.
-    heights = surface_of(hosted.map).heights[checked_window(window, hosted.map.shape)]
+    cells = checked_window(window, hosted.map.shape)
+    heights = heights_within(hosted.map, *cells)[cells]
     reply = {} if edition == hosted.edition else reply_with(maps.GetHeights, heights)
     return reply | {"edition": hosted.edition}
 

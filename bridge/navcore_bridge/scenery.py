@@ -12,6 +12,7 @@ from navcore.internal.floors import read_mesh
 from navcore.internal.maps import (
     archive_of,
     graphs_of,
+    heights_within,
     manifest_of,
     placements_of,
     profile_graph,
@@ -45,7 +46,7 @@ def glb_of(
     pieces = structures_of(map, chosen)
     if "terrain" in chosen and not map.is_level:
         cells = checked_window(window, map.shape)
-        now, before = surface_of(map).heights, surface_of(baked).heights
+        now, before = heights_within(map, *cells), surface_of(baked).heights
         pieces.append(triangulate(now, before, cells, map.cell_size))
     return _exported(joined(pieces))
 

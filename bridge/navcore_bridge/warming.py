@@ -11,30 +11,49 @@ import navcore
 from navcore import Box, Circle, Learning, Map, Mesh, NavError, World
 from navcore.arrays import Floats
 from navcore.internal.crowds import crowd_of
-from navcore.internal.maps import graphs_of, manifest_of, profile_graph
+from navcore.internal.maps import graphs_of, manifest_of, profile_graph, surface_of
 from navcore.internal.search import LEARNED, PLANNERS
 
-_MOST_CELLS_FOR_FIELDS = 4_000_000  # Past that, a field takes longer than loading its kernels.
-_SCOUTS = 32
+_MOST_CELLS = 1_200_000  # On a larger map the examples take longer than loading their kernels.
+_SCOUTS, _STAND_IN_SIDE = 32, 70
 
 
 def warm_up(map: Map) -> None:
-    """Run a small example of each kind of call. Edits are made on a copy of the map."""
-    here = _on_a_floor(map) if map.is_level else _on_the_ground(map)
-    there = map.random_points(here, 1, within=3 * map.cell_size)[0, : len(here)]
-    for profile in map.profiles:
-        _plan(map, here, there, profile)
-    with map.copy() as twin:
+    """Run a small example of each kind of call. Edits are made on a copy or a stand-in."""
+    with contextlib.suppress(navcore.MapError):  # Clients hear of damage when they meet it.
+        ends = _two_points(map)
+        for profile in map.profiles:
+            _plan(map, *ends, profile)
+    with _testing_ground(map) as twin:
+        ends = _two_points(twin)
         for scene in _ask, _walk, _build, _ask, _walk, _dig:
             with contextlib.suppress(navcore.InputError):  # The oddest maps have no room for them.
-                scene(twin, here, there)
+                scene(twin, *ends)
     counts = graphs_of(map).shared.device.counts
     counts.subtract(counts.copy())  # The statistics are of clients' work.
 
 
+def _testing_ground(map: Map) -> Map:
+    is_sound = not graphs_of(map).shared.pager.damage.sectors
+    if map.is_level or (is_sound and math.prod(map.shape) <= _MOST_CELLS):
+        return map.copy()
+    return Map.from_heights(np.zeros((_STAND_IN_SIDE, _STAND_IN_SIDE)), map.cell_size)
+
+
+def _two_points(map: Map) -> tuple[Floats, Floats]:
+    here = _on_a_floor(map) if map.is_level else _on_the_ground(map)
+    return here, map.random_points(here, 1, within=3 * map.cell_size)[0, : len(here)]
+
+
 def _on_the_ground(map: Map) -> Floats:
-    row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
+    row, column = _first_cell(map)
     return np.array([column, map.shape[0] - 1 - row]) * map.cell_size
+
+
+def _first_cell(map: Map) -> tuple[int, int]:
+    """The first that is no hole, found without reading the rest."""
+    rows = enumerate(np.isfinite(heights) for heights in surface_of(map).heights)
+    return next(((row, int(cells.argmax())) for row, cells in rows if cells.any()), (0, 0))
 
 
 def _on_a_floor(map: Map) -> Floats:
@@ -61,12 +80,11 @@ def _ask(map: Map, here: Floats, there: Floats) -> None:
         map.line_of_sight(here, there), map.viewshed(here, max_distance=map.cell_size)
     if "landmark-mix" in profile_graph(map, None).info.models:
         map.node_heuristics(here)
-    if map.is_level or math.prod(map.shape) <= _MOST_CELLS_FOR_FIELDS:
-        map.node_costs(here), map.node_costs(here, direction="to")
-        level = manifest_of(map).level
-        radius = map.cell_size + (level.body.radius if level else 0)
-        with contextlib.suppress(NavError):  # There may be no room for one so wide.
-            map.route(here, there, radius=radius, snap=3 * map.cell_size)
+    map.node_costs(here), map.node_costs(here, direction="to")
+    level = manifest_of(map).level
+    radius = map.cell_size + (level.body.radius if level else 0)
+    with contextlib.suppress(NavError):  # There may be no room for one so wide.
+        map.route(here, there, radius=radius, snap=3 * map.cell_size)
     with contextlib.suppress(NavError):  # It may have several storeys.
         map.nearest_walkable(here[:2], map.cell_size)
     map.random_points(here, 1, radius=map.cell_size / 100)
@@ -138,10 +156,10 @@ def _dig(map: Map, here: Floats, there: Floats) -> None:
             map.scale_cost(
                 Circle(np.divide(map.shape[::-1], 2) * map.cell_size, 9 * map.cell_size), 2
             )
-        row, column = np.unravel_index(np.isfinite(map.heights).argmax(), map.shape)
+        row, column = _first_cell(map)
         patch = map.heights[row : row + 3, column : column + 3] + map.cell_size / 10
         patch[-1, -1] = np.nan
-        map.set_heights(patch, int(row), int(column))
+        map.set_heights(patch, row, column)
         world.step(0.001)
         _plan(map, here, there, map.profiles[0])
     world.save(saved := io.BytesIO())

@@ -22,8 +22,10 @@ from navcore.terrain.places import Places
 from navcore.terrain.relief import checked_heights
 from navcore.terrain.sectors import sector_indexes
 from navcore.terrain.surface import Surface, as_baked, heights_at, nodes_at
+from navcore.terrain.window import Window
 
 if TYPE_CHECKING:  # The bridge's client uses this module, and need not wait for the planners.
+    from navcore.arrays import Floats32
     from navcore.ground.structures import Placement
     from navcore.map import Map
     from navcore.pathfinding.graphs.cache import GraphCache
@@ -44,6 +46,12 @@ def graphs_of(map: Map) -> GraphCache:
 
 def surface_of(map: Map) -> Surface:
     return map._ground
+
+
+def heights_within(map: Map, rows: slice, columns: slice) -> Floats32:
+    """The heights themselves, which later edits change, if those in a window are undamaged."""
+    map._damage.refuse(Window(rows.start, rows.stop, columns.start, columns.stop))
+    return map._ground.heights
 
 
 def space_of(map: Map) -> Space:
