@@ -30,7 +30,7 @@ class Limit:
 
 CELLS = Limit("NAVCORE_MAX_CELLS", 400_000_000, "cells")
 WHOLE_CELLS = Limit("NAVCORE_MAX_WHOLE_CELLS", 40_000_000, "cells that are built in one piece")
-MAP_BYTES = Limit("NAVCORE_MAX_MAP_BYTES", 640 << 20, "bytes that a map keeps between calls")
+MAP_BYTES = Limit("NAVCORE_MAX_MAP_BYTES", 576 << 20, "bytes that a map keeps between calls")
 SOURCE_CELLS = Limit("NAVCORE_MAX_SOURCE_CELLS", 400_000_000, "cells in the source raster")
 UNPACKED_BYTES = Limit("NAVCORE_MAX_UNPACKED_BYTES", 4 << 30, "bytes in one archive")
 PACKED_FILES = Limit("NAVCORE_MAX_PACKED_FILES", 100_000, "files in one archive")

@@ -23,6 +23,7 @@ from navcore.pathfinding.search.solvers import Solver
 from navcore.pathfinding.smoothing.lines import Polylines
 from navcore.pathfinding.smoothing.paths import shape_paths
 from navcore.records import Records
+from navcore.storage.memory import zeros_by_node
 from navcore.terrain.places import Places
 from navcore.threads import spread
 
@@ -158,8 +159,9 @@ class Batch(Generic[Result]):
     def _open_lane(self, source: SolverSource, queries: Ints) -> Lane:
         scratch = self._graph.shared.scratches.take()
         # The halves of a two-way path may overlap. Edits seldom change this round size.
-        room = 2 * ((self._graph.node_count | 0xFFFFF) + _PATH_NODES)
-        paths = scratch.get("paths", room, lambda: np.empty(room, np.int32))
+        nodes = self._graph.node_count
+        room = 2 * ((nodes | 0xFFFFF) + _PATH_NODES)
+        paths = scratch.get("paths", room, lambda: zeros_by_node((room,), np.int32, nodes))
         return Lane(queries, np.zeros(3, np.int64), source.solver(scratch), paths, scratch)
 
     def _run(self, lane: Lane, budget: int, ready: int) -> list[Result]:

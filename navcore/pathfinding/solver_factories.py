@@ -1,5 +1,6 @@
 """Puts a method's solver together, out of one graph and one scratch."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -38,6 +39,7 @@ from navcore.pathfinding.search.solvers import (
     Unidirectional,
     new_solver_state,
 )
+from navcore.storage.memory import zeros_by_node
 from navcore.terrain.grid import room_for_arcs, room_for_links
 from navcore.terrain.residence import ALL_PRESENT
 
@@ -163,7 +165,8 @@ class _Factory(ABC):
         self, graph: Graph, heuristic: Heuristic, frontier: Frontier, nodes: int = 0
     ) -> Unidirectional:
         count = self._nodes
-        room = self._scratch.get(f"{self._kind} nodes", count, lambda: np.empty(count, np.int32))
+        make = functools.partial(zeros_by_node, (count,), np.int32)
+        room = self._scratch.get(f"{self._kind} nodes", count, make)
         room = room if nodes <= len(room) else np.empty(nodes, np.int32)
         return Unidirectional(
             graph, heuristic, frontier, self._room_for_arcs(), room, new_solver_state()
@@ -235,7 +238,7 @@ class _TerrainFactory(_Factory):
         graph = self._graph
         portals = portal_graph(graph)
         nodes = node_count(portals.nodes)
-        search = self._scratch.get("abstract search", nodes, lambda: new_search(nodes))
+        search = self._scratch.get("abstract search", nodes, lambda: new_search(nodes, graph.cells))
         search = search._replace(weight=_FAST_WEIGHT, reopen=False)
         heuristic = portal_heuristic(graph, portals.nodes)
         solver = self._one_way(portals, heuristic, search, nodes)

@@ -15,7 +15,7 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 # NumPy asks for huge pages, which are faster. But a write to one cell then takes 2 MB, so that a
 # few short searches would fill an array of so many nodes.
-SPARSE_FROM = 20_000_000
+SPARSE_FROM = 4_000_000
 _SLAB_BYTES = 32 << 20
 _PRESENT, _OF_A_FILE = 1 << 63, 1 << 61  # See pagemap in Linux's documentation.
 _MEM_COMMIT, _MEM_DECOMMIT, _PAGE_READWRITE = 0x1000, 0x4000, 4

@@ -61,8 +61,13 @@ class Pager:
         self._mapped = weakref.WeakValueDictionary[tuple[int, bool], NDArray[Any]]()
         self._sizes: dict[bool, dict[str, int]] = {True: {}, False: {}}  # busy or not
         self._room, self._file_bytes = float(self.budget), 0
-        self.is_tight = False  # whether the pages of the file alone could pass the budget
+        self._mapped_bytes, self._has_new_copy = 0, False
         self._calls = 0
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the pages of the file could take the map past its budget."""
+        return self.loaded + self._mapped_bytes > self.budget
 
     def __enter__(self) -> None:
         with self.lock:
@@ -83,18 +88,21 @@ class Pager:
     def watch(self, name: str, array: NDArray[Any], is_busy: bool) -> None:
         """Take note of a member of the file. One that every long route reads is the last to go."""
         with self.lock:
+            self._has_new_copy |= name in self._sizes[True]
             self._mapped[id(array), is_busy], self._sizes[is_busy][name] = array, array.nbytes
             busy, others = (sum(self._sizes[kind].values()) for kind in (True, False))
-            self.is_tight = busy + others > self.budget
+            self._mapped_bytes = busy + others
             spare = self.budget - busy - min(others, self.budget) * _MOST_FOR_FILE
             self._room = max(spare, self.budget * _LEAST_ROOM)
 
     def _make_room(self) -> None:
         if self.loaded > self._room:
             self._evict_oldest()
-        elif not (self.is_tight and self._has_file_grown()):
+        elif not (self.is_tight and (self._has_new_copy or self._has_file_grown())):
             return
-        keeps_busy = sum(self._sizes[True].values()) <= self.budget * (1 - _LEAST_ROOM)
+        # A copy maps the file again. If its original is now idle, those pages stay away.
+        keeps_busy, self._has_new_copy = not self._has_new_copy, False
+        keeps_busy &= sum(self._sizes[True].values()) <= self.budget * (1 - _LEAST_ROOM)
         for (_, is_busy), mapped in list(self._mapped.items()):
             if not (is_busy and keeps_busy):
                 release(mapped)

@@ -4,7 +4,8 @@ The DEM is cropped or mirrored to each size. Maps are kept in the folder, which 
 """
 
 import multiprocessing
-import resource
+import os
+import re
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -17,6 +18,8 @@ import rasterio
 import navcore
 from navcore.pathfinding.building import terrain_graph
 from tests.benchmarks.routes import run
+from tests.bridge.supervising import Supervised
+from tests.commands import NAVCORE
 from tests.terrain import mirrored, write_dem
 
 RANDOM = np.random.default_rng()
@@ -61,16 +64,21 @@ def pairs(terrain, count, least_share=0.0):
     )
 
 
-def resident(path, small):
-    """Bytes a cell after so many random routes, beyond those of a process with its kernels."""
+def resident(path, small, budget=""):
+    """Bytes a cell after so many random routes, beyond those of a process with its kernels.
+
+    And the milliseconds that each of the last took.
+    """
     navcore.load(small).routes([(0, 0), (90, 0)], [(8000, 8000), (0, 90)], threads=1, snap=1e3)
-    process, counts, figures = psutil.Process(), (1, 9, 90, 900, 2000), {}
+    os.environ["NAVCORE_MAX_MAP_BYTES"] = str(budget)
+    process, counts, figures = psutil.Process(), (1, 9, 90, 900, 1000), {}
     before, terrain = process.memory_info().rss, navcore.load(path)
     for done, count in zip(np.cumsum(counts).tolist(), counts, strict=True):
+        began = time.perf_counter()
         for pair in zip(*pairs(terrain, count), strict=True):
             terrain.route(*pair, snap=1e3)
         figures[done] = round((process.memory_info().rss - before) / np.prod(terrain.shape))
-    return figures
+    return figures, round(1000 * (time.perf_counter() - began) / count, 2)
 
 
 def sizes(dem, folder):
@@ -79,6 +87,8 @@ def sizes(dem, folder):
         first, both = (path.stat().st_size / side**2 for path in (one, two))
         held = apart(resident, one, baked(dem, folder, 300))
         print(f"{side}: {first:.1f} bytes a cell, and {both - first:.1f}; resident {held}")
+        held = apart(resident, one, baked(dem, folder, 300), 40 * side**2)
+        print(f"  with a budget of 40 bytes a cell: {held}")
 
 
 def crossings(path, count):
@@ -93,18 +103,35 @@ def crossings(path, count):
             routes = terrain.routes(*ends, threads=1, snap=1e3)
             seconds[turn] += time.perf_counter() - began
         points += sum(len(route.points) for route in routes)
-    for start in pairs(terrain, count)[0]:
-        terrain.route(start, start + RANDOM.uniform(-100, 100, 2) * terrain.cell_size, snap=1e4)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return 1e6 * seconds / points, 1000 * seconds / count, peak
+    return 1e6 * seconds / points, 1000 * seconds / count
+
+
+def served(path, count):
+    """A server's peak bytes, after so many long routes and short ones, and then after a crowd."""
+
+    def peak():
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+
+    with Supervised(NAVCORE, "serve", path) as server, server.client() as client:
+        for _ in range(count // 10):
+            client.routes(*(ends := pairs(client, 10, 0.7)), snap=1e3)
+            near = ends[0] + RANDOM.uniform(-100, 100, (10, 2)) * client.cell_size
+            client.routes(ends[0], near, snap=1e4)
+        before, world, (starts, goals) = peak(), client.world(), pairs(client, count // 5)
+        world.set_goals(world.spawn(starts, snap=1e4), goals, snap=1e4)
+        for _ in range(300):
+            world.step(0.1)
+        return np.array([before, peak()])
 
 
 def huge(dem, folder):
     for side in 1200, 4096, 10_000:
-        (new, again), milliseconds, peak = apart(crossings, baked(dem, folder, side), 1000)
+        (new, again), milliseconds = apart(crossings, path := baked(dem, folder, side), 1000)
+        peak = served(path, 1000)
         print(
             f"across {side}: {new:.3f} us a point, and {again:.3f} again; "
-            f"{milliseconds.round(2)} ms a route; peak {peak / 1e6:.0f} MB"
+            f"{milliseconds.round(2)} ms a route; peak {(peak / 1e6).round()} MB"
         )
 
 

@@ -73,9 +73,13 @@ class BestFirst(NamedTuple):
         return np.setdiff1d(reached, self.heap.nodes[: self.counters[OPEN]])
 
 
-def new_search(nodes: int) -> BestFirst:
-    """An empty search. Memory is touched only where it goes, so this is cheap on any map."""
-    return BestFirst(zeros_by_node((nodes,), _LABEL), new_heap(nodes), np.zeros(2, np.int64))
+def new_search(nodes: int, cells: int = 0) -> BestFirst:
+    """An empty search. Memory is touched only where it goes, so this is cheap on any map.
+
+    `cells` are those of the map, if the nodes stand for more than themselves.
+    """
+    labels = zeros_by_node((nodes,), _LABEL, cells)
+    return BestFirst(labels, new_heap(nodes, cells), np.zeros(2, np.int64))
 
 
 @helper

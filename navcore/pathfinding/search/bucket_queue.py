@@ -5,6 +5,7 @@ afterwards. That wastes a few expansions and leaves the result optimal, and its 
 branches, which halves the time. A weight on the heuristic would gain nothing here.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -80,12 +81,13 @@ def new_bucket_queue(
     `width` is the range of costs in one bucket. Without `paths`, it keeps no parents.
     """
     room = min(int(8 * math.sqrt(nodes * max(sources, 1))), nodes // 8) + 16 | 1
-    ring, counts = zeros_by_node((_RING, room), np.int32, nodes), np.zeros(_RING, np.int32)
+    zeros = functools.partial(zeros_by_node, nodes=nodes) if paths else np.zeros  # Fields fill it.
+    ring, counts = zeros((_RING, room), np.int32), np.zeros(_RING, np.int32)
     return BucketQueue(
-        zeros_by_node((nodes,), np.int64),
-        zeros_by_node((nodes * paths,), np.int32),
-        zeros_by_node((nodes,), np.uint8),
-        np.empty(nodes + 1, np.int32),
+        zeros((nodes,), np.int64),
+        zeros((nodes * paths,), np.int32),
+        zeros((nodes,), np.uint8),
+        zeros((nodes + 1,), np.int32),
         Buckets(ring, counts, new_heap(nodes), width, np.zeros(1)),
         np.empty(room, np.int32),
         np.empty(degree * room + links + 8, np.int32),

@@ -19,8 +19,8 @@ class Heap(NamedTuple):
     places: Ints32  # by node: one more than its slot in the two arrays above, or 0
 
 
-def new_heap(nodes: int) -> Heap:
-    return Heap(np.zeros(nodes), np.zeros(nodes, np.int32), zeros_by_node((nodes,), np.int32))
+def new_heap(nodes: int, cells: int = 0) -> Heap:
+    return Heap(*(zeros_by_node((nodes,), one, cells) for one in (float, np.int32, np.int32)))
 
 
 @inline
