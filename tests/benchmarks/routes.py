@@ -74,6 +74,10 @@ class Maps:
         for planner in ("astar", "exact", "fast"):
             for smooth in (False, True):
                 terrain.route((0, 0), (90, 90), planner=planner, smooth=smooth)
+        if side <= 1200:  # Work out all its tiles, as use soon would.
+            graph = terrain._graph(None)
+            for array in graph.costs, graph.potentials, graph.trees:
+                array.load_all()
         return terrain
 
 
