@@ -47,7 +47,7 @@ def _two_points(map: Map) -> tuple[Floats, Floats]:
 
 def _on_the_ground(map: Map) -> Floats:
     row, column = _first_cell(map)
-    return np.array([column, map.shape[0] - 1 - row]) * map.cell_size
+    return np.array([column * map.cell_size, (map.shape[0] - 1 - row) * map.cell_size])
 
 
 def _first_cell(map: Map) -> tuple[int, int]:

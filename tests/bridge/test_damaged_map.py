@@ -6,6 +6,7 @@ import pytest
 import navcore
 from navcore import MapError
 from navcore_bridge import Client
+from navcore_bridge.messages import MeshRequest
 from navcore_bridge.processes import server_process
 from tests.large import valley
 from tests.runtime.test_damage import damaged
@@ -17,10 +18,11 @@ def test_the_rest_of_a_damaged_map_is_served(bake, tmp_path):
     ends = {"start": (6000, 500), "goal": (7500, 1500), "snap": 500}
     with server_process(tmp_path / "damaged.nav") as address, Client(address) as client:
         np.testing.assert_array_equal(client.route(**ends).points, sound.route(**ends).points)
-        assert len(client.mesh(window=(10, 600, 20, 20)))
+        window = np.array([10, 600, 20, 20], "<u4").tobytes()
+        assert client._send(MeshRequest(window=window))["glb"].startswith(b"glTF")
         for call in (
             lambda: client.heights,
-            client.mesh,
+            lambda: client._send(MeshRequest()),
             lambda: client.route((100, 1500), (7500, 1500), snap=500),
         ):
             with pytest.raises(MapError, match="rows 0 to 255 and columns 0 to 255"):
