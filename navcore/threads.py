@@ -100,14 +100,21 @@ class SharedLock:
             if not self._readers:
                 self._in_use.acquire()
             self._readers += 1
-        self._within.__enter__()
+        try:
+            self._within.__enter__()
+        except BaseException:  # It may wait, and so be interrupted.
+            self._stop_reading()
+            raise
 
     def __exit__(self, *_: object) -> None:
+        self._stop_reading()
+        self._within.__exit__(None, None, None)
+
+    def _stop_reading(self) -> None:
         with self._counting:
             self._readers -= 1
             if not self._readers:
                 self._in_use.release()
-        self._within.__exit__(None, None, None)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

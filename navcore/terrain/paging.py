@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import itertools
 import mmap
 import threading
@@ -39,6 +40,10 @@ _REACH = 2  # cells beyond a tile, on which its values may depend
 _LEAST_ROOM = 1 / 8  # of the budget, for the arrays that are worked out
 _KEPT_SHARE = 3 / 4  # of that room, when it has overflowed
 _MOST_FOR_FILE = 1 / 8  # of the budget, for the pages of the file that are read now and then
+_PATIENCE = 0.1  # seconds for which a call waits for others to end
+_OVERDRAFT = 1 / 8  # of the room: what may be loaded before one waits again
+
+_DEPTH = contextvars.ContextVar("depth", default=0)  # of calls within calls, on helper threads too
 
 
 class Cache(Protocol):
@@ -63,6 +68,7 @@ class Pager:
         self._room, self._file_bytes = float(self.budget), 0
         self._mapped_bytes, self._has_new_copy = 0, False
         self._calls = 0
+        self._has_room, self._overdraft = threading.Condition(self.lock), 0.0
 
     @property
     def is_tight(self) -> bool:
@@ -70,10 +76,15 @@ class Pager:
         return self.loaded + self._mapped_bytes > self.budget
 
     def __enter__(self) -> None:
+        depth = _DEPTH.get()
         with self.lock:
+            if self.loaded > self._room and not depth:
+                self._let_others_end()
             self._calls += 1
+        _DEPTH.set(depth + 1)
 
     def __exit__(self, *_: object) -> None:
+        _DEPTH.set(_DEPTH.get() - 1)
         with self.lock:
             self._calls -= 1
             if not self._calls:
@@ -84,6 +95,12 @@ class Pager:
         with self.lock:
             if self._calls <= 1:
                 self._make_room()
+            elif _DEPTH.get() == 1:
+                self._calls -= 1
+                try:
+                    self._let_others_end()
+                finally:
+                    self._calls += 1
 
     def watch(self, name: str, array: NDArray[Any], is_busy: bool) -> None:
         """Take note of a member of the file. One that every long route reads is the last to go."""
@@ -94,6 +111,12 @@ class Pager:
             self._mapped_bytes = busy + others
             spare = self.budget - busy - min(others, self.budget) * _MOST_FOR_FILE
             self._room = max(spare, self.budget * _LEAST_ROOM)
+
+    def _let_others_end(self) -> None:
+        """Calls that kept overlapping would never let memory go. A long one is not waited out."""
+        is_overdrawn = self._calls and self.loaded > self._room + self._overdraft
+        if is_overdrawn and not self._has_room.wait(_PATIENCE):
+            self._overdraft = self.loaded - self._room * (1 - _OVERDRAFT)
 
     def _make_room(self) -> None:
         if self.loaded > self._room:
@@ -123,6 +146,8 @@ class Pager:
                 self.loaded -= size
         for cache in self.caches:
             cache.clear()
+        self._overdraft = 0
+        self._has_room.notify_all()
 
 
 class Paged(Generic[Scalar]):

@@ -18,7 +18,7 @@ def test_the_rest_of_a_damaged_map_is_served(bake, tmp_path):
     ends = {"start": (6000, 500), "goal": (7500, 1500), "snap": 500}
     with server_process(tmp_path / "damaged.nav") as address, Client(address) as client:
         np.testing.assert_array_equal(client.route(**ends).points, sound.route(**ends).points)
-        window = np.array([10, 600, 20, 20], "<u4").tobytes()
+        window = np.array([10, 600, 20, 20], "<i8").tobytes()
         assert client._send(MeshRequest(window=window))["glb"].startswith(b"glTF")
         for call in (
             lambda: client.heights,

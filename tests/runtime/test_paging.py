@@ -1,6 +1,7 @@
 """Tiles are worked out as they are touched and leave under a budget, and no answer shows it."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import navcore
 from navcore import AgentState, Box, Circle
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.search.landmarks import MOST_QUANTA, TABLE_ERROR
+from navcore.terrain import paging
 from navcore.terrain.tiling import rim_cells, rim_entry, tile_counts
 from tests import earthworks
 from tests.terrain import centres, ground_nodes, hills
@@ -125,6 +127,32 @@ def test_the_budget_holds_between_calls_and_within_a_long_batch(valley_path, mon
     )
     assert len(peaks) >= 10
     assert budget / 4 < max(peaks) <= budget
+
+
+def test_calls_that_keep_overlapping_still_let_tiles_leave(valley_path, monkeypatch):
+    monkeypatch.setattr(paging, "_PATIENCE", 60)
+    terrain = squeezed(valley_path, monkeypatch)
+    pager, has_begun, found = terrain._graphs.shared.pager, threading.Event(), []
+
+    def call():
+        has_begun.set()
+        with pager:
+            found.append(pager.loaded)
+
+    with pager:
+        terrain.route((100, 1500), (900, 1300), snap=500)
+        assert pager.loaded
+        (second := threading.Thread(target=call)).start()
+        has_begun.wait(), second.join(0.2)
+    second.join()
+    assert found == [0]
+
+
+def test_a_long_call_holds_up_no_other(valley_path, monkeypatch):
+    terrain, ends = squeezed(valley_path, monkeypatch), ((100, 1500), (900, 1300))
+    with ThreadPoolExecutor(1) as pool, terrain._graphs.shared.pager:
+        route = terrain.route(*ends, snap=500)
+        assert pool.submit(terrain.route, *ends, snap=500).result(60).cost == route.cost
 
 
 def test_an_interruption_while_a_tile_loads_spoils_nothing(valley_path, monkeypatch):
