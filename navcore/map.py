@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
-from weakref import WeakSet
+from weakref import WeakSet, finalize
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -74,7 +74,9 @@ def load(path: str | os.PathLike[str], *, device: str = "auto") -> "Map":
 
 
 def _opened(archive: Bake, device: Device) -> "Map":
-    return Map(archive, GraphCache(*migrated(archive), device), WeakSet())
+    graphs, copies = GraphCache(*migrated(archive), device), WeakSet[Map]()
+    finalize(copies, graphs.shared.pager.empty).atexit = False  # when the last copy is dropped
+    return Map(archive, graphs, copies)
 
 
 class Map:
@@ -159,9 +161,10 @@ class Map:
         After that its queries and edits raise `MapError`, as do `step`, `spawn`, `set_goals` and
         `place` in its worlds. Arrays that it has returned stay valid, and its copies stay open.
         """
-        self._open_graphs = None
+        graphs, self._open_graphs = self._open_graphs, None
         self._open_copies.discard(self)
-        if not self._open_copies:
+        if graphs and not self._open_copies:
+            graphs.shared.pager.empty()
             self._archive.close()
 
     def __repr__(self) -> str:

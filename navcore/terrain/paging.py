@@ -102,6 +102,12 @@ class Pager:
                 finally:
                     self._calls += 1
 
+    def empty(self) -> None:
+        """For a map that is done with, whose graphs form cycles and may be collected late."""
+        with self.lock:
+            if not self._calls:
+                self._evict_down_to(0)
+
     def watch(self, name: str, array: NDArray[Any], is_busy: bool) -> None:
         """Take note of a member of the file. One that every long route reads is the last to go."""
         with self.lock:
@@ -120,7 +126,7 @@ class Pager:
 
     def _make_room(self) -> None:
         if self.loaded > self._room:
-            self._evict_oldest()
+            self._evict_down_to(self._room * _KEPT_SHARE)
         elif not (self.is_tight and (self._has_new_copy or self._has_file_grown())):
             return
         # A copy maps the file again. If its original is now idle, those pages stay away.
@@ -134,14 +140,14 @@ class Pager:
     def _has_file_grown(self) -> bool:
         return file_bytes() - self._file_bytes > self.budget * _MOST_FOR_FILE
 
-    def _evict_oldest(self) -> None:
+    def _evict_down_to(self, kept: float) -> None:
         bands = sorted(
             ((*age, band, array) for array in self.arrays for band, age in array.bands.items()),
             key=lambda row: row[0],
         )
         self.loaded = sum(row[1] for row in bands)
         for _, size, band, array in bands:
-            if self.loaded > self._room * _KEPT_SHARE:
+            if self.loaded > kept:
                 array.evict(band)
                 self.loaded -= size
         for cache in self.caches:

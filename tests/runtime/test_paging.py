@@ -1,5 +1,6 @@
 """Tiles are worked out as they are touched and leave under a budget, and no answer shows it."""
 
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -153,6 +154,36 @@ def test_a_long_call_holds_up_no_other(valley_path, monkeypatch):
     with ThreadPoolExecutor(1) as pool, terrain._graphs.shared.pager:
         route = terrain.route(*ends, snap=500)
         assert pool.submit(terrain.route, *ends, snap=500).result(60).cost == route.cost
+
+
+def test_nothing_keeps_a_map_that_was_played_on(valley_path):
+    play(terrain := navcore.load(valley_path), 0)
+    pager = terrain._graphs.shared.pager
+    del terrain
+    gc.collect()
+    assert not pager.arrays
+
+
+def test_edits_leave_nothing_behind(valley_path):
+    terrain, counts = navcore.load(valley_path), []
+    for turn in range(8):
+        terrain.block(Box((500 + 30 * turn, 1400), (10, 50)))
+        terrain.route((100, 1500), (900, 1300), planner="exact", snap=500)
+        gc.collect()
+        counts.append(len(terrain._graphs.shared.pager.arrays))
+    assert max(counts[4:]) <= max(counts[:4])
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_tiles_go_with_the_last_copy(valley_path, is_closed):
+    maps = [terrain := navcore.load(valley_path), terrain.copy()]
+    pager, graph = terrain._graphs.shared.pager, terrain._graph(None)
+    terrain.route((100, 1500), (900, 1300), snap=500)
+    del terrain
+    for place in range(2):
+        assert present(graph.costs)
+        maps[place].close() if is_closed else maps.pop()
+    assert (present(graph.costs), pager.loaded) == (0, 0)
 
 
 def test_an_interruption_while_a_tile_loads_spoils_nothing(valley_path, monkeypatch):

@@ -37,6 +37,7 @@ from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places, centres_of
 
 if TYPE_CHECKING:
+    from navcore.pathfinding.graphs.mesh_landmarks import MeshBounds
     from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 
 _NO_GRID = GridGraph(np.zeros((0, 8), np.float32), 1, False, NO_JUMPS)
@@ -82,6 +83,7 @@ class Navmesh:
         self.ground = self.layout.ground
         self.space = MeshSpace(self.ground, plan.body, shared.bare_space)
         self._reaches: dict[int, MeshReachability] = {}
+        self.bounds: MeshBounds | None = None  # The first search that needs them leaves them here.
 
     @cached_property
     def _usable_links(self) -> tuple[LinkRows, Places]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -37,7 +36,6 @@ from navcore.terrain.window import whole
 
 _LEAST_ESCAPE = 64.0  # m that an agent may walk to get off ground that was blocked under it
 _MOST_NOOKS = 16
-_BOUNDS = weakref.WeakKeyDictionary[Navmesh, MeshBounds]()
 
 
 class NavmeshGraph(ProfileGraph):
@@ -88,10 +86,10 @@ class NavmeshGraph(ProfileGraph):
     @property
     def mesh_bounds(self) -> MeshBounds:
         navmesh = self.navmesh
-        if (bounds := _BOUNDS.get(navmesh)) is None:
+        if (bounds := navmesh.bounds) is None:
             find = terrain_bounds if navmesh.terrain else level_bounds
             with self.shared.building:
-                bounds = _BOUNDS[navmesh] = _BOUNDS.get(navmesh) or find(navmesh)
+                bounds = navmesh.bounds = navmesh.bounds or find(navmesh)
         return bounds
 
     @property
