@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,6 +15,8 @@ from navcore.jit.signatures import Signature, signature_of
 # `compiler/entries.py` makes these functions. They hold the GIL until they have their arguments.
 _ENTRY = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object)
 CONSTANTS = NotImplemented, False, True, RuntimeError  # with which each entry's guard begins
+# Ctrl-C in a thread that waits for Python's own import lock can leave that held for ever.
+_IMPORTING = threading.Lock()
 
 Entry = Callable[[tuple[Any, ...]], Any]
 
@@ -68,6 +71,6 @@ def _address_of(signature: Signature) -> int | None:
         text = "%s runs slowly, since it was not compiled for %s; please report this"
         logging.getLogger("navcore").warning(text, signature.function.__name__, signature.arguments)
         return None
-    from navcore.jit.in_place import load
-
+    with _IMPORTING:
+        from navcore.jit.in_place import load
     return load(signature)
