@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import navcore
-from navcore.storage.archive import Archive, Content, Scalar, Writer
+from navcore.storage.archive import NPY_HEADERS, Archive, Content, Scalar, Writer
 from navcore.storage.manifest import Manifest, StageInfo
 from navcore_bake.fingerprint import code_fingerprint
 
@@ -101,10 +101,11 @@ class Stages:
     def editable(self, name: str, dtype: type[Scalar], shape: tuple[int, ...]) -> NDArray[Scalar]:
         """A member as a writable array. It is not a copy, since a bake makes no edits."""
         content = self._parts[name]
-        if isinstance(content, Path):
-            content = self._parts[name] = np.load(content, "c")
-        elif not isinstance(content, np.ndarray):
-            content = self._parts[name] = np.load(io.BytesIO(content))
+        with NPY_HEADERS:
+            if isinstance(content, Path):
+                content = self._parts[name] = np.load(content, "c")
+            elif not isinstance(content, np.ndarray):
+                content = self._parts[name] = np.load(io.BytesIO(content))
         return np.asarray(content, dtype).reshape(shape)
 
     def _earlier_parts(self, name: str, key: str) -> Parts | None:

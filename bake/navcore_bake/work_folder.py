@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from navcore.arrays import Bytes
 from navcore.internal.search import TASKS_AT_ONCE, Arrays, Workshop
 from navcore.progress import Report
-from navcore.storage.archive import Content
+from navcore.storage.archive import NPY_HEADERS, Content
 from navcore.storage.drafts import drafting
 from navcore.storage.memory import release
 from navcore.threads import available, spread
@@ -77,7 +77,8 @@ class _Results(Sequence[Arrays]):
     def __getitem__(self, task: slice) -> Sequence[Arrays]: ...
     def __getitem__(self, task: Any) -> Any:
         files = (self._folder / str(range(self._count)[task])).glob("*.npy")
-        return {file.stem: np.asarray(np.load(file, "r")) for file in files}
+        with NPY_HEADERS:
+            return {file.stem: np.asarray(np.load(file, "r")) for file in files}
 
     def missing(self) -> list[int]:
         return [one for one in range(self._count) if not (self._folder / str(one) / _DONE).exists()]

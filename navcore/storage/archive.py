@@ -6,6 +6,7 @@ import math
 import os
 import shutil
 import struct
+import threading
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -31,6 +32,8 @@ Lock = contextlib.AbstractContextManager[Any]
 CHECKED_AT_ONCE = 256 << 20
 # A world of more cells may not fit in memory, so it is mapped even if its file cannot be leased.
 ALWAYS_MAPPED_CELLS = 40_000_000
+# numpy reads an array's header with `ast`, which in Python 3.11 fails on two threads at once.
+NPY_HEADERS = threading.Lock()
 
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra fields
 _ZIP64_FIELD_BYTES = 20
@@ -220,7 +223,9 @@ class Archive(Bake):
         header = io.BytesIO(content[:4096])
         try:
             np.lib.format.read_magic(header)
-            if np.lib.format.read_array_header_1_0(header) != (shape, False, np.dtype(dtype)):
+            with NPY_HEADERS:
+                found = np.lib.format.read_array_header_1_0(header)
+            if found != (shape, False, np.dtype(dtype)):
                 raise ValueError
             array = np.frombuffer(content, dtype, math.prod(shape), header.tell()).reshape(shape)
         except ValueError:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from navcore.errors import InputError
+from navcore.storage.archive import NPY_HEADERS
 from navcore.storage.drafts import drafting
 from navcore.storage.manifest import Header
 
@@ -69,11 +70,12 @@ class Bundle(Generic[Kind]):
                     raise ValueError
                 if found.version > latest.version:
                     raise InputError(f"the {noun} {self.path} is from a later navcore; upgrade")
-                self.arrays: Arrays = {
-                    name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-                    for name in archive.namelist()
-                    if name != _HEADER
-                }
+                with NPY_HEADERS:
+                    self.arrays: Arrays = {
+                        name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+                        for name in archive.namelist()
+                        if name != _HEADER
+                    }
                 if migrate and found.version < latest.version:
                     text, self.arrays = migrate(text, self.arrays)
                 self.header = msgspec.json.decode(text, type=kind)

@@ -63,6 +63,7 @@ else:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            path.unlink()
+            if os.path.samestat(os.fstat(descriptor), path.stat()):  # Or it has been made anew.
+                path.unlink()
         finally:
             os.close(descriptor)

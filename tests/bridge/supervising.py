@@ -4,6 +4,7 @@ import os
 import queue
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from navcore_bridge import Client
 
@@ -34,6 +35,8 @@ class Supervised:
         outcomes = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, args=(outcomes,))
         self._reader.start()
+        # A full pipe would stop the server.
+        self._log = ThreadPoolExecutor(1).submit(self.process.stderr.read)
         self.outcome = outcomes.get(timeout=900)
         if self.outcome.startswith("ready: "):
             self.address = self.outcome.split()[-1]
@@ -43,7 +46,7 @@ class Supervised:
         self.process.kill()
         self._reader.join()
         with self.process:
-            self.errors = self.process.stderr.read().decode(errors="replace")
+            self.errors = self._log.result().decode(errors="replace")
 
     def client(self, **options):
         return Client(self.address, password=self.password, **options)
