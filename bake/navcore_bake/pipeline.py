@@ -112,6 +112,7 @@ def bake_recipe(
             )
             for n, profile in enumerate(profiles)
         ]
+        del shared  # It maps files of the work folder.
         report("training avoidance", 0.7)
         stages.run("avoidance", avoidance, int, lambda: bake_q_table(*avoidance))
         result = Manifest(

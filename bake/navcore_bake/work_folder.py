@@ -1,6 +1,7 @@
 """Keeps a large bake's work on disk, so that it needs little memory and resumes after a kill."""
 
 import contextlib
+import gc
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -47,6 +48,7 @@ class WorkFolder:
     def __exit__(self, error: object, *_: object) -> None:
         self._held.close()
         if self._is_held and (error is None or not any(self._path.rglob(_DONE))):
+            gc.collect()  # Windows removes no file that a dropped graph still maps.
             shutil.rmtree(self._path, ignore_errors=True)
 
     def workshop(self, stage: str, key: str, report: Report) -> Workshop:

@@ -1,8 +1,10 @@
 """A large map is built chunk by chunk, on any workers, and a killed bake resumes."""
 
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,6 +80,22 @@ def test_a_killed_bake_resumes_on_workers_and_gives_the_same_file(valley_path, t
     assert "resumed after" in printed
     assert output.read_bytes() == valley_path.read_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["map.nav"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of mappings")
+@pytest.mark.parametrize("profiles", [["adult"], ["adult", "mule"]])
+def test_no_work_is_still_mapped_when_it_is_removed(bake, monkeypatch, profiles):
+    """Windows would keep those files."""
+    remove, mapped = shutil.rmtree, []
+
+    def remove_and_look(folder, **options):
+        mapped.append(str(folder) in Path("/proc/self/maps").read_text())
+        remove(folder, **options)
+
+    with as_large(), monkeypatch.context() as patch:
+        patch.setattr(shutil, "rmtree", remove_and_look)
+        bake(hills(200, 300, 0), profiles)
+    assert mapped == [False]
 
 
 def test_work_on_other_heights_is_not_resumed(bake, tmp_path, monkeypatch):
