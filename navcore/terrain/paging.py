@@ -78,7 +78,7 @@ class Pager:
     def __enter__(self) -> None:
         depth = _DEPTH.get()
         with self.lock:
-            if self.loaded > self._room and not depth:
+            if not depth:
                 self._let_others_end()
             self._calls += 1
         _DEPTH.set(depth + 1)

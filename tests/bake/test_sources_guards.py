@@ -53,7 +53,8 @@ def run_capped(*command):
 def test_an_enormous_header_is_refused_under_a_cap_on_memory(tmp_path):
     path = write_sparse(tmp_path / "a.tif", 200_000)
     result = run_capped(NAVCORE, "bake", path, "-o", tmp_path / "a.nav", "--learn=none")
-    assert_fails_plainly(result, "40,000,000,000 cells and need about 3,600.0 GB of disk; --cell")
+    expected = "40,000,000,000 cells and need about 3,600.0 GB of disk; --cell-size"
+    assert_fails_plainly(result, expected)
     assert list(tmp_path.iterdir()) == [path]
 
 
