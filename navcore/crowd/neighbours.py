@@ -10,7 +10,14 @@ from navcore.arrays import Floats32, Ints32
 from navcore.crowd.agents import NONE, ON_TERRAIN, Agent, AgentState, is_walking
 from navcore.crowd.rooms import is_in_sight
 from navcore.crowd.scene import Scene, TickParameters
-from navcore.crowd.snapshot import BODY, ProximityGrid, Snapshot, SnapshotBody, full_sight
+from navcore.crowd.snapshot import (
+    BODY,
+    DISPLACED,
+    ProximityGrid,
+    Snapshot,
+    SnapshotBody,
+    full_sight,
+)
 from navcore.jit import helper, inline, wide
 from navcore.jit.columns import (
     append_lanes,
@@ -218,18 +225,18 @@ def _split_twins(place: int, near: NeighbourTable) -> None:
 def is_rival(agent: Agent, near: NeighbourTable, lane: int) -> bool:
     """Whether a neighbour rests where the agent is bound, with no less right to be there."""
     body = body_in(near, lane)
-    if is_walking(body.state) or body.state == AgentState.PLANNING:
+    state = body.state % DISPLACED
+    if is_walking(state) or state == AgentState.PLANNING:
         return False
-    other: Agent = near.agents[body.row]  # A tick changes no orders.
+    other: Agent = near.agents[body.row]  # A tick changes no orders but a displaced idler's.
+    if body.state >= DISPLACED and (state == AgentState.IDLE or other.priority > agent.priority):
+        return False  # It will go back to its own place.
     if agent.target != NONE:
-        is_fellow = other.target == agent.target and body.state == AgentState.ARRIVED
-        return is_fellow and agent.crowded_out
+        return other.target == agent.target and state == AgentState.ARRIVED and agent.crowded_out
     reach = agent.radius + other.radius
     depth = norm(body.position - agent.destination) + agent.reach
     if other.priority > agent.priority:
         return depth < 1.05 * reach
     covers = depth < 1.2 * reach
     apart = norm(other.destination - agent.destination)
-    return apart < 0.95 * reach and (
-        covers or (body.state == AgentState.ARRIVED and apart < reach / 2)
-    )
+    return apart < 0.95 * reach and (covers or (state == AgentState.ARRIVED and apart < reach / 2))

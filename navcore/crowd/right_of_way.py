@@ -27,6 +27,7 @@ _OPEN = 12.0  # radii of straight way ahead, without which an agent does not swe
 _ALIKE = 0.7  # the cosine within which two headings are one
 _BESIDE = 2.8  # the distance within which one who rests may be asked to make way
 _LOOSE = 1.5  # the distance to which those who are wedged back away
+_STANDING_BACK = 2.0  # the distance that one keeps from those who cut it off
 _PRESSING = 2.0  # the distance within which a neighbour presses on an agent
 
 
@@ -107,3 +108,18 @@ def loosening(near: NeighbourTable) -> complex:
     lack = _LOOSE - distance / load(table, REACH)
     push = where(lack > 0.0, -lack / distance, 0.0)
     return within(complex(total(load(table, X) * push), total(load(table, Y) * push)), 1.0)
+
+
+@helper
+def stand_back(agent: Agent, near: NeighbourTable, desired: complex) -> complex:
+    """Keep one who is cut off clear of those who hold their ground.
+
+    It would wedge itself in the gap beside them, where it finds no other way and stops the smaller.
+    """
+    table, distance = near.table, load(near.table, DISTANCE)
+    lack = _STANDING_BACK - distance / load(table, REACH)
+    is_holder = (load(table, RANK) > 0.0) & (load(table, HELPS) <= 0.0)
+    push = where(is_holder & (lack > 0.0), -lack / distance, 0.0)
+    away = complex(total(load(table, X) * push), total(load(table, Y) * push))
+    back = away - scaled(agent.course, 2 * norm(away))
+    return within(desired + scaled(back, agent.pace), agent.pace)

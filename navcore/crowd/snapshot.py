@@ -20,6 +20,7 @@ from navcore.jit.vectors import prefetch
 from navcore.records import Bits, Byte, Index, Records, Single, aligned_zeros, record_type
 
 HORIZON_REACTIONS = 5.0  # reaction times for which an agent foresees contact with another
+DISPLACED = 128
 
 _BAND = 0.8  # a grid row's height, as a share of the mean sight. A cell is half as wide.
 _GIANT, _MOST_GIANTS = 3.0, 32  # A few bodies of over this many mean radii would widen every look.
@@ -63,7 +64,7 @@ class SnapshotBody:
     swerve: Single
     priority: Single
     ground_z: Single
-    state: Byte
+    state: Byte  # with DISPLACED added if it has made way
     profile: Byte  # its low byte
     on_floor: bool
     role: Byte
@@ -257,6 +258,8 @@ def copy_body(agent: Agent, snapshot: Snapshot, place: int) -> None:
     k = np.uint64(place)
     body: SnapshotBody = snapshot.bodies[k]
     body.position, body.radius, body.state = agent.position, agent.radius, agent.state
+    if not is_walking(agent.state) and agent.displaced:
+        body.state += DISPLACED
     # One on a link is clear of everyone, and one that is driven is an obstacle instead.
     body.layers = int(agent.layers) * (agent.state < AgentState.CROSSING.value)
     body.mask = int(agent.mask) * is_walking(agent.state)

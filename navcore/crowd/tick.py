@@ -10,7 +10,7 @@ the threads can affect the result.
 """
 
 from navcore.arrays import Floats
-from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState, is_walking
+from navcore.crowd.agents import LINK_ENTRY, NO_ROUTE, Agent, AgentState, CutOff, is_walking
 from navcore.crowd.batch import SLOTS, Batch, Turn, neighbours_in, planes_in
 from navcore.crowd.bypass import dodge
 from navcore.crowd.crossing import cross_link, leave_link, move_driven, seek_landing
@@ -32,6 +32,7 @@ from navcore.crowd.right_of_way import (
     keep_right,
     loosening,
     separation,
+    stand_back,
     urge_on,
     wake_neighbours,
 )
@@ -172,6 +173,8 @@ def _give_way(
         desired = _stand_aside(agent, scene, near, turn.role, tick)
     elif agent.claim < 0 and is_packed(agent):  # Room loosens a wedge, as pushing does not.
         desired, turn.is_close = scaled(loosening(near), agent.pace), True
+    elif agent.cut_off == CutOff.BY_AGENTS:
+        desired = stand_back(agent, near, desired)
     elif tick.uses_orca and tick.uses_policy and not turn.is_close:
         bent = keep_right(agent, near, desired)
         desired = desired if is_into_wall(planes, turn.walls, bent, desired) else bent

@@ -61,14 +61,17 @@ def _report(name, outcomes):
 def arrivals(seeds):
     outcomes = _run(play, seeds)
     for number, kind in enumerate(KINDS):
-        _report(
-            kind.__name__, [one for seed, one in outcomes.items() if seed % len(KINDS) == number]
-        )
+        if own := [one for seed, one in outcomes.items() if seed % len(KINDS) == number]:
+            _report(kind.__name__, own)
     _report("all", outcomes.values())
     for seed, (trips, overlap) in outcomes.items():
         are_wrong = ~np.where(trips.are_possible, trips.have_arrived, trips.are_explained)
-        if are_wrong.any() or overlap > _OVERLAP:
-            print(f"seed {seed}: agents {trips.agents[are_wrong][:8]}, overlap {overlap:.3f} m")
+        wrong, kept_off = (
+            trips.agents[are_wrong],
+            trips.agents[trips.have_arrived & ~trips.have_stayed],
+        )
+        if len(wrong) or len(kept_off) or overlap > _OVERLAP:
+            print(f"seed {seed}: wrong {wrong[:8]}, kept off {kept_off}, overlap {overlap:.3f} m")
 
 
 def policy(seeds):

@@ -35,6 +35,7 @@ from navcore.terrain.jumps import NO_LINK
 from navcore.terrain.surface import height_at
 
 _GRAZE = 0.9  # the share of its radius that a route must keep from an obstacle
+_SWING = 0.25  # the share of an obstacle's size by which one who avoids it needs more room
 _MOST_MEMBERS = 1024  # of a cluster, that are taken up at once
 
 
@@ -150,7 +151,7 @@ def _walked_to(ground: Ground, start: Spot, point: complex) -> Spot:
 def _take_up(
     obstacles: Obstacles, ground: Ground, leaf: int, body: BodyFilter, survey: Survey
 ) -> bool:
-    """Want a solid, with all that gaps too narrow for a body join to it, if they count.
+    """Want a solid, with all that gaps too tight to swing through join to it, if they count.
 
     They do unless they are small even together, and there is room to pass all round them.
     """
@@ -161,13 +162,14 @@ def _take_up(
     while place < min(survey.used[0], first + _MOST_MEMBERS):
         a, b = _corners_of(obstacles.nodes[leaf_of(survey.wanted[place])])
         low, high, place = lower_corner(low, a), upper_corner(high, b), place + 1
-        leaf = next_near(obstacles, 0, a, b, width, 0.0)
+        gap = width + _SWING * norm(b - a)
+        leaf = next_near(obstacles, 0, a, b, gap, 0.0)
         while leaf != NO_LEAF:
             solid = solid_at(obstacles, leaf)
             if not solid.mobile and len(edges_for(solid, body)):
                 counts |= solid.planning in (Planning.WANTED.value, Planning.IN_GRAPHS.value)
                 _want(obstacles, leaf, survey)
-            leaf = next_near(obstacles, after(obstacles, leaf), a, b, width, 0.0)
+            leaf = next_near(obstacles, after(obstacles, leaf), a, b, gap, 0.0)
     size, middle = high - low, Spot(scaled(low + high, 0.5), body.feet, not body.on_floor)
     counts |= max(size.real, size.imag) > SMALL * body.radius
     room = norm(size) / 2 + width
