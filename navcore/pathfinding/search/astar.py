@@ -89,34 +89,50 @@ def _resume(
     heap, stamp, size = search.heap, search.counters[STAMP], search.counters[OPEN]
     expanded = 0
     while size > 0 and heap.nodes[0] != goal and expanded < budget:
-        node = wide(heap.nodes[0])
-        leaning = search.lean * (heap.keys[0] - search.labels[node]["cost"]) if search.lean else 0.0
-        count = _keep_improving(search, arcs, graph.list_arcs(node, arcs), node, stamp)
-        for arc in range(count):
-            heuristic.prefetch_node(arcs.heads[arc])
-        pop(heap, size)
-        graph.prefetch_node(wide(heap.nodes[0]))
-        size -= 1
-        expanded += 1
-        for arc in range(count):
-            other, cost = arcs.heads[arc], arcs.costs[arc]
-            label, slot = search.labels[np.uint32(other)], size
-            if label["stamp"] == stamp:
-                if not cost < label["cost"]:  # A parallel arc has just done better.
-                    continue
-                if slot_of(heap, other) != OUTSIDE:
-                    slot = slot_of(heap, other)
-                elif not search.reopen:
-                    continue
-            graph.prefetch_node(other)
-            label["cost"], label["parent"], label["stamp"] = cost, node, stamp
-            key = cost + search.weight * heuristic.estimate_from(other) + leaning
-            decrease_key(heap, slot, key if slot == size else min(key, heap.keys[slot]), other)
-            size += slot == size
+        size, expanded = _expand(search, graph, arcs, heuristic, stamp, size), expanded + 1
     search.counters[OPEN] = size
     if size == 0:
         return SearchStatus.EXHAUSTED, expanded
     return SearchStatus.FOUND if heap.nodes[0] == goal else SearchStatus.PAUSED, expanded
+
+
+@inline
+def expand_one(search: BestFirst, graph: Graph, arcs: Arcs, heuristic: Heuristic) -> None:
+    """As `resume` with a budget of one, which would spend as long on the call as on the work."""
+    stamp, size = search.counters[STAMP], search.counters[OPEN]
+    search.counters[OPEN] = _expand(search, graph, arcs, heuristic, stamp, size)
+
+
+@inline
+def _expand(
+    search: BestFirst, graph: Graph, arcs: Arcs, heuristic: Heuristic, stamp: int, size: int
+) -> int:
+    """Expand the best of `size` open nodes. Returns how many are open then."""
+    heap = search.heap
+    node = wide(heap.nodes[0])
+    leaning = search.lean * (heap.keys[0] - search.labels[node]["cost"]) if search.lean else 0.0
+    count = _keep_improving(search, arcs, graph.list_arcs(node, arcs), node, stamp)
+    for arc in range(count):
+        heuristic.prefetch_node(arcs.heads[arc])
+    pop(heap, size)
+    graph.prefetch_node(wide(heap.nodes[0]))
+    size -= 1
+    for arc in range(count):
+        other, cost = arcs.heads[arc], arcs.costs[arc]
+        label, slot = search.labels[np.uint32(other)], size
+        if label["stamp"] == stamp:
+            if not cost < label["cost"]:  # A parallel arc has just done better.
+                continue
+            if slot_of(heap, other) != OUTSIDE:
+                slot = slot_of(heap, other)
+            elif not search.reopen:
+                continue
+        graph.prefetch_node(other)
+        label["cost"], label["parent"], label["stamp"] = cost, node, stamp
+        key = cost + search.weight * heuristic.estimate_from(other) + leaning
+        decrease_key(heap, slot, key if slot == size else min(key, heap.keys[slot]), other)
+        size += slot == size
+    return size
 
 
 @inline

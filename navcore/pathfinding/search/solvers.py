@@ -8,7 +8,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.graph import NO_NODE, Arcs, Graph, RelaxableGraph
 from navcore.jit import inline, interface, wide
-from navcore.pathfinding.search.astar import OPEN, BestFirst
+from navcore.pathfinding.search.astar import OPEN, BestFirst, expand_one
 from navcore.pathfinding.search.bucket_queue import BucketQueue, settle_for
 from navcore.pathfinding.search.heap import OUTSIDE, slot_of
 from navcore.pathfinding.search.heuristics import ZeroHeuristic
@@ -140,25 +140,21 @@ class Bidirectional(NamedTuple):
             half.search.restart(source, half.heuristic.estimate_from(source))
 
     def advance(self, budget: int) -> tuple[SearchStatus, int]:
-        ahead, behind, best = self.forward.search, self.backward.search, self.task.cost
+        ahead, behind, task = self.forward, self.backward, self.task
         expanded = 0
-        while ahead.counters[OPEN] and behind.counters[OPEN]:
-            half = self.backward if self.task.ends[_TURN] else self.forward
-            other = ahead if self.task.ends[_TURN] else behind
-            node = wide(half.search.heap.nodes[0])
-            if ahead.cost_to(node) + behind.cost_to(node) < best[0]:
-                best[0], self.task.ends[_NODE] = ahead.cost_to(node) + behind.cost_to(node), node
-            keys = ahead.heap.keys[0], behind.heap.keys[0]
-            enough = max(keys) if self.stop == WHEN_LIKELY_BEST else keys[0] + keys[1]
-            has_met = self.stop == AT_FIRST_MEETING and _has_soundly_reached(other, node)
-            if best[0] < math.inf and (best[0] <= enough or has_met):
+        while ahead.search.counters[OPEN] and behind.search.counters[OPEN]:
+            # Each side has its own branch, since choosing between them would copy all they hold.
+            if task.ends[_TURN]:
+                is_over = _take_turn(self, behind, ahead.search, expanded < budget)
+            else:
+                is_over = _take_turn(self, ahead, behind.search, expanded < budget)
+            if is_over:
                 break
             if expanded == budget:
                 return SearchStatus.PAUSED, expanded
-            half.search.resume(half.graph, self.arcs, half.heuristic, NO_NODE, 1)
-            self.task.ends[_TURN] ^= 1
+            task.ends[_TURN] ^= 1
             expanded += 1
-        return SearchStatus.FOUND if best[0] < math.inf else SearchStatus.EXHAUSTED, expanded
+        return SearchStatus.FOUND if task.cost[0] < math.inf else SearchStatus.EXHAUSTED, expanded
 
     def path_cost(self) -> float:
         return float(self.task.cost[0])
@@ -166,6 +162,21 @@ class Bidirectional(NamedTuple):
     def write_path(self, path: Ints32) -> int:
         joint = _trace(self.forward.search, self.task.ends[_NODE], path) - 1
         return joint + _trace_back(self.backward.search, self.task.ends[_NODE], path[joint:])
+
+
+@inline
+def _take_turn(solver: Bidirectional, half: SearchSide, other: BestFirst, expands: bool) -> bool:
+    """Note a meeting at one half's best node, and expand that unless the search is over."""
+    own, best, node = half.search, solver.task.cost, wide(half.search.heap.nodes[0])
+    if own.cost_to(node) + other.cost_to(node) < best[0]:
+        best[0], solver.task.ends[_NODE] = own.cost_to(node) + other.cost_to(node), node
+    keys = own.heap.keys[0], other.heap.keys[0]
+    enough = max(keys) if solver.stop == WHEN_LIKELY_BEST else keys[0] + keys[1]
+    has_met = solver.stop == AT_FIRST_MEETING and _has_soundly_reached(other, node)
+    is_over = best[0] < math.inf and (best[0] <= enough or has_met)
+    if expands and not is_over:
+        expand_one(own, half.graph, solver.arcs, half.heuristic)
+    return bool(is_over)
 
 
 @inline
