@@ -7,16 +7,13 @@ const _FROM_WIRE := Basis(Vector3(1, 0, 0), Vector3(0, 0, -1), Vector3(0, 1, 0))
 const _LIFT := Vector3.UP * 0.05  # so that the scene's own ground does not show through
 
 var ground := MeshInstance3D.new()
-var links := NavcoreRouteLines.new(Color.MAGENTA)
+var links := NavcoreRouteLines.new(Color(1.0, 0.4, 1.0))
 var routes := NavcoreRouteLines.new()
 
 
 func _init() -> void:
-	var material := StandardMaterial3D.new()
-	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
-	material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
-	material.cull_mode = BaseMaterial3D.CULL_DISABLED
-	material.albedo_color = Color(0.1, 0.8, 1.0, 0.4)
+	var material := ShaderMaterial.new()
+	material.shader = preload("overlay.gdshader")
 	ground.material_override = material
 	ground.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
 	top_level = true

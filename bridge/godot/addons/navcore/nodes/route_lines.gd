@@ -10,6 +10,7 @@ func _init(color := Color.YELLOW) -> void:
 	var material := StandardMaterial3D.new()
 	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
 	material.no_depth_test = true
+	material.render_priority = 1  # Or an overlay's ground may be drawn later, and tint them.
 	material.albedo_color = color
 	material_override = material
 	mesh = _strips
