@@ -45,6 +45,13 @@ def test_one_button_bakes_a_scene_and_draws_it(project, scene, middle):
     assert rays == [False, False, False, True, True]
 
 
+def test_an_agent_off_the_map_is_named_and_the_rest_is_shown(project):
+    report = bake_in_editor(project, "astray")
+    assert re.match("Lost: .* off the map", report["problem"])
+    assert report["is_shown"]
+    assert report["routes"][:4] == pytest.approx([-10, 3, 10, 10.5], abs=0.3)
+
+
 def test_a_scene_with_nothing_to_bake_says_so(project):
     assert "no meshes" in bake_in_editor(project, "bare")["problem"]
 

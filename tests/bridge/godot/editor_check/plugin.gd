@@ -22,6 +22,7 @@ func _ready() -> void:
 	toolbar.bar.value_changed.connect(func(share: float) -> void: shares[share] = true)
 	toolbar.bake_button.pressed.emit.call_deferred()
 	var report := {"problem": await toolbar.finished, "shares": shares.size()}
+	report["is_shown"] = toolbar.show_button.button_pressed
 	var overlay := EditorInterface.get_edited_scene_root().get_child(-1, true) as NavcoreOverlay
 	if overlay:
 		for part: String in ["ground", "links", "routes"]:
@@ -53,6 +54,12 @@ func hillside() -> void:
 func hall() -> void:
 	solid(WorldBoundaryShape3D.new(), Vector3.ZERO)
 	things(Vector3.ZERO)
+
+
+func astray() -> void:
+	hall()
+	var goal := root.get_node("Marker3D")
+	add(NavcoreAgent.new(), {"name": "Lost", "position": Vector3(500, 0, 0), "goal_node": goal})
 
 
 func bare() -> void:

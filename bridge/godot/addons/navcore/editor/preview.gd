@@ -56,7 +56,11 @@ func _add_route(agent: NavcoreAgent, found: Array[PackedVector3Array]) -> void:
 		if agent.get(field):
 			options[field] = agent.get(field)
 	var ends: PackedVector3Array = [agent.global_position, agent.goal_node.global_position]
-	found.append((await _map.route(ends[0], ends[1], options)).points)
+	var label := agent.name
+	var route := await _map.route(ends[0], ends[1], options)
+	found.append(route.points)
+	if route.status == NavcoreRoute.Status.FAILED:  # The failed signal has just given the reason.
+		_problem = "%s: %s" % [label, _problem]
 
 
 func _on_failed(_status: String, message: String) -> void:

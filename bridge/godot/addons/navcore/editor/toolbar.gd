@@ -118,7 +118,7 @@ func _on_show_toggled(is_on: bool) -> void:
 
 func _finish(problem: String) -> void:
 	if problem:
-		show_button.set_pressed_no_signal(false)
+		show_button.set_pressed_no_signal(is_instance_valid(_preview) and _preview.ground.mesh != null)
 		push_error("navcore: " + problem)
 		EditorInterface.get_editor_toaster().push_toast(problem, EditorToaster.SEVERITY_ERROR)
 	finished.emit(problem)
