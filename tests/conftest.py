@@ -56,7 +56,7 @@ def bake(tmp_path_factory):
         return path
 
     yield run
-    shutil.rmtree(folder)
+    shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a folder whose maps are still open.
 
 
 @pytest.fixture(scope="session")
