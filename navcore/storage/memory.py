@@ -14,8 +14,9 @@ from numpy.typing import DTypeLike, NDArray
 Array = TypeVar("Array", bound=NDArray[Any])
 
 # NumPy asks for huge pages, which are faster. But a write to one cell then takes 2 MB, so that a
-# few short searches would fill an array of so many nodes.
-SPARSE_FROM = 4_000_000
+# few short searches would fill an array of so many nodes. Under the second count they gain nothing.
+SPARSE_FROM, _HUGE_PAGES_FROM = 4_000_000, 400_000
+_LEAST_SPARSE = 1 << 14  # elements
 _SLAB_BYTES = 32 << 20
 _PRESENT, _OF_A_FILE = 1 << 63, 1 << 61  # See pagemap in Linux's documentation.
 _MEM_COMMIT, _MEM_DECOMMIT, _PAGE_READWRITE = 0x1000, 0x4000, 4
@@ -42,7 +43,10 @@ def sparse_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 def zeros_by_node(shape: tuple[int, ...], dtype: DTypeLike, nodes: int = 0) -> NDArray[Any]:
     """Zeros for a graph of so many nodes, by default one for each element."""
-    is_sparse = (nodes or math.prod(shape)) >= SPARSE_FROM
+    nodes = nodes or math.prod(shape)
+    is_sparse = nodes >= SPARSE_FROM or (
+        nodes < _HUGE_PAGES_FROM and math.prod(shape) > _LEAST_SPARSE
+    )
     return sparse_zeros(shape, dtype) if is_sparse else np.zeros(shape, dtype)
 
 
