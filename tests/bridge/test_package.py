@@ -16,6 +16,7 @@ import navcore
 from navcore import AgentState, Box, Circle, NavError
 from navcore.internal.maps import manifest_of
 from navcore.schema.maps import GetMesh
+from navcore_bridge.packaging import server_main
 from tests.bridge.supervising import Supervised
 from tests.commands import assert_fails_plainly, navcore_command
 from tests.village import house, mesh_of
@@ -185,3 +186,11 @@ def test_bad_input_is_refused_at_once_and_nothing_is_lost(maps, tmp_path):
     ):
         assert_fails_plainly(navcore_command("package", *arguments), cause)
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["cut.nav", "maps", "out"]
+
+
+def test_maps_that_are_copied_in_later_are_served_after_the_listed_ones(tmp_path):
+    (tmp_path / "order.txt").write_text("valley.nav\nkeep.nav\n")
+    for name in "keep.nav", "added.nav", "valley.nav":
+        (tmp_path / name).touch()
+    served = [path.stem for path in server_main._packaged_in(tmp_path)]
+    assert served == ["valley", "keep", "added"]

@@ -24,7 +24,8 @@ def main() -> None:
 
 
 def _packaged_in(folder: Path) -> tuple[Path, ...]:
-    return tuple(folder / name for name in (folder / ORDER).read_text("utf-8").splitlines())
+    listed = [folder / name for name in (folder / ORDER).read_text("utf-8").splitlines()]
+    return *listed, *sorted(set(folder.glob("*.nav")) - set(listed))
 
 
 if __name__ == "__main__":
