@@ -18,6 +18,7 @@ from navcore.ground.structures import checked_placement
 from navcore.mesh import Mesh
 from navcore.pathfinding.building.generated import bake_in_memory
 from navcore.pathfinding.estimates import heuristic_maps
+from navcore.pathfinding.fields.batches import fields_of
 from navcore.pathfinding.graphs import editing
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.links import Link
@@ -493,6 +494,51 @@ class Map:
         costs = self.node_costs(points, profile, direction, radius=radius, snap=snap)
         return costs[: math.prod(self.shape)].reshape(self.shape)
 
+    def cost_fields(
+        self,
+        points: ArrayLike,
+        profile: str | None = None,
+        direction: str = "from",
+        smooth: bool = False,
+        threads: int | None = None,
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats32:
+        """Compute a cost surface for each of many points, in one batch.
+
+        Each is that point's `cost_field` in single precision, and a batch is several times quicker.
+
+        Args:
+            points: The sources or goals, in local metres: one point, or an (N, 2) or (N, 3) array.
+            profile: One of `Map.profiles`. None means the first.
+            direction: "from" for the cost of travel away from each point, or "to" for travel
+                towards it.
+            smooth: Must be False: the fields follow the arcs between cells' centres.
+            threads: The most threads to use, at least 1. None means all cores.
+            radius: Metres of clearance from walls, blocks, holes and the map's edge, from 0 to
+                1,000. None means 0.
+            snap: How many metres a point may be moved to reach the ground, at least 0. None means
+                one cell.
+
+        Returns:
+            A north-up (points, rows, columns) array in the profile's unit, with inf where a cell is
+            unreachable.
+
+        Raises:
+            MapError: The map is a level. Use `node_costs` there.
+        """
+        self._require_terrain("cost fields", "node_costs")
+        if smooth:
+            raise InputError("fields follow the arcs between cells, so smooth must be False")
+        backwards = checks.choice(direction, ("from", "to"), "direction") == "to"
+        with self._graphs.lock:
+            graph, threads = self._graph(profile, radius), thread_count(threads)
+            nodes = self._places(graph, checks.points(points, "points"), snap, "point").nodes
+            limits.RESULT_BYTES.check(4 * len(nodes) * graph.node_count)
+            fields = graph.listed(fields_of(graph, nodes, backwards, threads))
+        return fields[:, : math.prod(self.shape)].reshape(-1, *self.shape)
+
     def node_costs(
         self,
         points: ArrayLike,
@@ -539,7 +585,8 @@ class Map:
         Args:
             goals: The goals, in local metres: one point, or an (N, 2) or (N, 3) array.
             profile: One of `Map.profiles`. None means the first.
-            model: The name of one of the profile's models. None means the first.
+            model: The name of one of the profile's models. None means the first. "exact" gives
+                the true costs, on any map and with no model.
             threads: The most threads to use, at least 1. None means all cores.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell.
@@ -570,7 +617,8 @@ class Map:
         Args:
             goals: The goals, in local metres: one point, or an (N, 2) or (N, 3) array.
             profile: One of `Map.profiles`. None means the first.
-            model: The name of one of the profile's models. None means the first.
+            model: The name of one of the profile's models. None means the first. "exact" gives
+                the true costs, on any map and with no model.
             threads: The most threads to use, at least 1. None means all cores.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
                 one cell on terrain, and the baked body's height on a level.
@@ -586,6 +634,8 @@ class Map:
             graph, threads = self._graph(profile), thread_count(threads)
             nodes = self._places(graph, checks.points(goals, "goals"), snap, "goal").nodes
             limits.RESULT_BYTES.check(4 * len(nodes) * graph.node_count)
+            if model == "exact" and model not in graph.info.models:
+                return graph.listed(fields_of(graph, nodes, True, threads))
             return graph.listed(heuristic_maps(graph, graph.model(model), nodes, threads))
 
     def height_at(self, points: ArrayLike) -> Floats:

@@ -197,6 +197,23 @@ class MapCalls:
         """
         return self._call(maps.CostField, locals())
 
+    def cost_fields(
+        self,
+        points: ArrayLike,
+        profile: str | None = None,
+        direction: str = 'from',
+        smooth: bool = False,
+        threads: int | None = None,
+        *,
+        radius: float | None = None,
+        snap: float | None = None,
+    ) -> Floats32:
+        """For each point, the least cost of each cell from it, or to it.
+
+        `navcore.Map.cost_fields` documents it in full.
+        """
+        return self._call(maps.CostFields, locals())
+
     def node_heuristics(
         self,
         goals: ArrayLike,

@@ -178,6 +178,19 @@ class CostFieldRequest(protocol.MapRequest, tag="cost_field", kw_only=True):
     snap: float | None = None
 
 
+class CostFieldsRequest(protocol.MapRequest, tag="cost_fields", kw_only=True):
+    """For each point, the least cost of each cell from it, or to it."""
+
+    operation = maps.CostFields
+    points: bytes
+    profile: Name | None = None
+    direction: Name = 'from'
+    smooth: bool = False
+    threads: int | None = None
+    radius: float | None = None
+    snap: float | None = None
+
+
 class NodeHeuristicsRequest(protocol.MapRequest, tag="node_heuristics", kw_only=True):
     """For each goal, a model's estimate of the cost to it from each node."""
 
@@ -625,6 +638,7 @@ AnyRequest = (
     | RouteToNearestRequest
     | NodeCostsRequest
     | CostFieldRequest
+    | CostFieldsRequest
     | NodeHeuristicsRequest
     | HeuristicMapsRequest
     | HeightAtRequest

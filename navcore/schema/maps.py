@@ -159,6 +159,16 @@ class CostField(NodeCosts):
     axes = (CELLS,)
 
 
+class CostFields(MapQuery):
+    """For each point, the least cost of each cell from it, or to it."""
+
+    arguments = *NodeCosts.arguments, FLAG("smooth", False), THREADS
+    keywords = RADIUS, SNAP
+    results = (FLOATS32("costs"),)
+    axes = "points", CELLS
+    limit = limits.REPLY_BYTES
+
+
 class NodeHeuristics(MapQuery):
     """For each goal, a model's estimate of the cost to it from each node."""
 

@@ -58,7 +58,7 @@ def test_every_joined_pair_is_there_once_with_its_exact_cost(islands, tmp_path, 
         key((a, b)) for a, b in arrange(nodes, 2) if fields[a][b] < math.inf
     )
     np.testing.assert_allclose(
-        [p[2] for p in pairs], [fields[a][b] for a, b, _ in pairs], rtol=1e-7
+        [p[2] for p in pairs], [fields[a][b] for a, b, _ in pairs], rtol=1e-6
     )
     for first, second in itertools.combinations(splits, 2):
         assert {frozenset(p[:2]) for p in first}.isdisjoint(frozenset(p[:2]) for p in second)

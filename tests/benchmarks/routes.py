@@ -132,6 +132,21 @@ def fields(maps):
         )
 
 
+def batches(maps):
+    for side, checked in (300, 64), (1200, 8):
+        terrain, peer = maps.load(side), peers.scipy_fields(maps.heights(side), maps.size)
+        nodes, rounds = ground_nodes(terrain, RANDOM, 256), []
+        batch = functools.partial(terrain.cost_fields, centres(terrain, nodes), threads=1)
+        for _ in range(3):
+            ours, found = timed(batch)
+            theirs, expected = timed(functools.partial(peer, nodes[:checked]))
+            np.testing.assert_allclose(found[:checked].reshape(checked, -1), expected, rtol=1e-4)
+            rounds.append((1000 * theirs / checked, 1000 * ours / len(nodes)))
+            del found
+        theirs, ours = np.median(rounds, axis=0)
+        print(f"batch, {side}: scipy {theirs:.1f} ms; navcore {ours:.2f} ms, {theirs / ours:.1f}x")
+
+
 def fast(maps):
     (ours, _), (peer, theirs) = maps.bake(1200), peers.cch_routes(maps.heights(1200), maps.size)
     print(
@@ -337,7 +352,8 @@ def walked(terrain, line):
     return polyline_cost(np.column_stack([points, terrain.height_at(points)]), "tobler")
 
 
-PARTS = exact, fields, fast, bake, large, threads, process, repair, craters, edited, odd, detour
+PARTS = exact, fields, batches, fast, bake, large, threads, process, repair, craters, edited
+PARTS += odd, detour
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:

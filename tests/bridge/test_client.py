@@ -25,6 +25,7 @@ def test_map_calls(client, hilly):
     for call in (
         lambda m: m.cost_field([(0, 0), (900, 20)], "adult", "to"),
         lambda m: m.heuristic_maps([(0, 0), (900, 20)]),
+        lambda m: m.cost_fields([(0, 0), (900, 20)], direction="to"),
         lambda m: m.node_heuristics((900, 20)),
         lambda m: m.nodes,
         lambda m: m.to_source((10, 20)),

@@ -9,14 +9,12 @@ import numpy as np
 import navcore
 from navcore.arrays import Ints
 from navcore.internal.maps import graphs_of
-from navcore.internal.search import ProfileGraph
-from navcore.threads import spread
+from navcore.internal.search import ProfileGraph, fields_of
 from navcore_bake.attached import ground_key
 from navcore_research.paper.dataset import CostTable, partners
 from navcore_tools.workers.tasks import Task, TaskContext
 
-FIELDS_AT_ONCE = 8
-_DEAREST = 1e30  # Only cliffs cost more, and they must stay finite in single precision.
+_DEAREST = 1e30  # Only cliffs cost more, and training must be able to add them up.
 
 
 def block_task(
@@ -45,13 +43,9 @@ def _block(
 ) -> bytes:
     graph, (rows, directions, _) = opener(context), shape
     block = np.empty((rows, directions, len(samples)), "<f4")
-
-    def fill(column: int) -> None:
-        sample = np.array([samples[column]])
-        costs = graph.field(nodes[sample], backwards=False)[nodes]
-        costs = np.where(np.isfinite(costs), np.minimum(costs, _DEAREST), np.inf)
-        ends = partners(shape, np.arange(rows), sample)[..., 0]
+    fields = fields_of(graph, nodes[samples], False, context.threads, nodes)
+    np.minimum(fields, _DEAREST, out=fields, where=np.isfinite(fields))
+    for column, (sample, costs) in enumerate(zip(samples, fields, strict=True)):
+        ends = partners(shape, np.arange(rows), np.array([sample]))[..., 0]
         block[..., column] = np.where(ends >= 0, costs[ends], np.nan)
-
-    spread(fill, len(samples), min(context.threads, FIELDS_AT_ONCE))
     return block.tobytes()

@@ -18,15 +18,16 @@ from navcore_bake.attached import ground_key
 from navcore_bake.files import write_file
 from navcore_bake.messages import reworded
 from navcore_research.paper import dataset
-from navcore_research.paper.blocks import FIELDS_AT_ONCE, block_task
+from navcore_research.paper.blocks import block_task
 from navcore_research.paper.dataset import CostTable, Index, Sampled
 from navcore_tools.workers.pool import Workers
 from navcore_tools.workers.tasks import Task
 
 SHARE = 0.1
 # A block, which is one task and one save, has at most this many bytes and cells of fields.
-_BLOCK_BYTES, _BLOCK_CELLS = 8 << 20, 30_000_000
-_CELLS_WORTH_A_PROCESS = 600_000_000  # about half a minute's work, against a second to start one
+_BLOCK_BYTES, _BLOCK_CELLS = 8 << 20, 400_000_000
+_LEAST_BLOCK, _MOST_PROCESSES = 8, 8
+_CELLS_WORTH_A_PROCESS = 600_000_000  # about five seconds' work, against a second to start one
 _BY_DEFAULT = Workers()
 
 
@@ -115,7 +116,7 @@ def _processes_for(index: Index, graphs: Mapping[str, ProfileGraph]) -> int:
     """How many processes to use: one, with threads, unless there is work enough for one a core."""
     pairs = zip(index.maps, graphs.values(), strict=True)
     cells = sum((entry.samples - entry.done) * graph.node_count for entry, graph in pairs)
-    count = min(available(), FIELDS_AT_ONCE)
+    count = min(available(), _MOST_PROCESSES)
     return count if cells >= count * _CELLS_WORTH_A_PROCESS else 1
 
 
@@ -133,7 +134,7 @@ def _tasks(
             _save(index, folder)
             _begin(table, graph, nodes, map_id)
         most = min(_BLOCK_BYTES * entry.samples // table.size, _BLOCK_CELLS // graph.node_count)
-        size = max(most, FIELDS_AT_ONCE)
+        size = max(most, _LEAST_BLOCK)
         for start in range(entry.done, entry.samples, size):
             samples = range(start, min(start + size, entry.samples))
             yield (map_id, samples), block_task(table, graph, paths.get(name), nodes, samples)

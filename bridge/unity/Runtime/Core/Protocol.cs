@@ -185,6 +185,19 @@ namespace Navcore
             if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
         });
 
+        /// <summary>For each point, the least cost of each cell from it, or to it.</summary>
+        public static MapCall CostFields(Column<Point> points, string profile = null, string direction = null, bool? smooth = null, long? threads = null, double? radius = null, double? snap = null) => new MapCall(isQuery: true, (message, axes) =>
+        {
+            message.Key("op").Text("cost_fields");
+            axes.Write(message.Key("points"), points);
+            if (profile is { Length: > 0 } givenProfile) message.Key("profile").Text(givenProfile);
+            if (direction is { Length: > 0 } givenDirection) message.Key("direction").Text(givenDirection);
+            if (smooth is { } givenSmooth) message.Key("smooth").Flag(givenSmooth);
+            if (threads is { } givenThreads) message.Key("threads").Integer(givenThreads);
+            if (radius is { } givenRadius) message.Key("radius").Number(givenRadius);
+            if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
+        });
+
         /// <summary>For each goal, a model's estimate of the cost to it from each node.</summary>
         public static MapCall NodeHeuristics(Column<Point> goals, string profile = null, string model = null, long? threads = null, double? snap = null) => new MapCall(isQuery: true, (message, axes) =>
         {

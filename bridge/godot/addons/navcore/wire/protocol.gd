@@ -83,6 +83,8 @@ func unpack(op: String, reply: Dictionary) -> Dictionary:
 			reply["costs"] = reply.get("costs", none).to_float64_array()
 		"cost_field":
 			reply["costs"] = reply.get("costs", none).to_float64_array()
+		"cost_fields":
+			reply["costs"] = reply.get("costs", none).to_float32_array()
 		"node_heuristics":
 			reply["maps"] = reply.get("maps", none).to_float32_array()
 		"heuristic_maps":
@@ -245,6 +247,14 @@ func node_costs(points: PackedVector3Array, options := {}) -> Dictionary:
 ## Options: profile, direction, radius, snap.
 func cost_field(points: PackedVector3Array, options := {}) -> Dictionary:
 	var fields := {"op": "cost_field", "points": axes.pack(points)}
+	fields.merge(options)
+	return fields
+
+
+## For each point, the least cost of each cell from it, or to it.
+## Options: profile, direction, smooth, threads, radius, snap.
+func cost_fields(points: PackedVector3Array, options := {}) -> Dictionary:
+	var fields := {"op": "cost_fields", "points": axes.pack(points)}
 	fields.merge(options)
 	return fields
 

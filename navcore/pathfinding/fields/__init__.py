@@ -1,0 +1,1 @@
+"""Many cost fields at once."""

@@ -1,0 +1,126 @@
+"""Batches of fields, against scipy's Dijkstra and against single fields."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+import navcore
+from navcore.pathfinding.fields import lanes
+from navcore.terrain.grid import COLUMNS, ROWS, grid_of, reversed_grid
+from navcore.terrain.jumps import jumps_of
+from tests.terrain import centres, ground_points, hills
+
+
+def random_grid(random, rows, columns, neighbours, share_missing, links):
+    """Arcs of any cost, some of them one-way, and links that may cost nothing."""
+    costs = np.exp(random.normal(0, 1.5, (rows, columns, neighbours))).astype(np.float32)
+    row, column, arc = np.indices(costs.shape)
+    row, column = row + ROWS[arc], column + COLUMNS[arc]
+    is_off = (row < 0) | (row >= rows) | (column < 0) | (column >= columns)
+    costs[is_off | (random.random(costs.shape) < share_missing)] = np.inf
+    ends = random.integers(rows * columns, size=(2, links))
+    return grid_of(costs)._replace(jumps=jumps_of(*ends, random.choice([0.0, 0.5, 40.0], links)))
+
+
+def matrix_of(grid):
+    cells = len(grid.costs)
+    dense, (tails, arcs) = np.full((cells, cells), np.inf), np.nonzero(np.isfinite(grid.costs))
+    dense[tails, tails + ROWS[arcs] * grid.columns + COLUMNS[arcs]] = grid.costs[tails, arcs]
+    np.minimum.at(dense, grid.jumps[:2], grid.jumps.costs)
+    return csr_array(np.where(np.isfinite(dense), dense + 1e-300, 0))
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    st.tuples(st.integers(1, 35), st.integers(1, 35)),
+    st.sampled_from([8, 16]),
+    st.sampled_from([0, 0.5, 0.75, 0.88]),
+    st.sampled_from([0, 1, 30]),
+    st.integers(1, 16),
+    st.booleans(),
+)
+def test_lanes_agree_with_dijkstra(shape, neighbours, share_missing, links, count, backwards):
+    random = np.random.default_rng([*shape, links, count])
+    grid = random_grid(random, *shape, neighbours, share_missing, links)
+    sources, matrix = random.integers(len(grid.costs), size=count), matrix_of(grid)
+    inflows = lanes.inflows_of(reversed_grid(grid) if backwards else grid)
+    scratch, found = lanes.new_lane_fields(inflows), np.empty((count, len(grid.costs)), np.float32)
+    lanes.spread_fields(inflows, scratch, sources)
+    lanes.read_all(inflows, scratch, np.arange(count), found)
+    expected = dijkstra(matrix.T if backwards else matrix, indices=sources)
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-30)
+
+
+def assert_as_single_fields(terrain, points, direction, **options):
+    fields = terrain.cost_fields(points, direction=direction, smooth=False, **options)
+    expected = [terrain.cost_field(point, direction=direction, **options) for point in points]
+    assert fields.dtype == np.float32
+    np.testing.assert_allclose(fields, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("direction", ["from", "to"])
+@pytest.mark.parametrize("profile", ["tobler", "adult"])
+def test_a_batch_follows_edits(hilly_path, direction, profile):
+    terrain, random = navcore.load(hilly_path), np.random.default_rng(0)
+    wall = np.zeros(terrain.shape, bool)
+    wall[10:, 70] = True
+    edits = (
+        lambda: None,
+        lambda: terrain.add_link((20, 20), (500, 420), 5.0),
+        lambda: terrain.set_heights(hills(20, 20, seed=3), row=50, col=10),
+        lambda: terrain.block(wall),
+        lambda: terrain.block(navcore.Box((300, 600), (200, 7), angle=0.4)),
+    )
+    for edit in edits:
+        edit()
+        points = ground_points(terrain, random, 19)
+        assert_as_single_fields(terrain, points, direction, profile=profile, snap=30)
+    assert_as_single_fields(terrain, points[:3], direction, profile=profile, radius=8, snap=30)
+
+
+def test_a_batch_on_real_mountains(tujunga300):
+    points = ground_points(tujunga300, np.random.default_rng(1), 20)
+    assert_as_single_fields(tujunga300, points, "to")
+
+
+def test_a_field_has_the_same_bits_in_any_batch_and_on_any_threads(hilly):
+    points = ground_points(hilly, np.random.default_rng(2), 40)
+    together = hilly.cost_fields(points, threads=2)
+    np.testing.assert_array_equal(together, hilly.cost_fields(points[::-1], threads=1)[::-1])
+    np.testing.assert_array_equal(together[7], hilly.cost_fields(points[7])[0])
+
+
+def test_a_map_too_large_for_lanes_still_gets_its_fields(hilly, monkeypatch):
+    monkeypatch.setenv("NAVCORE_MAX_BATCH_BYTES", "1000")
+    monkeypatch.delattr(lanes, "new_lane_fields")
+    assert_as_single_fields(hilly, centres(hilly, np.array([3, 7000])), "from")
+
+
+def test_exact_heuristic_maps_need_no_model_and_heed_edits(field):
+    goals = [(990, 990), (0, 500)]
+    field.add_link((10, 10), (980, 980), 3.0)
+    expected = [field.cost_field(goal, direction="to") for goal in goals]
+    np.testing.assert_allclose(field.heuristic_maps(goals, model="exact"), expected, rtol=1e-5)
+
+
+def test_exact_heuristics_on_a_level(house_path):
+    house = navcore.load(house_path)
+    goals = house.nodes[[0, len(house.nodes) // 2, -1]]
+    expected = [house.node_costs(goal, direction="to") for goal in goals]
+    np.testing.assert_allclose(house.node_heuristics(goals, model="exact"), expected, rtol=1e-5)
+    with pytest.raises(navcore.MapError, match="node_costs"):
+        house.cost_fields(goals)
+
+
+def test_bad_batches_are_refused(flat, monkeypatch):
+    assert flat.cost_fields([]).shape == (0, 101, 101)
+    with pytest.raises(navcore.InputError, match="direction"):
+        flat.cost_fields([(0, 0)], direction="up")
+    with pytest.raises(navcore.InputError, match="smooth"):
+        flat.cost_fields([(0, 0)], smooth=True)
+    monkeypatch.setenv("NAVCORE_MAX_RESULT_BYTES", "50000")
+    with pytest.raises(navcore.LimitError, match="RESULT_BYTES"):
+        flat.cost_fields([(0, 0), (5, 5)])
