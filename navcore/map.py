@@ -60,8 +60,8 @@ def load(path: str | os.PathLike[str], *, device: str = "auto") -> "Map":
 
     Args:
         path: The `.nav` file.
-        device: Where learned heuristics run: "cpu", "cuda", or "auto" for CUDA if it works and
-            otherwise the CPU.
+        device: Where learned heuristics and batches of fields run: "cpu", "gpu" for any vendor's,
+            "cuda", or "auto" for a real GPU if it works and otherwise the CPU.
 
     Returns:
         The map, with no edits.

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from navcore import InputError, checks
-from navcore.internal.search import DEVICES
+from navcore.internal.search import TRAINING_DEVICES
 
 # One core does about this many of a network's multiplications in the time of an `exact` expansion.
 PRODUCTS_PER_WORK = 5_000
@@ -17,7 +17,7 @@ _PEAK_RATE = 1e-2  # the highest learning rate in a cycle
 
 
 def torch_device(choice: str) -> torch.device:
-    if checks.choice(choice, DEVICES, "device") == "cpu":
+    if checks.choice(choice, TRAINING_DEVICES, "device") == "cpu":
         return torch.device("cpu")
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -13,7 +13,7 @@ from navcore import Learning, checks, limits
 from navcore.internal.crowds import REWARDS
 from navcore.internal.maps import Profile
 from navcore.internal.search import (
-    DEVICES,
+    TRAINING_DEVICES,
     Device,
     MapState,
     ProfileGraph,
@@ -226,7 +226,7 @@ def _bake_model(
 
 def _model_for(learn: str, training: Training, cells: int) -> tuple[str | None, list[str]]:
     """The model to train, and notes for the user."""
-    checks.choice(training.device, DEVICES, "device")
+    checks.choice(training.device, TRAINING_DEVICES, "device")
     if learn == "none":
         return None, []
     if learn == "auto" and cells > limits.WHOLE_CELLS.value:

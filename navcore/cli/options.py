@@ -4,8 +4,8 @@ import click
 
 device_option = click.option(
     "--device",
-    type=click.Choice(["auto", "cpu", "cuda"]),
+    type=click.Choice(["auto", "cpu", "gpu", "cuda"]),
     default="auto",
     show_default=True,
-    help="Where models run or train. auto takes CUDA if it works, and otherwise the CPU.",
+    help="Where models and batches of fields run, or models train. auto takes a GPU that works.",
 )

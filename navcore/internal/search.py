@@ -18,7 +18,7 @@ from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.hierarchy.portal_graph import PortalGraph, cell_of
 from navcore.pathfinding.inference.batches import Inference
-from navcore.pathfinding.inference.device import CPU, DEVICES, Device, Session
+from navcore.pathfinding.inference.device import CPU, TRAINING_DEVICES, Device, Session
 from navcore.pathfinding.inference.model import FEATURE_VERSION, Model, coordinates
 from navcore.pathfinding.inference.portable import IDENTITY, OPEN_RATE, PortableModel, is_portable
 from navcore.pathfinding.mesh.fields import costs_at

@@ -6,7 +6,7 @@ import pytest
 
 import navcore
 from navcore.pathfinding.inference import device
-from navcore.pathfinding.inference.device import CPU, CUDA, cuda_fault
+from navcore.pathfinding.inference.device import CPU, CUDA, fault_of
 from navcore_bridge import Client
 from navcore_bridge.processes import server_process
 from tests.benchmarks.inference import time_batches
@@ -19,7 +19,7 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}  # CUDA then really fails, on any machin
 
 @pytest.fixture
 def gpu():
-    if fault := cuda_fault():
+    if fault := fault_of(CUDA):
         pytest.skip(f"CUDA does not work here: {fault}")
 
 
@@ -66,10 +66,10 @@ def test_auto_falls_back_quietly_and_cuda_fails_clearly(studied):
 
 
 def test_a_model_that_fails_on_cuda_after_all(studied, monkeypatch):
-    if not cuda_fault():
+    if not fault_of(CUDA):
         pytest.skip("CUDA works here")
     expected = navcore.load(studied.maps[0], device="cpu").heuristic_maps((0, 0), model="mlp-cost")
-    monkeypatch.setattr(device, "cuda_fault", lambda: "")
+    monkeypatch.setattr(device, "fault_of", lambda _: "")
     lenient, strict = (navcore.load(studied.maps[0], device=name) for name in ("auto", "cuda"))
     assert lenient.provider == CUDA
     np.testing.assert_array_equal(lenient.heuristic_maps((0, 0), model="mlp-cost"), expected)

@@ -3,54 +3,21 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 import navcore
 from navcore.pathfinding.fields import lanes
-from navcore.terrain.grid import COLUMNS, ROWS, grid_of, reversed_grid
-from navcore.terrain.jumps import jumps_of
+from tests.grids import grids_with_fields
 from tests.terrain import centres, ground_points, hills
 
 
-def random_grid(random, rows, columns, neighbours, share_missing, links):
-    """Arcs of any cost, some of them one-way, and links that may cost nothing."""
-    costs = np.exp(random.normal(0, 1.5, (rows, columns, neighbours))).astype(np.float32)
-    row, column, arc = np.indices(costs.shape)
-    row, column = row + ROWS[arc], column + COLUMNS[arc]
-    is_off = (row < 0) | (row >= rows) | (column < 0) | (column >= columns)
-    costs[is_off | (random.random(costs.shape) < share_missing)] = np.inf
-    ends = random.integers(rows * columns, size=(2, links))
-    return grid_of(costs)._replace(jumps=jumps_of(*ends, random.choice([0.0, 0.5, 40.0], links)))
-
-
-def matrix_of(grid):
-    cells = len(grid.costs)
-    dense, (tails, arcs) = np.full((cells, cells), np.inf), np.nonzero(np.isfinite(grid.costs))
-    dense[tails, tails + ROWS[arcs] * grid.columns + COLUMNS[arcs]] = grid.costs[tails, arcs]
-    np.minimum.at(dense, grid.jumps[:2], grid.jumps.costs)
-    return csr_array(np.where(np.isfinite(dense), dense + 1e-300, 0))
-
-
-@settings(max_examples=150, deadline=None, derandomize=True)
-@given(
-    st.tuples(st.integers(1, 35), st.integers(1, 35)),
-    st.sampled_from([8, 16]),
-    st.sampled_from([0, 0.5, 0.75, 0.88]),
-    st.sampled_from([0, 1, 30]),
-    st.integers(1, 16),
-    st.booleans(),
-)
-def test_lanes_agree_with_dijkstra(shape, neighbours, share_missing, links, count, backwards):
-    random = np.random.default_rng([*shape, links, count])
-    grid = random_grid(random, *shape, neighbours, share_missing, links)
-    sources, matrix = random.integers(len(grid.costs), size=count), matrix_of(grid)
-    inflows = lanes.inflows_of(reversed_grid(grid) if backwards else grid)
-    scratch, found = lanes.new_lane_fields(inflows), np.empty((count, len(grid.costs)), np.float32)
+@settings(max_examples=150)
+@given(grids_with_fields())
+def test_lanes_agree_with_dijkstra(case):
+    grid, sources, expected = case
+    inflows, found = lanes.inflows_of(grid), np.empty(expected.shape, np.float32)
+    scratch = lanes.new_lane_fields(inflows)
     lanes.spread_fields(inflows, scratch, sources)
-    lanes.read_all(inflows, scratch, np.arange(count), found)
-    expected = dijkstra(matrix.T if backwards else matrix, indices=sources)
+    lanes.read_all(inflows, scratch, np.arange(len(sources)), found)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-30)
 
 

@@ -1,18 +1,26 @@
 """A field for each of many sources, by the quickest means that the graph allows."""
 
 import threading
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from navcore import limits
 from navcore.arrays import Floats32, Ints
+from navcore.errors import MapError, NavError
 from navcore.graph import NO_NODE
 from navcore.jit.lanes import LANES
 from navcore.pathfinding.fields import lanes
+from navcore.pathfinding.fields.gpu import GridOnDevice
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.terrain.grid import GridGraph
+from navcore.terrain.tiling import tile_window
 from navcore.threads import spread
+
+_copies = WeakKeyDictionary[TerrainGraph, tuple[GridOnDevice, int]]()  # with their versions
+_using_gpu = threading.Lock()
 
 
 def fields_of(
@@ -27,16 +35,57 @@ def fields_of(
     if isinstance(graph, TerrainGraph) and room and not graph.shared.pager.damage.sectors:
         graph.costs.load_all()
         grid = graph.backward if backwards else graph.forward
-        _in_lanes(grid, sources, rows, nodes, fields, min(threads, room))
-    else:
+        if len(rows := _on_gpu(graph, grid, sources, rows, nodes, fields)):
+            _in_lanes(grid, sources, rows, nodes, fields, min(threads, room))
+        return fields
 
-        def fill(place: int) -> None:
-            field = graph.field(sources[rows[place], None], backwards)
-            with np.errstate(over="ignore"):  # Only cliffs cost more than single precision holds.
-                fields[rows[place]] = field if nodes is None else field[nodes]
+    def fill(place: int) -> None:
+        field = graph.field(sources[rows[place], None], backwards)
+        with np.errstate(over="ignore"):  # Only cliffs cost more than single precision holds.
+            fields[rows[place]] = field if nodes is None else field[nodes]
 
-        spread(fill, len(rows), min(threads, room + 1))
+    spread(fill, len(rows), min(threads, room + 1))
     return fields
+
+
+def _on_gpu(
+    graph: TerrainGraph,
+    grid: GridGraph,
+    sources: Ints,
+    rows: Ints,
+    cells: Ints | None,
+    out: Floats32,
+) -> Ints:
+    """Fill these rows of `out` there, if there is one to use. Returns those that are left."""
+    adapter, most = graph.shared.device.adapter_for(len(rows) * graph.cells), len(rows)
+    if adapter is None or not GridOnDevice.fits(adapter.device, grid):
+        return rows
+    while len(rows):
+        try:
+            with _using_gpu:
+                copy = copy_on_device(graph, adapter.device)
+                some = rows[: (most := min(most, copy.most_fields))]
+                found = copy.read(copy.spread(grid, sources[some]))
+        except NavError:
+            raise
+        except Exception as error:  # wgpu's errors share no narrower base.
+            if not (most := most // 2):  # Until then it may only be short of memory.
+                if graph.shared.device.give_up_adapter():
+                    break
+                reason = " ".join(str(error).split())[-200:]
+                raise MapError(f"the fields failed on {adapter.name}: {reason}") from None
+        else:
+            out[some], rows = found if cells is None else found[:, cells], rows[len(some) :]
+    return rows
+
+
+def copy_on_device(graph: TerrainGraph, device: Any) -> GridOnDevice:
+    """It stays there while the graph lives, and gets only the tiles that edits have changed."""
+    copy, version = _copies.get(graph) or (GridOnDevice(device, graph.forward), graph.version)
+    tiles = (tile for tile, last in graph.repaired.items() if last > version)
+    copy.send(graph.forward, (tile_window(tile, graph.shape) for tile in tiles))
+    _copies[graph] = copy, graph.version
+    return copy
 
 
 def _in_lanes(

@@ -56,13 +56,17 @@ def inflows_of(grid: GridGraph) -> Inflows:
     rows, columns, costs = len(grid.costs) // grid.columns, grid.columns, grid.costs
     if not grid.backwards:
         _turn_round(grid, costs := np.empty_like(costs))
-    tails, heads, link_costs, _ = grid.jumps
-    down, across = -(-rows // _BLOCK), -(-columns // _BLOCK)
-    blocks = tails // columns // _BLOCK * across + tails % columns // _BLOCK
+    return Inflows(np.asarray(costs, np.float32), rows, columns, *links_by_block(grid, _BLOCK))
+
+
+def links_by_block(grid: GridGraph, side: int) -> tuple[Ints, Ints, Ints, Floats32]:
+    """Where each block's links begin, and then their tails, heads and costs in that order."""
+    (tails, heads, costs, _), columns = grid.jumps, grid.columns
+    down, across = -(-len(grid.costs) // columns // side), -(-columns // side)
+    blocks = tails // columns // side * across + tails % columns // side
     order = np.argsort(blocks, kind="stable")
     firsts = np.searchsorted(blocks[order], np.arange(down * across + 1))
-    links = tails[order], heads[order], link_costs[order].astype(np.float32)
-    return Inflows(np.asarray(costs, np.float32), rows, columns, firsts, *links)
+    return firsts, tails[order], heads[order], costs[order].astype(np.float32)
 
 
 def new_lane_fields(inflows: Inflows) -> LaneFields:
@@ -113,7 +117,8 @@ def read_all(inflows: Inflows, fields: LaneFields, rows: Ints, out: Floats32) ->
 def read_cells(inflows: Inflows, fields: LaneFields, cells: Ints) -> Floats32:
     """(LANES, cells) costs."""
     row, column = np.divmod(cells, inflows.columns)
-    return fields.values[(row + _BORDER) * fields.pitch + column + _BORDER].T
+    spots: Ints = (row + _BORDER) * fields.pitch + column + _BORDER
+    return fields.values[spots].T
 
 
 @inline
@@ -134,7 +139,8 @@ def _lesser(one: Lanes, other: Lanes) -> Lanes:
 @inline
 def _through(inflows: Inflows, fields: LaneFields, cell: int, spot: int, arc: int) -> Lanes:
     other = spot + ROW_STEPS[arc] * fields.pitch + COLUMN_STEPS[arc]
-    return load(fields.values, other) + inflows.costs[np.uint64(cell), arc]
+    cost: float = inflows.costs[np.uint64(cell), arc]
+    return load(fields.values, other) + cost
 
 
 @inline

@@ -75,7 +75,7 @@ class TerrainGraph(ProfileGraph):
         self._reach = reach_of_heights(info.profile.cost_params, info.graph.neighbours)
         self.stored = StoredGraph(shared, info)
         self.costs = Paged.by_cell(shared.pager, info.graph.neighbours, np.float32, self._fill_tile)
-        self.repaired = set[int]()  # the tiles that have ever been built again
+        self.repaired = dict[int, int]()  # for tiles that were built again, the last `version`
         self.guidance = Guidance(self)
         self.region_count = info.graph.regions  # or more, once edits have joined some
         self._rule = baked_rule(info.profile, has_layers=shared.cover.slowing.size > 0)
@@ -343,7 +343,7 @@ class TerrainGraph(ProfileGraph):
 
     def _repair_tiles(self, windows: list[Window]) -> None:
         rebuilt = repair_tiles(self.tiles, self.costs, windows)
-        self.repaired |= rebuilt
+        self.repaired |= dict.fromkeys(rebuilt, self.version)
         self.trees.forget(rebuilt)
         for window in windows:
             self.guidance.note_costs(window)

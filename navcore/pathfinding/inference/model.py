@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from navcore import limits
 from navcore.arrays import Floats, Floats32, Ints
 from navcore.errors import MapError
-from navcore.pathfinding.inference.device import CPU, CUDA, Device, Session
+from navcore.pathfinding.inference.device import CPU, CUDA, WEBGPU, Device, Session
 from navcore.storage.manifest import ModelInfo
 from navcore.terrain.paging import Paged
 
@@ -20,7 +20,7 @@ FEATURE_VERSION = "1"
 
 _CPU_RUN_BYTES = 12 << 20  # Larger runs leave the cache, and are no faster.
 # How many times one core's work a step may ask of a provider. CUDA's is assumed, not measured.
-_PACE = {CPU: 1, CUDA: 20}
+_PACE = {CPU: 1, WEBGPU: 1, CUDA: 20}
 _WORK_PER_RUN = 400
 
 
@@ -67,7 +67,7 @@ class Model:
         """Cut a batch of this many keys to the memory that a run may use."""
         provider, info = self.device.provider, self.info
         memory = limits.BATCH_BYTES.value
-        memory = min(memory, _CPU_RUN_BYTES) if provider == CPU else memory
+        memory = memory if provider == CUDA else min(memory, _CPU_RUN_BYTES)
         most = max(memory // info.bytes_per_value, 1)
         spans = _spans(self.width, most if info.dense else self.width)
         rate = info.work_per_value / _PACE[provider]
