@@ -1,6 +1,6 @@
 """Moves a body over the ground, and never off it, up too steep a slope or into an obstacle."""
 
-from navcore.crowd.agents import NO_ROUTE, Agent, abreast_of, is_walking
+from navcore.crowd.agents import NO_ROUTE, Agent, AgentState, abreast_of, is_walking
 from navcore.crowd.bypass import is_free
 from navcore.crowd.ground_query import GroundQuery, is_walkable, pace_along, pace_on, slope_felt
 from navcore.crowd.halfplanes import HalfPlanes
@@ -179,6 +179,8 @@ def ease_off_wall(agent: Agent, scene: Scene, near: NeighbourTable, seconds: flo
         return False  # It has to ask for room.
     agent.ground_z = scene.ground_query.step_to(agent, agent.position + step)
     agent.velocity, agent.climb = 0.0j, 0.0
+    if agent.state == AgentState.BLOCKED and agent.leg == NO_ROUTE:
+        agent.needs_plan = agent.outdated = True  # It may have come out on its goal's side.
     wake_neighbours(near)
     return True
 

@@ -36,7 +36,7 @@ def block_of(columns, rows, spacing, middle):
 
 
 HARD_SEEDS = 551, 560, 2182, 2757, 3222, 3433, 100_095, 100_306, 200_172, 200_591, 201_180
-HARD_SEEDS += 200_613, 201_334, 201_418, 201_608
+HARD_SEEDS += 200_613, 201_334, 201_418, 201_608, 400_217
 
 
 @pytest.mark.parametrize("seed", [*range(3 * len(KINDS)), *HARD_SEEDS])
