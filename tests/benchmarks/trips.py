@@ -1,6 +1,6 @@
 """Trips in the random scenes: python -m tests.benchmarks.trips PART [FIRST_SEED COUNT]
 
-The parts are `arrivals`, `policy`, `peers` and `films`. Seeds under 10,000 are for development.
+The parts are `arrivals`, `policy`, `peers` and `films`. Seeds under 400,000 are for development.
 """
 
 import sys
@@ -106,7 +106,7 @@ def films(seeds):
 
 if __name__ == "__main__":
     part, *numbers = sys.argv[1:]
-    first, count = map(int, numbers or (100_000, 3_800 if part == "arrivals" else 280))
+    first, count = map(int, numbers or (400_000, 3_700 if part == "arrivals" else 280))
     {one.__name__: one for one in (arrivals, policy, peers, films)}[part](
         range(first, first + count)
     )
