@@ -10,7 +10,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent import futures
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
@@ -52,10 +52,10 @@ def spread(task: Callable[[int], Result], count: int, threads: int) -> list[Resu
         for index in waiting:
             results[index] = run(index)
 
-    helpers = [
-        _pool().submit(contextvars.copy_context().run, work) for _ in range(min(threads, count) - 1)
-    ]
+    helpers = []
     try:
+        for _ in range(min(threads, count) - 1):
+            helpers.append(_submit(functools.partial(contextvars.copy_context().run, work)))
         work()
     finally:
         # After an error or Ctrl-C, start nothing more and leave nothing writing to shared state.
@@ -63,7 +63,7 @@ def spread(task: Callable[[int], Result], count: int, threads: int) -> list[Resu
             pass
         started = [future for future in helpers if not future.cancel()]
         if started:
-            wait(started)
+            futures.wait(started)
     for future in started:
         future.result()
     return [results[index] for index in range(count)]
@@ -73,7 +73,7 @@ class Future:
     """A task that another thread does while the caller goes on."""
 
     def __init__(self, task: Callable[[], None]) -> None:
-        self._future, self._process = _pool().submit(task), os.getpid()
+        self._future, self._process = _submit(task), os.getpid()
 
     @property
     def is_under_way(self) -> bool:
@@ -122,9 +122,20 @@ class SharedLock:
             yield
 
 
+def _submit(task: Callable[[], None]) -> futures.Future[None]:
+    pool = _pool()
+    try:
+        return pool.submit(task)
+    except KeyboardInterrupt:
+        # The pool may have lost track of a thread that it was starting, and Python would never end.
+        _pool.cache_clear()
+        pool.shutdown(wait=False)
+        raise
+
+
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(available(), thread_name_prefix="navcore")
+def _pool() -> futures.ThreadPoolExecutor:
+    return futures.ThreadPoolExecutor(available(), thread_name_prefix="navcore")
 
 
 if hasattr(os, "register_at_fork"):

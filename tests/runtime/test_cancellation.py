@@ -1,6 +1,8 @@
 """Work stops once it is cancelled, and leaves the map as good as it was."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -56,3 +58,22 @@ def test_a_clearance_that_was_cancelled_as_it_was_built_is_built_again(field):
         field.route(*ends, radius=25)
     assert stop.traceback[-2].name == "lay_out"
     assert field.route(*ends, radius=25).length > field.route(*ends).length
+
+
+def test_ctrl_c_while_a_worker_starts_does_not_hang_the_exit():
+    script = """
+import threading
+from navcore.threads import spread
+start = threading.Thread.start
+def start_and_be_interrupted(thread):
+    start(thread)
+    raise KeyboardInterrupt
+threading.Thread.start = start_and_be_interrupted
+try:
+    spread(abs, 2, 2)
+except KeyboardInterrupt:
+    threading.Thread.start = start
+    print(spread(abs, 3, 2))
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=20)
+    assert result.stdout.strip() == b"[0, 1, 2]"
