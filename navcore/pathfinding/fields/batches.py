@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore import limits
 from navcore.arrays import Floats32, Ints
-from navcore.errors import MapError, NavError
+from navcore.errors import MapError
 from navcore.graph import NO_NODE
 from navcore.jit.lanes import LANES
 from navcore.pathfinding.fields import lanes
@@ -66,8 +66,6 @@ def _on_gpu(
                 copy = copy_on_device(graph, adapter.device)
                 some = rows[: (most := min(most, copy.most_fields))]
                 found = copy.read(copy.spread(grid, sources[some]))
-        except NavError:
-            raise
         except Exception as error:  # wgpu's errors share no narrower base.
             if not (most := most // 2):  # Until then it may only be short of memory.
                 if graph.shared.device.give_up_adapter():

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,8 +68,9 @@ class Device:
         if not (is_demanded or (self._spreads_on_gpu and cells >= _WORTH_A_GPU)):
             return None
         adapter = best_adapter()
-        is_usable = isinstance(adapter, Adapter) and (is_demanded or adapter.is_hardware)
-        return cast(Adapter, adapter) if is_usable else None
+        if isinstance(adapter, Adapter) and (is_demanded or adapter.is_hardware):
+            return adapter
+        return None
 
     def give_up_adapter(self) -> bool:
         """After it has failed on fields. Returns whether the CPU may take over."""
