@@ -164,3 +164,12 @@ def test_the_benchmark_runs_and_owns_up_to_software(studied, adapter):
     text = "\n".join(report(studied.maps[0], most=4))
     assert ("not a GPU's" in text) != adapter.is_hardware
     assert "mlp-cost" in text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of mappings")
+def test_opengl_is_never_loaded(adapter):
+    script = """
+from navcore.pathfinding.inference.adapters import best_adapter
+print(best_adapter().name, open("/proc/self/maps").read())
+"""
+    assert b"libEGL" not in subprocess.check_output([sys.executable, "-c", script], timeout=120)

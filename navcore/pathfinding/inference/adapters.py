@@ -1,5 +1,6 @@
 """Finds the process's WebGPU device: any vendor's GPU, or an adapter in software."""
 
+import contextlib
 import functools
 import os
 import threading
@@ -32,6 +33,10 @@ def _open() -> tuple[Adapter | str, int]:
     if find_spec("wgpu") is None:
         return 'it needs the `gpu` extra: pip install ".[gpu]"', os.getpid()
     try:
+        # Mesa's OpenGL loads an LLVM for the whole process, on which torch's own then crashes.
+        extras = import_module("wgpu.backends.wgpu_native.extras")
+        with contextlib.suppress(RuntimeError):  # The program has already started wgpu itself.
+            extras.set_instance_extras(backends=["Primary"])
         found = import_module("wgpu").gpu.enumerate_adapters_sync()
         found = [one for one in found if one.info["backend_type"] in _BACKENDS]
         if not found:
