@@ -28,6 +28,20 @@ def _matrix_of(grid):
     return csr_array(np.where(np.isfinite(dense), dense + 1e-300, 0))
 
 
+def assert_best_paths(grid, paths, roots, leaves, expected):
+    """Each path follows the grid's arcs at its true cost. Only links that are free lose any."""
+    arcs = _matrix_of(reversed_grid(grid) if grid.backwards else grid).toarray()
+    np.testing.assert_allclose(paths.costs, expected, rtol=1e-5, atol=1e-30)
+    for first, length, root, leaf, cost in zip(*paths[1:3], roots, leaves, expected, strict=True):
+        if not length:
+            assert cost == np.inf or (grid.jumps.costs == 0).any()
+            continue
+        nodes = paths.nodes[first : first + length]
+        steps = arcs[nodes[:-1], nodes[1:]] if grid.backwards else arcs[nodes[1:], nodes[:-1]]
+        assert (nodes[0], nodes[-1], steps.all()) == (leaf, root, True)
+        np.testing.assert_allclose(steps.sum(), cost, rtol=1e-5, atol=1e-30)
+
+
 @st.composite
 def grids_with_fields(draw):
     """A grid that runs either way, up to 16 sources, and their true fields."""

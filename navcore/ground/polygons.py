@@ -112,6 +112,13 @@ def _number_runs(cells: Ints, runs: Ints32) -> int:
     return count
 
 
+def marked_cells(marks: Marks) -> Ints:
+    """Those that are not PLAIN."""
+    runs = np.flatnonzero(marks.runs)
+    rows, places = np.nonzero(marks.values[marks.runs[runs]])
+    return np.asarray((runs[rows] << RUN_BITS) + places)
+
+
 def marks_at(marks: Marks, cells: Ints) -> Ints32:
     return np.asarray(marks.values[marks.runs[cells >> RUN_BITS], cells & (1 << RUN_BITS) - 1])
 

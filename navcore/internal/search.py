@@ -8,7 +8,7 @@ from navcore.pathfinding.building.sizes import LARGE_CELLS, is_large
 from navcore.pathfinding.building.terrain_graph import bake_graph
 from navcore.pathfinding.building.workshop import TASKS_AT_ONCE, Arrays, Workshop
 from navcore.pathfinding.estimates import heuristic_maps
-from navcore.pathfinding.fields.batches import fields_of
+from navcore.pathfinding.fields.batches import fields_of, for_each_field, is_worth_a_batch, paths_of
 from navcore.pathfinding.graphs.cache import baked_graph
 from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.opening import read_map_state

@@ -6,7 +6,10 @@ from hypothesis import given, settings
 
 import navcore
 from navcore.pathfinding.fields import lanes
-from tests.grids import grids_with_fields
+from navcore.pathfinding.fields.cpu import FieldsInLanes
+from navcore.pathfinding.fields.grids import grid_for, has_grid
+from navcore.pathfinding.fields.inflows import inflows_of, one_each
+from tests.grids import assert_best_paths, grids_with_fields
 from tests.terrain import centres, ground_points, hills
 
 
@@ -14,11 +17,25 @@ from tests.terrain import centres, ground_points, hills
 @given(grids_with_fields())
 def test_lanes_agree_with_dijkstra(case):
     grid, sources, expected = case
-    inflows, found = lanes.inflows_of(grid), np.empty(expected.shape, np.float32)
-    scratch = lanes.new_lane_fields(inflows)
-    lanes.spread_fields(inflows, scratch, sources)
-    lanes.read_all(inflows, scratch, np.arange(len(sources)), found)
+    fields, found = FieldsInLanes(inflows_of(grid, lanes.BLOCK)), np.empty(expected.shape, "f4")
+    fields.spread(one_each(sources))
+    fields.read(np.arange(len(sources)), found)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-30)
+    rows, leaves = np.random.default_rng(0).integers(expected.shape, size=(40, 2)).T.copy()
+    np.testing.assert_array_equal(fields.pick(leaves), found[:, leaves])
+    paths = fields.trace(rows, leaves).ending_at(sources[rows])
+    assert_best_paths(grid, paths, sources[rows], leaves, expected[rows, leaves])
+
+
+def test_scattered_sources_take_no_more_visits_than_one_at_a_time(tujunga300):
+    """In a poor order, each small gain would spread over the whole map."""
+    graph = tujunga300._graph(None)
+    inflows = inflows_of(grid_for(graph, True).grid, lanes.BLOCK)
+    fields, visits = FieldsInLanes(inflows), 0
+    fields.begin(one_each(np.random.default_rng(0).integers(graph.cells, size=16)))
+    while not fields.done:
+        visits += fields.advance(100)
+    assert visits < 16 * 2.5 * inflows.blocks
 
 
 def assert_as_single_fields(terrain, points, direction, **options):
@@ -43,6 +60,7 @@ def test_a_batch_follows_edits(hilly_path, direction, profile):
     )
     for edit in edits:
         edit()
+        assert has_grid(terrain._graph(profile))
         points = ground_points(terrain, random, 19)
         assert_as_single_fields(terrain, points, direction, profile=profile, snap=30)
     assert_as_single_fields(terrain, points[:3], direction, profile=profile, radius=8, snap=30)

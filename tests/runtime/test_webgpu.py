@@ -10,7 +10,12 @@ import pytest
 from hypothesis import given
 
 import navcore
-from navcore.pathfinding.fields.gpu import GridOnDevice
+from navcore.pathfinding.fields.cpu import FieldsInLanes
+from navcore.pathfinding.fields.gpu import FieldsOnDevice
+from navcore.pathfinding.fields.grids import FieldGrid
+from navcore.pathfinding.fields.inflows import inflows_of, one_each
+from navcore.pathfinding.fields.lanes import BLOCK
+from navcore.pathfinding.fields.residence import costs_on_device
 from navcore.pathfinding.inference import adapters, device
 from tests.benchmarks.gpu import report
 from tests.commands import assert_fails_plainly, navcore_command
@@ -35,14 +40,13 @@ def adapter():
 @pytest.fixture
 def batches(adapter, monkeypatch):
     """The size of each batch that the device completes."""
-    sizes, spread = [], GridOnDevice.spread
+    sizes, spread = [], FieldsOnDevice._spread
 
-    def watched(self, grid, sources):
-        values = spread(self, grid, sources)
-        sizes.append(len(sources))
-        return values
+    def watched(self, sources):
+        spread(self, sources)
+        sizes.append(sources.field_count)
 
-    monkeypatch.setattr(GridOnDevice, "spread", watched)
+    monkeypatch.setattr(FieldsOnDevice, "_spread", watched)
     return sizes
 
 
@@ -54,9 +58,15 @@ def points(hilly):
 @given(grids_with_fields())
 def test_the_shader_agrees_with_dijkstra(adapter, case):
     grid, sources, expected = case
-    copy = GridOnDevice(adapter.device, grid)
-    found = copy.read(copy.spread(grid, sources))
+    costs, found = costs_on_device(FieldGrid(grid), adapter.device), np.empty(expected.shape, "f4")
+    rows, leaves = np.random.default_rng(0).integers(expected.shape, size=(40, 2)).T.copy()
+    with FieldsOnDevice(adapter.device, grid, costs, one_each(sources)) as fields:
+        fields.read(np.arange(len(sources)), found)
+        picked, paths = fields.pick(leaves), fields.trace(rows, leaves)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-30)
+    np.testing.assert_array_equal(picked, found[:, leaves])
+    (on_cpu := FieldsInLanes(inflows_of(grid, BLOCK))).spread(one_each(sources))
+    np.testing.assert_equal(tuple(paths), tuple(on_cpu.trace(rows, leaves)))
 
 
 @pytest.mark.parametrize("profile", ["tobler", "adult"])
@@ -70,6 +80,9 @@ def test_fields_have_the_cpus_bits_through_edits(hilly_path, points, batches, pr
         lambda terrain: terrain.set_heights(hills(20, 20, seed=3), row=50, col=10),
         lambda terrain: terrain.block(wall),
         lambda terrain: terrain.scale_cost(np.roll(wall, 5, axis=1), 4.0),
+        lambda terrain: terrain.block(navcore.Box((300, 600), (200, 7), angle=0.4)),
+        lambda terrain: terrain.block(navcore.Box((800, 200), (90, 30), angle=2.0)),
+        lambda terrain: terrain.unblock(navcore.Box((300, 600), (80, 80))),
         lambda terrain: terrain.unblock(wall),
         lambda terrain: terrain.reset(),
     )
@@ -95,6 +108,11 @@ def test_an_edit_sends_only_its_tiles(hilly_path, points, adapter, monkeypatch):
     assert sum(sent) == 33 * 33
     terrain.cost_fields(points)
     assert sum(sent) == 33 * 33
+    for x in 150, 480:  # An outline changes no costs of the terrain's own, but cuts arcs.
+        sent.clear()
+        terrain.block(navcore.Box((x, 450), (25, 12), angle=0.4))
+        terrain.cost_fields(points)
+        assert sum(sent) == 33 * 33
 
 
 def test_a_batch_is_split_to_fit(hilly, hilly_path, batches, monkeypatch):
@@ -103,14 +121,14 @@ def test_a_batch_is_split_to_fit(hilly, hilly_path, batches, monkeypatch):
     terrain, expected = navcore.load(hilly_path, device="gpu"), hilly.cost_fields(points)
     np.testing.assert_array_equal(terrain.cost_fields(points), expected)
     assert batches == [17, 3]
-    spread = GridOnDevice.spread
+    spread = FieldsOnDevice._spread
 
-    def short_of_memory(self, grid, sources):
-        if len(sources) > 8:
+    def short_of_memory(self, sources):
+        if sources.field_count > 8:
             raise MemoryError
-        return spread(self, grid, sources)
+        spread(self, sources)
 
-    monkeypatch.setattr(GridOnDevice, "spread", short_of_memory)
+    monkeypatch.setattr(FieldsOnDevice, "_spread", short_of_memory)
     np.testing.assert_array_equal(terrain.cost_fields(points), expected)
     assert batches[2:] == [8, 8, 4]
 

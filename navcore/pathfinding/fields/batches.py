@@ -1,26 +1,27 @@
-"""A field for each of many sources, by the quickest means that the graph allows."""
+"""A field for each of many sources, by the quickest means that the graph and the device allow."""
 
-import threading
-from typing import Any
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
 
 import numpy as np
 
 from navcore import limits
-from navcore.arrays import Floats32, Ints
-from navcore.errors import MapError
-from navcore.graph import NO_NODE
+from navcore.arrays import Floats, Floats32, Ints
 from navcore.jit.lanes import LANES
-from navcore.pathfinding.fields import lanes
-from navcore.pathfinding.fields.gpu import GridOnDevice
+from navcore.pathfinding.fields.grids import grid_for, has_grid
+from navcore.pathfinding.fields.inflows import one_each
+from navcore.pathfinding.fields.spreading import Spread, UsePart, spread_in_parts
+from navcore.pathfinding.fields.tracing import Paths, joined
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
-from navcore.terrain.grid import GridGraph
-from navcore.terrain.tiling import tile_window
 from navcore.threads import spread
 
-_copies = WeakKeyDictionary[TerrainGraph, tuple[GridOnDevice, int]]()  # with their versions
-_using_gpu = threading.Lock()
+_LEAST_BATCH = 32  # Fewer fields, from anywhere on the map, are no quicker together.
+_BYTES_PER_NODE = 16  # that a single field needs
+
+UseField = Callable[[int, Floats | Floats32], None]
+
+
+def is_worth_a_batch(graph: ProfileGraph, fields: int) -> bool:
+    return fields >= _LEAST_BATCH and has_grid(graph)
 
 
 def fields_of(
@@ -28,88 +29,73 @@ def fields_of(
 ) -> Floats32:
     """(sources, nodes) least costs, for all nodes or only those given. NO_NODE reaches none."""
     fields = np.empty((len(sources), graph.node_count if nodes is None else len(nodes)), np.float32)
-    fields[sources == NO_NODE] = np.inf
-    rows = np.flatnonzero(sources != NO_NODE)
-    room = limits.BATCH_BYTES.value // (lanes.BYTES_PER_CELL * graph.node_count)
-    # A single search reads only the tiles that it reaches, so it may get round damaged ones.
-    if isinstance(graph, TerrainGraph) and room and not graph.shared.pager.damage.sectors:
-        graph.costs.load_all()
-        grid = graph.backward if backwards else graph.forward
-        if len(rows := _on_gpu(graph, grid, sources, rows, nodes, fields)):
-            _in_lanes(grid, sources, rows, nodes, fields, min(threads, room))
-        return fields
 
-    def fill(place: int) -> None:
-        field = graph.field(sources[rows[place], None], backwards)
+    def keep(part: Spread, rows: Ints) -> None:
+        if nodes is None:
+            part.read(rows, fields)
+        else:
+            fields[rows] = part.pick(nodes)
+
+    def keep_one(row: int, field: Floats | Floats32) -> None:
         with np.errstate(over="ignore"):  # Only cliffs cost more than single precision holds.
-            fields[rows[place]] = field if nodes is None else field[nodes]
+            fields[row] = field if nodes is None else field[nodes]
 
-    spread(fill, len(rows), min(threads, room + 1))
+    if has_grid(graph):
+        _in_parts(graph, sources, backwards, threads, keep)
+    else:
+        _singly(graph, sources, backwards, threads, keep_one)
     return fields
 
 
-def _on_gpu(
-    graph: TerrainGraph,
-    grid: GridGraph,
-    sources: Ints,
-    rows: Ints,
-    cells: Ints | None,
-    out: Floats32,
-) -> Ints:
-    """Fill these rows of `out` there, if there is one to use. Returns those that are left."""
-    adapter, most = graph.shared.device.adapter_for(len(rows) * graph.cells), len(rows)
-    if adapter is None or not GridOnDevice.fits(adapter.device, grid):
-        return rows
-    while len(rows):
-        try:
-            with _using_gpu:
-                copy = copy_on_device(graph, adapter.device)
-                some = rows[: (most := min(most, copy.most_fields))]
-                found = copy.read(copy.spread(grid, sources[some]))
-        except Exception as error:  # wgpu's errors share no narrower base.
-            if not (most := most // 2):  # Until then it may only be short of memory.
-                if graph.shared.device.give_up_adapter():
-                    break
-                reason = " ".join(str(error).split())[-200:]
-                raise MapError(f"the fields failed on {adapter.name}: {reason}") from None
-        else:
-            out[some], rows = found if cells is None else found[:, cells], rows[len(some) :]
-    return rows
-
-
-def copy_on_device(graph: TerrainGraph, device: Any) -> GridOnDevice:
-    """It stays there while the graph lives, and gets only the tiles that edits have changed."""
-    copy, version = _copies.get(graph) or (GridOnDevice(device, graph.forward), graph.version)
-    tiles = (tile for tile, last in graph.repaired.items() if last > version)
-    copy.send(graph.forward, (tile_window(tile, graph.shape) for tile in tiles))
-    _copies[graph] = copy, graph.version
-    return copy
-
-
-def _in_lanes(
-    grid: GridGraph, sources: Ints, rows: Ints, cells: Ints | None, out: Floats32, threads: int
+def for_each_field(
+    graph: ProfileGraph, sources: Ints, backwards: bool, threads: int, use: UseField
 ) -> None:
-    inflows, own = lanes.inflows_of(grid), threading.local()
-    groups = neighbourly_groups(np.array(np.divmod(sources, grid.columns)), rows, LANES)
+    """Hand each source's index and field to `use`, in any order and on any thread."""
 
-    def fill(number: int) -> None:
-        if not hasattr(own, "scratch"):
-            own.scratch = lanes.new_lane_fields(inflows)
-        group = groups[number]
-        lanes.spread_fields(inflows, own.scratch, sources[group])
-        if cells is None:
-            lanes.read_all(inflows, own.scratch, group, out)
-        else:
-            out[group] = lanes.read_cells(inflows, own.scratch, cells)[: len(group)]
+    def use_all(part: Spread, rows: Ints) -> None:
+        fields = np.empty((len(rows), graph.node_count), np.float32)
+        part.read(np.arange(len(rows)), fields)
+        # The CPU's parts already have a thread each.
+        spread(lambda k: use(int(rows[k]), fields[k]), len(rows), min(threads, len(rows) // LANES))
 
-    spread(fill, len(groups), threads)
+    if is_worth_a_batch(graph, len(sources)):
+        _in_parts(graph, sources, backwards, threads, use_all)
+    else:
+        _singly(graph, sources, backwards, threads, use)
 
 
-def neighbourly_groups(places: Ints, rows: Ints, size: int) -> list[Ints]:
-    """Split some of (2, N) places into compact groups. Fields from those spread alike."""
-    if len(rows) <= size:
-        return [rows] if len(rows) else []
-    longer = np.ptp(places[:, rows], axis=1).argmax()
-    rows, half = rows[np.argsort(places[longer, rows], kind="stable")], -(-len(rows) // size) // 2
-    parts = rows[: half * size], rows[half * size :]
-    return [group for part in parts for group in neighbourly_groups(places, part, size)]
+def paths_of(
+    graph: ProfileGraph, roots: Ints, leaves: Ints, backwards: bool, threads: int
+) -> Paths:
+    """The best path from each leaf to its root, or if not `backwards` the best one to it, reversed.
+
+    The graph must have a grid.
+    """
+    (sources, fields), parts = np.unique(roots, return_inverse=True), []
+
+    def trace(part: Spread, rows: Ints) -> None:
+        numbers = np.full(len(sources), -1)
+        numbers[rows] = np.arange(len(rows))
+        pairs = np.flatnonzero(numbers[fields] >= 0)
+        parts.append((pairs, part.trace(numbers[fields[pairs]], leaves[pairs])))
+
+    _in_parts(graph, sources, backwards, threads, trace)
+    return joined(parts, len(leaves)).ending_at(roots)
+
+
+def _in_parts(
+    graph: ProfileGraph, sources: Ints, backwards: bool, threads: int, use: UsePart
+) -> None:
+    spread_in_parts(
+        grid_for(graph, backwards), one_each(sources), graph.shared.device, threads, use
+    )
+
+
+def _singly(
+    graph: ProfileGraph, sources: Ints, backwards: bool, threads: int, use: UseField
+) -> None:
+    def fill(row: int) -> None:
+        use(row, graph.field(sources[row, None], backwards))
+
+    room = limits.BATCH_BYTES.value // (_BYTES_PER_NODE * graph.node_count)
+    spread(fill, len(sources), min(threads, max(room, 1)))

@@ -1,119 +1,169 @@
-"""A grid on a WebGPU device, and its fields there. They have the same bits as those of `lanes`."""
+"""Fields on a WebGPU device. They have the same bits as those of `lanes`."""
 
 import functools
-from collections.abc import Iterable
-from importlib.resources import files
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from navcore import limits
 from navcore.arrays import Floats32, Ints
 from navcore.cancellation import check_cancelled
-from navcore.pathfinding.fields.lanes import links_by_block
-from navcore.terrain.grid import GridGraph
-from navcore.terrain.window import Window
+from navcore.pathfinding.fields.inflows import Links, Sources, by_heads, links_by_block
+from navcore.pathfinding.fields.tracing import LEVEL_SHARE, MOST_LEVEL_STEPS, Paths, with_room
+from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS, GridGraph
+from navcore.threads import spread
 
-_SIDE = 16  # of a block, as in the shader
+STORAGE = "STORAGE|COPY_SRC|COPY_DST"
+_SIDE, _THREADS = 32, 256  # of a block and a workgroup, as in the shader
+_SWEEPS = 2  # of a block, between two tests of whether it has settled
 _TURNS = 6  # passes after which its two lists and three counts are all back in their first roles
 _MOST_GROUPS = 8192  # Each takes as many blocks as it must.
-_STORAGE = "STORAGE|COPY_SRC|COPY_DST"
+_BYTES_AT_ONCE = 64 << 20  # that are read back
 _BINDINGS = "uniform", *["read-only-storage"] * 4, *["storage"] * 3
+_SHADERS = {"relaxation.wgsl": ("clear", "seed", "relax"), "reading.wgsl": ("pick", "trace")}
+_LAST = 2**32 - 1, 2**32 - 1, 0  # ends a list of links or entries, so that no buffer is empty
 
 
-class GridOnDevice:
-    """The costs of a grid's arcs, which stay on the device. Its calls raise whatever wgpu does."""
+class FieldsOnDevice:
+    """Fields that are spread at once, and stay there until the end of a `with` block.
 
-    def __init__(self, device: Any, grid: GridGraph) -> None:
-        self._device, self._columns = device, grid.columns
-        self._cells, self._arcs = grid.costs.shape
-        self._costs = device.create_buffer_with_data(data=grid.costs, usage=_STORAGE)
+    `costs` is a buffer of the grid's. Any call raises whatever wgpu does.
+    """
 
-    @staticmethod
-    def fits(device: Any, grid: GridGraph) -> bool:
-        return grid.costs.nbytes <= _largest_buffer(device)
+    def __init__(
+        self, device: Any, grid: GridGraph, costs: Any, sources: Sources, threads: int = 1
+    ) -> None:
+        self._device, self._grid, self._costs, self._threads = device, grid, costs, threads
+        self._layout, self._pipelines = _pipelines(device, grid.costs.shape[1])
+        self._count, self._links = sources.field_count, links_by_block(grid, _SIDE)
+        self._values = self._room(self._count * len(grid.costs))
+        self._spread(sources)
 
-    @property
-    def most_fields(self) -> int:
-        """How many `spread` may be given at once."""
-        room = min(_largest_buffer(self._device), limits.BATCH_BYTES.value)
-        return max(room // (4 * self._cells + 16), 1)
+    def __enter__(self) -> Self:
+        return self
 
-    def send(self, grid: GridGraph, windows: Iterable[Window]) -> None:
-        """Bring the costs in some windows up to date."""
-        for window in windows:
-            for first in np.arange(window.top, window.bottom) * self._columns + window.left:
-                costs = grid.costs[first : first + window.shape[1]]
-                self._device.queue.write_buffer(self._costs, int(first) * 4 * self._arcs, costs)
+    def __exit__(self, *_: object) -> None:
+        self._values.destroy()
 
-    def spread(self, grid: GridGraph, sources: Ints) -> Any:
-        """A buffer on the device with the field of each source, for the grid's way and links."""
-        device, rows = self._device, self._cells // self._columns
-        firsts, tails, heads, costs = links_by_block(grid, _SIDE)
-        links = np.column_stack([tails, heads, costs.view(np.uint32)])
-        items = len(sources) * (len(firsts) - 1)
-        values, listed, work = (
-            device.create_buffer(size=4 * words, usage=_STORAGE)
-            for words in (len(sources) * self._cells, items, 4 + 2 * items)
+    def read(self, rows: Ints, out: Floats32) -> None:
+        size = 4 * len(self._grid.costs)
+        most = min(max(_BYTES_AT_ONCE // size, 1), len(rows))
+        stage = self._device.create_buffer(size=most * size, usage="MAP_READ|COPY_DST")
+        for first in range(0, len(rows), most):
+            some, encoder = rows[first : first + most], self._device.create_command_encoder()
+            encoder.copy_buffer_to_buffer(self._values, first * size, stage, 0, len(some) * size)
+            self._device.queue.submit([encoder.finish()])
+            stage.map_sync("READ")
+            _copy_rows(stage.read_mapped(copy=False), size // 4, some, out, self._threads)
+            stage.unmap()
+        stage.destroy()
+
+    def pick(self, cells: Ints) -> Floats32:
+        if not (count := self._count * len(cells)):
+            return np.zeros((self._count, 0), np.float32)
+        given, found = map(self._words, (_LAST, _LAST, cells)), self._room(count)
+        self._submit([("pick", self._bind(len(cells), *given, found, self._room(1)))], count)
+        return self._read(found).view(np.float32).reshape(self._count, -1)
+
+    def trace(self, fields: Ints, leaves: Ints) -> Paths:
+        given = self._list(by_heads(self._links)), self._entries(fields, leaves)
+        found = self._room(2 * len(leaves) + 2)
+
+        def run(firsts: ArrayLike, nodes: Any) -> None:
+            bindings = self._bind(len(leaves), *given, self._words(firsts), found, nodes)
+            self._submit([("trace", bindings)], len(leaves))
+
+        run(np.zeros(len(leaves) + 1), self._room(1))
+        lengths, costs = self._read(found).reshape(-1, 2)[:-1].T
+        paths = with_room(lengths.astype(np.int64), costs.copy().view(np.float32))
+        run(np.append(paths.firsts, len(paths.nodes)), nodes := self._room(len(paths.nodes) + 1))
+        paths.nodes[:] = self._read(nodes)[:-1]
+        return paths
+
+    def _spread(self, sources: Sources) -> None:
+        items = self._count * (len(self._links.firsts) - 1)
+        given = (
+            self._list(self._links),
+            self._entries(*sources[1:]),
+            self._words(self._links.firsts),
         )
-        # No buffer may be empty, so the links get one more.
-        given = map(self._words, (firsts, np.append(links, (0, 0, 0)), sources))
-        buffers = self._costs, *given, values, listed, work
-        layout, (clear, seed, relax) = _pipelines(device, self._arcs)
-        turns = []
-        for turn in range(_TURNS):
-            header = self._columns, rows, len(sources), grid.backwards, turn, 0
-            bound = self._words(header, "UNIFORM"), *buffers
-            entries = [{"binding": k, "resource": {"buffer": one}} for k, one in enumerate(bound)]
-            turns.append(device.create_bind_group(layout=layout, entries=entries))
-        groups = min(items, _MOST_GROUPS)
-        self._submit([(clear, turns[-1]), (seed, turns[-1])], groups)
+        listed, work = self._room(items), self._room(4 + 2 * items)
+        turns = [self._bind(items, *given, listed, work, turn=turn) for turn in range(_TURNS)]
+        steps = [("clear", turns[-1]), ("seed", turns[-1])]
         # A front crosses a block in a pass, and a pass with nothing listed costs little.
-        rounds = -(-max(rows, self._columns) // (_SIDE * _TURNS))
-        while np.frombuffer(device.queue.read_buffer(work, 0, 4), np.uint32)[0]:
+        longest = max(len(self._grid.costs) // self._grid.columns, self._grid.columns)
+        rounds = -(-3 * longest // (2 * _SIDE * _TURNS))
+        while steps or self._read(work, 4)[0]:
             check_cancelled()
-            self._submit([(relax, turn) for turn in turns] * rounds, groups)
-            rounds = -(-rounds // 2)
-        return values
+            self._submit(steps + [("relax", turn) for turn in turns] * rounds, items * _THREADS)
+            steps, rounds = [], -(-rounds // 2)
 
-    def read(self, values: Any) -> Floats32:
-        """(sources, cells) costs, from what `spread` gave."""
-        fields = np.frombuffer(self._device.queue.read_buffer(values), np.float32)
-        return fields.reshape(-1, self._cells)
+    def _bind(self, items: int, *buffers: Any, turn: int = 0) -> Any:
+        """The shaders' bindings, given the three before `values` and the two after it."""
+        grid = self._grid
+        header = grid.columns, len(grid.costs) // grid.columns, items, grid.backwards, turn, 0
+        uniform = self._words(header, "UNIFORM")
+        bound = uniform, self._costs, *buffers[:3], self._values, *buffers[3:]
+        entries = [{"binding": k, "resource": {"buffer": one}} for k, one in enumerate(bound)]
+        return self._device.create_bind_group(layout=self._layout, entries=entries)
 
-    def _words(self, numbers: ArrayLike, usage: str = _STORAGE) -> Any:
+    def _list(self, links: Links) -> Any:
+        rows = np.column_stack([links.tails, links.heads, links.costs.view(np.uint32)])
+        return self._words(np.append(rows, _LAST))
+
+    def _entries(self, fields: Ints, cells: Ints) -> Any:
+        return self._words(np.append(np.column_stack([fields, cells]), _LAST[:2]))
+
+    def _words(self, numbers: ArrayLike, usage: str = STORAGE) -> Any:
         data = np.asarray(numbers).astype(np.uint32)
         return self._device.create_buffer_with_data(data=data, usage=usage)
 
-    def _submit(self, steps: list[tuple[Any, Any]], groups: int) -> None:
+    def _room(self, words: int) -> Any:
+        return self._device.create_buffer(size=4 * words, usage=STORAGE)
+
+    def _read(self, buffer: Any, size: int | None = None) -> NDArray[np.uint32]:
+        return np.frombuffer(self._device.queue.read_buffer(buffer, 0, size), np.uint32)
+
+    def _submit(self, steps: list[tuple[str, Any]], threads: int) -> None:
         encoder = self._device.create_command_encoder()
         compute = encoder.begin_compute_pass()
-        for pipeline, bindings in steps:
-            compute.set_pipeline(pipeline)
+        for name, bindings in steps:
+            compute.set_pipeline(self._pipelines[name])
             compute.set_bind_group(0, bindings)
-            compute.dispatch_workgroups(groups)
+            compute.dispatch_workgroups(min(-(-threads // _THREADS), _MOST_GROUPS))
         compute.end()
         self._device.queue.submit([encoder.finish()])
 
 
-def _largest_buffer(device: Any) -> int:
-    names = "max-storage-buffer-binding-size", "max-buffer-size"
-    return int(min(device.limits[name] for name in names))
+def _copy_rows(mapped: memoryview, width: int, rows: Ints, out: Floats32, threads: int) -> None:
+    """New memory is slow to touch, so the threads share that."""
+    fields = np.frombuffer(mapped, np.float32).reshape(-1, width)[:, : out.shape[1]]
+
+    def copy(part: int) -> None:
+        for place in range(part * len(rows) // threads, (part + 1) * len(rows) // threads):
+            out[rows[place]] = fields[place]
+
+    spread(copy, threads, min(threads, len(rows)))
 
 
 @functools.cache
-def _pipelines(device: Any, arcs: int) -> tuple[Any, list[Any]]:
-    """The layout of the shader's buffers, and its three entry points."""
-    source = (files(__package__) / "relaxation.wgsl").read_text("utf-8")
-    module = device.create_shader_module(code=f"const ARCS = {arcs}u;\n{source}")
+def _pipelines(device: Any, arcs: int) -> tuple[Any, dict[str, Any]]:
+    """The layout of the shaders' buffers, and their entry points."""
+    import jinja2  # Few programs need it.
+
+    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""))
+    facts = {"level_share": LEVEL_SHARE, "most_level_steps": MOST_LEVEL_STEPS, "sweeps": _SWEEPS}
+    steps = list(zip(COLUMN_STEPS, ROW_STEPS, strict=True))[:arcs]
     entries = [
         {"binding": number, "visibility": "COMPUTE", "buffer": {"type": kind}}
         for number, kind in enumerate(_BINDINGS)
     ]
-    layout = device.create_bind_group_layout(entries=entries)
+    layout, pipelines = device.create_bind_group_layout(entries=entries), {}
     whole = device.create_pipeline_layout(bind_group_layouts=[layout])
-    return layout, [
-        device.create_compute_pipeline(layout=whole, compute={"module": module, "entry_point": one})
-        for one in ("clear", "seed", "relax")
-    ]
+    for file, names in _SHADERS.items():
+        code = templates.get_template(file).render(facts, steps=steps)
+        module = device.create_shader_module(code=code)
+        for name in names:
+            stage = {"module": module, "entry_point": name}
+            pipelines[name] = device.create_compute_pipeline(layout=whole, compute=stage)
+    return layout, pipelines

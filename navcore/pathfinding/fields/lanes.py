@@ -13,32 +13,16 @@ from numpy.typing import NDArray
 
 from navcore.arrays import Floats32, Ints
 from navcore.jit import by_reference, inline, kernel, wide
-from navcore.jit.lanes import LANES, Lanes, first, load, store, total, where
+from navcore.jit.lanes import LANES, Lanes, Mask, first, load, store, total, where
+from navcore.pathfinding.fields.inflows import Inflows, Sources
 from navcore.pathfinding.search.heap import OUTSIDE, Heap, decrease_key, new_heap, pop, slot_of
 from navcore.records import aligned_zeros
-from navcore.terrain.grid import COLUMN_STEPS, COLUMNS, ROW_STEPS, ROWS, GridGraph
+from navcore.terrain.grid import COLUMN_STEPS, COLUMNS, ROW_STEPS, ROWS
 
 BYTES_PER_CELL = 4 * LANES
-_BLOCK = 8  # cells across
-_BORDER = 2  # cells round the map that are never reached, so that no arc needs a test
+BLOCK = 8  # cells across
+BORDER = 2  # cells round the map that are never reached, so that no arc needs a test
 _UPWARDS, _LEFTWARDS = 1, 2  # the bits of a sweep's direction
-
-
-@by_reference
-class Inflows(NamedTuple):
-    """A grid's arcs by the cell whose cost they may lower, in the direction of one field."""
-
-    costs: Floats32  # (cells, 8 or 16), from the neighbour in each direction
-    rows: int
-    columns: int
-    link_firsts: Ints  # by block, and one more: the first of the links that start in it
-    link_tails: Ints
-    link_heads: Ints
-    link_costs: Floats32
-
-    @property
-    def blocks(self) -> int:
-        return len(self.link_firsts) - 1
 
 
 @by_reference
@@ -51,83 +35,59 @@ class LaneFields(NamedTuple):
     directions: NDArray[np.uint8]  # by block: that of its next sweep
 
 
-def inflows_of(grid: GridGraph) -> Inflows:
-    """All of the grid's costs must be in memory."""
-    rows, columns, costs = len(grid.costs) // grid.columns, grid.columns, grid.costs
-    if not grid.backwards:
-        _turn_round(grid, costs := np.empty_like(costs))
-    return Inflows(np.asarray(costs, np.float32), rows, columns, *links_by_block(grid, _BLOCK))
-
-
-def links_by_block(grid: GridGraph, side: int) -> tuple[Ints, Ints, Ints, Floats32]:
-    """Where each block's links begin, and then their tails, heads and costs in that order."""
-    (tails, heads, costs, _), columns = grid.jumps, grid.columns
-    down, across = -(-len(grid.costs) // columns // side), -(-columns // side)
-    blocks = tails // columns // side * across + tails % columns // side
-    order = np.argsort(blocks, kind="stable")
-    firsts = np.searchsorted(blocks[order], np.arange(down * across + 1))
-    return firsts, tails[order], heads[order], costs[order].astype(np.float32)
-
-
 def new_lane_fields(inflows: Inflows) -> LaneFields:
-    pitch = inflows.columns + _BORDER | 1
-    spots = (inflows.rows + 2 * _BORDER) * pitch + 2 * _BORDER
+    pitch = inflows.columns + BORDER | 1
+    spots = (inflows.rows + 2 * BORDER) * pitch + 2 * BORDER
     values = aligned_zeros(spots, np.dtype((np.float32, (LANES,))))
     return LaneFields(values, pitch, new_heap(inflows.blocks), np.zeros(inflows.blocks, np.uint8))
 
 
 @kernel
-def _turn_round(grid: GridGraph, turned: Floats32) -> None:
-    for cell in range(len(turned)):
-        for arc in range(turned.shape[1]):
-            other = cell + ROWS[arc] * grid.columns + COLUMNS[arc]
-            is_inside = 0 <= other < len(turned)
-            turned[cell, arc] = grid.costs[np.uint64(other), arc ^ 4] if is_inside else math.inf
+def seed(inflows: Inflows, fields: LaneFields, sources: Sources) -> int:
+    """Begin a field in each lane, which must all be infinite. Returns how many blocks wait."""
+    count = 0
+    for source in range(len(sources.cells)):
+        cell = sources.cells[source]
+        fields.values[spot_of(inflows, fields, cell), sources.fields[source]] = 0.0
+        count = _wake_round(inflows, fields, cell, 0.0, count)
+    return count
 
 
 @kernel
-def spread_fields(inflows: Inflows, fields: LaneFields, sources: Ints) -> None:
-    """Fill each lane with the field of one source cell."""
-    for spot in range(len(fields.values)):
-        store(fields.values, spot, math.inf)
-    count = 0
-    for lane in range(len(sources)):
-        fields.values[_spot_of(inflows, fields, sources[lane]), lane] = 0.0
-        count = _wake_round(inflows, fields, sources[lane], 0.0, count)
-    while count:
-        block = wide(fields.waiting.nodes[0])
+def visit_blocks(inflows: Inflows, fields: LaneFields, count: int, most: int) -> tuple[int, int]:
+    """Visit up to `most` blocks, where `count` wait. Returns how many wait then, and the visits."""
+    visits, links = 0, inflows.links
+    while count and visits < most:
+        # Keys never fall, or a field that spreads against the others would do so depth first.
+        block, least_key = wide(fields.waiting.nodes[0]), 1.0001 * fields.waiting.keys[0]
         pop(fields.waiting, count)
-        count = _settle(inflows, fields, block, count - 1)
-        for link in range(inflows.link_firsts[block], inflows.link_firsts[block + 1]):
-            count = _cross(inflows, fields, link, count)
+        count = _settle(inflows, fields, block, least_key, count - 1)
+        for link in range(links.firsts[block], links.firsts[block + 1]):
+            count = _cross(inflows, fields, link, least_key, count)
+        visits += 1 + (links.firsts[block + 1] - links.firsts[block]) // 256
+    return count, visits
 
 
 @kernel
 def read_all(inflows: Inflows, fields: LaneFields, rows: Ints, out: Floats32) -> None:
-    """Copy each lane's field to its row of `out`."""
+    """Copy each lane's field to its row of `out`, as far as that reaches."""
     for row in range(inflows.rows):
-        for left in range(0, inflows.columns, 64):  # So many spots stay in the nearest cache.
+        width = min(inflows.columns, out.shape[1] - row * inflows.columns)
+        for left in range(0, width, 64):  # So many spots stay in the nearest cache.
             cell, spot = row * inflows.columns + left, _spot_at(fields, row, left)
             for lane in range(len(rows)):
-                for step in range(min(64, inflows.columns - left)):
+                for step in range(min(64, width - left)):
                     value = fields.values[np.uint64(spot + step), np.uint64(lane)]
                     out[np.uint64(rows[lane]), np.uint64(cell + step)] = value
 
 
-def read_cells(inflows: Inflows, fields: LaneFields, cells: Ints) -> Floats32:
-    """(LANES, cells) costs."""
-    row, column = np.divmod(cells, inflows.columns)
-    spots: Ints = (row + _BORDER) * fields.pitch + column + _BORDER
-    return fields.values[spots].T
-
-
 @inline
 def _spot_at(fields: LaneFields, row: int, column: int) -> int:
-    return (row + _BORDER) * fields.pitch + column + _BORDER
+    return (row + BORDER) * fields.pitch + column + BORDER
 
 
 @inline
-def _spot_of(inflows: Inflows, fields: LaneFields, cell: int) -> int:
+def spot_of(inflows: Inflows, fields: LaneFields, cell: int) -> int:
     return _spot_at(fields, cell // inflows.columns, cell % inflows.columns)
 
 
@@ -157,16 +117,16 @@ def _best_inflow(inflows: Inflows, fields: LaneFields, cell: int, spot: int) -> 
 
 
 @inline
-def _settle(inflows: Inflows, fields: LaneFields, block: int, count: int) -> int:
+def _settle(inflows: Inflows, fields: LaneFields, block: int, least_key: float, count: int) -> int:
     """Sweep a block until it is still. Returns how many blocks wait then, where `count` did."""
-    across = (inflows.columns + _BLOCK - 1) // _BLOCK
+    across = (inflows.columns + BLOCK - 1) // BLOCK
     down, along = block // across, block % across
-    top, left = down * _BLOCK, along * _BLOCK
-    height, width = min(_BLOCK, inflows.rows - top), min(_BLOCK, inflows.columns - left)
+    top, left = down * BLOCK, along * BLOCK
+    height, width = min(BLOCK, inflows.rows - top), min(BLOCK, inflows.columns - left)
     direction, turn, stale = wide(fields.directions[block]), _LEFTWARDS, (1 << height) - 1
     rows = columns = 0  # a bit for each that has changed
-    lowest = load(fields.values, 0)
-    reach = inflows.costs.shape[1] // 8
+    lowest = lowered = load(fields.values, 0)
+    reach = _reach(inflows)
     while stale:
         for step in range(height):
             row = height - 1 - step if direction & _UPWARDS else step
@@ -180,6 +140,7 @@ def _settle(inflows: Inflows, fields: LaneFields, block: int, count: int) -> int
                 old = load(fields.values, start + column)
                 new = _best_inflow(inflows, fields, cell + column, start + column)
                 changed |= wide(first(new < old) < LANES) << column
+                lowered = where(new < old, new, lowered)
                 new = _lesser(new, old)
                 store(fields.values, start + column, new)
                 lowest = _lesser(lowest, new)
@@ -187,7 +148,8 @@ def _settle(inflows: Inflows, fields: LaneFields, block: int, count: int) -> int
                 rows, columns = rows | 1 << row, columns | changed
                 stale |= ((2 << 2 * reach) - 1 << row >> reach) & (1 << height) - 1
         direction, turn = direction ^ turn, turn ^ 3
-    key, near, far = _mean_reached(lowest), (1 << reach) - 1, ~0 << _BLOCK - reach
+    key = _key(lowest, lowered < math.inf, least_key)
+    near, far = (1 << reach) - 1, ~0 << BLOCK - reach
     for south in range(-1 if rows & near else 0, 2 if rows & far else 1):
         for east in range(-1 if columns & near else 0, 2 if columns & far else 1):
             if south or east:
@@ -197,33 +159,42 @@ def _settle(inflows: Inflows, fields: LaneFields, block: int, count: int) -> int
 
 
 @inline
-def _mean_reached(costs: Lanes) -> float:
-    """A block's key. By the least cost, each lane's front would pass through it separately."""
-    are_reached = costs < math.inf
-    count = total(where(are_reached, 1.0, 0.0))
-    return total(where(are_reached, costs * (1 / LANES), 0.0)) * LANES / max(count, 1.0)
+def _key(costs: Lanes, are_lowered: Mask, least_key: float) -> float:
+    """By the lowered costs alone, each lane's front would pass through a block separately."""
+    return max(0.7 * _mean(costs, costs < math.inf) + 0.3 * _mean(costs, are_lowered), least_key)
 
 
 @inline
-def _cross(inflows: Inflows, fields: LaneFields, link: int, count: int) -> int:
-    head = inflows.link_heads[link]
-    spot, tail = (
-        _spot_of(inflows, fields, head),
-        _spot_of(inflows, fields, inflows.link_tails[link]),
-    )
-    old, new = load(fields.values, spot), load(fields.values, tail) + inflows.link_costs[link]
+def _mean(costs: Lanes, are_counted: Mask) -> float:
+    count = total(where(are_counted, 1.0, 0.0))
+    return total(where(are_counted, costs * (1 / LANES), 0.0)) * LANES / max(count, 1.0)
+
+
+@inline
+def _cross(inflows: Inflows, fields: LaneFields, link: int, least_key: float, count: int) -> int:
+    tail, head = inflows.links.tails[link], inflows.links.heads[link]
+    spot = spot_of(inflows, fields, head)
+    old = load(fields.values, spot)
+    new = load(fields.values, spot_of(inflows, fields, tail)) + inflows.links.costs[link]
     if first(new < old) == LANES:
         return count
     store(fields.values, spot, _lesser(new, old))
-    return _wake_round(inflows, fields, head, _mean_reached(new), count)
+    return _wake_round(inflows, fields, head, _key(_lesser(new, old), new < old, least_key), count)
 
 
 @inline
 def _wake_round(inflows: Inflows, fields: LaneFields, cell: int, key: float, count: int) -> int:
-    down, along = cell // inflows.columns // _BLOCK, cell % inflows.columns // _BLOCK
-    for k in range(9):
-        count = _wake(inflows, fields, down + k // 3 - 1, along + k % 3 - 1, key, wide(0), count)
+    """Wake the blocks that a cell's arcs reach."""
+    row, column, reach = cell // inflows.columns, cell % inflows.columns, _reach(inflows)
+    for down in range((row - reach) // BLOCK, (row + reach) // BLOCK + 1):
+        for along in range((column - reach) // BLOCK, (column + reach) // BLOCK + 1):
+            count = _wake(inflows, fields, down, along, key, wide(0), count)
     return count
+
+
+@inline
+def _reach(inflows: Inflows) -> int:
+    return wide(inflows.costs.shape[1] // 8)
 
 
 @inline
@@ -231,9 +202,9 @@ def _wake(
     inflows: Inflows, fields: LaneFields, down: int, along: int, key: float, onward: int, count: int
 ) -> int:
     """Have a block swept again, if the map has it. Its first sweep goes `onward`."""
-    if not (0 <= down * _BLOCK < inflows.rows and 0 <= along * _BLOCK < inflows.columns):
+    if not (0 <= down * BLOCK < inflows.rows and 0 <= along * BLOCK < inflows.columns):
         return count
-    block = down * ((inflows.columns + _BLOCK - 1) // _BLOCK) + along
+    block = down * ((inflows.columns + BLOCK - 1) // BLOCK) + along
     slot = slot_of(fields.waiting, block)
     if slot == OUTSIDE:
         fields.directions[block] = onward

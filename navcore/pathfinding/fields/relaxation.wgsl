@@ -1,49 +1,33 @@
 // Cost fields of a grid, by the fast iterative method of Jeong and Whitaker. A workgroup settles
 // one block of one field, and lists its neighbours for the next pass if its edge has changed.
-// Costs are the bits of floats. Those are in the same order, and allow atomics and an infinity.
-// `ARCS`, 8 or 16, is declared ahead of this file.
+// An item is a block of a field. `entries` are the sources, and `firsts` each block's first link.
+{% include "grid.wgsl" %}
 
-const SIDE = 16;
-const THREADS = 256u;
-const REACH = i32(ARCS / 8u);
-const PITCH = SIDE + 2 * REACH;
-const NEVER = 0x7f800000u;
-// As (column, row), in the order of navcore/terrain/grid.py.
-const STEPS = array(
-    vec2(1, 0), vec2(1, -1), vec2(0, -1), vec2(-1, -1), vec2(-1, 0), vec2(-1, 1), vec2(0, 1), vec2(1, 1),
-    vec2(2, -1), vec2(1, -2), vec2(-1, -2), vec2(-2, -1), vec2(-2, 1), vec2(-1, 2), vec2(1, 2), vec2(2, 1),
-);
+// Each thread keeps a square of four cells in its registers, with the costs of their arcs.
+{% set square = [(0, 0), (1, 0), (0, 1), (1, 1)] %}
+{% set reach = steps | length // 8 %}
+const SIDE = 32;
+const REACH = {{ reach }};
+const PITCH = SIDE / 2 + 2;
 
-struct Pass { size: vec2<i32>, fields: u32, backwards: u32, turn: u32 }
-struct Link { tail: u32, head: u32, cost: u32 }
-// An item is a block of a field. Passes take turns with two lists of them, and three counts.
+// Passes take turns with two lists of items, and three counts.
 struct Work { counts: array<atomic<u32>, 4>, lists: array<u32> }
 
-@group(0) @binding(0) var<uniform> this_pass: Pass;
-@group(0) @binding(1) var<storage, read> arc_costs: array<u32>;
-@group(0) @binding(2) var<storage, read> link_firsts: array<u32>;  // by the block of their tails
-@group(0) @binding(3) var<storage, read> links: array<Link>;
-@group(0) @binding(4) var<storage, read> sources: array<u32>;
-@group(0) @binding(5) var<storage, read_write> values: array<atomic<u32>>;
 @group(0) @binding(6) var<storage, read_write> listed: array<atomic<u32>>;  // a bit for each list
 @group(0) @binding(7) var<storage, read_write> work: Work;
 
-var<workgroup> near: array<u32, PITCH * PITCH>;  // the block's values, with a border
+// The block's values with a border, in a plane for each corner of a square.
+var<workgroup> near: array<atomic<u32>, 4 * PITCH * PITCH>;
 var<workgroup> announced: u32;
 var<workgroup> last_change: atomic<u32>;
 var<workgroup> sides_changed: atomic<u32>;  // a bit for each of the nine blocks round this one
 
-fn cell_count() -> u32 { return u32(this_pass.size.x * this_pass.size.y); }
 fn blocks() -> vec2<i32> { return (this_pass.size + SIDE - 1) / SIDE; }
 fn block_count() -> u32 { return u32(blocks().x * blocks().y); }
-fn item_count() -> u32 { return this_pass.fields * block_count(); }
-fn is_within(place: vec2<i32>, size: vec2<i32>) -> bool { return all(place >= vec2(0)) && all(place < size); }
-fn cell_at(place: vec2<i32>) -> u32 { return u32(place.y * this_pass.size.x + place.x); }
-fn place_in(index: u32, width: i32) -> vec2<i32> { return vec2(i32(index) % width, i32(index) / width); }
-fn spot_at(local: vec2<i32>) -> i32 { return (local.y + REACH) * PITCH + local.x + REACH; }
 
-fn sum(one: u32, other: u32) -> u32 {
-    return select(NEVER, bitcast<u32>(bitcast<f32>(one) + bitcast<f32>(other)), max(one, other) < NEVER);
+fn spot_at(local: vec2<i32>) -> i32 {
+    let plane = (local.y & 1) * 2 + (local.x & 1);
+    return (plane * PITCH + (local.y >> 1u) + 1) * PITCH + (local.x >> 1u) + 1;
 }
 
 fn wake(field: u32, block: vec2<i32>) {
@@ -52,104 +36,114 @@ fn wake(field: u32, block: vec2<i32>) {
     let bit = 1u << (next % 2u);
     if is_within(block, blocks()) {
         if (atomicOr(&listed[item], bit) & bit) == 0u {
-            work.lists[next % 2u * item_count() + atomicAdd(&work.counts[next % 3u], 1u)] = item;
+            work.lists[next % 2u * this_pass.items + atomicAdd(&work.counts[next % 3u], 1u)] = item;
         }
     }
 }
 
+// A bit for each block that has a cell, or that its arcs reach.
+fn sides_near(local: vec2<i32>) -> u32 {
+    let across = 2u | u32(local.x < REACH) | (u32(local.x >= SIDE - REACH) << 2u);
+    let above = select(0u, across, local.y < REACH);
+    let below = select(0u, across, local.y >= SIDE - REACH);
+    return above | (across << 3u) | (below << 6u);
+}
+
 fn lower(field: u32, cell: u32, cost: u32) {
     if cost < atomicMin(&values[field * cell_count() + cell], cost) {
-        for (var side = 0u; side < 9u; side++) {
-            wake(field, place_in(cell, this_pass.size.x) / SIDE + place_in(side, 3) - 1);
+        let place = place_in(cell, this_pass.size.x);
+        for (var sides = sides_near(place % SIDE); sides != 0u; sides &= sides - 1u) {
+            wake(field, place / SIDE + place_in(firstTrailingBit(sides), 3) - 1);
         }
     }
 }
 
 @compute @workgroup_size(THREADS)
 fn clear(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    for (var k = id.x; k < this_pass.fields * cell_count(); k += groups.x * THREADS) {
+    for (var k = id.x; k < arrayLength(&values); k += groups.x * THREADS) {
         atomicStore(&values[k], NEVER);
     }
 }
 
 @compute @workgroup_size(THREADS)
 fn seed(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    for (var field = id.x; field < this_pass.fields; field += groups.x * THREADS) {
-        lower(field, sources[field], 0u);
+    for (var k = id.x; k + 1u < arrayLength(&entries); k += groups.x * THREADS) {
+        lower(entries[k].field, entries[k].cell, 0u);
     }
 }
 
-fn load_near(field: u32, corner: vec2<i32>, thread: u32) {
-    for (var spot = thread; spot < u32(PITCH * PITCH); spot += THREADS) {
-        let place = corner + place_in(spot, PITCH) - REACH;
-        near[spot] = NEVER;
-        if is_within(place, this_pass.size) {
-            near[spot] = atomicLoad(&values[field * cell_count() + cell_at(place)]);
-        }
+fn load_border(field: u32, corner: vec2<i32>, thread: u32) {
+    const LENGTH = SIDE + REACH;  // of each of four strips, which lie like a windmill's sails
+    for (var k = thread; k < u32(4 * REACH * LENGTH); k += THREADS) {
+        let strip = k / u32(REACH * LENGTH);
+        var local = place_in(k % u32(REACH * LENGTH), LENGTH) - REACH;
+        local = select(local, vec2(SIDE - 1 - local.y, local.x), (strip & 1u) != 0u);
+        local = select(local, SIDE - 1 - local, (strip & 2u) != 0u);
+        atomicStore(&near[spot_at(local)], value_at(field, corner + local));
     }
 }
 
-fn inflows_at(place: vec2<i32>) -> array<u32, ARCS> {
-    var costs: array<u32, ARCS>;
-    for (var arc = 0u; arc < ARCS; arc++) {
-        let other = place + STEPS[arc];
-        costs[arc] = NEVER;
-        if is_within(place, this_pass.size) && is_within(other, this_pass.size) {
-            let turned = cell_at(other) * ARCS + (arc ^ 4u);
-            costs[arc] = arc_costs[select(turned, cell_at(place) * ARCS + arc, this_pass.backwards != 0u)];
-        }
-    }
-    return costs;
-}
+{% macro at(x, y) %}at_{{ x + 2 }}{{ y + 2 }}{% endmacro %}
+{% macro spot(x, y) %}&near[home + spot_at(vec2({{ x }}, {{ y }})) - spot_at(vec2(0))]{% endmacro %}
+{% macro relax(x, y, arc) %}
+    {{ at(x, y) }} = min({{ at(x, y) }}, sum({{ at(x + steps[arc][0], y + steps[arc][1]) }}, {{ at(x, y) }}_by_{{ arc }}));
+{% endmacro %}
 
-// Returns the thread's value once no thread's changes any more.
-fn settle(corner: vec2<i32>, thread: u32) -> u32 {
-    let spot = spot_at(place_in(thread, SIDE));
-    var costs = inflows_at(corner + place_in(thread, SIDE));
-    var value = near[spot];
-    for (var sweep = 1u; ; sweep++) {
-        var best = value;
-        for (var arc = 0u; arc < ARCS; arc++) {
-            best = min(best, sum(near[spot + STEPS[arc].y * PITCH + STEPS[arc].x], costs[arc]));
-        }
-        if best < value { atomicStore(&last_change, sweep); }
-        workgroupBarrier();
-        near[spot] = best;
-        value = best;
-        if thread == 0u { announced = atomicLoad(&last_change); }
-        if workgroupUniformLoad(&announced) != sweep { break; }
+// Lowers the thread's square until no thread's changes any more.
+fn settle(field: u32, corner: vec2<i32>, local: vec2<i32>) {
+    let home = spot_at(local);
+    {% for x, y in square %}
+    let {{ at(x, y) }}_place = corner + local + vec2({{ x }}, {{ y }});
+    let {{ at(x, y) }}_before = value_at(field, {{ at(x, y) }}_place);
+    var {{ at(x, y) }} = {{ at(x, y) }}_before;
+    atomicStore({{ spot(x, y) }}, {{ at(x, y) }});
+    {% for step in steps %}
+    let {{ at(x, y) }}_by_{{ loop.index0 }} = inflow({{ at(x, y) }}_place, vec2{{ step }}, {{ loop.index0 }}u);
+    {% endfor %}
+    {% endfor %}
+    workgroupBarrier();
+    for (var round = 1u; ; round++) {
+        var old: vec4<u32>;
+        {% for _ in range(sweeps) %}{
+            old = vec4({% for x, y in square %}{{ at(x, y) }}, {% endfor %});
+            {% for y in range(-reach, 2 + reach) %}{% for x in range(-reach, 2 + reach) if (x, y) not in square %}
+            let {{ at(x, y) }} = atomicLoad({{ spot(x, y) }});
+            {% endfor %}{% endfor %}
+            // From outside the square first, and then within it.
+            {% for is_within in (false, true) %}{% for x, y in square %}{% for east, south in steps %}
+            {% if ((x + east, y + south) in square) == is_within %}{{ relax(x, y, loop.index0) }}{% endif %}
+            {% endfor %}{% endfor %}{% endfor %}
+            {% for x, y in square %}atomicStore({{ spot(x, y) }}, {{ at(x, y) }});{% endfor %}
+            {% if not loop.last %}workgroupBarrier();{% endif %}
+        }{% endfor %}
+        if any(old != vec4({% for x, y in square %}{{ at(x, y) }}, {% endfor %})) { atomicStore(&last_change, round); }
+        if workgroupUniformLoad(&last_change) != round { break; }
     }
-    return value;
-}
-
-fn sides_near(local: vec2<i32>) -> u32 {
-    let across = 2u | u32(local.x < REACH) | (u32(local.x >= SIDE - REACH) << 2u);
-    let above = select(0u, across, local.y < REACH);
-    let below = select(0u, across, local.y >= SIDE - REACH);
-    return (above | (across << 3u) | (below << 6u)) & ~16u;
+    var sides = 0u;
+    {% for x, y in square %}
+    if {{ at(x, y) }} < {{ at(x, y) }}_before {
+        atomicMin(&values[field * cell_count() + cell_at({{ at(x, y) }}_place)], {{ at(x, y) }});
+        sides |= sides_near(local + vec2({{ x }}, {{ y }})) & ~16u;
+    }
+    {% endfor %}
+    if sides != 0u { atomicOr(&sides_changed, sides); }
 }
 
 fn visit(item: u32, thread: u32) {
     let field = item / block_count();
     let number = item % block_count();
     let block = place_in(number, blocks().x);
-    let local = place_in(thread, SIDE);
-    load_near(field, block * SIDE, thread);
+    load_border(field, block * SIDE, thread);
     if thread == 0u {
         atomicAnd(&listed[item], ~(1u << (this_pass.turn % 2u)));
         atomicStore(&last_change, 0u);
         atomicStore(&sides_changed, 0u);
     }
-    workgroupBarrier();
-    let before = near[spot_at(local)];
-    let after = settle(block * SIDE, thread);
-    if after < before {
-        atomicMin(&values[field * cell_count() + cell_at(block * SIDE + local)], after);
-        atomicOr(&sides_changed, sides_near(local));
-    }
-    for (var link = link_firsts[number] + thread; link < link_firsts[number + 1u]; link += THREADS) {
+    // Two rows that are eight apart share no bank of `near`.
+    settle(field, block * SIDE, 2 * vec2<i32>(vec2(thread % 16u, thread / 32u + (thread & 16u) / 2u)));
+    for (var link = firsts[number] + thread; link < firsts[number + 1u]; link += THREADS) {
         let tail = spot_at(place_in(links[link].tail, this_pass.size.x) - block * SIDE);
-        lower(field, links[link].head, sum(near[tail], links[link].cost));
+        lower(field, links[link].head, sum(atomicLoad(&near[tail]), links[link].cost));
     }
     workgroupBarrier();
     if thread < 9u && ((atomicLoad(&sides_changed) >> thread) & 1u) != 0u {
@@ -169,7 +163,7 @@ fn relax(
     }
     let count = workgroupUniformLoad(&announced);
     for (var place = group.x; place < count; place += groups.x) {
-        if thread == 0u { announced = work.lists[this_pass.turn % 2u * item_count() + place]; }
+        if thread == 0u { announced = work.lists[this_pass.turn % 2u * this_pass.items + place]; }
         visit(workgroupUniformLoad(&announced), thread);
     }
 }

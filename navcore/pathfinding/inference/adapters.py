@@ -20,6 +20,11 @@ class Adapter(NamedTuple):
     name: str
     is_hardware: bool
 
+    @property
+    def largest_buffer(self) -> int:
+        names = "max-storage-buffer-binding-size", "max-buffer-size"
+        return int(min(self.device.limits[name] for name in names))
+
 
 def best_adapter() -> Adapter | str:
     """The best that there is, or else the reason why there is none."""
