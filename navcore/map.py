@@ -18,7 +18,7 @@ from navcore.ground.structures import checked_placement
 from navcore.mesh import Mesh
 from navcore.pathfinding.building.generated import bake_in_memory
 from navcore.pathfinding.estimates import heuristic_maps
-from navcore.pathfinding.fields.batches import fields_of
+from navcore.pathfinding.field_batches import fields_of
 from navcore.pathfinding.graphs import editing
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.links import Link
@@ -256,7 +256,8 @@ class Map:
     @property
     def provider(self) -> str:
         """The name of the ONNX Runtime provider that runs this map's models."""
-        return self._graphs.shared.device.provider
+        models = (one for info in self._graphs.manifest.profiles for one in info.models.values())
+        return self._graphs.shared.device.provider_for(any(model.dense for model in models))
 
     def to_local(self, points: ArrayLike, crs: object = None) -> Floats:
         """Convert points to local metres from the source's coordinates, or from another CRS.

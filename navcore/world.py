@@ -106,7 +106,7 @@ class World:
             raise InputError(
                 f"learning must be a navcore.Learning, not a {type(learning).__name__}"
             )
-        self._choice = PlannerChoice(planner, max_excess, model)
+        self._choice = PlannerChoice(planner, max_excess, model, on_cpu=True)
         # The profiles are not known yet, so any that has the model will do.
         infos = map._graphs.manifest.profiles
         self._prepare(

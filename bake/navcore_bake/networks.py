@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from navcore import InputError, checks
-from navcore.internal.search import TRAINING_DEVICES
+from navcore.internal.search import DEVICES
 
 # One core does about this many of a network's multiplications in the time of an `exact` expansion.
 PRODUCTS_PER_WORK = 5_000
@@ -17,13 +17,13 @@ _PEAK_RATE = 1e-2  # the highest learning rate in a cycle
 
 
 def torch_device(choice: str) -> torch.device:
-    if checks.choice(choice, TRAINING_DEVICES, "device") == "cpu":
+    if checks.choice(choice, DEVICES, "device") == "cpu":
         return torch.device("cpu")
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.ones(2, 2, device="cuda").mm(torch.ones(2, 2, device="cuda")).cpu()
     except (AssertionError, RuntimeError) as error:  # A build without CUDA asserts.
-        if choice == "auto":
+        if choice != "cuda":
             return torch.device("cpu")
         if not torch.backends.cuda.is_built():
             raise InputError(

@@ -13,10 +13,10 @@ from navcore import Learning, checks, limits
 from navcore.internal.crowds import REWARDS
 from navcore.internal.maps import Profile
 from navcore.internal.search import (
-    TRAINING_DEVICES,
     Device,
     MapState,
     ProfileGraph,
+    Workshop,
     bake_graph,
     baked_graph,
     is_large,
@@ -88,7 +88,7 @@ def bake_recipe(
     chunks of a large map.
     """
     profiles, learning = check_recipe(recipe, output, ready_profiles)
-    avoidance = recipe.seed, learning
+    avoidance, device = (recipe.seed, learning), Device.for_baking(recipe.device)
     with WorkFolder(output, pool or Pool()) as folder, replacing(output) as writer:
         training = Training(recipe.samples, recipe.seed, recipe.device)
         stages = Stages(writer, previous or output)
@@ -97,8 +97,7 @@ def bake_recipe(
         cells = math.prod(terrain.shape) if terrain else 0
         model, notes = _model_for(recipe.learn, training, cells)  # Only now: torch is slow to load.
         names = tuple(profile.name for profile in profiles)
-        # On the CPU, so that the trials do not depend on a GPU.
-        shared = read_map_state(stages, terrain, floorplan, cover, profiles, Device("cpu"))
+        shared = read_map_state(stages, terrain, floorplan, cover, profiles, device)
         infos = [
             _bake_profile(
                 stages,
@@ -198,7 +197,7 @@ def _bake_graph(
         if shared.is_level:
             return bake_level_graph(shared, profile)
         if not is_large(surface):
-            return bake_graph(surface, profile, neighbours)
+            return bake_graph(surface, profile, neighbours, Workshop(shared.device))
         return bake_graph(
             surface, profile, neighbours, folder.workshop(name, key_for(name, inputs), report)
         )
@@ -226,7 +225,6 @@ def _bake_model(
 
 def _model_for(learn: str, training: Training, cells: int) -> tuple[str | None, list[str]]:
     """The model to train, and notes for the user."""
-    checks.choice(training.device, TRAINING_DEVICES, "device")
     if learn == "none":
         return None, []
     if learn == "auto" and cells > limits.WHOLE_CELLS.value:

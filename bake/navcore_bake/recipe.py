@@ -66,7 +66,7 @@ class Recipe(TerrainSettings, frozen=True, kw_only=True):
     learn: str = "auto"
     samples: Annotated[int, msgspec.Meta(ge=1, le=10**12)] = Training().samples
     seed: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Literal["auto", "cpu", "cuda", "gpu"] = "auto"
     level: str | None = None
     rewards: dict[str, float] = msgspec.field(default_factory=dict)
     q_plot: str | None = None

@@ -94,6 +94,7 @@ class _Results(Sequence[Arrays]):
 
 class _DiskWorkshop(Workshop):
     def __init__(self, owner: WorkFolder, folder: Path, pool: Pool, report: Report) -> None:
+        super().__init__()
         self._owner, self._folder, self._pool, self._report = owner, folder, pool, report
         self._files: dict[int, Path] = {}  # by their arrays' addresses
         self._count = 0

@@ -15,7 +15,7 @@ from navcore.internal.maps import graphs_of, manifest_of, profile_graph, surface
 from navcore.internal.search import LEARNED, PLANNERS
 
 _MOST_CELLS = 1_200_000  # On a larger map the examples take longer than loading their kernels.
-_SCOUTS, _STAND_IN_SIDE = 32, 70
+_SCOUTS, _STAND_IN_SIDE, _BATCH_SIDE = 32, 70, 60
 
 
 def warm_up(map: Map) -> None:
@@ -29,6 +29,8 @@ def warm_up(map: Map) -> None:
         for scene in _ask, _walk, _build, _ask, _walk, _dig:
             with contextlib.suppress(navcore.InputError):  # The oddest maps have no room for them.
                 scene(twin, *ends)
+    if not map.is_level:
+        _batch(Map.from_heights(np.zeros((_BATCH_SIDE, _BATCH_SIDE)), 1.0))
     counts = graphs_of(map).shared.device.counts
     counts.subtract(counts.copy())  # The statistics are of clients' work.
 
@@ -69,6 +71,16 @@ def _plan(map: Map, here: Floats, there: Floats, profile: str) -> None:
             for max_excess in None, 0.01:
                 with contextlib.suppress(navcore.InputError):  # Not all take a bound.
                     map.route(here, there, profile, planner, model=model, max_excess=max_excess)
+
+
+def _batch(map: Map) -> None:
+    """Batches of fields, for a caller and for agents who share many goals."""
+    starts = np.argwhere(np.ones((8, 8))) + 1.0
+    world = World(map, planner="astar")
+    world.set_goals(world.spawn(starts), 45 + starts[np.arange(len(starts)) % 16])
+    world.step(0)
+    map.block(Circle((30, 30), 0.7))
+    map.cost_fields(starts[0])
 
 
 def _ask(map: Map, here: Floats, there: Floats) -> None:

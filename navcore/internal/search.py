@@ -8,7 +8,8 @@ from navcore.pathfinding.building.sizes import LARGE_CELLS, is_large
 from navcore.pathfinding.building.terrain_graph import bake_graph
 from navcore.pathfinding.building.workshop import TASKS_AT_ONCE, Arrays, Workshop
 from navcore.pathfinding.estimates import heuristic_maps
-from navcore.pathfinding.fields.batches import fields_of, for_each_field, is_worth_a_batch, paths_of
+from navcore.pathfinding.field_batches import fields_of, for_each_field, is_worth_a_batch, paths_of
+from navcore.pathfinding.fields.cpu import neighbourly_groups
 from navcore.pathfinding.graphs.cache import baked_graph
 from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.opening import read_map_state
@@ -18,7 +19,7 @@ from navcore.pathfinding.graphs.state import MapState
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
 from navcore.pathfinding.hierarchy.portal_graph import PortalGraph, cell_of
 from navcore.pathfinding.inference.batches import Inference
-from navcore.pathfinding.inference.device import CPU, TRAINING_DEVICES, Device, Session
+from navcore.pathfinding.inference.device import CPU, DEVICES, Device, Session
 from navcore.pathfinding.inference.model import FEATURE_VERSION, Model, coordinates
 from navcore.pathfinding.inference.portable import IDENTITY, OPEN_RATE, PortableModel, is_portable
 from navcore.pathfinding.mesh.fields import costs_at

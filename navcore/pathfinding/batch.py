@@ -126,6 +126,10 @@ class Batch(Generic[Result]):
         ]
         return np.concatenate([self.queries.starts[:0], *rests])
 
+    def solve_with(self, source: SolverSource) -> None:
+        """Replace the lanes' solvers, before any has begun."""
+        self._lanes = [lane._replace(solver=source.solver(lane.scratch)) for lane in self._lanes]
+
     def finish(self, threads: int) -> Iterator[Result]:
         """Run to the end, in slices short enough for Ctrl-C to be heard between them."""
         while not self.done:

@@ -36,11 +36,12 @@ class PlannerChoice(NamedTuple):
     planner: str
     max_excess: float | None = None
     model: str | None = None
+    on_cpu: bool = False  # whether the model must run there
 
 
 def method_for(graph: ProfileGraph, choice: PlannerChoice) -> Method:
     """Check a caller's choice against this graph, and resolve `auto`."""
-    planner, max_excess, model = choice
+    planner, max_excess, model, on_cpu = choice
     checks.choice(planner, PLANNERS, "planner")
     ratio = math.inf
     if planner == "auto":
@@ -52,7 +53,9 @@ def method_for(graph: ProfileGraph, choice: PlannerChoice) -> Method:
     if max_excess is not None:
         ratio = 1 + checks.number(max_excess, "max_excess", 0)
         planner = "bidirectional" if planner == "bidirectional-first" else planner
-    return Method(planner, ratio, graph.model(model) if planner in LEARNED else None)
+    if planner not in LEARNED:
+        return Method(planner, ratio, None)
+    return Method(planner, ratio, graph.model(model).on_cpu if on_cpu else graph.model(model))
 
 
 def keys_for(graph: ProfileGraph, method: Method, starts: Ints, goals: Ints) -> Ints:

@@ -198,7 +198,7 @@ def test_the_planner_that_ran_is_named(lake):
     assert json.loads(run_here(*given, "--planner=auto", "--json"))["planner"] == auto["planner"]
 
 
-@pytest.mark.parametrize("counts", [(2, 5), (5, 2)])
+@pytest.mark.parametrize("counts", [(2, 5), (5, 2), (64, 70), (70, 64)])  # The last are batched.
 def test_the_matrix_and_density_match_routes_one_by_one(lake, counts):
     random = np.random.default_rng(3)
     starts, goals = (ground_nodes(lake.map, random, count).tolist() for count in counts)

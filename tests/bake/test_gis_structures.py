@@ -10,6 +10,7 @@ import trimesh
 from matplotlib.image import imread
 
 import navcore
+from navcore_tools.gis import analyses
 from tests import village
 from tests.commands import run_here
 from tests.levels import write_obj
@@ -89,6 +90,19 @@ def test_a_route_marks_each_cell_under_a_bridge_once(gorge):
     costs = raster_of("corridor", gorge, *ends, "--max-excess=1%")
     assert np.isfinite(costs[28:33, np.r_[4:28, 33:57]]).any(axis=0).all()
     assert np.isnan(costs[:20]).all()
+
+
+def test_a_batch_counts_as_single_trees_do(gorge, monkeypatch):
+    terrain, random = navcore.load(gorge), np.random.default_rng(0)
+    terrain.set_heights(terrain.heights + random.normal(0, 0.02, terrain.shape))  # No paths tie.
+    graph = terrain._graph(None)
+    starts, goals = random.choice(np.flatnonzero(graph.reach.components >= 0), (2, 70))
+    assert analyses.is_worth_a_batch(graph, len(starts))
+    batched = analyses.density(graph, starts, goals, lambda *_: None)
+    monkeypatch.setattr(analyses, "is_worth_a_batch", lambda *_: False)
+    singly = analyses.density(graph, starts, goals, lambda *_: None)
+    assert singly.max() > 500
+    assert np.abs(batched - singly).sum() <= 0.01 * singly.sum()
 
 
 def test_a_matrix_is_between_the_very_points_on_floors(gorge):

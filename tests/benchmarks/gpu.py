@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 
 import navcore
-from navcore.pathfinding.fields.batches import paths_of
-from navcore.pathfinding.fields.grids import grid_for
+from navcore.pathfinding.field_batches import paths_of
 from navcore.pathfinding.fields.inflows import one_each
 from navcore.pathfinding.fields.spreading import spread_in_parts
+from navcore.pathfinding.graphs.field_grids import grid_for
 from navcore.pathfinding.inference.adapters import best_adapter
 from navcore.threads import available
 from tests.benchmarks.inference import time_batches

@@ -65,6 +65,18 @@ def test_auto_falls_back_quietly_and_cuda_fails_clearly(studied):
         navcore.load(path, device="tpu")
 
 
+def test_a_world_infers_on_the_cpu_whatever_the_device(studied, monkeypatch):
+    monkeypatch.setattr(device, "fault_of", lambda _: "")
+    maps = [navcore.load(studied.maps[0], device=name) for name in ("cpu", "cuda")]
+    worlds = [navcore.World(one, planner="learned", model="mlp-cost") for one in maps]
+    for world in worlds:
+        world.set_goals(world.spawn([(10, 10), (40, 200)]), [(300, 250), (350, 30)])
+    for _ in range(10):
+        frames = [world.step(0.5) for world in worlds]
+        np.testing.assert_array_equal(*(frame.positions for frame in frames))
+    assert (frames[1].states == navcore.AgentState.MOVING).all()
+
+
 def test_a_model_that_fails_on_cuda_after_all(studied, monkeypatch):
     if not fault_of(CUDA):
         pytest.skip("CUDA works here")

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 
 import navcore
+from navcore.pathfinding.building.landmark_fields import are_batched
 from navcore.pathfinding.fields import lanes
 from navcore.pathfinding.fields.cpu import FieldsInLanes
-from navcore.pathfinding.fields.grids import grid_for, has_grid
 from navcore.pathfinding.fields.inflows import inflows_of, one_each
+from navcore.pathfinding.graphs.field_grids import grid_for, has_grid
 from tests.grids import assert_best_paths, grids_with_fields
 from tests.terrain import centres, ground_points, hills
 
@@ -109,3 +110,16 @@ def test_bad_batches_are_refused(flat, monkeypatch):
     monkeypatch.setenv("NAVCORE_MAX_RESULT_BYTES", "50000")
     with pytest.raises(navcore.LimitError, match="RESULT_BYTES"):
         flat.cost_fields([(0, 0), (5, 5)])
+
+
+@pytest.mark.parametrize("neighbours", [8, 16])
+def test_batched_landmarks_are_tight_and_never_overestimate(make_map, neighbours):
+    """Flat ground is the worst case, since every step rounds the same way."""
+    terrain = make_map(np.zeros((40, 1500)), ("length",), size=0.7, neighbours=neighbours)
+    graph, random = terrain._graph(None), np.random.default_rng(0)
+    assert are_batched(graph.info.graph.potentials)
+    for goal in random.integers(graph.cells, size=4):
+        true, starts = graph.field(goal[None], True), np.arange(graph.cells)
+        bounds = graph.lower_bounds(starts, np.full(graph.cells, goal))
+        assert (bounds <= true + 1e-9).all()
+        assert bounds.sum() > 0.995 * true.sum()

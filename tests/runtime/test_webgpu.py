@@ -10,16 +10,17 @@ import pytest
 from hypothesis import given
 
 import navcore
+from navcore.pathfinding.building import sizes
 from navcore.pathfinding.fields.cpu import FieldsInLanes
 from navcore.pathfinding.fields.gpu import FieldsOnDevice
-from navcore.pathfinding.fields.grids import FieldGrid
 from navcore.pathfinding.fields.inflows import inflows_of, one_each
 from navcore.pathfinding.fields.lanes import BLOCK
-from navcore.pathfinding.fields.residence import costs_on_device
+from navcore.pathfinding.fields.residence import FieldGrid, costs_on_device
 from navcore.pathfinding.inference import adapters, device
 from tests.benchmarks.gpu import report
 from tests.commands import assert_fails_plainly, navcore_command
 from tests.grids import grids_with_fields
+from tests.runtime.test_goal_batches import send
 from tests.terrain import ground_points, hills
 
 # ONNX Runtime refuses the software adapter of Debian 12's Mesa.
@@ -94,6 +95,23 @@ def test_fields_have_the_cpus_bits_through_edits(hilly_path, points, batches, pr
             )
             np.testing.assert_array_equal(found, expected)
     assert batches == [5] * 2 * len(edits)
+
+
+def test_a_world_with_many_goals_is_the_same_on_any_device(hilly_path, batches):
+    maps = (navcore.load(hilly_path, device=name) for name in ("cpu", "gpu"))
+    worlds = [send(terrain, search_budget=10_000_000)[0] for terrain in maps]
+    for _ in range(20):
+        np.testing.assert_array_equal(*(world.step(0.5).positions for world in worlds))
+    assert sum(batches) >= 32
+
+
+def test_a_bake_is_the_same_on_any_device(bake, batches, monkeypatch):
+    monkeypatch.setattr(sizes, "landmark_count", lambda _: 128)
+    heights = hills(64, 64, seed=2)
+    heights[:, 40] = np.nan  # Each landmark is then a cell on either side.
+    maps = [navcore.load(bake(heights, device=name)) for name in ("cpu", "gpu")]
+    np.testing.assert_array_equal(*(one._graph(None).potentials.whole() for one in maps))
+    assert batches == [64, 64]
 
 
 def test_an_edit_sends_only_its_tiles(hilly_path, points, adapter, monkeypatch):

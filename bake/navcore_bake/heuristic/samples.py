@@ -1,5 +1,6 @@
 """What `landmark-mix` learns from: exact costs at sample cells and at their neighbours."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,8 @@ from numpy.random import Generator
 
 from navcore.arrays import Bools, Floats, Floats32, Ints
 from navcore.internal.maps import COLUMNS, ROWS
-from navcore.internal.search import NavmeshGraph, ProfileGraph, TerrainGraph
-from navcore.threads import available, spread
+from navcore.internal.search import NavmeshGraph, ProfileGraph, TerrainGraph, for_each_field
+from navcore.threads import available
 
 # The fields take most of the time, so a larger map has fewer.
 _MOST_FIELDS, _LEAST_FIELDS, _FIELD_CELLS = 1024, 16, 150_000_000
@@ -43,8 +44,8 @@ def prepare_samples(graph: ProfileGraph, seed: int) -> TrainingSamples:
         np.empty((*shape, 8), np.float32),
     )
 
-    def fill(row: int) -> None:
-        field = graph.field(targets[row : row + 1], backwards=not samples.backward[row])
+    def fill(odd: int, place: int, field: Floats | Floats32) -> None:
+        row = 2 * place + odd
         reached = np.isfinite(field) & (field > 0) & (components > 0)
         random, backward = np.random.default_rng([seed, row]), bool(samples.backward[row])
         cells = random.choice(np.flatnonzero(reached), per_field)
@@ -57,7 +58,9 @@ def prepare_samples(graph: ProfileGraph, seed: int) -> TrainingSamples:
         samples.costs[row] = np.minimum(field[samples.cells[row]], _DEAREST)
         samples.arcs[row] = np.where(np.isfinite(arcs), np.minimum(arcs, _DEAREST), np.inf)
 
-    spread(fill, len(targets), min(available(), _FIELDS_AT_ONCE))
+    threads = min(available(), _FIELDS_AT_ONCE)
+    for odd in 0, 1:
+        for_each_field(graph, targets[odd::2].copy(), not odd, threads, partial(fill, odd))
     return samples
 
 
@@ -77,7 +80,7 @@ def _neighbours(graph: TerrainGraph, cells: Ints, backward: bool) -> tuple[Ints,
 
 
 def _best_neighbours(
-    graph: NavmeshGraph, field: Floats, nodes: Ints, backward: bool
+    graph: NavmeshGraph, field: Floats | Floats32, nodes: Ints, backward: bool
 ) -> tuple[Ints, Floats32]:
     """`_neighbours` for a level's waypoints: the eight by which each comes off best."""
     waypoints, heads, costs, back_costs = graph.navmesh.assembly.mesh

@@ -81,7 +81,9 @@ def fit_portable(graph: ProfileGraph, onnx: bytes) -> tuple[ModelInfo, Parts]:
         for blended in infos
     ]
     best = min(reversed(models), key=lambda model: _tune_weight(model, queries))
-    error = heuristic_error(graph, best, inputs.some_nodes(_TEST_GOALS, np.random.default_rng(1)))
+    error = heuristic_error(
+        graph, best, inputs.some_nodes(_TEST_GOALS, np.random.default_rng(1))[:, None]
+    )
     identity = IDENTITY | {"map": ground_key(graph)}
     info = msgspec.structs.replace(best.info, identity=identity, error=error)
     parts: Parts = {

@@ -1,11 +1,13 @@
 """As much of a map as the portable model needs, whether it is terrain, a level or a bare graph."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats32, Halves, Ints
-from navcore.internal.search import Arcs, Field, Graph, ProfileGraph, arcs_of, coordinates
+from navcore.arrays import Floats, Floats32, Halves, Ints
+from navcore.internal.search import Arcs, Graph, ProfileGraph, arcs_of, coordinates, fields_of
+from navcore.threads import available
 
 _RATE_FIELDS, _RATE_NODES = 8, 24
 
@@ -16,13 +18,13 @@ class ModelGraph(NamedTuple):
     quantum: float
     typical_arc: float
     nodes: Ints  # those from which a path leads somewhere and back
-    field: Field
+    fields: Callable[[Ints, bool], Floats | Floats32]  # from each node or, if True, to it
     graphs: tuple[Graph, Graph]  # forwards and backwards
     arcs: Arcs
 
     def some_nodes(self, count: int, random: np.random.Generator) -> Ints:
-        """(count, 1) random nodes, or none if there is no ground."""
-        return random.choice(self.nodes, (count if len(self.nodes) else 0, 1))
+        """Random nodes, or none if there is no ground."""
+        return random.choice(self.nodes, count if len(self.nodes) else 0)
 
     def open_rate(self) -> float:
         """What a unit of distance costs where nothing is in the way.
@@ -31,7 +33,7 @@ class ModelGraph(NamedTuple):
         """
         rates = [np.empty(0)]
         for node in self.some_nodes(_RATE_FIELDS, np.random.default_rng(0)):
-            costs = self.field(node, False)
+            (costs,) = self.fields(node[None], False)
             distances = np.linalg.norm(self.points - self.points[node], axis=1)
             reached = np.flatnonzero(np.isfinite(costs) & (distances > 0))
             near = reached[np.argsort(distances[reached], kind="stable")[:_RATE_NODES]]
@@ -48,7 +50,7 @@ def model_graph_of(graph: ProfileGraph) -> ModelGraph:
         grid.quantum,
         grid.typical_arc,
         np.flatnonzero((components > 0) & (np.bincount(components)[components] > 1)),
-        graph.field,
+        lambda nodes, backwards: fields_of(graph, nodes, backwards, available()),
         (arcs_of(graph, backwards=False), arcs_of(graph, backwards=True)),
         graph.flow_field_parts()[2],
     )

@@ -16,16 +16,17 @@ _DEAREST = 1e18  # Costs over cliffs must not overflow single precision.
 def samples_on(graph: ModelGraph, seed: int) -> TrainingSamples:
     random = np.random.default_rng(seed)
     count = min(max(_FIELD_NODES // len(graph.potentials), _LEAST_FIELDS), _MOST_FIELDS)
-    rows = []
-    for number, target in enumerate(graph.some_nodes(count, random)):
+    rows, targets = [], graph.some_nodes(count, random)
+    by_way = [graph.fields(targets[odd::2].copy(), not odd) for odd in (0, 1)]
+    for number, target in enumerate(targets):
         backward = number % 2 == 1
-        field = graph.field(target, not backward)
+        field = by_way[backward][number // 2].astype(float)
         reached = np.flatnonzero(np.isfinite(field) & (field > 0))
         if len(reached):
             # Most nodes are far from the target, but a search spends as long near it.
             odds = 1 / (field[reached] + 4 * graph.typical_arc)
             nodes = random.choice(reached, _SAMPLES, p=odds / odds.sum())
-            rows.append((target[0], backward, *_round_about(graph, backward, field, nodes)))
+            rows.append((target, backward, *_round_about(graph, backward, field, nodes)))
     return TrainingSamples(
         *(np.array([row[part] for row in rows]) for part in range(len(TrainingSamples._fields)))
     )

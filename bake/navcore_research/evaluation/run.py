@@ -61,9 +61,9 @@ def run_evaluation(
         for result in measure_map(*plan, functools.partial(progress, number))
     ]
     report("tables and plots", 1.0)
-    is_cpu = models and first.shared.device.provider == CPU
-    threads = f" ({available()} threads, where a search has one)" if is_cpu else ""
-    provider = f", with inference on the {first.shared.device.provider}{threads}" if models else ""
+    providers = sorted({first.model(model).provider for model in models})
+    threads = f" ({available()} threads, where a search has one)" if CPU in providers else ""
+    provider = f", with inference on the {' and '.join(providers)}{threads}" if models else ""
     title = f"{len(graphs) * sampling.paths:,} paths for {first.profile.name}{provider}"
     text = _write_tables(results, title, folder)
     for name, content in draw_all(graphs, results):

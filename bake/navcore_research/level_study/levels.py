@@ -61,6 +61,9 @@ def level_of(name: str, graph: FloorGraph) -> StudyLevel:
     def field(nodes: Ints, backwards: bool) -> Floats:
         return graph.costs_from(nodes)
 
+    def fields(nodes: Ints, backwards: bool) -> Floats:
+        return np.array([graph.costs_from(node[None]) for node in nodes])
+
     began, count = time.process_time(), len(graph.points)
     landmarks = [graph.costs_from(np.zeros(1, np.int64)).argmax(0, keepdims=True)]
     quantum = graph.costs_from(landmarks[0]).max() * 1.5 / MOST_QUANTA
@@ -70,6 +73,6 @@ def level_of(name: str, graph: FloorGraph) -> StudyLevel:
     seconds, arcs = time.process_time() - began, arc_lists(graph)
     ground = ModelGraph(
         *(table, graph.points.astype(np.float32), quantum, float(np.median(arcs.costs))),
-        *(np.arange(count), field, (arcs, arcs), new_arcs(count)),
+        *(np.arange(count), fields, (arcs, arcs), new_arcs(count)),
     )
     return StudyLevel(name, graph, ground, seconds)

@@ -28,7 +28,7 @@ def block_task(
 
 
 def _opened(path: str, profile: str, key: str, context: TaskContext) -> ProfileGraph:
-    graph = graphs_of(navcore.load(context.find(path), device="cpu")).baked(profile)
+    graph = graphs_of(navcore.load(context.find(path))).baked(profile)
     if ground_key(graph) != key:
         raise navcore.InputError(f"{path} changed while it was in use")
     return graph

@@ -1,5 +1,7 @@
 """Answers that come from whole cost fields. All are exact on the profile's graph."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from navcore import limits
@@ -11,12 +13,19 @@ from navcore.internal.search import (
     NavmeshGraph,
     ProfileGraph,
     RouteSettings,
+    fields_of,
+    is_worth_a_batch,
+    neighbourly_groups,
+    paths_of,
     plan_routes,
     shortest_path_tree,
 )
 from navcore.progress import Report
 from navcore.threads import available, spread
 from navcore_tools.gis.cells import cells_under, labels_by_cell, ways_onto_floors
+
+_ROOTS_AT_ONCE, _LEAST_ROOTS_AT_ONCE = 2048, 16
+_NODES_AT_ONCE = 40_000_000  # in paths, going by the map's width and height
 
 
 def allocation(graph: ProfileGraph, sources: Ints, backwards: bool) -> Ints32:
@@ -43,11 +52,44 @@ def density(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -> I
     backwards = len(goals) < len(starts)
     roots, leaves = (goals, starts) if backwards else (starts, goals)
     counts, lanes = np.zeros(graph.space.surface.heights.size, np.int32), available()
+    room = _NODES_AT_ONCE // max(len(leaves) * sum(graph.space.surface.heights.shape), 1)
+    if is_worth_a_batch(graph, len(roots)) and room >= _LEAST_ROOTS_AT_ONCE:
+        parts = _parts(graph, roots, min(room, _ROOTS_AT_ONCE), report)
+        left = [_count_batch(graph, roots[rows], leaves, backwards, counts) for rows in parts]
+        roots = np.concatenate(left)
     for first in range(0, len(roots), lanes):
         report("tracing routes", first / len(roots))
         for parents in _trees(graph, roots[first : first + lanes], backwards):
             _count_paths(graph, parents, leaves[parents[leaves] != NO_NODE], counts)
     return counts
+
+
+def _parts(graph: ProfileGraph, roots: Ints, size: int, report: Report) -> Iterator[Ints]:
+    """The indices of the roots, in compact groups for a batch each."""
+    groups = neighbourly_groups(graph.points_of(roots.clip(0))[:, :2].T, size)
+    for number, group in enumerate(groups):
+        report("spreading fields", number / len(groups))
+        yield group
+
+
+def _count_batch(
+    graph: ProfileGraph, roots: Ints, leaves: Ints, backwards: bool, counts: Ints32
+) -> Ints:
+    """Count the paths of the roots for which a batch can trace all. Returns the other roots."""
+    pairs = roots.repeat(len(leaves)), np.tile(leaves, len(roots))
+    nodes, firsts, lengths, _ = paths_of(graph, *pairs, backwards, available())
+    are_lost = (lengths == 0) & graph.reach.joined(*pairs[:: -1 if backwards else 1])
+    are_left = are_lost.reshape(len(roots), -1).any(axis=1)
+    lengths = lengths * ((lengths > 1) & ~are_left.repeat(len(leaves)))
+    nodes = nodes[
+        np.repeat(firsts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+    ]
+    counts += np.bincount(nodes, minlength=len(counts))[: len(counts)].astype(np.int32)
+    if graph.node_count > len(counts):
+        paths = np.arange(len(lengths)).repeat(lengths)
+        is_off = (paths[1:] == paths[:-1]) & (np.maximum(nodes[1:], nodes[:-1]) >= len(counts))
+        _count_off_grid(graph, paths[1:][is_off], nodes[:-1][is_off], nodes[1:][is_off], counts)
+    return np.asarray(roots[are_left])
 
 
 def _count_paths(graph: ProfileGraph, parents: Ints32, nodes: Ints, counts: Ints32) -> None:
@@ -61,11 +103,18 @@ def _count_paths(graph: ProfileGraph, parents: Ints32, nodes: Ints, counts: Ints
         if len(parents) > cells:
             off_grid.append(np.array([paths, tails, nodes])[:, np.maximum(tails, nodes) >= cells])
     paths, tails, heads = np.hstack(off_grid)
-    arcs, crossed = cells_under(graph, tails, heads)
+    _count_off_grid(graph, paths, tails, heads, counts)
+
+
+def _count_off_grid(
+    graph: ProfileGraph, paths: Ints, tails: Ints | Ints32, heads: Ints | Ints32, counts: Ints32
+) -> None:
+    """Add 1 to each cell under these arcs of paths, which have a waypoint at one end or both."""
+    arcs, crossed = cells_under(graph, tails.astype(np.int64), heads.astype(np.int64))
     # Each pair of a path and a cell counts once, and those that are the path's nodes already have.
-    keys = paths * len(parents)
+    keys = paths * graph.node_count
     fresh = np.setdiff1d(keys[arcs] + crossed, keys + np.array([tails, heads]))
-    np.add.at(counts, fresh % len(parents), np.int32(1))
+    np.add.at(counts, fresh % graph.node_count, np.int32(1))
 
 
 def matrix(graph: ProfileGraph, starts: Places, goals: Places, report: Report) -> Floats:
@@ -102,7 +151,12 @@ def _by_fields(graph: ProfileGraph, starts: Ints, goals: Ints, report: Report) -
         report("finding costs", root / len(roots))
         return graph.field(roots[root, None], backwards)[leaves]
 
-    costs = np.array(spread(costs_of, len(roots), available()))
+    if is_worth_a_batch(graph, len(roots)):
+        costs = np.empty((len(roots), len(leaves)))
+        for rows in _parts(graph, roots, _ROOTS_AT_ONCE, report):
+            costs[rows] = fields_of(graph, roots[rows], backwards, available(), leaves.clip(0))
+    else:
+        costs = np.array(spread(costs_of, len(roots), available()))
     costs[:, leaves == NO_NODE] = np.inf
     return costs.T if backwards else costs
 

@@ -14,6 +14,7 @@ from navcore.crowd.planning import edits
 from navcore.crowd.planning.delivery import give_routes, ways_of
 from navcore.crowd.planning.detours import Detours
 from navcore.crowd.planning.diversions import Diversions
+from navcore.crowd.planning.goal_batches import GoalBatch, best_batch, may_gain, servable
 from navcore.crowd.planning.goal_fields import GoalFields
 from navcore.crowd.planning.job import Job
 from navcore.crowd.planning.new_buildings import clear_buildings
@@ -34,7 +35,7 @@ from navcore.pathfinding.batch import WORK_PER_QUERY, Batch, Finished
 from navcore.pathfinding.graphs.cache import GraphCache
 from navcore.pathfinding.graphs.changes import Change
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
-from navcore.pathfinding.inference.batches import InferenceCache
+from navcore.pathfinding.inference.batches import Inference, InferenceCache
 from navcore.pathfinding.planners import (
     LEARNED,
     Planner,
@@ -174,7 +175,9 @@ class Dispatcher:
             to_beat = self._jobs[-1].lowest if self._jobs else -np.inf
             front = queue[:most][self._crowd.agents["urgency"][queue[:most]] > to_beat]
             if len(front):
-                is_taken = np.isin(queue[:most], self._begin_job(front))
+                taken = self._begin_batch(queue)
+                among = queue if len(taken) else queue[:most]
+                is_taken = np.isin(among, taken if len(taken) else self._begin_job(front))
                 queue = np.delete(queue, np.flatnonzero(is_taken))
                 budget -= min(WORK_PER_JOB, budget // 2)
             spent, again = self._advance(self._jobs[-1], budget)
@@ -185,6 +188,8 @@ class Dispatcher:
 
     def _advance(self, job: Job, budget: int) -> tuple[int, list[Ints]]:
         """Go on with a job. Returns the work that was spent, and the rows that must ask again."""
+        if job.fields is not None and not job.fields.done:
+            return self._spread(job, job.fields, budget)
         if job.inference is not None and not job.batch.has_work(job.ready) and job.is_inferring:
             # Once most have left, the rest are better off in a new job. The cache keeps their rows.
             if job.batch.queries.wanted[job.ready :].mean() < 0.5:
@@ -201,6 +206,20 @@ class Dispatcher:
             raise errors[0]
         return spent, again
 
+    def _spread(self, job: Job, fields: GoalBatch, budget: int) -> tuple[int, list[Ints]]:
+        """`_advance`, until a job's fields have given their paths."""
+        if job.batch.queries.wanted.mean() < 0.5:
+            rows = self._withdraw(job, np.arange(len(job.ids)))
+            self._abandon(job)
+            return 0, [rows]
+        spent = fields.advance(budget)
+        if not fields.done:
+            return spent, []
+        job.batch.solve_with(fields)
+        lost = self._withdraw(job, np.flatnonzero(fields.paths.lengths == 0))
+        self._crowd.agents["restarts"][lost] = _MOST_RESTARTS
+        return spent, [lost]
+
     def _are_waiting(self, rows: Ints | slice) -> Bools:
         """Whether each of these agents waits for a route."""
         agents = self._crowd.agents
@@ -212,59 +231,98 @@ class Dispatcher:
         agents["waits"][waiting] += 1
         highest = agents["urgency"][waiting[~agents["queued"][waiting]]].max(initial=-np.inf)
         for job in self._jobs:
-            if highest > job.lowest and not job.is_inferring:
+            if highest > job.lowest and not (job.is_inferring or job.fields):
                 self._withdraw(job, job.batch.unstarted())
         rows = waiting.compress(~agents["queued"][waiting])
         return rows.take(np.lexsort((-agents["waits"][rows], -agents["urgency"][rows])))
 
+    def _begin_batch(self, queue: Ints) -> Ints:
+        """Start a job with a batch of fields, if `queue[0]` would gain. Returns its rows."""
+        agents, first = self._crowd.agents, queue[0]
+        plain = self.profile_graphs[agents["graph"][first]]
+        method = method_for(plain, self._choice)
+        if self._is_learned or not may_gain(agents, queue, plain, method):
+            return queue[:0]
+        # One who walks on meanwhile would be far from its start when the route came.
+        fits = (agents["state"][queue] == AgentState.PLANNING) & self._plan_on(plain, queue)
+        fits &= agents["urgency"][queue] == agents["urgency"][first]
+        fits &= agents["restarts"][queue] < _MOST_RESTARTS
+        fits &= ~np.isin(agents["destination_cell"][queue], self._fields.goals_on(plain))
+        if not fits[0] or any(job.fields for job in self._jobs):
+            return queue[:0]
+        rows, work = best_batch(agents, queue[fits], plain, method, self._budget)
+        if not len(rows) or work > self._fields.allowance:
+            return queue[:0]
+        wave = servable(self._wave_of(rows, plain), is_at_once := work <= self._budget)
+        if not len(wave.rows):
+            return wave.rows
+        self._searches += len(np.unique(wave.goals.nodes))
+        fields = GoalBatch(wave, work if is_at_once else 0, self._threads)
+        return self._add_job(wave, fields, LANES, fields=fields)
+
     def _begin_job(self, front: Ints) -> Ints:
         """Start a job for `front[0]` and any that can join it. Returns their rows."""
-        agents, (wave, method) = self._crowd.agents, self._next_wave(front)
+        wave, method = self._next_wave(front)
         graph, goal = wave.graph, int(wave.goals.nodes[0])
         by_field = self._served_by_fields(wave, method)
-        source: SolverSource
-        inference, turns = None, front[:0]
         if by_field[0]:
             wave = wave.take(np.flatnonzero(by_field & (wave.goals.nodes == goal)))
             self._searches += (graph, goal) not in self._fields
-            source, lanes, planner = self._fields.get(graph, goal), 1, None
-        else:
-            wave = wave.take(np.flatnonzero(~by_field))
-            length = batch_length(graph, method, wave.starts.nodes, wave.goals.nodes)
-            wave, lanes, planner = wave.take(np.arange(length)), LANES, method.planner
-            source = Planner(graph, method, wave.starts.nodes, wave.goals.nodes, self._cache)
-            if (inference := source.inference) is not None:
-                wave = wave.take(np.argsort(inference.turns, kind="stable"))
-                turns = np.sort(inference.turns)
+            return self._add_job(wave, self._fields.get(graph, goal), lanes=1)
+        wave = wave.take(np.flatnonzero(~by_field))
+        wave = wave.take(
+            np.arange(batch_length(graph, method, wave.starts.nodes, wave.goals.nodes))
+        )
+        source = Planner(graph, method, wave.starts.nodes, wave.goals.nodes, self._cache)
+        if source.inference is not None:
+            wave = wave.take(np.argsort(source.inference.turns, kind="stable"))
+        return self._add_job(wave, source, LANES, method.planner, source.inference)
+
+    def _add_job(
+        self,
+        wave: Wave,
+        source: SolverSource,
+        lanes: int,
+        planner: str | None = None,
+        inference: Inference | None = None,
+        fields: GoalBatch | None = None,
+    ) -> Ints:
         if len(self._jobs) == _MOST_JOBS:
             self._abandon(self._jobs[0])
+        agents, graph = self._crowd.agents, wave.graph
+        turns = wave.rows[:0] if inference is None else np.sort(inference.turns)
         rows, ends = wave.rows, (wave.starts, wave.goals)
         batch = Batch(graph, source, *ends, lambda _, ended: ended, smooth=True, lanes=lanes)
         agents["queued"][rows] = batch.queries.wanted
         orders.halt(self._crowd, rows[~batch.queries.wanted], AgentState.BLOCKED)
         ids, urgencies = self._crowd.ids[rows], agents["urgency"][rows]
         obstacles = self._standing.revision, wave.are_covered, wave.is_cut_off
-        job = Job(batch, graph, planner, inference, turns, ids, urgencies, [], *obstacles)
+        job = Job(batch, graph, planner, inference, turns, ids, urgencies, [], *obstacles, fields)
         self._jobs.append(job)
         return rows
 
     def _next_wave(self, front: Ints) -> tuple[Wave, Method]:
         """About a step's work from `front`: its first, and those who plan as that one does."""
-        crowd, agents, standing = self._crowd, self._crowd.agents, self._standing
-        number = agents["graph"][front[0]]
-        plain = self.profile_graphs[number]
+        agents = self._crowd.agents
+        plain = self.profile_graphs[agents["graph"][front[0]]]
         needs_exact = agents["restarts"][front] >= _MOST_RESTARTS
         method = method_for(plain, PlannerChoice("exact") if needs_exact[0] else self._choice)
         if not self._is_learned:
             front = front[: wave_length(agents, front, plain, method, self._budget)]
         rows = front[self._plan_on(plain, front) & (needs_exact[: len(front)] == needs_exact[0])]
+        return self._wave_of(rows, plain), method
+
+    def _wave_of(self, rows: Ints, plain: ProfileGraph) -> Wave:
+        """The first of some agents who plan on one graph, and those who meet the same obstacles."""
+        crowd, agents, standing = self._crowd, self._crowd.agents, self._standing
         standing.look_ahead(rows)
         if standing.may_refresh:
             self._refresh_obstacles()
-        graph, are_alike = standing.overlay_with().graph_for(agents, rows, self.bodies[number])
+        body = self.bodies[agents["graph"][rows[0]]]
+        graph, are_alike = standing.overlay_with().graph_for(agents, rows, body)
         if graph is None:
-            return plain_wave(crowd, rows[are_alike], plain), method
-        return wave_among_obstacles(crowd, rows[are_alike], graph, plain), method
+            return plain_wave(crowd, rows[are_alike], plain)
+        return wave_among_obstacles(crowd, rows[are_alike], graph, plain)
 
     def _served_by_fields(self, wave: Wave, method: Method) -> Bools:
         """Whether each of these agents is better served by a flow field than by a search."""

@@ -37,7 +37,7 @@ class GoalFields:
             limits.FIELD_BYTES.value // (_BYTES_PER_CELL * cells), _MOST_FIELDS
         )
         self._fields = OrderedDict[tuple[ProfileGraph, int], GoalField]()
-        self._allowance = math.inf
+        self.allowance = math.inf  # the most work of any field that may be begun
 
     def __contains__(self, key: tuple[ProfileGraph, int]) -> bool:
         return key in self._fields
@@ -45,14 +45,14 @@ class GoalFields:
     def clear(self) -> None:
         """Drop all fields after an edit. More may follow, so at first only small ones begin."""
         self._fields.clear()
-        self._allowance = 0.0
+        self.allowance = 0.0
 
     def keep_only(self, graphs: list[ProfileGraph]) -> None:
         self._fields = OrderedDict(item for item in self._fields.items() if item[0][0] in graphs)
 
     def allow(self, work: int) -> None:
         """Raise the size of field that may be begun, as a step's `work` passes without an edit."""
-        self._allowance += work / 2
+        self.allowance += work / 2
 
     def get(self, graph: ProfileGraph, goal: int) -> GoalField:
         if (graph, goal) not in self._fields:
@@ -62,6 +62,9 @@ class GoalFields:
         self._fields.move_to_end((graph, goal))
         return self._fields[graph, goal]
 
+    def goals_on(self, graph: ProfileGraph) -> list[int]:
+        return [goal for its_graph, goal in self._fields if its_graph is graph]
+
     def would_serve(
         self, graph: ProfileGraph, starts: Ints, goals: Ints, apart: Floats, searches: Floats
     ) -> Bools:
@@ -69,8 +72,8 @@ class GoalFields:
         if not self._room:
             return np.zeros(len(starts), np.bool_)
         field = field_work(graph, apart)
-        serves: Bools = (field < searches) & (field < self._allowance)
-        kept = [goal for its_graph, goal in self._fields if its_graph is graph]
+        serves: Bools = (field < searches) & (field < self.allowance)
+        kept = self.goals_on(graph)
         for goal in np.intersect1d(goals, kept).tolist() if kept else ():
             rows = np.flatnonzero(goals == goal)
             serves[rows] |= self._fields[graph, goal].flow_field.queue.labels[starts[rows]] > 0

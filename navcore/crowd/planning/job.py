@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
+from navcore.crowd.planning.goal_batches import GoalBatch
 from navcore.pathfinding.batch import Batch, Finished
 from navcore.pathfinding.graphs.changes import Change
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
@@ -17,7 +18,7 @@ class Job(NamedTuple):
 
     batch: Batch[Finished]
     graph: ProfileGraph
-    planner: str | None  # None if the routes come from a flow field
+    planner: str | None  # None if the routes come from fields
     inference: Inference | None
     turns: Ints  # ascending: how far the inference must have got for each query
     ids: Ints
@@ -26,6 +27,7 @@ class Job(NamedTuple):
     revision: int  # of the obstacles that its graph was made with
     are_covered: Bools  # this and the next are as in `Wave`
     is_cut_off: bool
+    fields: GoalBatch | None = None
 
     @property
     def lowest(self) -> float:

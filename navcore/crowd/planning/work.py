@@ -6,10 +6,12 @@ import numpy as np
 
 from navcore.arrays import Floats, Points
 from navcore.pathfinding.batch import WORK_PER_PATH_NODE, WORK_PER_QUERY
+from navcore.pathfinding.fields.lanes import BLOCK
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.solver_factories import Method
 
 WORK_PER_JOB = 5_000  # to gather agents into a batch
+WORK_PER_VISIT, WORK_PER_TRACED_NODE = 27, 1  # for a batch of fields: a block, and a path's node
 _WORK_PER_CELL, _WORK_TO_CLEAR = 0.7, 0.02  # to expand a flow field's cell, and to set one up
 _LEVEL_SPACING = 2.0  # m between waypoints
 _WORK_TO_REBUILD, _WORK_PER_OBSTACLE = 50_000, 500  # a graph that has obstacles
@@ -41,6 +43,12 @@ def field_work(graph: ProfileGraph, apart: Floats) -> Floats:
     """The work of a flow field that spreads so many cells, with the job that it needs."""
     reached = np.minimum(4 * apart**2, graph.node_count)
     return np.asarray(_WORK_PER_CELL * reached + _WORK_TO_CLEAR * graph.node_count + WORK_PER_JOB)
+
+
+def group_work(graph: ProfileGraph, across: float) -> int:
+    """The work of sixteen fields in lanes, whose goals are within so many cells of each other."""
+    visits = 2.5 + 22 * min(across / math.sqrt(graph.node_count), 1)
+    return int(WORK_PER_VISIT * visits * graph.node_count / BLOCK**2)
 
 
 class Allowance:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from navcore.arrays import Floats, Floats32, Halves, Ints, Ints32, Points
+from navcore.pathfinding.building.landmark_fields import are_batched, batch_fields
 from navcore.pathfinding.building.placement import for_landmarks, nodes_near
 from navcore.pathfinding.building.portal_fields import portal_fields, reverse_arcs
 from navcore.pathfinding.hierarchy.portal_landmarks import PORTAL_POTENTIALS
 from navcore.pathfinding.hierarchy.tiles import Tiles
+from navcore.pathfinding.inference.device import Device
 from navcore.pathfinding.search.bucket_queue import bucket_queue_for, fill_field
 from navcore.pathfinding.search.landmarks import MOST_QUANTA
 from navcore.terrain.grid import Costs, grid_of
@@ -48,7 +50,12 @@ def quantum_for(
 
 
 def cell_potentials(
-    costs: Costs, sites: Ints32, places: Points, least_arc: float, typical_arc: float
+    costs: Costs,
+    sites: Ints32,
+    places: Points,
+    least_arc: float,
+    typical_arc: float,
+    device: Device,
 ) -> tuple[Halves, float]:
     """The table for every cell, and its quantum. `sites` has their regions, or -1 if unfit."""
     grid, ground = grid_of(costs), np.flatnonzero(sites >= 0)
@@ -61,7 +68,15 @@ def cell_potentials(
 
     firsts = [field(sources, column == 0) for column, sources in enumerate(landmarks[:2])]
     quantum = quantum_for(firsts, costs.shape, least_arc, typical_arc)
-    return potentials(field, landmarks, sites.size, quantum), quantum
+    if not are_batched(len(landmarks)):
+        return potentials(field, landmarks, sites.size, quantum), quantum
+    table = np.empty((sites.size, len(landmarks)), np.uint16)
+
+    def keep(column: int, found: Floats32) -> None:
+        table[:, column] = as_potentials(found, column, quantum)
+
+    batch_fields(costs, landmarks, np.arange(sites.size), quantum * MOST_QUANTA, device, keep)
+    return table, quantum
 
 
 def portal_potentials(

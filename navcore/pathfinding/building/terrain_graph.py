@@ -6,11 +6,12 @@ from typing import cast
 import numpy as np
 
 from navcore import limits
-from navcore.arrays import Halves, Ints, Ints32, Points
+from navcore.arrays import Floats32, Halves, Ints, Ints32, Points
 from navcore.mobility import Profile
 from navcore.pathfinding.building import sizes
 from navcore.pathfinding.building.chunks import Chunks, Pieces, largest_components, survey_chunk
 from navcore.pathfinding.building.hierarchy import bake_sectors, bake_tiles
+from navcore.pathfinding.building.landmark_fields import are_batched, batch_fields
 from navcore.pathfinding.building.landmarks import (
     as_potentials,
     cell_potentials,
@@ -26,6 +27,8 @@ from navcore.pathfinding.building.workshop import Arrays, Workshop
 from navcore.pathfinding.hierarchy.portal_landmarks import PORTAL_POTENTIALS
 from navcore.pathfinding.hierarchy.portals import NO_PORTAL
 from navcore.pathfinding.hierarchy.tiles import Tiles
+from navcore.pathfinding.inference.device import Device
+from navcore.pathfinding.search.landmarks import MOST_QUANTA
 from navcore.storage.archive import Content
 from navcore.storage.manifest import GraphInfo, GraphPart, Neighbours, graph_member, index_of
 from navcore.storage.memory import release
@@ -141,8 +144,8 @@ class _GraphBake:
         return portals[regions >= 0], regions[regions >= 0]
 
     def _bake_table(self, sites: Ints32, places: Points) -> float:
-        arcs = self._least_arc, self._typical_arc
-        table, quantum = cell_potentials(self._surveys[0]["costs"], sites, places, *arcs)
+        costs, arcs = self._surveys[0]["costs"], (self._least_arc, self._typical_arc)
+        table, quantum = cell_potentials(costs, sites, places, *arcs, self._workshop.device)
         self._add("landmarks", table.reshape(*self._shape, len(places)))
         return quantum
 
@@ -156,14 +159,32 @@ class _GraphBake:
             costs = rim_field(self._chunks, self._surveys, sources, backwards, width)
             return {"costs": np.where(costs < 1e38, costs, np.inf).astype(np.float32)}
 
-        fields = self._workshop.run("landmarks", find, len(places))
         arcs = self._least_arc, self._typical_arc
+        if are_batched(len(places)) and not self._is_chunked:
+            # No field is more than twice as wide as the first.
+            dearest = 2 * MOST_QUANTA * quantum_for([find(0)["costs"]], self._shape, *arcs)
+            fields = self._batch_rims([cells[one] for one in chosen], dearest)
+        else:
+            fields = self._workshop.run("landmarks", find, len(places))
         quantum = max(quantum_for([one["costs"]], self._shape, *arcs) for one in fields)
         rims = self._workshop.array((*rim_shape(self._shape), len(places)), np.uint16)
         for column, one in enumerate(fields):
             rims[..., column] = as_potentials(one["costs"], column, quantum)
         self._add("rims", rims)
         return quantum
+
+    def _batch_rims(self, landmarks: list[Ints], dearest: float) -> Sequence[Arrays]:
+        cells, costs, fields = (
+            rim_cells(self._shape),
+            self._surveys[0]["costs"],
+            dict[int, Arrays](),
+        )
+
+        def keep(column: int, found: Floats32) -> None:
+            fields[column] = {"costs": np.where(cells >= 0, found.reshape(cells.shape), np.inf)}
+
+        batch_fields(costs, landmarks, cells.ravel().clip(0), dearest, self._workshop.device, keep)
+        return [fields[column] for column in range(len(landmarks))]
 
     def _add(self, part: GraphPart, array: np.ndarray) -> None:
         name = graph_member(self._profile, part)
@@ -186,4 +207,5 @@ def survey_landmarks(
     if not profile.cost_params.is_reversible:
         sites = largest_components(regions, label_regions(costs, are_open, two_way=True)[0])
     places = for_landmarks(info.potentials)
-    return *cell_potentials(costs, sites, places, least_arc, info.typical_arc), regions.ravel()
+    arcs = least_arc, info.typical_arc
+    return *cell_potentials(costs, sites, places, *arcs, Device("cpu")), regions.ravel()

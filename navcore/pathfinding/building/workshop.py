@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from navcore.arrays import Bytes
+from navcore.pathfinding.inference.device import Device
 from navcore.storage.archive import Content
 from navcore.threads import available, spread
 
@@ -16,6 +17,9 @@ TASKS_AT_ONCE = 8  # Each may need some 200 MB.
 
 class Workshop:
     """Runs a bake's tasks. Each step of the bake has a name, and its tasks are numbered."""
+
+    def __init__(self, device: Device | None = None) -> None:
+        self.device = device or Device("cpu")  # for batches of fields
 
     def run(self, step: str, task: Callable[[int], Arrays], count: int) -> Sequence[Arrays]:
         """Run tasks in this process."""

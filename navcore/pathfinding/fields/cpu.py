@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from navcore.arrays import Floats32, Ints
+from navcore.arrays import Floats, Floats32, Ints
 from navcore.cancellation import check_cancelled
 from navcore.pathfinding.fields import lanes
 from navcore.pathfinding.fields.inflows import Inflows, Sources, by_heads
 from navcore.pathfinding.fields.tracing import Paths, no_paths, trace, with_room
 
-SPOTS_PER_VISIT = 128  # So many are cleared in the time that a block's visit takes.
+_SPOTS_PER_VISIT = 128  # So many are cleared in the time that a block's visit takes.
 _VISITS_BETWEEN_CHECKS = 20_000  # of whether the work is cancelled
 
 
@@ -17,6 +17,7 @@ class FieldsInLanes:
 
     def __init__(self, inflows: Inflows) -> None:
         self._inflows, self._fields = inflows, lanes.new_lane_fields(inflows)
+        self._links = by_heads(inflows.links)
 
     def spread(self, sources: Sources) -> None:
         self.begin(sources)
@@ -34,11 +35,11 @@ class FieldsInLanes:
     def advance(self, visits: int) -> int:
         """Do about as much as visiting so many blocks. Returns how much it was."""
         if len(self._uncleared):
-            spots, self._uncleared = np.split(self._uncleared, [visits * SPOTS_PER_VISIT])
+            spots, self._uncleared = np.split(self._uncleared, [visits * _SPOTS_PER_VISIT])
             spots.fill(np.inf)
             if not len(self._uncleared):
                 self._waiting = lanes.seed(self._inflows, self._fields, self._sources)
-            return -(-len(spots) // SPOTS_PER_VISIT)
+            return -(-len(spots) // _SPOTS_PER_VISIT)
         self._waiting, spent = lanes.visit_blocks(
             self._inflows, self._fields, self._waiting, visits
         )
@@ -53,15 +54,14 @@ class FieldsInLanes:
         return self._fields.values[spots, : self._sources.field_count].T
 
     def trace(self, fields: Ints, leaves: Ints) -> Paths:
-        given = self._inflows, by_heads(self._inflows.links), self._fields, fields, leaves
+        given = self._inflows, self._links, self._fields, fields, leaves
         trace(*given, measured := no_paths(len(leaves)))
         trace(*given, paths := with_room(measured.lengths, measured.costs))
         return paths
 
 
-def neighbourly_groups(cells: Ints, columns: int, size: int) -> list[Ints]:
-    """Split the indices of some cells into compact groups. Fields from those spread alike."""
-    places = np.array(np.divmod(cells, columns))
+def neighbourly_groups(places: Ints | Floats, size: int) -> list[Ints]:
+    """Split the indices of (2, N) places into compact groups. Fields from those spread alike."""
 
     def split(rows: Ints) -> list[Ints]:
         if len(rows) <= size:
@@ -70,4 +70,4 @@ def neighbourly_groups(cells: Ints, columns: int, size: int) -> list[Ints]:
         rows = rows[np.argsort(places[longer, rows], kind="stable")]
         return split(rows[: half * size]) + split(rows[half * size :])
 
-    return split(np.arange(len(cells)))
+    return split(np.arange(places.shape[1]))

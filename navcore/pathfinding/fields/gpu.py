@@ -61,7 +61,8 @@ class FieldsOnDevice:
     def pick(self, cells: Ints) -> Floats32:
         if not (count := self._count * len(cells)):
             return np.zeros((self._count, 0), np.float32)
-        given, found = map(self._words, (_LAST, _LAST, cells)), self._room(count)
+        unused, found = self._words(_LAST), self._room(count)
+        given = unused, unused, self._words(cells)
         self._submit([("pick", self._bind(len(cells), *given, found, self._room(1)))], count)
         return self._read(found).view(np.float32).reshape(self._count, -1)
 

@@ -74,7 +74,7 @@ def links_by_block(grid: GridGraph, side: int) -> Links:
 def by_heads(links: Links) -> Links:
     """The same, sorted for a path that is followed back. They have no `firsts`."""
     order = np.lexsort((links.tails, links.heads))
-    return Links(links.firsts[:0], *(column[order] for column in links[1:]))
+    return Links(links.firsts[:0], links.tails[order], links.heads[order], links.costs[order])
 
 
 @kernel

@@ -1,14 +1,38 @@
 """Keeps a terrain's arc costs on a GPU while the graph lives, and sends only what edits change."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from navcore.arrays import Ints
 from navcore.pathfinding.fields.gpu import STORAGE
-from navcore.pathfinding.fields.grids import FieldGrid
-from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
+from navcore.terrain.grid import GridGraph
+from navcore.terrain.paging import Paged
 from navcore.terrain.tiling import tile_window, tiles_of
+
+
+class EditedCosts(Protocol):
+    """A terrain's graph, as far as a copy of its costs is concerned."""
+
+    costs: Paged[np.float32]
+    shape: tuple[int, int]
+    version: int
+    repaired: dict[int, int]  # by tile, the last version that changed it
+
+
+class FieldGrid(NamedTuple):
+    """A grid, with what a device needs to keep its copy of the costs up to date."""
+
+    grid: GridGraph
+    terrain: EditedCosts | None = None  # whose costs it has
+    cut: Ints = np.zeros(0, np.int64)  # except at these cells
+
+    def load(self) -> None:
+        """Bring back any costs that have left memory since an earlier call of the map."""
+        if self.terrain:
+            self.terrain.costs.load_all()
 
 
 class _Copy(NamedTuple):
@@ -17,7 +41,7 @@ class _Copy(NamedTuple):
     cuts: set[tuple[int, int]]  # each tile in which outlines cut arcs, with a hash of its costs
 
 
-_copies = WeakKeyDictionary[TerrainGraph, _Copy]()
+_copies = WeakKeyDictionary[EditedCosts, _Copy]()
 
 
 def costs_on_device(ground: FieldGrid, device: Any) -> Any:
@@ -25,7 +49,7 @@ def costs_on_device(ground: FieldGrid, device: Any) -> Any:
     grid, terrain = ground.grid, ground.terrain
     if terrain is None:
         return device.create_buffer_with_data(data=grid.costs, usage=STORAGE)
-    shape, costs = terrain.shape, grid.costs[: terrain.cells]
+    shape, costs = terrain.shape, grid.costs[: math.prod(terrain.shape)]
     by_place = costs.reshape(*shape, -1)
     cuts = {
         (tile, hash(by_place[tile_window(tile, shape).slices].tobytes()))

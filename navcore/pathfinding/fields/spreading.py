@@ -13,14 +13,14 @@ from navcore.jit.lanes import LANES
 from navcore.pathfinding.fields import lanes
 from navcore.pathfinding.fields.cpu import FieldsInLanes, neighbourly_groups
 from navcore.pathfinding.fields.gpu import FieldsOnDevice
-from navcore.pathfinding.fields.grids import FieldGrid
 from navcore.pathfinding.fields.inflows import Sources, inflows_of
-from navcore.pathfinding.fields.residence import costs_on_device
+from navcore.pathfinding.fields.residence import FieldGrid, costs_on_device
 from navcore.pathfinding.fields.tracing import Paths
 from navcore.pathfinding.inference.device import Device
 from navcore.terrain.grid import GridGraph
 from navcore.threads import spread
 
+LEAST_BATCH = 64  # Fewer fields, from anywhere on a map, may be quicker one at a time.
 _using_gpu = threading.Lock()
 
 
@@ -80,7 +80,8 @@ def _in_lanes(grid: GridGraph, sources: Sources, rows: Ints, threads: int, use: 
     room = limits.BATCH_BYTES.value // (lanes.BYTES_PER_CELL * len(grid.costs))
     threads, cells = max(min(threads, room), 1), np.zeros(sources.field_count, np.int64)
     cells[sources.fields] = sources.cells
-    groups = neighbourly_groups(cells[rows], grid.columns, min(-(-len(rows) // threads), LANES))
+    places = np.array(np.divmod(cells[rows], grid.columns))
+    groups = neighbourly_groups(places, min(-(-len(rows) // threads), LANES))
 
     def fill(number: int) -> None:
         if not hasattr(own, "fields"):

@@ -9,6 +9,7 @@ from navcore.arrays import Floats32, Ints, Ints32
 from navcore.jit import inline, kernel, wide
 from navcore.pathfinding.fields.inflows import Inflows, Links
 from navcore.pathfinding.fields.lanes import LaneFields, spot_of
+from navcore.pathfinding.search.protocols import SearchStatus
 from navcore.terrain.grid import COLUMNS, ROWS
 
 # A step is level if it saves less than this share of the cost. Rounding could hide a better one.
@@ -31,6 +32,35 @@ class Paths(NamedTuple):
         """Without the nodes of those that stop short, at a link to the root that costs nothing."""
         lasts = np.append(self.nodes, -1)[self.firsts + self.lengths - 1]
         return self._replace(lengths=self.lengths * (lasts == roots))
+
+
+class Traced(NamedTuple):
+    """A `Solver` that looks its paths up."""
+
+    keys: Ints  # of their starts and goals, in ascending order
+    paths: Paths
+    chosen: Ints  # the one path that was last asked for
+
+    def begin(self, start: int, goal: int) -> None:
+        self.chosen[0] = np.searchsorted(self.keys, start << 32 | goal)
+
+    def advance(self, budget: int) -> tuple[SearchStatus, int]:
+        return SearchStatus.FOUND, 0
+
+    def path_cost(self) -> float:
+        return float(np.float64(self.paths.costs[self.chosen[0]]))
+
+    def write_path(self, path: Ints32) -> int:
+        first, length = self.paths.firsts[self.chosen[0]], self.paths.lengths[self.chosen[0]]
+        for place in range(length):
+            path[place] = self.paths.nodes[first + place]
+        return wide(length)
+
+
+def traced(starts: Ints, goals: Ints, paths: Paths) -> Traced:
+    order = np.argsort(keys := starts << 32 | goals)
+    in_order = Paths(paths.nodes, paths.firsts[order], paths.lengths[order], paths.costs[order])
+    return Traced(keys[order], in_order, np.zeros(1, np.int64))
 
 
 def no_paths(count: int) -> Paths:

@@ -37,6 +37,8 @@ def best_adapter() -> Adapter | str:
 def _open() -> tuple[Adapter | str, int]:
     if find_spec("wgpu") is None:
         return 'it needs the `gpu` extra: pip install ".[gpu]"', os.getpid()
+    if "XDG_RUNTIME_DIR" not in os.environ:  # Mesa would look for a desktop, and complain.
+        os.environ.setdefault("NODEVICE_SELECT", "1")
     try:
         # Mesa's OpenGL loads an LLVM for the whole process, on which torch's own then crashes.
         extras = import_module("wgpu.backends.wgpu_native.extras")

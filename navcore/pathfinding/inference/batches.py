@@ -90,7 +90,7 @@ class Inference:
 
     def finish(self, threads: int) -> None:
         """Infer everything at once, in place of calls to `advance`."""
-        threads = threads if self._model.device.provider == CPU else 1
+        threads = threads if self._model.provider == CPU else 1
         spread(lambda index: self._carry_out(index, index + 1), len(self._runs), threads)
         self._reach(len(self._runs))
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from navcore import checks
 from navcore.errors import InputError
 from navcore.pathfinding.inference.adapters import Adapter, best_adapter
 
-TRAINING_DEVICES = "auto", "cpu", "cuda"
+DEVICES = "auto", "cpu", "cuda", "gpu"
 CPU, CUDA, WEBGPU = "CPUExecutionProvider", "CUDAExecutionProvider", "WebGpuExecutionProvider"
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -37,7 +37,7 @@ class Device:
     """The device that a caller chose for one map, and counts of the inference done on it."""
 
     def __init__(self, choice: str = "auto") -> None:
-        self.choice = checks.choice(choice, (*TRAINING_DEVICES, "gpu"), "device")
+        self.choice = checks.choice(choice, DEVICES, "device")
         self.counts = Counter(inference_batches=0, inferred=0, cache_hits=0)
         self._infers_on_gpu = self._spreads_on_gpu = choice != "cpu"
         if choice == "cuda" and (fault := fault_of(CUDA)):
@@ -50,11 +50,26 @@ class Device:
                 f"the device gpu cannot be used: {reason}; the device auto falls back to the CPU"
             )
 
-    @property
-    def provider(self) -> str:
-        if self._infers_on_gpu and not fault_of(CUDA):
+    @classmethod
+    def for_baking(cls, choice: str) -> "Device":
+        """It runs models on the CPU, so that their trials do not depend on a GPU's rounding."""
+        device = cls("auto" if choice == "cuda" else choice)
+        device._infers_on_gpu = False
+        return device
+
+    def provider_for(self, is_dense: bool) -> str:
+        """Any but a dense model is too small to gain by a GPU, and takes one only on demand."""
+        if not self._infers_on_gpu or (self.choice == "auto" and not is_dense):
+            return CPU
+        if not fault_of(CUDA):
             return CUDA
-        return WEBGPU if self.choice == "gpu" and not fault_of(WEBGPU) else CPU
+        return WEBGPU if self._adapter and not fault_of(WEBGPU) else CPU
+
+    @property
+    def _adapter(self) -> Adapter | None:
+        adapter = best_adapter()
+        is_fit = isinstance(adapter, Adapter) and (self.choice == "gpu" or adapter.is_hardware)
+        return cast(Adapter, adapter) if is_fit else None
 
     def fall_back(self) -> bool:
         """Give up the GPU after it has failed on a model. Returns whether the CPU may take over."""
@@ -64,13 +79,8 @@ class Device:
 
     def adapter_for(self, cells: int) -> Adapter | None:
         """Where to spread fields that have so many cells in all, if not on the CPU."""
-        is_demanded = self.choice == "gpu"
-        if not (is_demanded or (self._spreads_on_gpu and cells >= _WORTH_A_GPU)):
-            return None
-        adapter = best_adapter()
-        if isinstance(adapter, Adapter) and (is_demanded or adapter.is_hardware):
-            return adapter
-        return None
+        is_wanted = self.choice == "gpu" or (self._spreads_on_gpu and cells >= _WORTH_A_GPU)
+        return self._adapter if is_wanted else None
 
     def give_up_adapter(self) -> bool:
         """After it has failed on fields. Returns whether the CPU may take over."""

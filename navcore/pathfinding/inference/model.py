@@ -1,5 +1,7 @@
 """One heuristic model of one map. docs/map-format.md describes its graph's inputs and output."""
 
+import copy
+import functools
 import itertools
 import os
 import threading
@@ -11,16 +13,14 @@ from numpy.typing import NDArray
 from navcore import limits
 from navcore.arrays import Floats, Floats32, Ints
 from navcore.errors import MapError
-from navcore.pathfinding.inference.device import CPU, CUDA, WEBGPU, Device, Session
+from navcore.pathfinding.inference.device import CPU, CUDA, Device, Session
 from navcore.storage.manifest import ModelInfo
 from navcore.terrain.paging import Paged
 
 # Raise this when the inputs or outputs of the ONNX graph change their meaning.
 FEATURE_VERSION = "1"
 
-_CPU_RUN_BYTES = 12 << 20  # Larger runs leave the cache, and are no faster.
-# How many times one core's work a step may ask of a provider. CUDA's is assumed, not measured.
-_PACE = {CPU: 1, WEBGPU: 1, CUDA: 20}
+_RUN_BYTES = 12 << 20  # Larger runs leave the CPU's cache, and WebGPU keeps all their buffers.
 _WORK_PER_RUN = 400
 
 
@@ -60,17 +60,29 @@ class Model:
         """The most keys whose rows fit the memory allowed for one batch."""
         return max(1, limits.BATCH_BYTES.value // (4 * self.width))
 
+    @property
+    def provider(self) -> str:
+        return self.device.provider_for(self.info.dense)
+
+    @functools.cached_property
+    def on_cpu(self) -> "Model":
+        """The same model for a world, whose results must not depend on a GPU's rounding."""
+        twin = copy.copy(self)
+        twin.device = Device("cpu")
+        twin.device.counts = self.device.counts
+        return twin
+
     def keys(self, nodes: Ints, backward: bool = False) -> Ints:
         return 2 * nodes + int(backward and not self.info.symmetric)
 
     def runs(self, count: int) -> list[InferenceChunk]:
         """Cut a batch of this many keys to the memory that a run may use."""
-        provider, info = self.device.provider, self.info
+        provider, info = self.provider, self.info
         memory = limits.BATCH_BYTES.value
-        memory = memory if provider == CUDA else min(memory, _CPU_RUN_BYTES)
+        memory = memory if provider == CUDA else min(memory, _RUN_BYTES)
         most = max(memory // info.bytes_per_value, 1)
         spans = _spans(self.width, most if info.dense else self.width)
-        rate = info.work_per_value / _PACE[provider]
+        rate = info.work_per_value
         return [
             InferenceChunk(
                 rows, columns, _WORK_PER_RUN + int(rate * _length(rows) * _length(columns))
@@ -80,13 +92,13 @@ class Model:
         ]
 
     def infer(self, keys: Ints, columns: slice) -> Floats32:
-        provider = self.device.provider
+        provider = self.provider
         try:
             values = self._values(provider, keys, columns)
         except MapError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            if provider == CUDA and self.device.fall_back():
+            if provider != CPU and self.device.fall_back():
                 return self.infer(keys, columns)
             raise MapError(
                 f"the heuristic model failed on the {provider}: {str(error)[:200]}"
@@ -97,7 +109,7 @@ class Model:
 
     def warm_up(self) -> None:
         """Load and check the graph now, so that no step has to."""
-        if (os.getpid(), self.device.provider) not in self._sessions:
+        if (os.getpid(), self.provider) not in self._sessions:
             self.infer(np.zeros(1, np.int64), slice(0, 1 if self.info.dense else self.width))
 
     def _values(self, provider: str, keys: Ints, columns: slice) -> NDArray[Any]:

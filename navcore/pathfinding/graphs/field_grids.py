@@ -3,7 +3,7 @@
 Waypoints become the cells of further rows, which have no arcs of the grid, but only links.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from navcore.arrays import Floats32, Ints
 from navcore.ground.polygons import Marks, marked_cells
 from navcore.jit import kernel
 from navcore.pathfinding.fields.lanes import BYTES_PER_CELL
+from navcore.pathfinding.fields.residence import FieldGrid
 from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.graphs.terrain_graph import TerrainGraph
@@ -19,15 +20,7 @@ from navcore.pathfinding.mesh.graph import is_cut_across, new_ends
 from navcore.terrain.grid import GridGraph
 from navcore.terrain.jumps import jumps_of
 
-_LEAST_CELLS_PER_LINK = 1  # With more links than that, single searches are as quick.
-
-
-class FieldGrid(NamedTuple):
-    """A grid, with what a device needs to keep its copy of the costs up to date."""
-
-    grid: GridGraph
-    terrain: TerrainGraph | None = None  # whose costs it has
-    cut: Ints = np.zeros(0, np.int64)  # except at these cells
+_MOST_LINKS_PER_CELL = 4  # With many more, single searches are as quick.
 
 
 def has_grid(graph: ProfileGraph) -> bool:
@@ -38,7 +31,7 @@ def has_grid(graph: ProfileGraph) -> bool:
     if graph.shared.pager.damage.sectors or graph.shared.is_level:
         return False
     if isinstance(graph, NavmeshGraph):
-        return _LEAST_CELLS_PER_LINK * len(graph.navmesh.assembly.mesh.heads) < graph.navmesh.cells
+        return len(graph.navmesh.assembly.mesh.heads) < _MOST_LINKS_PER_CELL * graph.navmesh.cells
     return True
 
 
@@ -63,7 +56,11 @@ def _with_waypoints(graph: NavmeshGraph, backwards: bool) -> FieldGrid:
     arcs = np.repeat(mesh.waypoints["stop_arc"] - counts.cumsum(), counts) + np.arange(len(tails))
     has_room = np.repeat(mesh.waypoints["width"] >= 2 * graph.radius - 1e-6, counts)
     tails, arcs = tails[has_room], arcs[has_room]
-    parts = (tails, mesh.heads[arcs], mesh.costs[arcs]), mesh.seams[:3], mesh.jumps[:3]
+    parts: tuple[Any, ...] = (
+        (tails, mesh.heads[arcs], mesh.costs[arcs]),
+        mesh.seams[:3],
+        mesh.jumps[:3],
+    )
     links = jumps_of(*map(np.concatenate, zip(*parts, strict=True)))
     return FieldGrid(GridGraph(costs, columns, backwards, links), terrain, cut)
 

@@ -7,21 +7,20 @@ import numpy as np
 from navcore import limits
 from navcore.arrays import Floats, Floats32, Ints
 from navcore.jit.lanes import LANES
-from navcore.pathfinding.fields.grids import grid_for, has_grid
 from navcore.pathfinding.fields.inflows import one_each
-from navcore.pathfinding.fields.spreading import Spread, UsePart, spread_in_parts
+from navcore.pathfinding.fields.spreading import LEAST_BATCH, Spread, UsePart, spread_in_parts
 from navcore.pathfinding.fields.tracing import Paths, joined
+from navcore.pathfinding.graphs.field_grids import grid_for, has_grid
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.threads import spread
 
-_LEAST_BATCH = 32  # Fewer fields, from anywhere on the map, are no quicker together.
 _BYTES_PER_NODE = 16  # that a single field needs
 
 UseField = Callable[[int, Floats | Floats32], None]
 
 
 def is_worth_a_batch(graph: ProfileGraph, fields: int) -> bool:
-    return fields >= _LEAST_BATCH and has_grid(graph)
+    return fields >= LEAST_BATCH and has_grid(graph)
 
 
 def fields_of(
