@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore import limits
-from navcore.arrays import Ints
+from navcore.arrays import Bools, Ints
+from navcore.errors import MapError
 from navcore.storage.memory import discard, file_bytes, release, sparse_zeros
 from navcore.terrain.damage import Damage
 from navcore.terrain.residence import (
@@ -254,6 +255,25 @@ class Paged(Generic[Scalar]):
 
         if absent:
             spread(load_part, -(-len(absent) // _TILES_PER_TASK), threads)
+
+    def load_sound(self, tiles: Iterable[int]) -> list[int]:
+        """Load all of these that damage allows, and return the others."""
+        refused = []
+        for tile in tiles:
+            try:
+                self.load([tile])
+            except MapError:
+                if not (self._pager and self._pager.damage.sectors):
+                    raise
+                refused.append(tile)
+        return refused
+
+    def are_sound(self, cells: Ints) -> Bools:
+        """Whether each cell's values can be had."""
+        if self._pager is None or self.residence[IS_WHOLE]:
+            return np.ones(len(cells), np.bool_)
+        tiles = tiles_of(cells, self._grid)
+        return ~np.isin(tiles, self.load_sound(set(tiles.tolist())))
 
     def forget(self, tiles: Iterable[int]) -> None:
         """Have some tiles worked out anew. Only for an array whose tiles share no values."""

@@ -22,6 +22,13 @@ def small_path(bake):
     return bake(valley(columns=800))
 
 
+@pytest.fixture(scope="module")
+def lakes_path(bake, tmp_path_factory):
+    climber = tmp_path_factory.mktemp("profiles") / "climber.toml"
+    climber.write_text('name = "climber"\nmax_slope_up = 0.3\nmax_slope_down = 0.6\n')
+    return bake(valley(rows=150), ("adult", str(climber)))
+
+
 def damaged(path, stem, folder, share=0.3):
     with zipfile.ZipFile(path) as members:
         (entry,) = (
@@ -72,6 +79,29 @@ def test_a_route_is_as_it_was_or_names_the_tile(
     assert re.search(
         rf"damaged.nav is damaged in the tile of rows \d+ to .*/{stem}\.", str(errors[0])
     )
+
+
+@pytest.mark.parametrize("at_once", [0, 1 << 30])
+@pytest.mark.parametrize("stem", ["heights", "regions", "rims"])
+@pytest.mark.parametrize(("profile", "radius"), [("adult", 12.0), ("climber", 0.0)])
+def test_what_reads_the_whole_map_gets_round_damage(
+    lakes_path, profile, radius, stem, at_once, tmp_path, monkeypatch
+):
+    """A wide body has gates between all holes, and uneven slope limits make one-way traps."""
+    monkeypatch.setattr(archive, "CHECKED_AT_ONCE", at_once)
+    member = stem if stem == "heights" else f"{profile}/{stem}"
+    sound, terrain = navcore.load(lakes_path), damaged(lakes_path, member, tmp_path)
+    random, served = np.random.default_rng(0), 0
+    for start in centres(sound, ground_nodes(sound, random, 24)):
+        ends = start, start + random.uniform(-600, 600, 2), profile, "exact"
+        try:
+            route = terrain.route(*ends, radius=radius, snap=2000)
+        except MapError as error:
+            assert "is damaged in the tile" in str(error)  # noqa: PT017
+        else:
+            served += 1
+            assert route.cost == pytest.approx(sound.route(*ends, radius=radius, snap=2000).cost)
+    assert 8 <= served < 24
 
 
 def test_no_query_answers_from_damaged_heights(valley_path, tmp_path):

@@ -9,7 +9,7 @@ from navcore.ground.stored import read_sites
 from navcore.pathfinding.building.landmarks import potentials
 from navcore.pathfinding.graphs.navmesh import Navmesh
 from navcore.pathfinding.graphs.shortcuts import Ways, no_shortcuts
-from navcore.pathfinding.mesh.potentials import ArcList
+from navcore.pathfinding.mesh.potentials import ArcList, among_sound
 from navcore.pathfinding.mesh.sites import nodes_near
 from navcore.pathfinding.search.landmarks import ANY_REGION, CellSets, LandmarkBounds
 from navcore.terrain.paging import Paged
@@ -67,6 +67,7 @@ def terrain_bounds(navmesh: Navmesh) -> MeshBounds:
     # The terrain's own shortcuts are the added links between whole cells.
     others = links.take(is_baked != has_waypoint)
     arcs = ArcList._make(map(np.concatenate, zip(gains, others, joining, strict=True)))
+    arcs = among_sound(terrain.potentials, arcs)
     plain = MeshBounds(terrain.bounds, own, None, terrain.potentials)
     if not len(arcs.costs):
         return plain

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
+from navcore.errors import MapError
 from navcore.graph import NO_NODE, new_arcs
 from navcore.ground.barriers import Barrier
 from navcore.ground.cutting.district import Cutter
@@ -31,7 +32,8 @@ from navcore.records import Records
 from navcore.space import MeshSpace
 from navcore.storage.manifest import ProfileInfo
 from navcore.terrain.footholds import on_firm_footing
-from navcore.terrain.grid import GridGraph
+from navcore.terrain.grid import GridGraph, grid_of
+from navcore.terrain.hopeful import hopeful_costs
 from navcore.terrain.jumps import NO_JUMPS, Jumps, LinkEnds, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.places import Places, centres_of
@@ -266,4 +268,9 @@ class Navmesh:
         owners = np.repeat(np.arange(len(rims)), [*map(len, rims)]).astype(np.int64)
         base: GridComponents = self.terrain.components
         are_open = (marks_at(self.ground.marks, seeds) == BESIDE) & (base.labels[seeds] >= 0)
-        return CellComponents(self.grid, self.ground.marks, base, seeds[are_open], owners[are_open])
+        given = self.ground.marks, base, seeds[are_open], owners[are_open]
+        try:
+            return CellComponents(self.grid, *given)
+        except MapError:  # The floods have met damage.
+            costs, _ = hopeful_costs(self.terrain.costs, self.terrain.surface)
+            return CellComponents(grid_of(costs), *given)

@@ -42,12 +42,13 @@ from navcore.terrain.costs import (
 )
 from navcore.terrain.footholds import StepDirection, on_firm_footing, within_sight
 from navcore.terrain.grid import Costs, GridGraph, grid_of, reversed_grid, room_for_arcs
+from navcore.terrain.hopeful import hopeful_costs
 from navcore.terrain.jumps import NO_CROSSINGS, NO_JUMPS, Jumps, LinkEnds, jumps_of
 from navcore.terrain.lines import line_costs
 from navcore.terrain.paging import Paged, PagedByTile
 from navcore.terrain.places import Places, centres_of
 from navcore.terrain.regions import FIRST_MARGIN, arcs_between, label_regions, mend_regions, survey
-from navcore.terrain.surface import Surface, as_baked, heights_at, open_cells
+from navcore.terrain.surface import Surface, as_baked, heights_at
 from navcore.terrain.tiling import TILE, tile_window
 from navcore.terrain.window import Window, whole
 
@@ -242,8 +243,7 @@ class TerrainGraph(ProfileGraph):
 
     @cached_property
     def _strong_components(self) -> GridComponents:
-        self.costs.load_all()
-        costs, are_open = self.costs.array, open_cells(self.surface, whole(self.shape))
+        costs, are_open = hopeful_costs(self.costs, self.surface)
         labels, count = label_regions(costs, are_open, two_way=True)
         return GridComponents(labels.ravel(), count, *arcs_between(costs, labels))
 

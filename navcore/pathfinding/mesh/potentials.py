@@ -45,12 +45,22 @@ def extended(
     cells, count = table.shape[0], len(mesh.waypoints)
     inward, outward = seams_of(mesh, cells)
     others = ArcList._make(map(np.append, outward, links.take(links.tails >= cells)))
+    others = among_sound(table, others)
     rows = np.full((count, table.shape[1]), MOST_QUANTA, np.float32)
     queue = _Queue(np.empty(count, np.int32), np.zeros(count, bool))
     _relax_all(cells, _rows_of(table, rows, others.heads), 1 / quantum, mesh, others, queue, rows)
     entries = ArcList._make(map(np.append, inward, links.take(links.tails < cells)))
+    entries = among_sound(table, entries)
     falls = (table[entries.tails] - _rows_of(table, rows, entries.heads)).max(axis=1, initial=0)
     return rows.astype(np.uint16), entries.take((falls - TABLE_ERROR) * quantum > entries.costs)
+
+
+def among_sound(table: Paged[np.uint16], arcs: ArcList) -> ArcList:
+    """Without the arcs at cells that are damaged, which no route can take."""
+    ends = np.array([arcs.tails, arcs.heads])
+    are_sound = ends >= table.shape[0]
+    are_sound[~are_sound] = table.are_sound(ends[~are_sound])
+    return arcs.take(are_sound.all(axis=0))
 
 
 def _rows_of(table: Paged[np.uint16], waypoints: Floats32, nodes: Ints) -> Floats32:
