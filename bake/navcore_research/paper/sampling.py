@@ -25,7 +25,7 @@ from navcore_tools.workers.tasks import Task
 
 SHARE = 0.1
 # A block, which is one task and one save, has at most this many bytes and cells of fields.
-_BLOCK_BYTES, _BLOCK_CELLS = 8 << 20, 400_000_000
+_BLOCK_BYTES, _BLOCK_CELLS = 32 << 20, 400_000_000
 _LEAST_BLOCK, _MOST_PROCESSES = 8, 8
 _CELLS_WORTH_A_PROCESS = 600_000_000  # about five seconds' work, against a second to start one
 _BY_DEFAULT = Workers()
