@@ -14,6 +14,7 @@ from navcore.crowd.policy import TABLE_SHAPE
 from navcore.crowd.q_tables import usual_table
 from navcore.errors import InputError, MapError
 from navcore.ground import sight
+from navcore.ground.polygons import HAIR
 from navcore.ground.structures import checked_placement
 from navcore.mesh import Mesh
 from navcore.pathfinding.building.generated import bake_in_memory
@@ -1023,6 +1024,8 @@ class Map:
         start: ArrayLike,
         end: ArrayLike,
         cost: float,
+        capacity: int | None = None,
+        manual: bool = False,
         *,
         two_way: bool = True,
         profiles: str | Iterable[str] | None = None,
@@ -1034,8 +1037,13 @@ class Map:
 
         Args:
             start: Where the link is entered, as (x, y) or (x, y, z) in local metres.
-            end: Where it is left, in the same form. It must be in another cell than the start.
+            end: Where it is left, in the same form. In the start's own cell, routes take the link
+                only if a block or a structure cuts that cell.
             cost: The cost of crossing, in each profile's unit, at least 0.
+            capacity: How many agents of a world may be on it at once, at least 1. The others queue.
+                None means any number.
+            manual: Whether an agent who enters it stays `CROSSING`, where it entered, until
+                `World.finish_links`.
             two_way: Whether the link may also be crossed from its end to its start.
             profiles: The name or names of the profiles that the edit applies to. None means all.
             snap: How many metres a point may be moved to reach the ground, at least 0. None means
@@ -1045,22 +1053,16 @@ class Map:
             The link's id, as `remove_link`, `Route.links` and `Frame.entered` use it.
         """
         cost, names = checks.number(cost, "cost", 0), self._graphs.chosen(profiles)
+        capacity = None if capacity is None else checks.whole(capacity, "capacity", 1)
         with self._graphs.lock.writing():
             (first, first_z), (last, last_z) = (
                 self._link_end(start, "start", snap),
                 self._link_end(end, "end", snap),
             )
-            is_short = (
-                first.nodes[0] < self._ground.heights.size
-                or abs(first.points[0] - last.points[0]) < self._graphs.shared.body.radius
-            )
-            if first.nodes[0] == last.nodes[0] and is_short:
-                raise InputError(
-                    f"a link's ends must be in different cells, which are {self.cell_size:g} m wide"
-                )
-            link = Link(
-                first.points[0], last.points[0], cost, bool(two_way), names, first_z, last_z
-            )
+            ends = first.points[0], last.points[0]
+            if abs(ends[0] - ends[1]) < HAIR and first.nodes[0] == last.nodes[0]:
+                raise InputError("a link's ends must be two different points")
+            link = Link(*ends, cost, bool(two_way), names, first_z, last_z, capacity, bool(manual))
             return self._graphs.add_link(link)
 
     def remove_link(self, link: int) -> None:

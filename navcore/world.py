@@ -13,12 +13,15 @@ from numpy.typing import ArrayLike
 
 from navcore import checks, limits
 from navcore.arrays import Floats, Ints
+from navcore.cancellation import cancelled_when
 from navcore.crowd import orders
-from navcore.crowd.crowd import AVOIDANCES, Crowd, Rules
+from navcore.crowd.agents import AgentState
+from navcore.crowd.crowd import AVOIDANCES, LONGEST_TICK, Crowd, Rules, Spots, roomy_or_as_they_are
 from navcore.crowd.footings import Foothold, floor_zs, footings_of
 from navcore.crowd.frames import Frame
 from navcore.crowd.groups import places_round
 from navcore.crowd.learning import Learning, LearningParameters
+from navcore.crowd.orders import Terms
 from navcore.crowd.parameters import (
     checked_each,
     checked_motion,
@@ -224,9 +227,9 @@ class World:
                     f"no agent can be spawned at ({x:.10g}, {y:.10g}), which is blocked, "
                     f"or barred to {body.name}"
                 )
-            spots = _roomy_or_as_they_are(spots, footing.with_room(spots, values["radius"]))
+            spots = roomy_or_as_they_are(spots, footing.with_room(spots, values["radius"]))
             new = crowd.new_agents_at(footing.on_foothold(spots, off_cliffs), values, number)
-            new["graph"] = self._dispatcher.graph_numbers(body.name, values["radius"])
+            new["graph"] = self._dispatcher.bodies.numbers_for(body.name, values["radius"])
         crowd.add(new)
         return np.array(new["id"])
 
@@ -244,13 +247,13 @@ class World:
         if "radius" in values:
             with self._graphs.lock:
                 for number in np.unique(before).tolist():
-                    profile = self._dispatcher.bodies[number][0]
+                    profile = self._dispatcher.bodies.kinds[number][0]
                     radii = values["radius"][before == number]
-                    after[before == number] = self._dispatcher.graph_numbers(profile, radii)
+                    after[before == number] = self._dispatcher.bodies.numbers_for(profile, radii)
         for field, column in {**values, "graph": after}.items():
             agents[field][rows] = column
         agents["woken"][rows] = True  # It may no longer fit where it stands.
-        graphs = np.array(self._dispatcher.profile_graphs, object)
+        graphs = np.array(self._dispatcher.bodies.graphs, object)
         orders.replan(self._crowd, rows[graphs[after] != graphs[before]])
 
     def remove(self, ids: ArrayLike) -> None:
@@ -266,6 +269,10 @@ class World:
         self,
         ids: ArrayLike,
         goals: ArrayLike,
+        within: ArrayLike | None = None,
+        partial: bool = False,
+        via: ArrayLike | None = None,
+        loop: bool = False,
         *,
         together: bool = False,
         urgency: ArrayLike = 0,
@@ -278,6 +285,13 @@ class World:
         Args:
             ids: The agents: one id from `spawn`, or many.
             goals: One point for all, or one each, in local metres.
+            within: How near to its goal each must come, from 0.001 to 1e6 horizontal metres, with
+                no wall between. A goal that is out of reach is reached from so far off. By
+                default the world's `arrival_distance`.
+            partial: Whether one whose goal is cut off, blocked or in a hole goes as near
+                as it can, and arrives there with a `Reason`. Otherwise it is blocked.
+            via: Points in local metres that all of them pass first, in order, without stopping.
+            loop: Whether they go on from the goal to the first of `via`, and so never arrive.
             together: Whether they go to one goal as a group, which keeps to one route and pace,
                 and spreads out round the goal.
             urgency: Any number up to 1e12 in size. If not all routes fit a step's search budget,
@@ -290,15 +304,24 @@ class World:
             raise InputError(f"agents that go together have one goal, not {len(given)}")
         given = checks.one_or_each(given, len(rows), "goals")
         urgencies = checked_each(urgency, len(rows), "urgency")
+        reaches = np.zeros(len(rows))
+        if within is not None:
+            reaches = checked_each(checks.within(within, "within", 1e-3, 1e6), len(rows), "within")
+        waypoints = checks.points([] if via is None else via, "via")
+        if loop and not len(waypoints):
+            raise InputError("a loop needs at least one point in via, to go on to from the goal")
         with self._graphs.lock:
-            spots, zs = self._snapped(rows, given, snap, "goal", on_firm_footing)
-            are_moved = np.abs(spots.points - as_points(given)) > crowd.rules.arrival_distance
+            is_lenient = bool(partial) or within is not None
+            spots, zs = self._snapped(rows, given, snap, "goal", on_firm_footing, is_lenient)
+            shifts = np.abs(spots.points - as_points(given))
+            are_moved = shifts > np.maximum(reaches, crowd.rules.arrival_distance)
+            passed = self._on_bare_ground(waypoints, snap, "waypoint", bool(partial))
             orders.land(crowd, rows)
             if is_group := together and len(rows) > 1:
                 goal, spots, zs = self._places_round(rows, spots, zs)
         crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
         crowd.agents["urgency"][rows] = urgencies
-        orders.set_goals(crowd, rows, spots, zs)
+        orders.set_goals(crowd, rows, spots, zs, Terms(reaches, bool(partial), passed, bool(loop)))
         crowd.agents["goal_blocked"][rows] = are_moved
         if is_group:
             orders.form_group(crowd, rows, spots.points - goal)
@@ -359,6 +382,7 @@ class World:
         """Teleport agents, as to correct them from a game's physics. Their orders stand.
 
         One that is moved by over 20 radii, or on a level by over half a body's height, plans again.
+        One that is put at the end of the link that it is on has crossed it.
 
         Args:
             ids: The agents: one id from `spawn`, or many.
@@ -371,6 +395,21 @@ class World:
         with self._graphs.lock:
             spots = self._snapped(rows, given, snap, "position", off_cliffs)[0]
             orders.place(self._crowd, rows, spots)
+
+    def finish_links(self, ids: ArrayLike) -> None:
+        """Put agents at the ends of the links that they are on, as when a manual crossing is over.
+
+        Each walks on in the next step, if there is room to get off.
+
+        Args:
+            ids: The agents: one id from `spawn`, or many. All must be `CROSSING`.
+        """
+        rows, crowd = self._rows_of(ids), self._crowd
+        for row in rows[crowd.agents["state"][rows] != AgentState.CROSSING][:1]:
+            raise InputError(f"agent {crowd.ids[row]} is on no link")
+        with self._graphs.lock:
+            self._dispatcher.read_ground()
+            orders.finish_links(crowd, rows)
 
     def add_obstacle(self, shape: Shape, *, layers: int = 1) -> int:
         """Add an obstacle for this world's agents to keep out of.
@@ -440,12 +479,14 @@ class World:
         """
         seconds, crowd, dispatcher = checked_step(dt), self._crowd, self._dispatcher
         self._end_batch()
+        if crowd.waypoints.is_full:
+            crowd.waypoints.pack(crowd.agents)
         with self._graphs.lock:
             began = time.perf_counter()
             crowd.update_obstacles(seconds)
             dispatcher.plan(self._search_budget(seconds), seconds)
             planned = time.perf_counter()
-            crowd.move(seconds, dispatcher.free_threads)
+            crowd.move(seconds, dispatcher.free_threads, self._go_on)
         frame = crowd.frame()
         self._phase_seconds = planned - began, time.perf_counter() - planned
         return frame
@@ -476,8 +517,8 @@ class World:
             ids: The agents: one id from `spawn`, or many.
 
         Returns:
-            For each agent, the (N, 3) corners in local metres, from its position on. N is 0 if it
-            has no route.
+            For each agent, the (N, 3) corners in local metres, from its position to its goal or its
+            next waypoint. N is 0 if it has no route.
         """
         return [corners_left(self._crowd, row) for row in self._rows_of(ids)]
 
@@ -489,7 +530,7 @@ class World:
 
         Returns:
             The metres for each agent. They are infinite while it has a goal but no route, and 0
-            if it has no goal or has arrived.
+            if it has no goal or has arrived. Beyond the next waypoint they are in straight lines.
         """
         return metres_left(self._crowd, self._rows_of(ids))
 
@@ -534,20 +575,48 @@ class World:
         orders.pursue(crowd, rows, crowd.ids[targets], distances, flees)
 
     def _snapped(
-        self, rows: Ints, given: Floats, snap: float | None, name: str, foothold: Foothold
+        self,
+        rows: Ints,
+        given: Floats,
+        snap: float | None,
+        name: str,
+        foothold: Foothold,
+        is_lenient: bool = False,
     ) -> tuple[Places, Floats]:
         """For each agent, the nearest place to its point where it can stand, and its floor's z."""
-        crowd, bare = self._crowd, self._graphs.shared.bare_space()
         self._dispatcher.read_ground()
-        self._graphs.shared.pager.damage.refuse_near(given)
-        anyones, reach = bare.snap(given, snap, name), bare.snap_distance(snap)
-        spots, zs = crowd.on_own_ground(rows, given, reach, foothold), floor_zs(bare, anyones)
-        spots = _roomy_or_as_they_are(spots, crowd.with_room(rows, spots))
-        spots.points[spots.nodes < 0] = anyones.points[spots.nodes < 0]
-        for own, footing in crowd.by_profile(rows):
-            found = own[spots.nodes[own] >= 0]
-            zs[found] = footing.floor_zs(spots.take(found))
-        return spots, zs
+        anyones = self._on_bare_ground(given, snap, name, is_lenient)
+        if is_lenient and snap is None:  # The planner knows better on which side to stop short.
+            given, snap = self._crowd.footings.rows_of(*anyones), self._settings.arrival_distance
+        reach = self._graphs.shared.bare_space().snap_distance(snap)
+        return self._crowd.standing_places(rows, given, reach, foothold, anyones)
+
+    def _on_bare_ground(
+        self, given: Floats, snap: float | None, name: str, is_lenient: bool
+    ) -> Spots:
+        """Points snapped as if nothing were blocked. One in a hole may be left there."""
+        if not len(given):
+            return np.zeros(0, complex), np.zeros(0)
+        shared, points = self._graphs.shared, as_points(given)
+        bare, ground = shared.bare_space(), shared.ground
+        shared.pager.damage.refuse_near(given)
+        if is_lenient and ground.heights.size:
+            corner = np.subtract(ground.heights.shape[::-1], 1) * ground.cell_size
+            are_inside = ((given[:, :2] >= 0) & (given[:, :2] <= corner)).all(axis=1)
+            bare.snap(given[~are_inside], snap, name)
+            spots = bare.snap(given, math.inf, name)
+            reach = self._settings.arrival_distance if snap is None else snap
+            are_left = are_inside & (np.abs(spots.points - points) > reach)
+            return np.where(are_left, points, spots.points), floor_zs(bare, spots)
+        spots = bare.snap(given, snap, name)
+        return spots.points, floor_zs(bare, spots)
+
+    def _go_on(self, rows: Ints, is_midway: bool) -> None:
+        """Routes that had to wait for the end of a long step would make agents stop."""
+        orders.go_on(self._crowd, rows)
+        if is_midway:
+            with cancelled_when(lambda: False):  # Planning must not be cut short.
+                self._dispatcher.plan(self._search_budget(LONGEST_TICK), 0.0)
 
     def _places_round(
         self, rows: Ints, goals: Places, zs: Floats
@@ -577,12 +646,6 @@ class World:
 
     def _obstacle_rows(self, ids: ArrayLike) -> Ints:
         return self._crowd.obstacle_bvh.rows_of(checks.ids(ids).tolist())
-
-
-def _roomy_or_as_they_are(spots: Places, roomy: Places) -> Places:
-    return Places._make(
-        np.where(roomy.nodes >= 0, new, old) for new, old in zip(roomy, spots, strict=True)
-    )
 
 
 def checked_step(dt: float) -> float:

@@ -410,6 +410,8 @@ class MapCalls:
         start: ArrayLike,
         end: ArrayLike,
         cost: float,
+        capacity: int | None = None,
+        manual: bool = False,
         *,
         two_way: bool = True,
         profiles: str | Iterable[str] | None = None,
@@ -545,6 +547,10 @@ class WorldCalls:
         self,
         ids: ArrayLike,
         goals: ArrayLike,
+        within: ArrayLike | None = None,
+        partial: bool = False,
+        via: ArrayLike | None = None,
+        loop: bool = False,
         *,
         together: bool = False,
         urgency: ArrayLike = 0,
@@ -605,6 +611,16 @@ class WorldCalls:
         `navcore.World.place` documents it in full.
         """
         return self._call(worlds.Place, locals())
+
+    def finish_links(
+        self,
+        ids: ArrayLike,
+    ) -> None:
+        """Puts agents at the ends of the links that they are on.
+
+        `navcore.World.finish_links` documents it in full.
+        """
+        return self._call(worlds.FinishLinks, locals())
 
     def add_obstacle(
         self,

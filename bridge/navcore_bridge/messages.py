@@ -341,6 +341,8 @@ class AddLinkRequest(protocol.MapRequest, tag="add_link", kw_only=True):
     start: bytes
     end: bytes
     cost: float
+    capacity: int | None = None
+    manual: bool = False
     two_way: bool = True
     profiles: Names | None = None
     snap: float | None = None
@@ -518,6 +520,10 @@ class SetGoalsCommand(protocol.Command, tag="set_goals", kw_only=True):
     operation = worlds.SetGoals
     ids: bytes
     goals: bytes
+    within: bytes | None = None
+    partial: bool = False
+    via: bytes | None = None
+    loop: bool = False
     together: bool = False
     urgency: bytes | None = None
     snap: float | None = None
@@ -557,6 +563,13 @@ class PlaceCommand(protocol.Command, tag="place", kw_only=True):
     ids: bytes
     positions: bytes
     snap: float | None = None
+
+
+class FinishLinksCommand(protocol.Command, tag="finish_links", kw_only=True):
+    """Puts agents at the ends of the links that they are on."""
+
+    operation = worlds.FinishLinks
+    ids: bytes
 
 
 class AddObstacleCommand(protocol.Command, tag="add_obstacle", kw_only=True):
@@ -680,6 +693,7 @@ AnyCommand = (
     | FleeCommand
     | DriveCommand
     | PlaceCommand
+    | FinishLinksCommand
     | AddObstacleCommand
     | MoveObstaclesCommand
     | RemoveObstacleCommand

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore.arrays import Bools, Bytes
+from navcore.arrays import Bools, Bytes, Ints
 from navcore.jit import inline, wide
 from navcore.mobility import CostParameters
 from navcore.plane import nearest_on, scaled
@@ -91,7 +91,7 @@ class AgentMobility:
 
     speed_model: Byte
     profile: Index  # the index among the map's profiles
-    graph: Index  # the index in `Dispatcher.profile_graphs`, for its profile and radius
+    graph: Index  # the number among a world's `Bodies` of its profile and radius
     max_up: float
     max_down: float
     max_across: float
@@ -129,6 +129,7 @@ class AgentSteering:
     decided: bool  # it consulted the Q-table in this tick
     escaping: bool  # it is inside an obstacle, and on its way out
     halted: bool  # it stands while its detour is sought
+    waits_turn: bool  # it stands in the queue for a link
     situation: Index  # the Q-table's row at its last decision
     side: Index  # LEFT or RIGHT while it goes round an obstacle, and otherwise 0
     sight: float  # how far from its centre it now notices another's edge; less in a crush
@@ -180,12 +181,16 @@ class AgentYielding:
 
 
 class AgentLink:
-    """The link that the agent is crossing."""
+    """The link that the agent is crossing, or comes to next."""
 
     link: int  # the link's id
     link_time: float  # seconds until it gets off
     bends_passed: Index  # corners of the link's own path that are behind it
     stopping: bool  # it is to become idle at the link's end
+    manual: bool  # only the caller ends the crossing
+    held_back: bool  # it may not enter yet
+    queue: int = NONE  # the id of the link whose queue it is in, or is bound for
+    joined: float = math.inf  # the tick in which it joined that
 
 
 class AgentOrders:
@@ -226,6 +231,23 @@ class AgentPlanning:
     route_cost: float  # that route's cost before smoothing, in the profile's unit
 
 
+class AgentItinerary:
+    """The terms of a `set_goals`. Waypoints are indices into the crowd's `Waypoints`."""
+
+    partial: bool  # it goes as near as it can to a goal that is out of reach
+    loops: bool  # it goes on from its goal to the first waypoint
+    shortfall: Byte  # if its destination is only the nearest that it can reach, the Cause of that
+    via_first: Index
+    via_next: Index  # the one that it is bound for, or `via_stop` for the goal
+    via_stop: Index
+    within: float  # how near to the goal it must come, or 0 for the world's distance
+    toured: float  # metres from each waypoint that it has passed to the next, in all
+    wanted: complex  # the waypoint or the goal that it is bound for, whether in reach or not
+    wanted_z: float = ON_TERRAIN
+    last_goal: complex  # the goal after the waypoints
+    last_goal_z: float = ON_TERRAIN
+
+
 class AgentLearning:
     """What Q-learning keeps from one decision to the next."""
 
@@ -248,6 +270,7 @@ class Agent(
     AgentOrders,
     AgentPlanning,
     AgentLearning,
+    AgentItinerary,
 ):
     """One agent: a field for each of `AGENT_PARAMETERS`, which kernels only read, and its state.
 
@@ -334,6 +357,11 @@ def floor_z_of(agent: Agent) -> float:
 @inline
 def is_walking(state: int) -> bool:
     return (state == AgentState.MOVING.value) | (state == AgentState.AVOIDING.value)
+
+
+def are_waiting(agents: Records, rows: Ints | slice) -> Bools:
+    """Whether each of these agents waits for a route."""
+    return np.asarray((agents["state"][rows] == AgentState.PLANNING) | agents["outdated"][rows])
 
 
 def are_resting(states: Bytes) -> Bools:

@@ -25,6 +25,7 @@ def enter_link(
     agent.state, agent.leg, agent.link = AgentState.CROSSING.value, NO_ROUTE, routes.links[far_end]
     agent.goal, agent.link_time = routes.corners[far_end], routes.seconds[far_end]
     agent.goal_z, agent.bends_passed = routes.zs[far_end], 0
+    agent.link_time += agent.manual  # It must not count as over.
     agent.events |= LINK_ENTRY
     agent.needs_plan = agent.stuck = False
     cross_link(agent, routes, ground_query, seconds)
@@ -35,6 +36,9 @@ def cross_link(
     agent: Agent, routes: RouteArrays, ground_query: GroundQuery, seconds: float
 ) -> None:
     """Move an agent along its link for a tick. At the end its `link_time` is 0."""
+    if agent.manual:
+        agent.velocity, agent.climb = 0.0j, 0.0
+        return
     z = ground_query.z_of(agent.goal, agent.goal_z)
     if agent.link_time > seconds * (1 + 1e-9):
         _advance_on_link(agent, ground_query, z, seconds)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,12 +21,14 @@ from navcore.crowd.obstacle_bvh import ObstacleBvh
 from navcore.crowd.policy import ACTIONS
 from navcore.crowd.precedence import share_way
 from navcore.crowd.pursuit import pursue
+from navcore.crowd.queues import take_turns
 from navcore.crowd.rings import SLOTS_PER_FOLLOWER, in_parties, take_slots
 from navcore.crowd.routes import RouteArrays, RouteStore
 from navcore.crowd.scene import Scene, TickParameters
 from navcore.crowd.snapshot import new_snapshot, take_snapshot
 from navcore.crowd.solids import end_glides, set_velocities
 from navcore.crowd.tick import run_tick
+from navcore.crowd.waypoints import Waypoints, are_touring, find_passing
 from navcore.jit import kernel
 from navcore.plane import as_points, as_rows
 from navcore.records import Records, aligned_zeros
@@ -40,6 +42,8 @@ LONGEST_TICK = 0.125
 # With fewer agents than this in a task, handing it to a thread costs more than it saves.
 _AGENTS_PER_TASK = 400
 
+Spots = tuple[Points, Floats]  # with their floors' zs
+
 
 class Rules(NamedTuple):
     """The settings that hold for a whole crowd, as `World` describes them."""
@@ -52,7 +56,7 @@ class Rules(NamedTuple):
 
 
 class Roles(NamedTuple):
-    """The rows of the agents that are driven, pursue another or are in a group."""
+    """The rows of the agents that are driven, pursue another, are in a group or have waypoints."""
 
     driven: Ints
     pursuers: Ints
@@ -60,6 +64,7 @@ class Roles(NamedTuple):
     parties: Ints  # where each run of followers that share rings starts, and where the last ends
     members: Ints  # of groups, one group after another
     bounds: Ints  # where each group starts in `members`, and where the last ends
+    tourers: Ints  # those who are to go on from where they are bound
 
 
 class Crowd:
@@ -73,7 +78,8 @@ class Crowd:
         self.stand_on(footings)
         self.profiles: list[int] = []  # of all the agents that there have been
         self.routes_heed_obstacles = True
-        self.store = RouteStore()
+        self.store, self.waypoints = RouteStore(), Waypoints()
+        self.has_queues = False  # True if any agent may have been told of a link that is played
         self.next_id = self.ticks = 0
         self.roster = 0  # a counter that changes whenever the set of ids does
         self.is_waiting = False  # False only if nobody waits for the planner
@@ -143,6 +149,21 @@ class Crowd:
             spots.points[own], spots.nodes[own] = footing.with_room(spots.take(own), radii)
         return spots
 
+    def standing_places(
+        self, rows: Ints, given: Floats, reach: float, foothold: Foothold, otherwise: Spots
+    ) -> tuple[Places, Floats]:
+        """For each agent, the nearest place to its point where it can stand, and its floor's z.
+
+        Where there is none within `reach`, it is the point and the z that it has `otherwise`.
+        """
+        spots, zs = self.on_own_ground(rows, given, reach, foothold), otherwise[1].copy()
+        spots = roomy_or_as_they_are(spots, self.with_room(rows, spots))
+        spots.points[spots.nodes < 0] = otherwise[0][spots.nodes < 0]
+        for own, footing in self.by_profile(rows):
+            found = own[spots.nodes[own] >= 0]
+            zs[found] = footing.floor_zs(spots.take(found))
+        return spots, zs
+
     def set_positions(self, agents: Records, rows: Ints, spots: Places) -> None:
         """Put agents, which need not have been added yet, on places of their own footings."""
         agents["position"][rows], agents["node"][rows] = spots
@@ -186,7 +207,7 @@ class Crowd:
         self.forget_roles()
 
     def forget_roles(self) -> None:
-        """Call this after any change to who is driven, pursues or is in a group."""
+        """Call this after any change to the agents' `Roles`."""
         vars(self).pop("roles", None)
 
     @cached_property
@@ -202,6 +223,7 @@ class Crowd:
             parties,
             members,
             np.flatnonzero(np.diff(agents["group"][members], prepend=NONE, append=NONE)),
+            np.flatnonzero(are_touring(agents)),
         )
 
     def update_obstacles(self, seconds: float) -> None:
@@ -211,13 +233,20 @@ class Crowd:
             set_velocities(agents, "position", driven, seconds)
         self.obstacle_bvh.prepare(agents[driven], seconds)
 
-    def move(self, seconds: float, threads: int) -> None:
-        """Advance everything by `seconds`, in ticks. `update_obstacles` must come first."""
+    def move(
+        self, seconds: float, threads: int, go_on: Callable[[Ints, bool], None] = lambda *_: None
+    ) -> None:
+        """Advance everything by `seconds`, in ticks. `update_obstacles` must come first.
+
+        `go_on` is given the agents who have passed a waypoint, and whether more ticks follow.
+        """
         if not seconds:
             return
         ticks = math.ceil(seconds / LONGEST_TICK)
-        for _ in range(ticks):
+        for left in reversed(range(ticks)):
             self._tick(seconds / ticks, threads)
+            if len(self.roles.tourers) and len(rows := self._passing(seconds / ticks)):
+                go_on(rows, left > 0)
         self.obstacle_bvh.end_step(seconds)
         if len(self.roles.driven):
             end_glides(self.agents, "position", self.roles.driven)
@@ -242,6 +271,9 @@ class Crowd:
         count = take_snapshot(agents, obstacles, wakers, snapshot)
         if count:
             share_way(agents, snapshot, self.routes, tick.storey)
+            if len(self.footings.links.ids) or self.has_queues:
+                take_turns(agents, self.routes, self.footings.links, self.ticks, seconds)
+                self.has_queues = len(self.footings.links.ids) > 0
             self._move_all(count, tick, threads)
         if count and len(roles.pursuers):
             for rows, targets, scene in self._pursuers_by_profile():
@@ -250,6 +282,17 @@ class Crowd:
             self.rewards += learn(agents, snapshot, self.table, self.visits, learning, seconds)
         self.obstacle_bvh.advance(seconds)
         self.obstacle_bvh.has_changed = False
+
+    def _passing(self, seconds: float) -> Ints:
+        rows, found = self.roles.tourers, []
+        for own, footing in self.by_profile(rows):
+            scene, passes = (
+                Scene(footing.query, self.obstacle_bvh.obstacles),
+                np.empty(len(own), bool),
+            )
+            find_passing(self.agents, rows[own], scene, seconds, passes)
+            found.append(rows[own[passes]])
+        return np.concatenate(found)
 
     def _pursuers_by_profile(self) -> Iterator[tuple[Ints, Ints, Scene]]:
         pursuers, targets = self.roles.pursuers, self.roles.targets
@@ -300,6 +343,12 @@ class Crowd:
             replans=replans and avoidance != "none",
             learns=learning is not None,
         )
+
+
+def roomy_or_as_they_are(spots: Places, roomy: Places) -> Places:
+    return Places._make(
+        np.where(roomy.nodes >= 0, new, old) for new, old in zip(roomy, spots, strict=True)
+    )
 
 
 @kernel

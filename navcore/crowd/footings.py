@@ -10,6 +10,7 @@ from navcore.arrays import Floats, Ints32, Points
 from navcore.crowd.agents import ON_TERRAIN
 from navcore.crowd.ground_query import GroundQuery, TerrainQuery
 from navcore.crowd.mesh_query import MeshQuery
+from navcore.crowd.queues import NO_PLAYED_LINKS, UNLIMITED, PlayedLinks
 from navcore.graph import NO_NODE
 from navcore.ground.polygons import LEAST_RADIUS, Ground, open_ground
 from navcore.mobility import CostParameters, Profile
@@ -63,10 +64,15 @@ class Footings:
     """The footings of a map as it is at one time. Each is made on first use."""
 
     def __init__(
-        self, surface: Surface, make: Callable[[int], Footing], storey: float = math.inf
+        self,
+        surface: Surface,
+        make: Callable[[int], Footing],
+        storey: float = math.inf,
+        links: PlayedLinks = NO_PLAYED_LINKS,
     ) -> None:
         """Agents whose z differ by `storey` do not meet. With no floors it is infinite."""
         self.surface, self.storey, self._make = surface, storey, make
+        self.links = links
         self._made: dict[int, Footing] = {}
 
     def __getitem__(self, profile: int) -> Footing:
@@ -99,7 +105,16 @@ def open_terrain(surface: Surface, profile: Profile) -> Footings:
 def footings_of(graphs: GraphCache) -> Footings:
     shared = graphs.shared
     storey = _STOREY * shared.body.height if shared.scenery.has_floors else math.inf
-    return Footings(shared.ground, lambda number: _footing(graphs, graphs.profiles[number]), storey)
+    played = {
+        number: (link.capacity or UNLIMITED, link.manual)
+        for number, link in sorted(shared.links.items())
+        if link.capacity or link.manual
+    }
+    capacities, are_manual = np.array([*played.values()], np.int64).reshape(-1, 2).T
+    links = PlayedLinks(np.array([*played], np.int64), capacities.copy(), are_manual > 0)
+    return Footings(
+        shared.ground, lambda number: _footing(graphs, graphs.profiles[number]), storey, links
+    )
 
 
 def _footing(graphs: GraphCache, profile: str) -> Footing:

@@ -114,7 +114,7 @@ def keep_together(agents: Records, rows: Ints, bounds: Ints, routes: RouteArrays
             if _is_coming(agent) and _to_go(agent, routes) < front:
                 front, leader = _to_go(agent, routes), agent.position
         slack = _SPACING * (math.sqrt(area) + math.sqrt(area / len(members)))
-        rear, slowest = 0.0, math.inf
+        rear, slowest = min(front, 0.0), math.inf
         for row in members:
             agent = agents[row]
             furthest = front + _ROUNDABOUT * norm(agent.position - leader) + 2 * slack
@@ -138,5 +138,8 @@ def _is_coming(agent: Agent) -> bool:
 
 @inline
 def _to_go(agent: Agent, routes: RouteArrays) -> float:
+    """It is only for comparing members, and does not leap as one passes a waypoint."""
     later = routes.distances[agent.route_end] - routes.distances[agent.last_corner]
-    return agent.remaining + float(later)
+    is_turning = agent.outdated and not agent.planned  # Its route still ends at that waypoint.
+    onward = norm(agent.destination - agent.goal) * is_turning
+    return agent.remaining + float(later) + onward - agent.toured

@@ -1,25 +1,113 @@
 """Orders to agents, from the caller or the planner. The arguments have already been checked."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Points
 from navcore.crowd.agents import BLOCKAGE, NEW_ROUTE, NO_ROUTE, NONE, Agent, AgentState, CutOff
-from navcore.crowd.crowd import Crowd
+from navcore.crowd.crowd import Crowd, Spots
+from navcore.crowd.queues import finish_crossings
 from navcore.crowd.routes import Legs
 from navcore.crowd.states import DRIFT, MOST_RETRIES
-from navcore.terrain.footholds import off_cliffs
+from navcore.terrain.footholds import off_cliffs, on_firm_footing
 from navcore.terrain.places import Places
 
 _SLIGHT_SHIFT = 20  # radii by which an agent can be placed elsewhere and keep its route
+_SHORT_OF_GOAL = ["destination", "destination_z", "destination_cell", "reach", "shortfall"]
 # The fields that go back to their defaults when an agent is released from a role.
 _ROLE_FIELDS = (
     *("group", "slot", "throttle", "glides"),
     *("target", "flees", "alarmed", "caught_up", "chasing", "goal_speed", "review"),
-    *("crowded_out", "tries"),
+    *("crowded_out", "tries", "loops", "via_first", "via_next", "via_stop", "toured"),
 )
 
 
-def set_goals(crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats) -> None:
+class Terms(NamedTuple):
+    """How agents are to go to their goals, as `World.set_goals` describes it."""
+
+    within: Floats | float = 0.0  # 0 for the world's distance
+    partial: bool = False
+    via: Spots = np.zeros(0, complex), np.zeros(0)
+    loop: bool = False
+
+
+_PLAINLY = Terms()
+
+
+def set_goals(
+    crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats, terms: Terms = _PLAINLY
+) -> None:
+    """Send agents to goals, by any waypoints."""
+    agents, lasts = crowd.agents, (spots.points, floor_zs)
+    if is_tour := len(terms.via[0]) > 0:
+        first, stop = crowd.waypoints.add(*terms.via)
+        spots, floor_zs = _at_waypoints(crowd, rows, np.full(len(rows), first))
+    # One who falls short of the very same goal keeps the destination that was found for it.
+    is_same = (agents["wanted"][rows] == spots.points) & (agents["wanted_z"][rows] == floor_zs)
+    is_same &= (agents["partial"][rows] == terms.partial) & (agents["within"][rows] == terms.within)
+    short = rows[is_same & (agents["shortfall"][rows] > 0) & (agents["route_end"][rows] >= 0)]
+    kept = agents[_SHORT_OF_GOAL][short]
+    agents["destination"][short] = agents["wanted"][short]
+    agents["destination_z"][short] = agents["wanted_z"][short]
+    _send(crowd, rows, spots, floor_zs)
+    agents["within"][rows], agents["partial"][rows] = terms.within, terms.partial
+    if is_tour:
+        agents["via_first"][rows] = agents["via_next"][rows] = first
+        agents["via_stop"][rows], agents["loops"][rows] = stop, terms.loop
+        agents["last_goal"][rows], agents["last_goal_z"][rows] = lasts
+        crowd.forget_roles()
+    _aim(crowd, rows, spots, floor_zs)
+    agents[_SHORT_OF_GOAL][short] = kept
+
+
+def go_on(crowd: Crowd, rows: Ints) -> None:
+    """Send agents from the waypoints that they have passed to the next. They walk on meanwhile."""
+    agents, stops = crowd.agents, crowd.agents["via_stop"][rows]
+    nexts = agents["via_next"][rows] + 1
+    agents["via_next"][rows] = nexts = np.where(nexts > stops, agents["via_first"][rows], nexts)
+    spots, zs = _at_waypoints(crowd, rows, nexts.clip(max=stops - 1))
+    if (are_last := nexts == stops).any():
+        lasts = rows[are_last]
+        goals = agents["last_goal"][lasts], agents["last_goal_z"][lasts]
+        spots.points[are_last], spots.nodes[are_last] = crowd.locate(lasts, *goals)
+        zs[are_last] = goals[1]
+        crowd.forget_roles()
+    agents["toured"][rows] += np.abs(spots.points - agents["wanted"][rows])
+    _aim(crowd, rows, spots, zs)
+    has_route = agents["route_end"][rows] != NO_ROUTE
+    halt(crowd, rows[~has_route], AgentState.PLANNING)
+    outdate(crowd, rows[has_route])
+    _forget_tries(crowd, rows)
+    agents["crowded_out"][rows] = agents["displaced"][rows] = False
+
+
+def reach_for(crowd: Crowd, rows: Ints) -> Floats:
+    """How near each agent must come to what it is bound for."""
+    agents = crowd.agents
+    within = agents["within"][rows] * (agents["via_next"][rows] == agents["via_stop"][rows])
+    return np.where(within > 0, within, crowd.rules.arrival_distance)
+
+
+def _at_waypoints(crowd: Crowd, rows: Ints, waypoints: Ints) -> tuple[Places, Floats]:
+    spots = crowd.waypoints.points[waypoints], crowd.waypoints.zs[waypoints]
+    reach = max((one.space.snap_distance(None) for _, one in crowd.by_profile(rows)), default=0)
+    return crowd.standing_places(
+        rows, crowd.footings.rows_of(*spots), reach, on_firm_footing, spots
+    )
+
+
+def _aim(crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats) -> None:
+    agents = crowd.agents
+    agents["destination"][rows], agents["destination_cell"][rows] = spots
+    agents["destination_z"][rows] = agents["wanted_z"][rows] = floor_zs
+    agents["wanted"][rows], agents["shortfall"][rows] = spots.points, 0
+    agents["reach"][rows] = reach_for(crowd, rows)
+    goes_on = (agents["via_next"][rows] < agents["via_stop"][rows]) | agents["loops"][rows]
+    agents["goal_speed"][rows] = agents["speed"][rows] * goes_on  # so that it does not brake
+
+
+def _send(crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats) -> None:
     """Make agents wait for routes, unless their goals have hardly moved."""
     agents, goals = crowd.agents, spots.points
     shift, states = np.abs(goals - agents["destination"][rows]), agents["state"][rows]
@@ -29,8 +117,6 @@ def set_goals(crowd: Crowd, rows: Ints, spots: Places, floor_zs: Floats) -> None
         shift[np.abs(rises) > storey / 2 + shift] = np.inf
     is_busy = (states == AgentState.PLANNING) | (agents["route_end"][rows] != NO_ROUTE)
     _release(crowd, rows)
-    agents["destination"][rows], agents["destination_cell"][rows] = spots
-    agents["destination_z"][rows] = floor_zs
     agents["goal_moved"][rows] |= (shift > 0) & (agents["route_end"][rows] != NO_ROUTE)
     carries_on = is_busy & (shift <= 2 * DRIFT * np.abs(goals - agents["position"][rows]))
     agents["retries"][rows[states == AgentState.BLOCKED]] = 0
@@ -74,7 +160,12 @@ def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Poi
 
 def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     """Teleport agents. Those that are moved far plan again."""
-    agents, shifts = crowd.agents, -crowd.positions_of(rows)
+    agents, given = crowd.agents, _rows_at(crowd, rows, spots)
+    ends = crowd.footings.rows_of(agents["goal"][rows], agents["goal_z"][rows])
+    reach = np.maximum(crowd.rules.arrival_distance, 2 * agents["radius"][rows])
+    is_at_end = np.linalg.norm(given - ends, axis=1) <= reach
+    finish_links(crowd, rows[is_at_end & (agents["state"][rows] == AgentState.CROSSING)])
+    shifts = -crowd.positions_of(rows)
     crowd.set_positions(agents, rows, spots)
     shifts = np.linalg.norm(shifts + crowd.positions_of(rows), axis=1)
     is_far = shifts > _SLIGHT_SHIFT * agents["radius"][rows]
@@ -85,6 +176,19 @@ def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     has_stopped = agents["stopping"][off_links]
     agents["state"][off_links] = np.where(has_stopped, AgentState.IDLE, AgentState.PLANNING)
     replan(crowd, rows)
+
+
+def _rows_at(crowd: Crowd, rows: Ints, spots: Places) -> Floats:
+    given = np.empty((len(rows), 3))
+    for own, footing in crowd.by_profile(rows):
+        given[own] = footing.space.rows_of(spots.take(own))
+    return given
+
+
+def finish_links(crowd: Crowd, rows: Ints) -> None:
+    """End the crossings of agents who are on links."""
+    for own, footing in crowd.by_profile(rows):
+        finish_crossings(crowd.agents, rows[own], crowd.routes, footing.query)
 
 
 def land(crowd: Crowd, rows: Ints) -> None:
@@ -178,11 +282,16 @@ def remove(crowd: Crowd, rows: Ints) -> None:
 
 
 def _release(crowd: Crowd, rows: Ints) -> None:
-    """Free agents from their roles: being driven, following, fleeing or going with a group."""
+    """Free agents from their roles: being driven, pursuing, or having a group or a tour."""
     agents = crowd.agents
     for field in "stopping", "displaced", "returns_to", "goal_blocked":
         agents[field][rows] = 0
+    terms = rows[agents["partial"][rows] | (agents["within"][rows] > 0)]
+    if len(terms):
+        agents["partial"][terms] = agents["within"][terms] = agents["shortfall"][terms] = 0
+        agents["reach"][terms] = crowd.rules.arrival_distance
     has_role = (agents["group"][rows] != NONE) | (agents["target"][rows] != NONE)
+    has_role |= agents["via_first"][rows] < agents["via_stop"][rows]
     rows = rows[has_role | (agents["state"][rows] == AgentState.DRIVEN)]
     if len(rows):
         for field in _ROLE_FIELDS:
@@ -194,8 +303,11 @@ def _release(crowd: Crowd, rows: Ints) -> None:
 def _begin_afresh(crowd: Crowd, rows: Ints, state: AgentState) -> None:
     """Halt agents in this state, and forget what was planned and tried for their last orders."""
     if len(rows):
-        agents = crowd.agents
         halt(crowd, rows, state)
-        for field in "planned", "queued", "cut_off", "retries", "failures":
-            agents[field][rows] = 0
-        agents["remaining_at_retry"][rows] = np.inf
+        _forget_tries(crowd, rows)
+
+
+def _forget_tries(crowd: Crowd, rows: Ints) -> None:
+    for field in "planned", "queued", "cut_off", "retries", "failures":
+        crowd.agents[field][rows] = 0
+    crowd.agents["remaining_at_retry"][rows] = np.inf

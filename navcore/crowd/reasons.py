@@ -79,7 +79,9 @@ def _find_causes(
         agent: Agent = agents[rows[k]]
         cause, obstacle = 0, wide(NONE)
         if agent.state == AgentState.ARRIVED and not agent.flees:
-            if agent.goal_blocked:
+            if agent.shortfall:
+                cause, obstacle = _why_out_of_reach(agent, scene)
+            elif agent.goal_blocked:
                 cause = Cause.GOAL_BLOCKED.value
             elif agent.target != NONE:
                 cause = Cause.CROWD.value * (not is_in_reach(agent, agents[targets[k]]))
@@ -91,6 +93,18 @@ def _find_causes(
             node = scene.ground_query.open_node_at(agent.destination, agent.destination_z)
             cause = Cause.NO_ROUTE.value if node >= 0 or agent.flees else Cause.GOAL_BLOCKED.value
         causes[k, 0], causes[k, 1] = cause, obstacle
+
+
+@inline
+def _why_out_of_reach(agent: Agent, scene: Scene) -> tuple[int, int]:
+    """The cause and the obstacle for one who has come as near as it can, unless that will do."""
+    here, body = agent.position, filter_of(agent, _GRAZE)
+    if norm(agent.wanted - here) <= agent.within + _NUDGED:
+        return 0, wide(NONE)
+    hit = first_hit(scene.obstacles, here, agent.wanted, 0.0, body, wide(STILL))
+    if agent.shortfall == Cause.OBSTACLE and hit.solid != NO_LEAF:
+        return _blamed(scene.obstacles.solids[hit.solid])
+    return wide(agent.shortfall), wide(NONE)
 
 
 @inline

@@ -36,4 +36,4 @@ def metres_left(crowd: Crowd, rows: Ints) -> Floats:
     routed = ends != NO_ROUTE
     stretch_ends = agents["last_corner"][rows[routed]] + is_crossing[routed]
     metres[routed] += along[ends[routed]] - along[stretch_ends]
-    return metres
+    return metres + crowd.waypoints.metres_beyond(agents, rows)

@@ -101,7 +101,7 @@ def _reach_goal(agent: Agent, routes: RouteArrays, scene: Scene, tick: TickParam
     if agent.last_corner < agent.route_end:
         if agent.outdated:  # A better route may be on its way, and it will start on this side.
             come_to_rest(agent, AgentState.PLANNING.value)
-        else:
+        elif not agent.held_back:
             enter_link(agent, routes, scene.ground_query, tick.seconds)
     elif has_moved and norm(agent.destination - agent.position) > agent.reach:
         come_to_rest(agent, AgentState.PLANNING.value)

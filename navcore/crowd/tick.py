@@ -168,7 +168,8 @@ def _give_way(
     agent: Agent, batch: Batch, turn: Turn, snapshot: Snapshot, scene: Scene, tick: TickParameters
 ) -> None:
     near, planes = neighbours_in(batch, turn), planes_in(batch, turn)
-    turn.walks, desired = is_walking(agent.state) and not agent.halted, turn.velocity
+    desired = turn.velocity
+    turn.walks = is_walking(agent.state) and not (agent.halted | agent.waits_turn)
     if not turn.walks:
         desired = _stand_aside(agent, scene, near, turn.role, tick)
     elif agent.claim < 0 and is_packed(agent):  # Room loosens a wedge, as pushing does not.

@@ -88,21 +88,29 @@ def plan_partly(
     `given` holds the goals as the caller gave them, before snapping.
     """
     graph, goals = settings.graph, Places(goals.points.copy(), goals.nodes.copy())
-    reach = graph.reach
-    cut_off = np.flatnonzero(~reach.joined(starts.nodes, goals.nodes) & (starts.nodes != NO_NODE))
-    components = reach.of(starts.nodes[cut_off])
-    for component in np.unique(components):
-        rows = cut_off[components == component]
-        among = RegionFilter(reach.components, reach.components_joined_to(starts.nodes[rows[0]]))
-        points, which = np.unique(given[rows], return_inverse=True, axis=0)
-        # The rim of a cell may be partway up the cliff that cuts the goal off.
-        ends = graph.nearest_standing(points, math.inf, among, at_centres=True)
-        goals.points[rows], goals.nodes[rows] = ends.take(which)
+    are_joined = graph.reach.joined(starts.nodes, goals.nodes)
+    cut_off = np.flatnonzero(~are_joined & (starts.nodes != NO_NODE))
+    # The rim of a cell may be partway up the cliff that cuts the goal off.
+    ends = nearest_in_reach(graph, starts.nodes[cut_off], given[cut_off], at_centres=True)
+    goals.points[cut_off], goals.nodes[cut_off] = ends
     routes = plan_routes(settings, starts, goals)
     for row in cut_off.tolist():
         if routes[row].status == RouteStatus.FOUND:
             routes[row] = dataclasses.replace(routes[row], status=RouteStatus.PARTIAL)
     return routes
+
+
+def nearest_in_reach(graph: ProfileGraph, starts: Ints, given: Floats, at_centres: bool) -> Places:
+    """For each start, the ground nearest to its point among all that it can reach."""
+    reach, ends = graph.reach, Places(np.zeros(len(starts), complex), np.full(len(starts), NO_NODE))
+    components = reach.of(starts)
+    for component in np.unique(components):
+        rows = np.flatnonzero(components == component)
+        among = RegionFilter(reach.components, reach.components_joined_to(starts[rows[0]]))
+        points, which = np.unique(given[rows], return_inverse=True, axis=0)
+        found = graph.nearest_standing(points, math.inf, among, at_centres)
+        ends.points[rows], ends.nodes[rows] = found.take(which)
+    return ends
 
 
 def end_to_end(legs: list[Route]) -> Route:

@@ -277,7 +277,12 @@ class ScaleCost(MapEdit):
 class AddLink(MapEdit):
     """Joins two points with an off-mesh link, whose cost is in the profile's unit."""
 
-    arguments = *_LINK_ENDS, NUMBER("cost", least=0)
+    arguments = (
+        *_LINK_ENDS,
+        NUMBER("cost", least=0),
+        INTEGER("capacity", None, least=1),
+        FLAG("manual", False),
+    )
     keywords = FLAG("two_way", True), PROFILES, SNAP
     results = (wire.ID("link"),)
 

@@ -133,7 +133,14 @@ class Stop(TickCommand):
 class SetGoals(TickCommand):
     """Sends agents to goals."""
 
-    arguments = _IDS, POINTS("goals")
+    arguments = (
+        _IDS,
+        POINTS("goals"),
+        FLOATS("within", None, "m", 0.001, 1e6),
+        FLAG("partial", False),
+        POINTS("via", None),
+        FLAG("loop", False),
+    )
     keywords = FLAG("together", False), FLOATS("urgency", 0), SNAP
 
 
@@ -161,6 +168,12 @@ class Place(TickCommand):
 
     arguments = _IDS, POINTS("positions")
     keywords = (SNAP,)
+
+
+class FinishLinks(TickCommand):
+    """Puts agents at the ends of the links that they are on."""
+
+    arguments = (_IDS,)
 
 
 class AddObstacle(TickCommand):

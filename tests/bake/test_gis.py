@@ -216,7 +216,7 @@ def test_the_matrix_and_density_match_routes_one_by_one(lake, counts):
         ends = centres(lake.map, np.array(goals))
         for route in lake.map.routes(start, ends, planner="exact", smooth=False):
             x, y = (route.points[:, :2] / 10).round().astype(int).T
-            expected[39 - y, x] += 1
+            expected[39 - y, x] += len(x) > 1  # A site has no route to itself.
     assert np.array_equal(band("d.tif").filled(-1), expected.ravel())
     assert features("d.geojson")[1]["routes"].max() == expected.max()
 

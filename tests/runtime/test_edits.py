@@ -263,7 +263,8 @@ def test_threads_see_an_edit_whole_or_not_at_all(field):
         (lambda m: m.scale_cost(Circle((0, 0), 5), 2, profiles=["adult", "ox"]), "profile 'ox'"),
         (lambda m: m.add_link((0, 0), (50, 50), -1), "cost must be at least 0"),
         (lambda m: m.add_link((0, 0), (5000, 50), 1), "link's end at"),
-        (lambda m: m.add_link((0, 0), (1, 1), 1), "different cells"),
+        (lambda m: m.add_link((1, 1), (1, 1), 1), "two different points"),
+        (lambda m: m.add_link((0, 0), (50, 0), 1, capacity=0), "capacity"),
         (lambda m: m.remove_link(0), "no link 0"),
     ],
 )

@@ -35,7 +35,8 @@ def give_routes(crowd: Crowd, job: Job, rows: Ints, queries: Ints, ways: Ways) -
     agents["cut_off"][rows] = CutOff.BY_OBSTACLES if job.is_cut_off else CutOff.NO
     agents["start_cell"][rows] = np.where(starts < cells, starts, NONE)
     # One that is cut off might gain by any opening.
-    agents["route_cost"][rows] = np.inf if job.is_cut_off else job.batch.queries.costs[queries]
+    are_cut_off = job.is_cut_off | (agents["shortfall"][rows] > 0)
+    agents["route_cost"][rows] = np.where(are_cut_off, np.inf, job.batch.queries.costs[queries])
     orders.halt(crowd, rows[~are_found], AgentState.BLOCKED)
     if job.is_cut_off:  # Those who wait at an obstacle have no reason to set off again.
         stays = (agents["state"][rows] == AgentState.BLOCKED) & (agents["leg"][rows] != NO_ROUTE)

@@ -46,7 +46,8 @@ def ends_of(graph: ProfileGraph, crowd: Crowd, rows: Ints) -> tuple[Places, Plac
     starts, goals = graph.agents_ends(here, True), graph.agents_ends(there, False)
     if graph.cost_params.has_limits and not graph.shared.is_level:
         _join(graph, starts, goals)
-    members = np.flatnonzero(agents["group"][rows] != NONE)
+    has_no_tour = agents["via_first"][rows] == agents["via_stop"][rows]
+    members = np.flatnonzero((agents["group"][rows] != NONE) & has_no_tour)
     # Members of a group are given the same cells, so that they get the same route.
     if len(members) and not graph.shared.is_level:
         own = agents[rows[members]]

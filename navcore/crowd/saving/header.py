@@ -65,6 +65,8 @@ class SavedLink(msgspec.Struct, frozen=True):
     profiles: tuple[str, ...]
     start_z: Metres | None = None  # None on terrain
     end_z: Metres | None = None
+    capacity: Annotated[int, msgspec.Meta(ge=1, le=2**63 - 1)] | None = None
+    manual: bool = False
 
 
 class WorldHeader(Header, frozen=True):

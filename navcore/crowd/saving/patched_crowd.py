@@ -19,6 +19,7 @@ from navcore.terrain.footholds import on_firm_footing
 from navcore.terrain.jumps import NO_LINK
 
 _EVERYWHERE = 1e16 + 1e16j
+_GOALS = "wanted", "last_goal"
 _MOBILITY = [field for name, field in AGENT_COLUMNS.items() if name.startswith("mobility/")]
 
 
@@ -27,8 +28,8 @@ def move_records(agents: Records, solids: Records, routes: RouteArrays, moves: R
     for records, points, zs, directions in (
         (
             agents,
-            ("position", "goal", "leg_start", "destination", "rally_point", "home"),
-            ("ground_z", "goal_z", "destination_z", "home_z"),
+            ("position", "goal", "leg_start", "destination", "rally_point", "home", *_GOALS),
+            ("ground_z", "goal_z", "destination_z", "home_z", "wanted_z", "last_goal_z"),
             ("velocity", "leg_heading", "course", "drive_velocity", "slot", "way", "way_out"),
         ),
         (

@@ -11,6 +11,7 @@ from navcore.crowd.agents import AgentState
 from navcore.crowd.crowd import Crowd
 from navcore.crowd.planning.dispatcher import Dispatcher
 from navcore.crowd.q_tables import table_in
+from navcore.crowd.queues import have_queues
 from navcore.crowd.saving import records
 from navcore.crowd.saving.bakes import map_key, relocation_to
 from navcore.crowd.saving.edits import read_edits
@@ -38,6 +39,7 @@ class SavedWorld:
         moves = relocation_to(graphs, saved, file.path) if self._is_patched else None
         self._edits, self._routes = read_edits(file), records.read_routes(file)
         self._agents = records.read_agents(file, graphs, self._routes)
+        self._waypoints = records.read_waypoints(file, self._agents)
         self._edges = file.numbers("edges", np.complex128, None, 2)
         self._solids, self._table = records.read_obstacles(file, len(self._edges)), table_in(file)
         if moves is None:
@@ -45,6 +47,7 @@ class SavedWorld:
         else:
             self._edits = carried_over(self._edits, saved, moves, graphs)
             move_records(self._agents, self._solids, self._routes, moves)
+            self._waypoints = moves.points(self._waypoints[0]), moves.zs(self._waypoints[1])
         self._check_room()
 
     def restore(self, crowd: Crowd, dispatcher: Dispatcher) -> None:
@@ -70,7 +73,8 @@ class SavedWorld:
         crowd.table[:] = self._table.reshape(crowd.table.shape)
         crowd.add(self._agents)
         crowd.store.restore(self._routes)
-        crowd.is_waiting = True
+        crowd.waypoints.restore(*self._waypoints)
+        crowd.is_waiting, crowd.has_queues = True, have_queues(self._agents)
         crowd.forget_roles()
         obstacle_bvh.restore(self._solids, self._edges)
         obstacle_bvh.next_id = header.next_obstacle

@@ -6,9 +6,11 @@ import numpy as np
 
 from navcore import limits
 from navcore.crowd.agents import DIRECT, NO_ROUTE, NONE, AgentState, agents_with, new_agents
+from navcore.crowd.crowd import Spots
 from navcore.crowd.obstacles import SOLID, Solid
 from navcore.crowd.parameters import profile_defaults
 from navcore.crowd.policy import ACTIONS, TABLE_SHAPE
+from navcore.crowd.reasons import Cause
 from navcore.crowd.routes import ROUTE_TYPES, RouteArrays, first_corners
 from navcore.crowd.saving.columns import AGENT_COLUMNS, OBSTACLE_COLUMNS, ROUTE_COLUMNS, stored_type
 from navcore.crowd.saving.world_file import LARGEST, WorldFile
@@ -19,8 +21,10 @@ from navcore.schema.agents import AGENT_PARAMETERS
 
 _SLOPE_LIMITS = "max_up", "max_down", "max_across"
 _FLOOR_ZS = "goal_z", "destination_z", "home_z"
+_GOAL_ZS = "wanted_z", "last_goal_z"  # These are read only if an order has set them.
 _UNBOUNDED = (
-    *("least_remaining", "remaining_at_retry", "route_cost", "underside", "top"),
+    *("least_remaining", "remaining_at_retry", "route_cost", "underside", "top", "joined"),
+    *_GOAL_ZS,
     *_SLOPE_LIMITS,
     *_FLOOR_ZS,
 )
@@ -65,6 +69,26 @@ def read_agents(file: WorldFile, graphs: GraphCache, routes: RouteArrays) -> Rec
     return agents
 
 
+def read_waypoints(file: WorldFile, agents: Records) -> Spots:
+    points, zs = np.zeros(0, complex), np.zeros(0)
+    if "waypoints/points" in file.arrays:
+        points = file.numbers("waypoints/points", np.complex128, None)
+        zs = file.numbers("waypoints/zs", np.float64, len(points), most=math.inf)
+    file.within("waypoints/zs", zs, -LARGEST if file.header.map.is_level else -math.inf, LARGEST)
+    firsts, nexts, stops = (agents[f"via_{name}"] for name in ("first", "next", "stop"))
+    file.within(_COLUMN_OF["via_stop"], stops, 0, len(points))
+    file.within(_COLUMN_OF["via_first"], firsts, 0, stops - agents["loops"])
+    file.within(_COLUMN_OF["via_next"], nexts, firsts, stops)
+    are_read = (
+        agents["partial"] | (agents["within"] > 0) | (agents["shortfall"] > 0),
+        firsts < stops,
+    )
+    for field, rows in zip(_GOAL_ZS, are_read, strict=True):
+        least = -LARGEST if file.header.map.is_level else -math.inf
+        file.within(_COLUMN_OF[field], agents[field][rows], least, LARGEST)
+    return points, zs
+
+
 def read_obstacles(file: WorldFile, edges: int) -> Records:
     ids = file.ascending("obstacles/id", file.header.next_obstacle, limits.OBSTACLES)
     solids = repeated(default_record(Solid, SOLID), len(ids))
@@ -93,12 +117,13 @@ def _check_values(file: WorldFile, agents: Records) -> None:
         file.within(_COLUMN_OF[name], agents[name][agents[name] != default], least, most)
     ranges = {
         "start_cell": (NONE, max(math.prod(file.header.map.shape) - 1, 0)),
-        **dict.fromkeys(("stall", "pace", "reach"), (0, LARGEST)),
+        **dict.fromkeys(("stall", "pace", "reach", "within"), (0, LARGEST)),
         **dict.fromkeys((*_SLOPE_LIMITS, "critical_slope"), (1e-3, math.inf)),
         **dict.fromkeys(_FLOOR_ZS, (-math.inf, LARGEST)),
         "sight": (1e-3, 1e9),
         "state": (0, max(AgentState)),
         "returns_to": (0, AgentState.ARRIVED + 1),
+        "shortfall": (0, max(Cause)),
         "action": (0, ACTIONS - 1),
         "situation": (0, math.prod(TABLE_SHAPE[:-1]) - 1),
         "q_entry": (NONE, math.prod(TABLE_SHAPE) - 1),

@@ -34,8 +34,10 @@ def write_world(
         dispatcher.searches,
         obstacle_bvh.has_changed,
     )
-    # Packing the routes renumbers the agents' corners, so it comes first.
+    # Packing renumbers the agents' corners and waypoints, so it comes first.
     arrays = _columns("routes", ROUTE_COLUMNS, crowd.store.pack(crowd.agents)._asdict())
+    crowd.waypoints.pack(crowd.agents)
+    arrays |= {"waypoints/points": crowd.waypoints.points, "waypoints/zs": crowd.waypoints.zs}
     arrays |= _columns("agents", AGENT_COLUMNS, crowd.agents)
     arrays |= _columns("obstacles", OBSTACLE_COLUMNS, obstacle_bvh.solids)
     arrays |= {"table": crowd.table.reshape(TABLE_SHAPE), "edges": obstacle_bvh.edges}

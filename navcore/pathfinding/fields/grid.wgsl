@@ -24,8 +24,8 @@ fn place_in(index: u32, width: i32) -> vec2<i32> { return vec2<i32>(vec2(index %
 fn sum(one: u32, other: u32) -> u32 { return bitcast<u32>(bitcast<f32>(one) + bitcast<f32>(other)); }
 
 fn value_at(field: u32, place: vec2<i32>) -> u32 {
-    if !is_within(place, this_pass.size) { return NEVER; }
-    return atomicLoad(&values[field * cell_count() + cell_at(place)]);
+    let is_there = is_within(place, this_pass.size);
+    return select(NEVER, atomicLoad(&values[field * cell_count() + cell_at(place) * u32(is_there)]), is_there);
 }
 
 // The cost of the arc by which a field comes to a place from one step away.
@@ -33,6 +33,6 @@ fn inflow(place: vec2<i32>, step: vec2<i32>, arc: u32) -> u32 {
     let is_backwards = this_pass.backwards != 0u;
     let tail = select(place + step, place, is_backwards);
     let index = cell_at(tail) * ARCS + select(arc ^ 4u, arc, is_backwards);
-    if !is_within(tail, this_pass.size) || index >= arrayLength(&arc_costs) { return NEVER; }
-    return arc_costs[index];
+    let is_there = is_within(tail, this_pass.size) & (index < arrayLength(&arc_costs));
+    return select(NEVER, arc_costs[index * u32(is_there)], is_there);
 }

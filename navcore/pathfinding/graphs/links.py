@@ -19,6 +19,8 @@ class Link(NamedTuple):
     profiles: tuple[str, ...]
     start_z: float | None = None  # None on terrain, whose heights may change under it
     end_z: float | None = None
+    capacity: int | None = None
+    manual: bool = False
 
 
 def directions_of(links: Mapping[int, Link], profile: str) -> LinkRows:

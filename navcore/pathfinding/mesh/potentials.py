@@ -60,7 +60,7 @@ def among_sound(table: Paged[np.uint16], arcs: ArcList) -> ArcList:
     ends = np.array([arcs.tails, arcs.heads])
     are_sound = ends >= table.shape[0]
     are_sound[~are_sound] = table.are_sound(ends[~are_sound])
-    return arcs.take(are_sound.all(axis=0))
+    return arcs.take(are_sound[0] & are_sound[1])
 
 
 def _rows_of(table: Paged[np.uint16], waypoints: Floats32, nodes: Ints) -> Floats32:

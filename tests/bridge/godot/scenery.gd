@@ -109,9 +109,17 @@ func check_queries_and_edits() -> void:
 	var crossings := record(agent.link_entered)
 	var arrivals := record(agent.arrived)
 	agent.go_to(ground(60, 10))
+	await heard(arrivals)
+	expect_equal(agent.cause(), NavcoreAgent.Cause.NO_ROUTE)
+	expect(agent.agent_position.x > 45, "by default it goes up to the wall")
+	arrivals.clear()
+	agent.partial = false
+	agent.go_to(ground(60, 10))
 	await heard(record(agent.blocked))
 	expect_equal([agent.cause(), agent.blocking_obstacle()], [NavcoreAgent.Cause.NO_ROUTE, null])
-	var link := await map.add_link(ground(44, 10), ground(56, 10), 1)
+	var link := await map.add_link(ground(44, 10), ground(56, 10), 1, {"manual": true})
+	await heard(crossings)
+	agent.finish_link()
 	await heard(arrivals)
 	expect_equal([crossings, agent.cause()], [[[link]], NavcoreAgent.Cause.NONE])
 	var boulder: NavcoreObstacle = add(
@@ -125,6 +133,14 @@ func check_queries_and_edits() -> void:
 	agent.teleport(ground(60, 10))
 	expect(await map.remove_link(link) and await map.unblock(wall), "the edits are undone")
 	expect(await map.is_reachable(ground(40, 10), ground(60, 10)), "the wall has gone")
+
+	arrivals.clear()
+	agent.stopping_distance = 4
+	agent.go_via([ground(60, 16)], ground(50, 16))
+	await heard(arrivals)
+	expect_near(agent.agent_position, ground(54, 16), 1.0)
+	agent.stopping_distance = 0
+	agent.teleport(ground(60, 10))
 
 	var replans := record(agent.replanned)
 	var marsh := NavcoreShape.circle(ground(130, 10), 6)

@@ -27,6 +27,9 @@ namespace Navcore
         [Tooltip("A bit for each avoidance layer that it avoids")] public uint mask = 1;
         [Tooltip("How much it slows in a dense crowd: 1 as people do, or -1 for the profile's"), Min(-1)] public float crowding = -1;
 
+        [Tooltip("Metres from a goal at which it arrives, or 0 for the world's distance"), Min(0)] public float stoppingDistance;
+        [Tooltip("It goes as near as it can to a goal out of reach. Otherwise it is blocked")] public bool partial = true;
+
         [Tooltip("Where it sets off for as the scene starts. The editor draws the route there")]
         public Transform goal;
 
@@ -64,9 +67,13 @@ namespace Navcore
         public bool SetDestination(Vector3 target)
         {
             if (!enabled || !gameObject.activeInHierarchy || isDriven) return false;
+            (Agent.Partial, Agent.StoppingDistance) = (partial, stoppingDistance);
             Agent.SetDestination(target);
             return true;
         }
+
+        /// <summary>Puts it at the end of the link that it is on, as when a manual crossing is over.</summary>
+        public void CompleteOffMeshLink() => Agent.FinishLink();
 
         public void ResetPath() => Agent.ResetPath();
 
@@ -102,6 +109,7 @@ namespace Navcore
         {
             Agent core = Agent;
             PassParametersTo(core);
+            (core.Partial, core.StoppingDistance) = (partial, stoppingDistance);
             if (isDriven) core.Drive(Feet);
             else if (core.State == AgentState.Driven) core.ResetPath();
             else if (transform.position != lastSeenAt && (updatePosition || core.World == null)) core.Warp(Feet);

@@ -161,9 +161,11 @@ namespace Navcore
             Ask(Protocol.ScaleCost(factor, mask: mask, profiles: profiles));
 
         /// <summary>Adds an off-mesh link, whose cost is in the profile's unit, and gives its id.</summary>
+        /// <param name="capacity">How many agents may be on it at once. The others queue.</param>
+        /// <param name="manual">Whether a crossing lasts until <see cref="Agent.FinishLink"/>.</param>
         public Task<long> AddLink(Point start, Point end, float cost, bool twoWay = true,
-            IReadOnlyList<string> profiles = null) =>
-            Send(Protocol.AddLink(start, end, cost, twoWay: twoWay, profiles: profiles, snap: Snap), reply => reply["link"].AsLong());
+            IReadOnlyList<string> profiles = null, int? capacity = null, bool manual = false) =>
+            Send(Protocol.AddLink(start, end, cost, capacity, manual, twoWay, profiles, Snap), reply => reply["link"].AsLong());
 
         public Task RemoveLink(long link) => Ask(Protocol.RemoveLink(link));
 

@@ -5,7 +5,7 @@ using System.Collections.Generic;
 namespace Navcore
 {
     /// <summary>The commands of a tick.</summary>
-    internal enum Op { Spawn, Configure, Remove, Stop, SetGoals, Follow, Flee, Drive, Place, AddObstacle, MoveObstacles, RemoveObstacle }
+    internal enum Op { Spawn, Configure, Remove, Stop, SetGoals, Follow, Flee, Drive, Place, FinishLinks, AddObstacle, MoveObstacles, RemoveObstacle }
 
     /// <summary>
     /// Builds each request of the protocol from values in the scene's axes. A null argument is
@@ -342,12 +342,14 @@ namespace Navcore
         });
 
         /// <summary>Joins two points with an off-mesh link, whose cost is in the profile's unit.</summary>
-        public static MapCall AddLink(Column<Point> start, Column<Point> end, double cost, bool? twoWay = null, IReadOnlyList<string> profiles = null, double? snap = null) => new MapCall(isQuery: false, (message, axes) =>
+        public static MapCall AddLink(Column<Point> start, Column<Point> end, double cost, long? capacity = null, bool? manual = null, bool? twoWay = null, IReadOnlyList<string> profiles = null, double? snap = null) => new MapCall(isQuery: false, (message, axes) =>
         {
             message.Key("op").Text("add_link");
             axes.Write(message.Key("start"), start);
             axes.Write(message.Key("end"), end);
             message.Key("cost").Number(cost);
+            if (capacity is { } givenCapacity) message.Key("capacity").Integer(givenCapacity);
+            if (manual is { } givenManual) message.Key("manual").Flag(givenManual);
             if (twoWay is { } givenTwoWay) message.Key("two_way").Flag(givenTwoWay);
             if (profiles is { } givenProfiles) message.Key("profiles").Write(givenProfiles);
             if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
@@ -532,11 +534,15 @@ namespace Navcore
         }
 
         /// <summary>Sends agents to goals.</summary>
-        internal static Message SetGoals(Message message, Axes axes, Column<long> ids, Column<Point> goals, bool? together = null, Column<double>? urgency = null, double? snap = null)
+        internal static Message SetGoals(Message message, Axes axes, Column<long> ids, Column<Point> goals, Column<double>? within = null, bool? partial = null, Column<Point>? via = null, bool? loop = null, bool? together = null, Column<double>? urgency = null, double? snap = null)
         {
             message.Key("op").Text("set_goals");
             message.Key("ids").Packed(ids);
             axes.Write(message.Key("goals"), goals);
+            if (within is { } givenWithin) message.Key("within").Packed(givenWithin);
+            if (partial is { } givenPartial) message.Key("partial").Flag(givenPartial);
+            if (via is { } givenVia) axes.Write(message.Key("via"), givenVia);
+            if (loop is { } givenLoop) message.Key("loop").Flag(givenLoop);
             if (together is { } givenTogether) message.Key("together").Flag(givenTogether);
             if (urgency is { } givenUrgency) message.Key("urgency").Packed(givenUrgency);
             if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
@@ -580,6 +586,14 @@ namespace Navcore
             message.Key("ids").Packed(ids);
             axes.Write(message.Key("positions"), positions);
             if (snap is { } givenSnap) message.Key("snap").Number(givenSnap);
+            return message;
+        }
+
+        /// <summary>Puts agents at the ends of the links that they are on.</summary>
+        internal static Message FinishLinks(Message message, Axes axes, Column<long> ids)
+        {
+            message.Key("op").Text("finish_links");
+            message.Key("ids").Packed(ids);
             return message;
         }
 

@@ -51,10 +51,17 @@ static class Maps
         agent.Blocked += () => news.Add("blocked");
         agent.EnteredLink += link => news.Add($"link {link}");
         agent.SetDestination(goal);
+        game.StepUntil(() => agent.State == AgentState.Arrived);
+        Check(agent.Cause == Cause.NoRoute && agent.Position.Z > 896, agent.Position);
+        agent.ResetPath();
+        agent.Partial = false;
+        agent.SetDestination(goal);
         game.StepUntil(() => news.Count > 0);
         Same((agent.Cause, agent.BlockingObstacle), (Cause.NoRoute, null));
-        long ferry = game.Await(map.AddLink(At(900, 890), At(900, 910), cost: 1));
+        long ferry = game.Await(map.AddLink(At(900, 890), At(900, 910), cost: 1, capacity: 1, manual: true));
         Same(game.Await(map.Route(start, goal)).Links.Single().Link, ferry);
+        game.StepUntil(() => agent.State == AgentState.Crossing);
+        agent.FinishLink();
         game.StepUntil(() => agent.State == AgentState.Arrived);
         Same(string.Join(", ", news), $"blocked, link {ferry}");
         Same(agent.Cause, Cause.None);
@@ -63,6 +70,10 @@ static class Maps
         agent.SetDestination(At(900, 930));
         game.StepUntil(() => agent.State == AgentState.Blocked);
         Same((agent.Cause, agent.BlockingObstacle), (Cause.Obstacle, crate));
+        agent.StoppingDistance = 4;
+        agent.SetDestination(At(920, 920), new[] { At(900, 920) });
+        game.StepUntil(() => agent.State == AgentState.Arrived);
+        Check((agent.Position - At(916, 920)).FlatLength < 1, agent.Position);
         game.Await(Task.WhenAll(map.RemoveLink(ferry), map.Unblock(river)));
 
         double usual = game.Await(map.Route(start, goal)).Cost;

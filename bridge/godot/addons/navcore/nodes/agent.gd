@@ -6,7 +6,7 @@ extends NavcoreWalker
 
 ## The agent reached its goal, caught up with whom it follows, or got clear of whom it flees.
 signal arrived
-## The agent has no route, or cannot get through.
+## The agent cannot get through, or has no route and is not [member NavcoreWalker.partial].
 signal blocked
 ## The agent got another route, or a detour, for the same order.
 signal replanned
@@ -103,11 +103,24 @@ func go_to(goal: Vector3, urgency := 0.0) -> void:
 	if state in _UNDER_WAY and goal.distance_to(_goal) <= creep:
 		_has_crept = _has_crept or goal != _goal or urgency != _urgency
 	else:
-		_give(_goal_order([0], [goal], urgency, false))
+		_give(_goal_order([0], [goal], urgency))
 		state = State.PLANNING
 		remaining_distance = INF
 	_goal = goal
 	_urgency = urgency
+
+
+## Sends the agent through each of [param via] without a stop, and then to [param goal].
+## With [param loop] it goes on from there to the first again, and so patrols.
+func go_via(via: PackedVector3Array, goal: Vector3, loop := false) -> void:
+	_give(_goal_order([0], [goal], 0.0, {"via": via.duplicate(), "loop": loop}))
+	state = State.PLANNING
+	remaining_distance = INF
+
+
+## Puts the agent at the end of the link that it is on, as when a manual crossing is over.
+func finish_link() -> void:
+	_squad.finish_links([0])
 
 
 ## Keeps within [param distance] of another agent, edge to edge.
@@ -177,7 +190,7 @@ func _on_collecting() -> void:
 	elif _correction and _target.is_finite() and not driven:
 		_squad.place(0, _target)
 	if _has_crept:  # Given only now, so that it is never pending and hides no news.
-		_squad.give(_goal_order([0], [_goal], _urgency, false))
+		_squad.give(_goal_order([0], [_goal], _urgency))
 	_has_crept = false
 	_has_returned = false
 	_correction = Vector3.ZERO

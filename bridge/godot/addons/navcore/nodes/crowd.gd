@@ -72,12 +72,27 @@ func is_spawned() -> bool:
 ## Sends members to one goal for all, or to one each.
 func go_to(members: PackedInt32Array, goals: PackedVector3Array, urgency := 0.0) -> void:
 	if _is_one_or_each(goals, members):
-		_give(_goal_order(members, goals, urgency, false))
+		_give(_goal_order(members, goals, urgency))
 
 
 ## Sends members as a group, which keeps to one route and pace and spreads out round the goal.
 func go_together(members: PackedInt32Array, goal: Vector3, urgency := 0.0) -> void:
-	_give(_goal_order(members, [goal], urgency, true))
+	_give(_goal_order(members, [goal], urgency, {"together": true}))
+
+
+## Sends members as a group through each of [param via] without a stop, and then to [param goal].
+## With [param loop] they go on from there to the first again, and so patrol.
+func go_via(
+	members: PackedInt32Array, via: PackedVector3Array, goal: Vector3, loop := false
+) -> void:
+	var terms := {"together": true, "via": via.duplicate(), "loop": loop}
+	_give(_goal_order(members, [goal], 0.0, terms))
+
+
+## Puts members at the ends of the links that they are on, as when a manual crossing is over.
+func finish_links(members: PackedInt32Array) -> void:
+	if _are_members(members):
+		_squad.finish_links(members)
 
 
 func follow(members: PackedInt32Array, other: NavcoreAgent, distance := 1.0) -> void:

@@ -12,6 +12,10 @@ enum Cause { NONE, NO_ROUTE, GOAL_BLOCKED, OBSTACLE, CROWD }
 @export var profile := ""
 ## How far a start or a goal may be from walkable ground. 0 means a cell, or on a level a body.
 @export_range(0, 100, 0.1, "or_greater", "suffix:m") var snap := 0.0
+## Goes as near as it can to a goal that is out of reach, and arrives there. Otherwise it is blocked.
+@export var partial := true
+## How near to a goal it must come. 0 means the world's distance. It is read with each order.
+@export_range(0, 100, 0.1, "or_greater", "suffix:m") var stopping_distance := 0.0
 
 @export_group("Agent Parameters")
 ## The radius of its body. At spawning, 0 takes the profile's.
@@ -84,11 +88,11 @@ func _obstacle_before(member: int) -> NavcoreObstacle:
 
 
 func _goal_order(
-	members: PackedInt32Array, goals: PackedVector3Array, urgency: float, together: bool
+	members: PackedInt32Array, goals: PackedVector3Array, urgency: float, terms := {}
 ) -> NavcoreOrder:
-	var options := {"urgency": urgency}
-	if together:
-		options["together"] = true
+	var options := terms.merged({"urgency": urgency, "partial": partial})
+	if stopping_distance > 0:
+		options["within"] = stopping_distance
 	if snap > 0:
 		options["snap"] = snap
 	return NavcoreOrder.new(NavcoreOrder.Kind.GO, members, goals, options)

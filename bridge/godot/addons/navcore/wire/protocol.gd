@@ -384,7 +384,7 @@ func scale_cost(factor: float, options := {}) -> Dictionary:
 
 
 ## Joins two points with an off-mesh link, whose cost is in the profile's unit.
-## Options: two_way, profiles, snap.
+## Options: capacity, manual, two_way, profiles, snap.
 func add_link(start: PackedVector3Array, end: PackedVector3Array, cost: float, options := {}) -> Dictionary:
 	var fields := {"op": "add_link", "start": axes.pack(start), "end": axes.pack(end), "cost": cost}
 	fields.merge(options)
@@ -552,10 +552,14 @@ func stop(ids: PackedInt64Array) -> Dictionary:
 
 
 ## Sends agents to goals.
-## Options: together, urgency, snap.
+## Options: within, partial, via, loop, together, urgency, snap.
 func set_goals(ids: PackedInt64Array, goals: PackedVector3Array, options := {}) -> Dictionary:
 	var fields := {"op": "set_goals", "ids": PackedInt64Array(ids).to_byte_array(), "goals": axes.pack(goals)}
 	fields.merge(options)
+	if "within" in options and options["within"] != null and options["within"] is not PackedByteArray:
+		fields["within"] = NavcoreAxes.numbers(options["within"])
+	if "via" in options and options["via"] != null and options["via"] is not PackedByteArray:
+		fields["via"] = axes.pack(options["via"])
 	if "urgency" in options and options["urgency"] != null and options["urgency"] is not PackedByteArray:
 		fields["urgency"] = NavcoreAxes.numbers(options["urgency"])
 	return fields
@@ -598,6 +602,12 @@ func drive(ids: PackedInt64Array, options := {}) -> Dictionary:
 func place(ids: PackedInt64Array, positions: PackedVector3Array, options := {}) -> Dictionary:
 	var fields := {"op": "place", "ids": PackedInt64Array(ids).to_byte_array(), "positions": axes.pack(positions)}
 	fields.merge(options)
+	return fields
+
+
+## Puts agents at the ends of the links that they are on.
+func finish_links(ids: PackedInt64Array) -> Dictionary:
+	var fields := {"op": "finish_links", "ids": PackedInt64Array(ids).to_byte_array()}
 	return fields
 
 

@@ -38,6 +38,7 @@ var _leaving := PackedInt64Array()  # the ids of those whom it has yet to remove
 var _intakes: Array[Intake] = []
 var _starts: Dictionary[int, Vector3] = {}  # By member, until it is in a frame
 var _placings: Dictionary[int, Vector3] = {}
+var _finishing: Dictionary[int, bool] = {}  # The members whose crossings are over
 var _pending: Dictionary[int, NavcoreOrder] = {}  # By member, until the server has answered
 var _standing: Dictionary[int, NavcoreOrder] = {}  # By member, for a new world
 
@@ -78,7 +79,7 @@ func dismiss(gone: PackedInt32Array) -> void:
 		places.append(members.bsearch(member))
 		if places[-1] < _ids.size():
 			_leaving.append(_ids[places[-1]])
-		for table: Dictionary in [_starts, _placings, _pending, _standing]:
+		for table: Dictionary in [_starts, _placings, _finishing, _pending, _standing]:
 			table.erase(member)
 	members = NavcoreBytes.without(members.to_byte_array(), places, 4).to_int32_array()
 	_ids = NavcoreBytes.without(_ids.to_byte_array(), places, 8).to_int64_array()
@@ -133,6 +134,11 @@ func place(member: int, point: Vector3) -> void:
 	is_refused = false
 
 
+func finish_links(crossers: PackedInt32Array) -> void:
+	for member in crossers:
+		_finishing[member] = true
+
+
 ## Moves the start of a member that the server lacks. A [method place] counts for more.
 func start_at(member: int, point: Vector3) -> void:
 	is_refused = is_refused and not point.distance_to(_starts[member]) > 0
@@ -157,6 +163,7 @@ func forget() -> void:
 		_intakes.push_front(Intake.new(members.slice(0, _ids.size()), true, returns))
 	_ids.clear()
 	_leaving.clear()
+	_finishing.clear()
 	shown = PackedInt32Array()
 	positions = PackedByteArray()
 	_pending.merge(_standing)
@@ -239,6 +246,9 @@ func _update(batch: NavcoreBatch) -> void:
 	_drop_empty_intakes()
 	for intake in _intakes:
 		_spawn(batch, intake).refused.connect(failed.emit)
+	for member in _finishing:  # One that is on no link must not hold the others up.
+		_send(batch, batch.protocol.finish_links([_id_of(member)]), 1).refused.connect(failed.emit)
+	_finishing.clear()
 	if _placings:
 		_send_placings(batch)
 	var seen: Dictionary[NavcoreOrder, bool] = {}
@@ -343,7 +353,7 @@ func _settle_order(order: NavcoreOrder, rows: PackedInt32Array, stands: bool) ->
 
 
 func _send(batch: NavcoreBatch, fields: Dictionary, agents: int) -> NavcoreCommand:
-	return batch.add(self, fields, agents == 1 and not fields.has("together"))
+	return batch.add(self, fields, agents == 1 and not (fields.has("together") or fields.has("via")))
 
 
 static func _snap_option(distance: float) -> Dictionary:

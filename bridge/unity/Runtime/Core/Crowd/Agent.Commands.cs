@@ -29,6 +29,7 @@ namespace Navcore
             Change.Add => Op.Spawn,
             Change.Configure => Op.Configure,
             Change.Place => Op.Place,
+            Change.FinishLink => Op.FinishLinks,
             _ when order == Order.Drive => Op.Drive,
             _ when order == Order.None || isStopped || HasLostQuarry => Op.Stop,
             _ when order == Order.Go => Op.SetGoals,
@@ -40,7 +41,8 @@ namespace Navcore
         {
             Op.Spawn => profile == other.profile && SpawnsAnywhere == other.SpawnsAnywhere && CanShare(Op.Configure, other),
             Op.Configure => UnsetParameters == other.UnsetParameters,
-            Op.SetGoals => group == other.group,
+            Op.SetGoals => group == other.group && via == other.via && Partial == other.Partial
+                && StoppingDistance > 0 == other.StoppingDistance > 0,
             _ => true,
         };
 
@@ -57,6 +59,7 @@ namespace Navcore
                 case Op.Configure: Protocol.Configure(message, axes, ids); break;
                 case Op.Remove: Protocol.Remove(message, axes, ids); return;
                 case Op.Place: Protocol.Place(message, axes, ids, positions, snap); return;
+                case Op.FinishLinks: Protocol.FinishLinks(message, axes, ids); return;
                 case Op.Stop: Protocol.Stop(message, axes, ids); break;
                 case Op.Drive: Protocol.Drive(message, axes, ids, to: positions); break;
                 case Op.Follow: Protocol.Follow(message, axes, ids, quarries, distances); break;
@@ -64,7 +67,11 @@ namespace Navcore
                 case Op.SetGoals:
                     var goals = group == null ? new Column<Point>(owners, one => ((Agent)one).Destination) : Destination;
                     var urgencies = new Column<double>(owners, one => ((Agent)one).urgency);
-                    Protocol.SetGoals(message, axes, ids, goals, together: group != null, urgency: urgencies, snap: snap);
+                    Column<double>? within = null;
+                    Column<Point>? points = null;
+                    if (StoppingDistance > 0) within = new Column<double>(owners, one => ((Agent)one).StoppingDistance);
+                    if (via != null) points = new Column<Point>(via);
+                    Protocol.SetGoals(message, axes, ids, goals, within, Partial, points, loops, group != null, urgencies, snap);
                     break;
             }
             if (op is Op.Spawn or Op.Configure) WriteParameters(message, owners);

@@ -21,7 +21,8 @@ namespace Navcore
         Agent quarry;
         object group;
         float distance, urgency, remaining;
-        bool isStopped;
+        bool isStopped, loops;
+        Point[] via;
         Point shownFrom, latest, arrivedAt;
         List<Point> route;
 
@@ -50,6 +51,12 @@ namespace Navcore
 
         /// <summary>The obstacle that is the <see cref="Cause"/>, or null.</summary>
         public Obstacle BlockingObstacle { get; private set; }
+
+        /// <summary>Whether it goes as near as it can to a goal out of reach, and arrives there. It is read with each order.</summary>
+        public bool Partial { get; set; } = true;
+
+        /// <summary>How near to a goal it must come, in metres, or 0 for the world's distance. It is read with each order.</summary>
+        public float StoppingDistance { get; set; }
 
         public bool PathPending => State == AgentState.Planning;
         public bool HasPath => IsBound && (isStopped || State is AgentState.Moving or AgentState.Avoiding or AgentState.Crossing);
@@ -83,6 +90,20 @@ namespace Navcore
 
         /// <summary>Sends it to a goal. The same again changes nothing. When routes queue, the higher urgency goes first.</summary>
         public void SetDestination(Point goal, float urgency = 0) => Go(goal, urgency, null);
+
+        /// <summary>Sends it through each of some points without a stop, and then to a goal. With a loop it goes on from there to the first.</summary>
+        public void SetDestination(Point goal, IEnumerable<Point> via, bool loop = false)
+        {
+            Point[] points = new List<Point>(via).ToArray();
+            Give(Order.Go);
+            (Destination, urgency, this.via, loops) = (goal, 0, points, loop);
+        }
+
+        /// <summary>Puts it at the end of the link that it is on, as when a manual crossing is over.</summary>
+        public void FinishLink()
+        {
+            if (IsOnMap) Unsent |= Change.FinishLink;
+        }
 
         /// <summary>Keeps within that many metres of the target, edge to edge.</summary>
         public void Follow(Agent target, float distance = 1) => Pursue(Order.Follow, target, distance);
@@ -119,7 +140,7 @@ namespace Navcore
             bool carriesOn = State == AgentState.Arrived
                 ? quarry == null && shift <= radius && Span(latest - arrivedAt) <= radius
                 : order == Order.Go && shift <= Math.Max(radius, (goal - latest).FlatLength / 10);
-            if (!carriesOn) Give(Order.Go);
+            if (!carriesOn || via != null) Give(Order.Go);
             else if (shift > 0 || urgency != this.urgency || group != this.group)
                 (order, Unsent) = (Order.Go, Unsent | Change.Order);
             (Destination, this.urgency, this.group) = (goal, urgency, group);
@@ -138,7 +159,7 @@ namespace Navcore
 
         void Give(Order wanted)
         {
-            (order, quarry, group) = (wanted, null, null);
+            (order, quarry, group, via, loops) = (wanted, null, null, null, false);
             remaining = IsBound ? float.PositiveInfinity : 0;
             route?.Clear();
             ChangeCourse();

@@ -5,7 +5,7 @@ namespace Navcore
 {
     /// <summary>What the server has yet to hear of a member, in the order that it is told.</summary>
     [Flags]
-    internal enum Change { None = 0, Remove = 1, Add = 2, Configure = 4, Place = 8, Order = 16 }
+    internal enum Change { None = 0, Remove = 1, Add = 2, Configure = 4, Place = 8, FinishLink = 16, Order = 32 }
 
     /// <summary>
     /// An agent or an obstacle. It holds all that the game wants of it, and commands are made from that,
@@ -64,7 +64,7 @@ namespace Navcore
         }
 
         /// <summary>Prepares it to be added again, since the server's world is gone.</summary>
-        internal virtual void StartOver() => (Id, Unsent) = (NoId, Unsent | Change.Add);
+        internal virtual void StartOver() => (Id, Unsent) = (NoId, Unsent & ~Change.FinishLink | Change.Add);
 
         internal static Column<long> IdsOf(List<Member> members) => new Column<long>(members, one => one.Id);
     }

@@ -1,0 +1,66 @@
+"""Gives the agents who may stop short of a goal that is out of reach the nearest that is not."""
+
+import numpy as np
+
+from navcore.arrays import Bools, Ints
+from navcore.crowd.crowd import Crowd, roomy_or_as_they_are
+from navcore.crowd.footings import floor_zs
+from navcore.crowd.orders import reach_for
+from navcore.crowd.planning.edits import ends_of
+from navcore.crowd.reasons import Cause
+from navcore.pathfinding.graphs.profile_graph import ProfileGraph
+from navcore.pathfinding.routes import nearest_in_reach
+from navcore.terrain.places import Places
+
+_LEAN = 0.1  # m towards the agent, so that of equally near places it gets the one on its own side
+_BEARINGS = 16  # of that lean. Those who share one share the search.
+
+
+def hope_again(crowd: Crowd, rows: Ints) -> Ints:
+    """Aim any of these who may stop short at their true goals. Returns those agents."""
+    agents = crowd.agents
+    rows = rows[agents["partial"][rows] | (agents["within"][rows] > 0)]
+    rows = rows[agents["returns_to"][rows] == 0]
+    if len(short := rows[agents["shortfall"][rows] > 0]):
+        agents["destination"][short] = agents["wanted"][short]
+        agents["destination_z"][short] = agents["wanted_z"][short]
+        agents["shortfall"][short], agents["reach"][short] = 0, reach_for(crowd, short)
+    return np.asarray(rows)
+
+
+def fall_short(crowd: Crowd, rows: Ints, graph: ProfileGraph, plain: ProfileGraph) -> None:
+    """`graph` is the `plain` one with the obstacles that stand."""
+    agents, (starts, goals) = crowd.agents, ends_of(graph, crowd, rows)
+    are_lost = ~graph.reach.joined(starts.nodes, goals.nodes) & (starts.nodes >= 0)
+    if not are_lost.any():
+        return
+    rows, starts = rows[are_lost], starts.take(are_lost)
+    spots, causes = _nearest(crowd, rows, starts, graph), _causes(crowd, rows, plain)
+    spare = reach_for(crowd, rows) - np.abs(spots.points - agents["wanted"][rows])
+    will_do: Bools = (spots.nodes >= 0) & (agents["partial"][rows] | (spare >= 0))
+    rows, spots = rows[will_do], spots.take(will_do)
+    agents["destination"][rows], agents["destination_cell"][rows] = spots
+    agents["destination_z"][rows], agents["slot"][rows] = floor_zs(graph.space, spots), 0
+    least = np.minimum(reach_for(crowd, rows), crowd.rules.arrival_distance)
+    agents["reach"][rows] = np.maximum(spare[will_do], least)
+    agents["shortfall"][rows] = causes[will_do]
+
+
+def _nearest(crowd: Crowd, rows: Ints, starts: Places, graph: ProfileGraph) -> Places:
+    wanted, turn = crowd.agents["wanted"][rows], 2 * np.pi / _BEARINGS
+    lean = _LEAN * np.exp(1j * turn * np.round(np.angle(starts.points - wanted) / turn))
+    given = crowd.footings.rows_of(wanted + lean, crowd.agents["wanted_z"][rows])
+    spots = graph.on_firm_footing(nearest_in_reach(graph, starts.nodes, given, at_centres=False))
+    # The rim of a cell may be partway up the cliff that cuts the goal off.
+    ends = graph.agents_ends(graph.space.rows_of(spots), are_starts=False)
+    if (are_lost := ~graph.reach.joined(starts.nodes, ends.nodes)).any():
+        safer = nearest_in_reach(graph, starts.nodes[are_lost], given[are_lost], at_centres=True)
+        spots.points[are_lost], spots.nodes[are_lost] = safer
+    own = crowd.locate(rows, spots.points, floor_zs(graph.space, spots))
+    return spots._replace(points=roomy_or_as_they_are(own, crowd.with_room(rows, own)).points)
+
+
+def _causes(crowd: Crowd, rows: Ints, plain: ProfileGraph) -> Ints:
+    starts, goals = (ends.nodes for ends in ends_of(plain, crowd, rows))
+    beyond = np.where(plain.reach.joined(starts, goals), Cause.OBSTACLE, Cause.NO_ROUTE)
+    return np.where(goals < 0, Cause.GOAL_BLOCKED, beyond)
