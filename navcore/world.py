@@ -38,7 +38,7 @@ from navcore.crowd.saving.header import WorldSettings
 from navcore.crowd.saving.reading import SavedWorld
 from navcore.crowd.saving.writing import write_world
 from navcore.crowd.undo import remember
-from navcore.errors import InputError
+from navcore.errors import InputError, MapError
 from navcore.ground.extents import solid_of
 from navcore.map import Map
 from navcore.pathfinding.graphs.cache import GraphCache
@@ -130,6 +130,7 @@ class World:
         rules = Rules(avoidance, settings.arrival_distance, settings.seed, settings.replan, rates)
         table = map._q_table() if q_table is None else load_table(q_table)
         self._batch: Callable[[bool], None] | None = None  # ends it, and may undo it
+        self._damage_met: MapError | None = None  # midway through a step, for the next to raise
         self._phase_seconds = 0.0, 0.0  # of the last step: planning, and moving
         with self._graphs.lock:
             self._crowd = Crowd(footings_of(self._graphs), table, rules)
@@ -296,8 +297,8 @@ class World:
                 and spreads out round the goal.
             urgency: Any number up to 1e12 in size. If not all routes fit a step's search budget,
                 the highest is planned first.
-            snap: How many metres, 0 or more, a goal may move to find ground. By default one
-                cell, or on a level a body's height.
+            snap: How many metres, 0 or more, a goal or a waypoint may move to find ground. By
+                default one cell, or on a level a body's height.
         """
         rows, crowd, given = self._rows_of(ids), self._crowd, checks.points(goals, "goals")
         if together and len(given) != 1:
@@ -308,20 +309,25 @@ class World:
         if within is not None:
             reaches = checked_each(checks.within(within, "within", 1e-3, 1e6), len(rows), "within")
         waypoints = checks.points([] if via is None else via, "via")
+        partial, loop = checks.flag(partial, "partial"), checks.flag(loop, "loop")
         if loop and not len(waypoints):
             raise InputError("a loop needs at least one point in via, to go on to from the goal")
         with self._graphs.lock:
-            is_lenient = bool(partial) or within is not None
+            is_lenient = partial or within is not None
             spots, zs = self._snapped(rows, given, snap, "goal", on_firm_footing, is_lenient)
             shifts = np.abs(spots.points - as_points(given))
             are_moved = shifts > np.maximum(reaches, crowd.rules.arrival_distance)
-            passed = self._on_bare_ground(waypoints, snap, "waypoint", bool(partial))
+            passed = self._on_bare_ground(waypoints, snap, "waypoint", partial)
+            if snap is not None and len(rows) and len(waypoints):  # Later each gets the default.
+                first = rows[:1].repeat(len(waypoints))
+                moved, moved_zs = crowd.standing_places(first, waypoints, snap, off_cliffs, passed)
+                passed = moved.points, moved_zs
             orders.land(crowd, rows)
             if is_group := together and len(rows) > 1:
                 goal, spots, zs = self._places_round(rows, spots, zs)
         crowd.agents["queued"][rows[crowd.agents["urgency"][rows] != urgencies]] = False
         crowd.agents["urgency"][rows] = urgencies
-        orders.set_goals(crowd, rows, spots, zs, Terms(reaches, bool(partial), passed, bool(loop)))
+        orders.set_goals(crowd, rows, spots, zs, Terms(reaches, partial, passed, loop))
         crowd.agents["goal_blocked"][rows] = are_moved
         if is_group:
             orders.form_group(crowd, rows, spots.points - goal)
@@ -479,6 +485,9 @@ class World:
         """
         seconds, crowd, dispatcher = checked_step(dt), self._crowd, self._dispatcher
         self._end_batch()
+        met, self._damage_met = self._damage_met, None
+        if met is not None:
+            raise met
         if crowd.waypoints.is_full:
             crowd.waypoints.pack(crowd.agents)
         with self._graphs.lock:
@@ -602,9 +611,11 @@ class World:
         shared.pager.damage.refuse_near(given)
         if is_lenient and ground.heights.size:
             corner = np.subtract(ground.heights.shape[::-1], 1) * ground.cell_size
-            are_inside = ((given[:, :2] >= 0) & (given[:, :2] <= corner)).all(axis=1)
-            bare.snap(given[~are_inside], snap, name)
+            are_inside = np.asarray(((given[:, :2] >= 0) & (given[:, :2] <= corner)).all(axis=1))
             spots = bare.snap(given, math.inf, name)
+            if not are_inside.all():
+                on_ground = bare.rows_of(spots)[:, : given.shape[1]]
+                bare.snap(np.where(are_inside[:, None], on_ground, given), snap, name)
             reach = self._settings.arrival_distance if snap is None else snap
             are_left = are_inside & (np.abs(spots.points - points) > reach)
             return np.where(are_left, points, spots.points), floor_zs(bare, spots)
@@ -614,9 +625,13 @@ class World:
     def _go_on(self, rows: Ints, is_midway: bool) -> None:
         """Routes that had to wait for the end of a long step would make agents stop."""
         orders.go_on(self._crowd, rows)
-        if is_midway:
+        if not is_midway:
+            return
+        try:
             with cancelled_when(lambda: False):  # Planning must not be cut short.
                 self._dispatcher.plan(self._search_budget(LONGEST_TICK), 0.0)
+        except MapError as error:  # Its agents are blocked now, and the step must go on.
+            self._damage_met = error
 
     def _places_round(
         self, rows: Ints, goals: Places, zs: Floats

@@ -290,7 +290,7 @@ class Crowd:
                 Scene(footing.query, self.obstacle_bvh.obstacles),
                 np.empty(len(own), bool),
             )
-            find_passing(self.agents, rows[own], scene, seconds, passes)
+            find_passing(self.agents, rows[own], scene, self.ticks, seconds, passes)
             found.append(rows[own[passes]])
         return np.concatenate(found)
 

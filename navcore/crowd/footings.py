@@ -12,6 +12,7 @@ from navcore.crowd.ground_query import GroundQuery, TerrainQuery
 from navcore.crowd.mesh_query import MeshQuery
 from navcore.crowd.queues import NO_PLAYED_LINKS, UNLIMITED, PlayedLinks
 from navcore.graph import NO_NODE
+from navcore.ground.cliffs import off_cliff_faces
 from navcore.ground.polygons import LEAST_RADIUS, Ground, open_ground
 from navcore.mobility import CostParameters, Profile
 from navcore.pathfinding.graphs.cache import GraphCache
@@ -51,13 +52,14 @@ class Footing(NamedTuple):
         return self.space.with_room(open_spots, (radii - self.inset).clip(LEAST_RADIUS), 0, True)
 
     def on_foothold(self, spots: Places, foothold: Foothold) -> Places:
-        """Places moved to where the profile's slope limits let it stand. Any polygon will do."""
+        """Places moved to where the profile's slope limits let it stand."""
         surface = self.space.surface
         if not self.cost_params.has_limits:
             return spots
         cells = np.where(spots.nodes < surface.heights.size, spots.nodes, NO_NODE)
         points = foothold(as_baked(surface), self.cost_params, Places(spots.points, cells)).points
-        return Places(points, spots.nodes)
+        spots = Places(points, spots.nodes)
+        return spots._replace(points=off_cliff_faces(self.ground, self.cost_params, spots))
 
 
 class Footings:

@@ -20,7 +20,7 @@ from navcore.records import Records
 UNLIMITED = 2**63 - 1
 # In radii: from a link's start to the head of its queue, for each who waits, and that one moves up.
 _HEAD, _SPACING, _MOVE = 5.0, 2.4, 1.0
-_HOLDING_UP = 2.0  # the `Agent.stall` at which one whose turn has come goes to the back
+_IN_FRONT = 4.0  # radii from the start, within which the nearest goes first, as none could pass it
 
 
 class PlayedLinks(NamedTuple):
@@ -78,10 +78,11 @@ def _find_comers(
             continue
         agent.manual = bool(is_played and links.are_manual[place])
         if is_played and links.capacities[place] < UNLIMITED:
-            if agent.queue != link or (agent.stall > _HOLDING_UP and not agent.held_back):
+            if agent.queue != link:
                 agent.queue, agent.joined = link, np.inf
             rows[count], which[count] = row, place
-            joined[count], metres[count] = agent.joined, agent.remaining
+            is_in_front = agent.remaining < _IN_FRONT * agent.radius
+            joined[count], metres[count] = -1.0 if is_in_front else agent.joined, agent.remaining
             count += 1
         else:
             agent.held_back = agent.waits_turn = False

@@ -99,8 +99,8 @@ def _find_causes(
 def _why_out_of_reach(agent: Agent, scene: Scene) -> tuple[int, int]:
     """The cause and the obstacle for one who has come as near as it can, unless that will do."""
     here, body = agent.position, filter_of(agent, _GRAZE)
-    if norm(agent.wanted - here) <= agent.within + _NUDGED:
-        return 0, wide(NONE)
+    if agent.shortfall == Cause.CROWD:
+        return Cause.CROWD.value * (norm(agent.wanted - here) > agent.within + _NUDGED), wide(NONE)
     hit = first_hit(scene.obstacles, here, agent.wanted, 0.0, body, wide(STILL))
     if agent.shortfall == Cause.OBSTACLE and hit.solid != NO_LEAF:
         return _blamed(scene.obstacles.solids[hit.solid])

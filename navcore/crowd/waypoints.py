@@ -12,6 +12,9 @@ from navcore.records import Records
 
 _LEAD = 1.05  # ticks before it would arrive at a waypoint, at which an agent turns for the next
 _IN_A_CROWD = 8.0  # radii further off at which one who is held up may turn
+_PATIENCE = (
+    16  # ticks between the searches of one who is as near to all its waypoints as it can get
+)
 _LEAST_ROOM = 1024
 
 
@@ -62,13 +65,16 @@ def are_touring(agents: Records) -> Bools:
 
 
 @kernel
-def find_passing(agents: Records, rows: Ints, scene: Scene, seconds: float, passes: Bools) -> None:
+def find_passing(
+    agents: Records, rows: Ints, scene: Scene, tick: int, seconds: float, passes: Bools
+) -> None:
     """Whether each of these touring agents is as near to its destination as it need come."""
     for k in range(len(rows)):
         agent: Agent = agents[rows[k]]
         passes[k] = agent.state == AgentState.ARRIVED
         if passes[k]:  # It has settled, as beside another who stands there.
             agent.events -= agent.events & ARRIVAL
+            passes[k] = not agent.shortfall or tick % _PATIENCE == 0
         elif is_walking(agent.state) and agent.planned and agent.last_corner >= agent.route_end:
             reach = agent.reach + _LEAD * agent.pace * seconds
             reach += max(_IN_A_CROWD * agent.radius * min(agent.held, 1.0), norm(agent.slot))

@@ -10,6 +10,7 @@ from navcore.arrays import Floats, Ints
 from navcore.graph import NO_NODE
 from navcore.pathfinding.batch import Batch, Finished, Queries
 from navcore.pathfinding.draping import drape
+from navcore.pathfinding.graphs.navmesh_graph import NavmeshGraph
 from navcore.pathfinding.graphs.profile_graph import ProfileGraph
 from navcore.pathfinding.planners import Planner, batch_length
 from navcore.pathfinding.route import Route, RouteStatus
@@ -100,13 +101,22 @@ def plan_partly(
     return routes
 
 
-def nearest_in_reach(graph: ProfileGraph, starts: Ints, given: Floats, at_centres: bool) -> Places:
-    """For each start, the ground nearest to its point among all that it can reach."""
+def nearest_in_reach(
+    graph: ProfileGraph, starts: Ints, given: Floats, at_centres: bool, uncut: bool = False
+) -> Places:
+    """For each start, the ground nearest to its point among all that it can reach.
+
+    With `uncut` that is a whole cell or a floor.
+    """
     reach, ends = graph.reach, Places(np.zeros(len(starts), complex), np.full(len(starts), NO_NODE))
-    components = reach.of(starts)
+    components, regions = reach.of(starts), reach.components
+    if uncut and isinstance(graph, NavmeshGraph):
+        pieces = np.flatnonzero(graph.navmesh.ground.polygons["cell"] >= 0)
+        regions = regions.copy()
+        regions[graph.navmesh.cells + pieces] = -1
     for component in np.unique(components):
         rows = np.flatnonzero(components == component)
-        among = RegionFilter(reach.components, reach.components_joined_to(starts[rows[0]]))
+        among = RegionFilter(regions, reach.components_joined_to(starts[rows[0]]))
         points, which = np.unique(given[rows], return_inverse=True, axis=0)
         found = graph.nearest_standing(points, math.inf, among, at_centres)
         ends.points[rows], ends.nodes[rows] = found.take(which)

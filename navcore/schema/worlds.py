@@ -137,9 +137,9 @@ class SetGoals(TickCommand):
         _IDS,
         POINTS("goals"),
         FLOATS("within", None, "m", 0.001, 1e6),
-        FLAG("partial", False),
+        wire.STRICT_FLAG("partial", False),
         POINTS("via", None),
-        FLAG("loop", False),
+        wire.STRICT_FLAG("loop", False),
     )
     keywords = FLAG("together", False), FLOATS("urgency", 0), SNAP
 

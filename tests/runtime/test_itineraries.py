@@ -81,6 +81,52 @@ def test_partial_follows_a_gate_that_shuts_and_opens(plain):
     assert world.reasons(ids) == [None]
 
 
+@pytest.mark.parametrize("radius", [0.3, 0.6])
+def test_nobody_is_led_down_a_cliff_in_a_cell_that_a_block_cuts(radius):
+    heights = np.zeros((31, 31))
+    heights[6:10, 6:10] = 40
+    mesa = navcore.Map.from_heights(heights, 4.0)
+    mesa.block(Box((36.2, 85), (4.2, 5.9), angle=2.94))
+    world = World(mesa)
+    world.set_goals(world.spawn((30, 92), radius=radius, speed=4), (38.8, 55.5), partial=True)
+    end = run(world, 10)[-1]
+    assert (end.states[0], end.positions[0, 2]) == (AgentState.ARRIVED, pytest.approx(40, abs=0.3))
+    assert end.positions[0, 1] < 85.5
+    assert mesa.route((30, 92), (33.2, 82.3)).points[:, 2].min() > 39.7
+
+
+@pytest.mark.parametrize("outside", [0.02, 0.2, 0.5])
+def test_a_goal_with_no_room_beside_an_obstacle_is_approached(plain, outside):
+    world = World(plain)
+    world.add_obstacle(Box((60, 60), (8, 8)))
+    world.set_goals(world.spawn((30, 60), radius=0.6, speed=4), (56 - outside, 60), partial=True)
+    frames = run(world, 10)
+    assert arrivals(frames) == [0]
+    assert 54.8 < track(frames)[-1].real < 55.41
+
+
+def test_within_does_not_reach_open_ground_through_a_wall(plain):
+    plain.block(Box((60, 60), (1, 200)))
+    world = World(plain)
+    for row, partial in enumerate([False, True]):
+        world.set_goals(world.spawn((40, 50 + 9 * row), speed=4), (63, 55), 6, partial)
+    assert run(world, 9)[-1].states.tolist() == [AgentState.BLOCKED, AgentState.ARRIVED]
+    assert world.reasons([0, 1]) == [Reason(Cause.NO_ROUTE)] * 2
+
+
+def test_snap_moves_waypoints_and_a_hopeless_patrol_seldom_searches(plain):
+    plain.block(Box((60, 60), (30, 30)))
+    world = World(plain)
+    world.set_goals(world.spawn((20, 60), speed=4), (20, 90), via=(59, 60), snap=20)
+    assert arrivals(run(world, 20)) == [0]
+    plain.block(Box((85, 60), (1, 200)))
+    world.set_goals(0, (110, 100), partial=True, via=(100, 100), loop=True)
+    run(world, 20)
+    before = world.searches
+    assert not arrivals(run(world, 30))
+    assert world.searches - before < 30
+
+
 def test_partial_on_a_level(house_path):
     house = navcore.load(house_path)
     world, nodes = World(house), house.nodes
@@ -179,7 +225,7 @@ def test_orders_are_saved_and_old_waypoints_are_dropped(plain):
     ids = world.spawn(random.uniform(5, 40, (12, 2)), speed=4)
     for number in np.tile(ids, 30):
         via = random.uniform(30, 80, (4, 2))
-        world.set_goals(number, (60, 60), 1 + number % 3, True, via, loop=number % 2)
+        world.set_goals(number, (60, 60), 1 + number % 3, True, via, loop=number % 2 == 1)
     run(world, 10)
     assert len(world._crowd.waypoints.points) == 4 * len(ids)
     world.save(file := io.BytesIO())
@@ -197,6 +243,7 @@ def test_orders_are_saved_and_old_waypoints_are_dropped(plain):
         ({"via": [(5, 5), (-500, 5)]}, "waypoint 1"),
         ({"via": [(np.nan, 5)]}, "via"),
         ({"via": (-500, 5), "partial": True}, "off the map"),
+        ({"partial": [True, False]}, "True or False"),
         ({"loop": True}, "loop needs"),
     ],
 )

@@ -81,6 +81,24 @@ def test_a_latecomer_goes_behind_and_a_removed_link_frees_its_queue():
     assert sorted(arrivals(frames + run(world, 20))) == ids.tolist()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_those_who_start_round_a_link_go_nearest_first(seed):
+    terrain, _, _ = walled(4.0, capacity=1)
+    world, random = World(terrain), np.random.default_rng(seed)
+    ring = 57.9 + 60j + np.exp(1j * np.linspace(1.3, 5, 4)) * random.uniform(1.2, 2, 4)
+    ids = world.spawn(xy(*ring), radius=0.6, speed=3)
+    world.set_goals(ids, (80, 60), together=True)
+    assert sorted(arrivals(run(world, 40))) == ids.tolist()
+
+
+def test_a_queue_for_a_link_that_a_guard_holds_is_blocked_in_the_end():
+    terrain, _, turn = walled(capacity=1)
+    world = World(terrain)
+    ids = send(world, turn, 3, speed=3)
+    world.spawn((58, 60), priority=5, radius=0.6)
+    assert {one for frame in run(world, 150) for one in frame.blocked} == {*ids}
+
+
 def test_a_manual_crossing_waits_for_the_caller_and_survives_a_save():
     terrain, link, turn = walled(capacity=2, manual=True)
     world = World(terrain)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Ints, Ints32
 from navcore.graph import NO_NODE, Arcs, new_arcs
+from navcore.ground.cliffs import off_cliff_faces
 from navcore.ground.cutting.cells import cell_walls
 from navcore.ground.polygons import BUILT_ON, CUT, HAIR, LEAST_RADIUS, PLAIN, WALL, marks_at
 from navcore.ground.queries import find_cramped_cells
@@ -205,7 +206,10 @@ class NavmeshGraph(ProfileGraph):
         firm = on_firm_footing(
             self.space.surface, self.cost_params, Places(places.points, in_cells)
         )
-        return Places(firm.points, places.nodes)
+        places = Places(firm.points, places.nodes)
+        return places._replace(
+            points=off_cliff_faces(self.navmesh.ground, self.cost_params, places)
+        )
 
     def agents_ends(self, rows: Floats, are_starts: bool) -> Places:
         space, terrain = self.space, self.navmesh.terrain
