@@ -1,7 +1,8 @@
 """Links that the game plays: queues at those with a capacity, and crossings that it finishes.
 
 A queue is in the order in which agents joined it. Each keeps so far back along its own route as to
-leave room for those before it, so nobody has to pass another to take its turn.
+leave room for those before it, so nobody has to pass another to take its turn. Where they began
+in a heap that fails, and then all count as having joined together, which puts the nearest first.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from navcore.records import Records
 UNLIMITED = 2**63 - 1
 # In radii: from a link's start to the head of its queue, for each who waits, and that one moves up.
 _HEAD, _SPACING, _MOVE = 5.0, 2.4, 1.0
-_IN_FRONT = 4.0  # radii from the start, within which the nearest goes first, as none could pass it
+_HELD_UP = 0.3  # the `Agent.stall` of one whose turn it is, from which the nearest go first instead
 
 
 class PlayedLinks(NamedTuple):
@@ -81,8 +82,7 @@ def _find_comers(
             if agent.queue != link:
                 agent.queue, agent.joined = link, np.inf
             rows[count], which[count] = row, place
-            is_in_front = agent.remaining < _IN_FRONT * agent.radius
-            joined[count], metres[count] = -1.0 if is_in_front else agent.joined, agent.remaining
+            joined[count], metres[count] = agent.joined, agent.remaining
             count += 1
         else:
             agent.held_back = agent.waits_turn = False
@@ -96,10 +96,11 @@ def _line_up(
     agents: Records, rows: Ints, which: Ints, room: Ints, tick: float, seconds: float
 ) -> None:
     """`rows` are in the order of their queues, followed by those who have yet to join."""
-    length = 0.0
+    length, latest = 0.0, np.inf
     for k in range(len(rows)):
         agent: Agent = agents[rows[k]]
-        length = length if k and which[k] == which[k - 1] else 0.0
+        if k and which[k] != which[k - 1]:
+            length, latest = 0.0, np.inf
         place = length + _HEAD * agent.radius + agent.pace * seconds
         if agent.joined == np.inf and agent.remaining <= place + _SPACING * agent.radius:
             agent.joined = tick
@@ -107,7 +108,9 @@ def _line_up(
         agent.held_back = not has_joined or room[which[k]] <= 0
         if not agent.held_back:
             room[which[k]] -= 1
+            latest = min(latest, agent.joined if agent.stall > _HELD_UP else np.inf)
         elif has_joined:
+            agent.joined = min(agent.joined, latest)
             length += _SPACING * agent.radius
         place += _MOVE * agent.radius * agent.waits_turn
         agent.waits_turn = agent.held_back and has_joined and agent.remaining <= place

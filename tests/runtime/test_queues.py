@@ -91,6 +91,16 @@ def test_those_who_start_round_a_link_go_nearest_first(seed):
     assert sorted(arrivals(run(world, 40))) == ids.tolist()
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_group_of_mixed_sizes_along_the_wall_all_cross(seed):
+    terrain, _, _ = walled(4.0, capacity=1)
+    world, random = World(terrain), np.random.default_rng(seed)
+    starts = np.column_stack([random.uniform(55, 58.7, 12), 61 + 1.3 * np.arange(12)])
+    ids = world.spawn(starts, radius=random.choice([0.3, 0.6], 12), speed=random.uniform(3, 5, 12))
+    world.set_goals(ids, (80, 60), together=True)
+    assert sorted(arrivals(run(world, 90, dt=0.5))) == ids.tolist()
+
+
 def test_a_queue_for_a_link_that_a_guard_holds_is_blocked_in_the_end():
     terrain, _, turn = walled(capacity=1)
     world = World(terrain)
