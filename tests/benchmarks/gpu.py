@@ -1,6 +1,6 @@
 """Checks and times batches on a GPU: python -m tests.benchmarks.gpu MAP.nav [MOST_FIELDS]
 
-The map should be terrain. Its models are timed too, for up to 64 goals.
+The map should be terrain. Its models are timed too, for up to 16 goals.
 """
 
 import sys
@@ -60,7 +60,7 @@ def report(path, most=1024):
     yield f"Read back, it beats all cores from {wins_from} fields" if wins_from else "The CPU wins"
     for model in cpu._graph(None).info.models:
         for terrain in cpu, gpu:
-            count, seconds = max(time_batches(terrain, model, min(most, 64)).items())
+            count, seconds = max(time_batches(terrain, model, min(most, 16)).items())
             yield f"{model}, {terrain.provider}: {1000 * seconds / count:.2f} ms a map"
 
 

@@ -15,7 +15,7 @@ from navcore.pathfinding.fields.cpu import FieldsInLanes
 from navcore.pathfinding.fields.gpu import FieldsOnDevice
 from navcore.pathfinding.fields.inflows import inflows_of, one_each
 from navcore.pathfinding.fields.lanes import BLOCK
-from navcore.pathfinding.fields.residence import FieldGrid, costs_on_device
+from navcore.pathfinding.fields.residence import FieldGrid, buffers_for
 from navcore.pathfinding.inference import adapters, device
 from tests.benchmarks.gpu import report
 from tests.commands import assert_fails_plainly, navcore_command
@@ -59,11 +59,11 @@ def points(hilly):
 @given(grids_with_fields())
 def test_the_shader_agrees_with_dijkstra(adapter, case):
     grid, sources, expected = case
-    costs, found = costs_on_device(FieldGrid(grid), adapter.device), np.empty(expected.shape, "f4")
+    buffers = buffers_for(FieldGrid(grid), adapter.device, len(sources) + 3)
+    fields = FieldsOnDevice(adapter.device, grid, buffers, one_each(sources))
     rows, leaves = np.random.default_rng(0).integers(expected.shape, size=(40, 2)).T.copy()
-    with FieldsOnDevice(adapter.device, grid, costs, one_each(sources)) as fields:
-        fields.read(np.arange(len(sources)), found)
-        picked, paths = fields.pick(leaves), fields.trace(rows, leaves)
+    fields.read(np.arange(len(sources)), found := np.empty(expected.shape, "f4"))
+    picked, paths = fields.pick(leaves), fields.trace(rows, leaves)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-30)
     np.testing.assert_array_equal(picked, found[:, leaves])
     (on_cpu := FieldsInLanes(inflows_of(grid, BLOCK))).spread(one_each(sources))
@@ -155,6 +155,7 @@ def test_auto_takes_only_hardware_and_outlives_it(hilly, hilly_path, points, bat
     expected = hilly.cost_fields(points)
     own = adapters._open.__wrapped__()[0]._replace(is_hardware=False)
     monkeypatch.setattr(device, "_WORTH_A_GPU", 0)
+    monkeypatch.setattr(device, "_WORTH_OPENING", 0)
     monkeypatch.setattr(device, "best_adapter", lambda: own)
     lenient, strict = (navcore.load(hilly_path, device=name) for name in ("auto", "gpu"))
     lenient.cost_fields(points)
@@ -204,6 +205,8 @@ def test_the_benchmark_runs_and_owns_up_to_software(studied, adapter):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of mappings")
 def test_opengl_is_never_loaded(adapter):
+    if adapter.is_hardware:
+        pytest.skip("NVIDIA's Vulkan driver loads its own EGL")
     script = """
 from navcore.pathfinding.inference.adapters import best_adapter
 print(best_adapter().name, open("/proc/self/maps").read())

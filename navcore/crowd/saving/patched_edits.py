@@ -50,7 +50,8 @@ def carried_over(edits: Edits, old: SavedMap, moves: Relocation, graphs: GraphCa
 def on_new_ground(link: Link, graphs: GraphCache) -> Link:
     """A link with its ends snapped as `Map.add_link` would. One with no ground near stays put."""
     space = graphs.shared.bare_space()
-    rows = np.array([(end.real, end.imag, z) for end, z in zip(link[:2], link[-2:], strict=True)])
+    given = (link.start, link.start_z), (link.end, link.end_z)
+    rows = np.array([(end.real, end.imag, z) for end, z in given])
     ends = space.nearest(rows.astype(float), space.snap_distance(None))
     if (ends.nodes < 0).any():
         return link

@@ -1,7 +1,7 @@
 """Fields on a WebGPU device. They have the same bits as those of `lanes`."""
 
 import functools
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,8 +14,7 @@ from navcore.terrain.grid import COLUMN_STEPS, ROW_STEPS, GridGraph
 from navcore.threads import spread
 
 STORAGE = "STORAGE|COPY_SRC|COPY_DST"
-_SIDE, _THREADS = 32, 256  # of a block and a workgroup, as in the shader
-_SWEEPS = 2  # of a block, between two tests of whether it has settled
+_SIDE, _THREADS = 16, 64  # of a block and a workgroup, as in the shader
 _TURNS = 6  # passes after which its two lists and three counts are all back in their first roles
 _MOST_GROUPS = 8192  # Each takes as many blocks as it must.
 _BYTES_AT_ONCE = 64 << 20  # that are read back
@@ -24,26 +23,22 @@ _SHADERS = {"relaxation.wgsl": ("clear", "seed", "relax"), "reading.wgsl": ("pic
 _LAST = 2**32 - 1, 2**32 - 1, 0  # ends a list of links or entries, so that no buffer is empty
 
 
-class FieldsOnDevice:
-    """Fields that are spread at once, and stay there until the end of a `with` block.
+class Buffers(NamedTuple):
+    costs: Any  # of the grid's arcs
+    values: Any  # with room for the fields, or more
 
-    `costs` is a buffer of the grid's. Any call raises whatever wgpu does.
-    """
+
+class FieldsOnDevice:
+    """Fields that are spread at once, and stay there. Any call raises whatever wgpu does."""
 
     def __init__(
-        self, device: Any, grid: GridGraph, costs: Any, sources: Sources, threads: int = 1
+        self, device: Any, grid: GridGraph, buffers: Buffers, sources: Sources, threads: int = 1
     ) -> None:
-        self._device, self._grid, self._costs, self._threads = device, grid, costs, threads
+        self._device, self._grid, self._threads = device, grid, threads
+        self._costs, self._values = buffers
         self._layout, self._pipelines = _pipelines(device, grid.costs.shape[1])
         self._count, self._links = sources.field_count, links_by_block(grid, _SIDE)
-        self._values = self._room(self._count * len(grid.costs))
         self._spread(sources)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._values.destroy()
 
     def read(self, rows: Ints, out: Floats32) -> None:
         size = 4 * len(self._grid.costs)
@@ -105,7 +100,8 @@ class FieldsOnDevice:
         header = grid.columns, len(grid.costs) // grid.columns, items, grid.backwards, turn, 0
         uniform = self._words(header, "UNIFORM")
         bound = uniform, self._costs, *buffers[:3], self._values, *buffers[3:]
-        entries = [{"binding": k, "resource": {"buffer": one}} for k, one in enumerate(bound)]
+        entries: Any = [{"binding": k, "resource": {"buffer": one}} for k, one in enumerate(bound)]
+        entries[5]["resource"]["size"] = 4 * self._count * len(grid.costs)
         return self._device.create_bind_group(layout=self._layout, entries=entries)
 
     def _list(self, links: Links) -> Any:
@@ -153,7 +149,7 @@ def _pipelines(device: Any, arcs: int) -> tuple[Any, dict[str, Any]]:
     import jinja2  # Few programs need it.
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""))
-    facts = {"level_share": LEVEL_SHARE, "most_level_steps": MOST_LEVEL_STEPS, "sweeps": _SWEEPS}
+    facts = {"level_share": LEVEL_SHARE, "most_level_steps": MOST_LEVEL_STEPS}
     steps = list(zip(COLUMN_STEPS, ROW_STEPS, strict=True))[:arcs]
     entries = [
         {"binding": number, "visibility": "COMPUTE", "buffer": {"type": kind}}

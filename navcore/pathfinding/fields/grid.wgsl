@@ -2,7 +2,7 @@
 // every driver unrolls a loop, and arrays that a loop indexes may then leave the registers.
 // Costs are the bits of floats. Those are in the same order, and allow atomics and an infinity.
 
-const THREADS = 256u;
+const THREADS = 64u;
 const ARCS = {{ steps | length }}u;
 const NEVER = 0x7f800000u;
 

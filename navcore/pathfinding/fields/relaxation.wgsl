@@ -6,9 +6,9 @@
 // Each thread keeps a square of four cells in its registers, with the costs of their arcs.
 {% set square = [(0, 0), (1, 0), (0, 1), (1, 1)] %}
 {% set reach = steps | length // 8 %}
-const SIDE = 32;
+const SIDE = 16;
 const REACH = {{ reach }};
-const PITCH = SIDE / 2 + 2;
+const PITCH = 12;  // squares in a row of `near`: eight, two of border, and two against bank conflicts
 
 // Passes take turns with two lists of items, and three counts.
 struct Work { counts: array<atomic<u32>, 4>, lists: array<u32> }
@@ -103,19 +103,15 @@ fn settle(field: u32, corner: vec2<i32>, local: vec2<i32>) {
     {% endfor %}
     workgroupBarrier();
     for (var round = 1u; ; round++) {
-        var old: vec4<u32>;
-        {% for _ in range(sweeps) %}{
-            old = vec4({% for x, y in square %}{{ at(x, y) }}, {% endfor %});
-            {% for y in range(-reach, 2 + reach) %}{% for x in range(-reach, 2 + reach) if (x, y) not in square %}
-            let {{ at(x, y) }} = atomicLoad({{ spot(x, y) }});
-            {% endfor %}{% endfor %}
-            // From outside the square first, and then within it.
-            {% for is_within in (false, true) %}{% for x, y in square %}{% for east, south in steps %}
-            {% if ((x + east, y + south) in square) == is_within %}{{ relax(x, y, loop.index0) }}{% endif %}
-            {% endfor %}{% endfor %}{% endfor %}
-            {% for x, y in square %}atomicStore({{ spot(x, y) }}, {{ at(x, y) }});{% endfor %}
-            {% if not loop.last %}workgroupBarrier();{% endif %}
-        }{% endfor %}
+        let old = vec4({% for x, y in square %}{{ at(x, y) }}, {% endfor %});
+        {% for y in range(-reach, 2 + reach) %}{% for x in range(-reach, 2 + reach) if (x, y) not in square %}
+        let {{ at(x, y) }} = atomicLoad({{ spot(x, y) }});
+        {% endfor %}{% endfor %}
+        // From outside the square first, and then within it.
+        {% for is_within in (false, true) %}{% for x, y in square %}{% for east, south in steps %}
+        {% if ((x + east, y + south) in square) == is_within %}{{ relax(x, y, loop.index0) }}{% endif %}
+        {% endfor %}{% endfor %}{% endfor %}
+        {% for x, y in square %}atomicStore({{ spot(x, y) }}, {{ at(x, y) }});{% endfor %}
         if any(old != vec4({% for x, y in square %}{{ at(x, y) }}, {% endfor %})) { atomicStore(&last_change, round); }
         if workgroupUniformLoad(&last_change) != round { break; }
     }
@@ -139,8 +135,8 @@ fn visit(item: u32, thread: u32) {
         atomicStore(&last_change, 0u);
         atomicStore(&sides_changed, 0u);
     }
-    // Two rows that are eight apart share no bank of `near`.
-    settle(field, block * SIDE, 2 * vec2<i32>(vec2(thread % 16u, thread / 32u + (thread & 16u) / 2u)));
+    // Thirty-two threads take every other row, since those share no bank of `near`.
+    settle(field, block * SIDE, 2 * vec2<i32>(vec2(thread % 8u, thread / 8u % 4u * 2u + thread / 32u)));
     for (var link = firsts[number] + thread; link < firsts[number + 1u]; link += THREADS) {
         let tail = spot_at(place_in(links[link].tail, this_pass.size.x) - block * SIDE);
         lower(field, links[link].head, sum(atomicLoad(&near[tail]), links[link].cost));

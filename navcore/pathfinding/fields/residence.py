@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from navcore import limits
 from navcore.arrays import Ints
-from navcore.pathfinding.fields.gpu import STORAGE
+from navcore.pathfinding.fields.gpu import STORAGE, Buffers
 from navcore.terrain.grid import GridGraph
 from navcore.terrain.paging import Paged
 from navcore.terrain.tiling import tile_window, tiles_of
@@ -42,9 +43,23 @@ class _Copy(NamedTuple):
 
 
 _copies = WeakKeyDictionary[EditedCosts, _Copy]()
+_rooms = WeakKeyDictionary[EditedCosts, Any]()
 
 
-def costs_on_device(ground: FieldGrid, device: Any) -> Any:
+def buffers_for(ground: FieldGrid, device: Any, fields: int) -> Buffers:
+    """The room for fields is kept too, since making it takes as long as filling it."""
+    size, terrain = 4 * fields * len(ground.grid.costs), ground.terrain
+    values = _rooms.pop(terrain, None) if terrain else None
+    if values is None or values.size < size:
+        del values  # The device may not have room for both.
+        values = device.create_buffer(size=size, usage=STORAGE)
+    buffers = Buffers(_costs_on_device(ground, device), values)
+    if terrain and 2 * size <= limits.BATCH_BYTES.value:
+        _rooms[terrain] = values
+    return buffers
+
+
+def _costs_on_device(ground: FieldGrid, device: Any) -> Any:
     """A buffer with the costs of the grid's own cells."""
     grid, terrain = ground.grid, ground.terrain
     if terrain is None:

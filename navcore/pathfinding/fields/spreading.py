@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from navcore.pathfinding.fields import lanes
 from navcore.pathfinding.fields.cpu import FieldsInLanes, neighbourly_groups
 from navcore.pathfinding.fields.gpu import FieldsOnDevice
 from navcore.pathfinding.fields.inflows import Sources, inflows_of
-from navcore.pathfinding.fields.residence import FieldGrid, costs_on_device
+from navcore.pathfinding.fields.residence import FieldGrid, buffers_for
 from navcore.pathfinding.fields.tracing import Paths
 from navcore.pathfinding.inference.device import Device
 from navcore.terrain.grid import GridGraph
@@ -61,9 +61,7 @@ def _on_gpu(
     while len(rows):
         try:
             with _using_gpu:
-                costs, some = costs_on_device(ground, adapter.device), rows[:most]
-                with FieldsOnDevice(adapter.device, grid, costs, sources.of(some), threads) as part:
-                    use(part, some)
+                _use_part(ground, adapter.device, sources, rows[:most], threads, use)
         except Exception as error:  # wgpu's errors share no narrower base.
             if not (most := most // 2):  # Until then it may only be short of memory.
                 if device.give_up_adapter():
@@ -73,6 +71,13 @@ def _on_gpu(
         else:
             rows = rows[most:]
     return rows
+
+
+def _use_part(
+    ground: FieldGrid, device: Any, sources: Sources, rows: Ints, threads: int, use: UsePart
+) -> None:
+    buffers = buffers_for(ground, device, len(rows))
+    use(FieldsOnDevice(device, ground.grid, buffers, sources.of(rows), threads), rows)
 
 
 def _in_lanes(grid: GridGraph, sources: Sources, rows: Ints, threads: int, use: UsePart) -> None:

@@ -27,7 +27,8 @@ Arrays = Mapping[str, NDArray[Any]]
 _ONLY_FATAL = 4
 # TF32 keeps three digits, and an estimate has to tell neighbouring cells apart.
 _OPTIONS = {CPU: {}, CUDA: {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"}}
-_WORTH_A_GPU = 20_000_000  # cells in all of a batch's fields. It is assumed, not measured.
+# In cells of fields: so many take a core as long as opening a GPU does, and as one use of it.
+_WORTH_OPENING, _WORTH_A_GPU = 150_000_000, 100_000
 _faults: dict[str, str] = {}  # by provider: what its probe found
 _probing = threading.Lock()
 _on_webgpu = threading.Lock()  # All of that provider's sessions share one queue.
@@ -40,6 +41,7 @@ class Device:
         self.choice = checks.choice(choice, DEVICES, "device")
         self.counts = Counter(inference_batches=0, inferred=0, cache_hits=0)
         self._infers_on_gpu = self._spreads_on_gpu = choice != "cpu"
+        self._cells_spread = 0
         if choice == "cuda" and (fault := fault_of(CUDA)):
             raise InputError(
                 f"the device cuda cannot be used: {fault}. It needs an NVIDIA GPU, its driver and "
@@ -79,7 +81,9 @@ class Device:
 
     def adapter_for(self, cells: int) -> Adapter | None:
         """Where to spread fields that have so many cells in all, if not on the CPU."""
-        is_wanted = self.choice == "gpu" or (self._spreads_on_gpu and cells >= _WORTH_A_GPU)
+        self._cells_spread += cells
+        is_worth = cells >= _WORTH_A_GPU and self._cells_spread >= _WORTH_OPENING
+        is_wanted = self.choice == "gpu" or (self._spreads_on_gpu and is_worth)
         return self._adapter if is_wanted else None
 
     def give_up_adapter(self) -> bool:
