@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,13 +65,7 @@ class Device:
             return CPU
         if not fault_of(CUDA):
             return CUDA
-        return WEBGPU if self._adapter and not fault_of(WEBGPU) else CPU
-
-    @property
-    def _adapter(self) -> Adapter | None:
-        adapter = best_adapter()
-        is_fit = isinstance(adapter, Adapter) and (self.choice == "gpu" or adapter.is_hardware)
-        return cast(Adapter, adapter) if is_fit else None
+        return WEBGPU if self.choice == "gpu" and not fault_of(WEBGPU) else CPU
 
     def fall_back(self) -> bool:
         """Give up the GPU after it has failed on a model. Returns whether the CPU may take over."""
@@ -84,7 +78,10 @@ class Device:
         self._cells_spread += cells
         is_worth = cells >= _WORTH_A_GPU and self._cells_spread >= _WORTH_OPENING
         is_wanted = self.choice == "gpu" or (self._spreads_on_gpu and is_worth)
-        return self._adapter if is_wanted else None
+        adapter = best_adapter() if is_wanted else None
+        if isinstance(adapter, Adapter) and (self.choice == "gpu" or adapter.is_hardware):
+            return adapter
+        return None
 
     def give_up_adapter(self) -> bool:
         """After it has failed on fields. Returns whether the CPU may take over."""
