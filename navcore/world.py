@@ -287,8 +287,8 @@ class World:
             ids: The agents: one id from `spawn`, or many.
             goals: One point for all, or one each, in local metres.
             within: How near to its goal each must come, from 0.001 to 1e6 horizontal metres, with
-                no wall between. A goal that is out of reach is reached from so far off. By
-                default the world's `arrival_distance`.
+                no wall between. A goal on blocked ground or under an obstacle is reached from so
+                far off. By default the world's `arrival_distance`.
             partial: Whether one whose goal is cut off, blocked or in a hole goes as near
                 as it can, and arrives there with a `Reason`. Otherwise it is blocked.
             via: Points in local metres that all of them pass first, in order, without stopping.

@@ -160,11 +160,9 @@ def drive(crowd: Crowd, rows: Ints, destinations: Points | None, velocities: Poi
 
 def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     """Teleport agents. Those that are moved far plan again."""
-    agents, given = crowd.agents, _rows_at(crowd, rows, spots)
-    ends = crowd.footings.rows_of(agents["goal"][rows], agents["goal_z"][rows])
-    reach = np.maximum(crowd.rules.arrival_distance, 2 * agents["radius"][rows])
-    is_at_end = np.linalg.norm(given - ends, axis=1) <= reach
-    finish_links(crowd, rows[is_at_end & (agents["state"][rows] == AgentState.CROSSING)])
+    agents = crowd.agents
+    if (are_crossing := agents["state"][rows] == AgentState.CROSSING).any():
+        _finish_if_at_ends(crowd, rows[are_crossing], spots.take(are_crossing))
     shifts = -crowd.positions_of(rows)
     crowd.set_positions(agents, rows, spots)
     shifts = np.linalg.norm(shifts + crowd.positions_of(rows), axis=1)
@@ -178,11 +176,13 @@ def place(crowd: Crowd, rows: Ints, spots: Places) -> None:
     replan(crowd, rows)
 
 
-def _rows_at(crowd: Crowd, rows: Ints, spots: Places) -> Floats:
-    given = np.empty((len(rows), 3))
+def _finish_if_at_ends(crowd: Crowd, rows: Ints, spots: Places) -> None:
+    agents, given = crowd.agents, np.empty((len(rows), 3))
     for own, footing in crowd.by_profile(rows):
         given[own] = footing.space.rows_of(spots.take(own))
-    return given
+    ends = crowd.footings.rows_of(agents["goal"][rows], agents["goal_z"][rows])
+    reach = np.maximum(crowd.rules.arrival_distance, 2 * agents["radius"][rows])
+    finish_links(crowd, rows[np.linalg.norm(given - ends, axis=1) <= reach])
 
 
 def finish_links(crowd: Crowd, rows: Ints) -> None:

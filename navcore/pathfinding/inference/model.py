@@ -20,7 +20,7 @@ from navcore.terrain.paging import Paged
 # Raise this when the inputs or outputs of the ONNX graph change their meaning.
 FEATURE_VERSION = "1"
 
-_RUN_BYTES = 12 << 20  # Larger runs leave the CPU's cache, and WebGPU keeps all their buffers.
+_RUN_BYTES = 12 << 20  # Larger runs leave the CPU's cache. It has not been tuned for WebGPU.
 _WORK_PER_RUN = 400
 
 
